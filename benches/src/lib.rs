@@ -1,0 +1,1 @@
+//! Benchmarks of the compiler, the runtime and whole networks.

@@ -1,0 +1,1 @@
+//! The flow dialect: S-Net networks as graphs of stations and fused regions.

@@ -1,0 +1,183 @@
+//! Labels and sets of them.
+
+use std::collections::BTreeMap;
+use std::ops::{BitAnd, BitOr, Index, Sub};
+
+use smallvec::SmallVec;
+
+use crate::{Id, Table, id};
+
+id! {
+    /// A name together with its kind: `a`, `<a>` and `<#a>` are three labels.
+    Label
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum LabelKind {
+    Field,
+    Tag,
+    BindingTag,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct LabelData {
+    pub name: String,
+    pub kind: LabelKind,
+}
+
+/// The labels of one program.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Labels {
+    table: Table<Label, LabelData>,
+    by_name: BTreeMap<LabelData, Label>,
+    binding: LabelSet,
+}
+
+impl Labels {
+    pub fn intern(&mut self, name: &str, kind: LabelKind) -> Label {
+        let data = LabelData { name: name.to_owned(), kind };
+        let label = *self.by_name.entry(data).or_insert_with_key(|d| self.table.push(d.clone()));
+        if kind == LabelKind::BindingTag {
+            self.binding.insert(label);
+        }
+        label
+    }
+
+    pub fn find(&self, name: &str, kind: LabelKind) -> Option<Label> {
+        self.by_name.get(&LabelData { name: name.to_owned(), kind }).copied()
+    }
+
+    /// All binding tags.
+    pub fn binding(&self) -> &LabelSet {
+        &self.binding
+    }
+
+    pub fn table(&self) -> &Table<Label, LabelData> {
+        &self.table
+    }
+}
+
+impl Index<Label> for Labels {
+    type Output = LabelData;
+
+    fn index(&self, label: Label) -> &LabelData {
+        &self.table[label]
+    }
+}
+
+/// A bit set. `&a | &b`, `&a & &b` and `&a - &b` are union, intersection and difference.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct LabelSet {
+    /// Never ends in a zero, so that equal sets compare equal.
+    words: SmallVec<[u64; 2]>,
+}
+
+impl LabelSet {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub fn insert(&mut self, label: Label) {
+        let word = label.index() / 64;
+        if word >= self.words.len() {
+            self.words.resize(word + 1, 0);
+        }
+        self.words[word] |= 1 << (label.0 % 64);
+    }
+
+    pub fn remove(&mut self, label: Label) {
+        if let Some(word) = self.words.get_mut(label.index() / 64) {
+            *word &= !(1 << (label.0 % 64));
+            self.trim();
+        }
+    }
+
+    pub fn contains(&self, label: Label) -> bool {
+        self.word(label.index() / 64) >> (label.0 % 64) & 1 == 1
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.words.is_empty()
+    }
+
+    pub fn len(&self) -> usize {
+        self.words.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
+    pub fn is_subset(&self, other: &Self) -> bool {
+        self.words().all(|(index, word)| word & !other.word(index) == 0)
+    }
+
+    pub fn is_disjoint(&self, other: &Self) -> bool {
+        self.words().all(|(index, word)| word & other.word(index) == 0)
+    }
+
+    /// The members, in ascending order.
+    pub fn iter(&self) -> impl Iterator<Item = Label> + '_ {
+        self.words().flat_map(|(index, word)| {
+            std::iter::successors(Some(word), |w| Some(w & (w - 1)).filter(|&w| w != 0))
+                .map(move |w| Label::new(index * 64 + w.trailing_zeros() as usize))
+        })
+    }
+
+    /// The members from `64 * index` on, one to a bit.
+    pub fn word(&self, index: usize) -> u64 {
+        self.words.get(index).copied().unwrap_or(0)
+    }
+
+    /// The words that are not zero, with their indices.
+    pub fn words(&self) -> impl Iterator<Item = (usize, u64)> + '_ {
+        self.words.iter().copied().enumerate().filter(|&(_, word)| word != 0)
+    }
+
+    fn trim(&mut self) {
+        while self.words.last() == Some(&0) {
+            self.words.pop();
+        }
+    }
+
+    fn combine(&self, other: &Self, op: impl Fn(u64, u64) -> u64) -> Self {
+        let count = self.words.len().max(other.words.len());
+        let mut set = Self { words: (0..count).map(|i| op(self.word(i), other.word(i))).collect() };
+        set.trim();
+        set
+    }
+}
+
+impl BitOr for &LabelSet {
+    type Output = LabelSet;
+
+    fn bitor(self, other: Self) -> LabelSet {
+        self.combine(other, |a, b| a | b)
+    }
+}
+
+impl BitAnd for &LabelSet {
+    type Output = LabelSet;
+
+    fn bitand(self, other: Self) -> LabelSet {
+        self.combine(other, |a, b| a & b)
+    }
+}
+
+impl Sub for &LabelSet {
+    type Output = LabelSet;
+
+    fn sub(self, other: Self) -> LabelSet {
+        self.combine(other, |a, b| a & !b)
+    }
+}
+
+impl Extend<Label> for LabelSet {
+    fn extend<T: IntoIterator<Item = Label>>(&mut self, labels: T) {
+        labels.into_iter().for_each(|label| self.insert(label));
+    }
+}
+
+impl FromIterator<Label> for LabelSet {
+    fn from_iter<T: IntoIterator<Item = Label>>(labels: T) -> Self {
+        let mut set = Self::new();
+        set.extend(labels);
+        set
+    }
+}

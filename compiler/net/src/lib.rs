@@ -1,0 +1,21 @@
+//! The `net` dialect: a whole S-Net program as one algebraic term.
+//!
+//! Names are resolved, nets are expanded and routing is explicit, so a term means the same wherever
+//! it stands and no rewrite can change a best match. The dialect says what to compute; layouts and
+//! scheduling belong to the `flow` dialect.
+
+mod expr;
+mod filter;
+mod label;
+mod module;
+mod shape;
+mod table;
+mod term;
+
+pub use expr::{BinaryOp, Exprs, Op, UnaryOp, Value};
+pub use filter::{Case, Filter, Output, Read};
+pub use label::{Label, LabelData, LabelKind, LabelSet, Labels};
+pub use module::{BoxDecl, BoxId, Concurrency, Module, Site, SiteData};
+pub use shape::{Cube, Shape};
+pub use table::{Id, Table};
+pub use term::{Call, Cell, Choice, Guard, Loop, Pattern, Route, Split, Term};

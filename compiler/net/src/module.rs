@@ -1,0 +1,67 @@
+//! A whole program.
+
+use crate::{Label, LabelSet, Labels, Table, Term, id};
+
+id! {
+    /// A box declaration.
+    BoxId
+}
+
+id! {
+    /// One instance of a source construct. A net that is used twice has two sites at each
+    /// position, so that equal-looking stateful terms are never confused.
+    Site
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SiteData {
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+}
+
+impl std::fmt::Display for SiteData {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
+/// How many calls of a box may be under way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Concurrency {
+    /// The source does not say.
+    Unlimited,
+    /// At most so many for each place in the network and each replica.
+    Capped(u32),
+    /// One in the whole program.
+    Exclusive,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BoxDecl {
+    /// Also the C symbol.
+    pub name: String,
+    /// In argument order. `None` for an initialiser.
+    pub input: Option<Vec<Label>>,
+    /// Variant 1 first, each in argument order.
+    pub outputs: Vec<Vec<Label>>,
+    pub concurrency: Concurrency,
+    pub site: Site,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Module {
+    /// The top net's name.
+    pub name: String,
+    pub labels: Labels,
+    pub sites: Table<Site, SiteData>,
+    pub boxes: Table<BoxId, BoxDecl>,
+    /// The top net's input variants. Labels in none of them are hidden from `body`.
+    pub inputs: Vec<LabelSet>,
+    /// If so, an input record must match one of `inputs`. Otherwise its binding tags must be those
+    /// of one, and that is all.
+    pub declared: bool,
+    /// The top net's definition.
+    pub site: Site,
+    pub body: Term,
+}

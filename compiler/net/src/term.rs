@@ -1,0 +1,125 @@
+//! The combinators.
+
+use crate::{BoxId, Exprs, Filter, Label, LabelSet, Site, Value};
+
+/// A network with one input stream and one output stream.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Term {
+    Filter(Filter),
+    /// A box. One without an input is an initialiser: it runs once for each instance of the
+    /// innermost split or star operand around it (else once for the program), and no route leads
+    /// to it.
+    Call(Call),
+    /// A synchrocell.
+    Cell(Cell),
+    /// A starred synchrocell whose joined records always leave: a queue per pattern. Its guards
+    /// cannot fault.
+    Zip(Cell, Vec<Pattern>),
+    /// `A .. B .. C`. With no parts it is the identity, `[]`.
+    Serial(Vec<Term>),
+    Choice(Choice),
+    /// `A * p, q`: the patterns are the exits.
+    Star(Loop),
+    /// `A \ p, q`: outputs that match a pattern enter again.
+    Feedback(Loop),
+    Split(Split),
+    /// All output caused by one input precedes all output caused by the next. `||`, `**` and `!!`
+    /// are this around a choice, a star and a split.
+    Ordered(Box<Term>),
+    /// The labels are taken off each record on entry, travel with it unseen, and are put back on
+    /// each output that lacks them. Only labels that the operand mentions need listing, and none
+    /// is a binding tag.
+    Hide(LabelSet, Box<Term>),
+    /// `A @ n`.
+    Place(u32, Box<Term>),
+}
+
+/// One place where a box stands. A record that does not match its input is a fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Call {
+    pub callee: BoxId,
+    pub site: Site,
+}
+
+/// A record matches if it has all these labels, no other binding tag, and satisfies the guard.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Pattern {
+    pub labels: LabelSet,
+    pub guard: Option<Guard>,
+}
+
+/// A condition on the tags of its pattern, which are therefore read unchecked.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Guard {
+    pub exprs: Exprs,
+    pub holds: Value,
+}
+
+/// Guards are evaluated in order, and only for slots that are free.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Cell {
+    pub patterns: Vec<Pattern>,
+    pub site: Site,
+}
+
+impl Cell {
+    /// A cell's slots are the bits of one word.
+    pub const MAX_PATTERNS: usize = 64;
+}
+
+/// A record takes the first route that it matches; matching none is a fault.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Choice {
+    /// Best match first: by falling label count, then from left to right.
+    pub routes: Vec<Route>,
+    pub branches: Vec<Term>,
+    pub site: Site,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Route {
+    /// Matched like a [`Pattern`] without a guard.
+    pub labels: LabelSet,
+    pub branch: usize,
+}
+
+/// The patterns are tried in order, until one matches.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Loop {
+    pub body: Box<Term>,
+    pub patterns: Vec<Pattern>,
+    pub site: Site,
+}
+
+/// `A ! <tag>`. A record without the tag is a fault.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Split {
+    pub body: Box<Term>,
+    pub tag: Label,
+    /// `!@`: the tag's value also names the rank.
+    pub placed: bool,
+    pub site: Site,
+}
+
+impl Term {
+    pub const IDENTITY: Term = Term::Serial(Vec::new());
+
+    /// The direct operands.
+    pub fn operands(&self) -> &[Term] {
+        match self {
+            Term::Filter(_) | Term::Call(_) | Term::Cell(_) | Term::Zip(..) => &[],
+            Term::Serial(parts) | Term::Choice(Choice { branches: parts, .. }) => parts,
+            Term::Star(Loop { body, .. })
+            | Term::Feedback(Loop { body, .. })
+            | Term::Split(Split { body, .. })
+            | Term::Ordered(body)
+            | Term::Hide(_, body)
+            | Term::Place(_, body) => std::slice::from_ref(body),
+        }
+    }
+
+    /// Whether this term or any term inside it passes the test.
+    pub fn any(&self, test: &impl Fn(&Term) -> bool) -> bool {
+        test(self) || self.operands().iter().any(|operand| operand.any(test))
+    }
+}

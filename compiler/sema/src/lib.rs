@@ -1,0 +1,1 @@
+//! Names, types and routing of S-Net programs.

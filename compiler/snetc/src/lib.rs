@@ -1,0 +1,1 @@
+//! An optimising compiler for S-Net.

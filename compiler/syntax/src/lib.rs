@@ -1,0 +1,1 @@
+//! The S-Net parser and its syntax tree.

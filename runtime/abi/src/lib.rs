@@ -1,0 +1,1 @@
+//! What generated S-Net code and the runtime agree on.

@@ -1,0 +1,1 @@
+//! S-Net field values and the C4SNet box interface.

@@ -1,0 +1,1 @@
+//! The runtime of compiled S-Net networks.

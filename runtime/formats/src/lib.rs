@@ -1,0 +1,1 @@
+//! S-Net record streams.

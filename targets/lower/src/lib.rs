@@ -1,0 +1,1 @@
+//! Cranelift lowering of fused regions, shared by all targets.
