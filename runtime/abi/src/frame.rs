@@ -1,0 +1,133 @@
+//! Memory and calls that are shared with machine code.
+
+use std::ffi::c_void;
+use std::sync::atomic::AtomicU32;
+
+/// The `snet_net_t` of a compiled network.
+#[repr(C)]
+pub struct Net {
+    pub version: u64,
+    pub plan: *const u8,
+    pub plan_len: usize,
+    pub functions: *const *const c_void,
+}
+
+/// The first word of every record is its *rest*: a pointer to the labels that the program cannot
+/// see, or null, with this bit set if the record is written in XML's binary mode.
+pub const BINARY_MODE: u64 = 1;
+
+/// The state of one running station. Boxes get a pointer to it as their handle.
+#[repr(C)]
+pub struct Frame {
+    /// The running box's emit functions, one for each variant. Each takes the arguments of
+    /// `C4SNetOut` as named ones.
+    pub emitters: *const *const c_void,
+    pub variants: u32,
+    /// Zero while control is in a box's own code, and the frame can be taken from its owner.
+    pub busy: AtomicU32,
+    /// If this is not zero when a box yields control, [`Service::Attend`] must be called before
+    /// anything else in the frame is touched.
+    pub request: AtomicU32,
+    /// A hash of the current record's split values.
+    pub origin: u32,
+    /// The input record being worked on.
+    pub current: *mut u8,
+    /// The end of the input. It may move down to just behind `current` during a box call.
+    pub end: *mut u8,
+    pub ports: *mut Port,
+}
+
+/// Where a region's records go. There is always room for one record at `next`; whoever moves
+/// `next` to `end` or beyond calls [`Service::PortFull`].
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Port {
+    pub next: *mut u8,
+    pub end: *mut u8,
+}
+
+/// Consumes the records from `current` up to `end`.
+pub type RunFn = unsafe extern "C" fn(*mut Frame);
+/// Which of the given slots, as bits, a record satisfies. After a fault the record is gone.
+pub type MatchFn = unsafe extern "C" fn(*mut Frame, record: *const u8, free: u64) -> u64;
+/// Consumes one record for each pattern and writes the joined one.
+pub type JoinFn = unsafe extern "C" fn(*mut Frame, joined: *mut u8, parts: *const *const u8);
+/// 1 if a record that leaves a starred cell reaches the next stage's cell unchanged, by free
+/// choices alone.
+pub type PassFn = unsafe extern "C" fn(*mut Frame, record: *const u8) -> u64;
+
+/// A function of the runtime that generated code calls. Every argument is a 64-bit word, and every
+/// `record` is in [`Plan::common`](crate::Plan::common) layout.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Service {
+    /// `(frame, port index)`
+    PortFull,
+    /// `(frame)`
+    Attend,
+    /// `(frame, record, code)` with a code from [`Fault::encode`]. Consumes the record.
+    Fault,
+    /// `(field)`, which may be null.
+    RetainField,
+    ReleaseField,
+    /// `(rest word)`, which holds a pointer.
+    RetainRest,
+    ReleaseRest,
+    /// `(frame, record)`: all its fields and its rest.
+    RetainRecord,
+    ReleaseRecord,
+}
+
+impl Service {
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Service::PortFull => "snet_rt_port_full",
+            Service::Attend => "snet_rt_attend",
+            Service::Fault => "snet_rt_fault",
+            Service::RetainField => "C4SNetShallowCopy",
+            Service::ReleaseField => "C4SNetFree",
+            Service::RetainRest => "snet_rt_retain_rest",
+            Service::ReleaseRest => "snet_rt_release_rest",
+            Service::RetainRecord => "snet_rt_retain_record",
+            Service::ReleaseRecord => "snet_rt_release_record",
+        }
+    }
+}
+
+/// Why generated code gave up on a record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    DivisionByZero,
+    NoBranch,
+    /// The running station's box does not accept the record.
+    BoxRefuses,
+    /// A filter uses the label with this index.
+    FilterLacks(u32),
+    SplitLacks(u32),
+}
+
+impl Fault {
+    /// The site in the high half, then 28 bits of label, then four of kind.
+    pub fn encode(self, site: u32) -> u64 {
+        let low = match self {
+            Fault::DivisionByZero => 0,
+            Fault::NoBranch => 1,
+            Fault::BoxRefuses => 2,
+            Fault::FilterLacks(label) => label << 4 | 3,
+            Fault::SplitLacks(label) => label << 4 | 4,
+        };
+        u64::from(site) << 32 | u64::from(low)
+    }
+
+    /// The fault and its site.
+    pub fn decode(code: u64) -> (Fault, u32) {
+        let label = code as u32 >> 4;
+        let fault = match code & 15 {
+            0 => Fault::DivisionByZero,
+            1 => Fault::NoBranch,
+            2 => Fault::BoxRefuses,
+            3 => Fault::FilterLacks(label),
+            _ => Fault::SplitLacks(label),
+        };
+        (fault, (code >> 32) as u32)
+    }
+}

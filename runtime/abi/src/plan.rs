@@ -1,0 +1,151 @@
+//! The description of a network that travels in its object file.
+//!
+//! Everything refers to labels, sites, layouts, stations and functions by index. Offsets are in
+//! bytes from the start of a record.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Plan {
+    pub name: String,
+    pub labels: Vec<LabelPlan>,
+    /// Source positions, as `file:line:column`.
+    pub sites: Vec<String>,
+    pub layouts: Vec<Layout>,
+    /// The layout that has room for every label.
+    pub common: u32,
+    /// The entry comes first.
+    pub stations: Vec<StationPlan>,
+    /// The top net's input variants. Labels in none of them go into a record's rest.
+    pub inputs: Vec<Vec<u32>>,
+    /// If so, input must match a variant. Otherwise it need only have the binding tags of one.
+    pub declared: bool,
+}
+
+impl Plan {
+    pub fn encode(&self) -> Vec<u8> {
+        postcard::to_allocvec(self).expect("a plan holds only numbers, strings and lists")
+    }
+
+    pub fn decode(bytes: &[u8]) -> Option<Plan> {
+        postcard::from_bytes(bytes).ok()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LabelPlan {
+    pub name: String,
+    pub kind: LabelKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum LabelKind {
+    Field,
+    Tag,
+    BindingTag,
+}
+
+/// A record as a struct. The rest word is at offset 0.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Layout {
+    /// A multiple of 8.
+    pub stride: u32,
+    pub members: Vec<Member>,
+    /// The values of the enclosing splits, outermost first; 32 bits each.
+    pub keys: Vec<u32>,
+    /// The record's number in each enclosing deterministic combinator; 64 bits each.
+    pub turns: Vec<u32>,
+    /// The `origin` of the frame that made the record, if a box in a split did.
+    pub origin: Option<u32>,
+}
+
+/// A label's place: 32 bits for a tag, a pointer for a field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Member {
+    pub label: u32,
+    pub offset: u32,
+    /// The 64-bit word whose bit `label % 64` says that the label is there. If there is none, it
+    /// always is.
+    pub mask: Option<u32>,
+}
+
+/// A place where records wait in memory, with the fused region that follows it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StationPlan {
+    pub kind: Kind,
+    pub layout: u32,
+    /// How many stars and splits enclose the station.
+    pub stars: u32,
+    pub splits: u32,
+    /// The collectors of the deterministic combinators that enclose its region, outermost first.
+    pub collectors: Vec<u32>,
+    /// A [`RunFn`](crate::RunFn). The output has none.
+    pub run: Option<u32>,
+    /// Records must be handed on in this order, which puts the exits of a star before its next
+    /// stage.
+    pub ports: Vec<PortPlan>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Kind {
+    /// Takes the program's input, and before that one record for each trigger label.
+    Entry {
+        triggers: Vec<u32>,
+    },
+    /// Only runs its region.
+    Queue,
+    Box(BoxPlan),
+    Cell(CellPlan),
+    Zip(CellPlan),
+    /// The cell that begins every stage of a star, with its [`PassFn`](crate::PassFn).
+    Ladder(CellPlan, u32),
+    /// Precedes the first record of each replica or stage by one record for each trigger label.
+    Once {
+        triggers: Vec<u32>,
+    },
+    /// Numbers the records that enter a deterministic combinator.
+    Stamp,
+    /// Releases records in the order of those numbers.
+    Collect,
+    Output,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BoxPlan {
+    pub name: String,
+    pub site: u32,
+    pub input: Vec<u32>,
+    /// The first of `variants` consecutive emit functions.
+    pub emitters: u32,
+    pub variants: u32,
+    pub cap: Cap,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Cap {
+    None,
+    PerReplica(u32),
+    /// One call at a time among all stations with this box's name.
+    Exclusive,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CellPlan {
+    pub site: u32,
+    pub patterns: Vec<Vec<u32>>,
+    /// A [`MatchFn`](crate::MatchFn).
+    pub matcher: u32,
+    /// A [`JoinFn`](crate::JoinFn).
+    pub join: u32,
+}
+
+/// A record's stages in the enclosing stars become: the first `keep` of them, the last of those
+/// one higher if `next`, then zeros up to the target's depth.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PortPlan {
+    pub target: u32,
+    pub keep: u32,
+    pub next: bool,
+    /// The way leads over a feedback edge, so a full target must not hold it back.
+    pub feedback: bool,
+}
