@@ -63,6 +63,10 @@ impl Op {
 pub type Exprs = Table<Value, Op>;
 
 impl Exprs {
+    pub fn reads(&self) -> impl Iterator<Item = Read> {
+        self.values().filter_map(|op| if let Op::Tag(read) = *op { Some(read) } else { None })
+    }
+
     /// For each value, whether asking for it can raise a fault.
     pub fn can_fault(&self) -> Table<Value, bool> {
         let mut faults = Table::default();

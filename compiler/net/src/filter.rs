@@ -48,6 +48,19 @@ impl Filter {
         self.cases.iter().flat_map(|case| &case.outputs)
     }
 
+    /// The values that the cases ask for, each guard before its tags.
+    pub fn roots(&self) -> impl Iterator<Item = Value> {
+        self.cases.iter().flat_map(|case| {
+            let tags = case.outputs.iter().flat_map(|output| &output.tags);
+            case.guard.into_iter().chain(tags.map(|&(_, value)| value))
+        })
+    }
+
+    /// The uses of tags and of fields.
+    pub fn reads(&self) -> impl Iterator<Item = Read> {
+        self.exprs.reads().chain(self.outputs().flat_map(|output| &output.fields).map(|f| f.1))
+    }
+
     /// The most records that one input can become.
     pub fn fan_out(&self) -> usize {
         self.cases.iter().map(|case| case.outputs.len()).max().unwrap_or(0)

@@ -4,18 +4,26 @@
 //! it stands and no rewrite can change a best match. The dialect says what to compute; layouts and
 //! scheduling belong to the `flow` dialect.
 
+mod error;
 mod expr;
 mod filter;
 mod label;
 mod module;
+mod parse;
+mod print;
 mod shape;
 mod table;
 mod term;
+pub mod text;
+mod verify;
 
+pub use error::{Error, Position};
 pub use expr::{BinaryOp, Exprs, Op, UnaryOp, Value};
 pub use filter::{Case, Filter, Output, Read};
 pub use label::{Label, LabelData, LabelKind, LabelSet, Labels};
 pub use module::{BoxDecl, BoxId, Concurrency, Module, Site, SiteData};
+pub use parse::parse;
 pub use shape::{Cube, Shape};
 pub use table::{Id, Table};
 pub use term::{Call, Cell, Choice, Guard, Loop, Pattern, Route, Split, Term};
+pub use verify::{Verifier, require, verify};

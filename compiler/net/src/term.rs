@@ -48,6 +48,12 @@ pub struct Pattern {
     pub guard: Option<Guard>,
 }
 
+impl Pattern {
+    pub fn can_fault(&self) -> bool {
+        self.guard.as_ref().is_some_and(|guard| guard.exprs.can_fault()[guard.holds])
+    }
+}
+
 /// A condition on the tags of its pattern, which are therefore read unchecked.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Guard {
@@ -115,6 +121,19 @@ impl Term {
             | Term::Ordered(body)
             | Term::Hide(_, body)
             | Term::Place(_, body) => std::slice::from_ref(body),
+        }
+    }
+
+    pub fn operands_mut(&mut self) -> &mut [Term] {
+        match self {
+            Term::Filter(_) | Term::Call(_) | Term::Cell(_) | Term::Zip(..) => &mut [],
+            Term::Serial(parts) | Term::Choice(Choice { branches: parts, .. }) => parts,
+            Term::Star(Loop { body, .. })
+            | Term::Feedback(Loop { body, .. })
+            | Term::Split(Split { body, .. })
+            | Term::Ordered(body)
+            | Term::Hide(_, body)
+            | Term::Place(_, body) => std::slice::from_mut(body),
         }
     }
 

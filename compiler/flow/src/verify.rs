@@ -1,0 +1,92 @@
+//! The verifier. It checks that
+//!
+//! - declarations, filters, patterns and cells are as the `net` dialect wants them;
+//! - node 0 is the only entry, stands in no scope and has no edge into it;
+//! - each edge leaves by an exit that its node has, and no exit has two;
+//! - forward edges lead to higher numbers, and each cycle has a station;
+//! - an edge to the next stage ends at a station inside a star;
+//! - only a key enters a split, only a stamp enters a deterministic combinator, and only its
+//!   collector leaves it;
+//! - a label is hidden under one of its own kind, and a ladder's guards cannot fault.
+//!
+//! It does not check which records reach a node, nor how large a region is.
+
+use petgraph::visit::NodeFiltered;
+use snet_net::{Error, Verifier, require};
+
+use crate::{Edge, Flow, Node, NodeId, Op, Scope, Way};
+
+pub fn verify(flow: &Flow) -> Result<(), Error> {
+    Verifier::new(&flow.module).declarations()?;
+    require(flow.graph.node_count() > 0, "the graph has no entry")?;
+    match first_offence(flow) {
+        Some((node, message)) => Err(format!("node {}: {message}", node.index()).into()),
+        None => Ok(()),
+    }
+}
+
+pub(crate) fn first_offence(flow: &Flow) -> Option<(NodeId, String)> {
+    let local = |node| check_node(flow, node).err().map(|message| (node, message));
+    flow.graph.node_indices().find_map(local).or_else(|| {
+        let steps = NodeFiltered::from_fn(&flow.graph, |node| !flow.graph[node].op.is_station());
+        let cycle = petgraph::algo::toposort(&steps, None).err()?;
+        Some((cycle.node_id(), "this step is on a cycle that has no station".to_owned()))
+    })
+}
+
+fn check_node(flow: &Flow, node: NodeId) -> Result<(), String> {
+    let Node { op, scope } = &flow.graph[node];
+    check_op(Verifier::new(&flow.module), op)?;
+    let is_entry = matches!(op, Op::Entry(_));
+    require(is_entry == (node == flow.entry()), "node 0, and no other, must be the entry")?;
+    require(!is_entry || *scope == Scope::default(), "the entry must stand in no scope")?;
+    if let Op::Collect(order) = op {
+        require(scope.orders.last() == Some(order), "a collector must stand in its own order")?;
+    }
+    let edges = flow.edges(node);
+    require(edges.last().is_none_or(|(edge, _)| edge.exit < op.exits()), "no such exit")?;
+    require(edges.windows(2).all(|two| two[0].0.exit != two[1].0.exit), "an exit has two edges")?;
+    edges.into_iter().try_for_each(|(edge, target)| check_edge(flow, node, edge, target))
+}
+
+fn check_op(verifier: Verifier, op: &Op) -> Result<(), String> {
+    match op {
+        Op::Queue | Op::Stamp(_) | Op::Collect(_) | Op::Output => Ok(()),
+        Op::Entry(triggers) | Op::Once(triggers) => {
+            triggers.iter().try_for_each(|&trigger| verifier.tag(trigger))
+        }
+        Op::Call(call) => verifier.call(*call),
+        Op::Cell(cell) => verifier.cell(cell),
+        Op::Zip(cell) | Op::Ladder(cell) => verifier.faultless_cell(cell),
+        Op::Filter(filter) => verifier.filter(filter),
+        Op::Route(routes, site) => verifier.routes(routes, *site),
+        Op::Test(patterns) => verifier.patterns(patterns),
+        Op::Key(tag, site) => verifier.tag(*tag).and(verifier.site(*site)),
+        Op::Hide(pairs) | Op::Reveal(pairs) => pairs.iter().try_for_each(|&(label, stash)| {
+            let alike = verifier.kind(label)? == verifier.kind(stash)?;
+            require(alike, "a label is hidden under one of another kind")
+        }),
+    }
+}
+
+fn check_edge(flow: &Flow, source: NodeId, edge: Edge, target: NodeId) -> Result<(), String> {
+    let (from, to) = (&flow.graph[source], &flow.graph[target]);
+    require(target != flow.entry(), "an edge leads to the entry")?;
+    match edge.way {
+        Way::Forward => require(source < target, "a forward edge must lead to a higher number")?,
+        Way::Next | Way::Spin => {
+            let fits = to.op.is_station() && from.scope.stars > 0 && to.scope.stars > 0;
+            require(fits, "an edge to the next stage must end at a station inside a star")?;
+        }
+        Way::Back => {}
+    }
+    let keys = from.scope.splits.saturating_add(u32::from(matches!(from.op, Op::Key(..))));
+    require(to.scope.splits <= keys, "an edge enters a split without a key")?;
+    let mut orders = from.scope.orders.clone();
+    match from.op {
+        Op::Stamp(order) => orders.push(order),
+        Op::Collect(_) => drop(orders.pop()),
+        _ => {}
+    }
+    require(to.scope.orders == orders, "an edge crosses an order without its stamp or collector")
+}

@@ -1,0 +1,275 @@
+//! Parsing the shared pieces.
+
+use std::collections::BTreeMap;
+
+use super::tokens::Kind;
+use super::{Tokens, UNARY, binary_ops};
+use crate::{
+    BoxDecl, Call, Case, Cell, Concurrency, Error, Exprs, Filter, Guard, Label, LabelKind,
+    LabelSet, Labels, Module, Op, Output, Pattern, Position, Read, Route, Site, SiteData, Table,
+    Term, Value, Verifier,
+};
+
+/// The file of the sites that the text leaves unnumbered.
+const OWN_FILE: &str = "ir";
+
+/// The operations of one filter or guard, and the names that the text gave to some.
+#[derive(Default)]
+struct Values<'a> {
+    exprs: Exprs,
+    named: BTreeMap<&'a str, Value>,
+}
+
+pub struct Reader<'a> {
+    pub tokens: Tokens<'a>,
+    /// The declarations so far. Labels and sites are added as they come up.
+    pub module: Module,
+    numbered_sites: usize,
+}
+
+impl<'a> Reader<'a> {
+    /// Reads the declarations with which a text of this dialect begins.
+    pub fn new(text: &'a str, dialect: &str) -> Result<Self, Error> {
+        let mut tokens = Tokens::new(text)?;
+        tokens.expect(dialect)?;
+        let module = Module {
+            name: tokens.name()?,
+            labels: Labels::default(),
+            sites: Table::default(),
+            boxes: Table::default(),
+            inputs: Vec::new(),
+            declared: false,
+            site: Site(0),
+            body: Term::IDENTITY,
+        };
+        let mut reader = Reader { tokens, module, numbered_sites: 0 };
+        if reader.tokens.eat("labels") {
+            reader.labels()?;
+        }
+        while reader.tokens.eat("site") {
+            reader.site_declaration()?;
+        }
+        while reader.tokens.eat("box") {
+            reader.box_declaration()?;
+        }
+        reader.tokens.expect("input")?;
+        reader.module.site = reader.site()?;
+        reader.module.declared = reader.tokens.eat("declared");
+        reader.module.inputs = reader.list("[", "]", Self::label_set)?;
+        Ok(reader)
+    }
+
+    fn site_declaration(&mut self) -> Result<(), Error> {
+        self.tokens.expect(&format!("@{}", self.numbered_sites))?;
+        let file = self.tokens.name()?;
+        self.tokens.expect(":")?;
+        let line = self.tokens.number()?;
+        self.tokens.expect(":")?;
+        self.module.sites.push(SiteData { file, line, column: self.tokens.number()? });
+        self.numbered_sites += 1;
+        Ok(())
+    }
+
+    fn box_declaration(&mut self) -> Result<(), Error> {
+        let start = self.tokens.position();
+        let (name, site) = (self.tokens.name()?, self.site()?);
+        let input = if self.tokens.sees("(") { Some(self.labels()?) } else { None };
+        self.tokens.expect("->")?;
+        let outputs = self.list("[", "]", Self::labels)?;
+        let concurrency = if self.tokens.eat("capped") {
+            Concurrency::Capped(self.tokens.number()?)
+        } else if self.tokens.eat("exclusive") {
+            Concurrency::Exclusive
+        } else {
+            Concurrency::Unlimited
+        };
+        let decl = BoxDecl { name, input, outputs, concurrency, site };
+        self.check(start, |verifier| verifier.box_decl(&decl))?;
+        self.module.boxes.push(decl);
+        Ok(())
+    }
+
+    /// Verifies a piece that began at `start`.
+    pub fn check(
+        &self,
+        start: Position,
+        test: impl FnOnce(Verifier) -> Result<(), String>,
+    ) -> Result<(), Error> {
+        test(Verifier::new(&self.module)).map_err(|message| start.error(message))
+    }
+
+    /// Items between brackets, with commas between them.
+    pub fn list<T>(
+        &mut self,
+        open: &str,
+        close: &str,
+        mut item: impl FnMut(&mut Self) -> Result<T, Error>,
+    ) -> Result<Vec<T>, Error> {
+        self.tokens.expect(open)?;
+        let mut items = Vec::new();
+        while !self.tokens.eat(close) {
+            if !items.is_empty() && !self.tokens.eat(",") {
+                return Err(self.tokens.expected(&format!("`,` or `{close}`")));
+            }
+            items.push(item(self)?);
+        }
+        Ok(items)
+    }
+
+    /// `@3`. A bare `@`, or nothing at all, makes a site at this place in the text.
+    pub fn site(&mut self) -> Result<Site, Error> {
+        let position @ Position { line, column } = self.tokens.position();
+        if self.tokens.eat("@") || !self.tokens.sees_kind(Kind::Site) {
+            return Ok(self.module.sites.push(SiteData { file: OWN_FILE.into(), line, column }));
+        }
+        let text = self.tokens.take(Kind::Site, "a site")?;
+        let number = text[1..].parse().ok().filter(|&n| (n as usize) < self.numbered_sites);
+        number.map(Site).ok_or_else(|| position.error(format!("no `site {text:.40}` is declared")))
+    }
+
+    pub fn label(&mut self) -> Result<Label, Error> {
+        let (name, kind) = if self.tokens.sees_kind(Kind::Tag) {
+            let name = self.tokens.take(Kind::Tag, "a tag")?.trim_matches(['<', '>']);
+            name.strip_prefix('#').map_or((name, LabelKind::Tag), |n| (n, LabelKind::BindingTag))
+        } else {
+            (self.tokens.word("a label")?, LabelKind::Field)
+        };
+        Ok(self.module.labels.intern(name, kind))
+    }
+
+    /// `(a, <b>)`
+    pub fn labels(&mut self) -> Result<Vec<Label>, Error> {
+        self.list("(", ")", Self::label)
+    }
+
+    /// `{a, <b>}`
+    pub fn label_set(&mut self) -> Result<LabelSet, Error> {
+        Ok(self.list("{", "}", Self::label)?.into_iter().collect())
+    }
+
+    /// A box by its name or, where names repeat, by `#` and its number.
+    pub fn call(&mut self) -> Result<Call, Error> {
+        let start = self.tokens.position();
+        let callee = if self.tokens.eat("#") {
+            crate::BoxId(self.tokens.number()?)
+        } else {
+            let name = self.tokens.name()?;
+            let found = self.module.boxes.iter().find(|(_, decl)| decl.name == name);
+            found.ok_or_else(|| start.error(format!("no `box {name:.40}` is declared")))?.0
+        };
+        Ok(Call { callee, site: self.site()? })
+    }
+
+    pub fn cell(&mut self) -> Result<Cell, Error> {
+        Ok(Cell { site: self.site()?, patterns: self.patterns()? })
+    }
+
+    pub fn patterns(&mut self) -> Result<Vec<Pattern>, Error> {
+        self.list("[", "]", |reader| {
+            let labels = reader.label_set()?;
+            let guard = if reader.tokens.eat("if") {
+                let mut values = reader.definitions()?;
+                Some(Guard { holds: reader.value(&mut values)?, exprs: values.exprs })
+            } else {
+                None
+            };
+            Ok(Pattern { labels, guard })
+        })
+    }
+
+    pub fn routes(&mut self) -> Result<Vec<Route>, Error> {
+        self.list("[", "]", |reader| {
+            let labels = reader.label_set()?;
+            reader.tokens.expect("->")?;
+            Ok(Route { labels, branch: reader.tokens.number::<u32>()? as usize })
+        })
+    }
+
+    pub fn filter(&mut self) -> Result<Filter, Error> {
+        let mut sites = vec![self.site()?];
+        while self.tokens.sees_kind(Kind::Site) {
+            sites.push(self.site()?);
+        }
+        self.tokens.expect("{")?;
+        let mut values = self.definitions()?;
+        let mut cases = Vec::new();
+        while cases.last().is_none_or(|case: &Case| case.guard.is_some()) {
+            let guard = if self.tokens.eat("if") { Some(self.value(&mut values)?) } else { None };
+            self.tokens.expect("emit")?;
+            let outputs = self.list("[", "]", |reader| reader.output(&mut values))?;
+            cases.push(Case { guard, outputs });
+        }
+        self.tokens.expect("}")?;
+        Ok(Filter { exprs: values.exprs, cases, sites })
+    }
+
+    fn output(&mut self, values: &mut Values<'a>) -> Result<Output, Error> {
+        let mut output = Output::default();
+        self.list("{", "}", |reader| {
+            if reader.tokens.eat("-") {
+                output.drop.insert(reader.label()?);
+                return Ok(());
+            }
+            let label = reader.label()?;
+            reader.tokens.expect("=")?;
+            match reader.module.labels[label].kind {
+                LabelKind::Field => output.fields.push((label, reader.read()?)),
+                _ => output.tags.push((label, reader.value(values)?)),
+            }
+            Ok(())
+        })?;
+        Ok(output)
+    }
+
+    fn read(&mut self) -> Result<Read, Error> {
+        let label = self.label()?;
+        let check = if self.tokens.sees_kind(Kind::Site) { Some(self.site()?) } else { None };
+        Ok(Read { label, check })
+    }
+
+    fn definitions(&mut self) -> Result<Values<'a>, Error> {
+        let mut values = Values::default();
+        while self.tokens.sees_kind(Kind::Value) && self.tokens.sees_second("=") {
+            let start = self.tokens.position();
+            let name = self.tokens.take(Kind::Value, "a value")?;
+            self.tokens.expect("=")?;
+            let value = self.value(&mut values)?;
+            if values.named.insert(name, value).is_some() {
+                return Err(start.error(format!("{name:.40} is defined twice")));
+            }
+        }
+        Ok(values)
+    }
+
+    fn value(&mut self, values: &mut Values<'a>) -> Result<Value, Error> {
+        let start = self.tokens.position();
+        let op = if self.tokens.sees_kind(Kind::Value) {
+            let name = self.tokens.take(Kind::Value, "a value")?;
+            let value = values.named.get(name).copied();
+            return value.ok_or_else(|| start.error(format!("{name:.40} is not defined yet")));
+        } else if self.tokens.sees_number() {
+            Op::Const(self.tokens.number()?)
+        } else if self.tokens.sees_kind(Kind::Tag) {
+            Op::Tag(self.read()?)
+        } else {
+            let name = self.tokens.word("a value")?;
+            let site = if matches!(name, "div" | "rem") { self.site()? } else { Site(0) };
+            self.tokens.descend()?;
+            let operands = self.list("(", ")", |reader| reader.value(values))?;
+            self.tokens.ascend();
+            operation(name, site, &operands).ok_or_else(|| {
+                start.error(format!("no operation `{name:.40}` takes {} values", operands.len()))
+            })?
+        };
+        Ok(values.exprs.push(op))
+    }
+}
+
+fn operation(name: &str, site: Site, operands: &[Value]) -> Option<Op> {
+    match *operands {
+        [a] => UNARY.iter().find(|op| op.0 == name).map(|op| Op::Unary(op.1, a)),
+        [a, b] => binary_ops(site).iter().find(|op| op.0 == name).map(|op| Op::Binary(op.1, a, b)),
+        [c, a, b] if name == "select" => Some(Op::Select(c, a, b)),
+        _ => None,
+    }
+}

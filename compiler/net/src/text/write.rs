@@ -1,0 +1,203 @@
+//! Printing the shared pieces.
+
+use std::collections::BTreeMap;
+
+use super::{UNARY, binary_ops};
+use crate::{
+    BinaryOp, BoxDecl, Call, Cell, Concurrency, Exprs, Filter, Id, Label, LabelKind, LabelSet,
+    Module, Op, Output, Pattern, Read, Route, Site, Value,
+};
+
+/// How deep operations nest in one line.
+const MAX_FOLDING: usize = 5;
+
+/// Turns the pieces of one module into text.
+pub struct Writer<'a> {
+    module: &'a Module,
+    boxes_named: BTreeMap<&'a str, usize>,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(module: &'a Module) -> Self {
+        let mut boxes_named = BTreeMap::new();
+        for decl in module.boxes.values() {
+            *boxes_named.entry(decl.name.as_str()).or_default() += 1;
+        }
+        Writer { module, boxes_named }
+    }
+
+    /// The lines with which a text of this dialect begins.
+    pub fn declarations(&self, dialect: &str) -> String {
+        let module = self.module;
+        let mut text = format!("{dialect} {}\n", name(&module.name));
+        text += &format!("labels {}\n", self.labels(module.labels.table().iter().map(|l| l.0)));
+        for (site, data) in module.sites.iter() {
+            let file = quoted(&data.file);
+            text += &format!("site {} {file}:{}:{}\n", self.site(site), data.line, data.column);
+        }
+        text.extend(module.boxes.values().map(|decl| self.box_declaration(decl)));
+        let declared = if module.declared { " declared" } else { "" };
+        let inputs = commas(module.inputs.iter().map(|input| self.label_set(input)));
+        text + &format!("input {}{declared} [{inputs}]\n", self.site(module.site))
+    }
+
+    fn box_declaration(&self, decl: &BoxDecl) -> String {
+        let tuple = |labels: &Vec<Label>| self.labels(labels.iter().copied());
+        let input = decl.input.as_ref().map(|input| tuple(input) + " ").unwrap_or_default();
+        let outputs = commas(decl.outputs.iter().map(tuple));
+        let cap = match decl.concurrency {
+            Concurrency::Unlimited => String::new(),
+            Concurrency::Capped(calls) => format!(" capped {calls}"),
+            Concurrency::Exclusive => " exclusive".to_owned(),
+        };
+        format!("box {} {} {input}-> [{outputs}]{cap}\n", name(&decl.name), self.site(decl.site))
+    }
+
+    pub fn site(&self, site: Site) -> String {
+        format!("@{}", site.0)
+    }
+
+    pub fn label(&self, label: Label) -> String {
+        let data = &self.module.labels[label];
+        match data.kind {
+            LabelKind::Field => data.name.clone(),
+            LabelKind::Tag => format!("<{}>", data.name),
+            LabelKind::BindingTag => format!("<#{}>", data.name),
+        }
+    }
+
+    pub fn labels(&self, labels: impl IntoIterator<Item = Label>) -> String {
+        format!("({})", commas(labels.into_iter().map(|label| self.label(label))))
+    }
+
+    pub fn label_set(&self, labels: &LabelSet) -> String {
+        format!("{{{}}}", commas(labels.iter().map(|label| self.label(label))))
+    }
+
+    pub fn call(&self, call: Call) -> String {
+        let callee = self.module.boxes[call.callee].name.as_str();
+        match self.boxes_named[callee] {
+            1 => format!("{} {}", name(callee), self.site(call.site)),
+            _ => format!("#{} {}", call.callee.0, self.site(call.site)),
+        }
+    }
+
+    pub fn cell(&self, cell: &Cell) -> String {
+        format!("{} {}", self.site(cell.site), self.patterns(&cell.patterns))
+    }
+
+    pub fn patterns(&self, patterns: &[Pattern]) -> String {
+        let pattern = |pattern: &Pattern| {
+            let labels = self.label_set(&pattern.labels);
+            let Some(guard) = &pattern.guard else { return labels };
+            let values = Values::new(self, &guard.exprs, &[guard.holds]);
+            let definitions: String = values.definitions().map(|line| line + " ").collect();
+            format!("{labels} if {definitions}{}", values.value(guard.holds))
+        };
+        format!("[{}]", commas(patterns.iter().map(pattern)))
+    }
+
+    pub fn routes(&self, routes: &[Route]) -> String {
+        let route =
+            |route: &Route| format!("{} -> {}", self.label_set(&route.labels), route.branch);
+        format!("[{}]", commas(routes.iter().map(route)))
+    }
+
+    /// Several lines, of which all but the first begin with `indent`.
+    pub fn filter(&self, filter: &Filter, indent: &str) -> String {
+        let values = Values::new(self, &filter.exprs, &filter.roots().collect::<Vec<_>>());
+        let cases = filter.cases.iter().map(|case| {
+            let guard = case.guard.map(|guard| format!("if {} ", values.value(guard)));
+            let outputs = commas(case.outputs.iter().map(|output| values.output(output)));
+            format!("{}emit [{outputs}]", guard.unwrap_or_default())
+        });
+        let mut text: String = filter.sites.iter().map(|&site| self.site(site) + " ").collect();
+        text += "{\n";
+        text.extend(values.definitions().chain(cases).map(|line| format!("{indent}  {line}\n")));
+        text + indent + "}"
+    }
+
+    fn read(&self, read: Read) -> String {
+        self.label(read.label) + &read.check.map(|site| self.site(site)).unwrap_or_default()
+    }
+}
+
+/// Operations as nested calls. One is written inside its only user if parsing would give it the
+/// same number again, which is so for the last one not yet placed when the text is read backwards.
+struct Values<'a> {
+    writer: &'a Writer<'a>,
+    exprs: &'a Exprs,
+    folded: Vec<bool>,
+}
+
+impl<'a> Values<'a> {
+    /// `roots` are the uses that follow the definitions, in the order of the text.
+    fn new(writer: &'a Writer, exprs: &'a Exprs, roots: &[Value]) -> Self {
+        let mut uses = vec![0; exprs.len()];
+        for value in exprs.values().flat_map(|op| op.operands()).chain(roots.iter().copied()) {
+            uses[value.index()] += 1;
+        }
+        let mut folded = vec![false; exprs.len()];
+        let mut pending: Vec<_> = roots.iter().map(|&root| (root, 1)).collect();
+        for (value, op) in exprs.iter().rev() {
+            let user = std::iter::from_fn(|| pending.pop()).find(|&(used, depth)| {
+                used == value && uses[value.index()] == 1 && depth < MAX_FOLDING
+            });
+            folded[value.index()] = user.is_some();
+            let depth = user.map_or(0, |(_, depth)| depth) + 1;
+            pending.extend(op.operands().map(|operand| (operand, depth)));
+        }
+        Values { writer, exprs, folded }
+    }
+
+    fn definitions(&self) -> impl Iterator<Item = String> {
+        let named = self.exprs.iter().filter(|(value, _)| !self.folded[value.index()]);
+        named.map(|(value, &op)| format!("%{} = {}", value.0, self.operation(op)))
+    }
+
+    fn value(&self, value: Value) -> String {
+        match self.folded[value.index()] {
+            true => self.operation(self.exprs[value]),
+            false => format!("%{}", value.0),
+        }
+    }
+
+    fn operation(&self, op: Op) -> String {
+        fn name_of<T: PartialEq>(names: &[(&str, T)], op: T) -> String {
+            names.iter().find(|named| named.1 == op).expect("each operation has a name").0.into()
+        }
+        let name = match op {
+            Op::Const(constant) => return constant.to_string(),
+            Op::Tag(read) => return self.writer.read(read),
+            Op::Unary(op, _) => name_of(&UNARY, op),
+            Op::Binary(op @ (BinaryOp::Div(site) | BinaryOp::Rem(site)), ..) => {
+                name_of(&binary_ops(site), op) + &self.writer.site(site)
+            }
+            Op::Binary(op, ..) => name_of(&binary_ops(Site(0)), op),
+            Op::Select(..) => "select".to_owned(),
+        };
+        format!("{name}({})", commas(op.operands().map(|operand| self.value(operand))))
+    }
+
+    fn output(&self, output: &Output) -> String {
+        let set = |label, value: String| format!("{} = {value}", self.writer.label(label));
+        let drops = output.drop.iter().map(|label| format!("-{}", self.writer.label(label)));
+        let tags = output.tags.iter().map(|&(label, value)| set(label, self.value(value)));
+        let fields = output.fields.iter().map(|&(label, read)| set(label, self.writer.read(read)));
+        format!("{{{}}}", commas(drops.chain(tags).chain(fields)))
+    }
+}
+
+fn commas(items: impl Iterator<Item = String>) -> String {
+    items.collect::<Vec<_>>().join(", ")
+}
+
+fn name(text: &str) -> String {
+    let is_word = text.starts_with(|c: char| c.is_ascii_alphabetic())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if is_word { text.to_owned() } else { quoted(text) }
+}
+
+fn quoted(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n"))
+}

@@ -1,0 +1,191 @@
+//! The verifier. It checks that
+//!
+//! - every label, site, box, value and branch that is referred to exists;
+//! - operands precede their users, and guards and conditions are truth values;
+//! - tags and fields are used as what they are, and no output sets a label twice;
+//! - a filter has a site, and its last case alone has no guard;
+//! - a pattern's guard reads only the pattern's tags, unchecked, and a zip's cannot fault;
+//! - a cell has between 2 and 64 patterns, a cap is not 0, and no binding tag is hidden.
+//!
+//! It does not check what depends on the records that arrive: that a label which is read unchecked
+//! is there, or that a zip is the same as its star.
+
+use crate::{
+    BinaryOp, BoxDecl, Call, Cell, Concurrency, Error, Exprs, Filter, Id, Label, LabelKind,
+    LabelSet, Module, Op, Pattern, Read, Route, Site, Term, UnaryOp, Value,
+};
+
+type Verdict = Result<(), String>;
+
+pub fn verify(module: &Module) -> Result<(), Error> {
+    let verifier = Verifier::new(module);
+    verifier.declarations()?;
+    let mut pending = vec![&module.body];
+    while let Some(term) = pending.pop() {
+        verifier.head(term)?;
+        pending.extend(term.operands());
+    }
+    Ok(())
+}
+
+/// Turns a requirement into a verdict.
+pub fn require(holds: bool, otherwise: &str) -> Verdict {
+    if holds { Ok(()) } else { Err(otherwise.to_owned()) }
+}
+
+/// Checks pieces of either dialect against a module's declarations.
+#[derive(Clone, Copy)]
+pub struct Verifier<'a> {
+    module: &'a Module,
+}
+
+impl<'a> Verifier<'a> {
+    pub fn new(module: &'a Module) -> Self {
+        Verifier { module }
+    }
+
+    pub fn declarations(self) -> Verdict {
+        self.site(self.module.site)?;
+        self.module.inputs.iter().try_for_each(|input| self.labels(input))?;
+        self.module.boxes.values().try_for_each(|decl| self.box_decl(decl))
+    }
+
+    pub(crate) fn box_decl(self, decl: &BoxDecl) -> Verdict {
+        self.site(decl.site)?;
+        require(decl.concurrency != Concurrency::Capped(0), "a box is capped at 0 calls")?;
+        let mut labels = decl.input.iter().chain(&decl.outputs).flatten();
+        labels.try_for_each(|&label| self.kind(label).map(drop))
+    }
+
+    /// Checks a term, but not its operands.
+    pub(crate) fn head(self, term: &Term) -> Verdict {
+        match term {
+            Term::Filter(filter) => self.filter(filter),
+            Term::Call(call) => self.call(*call),
+            Term::Cell(cell) => self.cell(cell),
+            Term::Zip(cell, exits) => self.faultless_cell(cell).and(self.patterns(exits)),
+            Term::Choice(choice) => {
+                self.routes(&choice.routes, choice.site)?;
+                let all_exist = choice.routes.iter().all(|r| r.branch < choice.branches.len());
+                require(all_exist, "a route leads to a branch that the choice does not have")
+            }
+            Term::Star(it) | Term::Feedback(it) => {
+                self.site(it.site).and(self.patterns(&it.patterns))
+            }
+            Term::Split(split) => self.site(split.site).and(self.tag(split.tag)),
+            Term::Hide(labels, _) => {
+                self.labels(labels)?;
+                require(labels.is_disjoint(self.module.labels.binding()), "a binding tag is hidden")
+            }
+            Term::Serial(_) | Term::Ordered(_) | Term::Place(..) => Ok(()),
+        }
+    }
+
+    pub fn site(self, site: Site) -> Verdict {
+        require(self.module.sites.get(site).is_some(), "a site is not declared")
+    }
+
+    pub fn kind(self, label: Label) -> Result<LabelKind, String> {
+        let data = self.module.labels.table().get(label);
+        data.map(|data| data.kind).ok_or_else(|| "a label is not declared".to_owned())
+    }
+
+    pub fn tag(self, label: Label) -> Verdict {
+        require(self.kind(label)? != LabelKind::Field, "a field is used as a tag")
+    }
+
+    fn field(self, label: Label) -> Verdict {
+        require(self.kind(label)? == LabelKind::Field, "a tag is used as a field")
+    }
+
+    fn labels(self, labels: &LabelSet) -> Verdict {
+        labels.iter().try_for_each(|label| self.kind(label).map(drop))
+    }
+
+    pub fn call(self, call: Call) -> Verdict {
+        require(self.module.boxes.get(call.callee).is_some(), "a box is not declared")?;
+        self.site(call.site)
+    }
+
+    pub fn routes(self, routes: &[Route], site: Site) -> Verdict {
+        self.site(site)?;
+        routes.iter().try_for_each(|route| self.labels(&route.labels))
+    }
+
+    pub fn cell(self, cell: &Cell) -> Verdict {
+        let fits = (2..=Cell::MAX_PATTERNS).contains(&cell.patterns.len());
+        require(fits, "a cell must have between 2 and 64 patterns")?;
+        self.site(cell.site).and(self.patterns(&cell.patterns))
+    }
+
+    pub fn faultless_cell(self, cell: &Cell) -> Verdict {
+        self.cell(cell)?;
+        require(!cell.patterns.iter().any(Pattern::can_fault), "a guard here must not fault")
+    }
+
+    pub fn patterns(self, patterns: &[Pattern]) -> Verdict {
+        for Pattern { labels, guard } in patterns {
+            self.labels(labels)?;
+            let Some(guard) = guard else { continue };
+            condition(&self.exprs(&guard.exprs)?, guard.holds)?;
+            let own = |read: Read| read.check.is_none() && labels.contains(read.label);
+            require(guard.exprs.reads().all(own), "a guard reads only its pattern, unchecked")?;
+        }
+        Ok(())
+    }
+
+    pub fn filter(self, filter: &Filter) -> Verdict {
+        require(!filter.sites.is_empty(), "a filter has no site")?;
+        filter.sites.iter().try_for_each(|&site| self.site(site))?;
+        let unguarded = filter.cases.iter().position(|case| case.guard.is_none());
+        let last_alone = unguarded.is_some_and(|index| index + 1 == filter.cases.len());
+        require(last_alone, "a filter's last case, and no other, must be without a guard")?;
+        let truths = self.exprs(&filter.exprs)?;
+        let mut guards = filter.cases.iter().filter_map(|case| case.guard);
+        guards.try_for_each(|guard| condition(&truths, guard))?;
+        for output in filter.outputs() {
+            self.labels(&output.drop)?;
+            for &(label, value) in &output.tags {
+                self.tag(label)?;
+                require(value.index() < truths.len(), "a tag is set to an undefined value")?;
+            }
+            for &(label, read) in &output.fields {
+                self.field(label).and(self.field(read.label)).and(self.check(read))?;
+            }
+            let distinct = output.sets().len() == output.tags.len() + output.fields.len();
+            require(distinct, "an output sets a label twice")?;
+        }
+        Ok(())
+    }
+
+    fn check(self, read: Read) -> Verdict {
+        read.check.map_or(Ok(()), |site| self.site(site))
+    }
+
+    /// Also tells which values are truth values.
+    fn exprs(self, exprs: &Exprs) -> Result<Vec<bool>, String> {
+        use BinaryOp::{Add, Div, Max, Min, Mul, Rem, Sub};
+        let mut truths: Vec<bool> = Vec::new();
+        for &op in exprs.values() {
+            let ordered = op.operands().all(|operand| operand.index() < truths.len());
+            require(ordered, "a value is used before it is defined")?;
+            truths.push(match op {
+                Op::Const(constant) => matches!(constant, 0 | 1),
+                Op::Tag(read) => self.tag(read.label).and(self.check(read)).map(|()| false)?,
+                Op::Unary(UnaryOp::Not, a) => condition(&truths, a).map(|()| true)?,
+                Op::Binary(Div(site) | Rem(site), ..) => self.site(site).map(|()| false)?,
+                Op::Unary(..) | Op::Binary(Add | Sub | Mul | Min | Max, ..) => false,
+                Op::Binary(..) => true,
+                Op::Select(c, a, b) => {
+                    condition(&truths, c)?;
+                    truths[a.index()] && truths[b.index()]
+                }
+            });
+        }
+        Ok(truths)
+    }
+}
+
+fn condition(truths: &[bool], value: Value) -> Verdict {
+    require(truths.get(value.index()) == Some(&true), "a condition is not a truth value")
+}
