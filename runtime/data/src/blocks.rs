@@ -1,0 +1,243 @@
+//! Memory for fields: `malloc`, with a cache of small blocks in front of it.
+//!
+//! Networks allocate fields by the batch on one thread and free them on another, which is the
+//! worst case for `malloc`'s own small per-thread cache. So each thread keeps freed blocks in
+//! *magazines*, two per size class, and threads trade full ones through a lock-free depot. That
+//! costs one atomic exchange per magazine, and nothing is ever written to an idle block.
+//!
+//! Both levels are bounded, and a thread that ends empties its magazines and the depot.
+
+use std::alloc::{Layout, handle_alloc_error};
+use std::cell::Cell;
+use std::mem::MaybeUninit;
+use std::ptr::{self, NonNull};
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+const CLASSES: usize = 16;
+const MAGAZINE_BLOCKS: usize = 256;
+const DEPOT_MAGAZINES: usize = 32;
+
+/// Classes end at 24, 40, 56, ... bytes, the sizes that glibc's chunks hold with no waste.
+const fn class_size(class: usize) -> usize {
+    24 + 16 * class
+}
+
+const fn class_of(size: usize) -> usize {
+    size.saturating_sub(9) / 16
+}
+
+/// Idle blocks of one class. The first `count` are initialised and owned by the magazine.
+struct Magazine {
+    count: usize,
+    blocks: [MaybeUninit<NonNull<u8>>; MAGAZINE_BLOCKS],
+}
+
+impl Magazine {
+    #[inline]
+    fn pop(&mut self) -> Option<NonNull<u8>> {
+        let block = self.blocks.get(self.count.wrapping_sub(1))?;
+        self.count -= 1;
+        // SAFETY: it was among the first `count`.
+        Some(unsafe { block.assume_init() })
+    }
+
+    /// Takes the block if there is room.
+    #[inline]
+    fn push(&mut self, block: NonNull<u8>) -> bool {
+        let Some(place) = self.blocks.get_mut(self.count) else { return false };
+        place.write(block);
+        self.count += 1;
+        true
+    }
+}
+
+impl Drop for Magazine {
+    fn drop(&mut self) {
+        while let Some(block) = self.pop() {
+            // SAFETY: every block comes from `malloc`, and the magazine owned this one.
+            unsafe { libc::free(block.as_ptr().cast()) }
+        }
+    }
+}
+
+/// A thread's place for one magazine. It has no destructor, so that reaching it takes no check.
+struct Holder(Cell<*mut Magazine>);
+
+impl Holder {
+    fn replace(&self, new: Option<Box<Magazine>>) -> Option<Box<Magazine>> {
+        let old = self.0.replace(new.map_or(ptr::null_mut(), Box::into_raw));
+        // SAFETY: only this function stores here, always from `Box::into_raw`.
+        (!old.is_null()).then(|| unsafe { Box::from_raw(old) })
+    }
+
+    #[inline]
+    fn pop(&self) -> Option<NonNull<u8>> {
+        // SAFETY: the holder owns the magazine, and no other reference outlives its statement.
+        unsafe { self.0.get().as_mut() }?.pop()
+    }
+
+    #[inline]
+    fn push(&self, block: NonNull<u8>) -> bool {
+        // SAFETY: as in `pop`.
+        unsafe { self.0.get().as_mut() }.is_some_and(|magazine| magazine.push(block))
+    }
+}
+
+/// The spare is full or absent. It keeps a thread that hovers at a magazine's edge from the depot.
+struct Bin {
+    loaded: Holder,
+    spare: Holder,
+}
+
+/// Full magazines of one class. A slot owns what it points to, and an exchange moves that
+/// ownership whole, so a pointer that comes round again (ABA) does no harm.
+struct Depot([AtomicPtr<Magazine>; DEPOT_MAGAZINES]);
+
+impl Depot {
+    fn take(&self) -> Option<Box<Magazine>> {
+        self.0.iter().filter(|slot| !slot.load(Relaxed).is_null()).find_map(|slot| {
+            // ORDERING: pairs with the Release in `put`, which follows the blocks' last use.
+            let magazine = NonNull::new(slot.swap(ptr::null_mut(), Acquire))?;
+            // SAFETY: `put` stored it from `Box::into_raw`, and the swap gave it to us alone.
+            Some(unsafe { Box::from_raw(magazine.as_ptr()) })
+        })
+    }
+
+    /// Keeps the magazine, or frees it and its blocks if there is no room.
+    fn put(&self, magazine: Box<Magazine>) {
+        let magazine = Box::into_raw(magazine);
+        let mut vacant = self.0.iter().filter(|slot| slot.load(Relaxed).is_null());
+        // ORDERING: pairs with the Acquire in `take`.
+        if !vacant
+            .any(|slot| slot.compare_exchange(ptr::null_mut(), magazine, Release, Relaxed).is_ok())
+        {
+            // SAFETY: no slot took it, so it is still ours.
+            drop(unsafe { Box::from_raw(magazine) });
+        }
+    }
+}
+
+static DEPOTS: [Depot; CLASSES] =
+    [const { Depot([const { AtomicPtr::new(ptr::null_mut()) }; DEPOT_MAGAZINES]) }; CLASSES];
+
+/// Frees the cached blocks when its thread ends.
+struct Sweeper;
+
+impl Drop for Sweeper {
+    fn drop(&mut self) {
+        BINS.with(|bins| {
+            for (bin, depot) in bins.iter().zip(&DEPOTS) {
+                bin.loaded.replace(None);
+                bin.spare.replace(None);
+                while depot.take().is_some() {}
+            }
+        });
+    }
+}
+
+thread_local! {
+    static BINS: [Bin; CLASSES] = const {
+        const NONE: *mut Magazine = ptr::null_mut();
+        [const { Bin { loaded: Holder(Cell::new(NONE)), spare: Holder(Cell::new(NONE)) } }; CLASSES]
+    };
+    static SWEEPER: Sweeper = const { Sweeper };
+}
+
+/// Whether this thread may hold magazines: not once it is past its sweep, and not under valgrind,
+/// from which they would hide a box's use of a freed field.
+fn may_cache() -> bool {
+    !under_valgrind() && SWEEPER.try_with(|_| ()).is_ok()
+}
+
+/// Valgrind's `RUNNING_ON_VALGRIND` client request.
+#[cfg(target_arch = "x86_64")]
+fn under_valgrind() -> bool {
+    let request: [u64; 6] = [0x1001, 0, 0, 0, 0, 0];
+    let mut answer = 0u64;
+    // SAFETY: the rotations add up to two full turns, so a real processor changes only its flags.
+    unsafe {
+        std::arch::asm!(
+            "rol rdi, 3", "rol rdi, 13", "rol rdi, 61", "rol rdi, 51", "xchg rbx, rbx",
+            in("rax") &request, inout("rdx") answer, options(nostack, readonly),
+        );
+    }
+    answer != 0
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn under_valgrind() -> bool {
+    false
+}
+
+/// `malloc`, for callers that cannot go on without the memory.
+pub(crate) fn malloc(size: usize) -> NonNull<u8> {
+    // SAFETY: `malloc` takes any size.
+    NonNull::new(unsafe { libc::malloc(size.max(1)) }.cast()).unwrap_or_else(|| {
+        handle_alloc_error(Layout::array::<u8>(size).expect("the size is beyond all memory"))
+    })
+}
+
+/// An uninitialised block of at least `size` bytes, aligned to 16.
+#[inline]
+pub(crate) fn allocate(size: usize) -> NonNull<u8> {
+    BINS.with(|bins| bins.get(class_of(size))?.loaded.pop()).unwrap_or_else(|| reload(size))
+}
+
+#[inline(never)]
+fn reload(size: usize) -> NonNull<u8> {
+    let class = class_of(size);
+    if class >= CLASSES || under_valgrind() {
+        return malloc(size);
+    }
+    let cached = BINS.with(|bins| {
+        let bin = may_cache().then_some(&bins[class])?;
+        let full = bin.spare.replace(None).or_else(|| DEPOTS[class].take())?;
+        bin.loaded.replace(Some(full));
+        bin.loaded.pop()
+    });
+    cached.unwrap_or_else(|| malloc(class_size(class)))
+}
+
+/// # Safety
+///
+/// `block` must come from `allocate(size)`, and nothing may use it afterwards.
+#[inline]
+pub(crate) unsafe fn release(block: NonNull<u8>, size: usize) {
+    if !BINS.with(|bins| bins.get(class_of(size)).is_some_and(|bin| bin.loaded.push(block))) {
+        // SAFETY: the caller's promise.
+        unsafe { unload(block, class_of(size)) }
+    }
+}
+
+/// # Safety
+///
+/// As for [`release`].
+#[inline(never)]
+unsafe fn unload(block: NonNull<u8>, class: usize) {
+    if class >= CLASSES || !may_cache() {
+        // SAFETY: every block comes from `malloc`, and the caller gives this one up.
+        return unsafe { libc::free(block.as_ptr().cast()) };
+    }
+    let mut fresh =
+        Box::new(Magazine { count: 0, blocks: [MaybeUninit::uninit(); MAGAZINE_BLOCKS] });
+    fresh.push(block);
+    BINS.with(|bins| {
+        let bin = &bins[class];
+        if let Some(surplus) = bin.spare.replace(bin.loaded.replace(Some(fresh))) {
+            DEPOTS[class].put(surplus);
+        }
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_size_gets_the_smallest_class_that_holds_it() {
+        for size in 0..1000 {
+            assert_eq!(Some(class_of(size)), (0..).find(|&class| class_size(class) >= size));
+        }
+    }
+}

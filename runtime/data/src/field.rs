@@ -1,0 +1,301 @@
+//! The layout of a field, and references to one.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::mem::{ManuallyDrop, MaybeUninit};
+use std::ops::Deref;
+use std::ptr::{self, NonNull};
+use std::slice;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicUsize, fence};
+
+use crate::{Element, LONG_DOUBLE_BYTES, Shape, Type, blocks, budget};
+
+/// A field's value, `c4snet_data_t` to boxes: this header, then the elements, in one block.
+///
+/// Comparisons go by type, shape and bits, so a NaN equals itself and `0.0` differs from `-0.0`.
+#[repr(C, align(16))]
+pub struct Data {
+    references: AtomicUsize,
+    ty: Type,
+    is_array: bool,
+    /// The number of bytes after the header, as 48 bits, which keeps the header at 16 bytes.
+    length_high: u16,
+    length_low: u32,
+}
+
+const HEADER: usize = size_of::<Data>();
+const _: () = assert!(HEADER == 16);
+
+impl Data {
+    #[inline]
+    pub fn element_type(&self) -> Type {
+        self.ty
+    }
+
+    #[inline]
+    pub fn shape(&self) -> Shape {
+        let count = self.length() >> self.ty.size().trailing_zeros();
+        if self.is_array { Shape::Array(count) } else { Shape::Scalar }
+    }
+
+    #[inline]
+    fn length(&self) -> usize {
+        (self.length_high as usize) << 32 | self.length_low as usize
+    }
+
+    /// The bytes that the field takes in memory, header included.
+    #[inline]
+    pub fn footprint(&self) -> usize {
+        HEADER + self.length()
+    }
+
+    /// One reference's share of the [`footprint`](Self::footprint).
+    #[inline]
+    pub fn weight(&self) -> usize {
+        match self.references.load(Relaxed) {
+            0 | 1 => self.footprint(),
+            references => self.footprint() / references,
+        }
+    }
+
+    /// Where the elements are; aligned to 16.
+    #[inline]
+    pub(crate) fn storage(&self) -> *mut u8 {
+        // A `&Data` covers only the header, so this draws on what `Field::allocate` exposed.
+        ptr::with_exposed_provenance_mut(ptr::from_ref(self).addr() + HEADER)
+    }
+
+    /// The elements as they lie in memory.
+    #[inline]
+    pub fn bytes(&self) -> &[u8] {
+        // SAFETY: a `Data` exists only at the head of a block with `length` more bytes. Its maker
+        // initialises them, and a box may not write to a field while another holder reads it.
+        unsafe { slice::from_raw_parts(self.storage(), self.length()) }
+    }
+
+    /// Each element's bytes, without padding.
+    #[inline]
+    pub fn element_bytes(&self) -> impl Iterator<Item = &[u8]> {
+        let used = self.ty.size().min(LONG_DOUBLE_BYTES);
+        self.bytes().chunks(self.ty.size()).map(move |element| &element[..used])
+    }
+
+    /// The elements, if they are of type `T`.
+    #[inline]
+    pub fn elements<T: Element>(&self) -> Option<&[T]> {
+        (self.ty == T::TYPE).then(|| {
+            // SAFETY: as in `bytes`; the storage is aligned, and `Element` accepts any bits.
+            unsafe { slice::from_raw_parts(self.storage().cast(), self.length() / size_of::<T>()) }
+        })
+    }
+
+    /// Another reference to this field.
+    #[inline]
+    pub fn share(&self) -> Field {
+        // ORDERING: the caller's reference keeps the field alive, so nothing needs publishing.
+        // The count may be 1 and still be raced on, by threads that borrow the same reference.
+        self.references.fetch_add(1, Relaxed);
+        let whole = ptr::with_exposed_provenance_mut(ptr::from_ref(self).addr());
+        // SAFETY: it is the address of `self`, and the new reference has been counted.
+        unsafe { Field::from_raw(whole) }
+    }
+
+    /// An independent field with the same value.
+    #[inline]
+    pub fn deep_copy(&self) -> Field {
+        Field::from_bytes(self.ty, self.shape(), self.bytes())
+    }
+}
+
+impl Ord for Data {
+    fn cmp(&self, other: &Self) -> Ordering {
+        (self.ty, self.shape())
+            .cmp(&(other.ty, other.shape()))
+            .then_with(|| self.element_bytes().cmp(other.element_bytes()))
+    }
+}
+
+impl PartialOrd for Data {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Data {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Data {}
+
+impl fmt::Debug for Data {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:?} {:?} {:02x?}", self.ty, self.shape(), self.bytes())
+    }
+}
+
+/// One counted reference to a field. `Option<Field>` has the layout of `c4snet_data_t *`.
+#[repr(transparent)]
+pub struct Field(NonNull<Data>);
+
+// SAFETY: the count is atomic, and Rust writes to the elements only through a unique reference.
+unsafe impl Send for Field {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Field {}
+
+impl Field {
+    /// # Safety
+    ///
+    /// The elements must be written before they are read.
+    #[inline]
+    pub(crate) unsafe fn allocate(ty: Type, shape: Shape) -> Field {
+        let length = shape.count().saturating_mul(ty.size());
+        assert!(length < 1 << 48, "a field of {} elements is beyond all memory", shape.count());
+        budget::charge(HEADER + length);
+        let data = blocks::allocate(HEADER + length).cast::<Data>();
+        data.expose_provenance();
+        let header = Data {
+            references: AtomicUsize::new(1),
+            ty,
+            is_array: shape != Shape::Scalar,
+            length_high: (length >> 32) as u16,
+            length_low: length as u32,
+        };
+        // SAFETY: the block is fresh, aligned and large enough.
+        unsafe { data.write(header) };
+        Field(data)
+    }
+
+    /// A field whose elements `fill` writes. They start as zeros.
+    #[inline]
+    pub fn try_new<E>(
+        ty: Type,
+        shape: Shape,
+        fill: impl FnOnce(&mut [u8]) -> Result<(), E>,
+    ) -> Result<Field, E> {
+        // SAFETY: the field has no other holder yet, and is zeroed before the slice is made.
+        let (field, bytes) = unsafe {
+            let field = Field::allocate(ty, shape);
+            let (storage, length) = (field.storage(), field.length());
+            storage.write_bytes(0, length);
+            (field, slice::from_raw_parts_mut(storage, length))
+        };
+        fill(bytes).map(|()| field)
+    }
+
+    /// # Panics
+    ///
+    /// If `bytes` is not as long as the type and shape say.
+    #[inline]
+    pub fn from_bytes(ty: Type, shape: Shape, bytes: &[u8]) -> Field {
+        // SAFETY: the field has no other holder yet, and the copy covers all its elements.
+        unsafe {
+            let field = Field::allocate(ty, shape);
+            let storage = field.storage().cast::<MaybeUninit<u8>>();
+            slice::from_raw_parts_mut(storage, field.length()).write_copy_of_slice(bytes);
+            field
+        }
+    }
+
+    #[inline]
+    fn from_elements<T: Element>(shape: Shape, elements: &[T]) -> Field {
+        // SAFETY: an `Element` has no padding.
+        let bytes =
+            unsafe { slice::from_raw_parts(elements.as_ptr().cast(), size_of_val(elements)) };
+        Field::from_bytes(T::TYPE, shape, bytes)
+    }
+
+    #[inline]
+    pub fn scalar<T: Element>(value: T) -> Field {
+        Field::from_elements(Shape::Scalar, &[value])
+    }
+
+    #[inline]
+    pub fn array<T: Element>(elements: &[T]) -> Field {
+        Field::from_elements(Shape::Array(elements.len()), elements)
+    }
+
+    /// A `char` array, with no NUL added.
+    pub fn string(text: impl AsRef<[u8]>) -> Field {
+        Field::from_bytes(Type::Char, Shape::Array(text.as_ref().len()), text.as_ref())
+    }
+
+    /// The elements, if they are of type `T` and this is the only reference.
+    #[inline]
+    pub fn elements_mut<T: Element>(&mut self) -> Option<&mut [T]> {
+        let count = self.elements::<T>()?.len();
+        // SAFETY: as in `Data::elements`, and nobody else can reach the field.
+        self.is_unique().then(|| unsafe { slice::from_raw_parts_mut(self.storage().cast(), count) })
+    }
+
+    /// With one reference, and that borrowed mutably, nobody is left to raise the count.
+    #[inline]
+    fn is_unique(&mut self) -> bool {
+        // ORDERING: pairs with the Release in `drop`, which follows the other holders' last use.
+        self.references.load(Acquire) == 1
+    }
+
+    /// Hands the reference to the caller.
+    #[inline]
+    pub fn into_raw(self) -> *mut Data {
+        ManuallyDrop::new(self).0.as_ptr()
+    }
+
+    /// # Safety
+    ///
+    /// `data` must point to a field (so not be null), and the caller gives up one reference to it.
+    #[inline]
+    pub unsafe fn from_raw(data: *mut Data) -> Field {
+        // SAFETY: the caller's promise.
+        Field(unsafe { NonNull::new_unchecked(data) })
+    }
+}
+
+impl Deref for Field {
+    type Target = Data;
+
+    #[inline]
+    fn deref(&self) -> &Data {
+        // SAFETY: our reference keeps the field alive.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+impl Clone for Field {
+    #[inline]
+    fn clone(&self) -> Field {
+        self.share()
+    }
+}
+
+impl Drop for Field {
+    #[inline]
+    fn drop(&mut self) {
+        if !self.is_unique() {
+            // ORDERING: our uses of the field come before the last holder's Acquire, which is
+            // either the fence below or the load in `is_unique`.
+            if self.references.fetch_sub(1, Release) != 1 {
+                return;
+            }
+            fence(Acquire);
+        }
+        // SAFETY: this was the last reference, and the block was allocated with this size.
+        unsafe { blocks::release(self.0.cast(), self.footprint()) }
+    }
+}
+
+impl PartialEq for Field {
+    fn eq(&self, other: &Self) -> bool {
+        **self == **other
+    }
+}
+
+impl Eq for Field {}
+
+impl fmt::Debug for Field {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        (**self).fmt(f)
+    }
+}
