@@ -1,0 +1,189 @@
+//! Fields as C4SNet spells them, `(int[3])1,2,3`, and their elements one by one.
+
+use snet_data::{Data, Field, Shape, Type};
+
+use crate::MAX_FIELD_BYTES;
+use crate::error::{Cause, Excerpt, cause};
+use crate::float::{self, Style};
+use crate::scanner::{Scanner, parse_digits};
+
+#[inline]
+pub(crate) fn type_named(name: &[u8]) -> Result<Type, Cause> {
+    Type::ALL
+        .into_iter()
+        .find(|ty| ty.name().as_bytes() == name)
+        .map_or_else(|| spaced_type(name), Ok)
+}
+
+fn spaced_type(name: &[u8]) -> Result<Type, Cause> {
+    let words = || name.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+    let found =
+        Type::ALL.into_iter().find(|ty| ty.name().split(' ').map(str::as_bytes).eq(words()));
+    found.ok_or_else(|| {
+        let known = Type::ALL.map(Type::name).join(", ");
+        cause!("expected a C type, found {}; the types are {known}", Excerpt(name))
+    })
+}
+
+#[inline]
+pub(crate) fn check_size(ty: Type, count: usize) -> Result<(), Cause> {
+    if count.saturating_mul(ty.size()) > MAX_FIELD_BYTES {
+        let name = ty.name();
+        return Err(cause!("{name}[{count}] is larger than the limit of {MAX_FIELD_BYTES} bytes"));
+    }
+    Ok(())
+}
+
+/// `(int)` or `(int[3])`.
+#[inline]
+pub(crate) fn read_type(text: &mut Scanner) -> Result<(Type, Shape), Cause> {
+    text.expect(b'(')?;
+    let ty = type_named(text.take_while(|byte| byte != b'[' && byte != b')'))?;
+    let mut shape = Shape::Scalar;
+    if text.eat(b'[') {
+        let count = text.integer("an array's length", 0..=u64::MAX.into())? as usize;
+        check_size(ty, count)?;
+        text.expect(b']')?;
+        shape = Shape::Array(count);
+    }
+    text.expect(b')')?;
+    Ok((ty, shape))
+}
+
+#[cold]
+pub(crate) fn wrong_length(found: usize, declared: usize) -> Cause {
+    cause!("the value has {found} of the {declared} elements that its type declares")
+}
+
+/// As many elements as the shape says, with commas between. A character is one raw byte.
+#[inline]
+pub(crate) fn read_elements(text: &mut Scanner, ty: Type, shape: Shape) -> Result<Field, Cause> {
+    let declared = shape.count();
+    // An element and its comma take two bytes or more, so a false length allocates little.
+    let possible = text.rest.len().div_ceil(2);
+    let short = declared > possible;
+    Field::try_new(ty, if short { Shape::Array(possible) } else { shape }, |mut storage| {
+        let mut index = 0;
+        while let Some(element) = storage.split_off_mut(..ty.size()) {
+            if index > 0 && !text.eat(b',') {
+                let ended = matches!(text.peek(), None | Some(b'}'));
+                return Err(if ended {
+                    wrong_length(index, declared)
+                } else {
+                    text.expected("`,`")
+                });
+            }
+            if ty.is_char() {
+                element[0] = text.take().ok_or_else(|| wrong_length(index, declared))?;
+            } else {
+                read_number(text, ty, element)?;
+            }
+            index += 1;
+        }
+        if short { Err(wrong_length(possible, declared)) } else { Ok(()) }
+    })
+}
+
+/// Reads a number into an element of its type.
+#[inline(always)]
+pub(crate) fn read_number(text: &mut Scanner, ty: Type, element: &mut [u8]) -> Result<(), Cause> {
+    macro_rules! integer {
+        ($rust:ty) => {{
+            let value = text.integer(ty.name(), <$rust>::MIN.into()..=<$rust>::MAX.into())?;
+            element.copy_from_slice(&(value as $rust).to_le_bytes());
+        }};
+    }
+    match ty {
+        Type::UChar => integer!(u8),
+        Type::Char => integer!(i8),
+        Type::UShort => integer!(u16),
+        Type::Short => integer!(i16),
+        Type::UInt => integer!(u32),
+        Type::Int => integer!(i32),
+        Type::ULong => integer!(u64),
+        Type::Long => integer!(i64),
+        Type::Float | Type::Double | Type::LongDouble => {
+            let bits = float::parse(ty, text.word("a number")?)?;
+            element.copy_from_slice(&bits.to_le_bytes()[..ty.size()]);
+        }
+        Type::Pointer => element.copy_from_slice(&pointer(text.word("a pointer")?)?.to_le_bytes()),
+    }
+    Ok(())
+}
+
+fn pointer(word: &[u8]) -> Result<u64, Cause> {
+    let address = match word {
+        b"(nil)" => Some(0),
+        [b'0', b'x' | b'X', digits @ ..] | digits => parse_digits(digits, 16),
+    };
+    address.ok_or_else(|| cause!("{} is not a pointer, such as `0x10` or `(nil)`", Excerpt(word)))
+}
+
+#[inline]
+pub(crate) fn write_integer(out: &mut Vec<u8>, value: impl itoa::Integer) {
+    out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
+}
+
+#[inline]
+pub(crate) fn write_type(out: &mut Vec<u8>, field: &Data) {
+    out.push(b'(');
+    out.extend_from_slice(field.element_type().name().as_bytes());
+    if let Shape::Array(count) = field.shape() {
+        out.push(b'[');
+        write_integer(out, count);
+        out.push(b']');
+    }
+    out.push(b')');
+}
+
+/// Writes each element with `write`, and commas between.
+#[inline]
+pub(crate) fn write_elements(out: &mut Vec<u8>, field: &Data, write: impl Fn(&mut Vec<u8>, &[u8])) {
+    for (index, element) in field.element_bytes().enumerate() {
+        if index > 0 {
+            out.push(b',');
+        }
+        write(out, element);
+    }
+}
+
+#[inline]
+pub(crate) fn write_number(out: &mut Vec<u8>, ty: Type, element: &[u8], style: Style) {
+    macro_rules! value {
+        ($rust:ty) => {
+            <$rust>::from_le_bytes(element.try_into().expect("an element has its type's size"))
+        };
+    }
+    match ty {
+        Type::UChar => write_integer(out, value!(u8)),
+        Type::Char => write_integer(out, value!(i8)),
+        Type::UShort => write_integer(out, value!(u16)),
+        Type::Short => write_integer(out, value!(i16)),
+        Type::UInt => write_integer(out, value!(u32)),
+        Type::Int => write_integer(out, value!(i32)),
+        Type::ULong => write_integer(out, value!(u64)),
+        Type::Long => write_integer(out, value!(i64)),
+        Type::Float | Type::Double | Type::LongDouble => float::write(out, ty, element, style),
+        Type::Pointer => match value!(u64) {
+            0 => out.extend_from_slice(b"(nil)"),
+            address => out.extend_from_slice(format!("{address:#x}").as_bytes()),
+        },
+    }
+}
+
+/// The type of a number that stands without one: `5` is an int, `0.5` and `inf` are doubles.
+pub(crate) fn implied_type(word: &[u8]) -> Type {
+    if word.iter().all(|byte| b"+-0123456789".contains(byte)) { Type::Int } else { Type::Double }
+}
+
+/// A field of these numbers, each of which must be a number and nothing more.
+pub(crate) fn from_words(ty: Type, shape: Shape, words: &[&[u8]]) -> Result<Field, Cause> {
+    check_size(ty, words.len())?;
+    Field::try_new(ty, shape, |storage| {
+        storage.chunks_mut(ty.size()).zip(words).try_for_each(|(element, word)| {
+            let mut text = Scanner::new(word);
+            read_number(&mut text, ty, element)?;
+            text.expect_end()
+        })
+    })
+}

@@ -1,0 +1,127 @@
+//! A cursor over text that is all there, and the integers in it.
+
+use std::ops::RangeInclusive;
+
+use crate::error::{Cause, Excerpt, cause};
+
+pub(crate) struct Scanner<'a> {
+    pub rest: &'a [u8],
+}
+
+#[inline]
+fn ends_word(byte: u8) -> bool {
+    matches!(byte, b',' | b'}' | b'>' | b']') || byte.is_ascii_whitespace()
+}
+
+impl<'a> Scanner<'a> {
+    #[inline]
+    pub fn new(text: &'a [u8]) -> Scanner<'a> {
+        Scanner { rest: text }
+    }
+
+    #[inline]
+    pub fn take(&mut self) -> Option<u8> {
+        self.rest.split_off_first().copied()
+    }
+
+    #[inline]
+    pub fn take_while(&mut self, wanted: impl Fn(u8) -> bool) -> &'a [u8] {
+        let length = self.rest.iter().position(|&byte| !wanted(byte)).unwrap_or(self.rest.len());
+        let taken;
+        (taken, self.rest) = self.rest.split_at(length);
+        taken
+    }
+
+    /// Skips white space and returns the next byte.
+    #[inline]
+    pub fn peek(&mut self) -> Option<u8> {
+        self.rest = self.rest.trim_ascii_start();
+        self.rest.first().copied()
+    }
+
+    /// Skips white space, and `byte` if it comes next.
+    #[inline]
+    pub fn eat(&mut self, byte: u8) -> bool {
+        let found = self.rest.first() == Some(&byte) || self.peek() == Some(byte);
+        if found {
+            self.rest = &self.rest[1..];
+        }
+        found
+    }
+
+    #[inline]
+    pub fn expect(&mut self, byte: u8) -> Result<(), Cause> {
+        if self.eat(byte) { Ok(()) } else { Err(self.expected(&format!("`{}`", byte as char))) }
+    }
+
+    #[inline]
+    pub fn expect_end(&mut self) -> Result<(), Cause> {
+        if self.peek().is_none() { Ok(()) } else { Err(self.expected("the end of the value")) }
+    }
+
+    #[cold]
+    pub fn expected(&self, what: &str) -> Cause {
+        cause!("expected {what}, found {}", Excerpt(self.rest.trim_ascii_end()))
+    }
+
+    /// Skips white space and takes what may be a number. The name is for the error.
+    pub fn word(&mut self, what: &str) -> Result<&'a [u8], Cause> {
+        self.peek();
+        match self.take_while(|byte| !ends_word(byte)) {
+            [] => Err(self.expected(what)),
+            word => Ok(word),
+        }
+    }
+
+    /// A decimal integer in the range of `what`.
+    #[inline(always)]
+    pub fn integer(&mut self, what: &str, range: RangeInclusive<i128>) -> Result<i128, Cause> {
+        const SAFE_DIGITS: usize = 18;
+        let negative = self.rest.first() == Some(&b'-');
+        let digits = &self.rest[usize::from(negative)..];
+        let (mut magnitude, mut length) = (0i64, 0);
+        while let Some(digit @ b'0'..=b'9') = digits.get(length) {
+            magnitude = magnitude.wrapping_mul(10).wrapping_add(i64::from(digit - b'0'));
+            length += 1;
+        }
+        let value = i128::from(if negative { magnitude.wrapping_neg() } else { magnitude });
+        let whole = digits.get(length).is_none_or(|&byte| ends_word(byte));
+        if whole && (1..=SAFE_DIGITS).contains(&length) && range.contains(&value) {
+            self.rest = &digits[length..];
+            return Ok(value);
+        }
+        self.any_integer(what, range)
+    }
+
+    /// The general case of `integer`.
+    fn any_integer(&mut self, what: &str, range: RangeInclusive<i128>) -> Result<i128, Cause> {
+        let word = self.word("an integer")?;
+        let (shown, (_, digits)) = (Excerpt(word), split_sign(word));
+        if digits.is_empty() || !digits.iter().all(u8::is_ascii_digit) {
+            return Err(cause!("{shown} is not an integer"));
+        }
+        let value = str::from_utf8(word).ok().and_then(|word| word.parse().ok());
+        value.filter(|value| range.contains(value)).ok_or_else(|| {
+            cause!("{shown} is out of range for {what} ({} to {})", range.start(), range.end())
+        })
+    }
+
+    #[inline(always)]
+    pub fn tag(&mut self) -> Result<i32, Cause> {
+        Ok(self.integer("a tag", i32::MIN.into()..=i32::MAX.into())? as i32)
+    }
+}
+
+/// Whether a number is negative, and what follows its sign.
+pub(crate) fn split_sign(word: &[u8]) -> (bool, &[u8]) {
+    match word {
+        [sign @ (b'-' | b'+'), rest @ ..] => (*sign == b'-', rest),
+        _ => (false, word),
+    }
+}
+
+/// A number that is nothing but digits of the radix.
+pub(crate) fn parse_digits(digits: &[u8], radix: u32) -> Option<u64> {
+    let text = str::from_utf8(digits).ok().filter(|text| !text.starts_with('+'))?;
+    u64::from_str_radix(text, radix).ok()
+}

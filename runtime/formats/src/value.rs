@@ -1,0 +1,98 @@
+//! The parts of a record.
+
+use snet_data::{Data, Field};
+
+use crate::error::{Cause, Excerpt, cause};
+use crate::{MAX_LABEL_BYTES, MAX_LABELS};
+
+/// How XML spells a record's fields. The other formats ignore it, and are read as textual.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Mode {
+    #[default]
+    Textual,
+    Binary,
+}
+
+/// Labels of different kinds are different labels, even if they have the same name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Kind {
+    Field,
+    Tag,
+    BindingTag,
+}
+
+/// What a label holds. `Field(None)` is C's `NULL`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Value {
+    Tag(i32),
+    BindingTag(i32),
+    Field(Option<Field>),
+}
+
+/// A borrowed [`Value`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ValueRef<'a> {
+    Tag(i32),
+    BindingTag(i32),
+    Field(Option<&'a Data>),
+}
+
+/// One label of a record that is being written. The name has no `<`, `#` or `>` around it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Item<'a> {
+    pub name: &'a str,
+    pub value: ValueRef<'a>,
+}
+
+impl Value {
+    #[inline]
+    pub fn kind(&self) -> Kind {
+        self.as_ref().kind()
+    }
+
+    #[inline]
+    pub fn as_ref(&self) -> ValueRef<'_> {
+        match self {
+            Value::Tag(value) => ValueRef::Tag(*value),
+            Value::BindingTag(value) => ValueRef::BindingTag(*value),
+            Value::Field(field) => ValueRef::Field(field.as_deref()),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn tag(binding: bool, value: i32) -> Value {
+        if binding { Value::BindingTag(value) } else { Value::Tag(value) }
+    }
+}
+
+impl ValueRef<'_> {
+    #[inline]
+    pub fn kind(self) -> Kind {
+        match self {
+            ValueRef::Tag(_) => Kind::Tag,
+            ValueRef::BindingTag(_) => Kind::BindingTag,
+            ValueRef::Field(_) => Kind::Field,
+        }
+    }
+}
+
+/// Accepts the names that every format can carry.
+pub(crate) fn check_label(name: &[u8]) -> Result<&str, Cause> {
+    let shown = Excerpt(name);
+    match name {
+        [] => Err(cause!("a label has no name")),
+        [b'<' | b'#', ..] => Err(cause!("the label {shown} may not start with `<` or `#`")),
+        _ if name.len() > MAX_LABEL_BYTES => {
+            Err(cause!("the label {shown} is longer than the limit of {MAX_LABEL_BYTES} bytes"))
+        }
+        _ => str::from_utf8(name).map_err(|_| cause!("the label {shown} is not UTF-8")),
+    }
+}
+
+#[inline]
+pub(crate) fn check_label_count(count: usize) -> Result<(), Cause> {
+    if count > MAX_LABELS {
+        return Err(cause!("the record has more than the limit of {MAX_LABELS} labels"));
+    }
+    Ok(())
+}

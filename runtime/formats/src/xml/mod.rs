@@ -1,0 +1,16 @@
+//! The XML record stream.
+//!
+//! It is not well-formed XML: it has no root, repeats its declaration and carries raw bytes in
+//! character arrays. So no XML library reads it, and the tokenizer here works on bytes.
+
+mod binary;
+mod element;
+mod markup;
+mod parser;
+mod writer;
+
+pub(crate) use parser::Parser;
+pub(crate) use writer::{HEADER, TERMINATOR, write};
+
+/// A `NULL` field, in either mode.
+const NULL: &[u8] = b"(null)";
