@@ -1,0 +1,28 @@
+//! Builds the runtime as a static library for `snetc` to carry.
+//!
+//! Cargo cannot yet depend on a static library, so this script runs a Cargo of its own. That also
+//! lets the runtime be optimised whatever the profile of the compiler is.
+
+mod seal;
+mod staticlib;
+
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+fn main() -> Result<()> {
+    let out = PathBuf::from(std::env::var("OUT_DIR")?);
+    let library = staticlib::build(&out.join("runtime"))?;
+    seal::seal(&library, &out)
+}
+
+/// Runs a tool, and lets its messages through.
+fn run(command: &mut Command) -> Result<()> {
+    let tool = command.get_program().display().to_string();
+    let status = command.stdout(Stdio::null()).status();
+    match status.map_err(|error| format!("cannot run `{tool}`: {error}"))?.success() {
+        true => Ok(()),
+        false => Err(format!("`{tool}` failed to build the S-Net runtime").into()),
+    }
+}

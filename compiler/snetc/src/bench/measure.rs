@@ -1,0 +1,100 @@
+//! Runs a program and measures it.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::Instant;
+
+use snet_formats::{Reader, Record};
+
+use crate::cli::BenchArgs;
+use crate::report::{self, Error, Result};
+use crate::scratch::Scratch;
+
+#[derive(Clone, Copy)]
+pub struct Sample {
+    pub seconds: f64,
+    pub cpu_seconds: f64,
+    pub peak_bytes: u64,
+}
+
+pub struct Runner<'a> {
+    program: &'a Path,
+    args: &'a BenchArgs,
+    /// Holds what the latest run wrote to standard error.
+    scratch: Scratch,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(program: &'a Path, args: &'a BenchArgs) -> Result<Self> {
+        Ok(Runner { program, args, scratch: Scratch::new()? })
+    }
+
+    /// Runs once, untimed.
+    pub fn count_output(&self, workers: u32) -> Result<u64> {
+        let mut child = self.spawn(workers, Stdio::piped())?;
+        let count = child.stdout.take().map_or(Ok(0), count_records);
+        let status = child.wait().map_err(Error::cannot("wait for", self.program))?;
+        self.judge(status, workers)?;
+        count.map_err(|cause| Error::Failed(format!("cannot read the program's output: {cause}")))
+    }
+
+    pub fn time(&self, workers: u32) -> Result<Sample> {
+        // SAFETY: this only gives free memory back to the system. See `spawn` for why.
+        unsafe { libc::malloc_trim(0) };
+        let start = Instant::now();
+        let child = self.spawn(workers, Stdio::null())?;
+        let (status, usage) = wait(child).map_err(Error::cannot("wait for", self.program))?;
+        let seconds = start.elapsed().as_secs_f64();
+        self.judge(status, workers)?;
+        let in_seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
+        let cpu_seconds = in_seconds(usage.ru_utime) + in_seconds(usage.ru_stime);
+        Ok(Sample { seconds, cpu_seconds, peak_bytes: usage.ru_maxrss as u64 * 1024 })
+    }
+
+    fn log(&self) -> PathBuf {
+        self.scratch.path().join("stderr")
+    }
+
+    fn spawn(&self, workers: u32, stdout: Stdio) -> Result<Child> {
+        let log = File::create(self.log()).map_err(Error::cannot("write", &self.log()))?;
+        let mut command = Command::new(self.program);
+        command.arg("-i").arg(&self.args.input).args(["-w", &workers.to_string()]);
+        command.args(&self.args.run.program_flags).stdin(Stdio::null()).stdout(stdout).stderr(log);
+        // A child's peak memory includes what it had before `exec`. After `vfork` that is all that
+        // the compiler ever had; this hook forces `fork`, where it is only our live heap.
+        // SAFETY: the hook does nothing.
+        unsafe { command.pre_exec(|| Ok(())) };
+        command.spawn().map_err(Error::cannot("run", self.program))
+    }
+
+    fn judge(&self, status: ExitStatus, workers: u32) -> Result<()> {
+        if status.success() {
+            return Ok(());
+        }
+        report::say(String::from_utf8_lossy(&fs::read(self.log()).unwrap_or_default()));
+        Err(Error::Failed(format!("the run with `-w {workers}` failed ({status})")))
+    }
+}
+
+pub fn count_records(stream: impl Read) -> std::result::Result<u64, snet_formats::Error> {
+    let mut reader = Reader::new(stream, None);
+    let mut count = 0;
+    while reader.next(&mut Record::default())?.is_some() {
+        count += 1;
+    }
+    Ok(count)
+}
+
+/// Like `Child::wait`, and also tells what the child used.
+fn wait(child: Child) -> io::Result<(ExitStatus, libc::rusage)> {
+    // SAFETY: `rusage` is all integers.
+    let (mut status, mut usage) = (0, unsafe { std::mem::zeroed() });
+    // SAFETY: both pointers are to live locals, and nobody else waits for a child that we own.
+    match unsafe { libc::wait4(child.id() as libc::pid_t, &mut status, 0, &mut usage) } {
+        -1 => Err(io::Error::last_os_error()),
+        _ => Ok((ExitStatus::from_raw(status), usage)),
+    }
+}

@@ -1,0 +1,81 @@
+//! `snetc bench`: times a user's network.
+
+mod chart;
+mod measure;
+mod summary;
+
+use std::fs::File;
+
+use crate::cli::BenchArgs;
+use crate::report::{Error, Result};
+use crate::{build, output};
+use measure::Runner;
+use summary::Report;
+
+pub fn command(args: &BenchArgs) -> Result<()> {
+    check(args)?;
+    let input = File::open(&args.input).map_err(Error::cannot("read", &args.input))?;
+    let program = build::temporary_program(&args.run.build)?;
+    let workers = worker_counts(&args.workers);
+    let runner = Runner::new(&program.path, args)?;
+
+    let records_out = runner.count_output(workers[workers.len() - 1])?;
+    let records_in = measure::count_records(input).map_err(Error::cannot("read", &args.input))?;
+    // The worker counts take turns, so that a change in the machine's load touches all alike.
+    let mut samples = vec![Vec::new(); workers.len()];
+    for timed in (0..args.warmup).map(|_| false).chain((0..args.runs).map(|_| true)) {
+        for (samples, &count) in samples.iter_mut().zip(&workers) {
+            samples.extend(Some(runner.time(count)?).filter(|_| timed));
+        }
+    }
+
+    let results = summary::rows(&workers, &samples, records_in, records_out);
+    let report = Report {
+        net: program.name.clone(),
+        input: args.input.display().to_string(),
+        records_in,
+        records_out,
+        warmup: args.warmup,
+        runs: args.runs,
+        results,
+    };
+    output::print(match args.json {
+        true => serde_json::to_string_pretty(&report).map_err(Error::internal)? + "\n",
+        false => report.to_string(),
+    })?;
+    args.svg.as_deref().map_or(Ok(()), |path| output::text(Some(path), chart::svg(&report)))
+}
+
+/// Finds mistakes before any time is spent.
+fn check(args: &BenchArgs) -> Result<()> {
+    let ours = |flag: &&str| ["-i", "-o", "-w", "-I", "-O"].iter().any(|own| flag.starts_with(own));
+    if let Some(flag) = args.run.program_flags.iter().filter_map(|flag| flag.to_str()).find(ours) {
+        return Err(Error::Usage(format!(
+            "`{flag}` cannot go to the program: `bench` sets its input, output and workers"
+        )));
+    }
+    if !std::fs::metadata(&args.input).map_err(Error::cannot("read", &args.input))?.is_file() {
+        let input = args.input.display();
+        return Err(Error::Usage(format!("{input} must be a plain file, as every run reads it")));
+    }
+    if let Some(svg) = &args.svg {
+        let build = &args.run.build;
+        output::protect(
+            svg,
+            build.files.iter().chain(&build.source.metadata).chain([&args.input]),
+        )?;
+        output::protect_header(svg, None)?;
+    }
+    Ok(())
+}
+
+fn worker_counts(given: &[u32]) -> Vec<u32> {
+    let mut counts = given.to_vec();
+    if counts.is_empty() {
+        let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32);
+        counts.extend((0..=cores.ilog2()).map(|power| 1 << power).chain([cores]));
+    }
+    counts.sort_unstable();
+    counts.dedup();
+    counts
+}

@@ -1,0 +1,228 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+
+use crate::legacy::LegacyArgs;
+use crate::report::Verbosity;
+
+const EXAMPLES: &str = "\
+Examples:
+  snetc primes.snet boxes.c -o primes             build a program
+  echo '{<n=10>}' | snetc run primes.snet boxes.c build it and run it
+  snetc check primes.snet                         find mistakes, print the signature
+  snetc primes.snet --emit header -o boxes.h      write the boxes' C prototypes
+  snetc bench primes.snet boxes.c -i in.txt       time it on 1, 2, 4, ... workers
+  snetc -c primes.snet -o primes.o                make an object for a C program
+  eval \"$(snetc config --env)\"; make all front    build a project of the 2013 toolchain";
+
+/// An optimising compiler for S-Net
+#[derive(Parser)]
+#[command(name = "snetc", version, after_help = EXAMPLES, arg_required_else_help = true)]
+#[command(args_conflicts_with_subcommands = true, args_override_self = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub product: ProductArgs,
+    #[command(flatten)]
+    pub build: BuildArgs,
+    #[arg(long, hide = true)]
+    pub copyright: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Build a network in a temporary folder and run it
+    Run(RunArgs),
+    /// Report a network's mistakes, and print its signature
+    Check(CheckArgs),
+    /// Run passes on the text of the `net` or `flow` dialect
+    Opt(OptArgs),
+    /// Build a network and time it on one input
+    Bench(BenchArgs),
+    /// Unpack the headers, the runtime and snet.mkf, and say where they are
+    Config(ConfigArgs),
+}
+
+/// What a build writes.
+#[derive(Args)]
+pub struct ProductArgs {
+    /// Where to write [default: a.out; NET.o with -c; standard output with --emit]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Make an object file to link into a C program
+    #[arg(short = 'c')]
+    pub object: bool,
+    /// Print a stage of the compiler, or a C header for the boxes
+    #[arg(long, value_name = "WHAT")]
+    pub emit: Option<Emit>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Emit {
+    Net,
+    Flow,
+    Clif,
+    Header,
+}
+
+/// How to read a network's source.
+#[derive(Args)]
+pub struct SourceArgs {
+    /// The top net [default: the one named like the file, else the last]
+    #[arg(long, value_name = "NAME")]
+    pub top: Option<String>,
+    /// Define a macro, for the network and for box sources
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    pub defines: Vec<String>,
+    /// Look here for included files and external nets
+    #[arg(short = 'I', value_name = "DIR")]
+    pub include_dirs: Vec<PathBuf>,
+    /// Read more metadata from a file
+    #[arg(short, long, value_name = "FILE")]
+    pub metadata: Vec<PathBuf>,
+    /// 0: errors only, 1: warnings and notes, 2: phases, 3: the commands that run
+    #[arg(short, value_name = "LEVEL", default_value_t = 1, value_parser = value_parser!(u8).range(0..=3))]
+    verbosity: u8,
+}
+
+impl SourceArgs {
+    pub fn verbosity(&self) -> Verbosity {
+        Verbosity(self.verbosity)
+    }
+}
+
+/// How to make a program.
+#[derive(Args)]
+pub struct BuildArgs {
+    /// NET.snet, and its boxes as .c, .cpp, .o, .a or .so files
+    #[arg(value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub source: SourceArgs,
+    /// 0 skips the rewrites; 1 to 3 apply them all
+    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = value_parser!(u8).range(0..=3))]
+    pub optimisation: u8,
+    /// The machine to compile for
+    #[arg(long, default_value = "x86_64")]
+    pub target: Target,
+    /// `native` uses all of this processor's instructions
+    #[arg(long, default_value = "generic")]
+    pub cpu: Cpu,
+    /// List the rewrites that were applied, on standard error
+    #[arg(long)]
+    pub print_rewrites: bool,
+    /// Compile box sources with debug information
+    #[arg(short = 'g')]
+    pub debug_info: bool,
+    /// Silence the C compiler's warnings
+    #[arg(short)]
+    pub quiet: bool,
+    /// Look here for libraries, and then in the current folder
+    #[arg(short = 'L', value_name = "DIR")]
+    pub library_dirs: Vec<PathBuf>,
+    /// Link with libNAME.so or libNAME.a
+    #[arg(short = 'l', value_name = "NAME")]
+    pub libraries: Vec<OsString>,
+    /// Let the program look here for shared libraries
+    #[arg(short = 'W', value_name = "DIR")]
+    pub run_paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub legacy: LegacyArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Target {
+    #[value(name = "x86_64")]
+    X86_64,
+}
+
+impl From<Target> for snet_opt::Target {
+    fn from(target: Target) -> Self {
+        match target {
+            Target::X86_64 => snet_opt::Target::Native,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Cpu {
+    Generic,
+    Native,
+}
+
+#[derive(Args)]
+pub struct RunArgs {
+    #[command(flatten)]
+    pub build: BuildArgs,
+    /// Flags for the program, such as `-i FILE -w 4`
+    #[arg(last = true, value_name = "PROGRAM FLAGS")]
+    pub program_flags: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct CheckArgs {
+    #[arg(value_name = "NET.snet")]
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub source: SourceArgs,
+}
+
+#[derive(Args)]
+pub struct OptArgs {
+    /// What `--emit net` or `--emit flow` wrote; `-` is standard input
+    pub file: PathBuf,
+    /// The passes to run, in order; without any, the text is only checked and printed
+    #[arg(long = "pass", value_name = "A,B", value_delimiter = ',', value_parser = crate::opt::pass_names())]
+    pub passes: Vec<String>,
+    /// The machine whose costs count
+    #[arg(long, default_value = "x86_64")]
+    pub target: Target,
+    /// List the rewrites that were applied, on standard error
+    #[arg(long)]
+    pub print_rewrites: bool,
+    /// Where to write [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct BenchArgs {
+    /// The records to feed to every run
+    #[arg(short, long, value_name = "FILE")]
+    pub input: PathBuf,
+    /// The worker counts to compare [default: 1, 2, 4, ... up to all cores]
+    #[arg(short, long, value_name = "N,N", value_delimiter = ',', value_parser = value_parser!(u32).range(1..))]
+    pub workers: Vec<u32>,
+    /// Timed runs for each worker count
+    #[arg(long, value_name = "N", default_value_t = 5, value_parser = value_parser!(u32).range(1..))]
+    pub runs: u32,
+    /// Runs for each worker count before the timed ones
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    pub warmup: u32,
+    /// Print JSON in place of the table
+    #[arg(long)]
+    pub json: bool,
+    /// Also draw the speed-up
+    #[arg(long, value_name = "FILE")]
+    pub svg: Option<PathBuf>,
+    #[command(flatten)]
+    pub run: RunArgs,
+}
+
+#[derive(Args)]
+#[group(required = true, multiple = true)]
+pub struct ConfigArgs {
+    /// Print the C compiler's flags for boxes and hosts
+    #[arg(long)]
+    pub cflags: bool,
+    /// Print the linker's flags for an object made with -c
+    #[arg(long)]
+    pub libs: bool,
+    /// Print shell lines that set the SNET_* variables
+    #[arg(long, conflicts_with_all = ["cflags", "libs"])]
+    pub env: bool,
+}

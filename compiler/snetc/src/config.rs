@@ -1,0 +1,77 @@
+//! `snetc config`: what other build systems need.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+use crate::cli::ConfigArgs;
+use crate::report::{Error, Result};
+use crate::scratch::Scratch;
+use crate::{kit, output};
+
+pub fn command(args: &ConfigArgs) -> Result<()> {
+    let cache = cache_dir()?;
+    let root = cache.join(format!("{:016x}", kit::hash()));
+    unpack(&cache, &root).map_err(Error::cannot("unpack the runtime into", &root))?;
+    let [include, lib, misc] =
+        [kit::INCLUDE_DIR, kit::LIB_DIR, kit::MISC_DIR].map(|dir| root.join(dir));
+
+    let mut lines = Vec::new();
+    if args.env {
+        let snetc = env::current_exe().map_err(Error::cannot("find", Path::new("snetc")))?;
+        let names = ["SNET_INCLUDES", "SNET_LIBS", "SNET_MISC", "SNET_COMPILER"];
+        for (name, path) in names.iter().zip([include, lib, misc, snetc]) {
+            lines.extend([format!("export {name}=").into_bytes(), quoted(&path), b"\n".to_vec()]);
+        }
+        return output::print(lines.concat());
+    }
+    if args.cflags {
+        lines.push([b"-I".to_vec(), word(&include)].concat());
+    }
+    if args.libs {
+        lines.extend([word(&lib.join(kit::RUNTIME_NAME)), b"-pthread -lm -ldl".to_vec()]);
+    }
+    output::print([lines.join(&b' '), b"\n".to_vec()].concat())
+}
+
+fn cache_dir() -> Result<PathBuf> {
+    // The XDG specification has a relative path ignored.
+    let named = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|dir| dir.is_absolute());
+    let cache = named.or_else(|| Some(env::home_dir()?.join(".cache")));
+    let unknown = || Error::Failed("there is no home folder: set XDG_CACHE_HOME".to_owned());
+    Ok(cache.ok_or_else(unknown)?.join("snetc"))
+}
+
+/// Any number of these may run at once: the folder appears whole, and the first one's stays.
+fn unpack(cache: &Path, root: &Path) -> io::Result<()> {
+    if kit::everything().all(|file| file.is_intact(root)) {
+        return Ok(());
+    }
+    fs::create_dir_all(cache)?;
+    let scratch = Scratch::inside(cache)?;
+    let new = scratch.path().join("kit");
+    kit::everything().try_for_each(|file| file.unpack(&new))?;
+    if fs::rename(&new, root).is_ok() {
+        return Ok(());
+    }
+    // Cache cleaners remove single files.
+    kit::everything().filter(|file| !file.is_intact(root)).try_for_each(|file| {
+        let path = file.path(root);
+        fs::create_dir_all(path.parent().unwrap_or(root))?;
+        fs::rename(file.path(&new), path)
+    })
+}
+
+/// A shell does not remove quotes from `$(snetc config ...)`, so they come only where needed.
+fn word(path: &Path) -> Vec<u8> {
+    let bytes = path.as_os_str().as_bytes();
+    let plain = |byte: &u8| {
+        byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"/._-+@%,:=~".contains(byte)
+    };
+    if bytes.iter().all(plain) { bytes.to_vec() } else { quoted(path) }
+}
+
+fn quoted(path: &Path) -> Vec<u8> {
+    let parts: Vec<_> = path.as_os_str().as_bytes().split(|&byte| byte == b'\'').collect();
+    [b"'", &parts.join(&br"'\''"[..])[..], b"'"].concat()
+}

@@ -1,0 +1,63 @@
+//! The files that `snetc` carries inside itself.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use crate::output::{self, DATA, PROGRAM};
+
+pub const INCLUDE_DIR: &str = "include";
+pub const LIB_DIR: &str = "lib";
+pub const MISC_DIR: &str = "misc";
+pub const RUNTIME_NAME: &str = "libsnet.a";
+pub static RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libsnet.a"));
+
+#[derive(Hash)]
+pub struct File {
+    dir: &'static str,
+    name: &'static str,
+    bytes: &'static [u8],
+    mode: u32,
+}
+
+pub fn headers() -> impl Iterator<Item = File> {
+    let header = |&(name, text): &(&'static str, &'static str)| File {
+        dir: INCLUDE_DIR,
+        name,
+        bytes: text.as_bytes(),
+        mode: DATA,
+    };
+    snet_data::HEADERS.iter().map(header)
+}
+
+pub fn everything() -> impl Iterator<Item = File> {
+    let (makefile, libtool) =
+        (include_bytes!("../assets/snet.mkf"), include_bytes!("../assets/libtool"));
+    headers().chain([
+        File { dir: LIB_DIR, name: RUNTIME_NAME, bytes: RUNTIME, mode: DATA },
+        File { dir: LIB_DIR, name: "libtool", bytes: libtool, mode: PROGRAM },
+        File { dir: MISC_DIR, name: "snet.mkf", bytes: makefile, mode: DATA },
+    ])
+}
+
+/// Tells this compiler's files from any other's.
+pub fn hash() -> u64 {
+    let mut hasher = DefaultHasher::new();
+    everything().for_each(|file| file.hash(&mut hasher));
+    hasher.finish()
+}
+
+impl File {
+    pub fn path(&self, root: &Path) -> PathBuf {
+        root.join(self.dir).join(self.name)
+    }
+
+    pub fn is_intact(&self, root: &Path) -> bool {
+        fs::read(self.path(root)).is_ok_and(|bytes| bytes == self.bytes)
+    }
+
+    pub fn unpack(&self, root: &Path) -> io::Result<()> {
+        fs::create_dir_all(root.join(self.dir))?;
+        output::create(&self.path(root), self.bytes, self.mode)
+    }
+}

@@ -1,1 +1,0 @@
-//! An optimising compiler for S-Net.

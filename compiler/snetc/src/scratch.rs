@@ -1,0 +1,70 @@
+//! Temporary files that go away even if the build is interrupted.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use crate::report::{Error, Result};
+
+static LIVE: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+/// A temporary folder.
+pub struct Scratch(PathBuf);
+
+impl Scratch {
+    pub fn new() -> Result<Scratch> {
+        let parent = std::env::temp_dir();
+        Scratch::inside(&parent).map_err(Error::cannot("make a temporary folder in", &parent))
+    }
+
+    /// What is put there can be renamed into `parent`.
+    pub fn inside(parent: &Path) -> std::io::Result<Scratch> {
+        static WATCH: Once = Once::new();
+        WATCH.call_once(clean_up_on_signals);
+        // Failing here gives the system's own words, without the temporary name.
+        fs::metadata(parent)?;
+        let mut live = live();
+        let path = tempfile::Builder::new().prefix(".snetc").tempdir_in(parent)?.keep();
+        live.push(path.clone());
+        Ok(Scratch(path))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) -> Result<PathBuf> {
+        let path = self.0.join(name);
+        fs::write(&path, bytes).map_err(Error::cannot("write", &path))?;
+        Ok(path)
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        let mut live = live();
+        let _ = fs::remove_dir_all(&self.0);
+        live.retain(|path| *path != self.0);
+    }
+}
+
+fn live() -> MutexGuard<'static, Vec<PathBuf>> {
+    LIVE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// If this cannot be set up, the build is still worth doing.
+fn clean_up_on_signals() {
+    let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM]) else { return };
+    let _ = std::thread::Builder::new().spawn(move || {
+        for signal in signals.forever() {
+            // The lock is held to the end, so that no new folder appears.
+            let live = live();
+            for path in live.iter() {
+                let _ = fs::remove_dir_all(path);
+            }
+            let _ = signal_hook::low_level::emulate_default_handler(signal);
+        }
+    });
+}

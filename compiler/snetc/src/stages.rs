@@ -1,0 +1,86 @@
+//! The compiler's stages, from source text to the `flow` dialect.
+
+use std::path::Path;
+
+use snet_flow::Flow;
+use snet_net::Module;
+use snet_opt::Applied;
+
+use crate::cli::{BuildArgs, CheckArgs, SourceArgs};
+use crate::output;
+use crate::report::{self, Error, Result};
+
+/// The stages recurse over terms, whose depth the front end limits to what fits in this.
+const STACK_BYTES: usize = 256 << 20;
+
+pub fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().name("snetc".to_owned()).stack_size(STACK_BYTES);
+        let started = thread.spawn_scoped(scope, work);
+        let thread = started.map_err(|e| Error::Failed(format!("cannot start a thread: {e}")))?;
+        thread.join().unwrap_or_else(|_| Err(Error::internal("this is a bug in snetc")))
+    })
+}
+
+/// A network that the front end accepted.
+pub struct Network {
+    pub module: Module,
+    pub signature: String,
+    /// C source of the boxes that have their bodies in the network's file.
+    pub inline_boxes: Option<String>,
+}
+
+pub fn check(args: &CheckArgs) -> Result<()> {
+    output::print(format!("{}\n", analyse(&args.file, &args.source)?.signature))
+}
+
+/// Runs the front end and prints its diagnostics.
+pub fn analyse(file: &Path, args: &SourceArgs) -> Result<Network> {
+    args.verbosity().phase("checking the network");
+    let options = snet_sema::Options {
+        top: args.top.clone(),
+        defines: args.defines.clone(),
+        include_dirs: args.include_dirs.clone(),
+        metadata_files: args.metadata.clone(),
+    };
+    let analysis = snet_sema::analyse(file, &options);
+    if analysis.module.is_none() || args.verbosity().shows_warnings() {
+        report::say(analysis.render(report::colour()));
+    }
+    let module = analysis.module.ok_or(Error::Reported)?;
+    verify_net(&module)?;
+    let signature = analysis.signature.unwrap_or_default();
+    Ok(Network { module, signature, inline_boxes: analysis.inline_boxes })
+}
+
+pub fn optimise(module: &mut Module, args: &BuildArgs) -> Result<()> {
+    if args.optimisation == 0 {
+        return Ok(());
+    }
+    args.source.verbosity().phase("optimising");
+    let applied = snet_opt::optimise(module, args.target.into());
+    if args.print_rewrites {
+        print_rewrites(&applied);
+    }
+    verify_net(module)
+}
+
+pub fn print_rewrites(applied: &[Applied]) {
+    report::say(applied.iter().map(|rewrite| format!("{rewrite}\n")).collect::<String>());
+}
+
+pub fn lower(module: &Module) -> Result<Flow> {
+    let flow = snet_flow::lower(module);
+    if cfg!(debug_assertions) {
+        snet_flow::verify(&flow).map_err(Error::internal)?;
+    }
+    Ok(flow)
+}
+
+/// Checks our own work, in debug builds.
+pub fn verify_net(module: &Module) -> Result<()> {
+    if cfg!(debug_assertions) {
+        snet_net::verify(module).map_err(Error::internal)?;
+    }
+    Ok(())
+}
