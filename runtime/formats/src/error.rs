@@ -32,6 +32,11 @@ pub(crate) fn describe(text: fmt::Arguments) -> Cause {
     text.to_string().into()
 }
 
+/// Says which label's value is at fault.
+pub(crate) fn in_label(name: &str, cause: Cause) -> Cause {
+    cause!("in {}: {cause}", Excerpt(name.as_bytes()))
+}
+
 /// A piece of input in a message: quoted, clipped, and with no control characters.
 pub(crate) struct Excerpt<'a>(pub &'a [u8]);
 

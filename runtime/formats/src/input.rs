@@ -32,7 +32,6 @@ pub(crate) struct Input<'a> {
     pub read: &'a mut dyn FnMut(&mut [u8]) -> io::Result<usize>,
 }
 
-#[inline]
 pub(crate) fn count_lines(text: &[u8]) -> u64 {
     memchr::memchr_iter(b'\n', text).count() as u64
 }
@@ -48,9 +47,15 @@ impl Input<'_> {
         self.buffer.line
     }
 
-    #[inline]
     pub fn consume(&mut self, length: usize) {
-        self.buffer.line += count_lines(&self.window()[..length]);
+        self.consume_counted(length, count_lines(&self.window()[..length]));
+    }
+
+    /// `consume`, for a caller that has counted the line ends on its way.
+    #[inline]
+    pub fn consume_counted(&mut self, length: usize, lines: u64) {
+        debug_assert_eq!(lines, count_lines(&self.window()[..length]));
+        self.buffer.line += lines;
         self.buffer.start += length;
     }
 
@@ -140,8 +145,7 @@ impl Input<'_> {
         loop {
             match self.byte(0)? {
                 Some(byte) if byte.is_ascii_whitespace() => {
-                    self.buffer.line += u64::from(byte == b'\n');
-                    self.buffer.start += 1;
+                    self.consume_counted(1, u64::from(byte == b'\n'))
                 }
                 Some(0xef) if self.has(0, BYTE_ORDER_MARK)? => self.consume(BYTE_ORDER_MARK.len()),
                 Some(byte) if is_never_text(byte) => return Err(self.error(0, not_text())),

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use serde_json::value::RawValue;
 use snet_data::{Data, Field, Shape, Type};
 
-use crate::error::{Cause, Excerpt, cause};
+use crate::error::{Cause, cause, in_label};
 use crate::float::{self, Style};
 use crate::line::Labels;
 use crate::scanner::Scanner;
@@ -36,7 +36,7 @@ pub(crate) fn parse(record: &[u8]) -> Result<Labels<'_>, Cause> {
             }
             None => read_field(json.get()).map(Value::Field),
         };
-        let value = value.map_err(|cause| cause!("in {}: {cause}", Excerpt(name.as_bytes())))?;
+        let value = value.map_err(|cause| in_label(name, cause))?;
         Ok((name.to_owned().into(), value))
     };
     object.into_iter().map(label).collect()

@@ -52,6 +52,9 @@ pub(crate) fn read_type(text: &mut Scanner) -> Result<(Type, Shape), Cause> {
 
 #[cold]
 pub(crate) fn wrong_length(found: usize, declared: usize) -> Cause {
+    if found > declared {
+        return cause!("the value has more elements than the {declared} that its type declares");
+    }
     cause!("the value has {found} of the {declared} elements that its type declares")
 }
 

@@ -100,7 +100,7 @@ impl<R: Read> Reader<R> {
         let parse = match format {
             Format::Xml => {
                 let head = self.with_input(sink, |input, xml| xml.next(input))?;
-                self.xml.take_labels().for_each(|(name, value)| sink.label(name, value));
+                self.xml.take_labels(|name, value| sink.label(name, value));
                 return Ok(head);
             }
             Format::Text => text::parse,

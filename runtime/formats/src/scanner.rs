@@ -1,5 +1,6 @@
 //! A cursor over text that is all there, and the integers in it.
 
+use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 use crate::error::{Cause, Excerpt, cause};
@@ -49,9 +50,9 @@ impl<'a> Scanner<'a> {
         found
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn expect(&mut self, byte: u8) -> Result<(), Cause> {
-        if self.eat(byte) { Ok(()) } else { Err(self.expected(&format!("`{}`", byte as char))) }
+        if self.eat(byte) { Ok(()) } else { Err(self.expected(Excerpt(&[byte]))) }
     }
 
     #[inline]
@@ -60,7 +61,8 @@ impl<'a> Scanner<'a> {
     }
 
     #[cold]
-    pub fn expected(&self, what: &str) -> Cause {
+    #[inline(never)]
+    pub fn expected(&self, what: impl Display) -> Cause {
         cause!("expected {what}, found {}", Excerpt(self.rest.trim_ascii_end()))
     }
 
@@ -76,21 +78,16 @@ impl<'a> Scanner<'a> {
     /// A decimal integer in the range of `what`.
     #[inline(always)]
     pub fn integer(&mut self, what: &str, range: RangeInclusive<i128>) -> Result<i128, Cause> {
-        const SAFE_DIGITS: usize = 18;
-        let negative = self.rest.first() == Some(&b'-');
-        let digits = &self.rest[usize::from(negative)..];
-        let (mut magnitude, mut length) = (0i64, 0);
-        while let Some(digit @ b'0'..=b'9') = digits.get(length) {
-            magnitude = magnitude.wrapping_mul(10).wrapping_add(i64::from(digit - b'0'));
-            length += 1;
+        match leading_integer(self.rest) {
+            Some((value, rest))
+                if rest.first().is_none_or(|&byte| ends_word(byte))
+                    && range.contains(&value.into()) =>
+            {
+                self.rest = rest;
+                Ok(value.into())
+            }
+            _ => self.any_integer(what, range),
         }
-        let value = i128::from(if negative { magnitude.wrapping_neg() } else { magnitude });
-        let whole = digits.get(length).is_none_or(|&byte| ends_word(byte));
-        if whole && (1..=SAFE_DIGITS).contains(&length) && range.contains(&value) {
-            self.rest = &digits[length..];
-            return Ok(value);
-        }
-        self.any_integer(what, range)
     }
 
     /// The general case of `integer`.
@@ -110,6 +107,23 @@ impl<'a> Scanner<'a> {
     pub fn tag(&mut self) -> Result<i32, Cause> {
         Ok(self.integer("a tag", i32::MIN.into()..=i32::MAX.into())? as i32)
     }
+}
+
+/// The integer that `text` starts with, and what follows it. Only the usual spelling: no `+`, and
+/// too few digits to overflow.
+#[inline(always)]
+pub(crate) fn leading_integer(text: &[u8]) -> Option<(i64, &[u8])> {
+    const SAFE_DIGITS: usize = 18;
+    let unsigned = text.strip_prefix(b"-");
+    let digits = unsigned.unwrap_or(text);
+    let (mut magnitude, mut length) = (0i64, 0);
+    while let Some(digit @ 0..=9) = digits.get(length).map(|byte| byte.wrapping_sub(b'0')) {
+        magnitude = magnitude.wrapping_mul(10).wrapping_add(digit.into());
+        length += 1;
+    }
+    (1..=SAFE_DIGITS)
+        .contains(&length)
+        .then(|| (if unsigned.is_some() { -magnitude } else { magnitude }, &digits[length..]))
 }
 
 /// Whether a number is negative, and what follows its sign.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use snet_data::{Data, Field, Shape, Type};
 
-use crate::error::{Cause, Excerpt, cause};
+use crate::error::{Cause, cause, in_label};
 use crate::float::Style;
 use crate::line::Labels;
 use crate::scanner::{Scanner, parse_digits};
@@ -30,7 +30,7 @@ pub(crate) fn parse(record: &[u8]) -> Result<Labels<'_>, Cause> {
         let name = read_name(text)?;
         let value =
             if is_tag { read_tag(text, binding) } else { read_field(text).map(Value::Field) };
-        let value = value.map_err(|cause| cause!("in {}: {cause}", Excerpt(name.as_bytes())))?;
+        let value = value.map_err(|cause| in_label(&name, cause))?;
         labels.push((name, value));
         check_label_count(labels.len())?;
     }
@@ -55,9 +55,7 @@ fn read_tag(text: &mut Scanner, binding: bool) -> Result<Value, Cause> {
 }
 
 fn read_field(text: &mut Scanner) -> Result<Option<Field>, Cause> {
-    if !text.eat(b'=') {
-        return Err(text.expected("`=` and a value; an array may be longer than it declares"));
-    }
+    text.expect(b'=')?;
     let field = match text.peek() {
         Some(b'"' | b'\'') => Field::string(read_string(text)?),
         Some(b'(') => {
@@ -74,7 +72,17 @@ fn read_field(text: &mut Scanner) -> Result<Option<Field>, Cause> {
 
 fn read_typed(text: &mut Scanner, ty: Type, shape: Shape) -> Result<Field, Cause> {
     if !(ty.is_char() && matches!(text.rest, [b'"' | b'\'', ..])) {
-        return literal::read_elements(text, ty, shape);
+        let field = literal::read_elements(text, ty, shape)?;
+        let mut next = Scanner::new(text.rest);
+        // The comma is the record's only if a label follows it.
+        let surplus = next.eat(b',')
+            && !next.take_while(|byte| !b"<'=,}".contains(&byte)).trim_ascii().is_empty()
+            && matches!(next.peek(), Some(b',' | b'}'));
+        return if surplus {
+            Err(literal::wrong_length(shape.count() + 1, shape.count()))
+        } else {
+            Ok(field)
+        };
     }
     let bytes = read_string(text)?;
     if bytes.len() != shape.count() {

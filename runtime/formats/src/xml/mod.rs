@@ -4,6 +4,7 @@
 //! character arrays. So no XML library reads it, and the tokenizer here works on bytes.
 
 mod binary;
+mod content;
 mod element;
 mod markup;
 mod parser;

@@ -1,32 +1,74 @@
 //! Records from XML.
 //!
-//! Most of a stream's bytes are start tags, and a record nearly always has the same ones as the
-//! record before. So the parser remembers each start tag by its place in the record, with what it
-//! meant, and one comparison replaces the tokenizer.
+//! Most of a stream's bytes are start tags, and few of them differ. So the parser remembers them,
+//! with what they meant, in the order of the latest record. Nearly always, one comparison then
+//! replaces the tokenizer.
 
 use snet_data::Field;
 
-use super::element::{LabelTag, RecordTag, element_name, unexpected_child};
-use super::markup::{self, CDATA_END, CDATA_START, Markup, closed_name, cut_off};
-use super::{NULL, binary};
-use crate::error::{Cause, Excerpt, cause};
+use super::content;
+use super::element::{LabelTag, RecordTag, unexpected_child};
+use super::markup::{self, Markup, closed_name, cut_off};
+use crate::error::{cause, in_label};
 use crate::input::{Input, count_lines, is_never_text, not_text};
 use crate::scanner::Scanner;
 use crate::value::check_label_count;
-use crate::{Error, Head, Kind, Mode, Value, literal};
+use crate::{Error, Head, Kind, MAX_LABELS, Mode, Value};
+
+/// How many remembered start tags are tried before the tokenizer.
+const CANDIDATES: usize = 16;
 
 struct Remembered<T> {
     text: Vec<u8>,
+    /// The line ends in `text`.
+    lines: u64,
     tag: T,
+}
+
+impl<T> Remembered<T> {
+    fn new(text: &[u8], tag: T) -> Remembered<T> {
+        Remembered { text: text.to_vec(), lines: count_lines(text), tag }
+    }
+}
+
+/// A child of a record. Its value is in `number` or `field`, since moving a `Value` that was
+/// written in pieces stalls the processor.
+struct Child {
+    start: Remembered<LabelTag>,
+    number: i32,
+    field: Option<Field>,
+}
+
+/// How far into a record the parser is.
+struct Progress {
+    at: usize,
+    /// The line ends before `at`.
+    lines: u64,
+    children: usize,
+    /// The record's attribute, or else the spelling of its first field.
+    mode: Option<Mode>,
+}
+
+impl Progress {
+    #[inline]
+    fn pass<T>(&mut self, known: &Remembered<T>) {
+        self.at += known.text.len();
+        self.lines += known.lines;
+    }
+
+    fn move_to(&mut self, input: &Input, end: usize) {
+        self.lines += count_lines(&input.window()[self.at..end]);
+        self.at = end;
+    }
 }
 
 #[derive(Default)]
 pub(crate) struct Parser {
     record: Option<Remembered<RecordTag>>,
-    /// The latest record's children, then any further ones of longer records before it.
-    children: Vec<Remembered<LabelTag>>,
-    /// The values of the latest record's children.
-    values: Vec<Value>,
+    /// The latest record's children, in order, then some of earlier records.
+    children: Vec<Child>,
+    /// How many of them are waiting for `take_labels`.
+    ready: usize,
     /// Content with its references resolved.
     unescaped: Vec<u8>,
     /// The error to give if the stream turns out to hold stray text and no record.
@@ -36,36 +78,42 @@ pub(crate) struct Parser {
 impl Parser {
     /// Reads a record, whose labels `take_labels` then gives.
     pub fn next(&mut self, input: &mut Input) -> Result<Option<Head>, Error> {
-        let Some((record, mut at)) = self.record_start(input)? else { return Ok(None) };
-        if record.terminates {
+        let Some(start) = self.record_start(input)?.filter(|start| !start.tag.terminates) else {
             return Ok(None);
-        }
-        let mut mode = record.mode;
-        if !record.is_empty {
-            while self.child_start(input, &mut at)? {
-                self.child_value(input, &mut at, &mut mode)?;
-            }
+        };
+        let record = start.tag;
+        let progress = &mut Progress { at: 0, lines: 0, children: 0, mode: record.mode };
+        progress.pass(start);
+        while !record.is_empty && self.child_start(input, progress)? {
+            self.child_value(input, progress)?;
+            progress.children += 1;
         }
         // The 2013 toolchain's default, for the records that it accepted.
         let default = if record.names_interface { Mode::Binary } else { Mode::Textual };
-        let head = Head { mode: mode.unwrap_or(default), line: input.line() };
-        input.consume(at);
+        let head = Head { mode: progress.mode.unwrap_or(default), line: input.line() };
+        input.consume_counted(progress.at, progress.lines);
+        self.ready = progress.children;
         Ok(Some(head))
     }
 
     #[inline]
-    pub fn take_labels(&mut self) -> impl Iterator<Item = (&str, Value)> {
-        self.children.iter().map(|child| child.tag.name.as_str()).zip(self.values.drain(..))
+    pub fn take_labels(&mut self, mut take: impl FnMut(&str, Value)) {
+        for child in &mut self.children[..std::mem::take(&mut self.ready)] {
+            let value = match child.start.tag.kind {
+                Kind::Field => Value::Field(child.field.take()),
+                Kind::Tag => Value::Tag(child.number),
+                Kind::BindingTag => Value::BindingTag(child.number),
+            };
+            take(&child.start.tag.name, value);
+        }
     }
 
     /// Consumes what precedes the next record, and reads its start tag.
     #[inline]
-    fn record_start(&mut self, input: &mut Input) -> Result<Option<(RecordTag, usize)>, Error> {
+    fn record_start(&mut self, input: &mut Input) -> Result<Option<&Remembered<RecordTag>>, Error> {
         while let Some(first) = input.skip_blanks()? {
-            if let Some(known) = &self.record
-                && input.window().starts_with(&known.text)
-            {
-                return Ok(Some((known.tag, known.text.len())));
+            if self.record.as_ref().is_some_and(|known| input.window().starts_with(&known.text)) {
+                return Ok(self.record.as_ref());
             }
             if first != b'<' {
                 self.skip_stray_text(input)?;
@@ -74,9 +122,9 @@ impl Parser {
             match markup::scan(input, 0)? {
                 (Markup::Ignored, end) => input.consume(end),
                 (_, end) => {
-                    let text = input.window()[..end].to_vec();
-                    let tag = RecordTag::parse(&text).map_err(|cause| input.error(0, cause))?;
-                    self.record = Some(Remembered { text, tag });
+                    let text = &input.window()[..end];
+                    let tag = RecordTag::parse(text).map_err(|cause| input.error(0, cause))?;
+                    self.record = Some(Remembered::new(text, tag));
                 }
             }
         }
@@ -108,172 +156,102 @@ impl Parser {
 
     /// Moves past the next child's start tag, or else past the record's end tag and returns false.
     #[inline]
-    fn child_start(&mut self, input: &mut Input, at: &mut usize) -> Result<bool, Error> {
+    fn child_start(&mut self, input: &mut Input, progress: &mut Progress) -> Result<bool, Error> {
         const END: &[u8] = b"</record>";
-        let index = self.values.len();
+        let index = progress.children;
         loop {
-            let Some(start) = input
-                .find(*at, |piece| piece.iter().position(|byte| !byte.is_ascii_whitespace()))?
-            else {
-                return Err(cut_off(input, 0, "a record"));
-            };
-            let rest = &input.window()[start..];
+            let first = input.byte(progress.at)?.ok_or_else(|| cut_off(input, 0, "a record"))?;
+            let rest = &input.window()[progress.at..];
+            if first != b'<' {
+                if !first.is_ascii_whitespace() {
+                    return Err(input.error(progress.at, unexpected_child(&[first])));
+                }
+                progress.at += 1;
+                progress.lines += u64::from(first == b'\n');
+                continue;
+            }
             if rest.starts_with(END) {
-                *at = start + END.len();
+                progress.at += END.len();
                 return Ok(false);
             }
-            if let Some(known) = self.children.get(index)
-                && rest.starts_with(&known.text)
-            {
-                *at = start + known.text.len();
-                return Ok(true);
-            }
-            if rest[0] != b'<' {
-                return Err(input.error(start, unexpected_child(&rest[..1])));
-            }
-            let markup;
-            (markup, *at) = markup::scan(input, start)?;
-            let text = &input.window()[start..*at];
-            match markup {
-                Markup::Ignored => {}
-                Markup::End if closed_name(text) == b"record" => return Ok(false),
-                _ => {
-                    self.remember_child(index, text).map_err(|cause| input.error(start, cause))?;
+            for place in index..self.children.len().min(index + CANDIDATES) {
+                let known = &self.children[place].start;
+                if rest.starts_with(&known.text) {
+                    progress.pass(known);
+                    if place != index {
+                        self.children.swap(place, index);
+                    }
                     return Ok(true);
                 }
             }
-        }
-    }
-
-    fn remember_child(&mut self, index: usize, text: &[u8]) -> Result<(), Cause> {
-        check_label_count(index + 1)?;
-        let tag = LabelTag::parse(text)?;
-        match self.children.get_mut(index) {
-            Some(known) => {
-                text.clone_into(&mut known.text);
-                known.tag = tag;
+            if let Some(is_child) = self.new_markup(input, progress)? {
+                return Ok(is_child);
             }
-            None => self.children.push(Remembered { text: text.to_vec(), tag }),
         }
-        Ok(())
     }
 
-    /// Reads a child's content and end tag. A field settles the record's mode if that is open.
-    #[inline]
-    fn child_value(
+    /// `child_start` for markup that is not remembered. `None` for a comment.
+    #[inline(never)]
+    fn new_markup(
         &mut self,
         input: &mut Input,
-        at: &mut usize,
-        mode: &mut Option<Mode>,
-    ) -> Result<(), Error> {
-        let child = &self.children[self.values.len()].tag;
-        let start = *at;
-        let content = if child.is_empty {
-            &[]
-        } else if let Some((length, with_end)) = plain_content(&input.window()[start..], child.kind)
-        {
-            *at += with_end;
-            &input.window()[start..start + length]
+        progress: &mut Progress,
+    ) -> Result<Option<bool>, Error> {
+        let (start, index) = (progress.at, progress.children);
+        let (markup, end) = markup::scan(input, start)?;
+        progress.move_to(input, end);
+        let text = &input.window()[start..end];
+        let tag = match markup {
+            Markup::Ignored => return Ok(None),
+            Markup::End if closed_name(text) == b"record" => return Ok(Some(false)),
+            _ => check_label_count(index + 1).and_then(|()| LabelTag::parse(text)),
+        };
+        let tag = tag.map_err(|cause| input.error(start, cause))?;
+        let child = Child { start: Remembered::new(text, tag), number: 0, field: None };
+        let end = self.children.len();
+        if end < (index + CANDIDATES).min(MAX_LABELS) {
+            self.children.push(child);
+            self.children.swap(index, end);
         } else {
-            *at = any_content(input, start, child.kind, &mut self.unescaped)?;
+            self.children[index] = child;
+        }
+        Ok(Some(true))
+    }
+
+    /// Reads a child's content and end tag.
+    #[inline]
+    fn child_value(&mut self, input: &mut Input, progress: &mut Progress) -> Result<(), Error> {
+        let child = &mut self.children[progress.children];
+        let (tag, start, window) = (&child.start.tag, progress.at, input.window());
+        let (plain, is_field) =
+            (if tag.is_empty { &[] } else { &window[start..] }, tag.kind == Kind::Field);
+        if !is_field && let Some((number, rest)) = content::plain_tag(plain, tag.kind) {
+            child.number = number;
+            progress.at = window.len() - rest.len();
+            return Ok(());
+        }
+        let content = if is_field && let Some((content, rest)) = content::plain_field(plain) {
+            progress.at = window.len() - rest.len();
+            content
+        } else if tag.is_empty {
+            &[]
+        } else {
+            let end = content::gather(input, start, tag.kind, &mut self.unescaped)?;
+            progress.move_to(input, end);
             &self.unescaped[..]
         };
         let text = &mut Scanner::new(content);
-        let value = match child.kind {
-            Kind::Field => read_field(text, mode).map(Value::Field),
-            kind => read_tag(text).map(|value| Value::tag(kind == Kind::BindingTag, value)),
+        let result = if is_field {
+            content::read_field(text, &mut progress.mode).map(|field| child.field = field)
+        } else {
+            content::read_tag(text).map(|number| child.number = number)
         };
-        self.values.push(value.map_err(|cause| {
-            let mut error =
-                input.error(start, cause!("in {}: {cause}", Excerpt(child.name.as_bytes())));
-            error.line += count_lines(content[..content.len() - text.rest.len()].trim_ascii_end());
+        result.map_err(|cause| {
+            let mut error = input.error(start, in_label(&tag.name, cause));
+            let passed = &content[..content.len() - text.rest.len()];
+            error.line +=
+                count_lines(if text.rest.is_empty() { passed.trim_ascii_end() } else { passed });
             error
-        })?);
-        Ok(())
-    }
-}
-
-/// The length of content that needs no unescaping and is all there, without and with its end tag.
-#[inline]
-fn plain_content(text: &[u8], kind: Kind) -> Option<(usize, usize)> {
-    let length = memchr::memchr3(b'<', b'&', b'\r', text)?;
-    let rest = &text[length..];
-    let after = match kind {
-        Kind::Field => rest.strip_prefix(b"</field>"),
-        Kind::Tag => rest.strip_prefix(b"</tag>"),
-        Kind::BindingTag => rest.strip_prefix(b"</btag>"),
-    }?;
-    Some((length, text.len() - after.len()))
-}
-
-/// Gathers the content that starts at `start` in `out`. Returns the position after its end tag.
-fn any_content(
-    input: &mut Input,
-    start: usize,
-    kind: Kind,
-    out: &mut Vec<u8>,
-) -> Result<usize, Error> {
-    let push_byte = |out: &mut Vec<u8>, c: char| {
-        out.push(c.try_into().map_err(|_| cause!("the character `{c}` does not fit in one byte"))?);
-        Ok(())
-    };
-    let name = element_name(kind);
-    let mut at = start;
-    out.clear();
-    loop {
-        let Some(open) = input.find(at, |piece| memchr::memchr(b'<', piece))? else {
-            return Err(cut_off(input, start, &format!("a {name}")));
-        };
-        markup::unescape(&input.window()[at..open], out, push_byte)
-            .map_err(|cause| input.error(at, cause))?;
-        let markup;
-        (markup, at) = markup::scan(input, open)?;
-        let text = &input.window()[open..at];
-        match markup {
-            Markup::Ignored => {}
-            Markup::Cdata => {
-                out.extend_from_slice(&text[CDATA_START.len()..text.len() - CDATA_END.len()])
-            }
-            Markup::End if closed_name(text) == name.as_bytes() => return Ok(at),
-            _ => {
-                return Err(
-                    input.error(open, cause!("expected `</{name}>`, found {}", Excerpt(text)))
-                );
-            }
-        }
-    }
-}
-
-#[inline]
-fn read_tag(text: &mut Scanner) -> Result<i32, Cause> {
-    let value = if text.peek().is_some() { text.tag()? } else { 0 };
-    text.expect_end().map(|()| value)
-}
-
-#[inline]
-fn read_field(text: &mut Scanner, mode: &mut Option<Mode>) -> Result<Option<Field>, Cause> {
-    let spelling = match text.peek() {
-        None => return Err(cause!("the field has no value; a NULL field is `(null)`")),
-        Some(b'(') if text.rest.trim_ascii_end() == NULL => return Ok(None),
-        Some(b'(') => Mode::Textual,
-        Some(_) => Mode::Binary,
-    };
-    match (*mode.get_or_insert(spelling), spelling) {
-        (Mode::Binary, Mode::Binary) => binary::read(text.rest).map(Some),
-        (Mode::Binary, Mode::Textual) => {
-            Err(cause!("the value is textual, but the record's mode is binary"))
-        }
-        (Mode::Textual, Mode::Binary) => Err(text.expected("a textual value such as `(int)5`")),
-        (Mode::Textual, Mode::Textual) => {
-            let (ty, shape) = literal::read_type(text)?;
-            let field = literal::read_elements(text, ty, shape)?;
-            if text.peek() == Some(b',') {
-                let count = shape.count();
-                return Err(cause!(
-                    "the value has more elements than the {count} that its type declares"
-                ));
-            }
-            text.expect_end().map(|()| Some(field))
-        }
+        })
     }
 }
