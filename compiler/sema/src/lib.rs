@@ -1,1 +1,88 @@
-//! Names, types and routing of S-Net programs.
+//! From a source file to a checked [`Module`].
+//!
+//! 1. `scope` gives every name its definition.
+//! 2. `expand` copies each net to where it is used, which makes one tree, the `network`.
+//! 3. `infer` finds the input variants that choices route by, and the top net's if it declares none.
+//! 4. `flow` sends the top net's inputs through the tree, and `report` says what went wrong.
+//! 5. `lower` writes the tree as a term.
+//!
+//! All of them recurse over the source's nesting. Its limits fit a stack of [`STACK_BYTES`].
+
+mod expand;
+mod filter;
+mod flow;
+mod infer;
+mod inline;
+mod lower;
+mod matching;
+mod metadata;
+mod network;
+mod report;
+mod scope;
+mod signature;
+mod types;
+
+use std::path::{Path, PathBuf};
+
+use snet_net::Module;
+pub use snet_syntax::{Code, Diagnostic, Diagnostics, Position, Severity, Sources, Span};
+
+use scope::Program;
+
+/// Enough stack for [`analyse`] on any source.
+pub const STACK_BYTES: usize = 64 << 20;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The net to compile. Otherwise it is the one named like the file, else the last.
+    pub top: Option<String>,
+    /// For the preprocessor, each `NAME` or `NAME=VALUE`.
+    pub defines: Vec<String>,
+    /// Searched for `#include` files and external nets.
+    pub include_dirs: Vec<PathBuf>,
+    /// Their metadata applies as if it stood at the start of the source.
+    pub metadata_files: Vec<PathBuf>,
+}
+
+#[derive(Debug)]
+pub struct Analysis {
+    /// `None` exactly if there are errors.
+    pub module: Option<Module>,
+    /// The top net's, in source syntax: `{a,b} -> {d,e}`.
+    pub signature: Option<String>,
+    /// A C translation unit with the inline box bodies, if there are any.
+    pub inline_boxes: Option<String>,
+    pub diagnostics: Diagnostics,
+    pub sources: Sources,
+}
+
+impl Analysis {
+    /// The errors and warnings. Empty if there are none.
+    pub fn render(&self, colour: bool) -> String {
+        self.diagnostics.render(&self.sources, colour)
+    }
+}
+
+pub fn analyse(path: &Path, options: &Options) -> Analysis {
+    let mut program = Program::new(options);
+    let compiled = compile(&mut program, path, options);
+    let inline_boxes = compiled.as_ref().and_then(|_| inline::translation_unit(&mut program));
+    let (module, signature) = compiled.unzip();
+    let Program { diagnostics, sources, .. } = program;
+    debug_assert_eq!(module.is_none(), diagnostics.has_errors());
+    Analysis { module, signature, inline_boxes, diagnostics, sources }
+}
+
+fn compile(program: &mut Program, path: &Path, options: &Options) -> Option<(Module, String)> {
+    let top = program.load_main(path, options)?;
+    let network = expand::expand(program, top)?;
+    let Program { labels, diagnostics, .. } = program;
+    let signature = infer::infer(&network, labels, diagnostics)?;
+    report::check(&network, &signature, labels, diagnostics);
+    if diagnostics.has_errors() {
+        return None;
+    }
+    program.warn_of_unused(top);
+    let text = signature.show(&program.labels);
+    Some((lower::lower(network, &signature, program.labels.clone()), text))
+}

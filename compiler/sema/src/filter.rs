@@ -1,0 +1,223 @@
+//! Checks filters and guards, and translates them.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use snet_net::{
+    BinaryOp, Case, Exprs, Filter, Guard, Label, LabelKind, LabelSet, Op, Output, Pattern, Read,
+    Site, Term, UnaryOp, Value,
+};
+use snet_syntax::ast::{self, ExprKind};
+use snet_syntax::{Code, Diagnostic, Span};
+
+use crate::expand::Expander;
+use crate::network::Primitive;
+use crate::signature::show_label;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Sort {
+    Int,
+    Bool,
+}
+
+/// Translates what may read the labels of one pattern.
+struct Builder<'a, 'b> {
+    expander: &'a mut Expander<'b>,
+    pattern: LabelSet,
+    pattern_span: Span,
+    /// Where a missing label is reported.
+    check: Option<Site>,
+    exprs: Exprs,
+    known: FxHashMap<Op, Value>,
+    /// The labels read so far.
+    read: LabelSet,
+}
+
+pub fn filter(expander: &mut Expander, filter: &ast::Filter, span: Span) -> Primitive {
+    let site = expander.site(span);
+    let mut builder = Builder::new(expander, &filter.pattern, Some(site));
+    let (mut cases, mut outputs, mut guards_read) = (Vec::new(), Vec::new(), LabelSet::new());
+    let mut needs = builder.pattern.clone();
+    for case in &filter.cases {
+        builder.read = guards_read;
+        let guard = case.guard.as_ref().map(|guard| builder.typed(guard, Sort::Bool));
+        guards_read = builder.read.clone();
+        let made: Vec<_> = case.outputs.iter().map(|output| builder.output(output)).collect();
+        outputs.extend(made.iter().zip(&case.outputs).map(|(o, w)| (o.sets(), Some(w.span))));
+        needs = &needs & &builder.read;
+        cases.push(Case { guard, outputs: made });
+    }
+    let term = Term::Filter(Filter { exprs: builder.exprs, cases, sites: vec![site] });
+    Primitive { term, input: Some(builder.pattern), needs, outputs }
+}
+
+pub fn pattern(expander: &mut Expander, pattern: &ast::Pattern) -> Pattern {
+    let mut builder = Builder::new(expander, &pattern.record, None);
+    let holds = pattern.guard.as_ref().map(|guard| builder.typed(guard, Sort::Bool));
+    let guard = holds.map(|holds| Guard { exprs: builder.exprs, holds });
+    Pattern { labels: builder.pattern, guard }
+}
+
+impl<'a, 'b> Builder<'a, 'b> {
+    fn new(expander: &'a mut Expander<'b>, pattern: &ast::Record, check: Option<Site>) -> Self {
+        Self {
+            pattern: expander.record(pattern),
+            pattern_span: pattern.span,
+            expander,
+            check,
+            exprs: Exprs::default(),
+            known: FxHashMap::default(),
+            read: LabelSet::new(),
+        }
+    }
+
+    fn output(&mut self, output: &ast::Output) -> Output {
+        self.expander.size += 1;
+        let (mut tags, mut fields) = (Assignments::default(), Assignments::default());
+        for item in &output.items {
+            match item {
+                ast::Item::Field { label, source } => {
+                    fields.set(self.expander.label(label), self.read(source));
+                }
+                ast::Item::Tag { label: written, value } => {
+                    let label = self.expander.label(written);
+                    let value = match value {
+                        Some(value) => self.typed(value, Sort::Int),
+                        None if self.pattern.contains(label) => self.tag(written),
+                        None => self.push(Op::Const(0)),
+                    };
+                    tags.set(label, value);
+                }
+            }
+        }
+        Output { drop: self.pattern.clone(), tags: tags.list, fields: fields.list }
+    }
+
+    fn push(&mut self, op: Op) -> Value {
+        self.expander.size += 1;
+        *self.known.entry(op).or_insert_with(|| self.exprs.push(op))
+    }
+
+    fn tag(&mut self, written: &ast::Label) -> Value {
+        let read = self.read(written);
+        self.push(Op::Tag(read))
+    }
+
+    fn read(&mut self, written: &ast::Label) -> Read {
+        let label = self.expander.label(written);
+        self.read.insert(label);
+        if !self.pattern.contains(label) {
+            let error = self.outside_pattern(label, written.span);
+            self.expander.report(error);
+        }
+        Read { label, check: self.check }
+    }
+
+    fn outside_pattern(&self, label: Label, span: Span) -> Diagnostic {
+        let labels = &self.expander.program.labels;
+        let (name, shown) = (&labels[label].name, show_label(label, labels));
+        let namesake = self.pattern.iter().find(|&other| labels[other].name == *name);
+        let help = match namesake.map(|other| labels[other].kind) {
+            Some(LabelKind::Field) => {
+                format!("`{name}` is a field, which only a box can look into")
+            }
+            Some(LabelKind::Tag) => format!("it has the tag `<{name}>`: write `<x = {name}>`"),
+            Some(LabelKind::BindingTag) => format!("it has a binding tag: write `<x = #{name}>`"),
+            None => format!("add `{shown}` to the pattern"),
+        };
+        Diagnostic::error(Code::Expression, format!("`{shown}` is not in the pattern"))
+            .at(span, "")
+            .at(self.pattern_span, "only these labels can be read")
+            .help(help)
+    }
+
+    fn typed(&mut self, expr: &ast::Expr, wanted: Sort) -> Value {
+        let (value, sort) = self.expr(expr);
+        if sort != wanted {
+            let (message, help) = match wanted {
+                Sort::Bool => ("expected a truth value, found an integer", "compare it: `x != 0`"),
+                Sort::Int => ("expected an integer, found a truth value", "write `c ? 1 : 0`"),
+            };
+            let error = Diagnostic::error(Code::Expression, message).at(expr.span, "").help(help);
+            self.expander.report(error);
+        }
+        value
+    }
+
+    fn expr(&mut self, expr: &ast::Expr) -> (Value, Sort) {
+        let (op, sort) = match &expr.kind {
+            ExprKind::Int(value) => (Op::Const(*value), Sort::Int),
+            ExprKind::Tag(label) => return (self.tag(label), Sort::Int),
+            ExprKind::Unary(op, operand) => {
+                let (op, sort) = match op {
+                    ast::UnaryOp::Neg => (UnaryOp::Neg, Sort::Int),
+                    ast::UnaryOp::Abs => (UnaryOp::Abs, Sort::Int),
+                    ast::UnaryOp::Not => (UnaryOp::Not, Sort::Bool),
+                };
+                match operand.kind {
+                    ExprKind::Int(n) if op == UnaryOp::Neg => (Op::Const(n.wrapping_neg()), sort),
+                    _ => (Op::Unary(op, self.typed(operand, sort)), sort),
+                }
+            }
+            ExprKind::Binary(op, span, operands) => self.binary(*op, *span, operands),
+            ExprKind::Conditional(operands) => {
+                let [condition, yes, no] = &**operands;
+                let condition = self.typed(condition, Sort::Bool);
+                let (yes, sort) = self.expr(yes);
+                (Op::Select(condition, yes, self.typed(no, sort)), sort)
+            }
+        };
+        (self.push(op), sort)
+    }
+
+    fn binary(&mut self, op: ast::BinaryOp, span: Span, [a, b]: &[ast::Expr; 2]) -> (Op, Sort) {
+        use ast::BinaryOp as Written;
+        let (op, result) = match op {
+            Written::And | Written::Or => {
+                let (a, b) = (self.typed(a, Sort::Bool), self.typed(b, Sort::Bool));
+                let decided = self.push(Op::Const(i32::from(op == Written::Or)));
+                let (yes, no) = if op == Written::Or { (decided, b) } else { (b, decided) };
+                return (Op::Select(a, yes, no), Sort::Bool);
+            }
+            Written::Eq | Written::Ne => {
+                let op = if op == Written::Eq { BinaryOp::Eq } else { BinaryOp::Ne };
+                let (a, sort) = self.expr(a);
+                return (Op::Binary(op, a, self.typed(b, sort)), Sort::Bool);
+            }
+            Written::Min => (BinaryOp::Min, Sort::Int),
+            Written::Max => (BinaryOp::Max, Sort::Int),
+            Written::Mul => (BinaryOp::Mul, Sort::Int),
+            Written::Div => (BinaryOp::Div(self.expander.site(span)), Sort::Int),
+            Written::Rem => (BinaryOp::Rem(self.expander.site(span)), Sort::Int),
+            Written::Add => (BinaryOp::Add, Sort::Int),
+            Written::Sub => (BinaryOp::Sub, Sort::Int),
+            Written::Lt => (BinaryOp::Lt, Sort::Bool),
+            Written::Le => (BinaryOp::Le, Sort::Bool),
+            Written::Gt => (BinaryOp::Gt, Sort::Bool),
+            Written::Ge => (BinaryOp::Ge, Sort::Bool),
+        };
+        (Op::Binary(op, self.typed(a, Sort::Int), self.typed(b, Sort::Int)), result)
+    }
+}
+
+/// Labels with their values in written order. Of two for one label, the last stays.
+struct Assignments<T> {
+    list: Vec<(Label, T)>,
+    positions: BTreeMap<Label, usize>,
+}
+
+impl<T> Default for Assignments<T> {
+    fn default() -> Self {
+        Self { list: Vec::new(), positions: BTreeMap::new() }
+    }
+}
+
+impl<T> Assignments<T> {
+    fn set(&mut self, label: Label, value: T) {
+        let position = *self.positions.entry(label).or_insert(self.list.len());
+        match self.list.get_mut(position) {
+            Some(earlier) => earlier.1 = value,
+            None => self.list.push((label, value)),
+        }
+    }
+}

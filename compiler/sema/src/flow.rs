@@ -1,0 +1,329 @@
+//! Sends variants through the network as records would go, and notes what happens to them.
+//!
+//! Each node handles a variant once, so loops reach a fixed point. Declared outputs play no part.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use snet_net::{Cell, LabelSet, Labels};
+use snet_syntax::Span;
+
+use crate::matching::{Satisfies, matches, satisfies};
+use crate::network::{Choice, Kind, Loop, Network, NodeId, Primitive, Signed};
+
+/// Variants handled, beyond a few for each node.
+const MAX_STEPS: usize = 200_000;
+
+/// How sure it is that records of a variant occur, which decides how bad refusing them is.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Trust {
+    Firm,
+    /// Inside or after a feedback, on the first round.
+    Looped,
+    FedBack,
+    /// It needs a star's guard to be false, or an optional input.
+    Doubtful,
+}
+
+#[derive(Clone)]
+pub struct Variant {
+    pub labels: LabelSet,
+    /// What each signature around it hides, outermost first.
+    pub hidden: Vec<LabelSet>,
+    pub trust: Trust,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy)]
+pub enum Origin {
+    Input(Span),
+    Made(Span),
+    /// It may leave this synchrocell as it came.
+    Unjoined(Span),
+}
+
+impl Variant {
+    pub fn new(labels: LabelSet, trust: Trust, origin: Origin) -> Self {
+        Self { labels, hidden: Vec::new(), trust, origin }
+    }
+
+    fn at_most(self, trust: Trust) -> Self {
+        Self { trust: self.trust.max(trust), ..self }
+    }
+}
+
+pub struct CellState {
+    /// For each slot, the surest variant that fills it.
+    pub slots: Vec<Option<Trust>>,
+    /// Variants of the first pattern that have not been joined yet.
+    waiting: Vec<Variant>,
+}
+
+pub struct Flow<'a> {
+    network: &'a Network,
+    labels: &'a Labels,
+    /// Synchrocells join as if all their slots were filled.
+    optimistic: bool,
+    seen: FxHashSet<(NodeId, LabelSet, Vec<LabelSet>, Trust)>,
+    /// The spontaneous nodes whose initialisers have run.
+    started: FxHashSet<NodeId>,
+    /// The answers of `takes`, without which nested stars would take exponential time.
+    tried: FxHashMap<(NodeId, LabelSet), bool>,
+    pub steps: usize,
+    pub reached: FxHashSet<NodeId>,
+    pub accepted: FxHashSet<NodeId>,
+    pub refused: BTreeMap<NodeId, Vec<Variant>>,
+    pub cells: FxHashMap<NodeId, CellState>,
+    /// For a net with a signature, an output that it does not declare.
+    pub undeclared: BTreeMap<NodeId, Variant>,
+}
+
+impl<'a> Flow<'a> {
+    pub fn new(network: &'a Network, labels: &'a Labels) -> Self {
+        Self {
+            network,
+            labels,
+            optimistic: false,
+            seen: FxHashSet::default(),
+            started: FxHashSet::default(),
+            tried: FxHashMap::default(),
+            steps: 0,
+            reached: FxHashSet::default(),
+            accepted: FxHashSet::default(),
+            refused: BTreeMap::new(),
+            cells: FxHashMap::default(),
+            undeclared: BTreeMap::new(),
+        }
+    }
+
+    /// If so, variants were lost, but those that were refused can still occur.
+    pub fn overflowed(&self) -> bool {
+        self.steps > MAX_STEPS + 16 * self.network.nodes.len()
+    }
+
+    /// What one input variant can become, whatever other inputs there are. Without an input, what
+    /// initialisers emit.
+    pub fn outputs_of(
+        &mut self,
+        id: NodeId,
+        input: Option<&LabelSet>,
+        span: Span,
+    ) -> Vec<LabelSet> {
+        self.optimistic = true;
+        let mut outputs = self.send(id, Vec::new());
+        if let Some(input) = input {
+            self.seen.clear();
+            outputs =
+                self.send(id, vec![Variant::new(input.clone(), Trust::Firm, Origin::Input(span))]);
+        }
+        Vec::from_iter(outputs.into_iter().map(|output| output.labels).collect::<BTreeSet<_>>())
+    }
+
+    /// Gives the outputs that the node has not given before.
+    pub fn send(&mut self, id: NodeId, mut batch: Vec<Variant>) -> Vec<Variant> {
+        let node = &self.network.nodes[id];
+        self.steps += batch.len();
+        if self.overflowed() {
+            return Vec::new();
+        }
+        batch.retain(|v| self.seen.insert((id, v.labels.clone(), v.hidden.clone(), v.trust)));
+        let starting = node.spontaneous && self.started.insert(id);
+        if batch.is_empty() && !starting {
+            return batch;
+        }
+        self.reached.insert(id);
+        match &node.kind {
+            Kind::Primitive(primitive) => self.primitive(id, primitive, batch, starting),
+            Kind::Cell(cell) => self.cell(id, cell, batch),
+            Kind::Serial(parts) => parts.iter().fold(batch, |batch, &part| self.send(part, batch)),
+            Kind::Choice(choice) => self.choice(id, choice, batch, starting),
+            Kind::Star(star) => self.star(star, batch),
+            Kind::Feedback(feedback) => self.feedback(feedback, batch),
+            &Kind::Split { body, tag, .. } => {
+                batch.retain(|variant| self.admit(id, variant, variant.labels.contains(tag)));
+                if batch.is_empty() { batch } else { self.send(body, batch) }
+            }
+            &Kind::Ordered(body) | &Kind::Place(_, body) => self.send(body, batch),
+            Kind::Signed(signed) => self.signed(id, signed, batch),
+        }
+    }
+
+    fn admit(&mut self, id: NodeId, variant: &Variant, fits: bool) -> bool {
+        if fits {
+            self.accepted.insert(id);
+        } else {
+            self.refused.entry(id).or_default().push(variant.clone());
+        }
+        fits
+    }
+
+    fn primitive(
+        &mut self,
+        id: NodeId,
+        primitive: &Primitive,
+        mut batch: Vec<Variant>,
+        starting: bool,
+    ) -> Vec<Variant> {
+        batch.retain(|variant| {
+            let input = primitive.input.as_ref();
+            self.admit(id, variant, input.is_some_and(|p| matches(&variant.labels, p, self.labels)))
+                || variant.trust != Trust::Firm && primitive.survives(&variant.labels, self.labels)
+        });
+        let none = LabelSet::new();
+        if starting {
+            let origin = Origin::Made(self.network.nodes[id].span);
+            batch.push(Variant::new(none.clone(), Trust::Firm, origin));
+        }
+        self.steps += batch.len() * primitive.outputs.len().saturating_sub(1);
+        if self.overflowed() {
+            return Vec::new();
+        }
+        let mut outputs = Vec::new();
+        for variant in batch {
+            let inherited = &variant.labels - primitive.input.as_ref().unwrap_or(&none);
+            outputs.extend(primitive.outputs.iter().map(|(made, span)| Variant {
+                labels: made | &inherited,
+                hidden: variant.hidden.clone(),
+                trust: variant.trust,
+                origin: span.map_or(variant.origin, Origin::Made),
+            }));
+        }
+        outputs
+    }
+
+    fn cell(&mut self, id: NodeId, cell: &Cell, batch: Vec<Variant>) -> Vec<Variant> {
+        let span = self.network.nodes[id].span;
+        let fresh = || CellState { slots: vec![None; cell.patterns.len()], waiting: Vec::new() };
+        let mut state = self.cells.remove(&id).unwrap_or_else(fresh);
+        let mut outputs = Vec::new();
+        for variant in batch {
+            let mut fits = false;
+            for (index, pattern) in cell.patterns.iter().enumerate() {
+                if matches(&variant.labels, &pattern.labels, self.labels) {
+                    fits = true;
+                    let surest = state.slots[index].get_or_insert(variant.trust);
+                    *surest = variant.trust.min(*surest);
+                    state.waiting.extend((index == 0).then(|| variant.clone()));
+                }
+            }
+            if self.admit(id, &variant, fits) {
+                outputs.push(Variant { origin: Origin::Unjoined(span), ..variant });
+            } else if variant.trust != Trust::Firm {
+                outputs.push(variant);
+            }
+        }
+        if self.optimistic || state.slots.iter().all(Option::is_some) {
+            let all: LabelSet = cell.patterns.iter().flat_map(|p| p.labels.iter()).collect();
+            let trust = state.slots.iter().flatten().copied().max().unwrap_or(Trust::Firm);
+            outputs.extend(state.waiting.drain(..).map(|first| Variant {
+                labels: &first.labels | &all,
+                origin: Origin::Made(span),
+                ..first.at_most(trust)
+            }));
+        }
+        self.cells.insert(id, state);
+        outputs
+    }
+
+    fn choice(
+        &mut self,
+        id: NodeId,
+        choice: &Choice,
+        batch: Vec<Variant>,
+        starting: bool,
+    ) -> Vec<Variant> {
+        let mut routed = BTreeMap::new();
+        if starting {
+            routed.extend((0..choice.branches.len()).map(|branch| (branch, Vec::new())));
+        }
+        for variant in batch {
+            let route = choice.routes().find(&variant.labels, self.labels);
+            self.admit(id, &variant, route.is_some());
+            if let Some(&(_, branch)) = route {
+                routed.entry(branch).or_default().push(variant);
+            }
+        }
+        routed
+            .into_iter()
+            .flat_map(|(b, batch)| self.send(choice.branches[b].body, batch))
+            .collect()
+    }
+
+    fn star(&mut self, star: &Loop, mut batch: Vec<Variant>) -> Vec<Variant> {
+        let (mut outputs, mut first) = (Vec::new(), true);
+        while !batch.is_empty() {
+            let mut staying = Vec::new();
+            for variant in batch {
+                let verdict = satisfies(&variant.labels, &star.patterns, self.labels);
+                if verdict != Satisfies::Never {
+                    outputs.push(variant.clone());
+                }
+                match verdict {
+                    Satisfies::Always => {}
+                    // An exit pattern is an input of the star even if it has a guard.
+                    Satisfies::Perhaps if first && !self.takes(star.body, &variant.labels) => {
+                        staying.push(variant.at_most(Trust::Doubtful));
+                    }
+                    _ => staying.push(variant),
+                }
+            }
+            batch = if staying.is_empty() { staying } else { self.send(star.body, staying) };
+            first = false;
+        }
+        outputs
+    }
+
+    /// Whether a variant gets through a subnet without being refused, which is tried on the side.
+    fn takes(&mut self, id: NodeId, labels: &LabelSet) -> bool {
+        let key = (id, labels.clone());
+        if let Some(&known) = self.tried.get(&key) {
+            return known;
+        }
+        let (steps, tried) = (self.steps, std::mem::take(&mut self.tried));
+        let mut trial = Flow { steps, tried, ..Flow::new(self.network, self.labels) };
+        let origin = Origin::Input(self.network.nodes[id].span);
+        trial.send(id, vec![Variant::new(labels.clone(), Trust::Firm, origin)]);
+        let takes = trial.refused.values().flatten().all(|variant| variant.trust != Trust::Firm);
+        (self.steps, self.tried) = (trial.steps, trial.tried);
+        self.tried.insert(key, takes);
+        takes
+    }
+
+    fn feedback(&mut self, feedback: &Loop, batch: Vec<Variant>) -> Vec<Variant> {
+        let mut batch: Vec<_> = batch.into_iter().map(|v| v.at_most(Trust::Looped)).collect();
+        let mut outputs = Vec::new();
+        loop {
+            for variant in self.send(feedback.body, std::mem::take(&mut batch)) {
+                let verdict = satisfies(&variant.labels, &feedback.patterns, self.labels);
+                if verdict != Satisfies::Never {
+                    batch.push(variant.clone().at_most(Trust::FedBack));
+                }
+                if verdict != Satisfies::Always {
+                    outputs.push(variant.at_most(Trust::Looped));
+                }
+            }
+            if batch.is_empty() {
+                return outputs;
+            }
+        }
+    }
+
+    fn signed(&mut self, id: NodeId, signed: &Signed, mut batch: Vec<Variant>) -> Vec<Variant> {
+        for variant in &mut batch {
+            variant.hidden.push(&variant.labels & &signed.hidden);
+            variant.labels = &variant.labels - &signed.hidden;
+        }
+        let mut outputs = self.send(signed.body, batch);
+        let mappings = &signed.signature.mappings;
+        let complete = mappings.iter().all(|mapping| mapping.outputs.is_some());
+        for variant in &mut outputs {
+            // What an initialiser in this net made has passed none of the signatures around it.
+            variant.labels = &variant.labels | &variant.hidden.pop().unwrap_or_default();
+            let mut declared = mappings.iter().flat_map(|mapping| &mapping.outputs).flatten();
+            if complete && !declared.any(|output| matches(&variant.labels, output, self.labels)) {
+                self.undeclared.entry(id).or_insert_with(|| variant.clone());
+            }
+        }
+        outputs
+    }
+}

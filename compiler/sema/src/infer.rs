@@ -1,0 +1,215 @@
+//! Infers the types that something depends on: those of choices' branches, and the top net's.
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use snet_net::{Cell, LabelSet, Labels};
+use snet_syntax::{Code, Diagnostic, Diagnostics, Span};
+
+use crate::flow::Flow;
+use crate::matching::{BestMatch, binds_alike};
+use crate::network::{Choice, Kind, Network, NodeId};
+use crate::report;
+use crate::signature::{Mapping, Signature};
+use crate::types::{Algebra, Map, Outputs, Overflow, Type};
+
+/// Routes every choice, and gives the top net's signature with all that could be inferred.
+pub fn infer(network: &Network, labels: &Labels, found: &mut Diagnostics) -> Option<Signature> {
+    let mut inference = Inference {
+        network,
+        labels,
+        algebra: Algebra::new(labels),
+        choices: FxHashMap::default(),
+        dead_end: None,
+    };
+    for (id, node) in network.nodes.iter() {
+        if let Kind::Choice(choice) = &node.kind {
+            let routed = inference.attempt(node.span, found, |this| this.choice(choice))?;
+            inference.choices.insert(id, routed);
+        }
+    }
+    let signature = match network.declared() {
+        Some(top) => {
+            let complete = |mapping: &Mapping| Mapping {
+                outputs: inference.outputs(network.root, mapping).ok(),
+                ..mapping.clone()
+            };
+            Signature { mappings: top.signature.mappings.iter().map(complete).collect() }
+        }
+        None => inference.top(found)?,
+    };
+    if signature.inputs().next().is_none() {
+        report::no_input(network, inference.dead_end, labels, found);
+        return None;
+    }
+    Some(signature)
+}
+
+struct Inference<'a> {
+    network: &'a Network,
+    labels: &'a Labels,
+    algebra: Algebra<'a>,
+    choices: FxHashMap<NodeId, Rc<Type>>,
+    /// The last chain that lost all its inputs, and the ones it had until then.
+    dead_end: Option<(NodeId, Vec<LabelSet>)>,
+}
+
+impl Inference<'_> {
+    /// Infers exactly if that is affordable, else leanly, else not at all.
+    fn attempt(
+        &mut self,
+        span: Span,
+        diagnostics: &mut Diagnostics,
+        infer: impl Fn(&mut Self) -> Result<Rc<Type>, Overflow>,
+    ) -> Option<Rc<Type>> {
+        let help = "declare a signature for this net, or for its longest parts";
+        let mut result = infer(self);
+        if result.is_err() && !self.algebra.lean {
+            (self.algebra.lean, self.algebra.steps) = (true, 0);
+            result = infer(self);
+            if result.is_ok() {
+                let message = "there are too many input variants to infer them all";
+                let warning = Diagnostic::warning(Code::Limit, message).at(span, "").note(
+                    "from here on, a variant that combines several optional ones is left out, \
+                     and does not count towards a best match",
+                );
+                diagnostics.push(warning.help(help));
+            }
+        }
+        let error = Diagnostic::error(Code::Limit, "there are too many variants to infer a type");
+        result.map_err(|Overflow| diagnostics.push(error.at(span, "").help(help))).ok()
+    }
+
+    fn top(&mut self, diagnostics: &mut Diagnostics) -> Option<Signature> {
+        let (root, span) = (self.network.root, self.network.name.span);
+        let top = self.attempt(span, diagnostics, |this| this.infer(root))?;
+        let maps = top.maps.entries().iter().map(|(input, map)| (Some(input), &map.outputs));
+        let initial = top.initial.variants().next().map(|_| (None, &top.initial));
+        let mapping = |(input, outputs): (Option<&LabelSet>, &Outputs)| Mapping {
+            input: input.cloned(),
+            outputs: Some(outputs.variants().cloned().collect()),
+            span,
+        };
+        let mut mappings: Vec<_> = maps.chain(initial).map(mapping).collect();
+        mappings.sort_by_key(|mapping| mapping.input.as_ref().map_or(usize::MAX, LabelSet::len));
+        Some(Signature { mappings })
+    }
+
+    fn choice(&mut self, choice: &Choice) -> Result<Rc<Type>, Overflow> {
+        let (mut maps, mut routes, mut initial) = (Vec::new(), Vec::new(), Outputs::default());
+        for (index, branch) in choice.branches.iter().enumerate() {
+            let inferred = self.infer(branch.body)?;
+            self.algebra.spend(inferred.maps.entries().len())?;
+            for (input, map) in inferred.maps.entries() {
+                if branch.only.as_ref().is_none_or(|only| only.contains(input)) {
+                    routes.push((input.clone(), index));
+                    maps.push((input.clone(), map.clone()));
+                }
+            }
+            initial.absorb(inferred.initial.clone());
+        }
+        choice.routes.get_or_init(|| self.prune(routes));
+        Ok(Rc::new(Type::new(maps, initial)))
+    }
+
+    /// Leaves out the routes that never change where a record goes.
+    fn prune(&self, mut routes: Vec<(LabelSet, usize)>) -> BestMatch<usize> {
+        let mut seen = FxHashSet::default();
+        routes.retain(|route| seen.insert(route.0.clone()));
+        let mut kept = Vec::new();
+        for run in BestMatch::new(routes).entries().chunk_by(|a, b| a.1 == b.1).rev() {
+            let start = kept.len();
+            for route in run.iter().rev() {
+                let size = route.0.len();
+                let later = kept[start..].iter().map(|(later, _): &(LabelSet, _)| later);
+                let mut smaller = later.take_while(|later| later.len() < size);
+                if !smaller.any(|s| s.is_subset(&route.0) && binds_alike(s, &route.0, self.labels))
+                {
+                    kept.push(route.clone());
+                }
+            }
+        }
+        kept.reverse();
+        BestMatch::new(kept)
+    }
+
+    fn infer(&mut self, id: NodeId) -> Result<Rc<Type>, Overflow> {
+        let inferred = match &self.network.nodes[id].kind {
+            Kind::Primitive(primitive) => {
+                let outputs = primitive.outputs.iter().map(|output| output.0.clone()).collect();
+                written([(primitive.input.clone(), outputs)])
+            }
+            Kind::Cell(cell) => synchrocell(cell),
+            Kind::Serial(parts) => {
+                let mut left = self.infer(parts[0])?;
+                for &part in &parts[1..] {
+                    let right = self.infer(part)?;
+                    let both = self.algebra.serial(&left, &right)?;
+                    let accepts = |of: &Type| !of.maps.entries().is_empty();
+                    if accepts(&left)
+                        && !accepts(&both)
+                        && (accepts(&right) || self.dead_end.is_none())
+                    {
+                        let plain = left.maps.entries().iter().filter(|entry| !entry.1.enriched);
+                        self.dead_end = Some((id, plain.map(|entry| entry.0.clone()).collect()));
+                    }
+                    left = Rc::new(both);
+                }
+                return Ok(left);
+            }
+            Kind::Choice(_) => return Ok(self.choices[&id].clone()),
+            Kind::Star(star) => {
+                let body = self.infer(star.body)?;
+                self.algebra.star(&body, &star.patterns)?
+            }
+            Kind::Feedback(feedback) => {
+                let body = self.infer(feedback.body)?;
+                self.algebra.feedback(&body, &feedback.patterns)?
+            }
+            &Kind::Split { body, tag, .. } => {
+                let body = self.infer(body)?;
+                self.algebra.split(&body, tag)?
+            }
+            &Kind::Ordered(body) | &Kind::Place(_, body) => return self.infer(body),
+            Kind::Signed(signed) => {
+                let mappings = signed.signature.mappings.iter();
+                let maps = mappings.map(|m| Ok((m.input.clone(), self.outputs(id, m)?)));
+                written(maps.collect::<Result<Vec<_>, _>>()?)
+            }
+        };
+        Ok(Rc::new(inferred))
+    }
+
+    /// The declared outputs of one of a net's mappings, or else the ones that can occur.
+    fn outputs(&mut self, net: NodeId, mapping: &Mapping) -> Result<Vec<LabelSet>, Overflow> {
+        if let Some(outputs) = &mapping.outputs {
+            return Ok(outputs.clone());
+        }
+        self.algebra.spend(0)?;
+        let mut flow = Flow::new(self.network, self.labels);
+        let outputs = flow.outputs_of(net, mapping.input.as_ref(), mapping.span);
+        self.algebra.spend(flow.steps)?;
+        if flow.overflowed() { Err(Overflow) } else { Ok(outputs) }
+    }
+}
+
+/// The type of something that consumes its input and nothing else.
+fn written(maps: impl IntoIterator<Item = (Option<LabelSet>, Vec<LabelSet>)>) -> Type {
+    let (mut entries, mut initial) = (Vec::new(), Outputs::default());
+    for (input, variants) in maps {
+        let outputs = Outputs::of(variants, input.as_ref().unwrap_or(&LabelSet::new()));
+        match input {
+            Some(input) => entries.push((input, Map { outputs, enriched: false })),
+            None => initial.absorb(outputs),
+        }
+    }
+    Type::new(entries, initial)
+}
+
+/// Any record may pass, and the joined one inherits from that of the first pattern.
+fn synchrocell(cell: &Cell) -> Type {
+    let patterns = || cell.patterns.iter().map(|pattern| &pattern.labels);
+    let joined = patterns().flat_map(LabelSet::iter).collect();
+    let passing = patterns().map(|pattern| (Some(pattern.clone()), vec![pattern.clone()]));
+    written(passing.chain([(patterns().next().cloned(), vec![joined])]))
+}

@@ -1,0 +1,113 @@
+//! The program as one tree, with a copy of each net wherever it is used.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use snet_net::{
+    BoxDecl, BoxId, Cell, Label, LabelSet, Labels, Pattern, Site, SiteData, Table, Term, id,
+};
+use snet_syntax::Span;
+use snet_syntax::ast::Name;
+
+use crate::matching::{BestMatch, binds_alike};
+use crate::signature::Signature;
+
+id! {
+    /// Operands have lower ids than their combinator.
+    NodeId
+}
+
+pub struct Network {
+    pub nodes: Table<NodeId, Node>,
+    pub root: NodeId,
+    /// The top net's.
+    pub name: Name,
+    pub site: Site,
+    /// Whether the top net has a signature, and so is the root.
+    pub declared: bool,
+    pub sites: Table<Site, SiteData>,
+    pub boxes: Table<BoxId, BoxDecl>,
+}
+
+pub struct Node {
+    pub kind: Kind,
+    pub span: Span,
+    /// Whether an initialiser in it runs before any record arrives.
+    pub spontaneous: bool,
+}
+
+pub enum Kind {
+    Primitive(Primitive),
+    Cell(Cell),
+    Serial(Vec<NodeId>),
+    Choice(Choice),
+    Star(Loop),
+    Feedback(Loop),
+    Split { body: NodeId, tag: Label, placed: bool, site: Site },
+    Ordered(NodeId),
+    Place(u32, NodeId),
+    Signed(Signed),
+}
+
+/// A box or a filter.
+pub struct Primitive {
+    pub term: Term,
+    /// `None` for an initialiser.
+    pub input: Option<LabelSet>,
+    /// The labels without which it can never run. A filter can lack those that it only deletes.
+    pub needs: LabelSet,
+    /// Each with where it is written, unless it is just the input again.
+    pub outputs: Vec<(LabelSet, Option<Span>)>,
+}
+
+pub struct Choice {
+    pub branches: Vec<Branch>,
+    /// The branch for each input variant, once those are inferred.
+    pub routes: OnceCell<BestMatch<usize>>,
+    pub site: Site,
+}
+
+pub struct Branch {
+    pub body: NodeId,
+    /// Restricts the variants that lead to it.
+    pub only: Option<Vec<LabelSet>>,
+    pub span: Span,
+}
+
+pub struct Loop {
+    pub body: NodeId,
+    pub patterns: Vec<Pattern>,
+    pub site: Site,
+}
+
+/// A net with a signature.
+pub struct Signed {
+    pub name: Name,
+    pub signature: Rc<Signature>,
+    /// What the body mentions and the signature hides.
+    pub hidden: LabelSet,
+    pub body: NodeId,
+}
+
+impl Primitive {
+    /// Whether it can run on a variant that lacks labels of its pattern.
+    pub fn survives(&self, variant: &LabelSet, labels: &Labels) -> bool {
+        let input = self.input.as_ref();
+        self.needs.is_subset(variant) && input.is_some_and(|p| binds_alike(variant, p, labels))
+    }
+}
+
+impl Choice {
+    pub fn routes(&self) -> &BestMatch<usize> {
+        self.routes.get().expect("choices are routed from the inside out, before all else")
+    }
+}
+
+impl Network {
+    pub fn declared(&self) -> Option<&Signed> {
+        match &self.nodes[self.root].kind {
+            Kind::Signed(signed) if self.declared => Some(signed),
+            _ => None,
+        }
+    }
+}

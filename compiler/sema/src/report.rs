@@ -1,0 +1,292 @@
+//! Turns what the flow of variants found into errors and warnings.
+
+use std::collections::BTreeMap;
+
+use snet_net::{LabelSet, Labels, Term};
+use snet_syntax::{Code, Diagnostic, Diagnostics, Severity, Span};
+
+use crate::flow::{Flow, Origin, Trust, Variant};
+use crate::matching::{BestMatch, binds_alike};
+use crate::network::{Kind, Network, NodeId, Signed};
+use crate::signature::{Signature, show_labels, show_variant};
+
+/// Refused variants reported for one component.
+const MAX_PER_COMPONENT: usize = 3;
+
+pub fn check(network: &Network, signature: &Signature, labels: &Labels, found: &mut Diagnostics) {
+    let inputs = BestMatch::new(signature.inputs().map(|(i, span)| (i.clone(), span)).collect());
+    let variant = |(input, span): (&LabelSet, Span)| {
+        let optional = !network.declared && inputs.has_smaller(input, labels);
+        let trust = if optional { Trust::Doubtful } else { Trust::Firm };
+        Variant::new(input.clone(), trust, Origin::Input(span))
+    };
+    let mut flow = Flow::new(network, labels);
+    flow.send(network.root, signature.inputs().map(variant).collect());
+    let reporter = Reporter { network, labels, flow };
+    reporter.refusals().for_each(|diagnostic| found.push(diagnostic));
+    for node in network.nodes.values() {
+        if let Kind::Signed(signed) = &node.kind
+            && let Some(error) = reporter.initialiser_mapping(signed)
+        {
+            found.push(error);
+        }
+    }
+    if found.has_errors() {
+        return;
+    }
+    reporter.undeclared_outputs().for_each(|warning| found.push(warning));
+    if reporter.flow.overflowed() {
+        let warning = Diagnostic::warning(Code::Limit, "there are too many variants to check all")
+            .at(network.name.span, "a mismatch in this net may only show when it runs")
+            .help("delete labels once they have served");
+        found.push(warning);
+    } else {
+        reporter.idle_parts().for_each(|warning| found.push(warning));
+    }
+}
+
+/// Explains why the top net accepts nothing, given where inference lost its last inputs.
+pub fn no_input(
+    network: &Network,
+    dead_end: Option<(NodeId, Vec<LabelSet>)>,
+    labels: &Labels,
+    found: &mut Diagnostics,
+) {
+    let top = &network.name;
+    let mut flow = Flow::new(network, labels);
+    let chain = dead_end.as_ref().filter(|_| !network.declared).map(|(id, inputs)| {
+        let origin = Origin::Input(top.span);
+        flow.send(
+            *id,
+            inputs.iter().map(|i| Variant::new(i.clone(), Trust::Firm, origin)).collect(),
+        );
+        network.nodes[*id].span
+    });
+    let reporter = Reporter { network, labels, flow };
+    let message = format!("no input gets through `{}`", top.text);
+    let mut causes: Vec<_> =
+        reporter.refusals().filter(|d| d.severity == Severity::Error).collect();
+    causes = causes.into_iter().map(|cause| cause.note(&message)).collect();
+    if causes.is_empty() {
+        let error = Diagnostic::error(Code::Mismatch, message);
+        causes.push(match chain {
+            Some(chain) => error
+                .at(chain, "a part of this chain refuses what the one before it may emit")
+                .at(top.span, "")
+                .help("compare the signatures of the nets in it, which count as declared"),
+            None => error
+                .at(top.span, "it has no input variant")
+                .help("an initialiser stands beside a branch that takes input, as in `init | []`"),
+        });
+    }
+    causes.into_iter().for_each(|cause| found.push(cause));
+}
+
+struct Reporter<'a> {
+    network: &'a Network,
+    labels: &'a Labels,
+    flow: Flow<'a>,
+}
+
+impl Reporter<'_> {
+    fn show(&self, variant: &LabelSet) -> String {
+        show_variant(variant, self.labels)
+    }
+
+    fn with_origin(&self, diagnostic: Diagnostic, variant: &Variant) -> Diagnostic {
+        let shown = self.show(&variant.labels);
+        match variant.origin {
+            Origin::Input(span) => diagnostic.at(span, format!("{shown} is an input of this net")),
+            Origin::Made(span) => diagnostic.at(span, format!("{shown} is made here")),
+            Origin::Unjoined(span) => diagnostic.at(span, format!("{shown} may leave unjoined")),
+        }
+    }
+
+    fn refusals(&self) -> impl Iterator<Item = Diagnostic> {
+        self.flow.refused.iter().flat_map(move |(&id, variants)| {
+            // A doubtful variant of an inferred signature is not something the user asked for.
+            let reported = |v: &&Variant| self.network.declared || v.trust != Trust::Doubtful;
+            let mut sorted: Vec<_> = variants.iter().filter(reported).collect();
+            sorted.sort_by_key(|variant| (&variant.labels, variant.trust));
+            sorted.dedup_by_key(|variant| &variant.labels);
+            sorted.sort_by_key(|variant| variant.trust);
+            sorted.into_iter().take(MAX_PER_COMPONENT).map(move |v| self.refusal(id, v))
+        })
+    }
+
+    /// What a component is called, and the patterns that it takes.
+    fn describe(&self, id: NodeId) -> (String, Vec<LabelSet>) {
+        match &self.network.nodes[id].kind {
+            Kind::Primitive(primitive) => {
+                let name = match &primitive.term {
+                    Term::Call(call) => format!("box `{}`", self.network.boxes[call.callee].name),
+                    _ => "the filter".to_owned(),
+                };
+                (name, primitive.input.iter().cloned().collect())
+            }
+            Kind::Cell(cell) => {
+                let patterns = cell.patterns.iter().map(|pattern| pattern.labels.clone());
+                ("the synchrocell".to_owned(), patterns.collect())
+            }
+            Kind::Choice(choice) => {
+                ("the choice".to_owned(), choice.routes().patterns().cloned().collect())
+            }
+            Kind::Split { tag, .. } => ("the split".to_owned(), vec![LabelSet::from_iter([*tag])]),
+            _ => unreachable!("the other combinators refuse nothing"),
+        }
+    }
+
+    fn refusal(&self, id: NodeId, variant: &Variant) -> Diagnostic {
+        let node = &self.network.nodes[id];
+        let (name, patterns) = self.describe(id);
+        let survives =
+            matches!(&node.kind, Kind::Primitive(p) if p.survives(&variant.labels, self.labels));
+        let hopeless = !survives && !self.flow.accepted.contains(&id);
+        let (severity, excuse) = match variant.trust {
+            Trust::Firm => (Severity::Error, None),
+            Trust::Looped if hopeless => (Severity::Error, None),
+            Trust::Looped => (Severity::Warning, Some("such records have entered a feedback")),
+            Trust::FedBack => (Severity::Warning, Some("only fed-back records cause this")),
+            Trust::Doubtful => {
+                (Severity::Warning, Some("such records come here if a star's guard is false"))
+            }
+        };
+        let distance = |p: &&LabelSet| {
+            (!binds_alike(p, &variant.labels, self.labels), (*p - &variant.labels).len())
+        };
+        let (mut missing, mut surplus) = (LabelSet::new(), LabelSet::new());
+        let mut remark = "it takes no input at all".to_owned();
+        if let Some(nearest) = patterns.iter().min_by_key(distance) {
+            missing = nearest - &variant.labels;
+            surplus = &(&variant.labels & self.labels.binding()) - nearest;
+            let reason = match missing.is_empty() {
+                true => format!("has the binding tag {}", show_labels(&surplus, self.labels)),
+                false => format!("lacks {}", show_labels(&missing, self.labels)),
+            };
+            let takes = if patterns.len() == 1 { "takes" } else { "comes closest with" };
+            remark = format!("{takes} {}, but the record {reason}", self.show(nearest));
+        }
+        let message = format!("{name} does not accept {}", self.show(&variant.labels));
+        let diagnostic = Diagnostic::new(severity, Code::Mismatch, message).at(node.span, remark);
+        let mut diagnostic = self.with_origin(diagnostic, variant);
+        if let Some(excuse) = excuse {
+            diagnostic = diagnostic.note(match node.kind {
+                Kind::Cell(_) => format!("{excuse}; the synchrocell passes them on"),
+                _ if survives => format!("{excuse}; the filter only fails if it reads the label"),
+                _ => format!("{excuse}; the run fails if one arrives"),
+            });
+        }
+        let hidden: LabelSet = variant.hidden.iter().flat_map(LabelSet::iter).collect();
+        let hidden = show_labels(&(&hidden & &missing), self.labels);
+        diagnostic.help(match variant.origin {
+            _ if !hidden.is_empty() => {
+                format!("a signature around it hides {hidden}: add that to the signature's input")
+            }
+            _ if missing.is_empty() && !surplus.is_empty() => {
+                "binding tags are never inherited: name them in the pattern".to_owned()
+            }
+            Origin::Unjoined(_) => {
+                "repeat the synchrocell until it joins, as in `[|{a},{b}|] * {a,b}`".to_owned()
+            }
+            _ => {
+                "supply what is missing, or let such records go by with a branch `| []`".to_owned()
+            }
+        })
+    }
+
+    /// Where a subnet begins with an initialiser.
+    fn leading_initialiser(&self, id: NodeId) -> Option<Span> {
+        let node = Some(&self.network.nodes[id]).filter(|node| node.spontaneous)?;
+        match &node.kind {
+            Kind::Primitive(_) => Some(node.span),
+            Kind::Serial(parts) => self.leading_initialiser(parts[0]),
+            Kind::Choice(choice) => {
+                choice.branches.iter().find_map(|branch| self.leading_initialiser(branch.body))
+            }
+            &Kind::Ordered(body) | &Kind::Place(_, body) => self.leading_initialiser(body),
+            _ => None,
+        }
+    }
+
+    fn has_initialiser(&self, id: NodeId) -> bool {
+        let node = &self.network.nodes[id];
+        node.spontaneous
+            || match &node.kind {
+                Kind::Primitive(_) | Kind::Cell(_) => false,
+                Kind::Serial(parts) => parts.iter().any(|&part| self.has_initialiser(part)),
+                Kind::Choice(c) => c.branches.iter().any(|b| self.has_initialiser(b.body)),
+                Kind::Star(repeat) | Kind::Feedback(repeat) => self.has_initialiser(repeat.body),
+                &Kind::Split { body, .. }
+                | &Kind::Signed(Signed { body, .. })
+                | &Kind::Ordered(body)
+                | &Kind::Place(_, body) => self.has_initialiser(body),
+            }
+    }
+
+    fn initialiser_mapping(&self, net: &Signed) -> Option<Diagnostic> {
+        let name = &net.name.text;
+        let error = |message: String| Diagnostic::error(Code::Signature, message);
+        match net.signature.mappings.iter().find(|mapping| mapping.input.is_none()) {
+            Some(mapping) => (!self.has_initialiser(net.body)).then(|| {
+                error(format!("`{name}` has no initialiser"))
+                    .at(mapping.span, "this mapping has no input")
+                    .help("give the mapping an input; `{}` matches any record")
+            }),
+            None => self.leading_initialiser(net.body).map(|span| {
+                error(format!("the signature of `{name}` leaves out its initialiser"))
+                    .at(net.name.span, "")
+                    .at(span, "this emits without an input")
+                    .help("add the mapping `-> ...` to the signature")
+            }),
+        }
+    }
+
+    fn undeclared_outputs(&self) -> impl Iterator<Item = Diagnostic> {
+        self.flow.undeclared.iter().filter_map(|(&id, variant)| {
+            let Kind::Signed(Signed { name, .. }) = &self.network.nodes[id].kind else {
+                return None;
+            };
+            let message = format!("`{}` may emit {}", name.text, self.show(&variant.labels));
+            let warning = Diagnostic::warning(Code::Signature, message)
+                .at(name.span, "none of its declared outputs fits that");
+            let help = "add the variant to the signature, or write `-> ...` to infer the outputs";
+            Some(self.with_origin(warning, variant).help(help))
+        })
+    }
+
+    /// Branches and synchrocells that are of no use in any copy of their net.
+    fn idle_parts(&self) -> impl Iterator<Item = Diagnostic> {
+        let mut branches = BTreeMap::new();
+        let mut cells = BTreeMap::new();
+        for (id, node) in self.network.nodes.iter().filter(|n| self.flow.reached.contains(&n.0)) {
+            match &node.kind {
+                Kind::Choice(choice) => {
+                    for (index, branch) in choice.branches.iter().enumerate() {
+                        *branches.entry((branch.span, node.span, index)).or_insert(false) |=
+                            self.flow.reached.contains(&branch.body);
+                    }
+                }
+                Kind::Cell(cell) => {
+                    let empty = self.flow.cells[&id].slots.iter().position(Option::is_none);
+                    let starved = empty.map(|slot| &cell.patterns[slot].labels);
+                    let everywhere = cells.entry(node.span).or_insert(starved);
+                    *everywhere = everywhere.and(starved);
+                }
+                _ => {}
+            }
+        }
+        let branches =
+            branches.into_iter().filter(|(_, reached)| !reached).map(|((span, ..), _)| {
+                Diagnostic::warning(Code::Unreachable, "no record reaches this branch")
+                    .at(span, "")
+                    .note("what arrives either does not match it, or matches another branch first")
+                    .help("remove it, or check its labels against what arrives")
+            });
+        let cells = cells.into_iter().filter_map(|(span, starved)| {
+            let warning = Diagnostic::warning(Code::NeverFires, "this synchrocell can never fire")
+                .at(span, format!("nothing that arrives matches {}", self.show(starved?)));
+            Some(warning.help("check the pattern, and that no signature hides its labels"))
+        });
+        branches.chain(cells)
+    }
+}

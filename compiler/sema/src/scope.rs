@@ -1,0 +1,301 @@
+//! The definitions of a program's files, and what each name refers to.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use snet_net::{LabelSet, Labels};
+use snet_syntax::ast::{self, Def, Name, Named};
+use snet_syntax::{Code, Diagnostic, Diagnostics, Preprocessor, Sources, Span};
+
+use crate::Options;
+use crate::metadata::{Keys, Metadata, warn_of_observers};
+use crate::signature::{Mapping, Signature, intern_record};
+
+/// Definitions are numbered in the order of their ends, and each sees only lower numbers.
+pub type DefId = usize;
+type ScopeId = usize;
+
+pub struct Definition {
+    pub name: Name,
+    pub body: Body,
+    /// Where it is defined.
+    scope: ScopeId,
+}
+
+pub enum Body {
+    Box { def: ast::BoxDef, keys: Keys },
+    Net { topology: ast::Topology, signature: Option<Rc<Signature>>, inner: ScopeId },
+}
+
+type Aliases<T> = FxHashMap<String, (Vec<T>, Span)>;
+
+#[derive(Default)]
+struct Scope {
+    parent: Option<ScopeId>,
+    /// The file's own scope.
+    root: ScopeId,
+    /// The net whose body this is.
+    owner: Option<DefId>,
+    components: FxHashMap<String, DefId>,
+    types: Aliases<LabelSet>,
+    signatures: Aliases<Mapping>,
+}
+
+#[derive(Default)]
+pub struct Program {
+    pub sources: Sources,
+    pub diagnostics: Diagnostics,
+    pub labels: Labels,
+    pub defs: Vec<Rc<Definition>>,
+    pub used: BTreeSet<DefId>,
+    scopes: Vec<Scope>,
+    preprocessor: Preprocessor,
+    /// What each file starts with.
+    metadata: Metadata,
+    /// By canonical path. `None` if the file has syntax errors.
+    files: BTreeMap<PathBuf, Option<ScopeId>>,
+    /// The first box of each name in each file.
+    boxes: FxHashMap<(ScopeId, String), Span>,
+}
+
+impl Program {
+    pub fn new(options: &Options) -> Self {
+        let Options { defines, include_dirs, .. } = options.clone();
+        Self { preprocessor: Preprocessor { defines, include_dirs }, ..Self::default() }
+    }
+
+    /// Gives the top net.
+    pub fn load_main(&mut self, path: &Path, options: &Options) -> Option<DefId> {
+        for path in &options.metadata_files {
+            for def in self.parse(path)? {
+                let elements = match def {
+                    Def::Metadata(elements) => elements,
+                    Def::Type(name, _)
+                    | Def::Signature(name, _)
+                    | Def::Box(ast::BoxDef { name, .. })
+                    | Def::Net(ast::NetDef { name, .. }) => {
+                        let error = Diagnostic::error(Code::Metadata, "this is not metadata");
+                        let help = "move definitions from the metadata file to the source";
+                        self.diagnostics.push(error.at(name.span, "").help(help));
+                        continue;
+                    }
+                };
+                warn_of_observers(&elements, &mut self.diagnostics);
+                self.metadata.add(elements, &mut self.diagnostics);
+            }
+        }
+        let scope = self.load(path)?;
+        let nets: Vec<_> = self.nets_of(scope).collect();
+        let named = |name: &str| nets.iter().copied().find(|&id| self.defs[id].name.text == name);
+        let top = match &options.top {
+            Some(name) => named(name),
+            None => path.file_stem().and_then(|s| named(s.to_str()?)).or(nets.last().copied()),
+        };
+        if top.is_none() {
+            let wanted = options.top.as_ref().map_or(String::new(), |name| format!(" `{name}`"));
+            let names: Vec<_> = nets.iter().map(|&id| self.defs[id].name.text.as_str()).collect();
+            let help = match names[..] {
+                [] => "define one, like `net top connect [];`".to_owned(),
+                _ => format!("choose one of those at file level: {}", names.join(", ")),
+            };
+            let message = format!("{} defines no net{wanted}", path.display());
+            self.diagnostics.push(Diagnostic::error(Code::Undefined, message).help(help));
+        }
+        top
+    }
+
+    fn nets_of(&self, scope: ScopeId) -> impl Iterator<Item = DefId> {
+        let ids: BTreeSet<_> = self.scopes[scope].components.values().copied().collect();
+        ids.into_iter().filter(|&id| matches!(self.defs[id].body, Body::Net { .. }))
+    }
+
+    fn parse(&mut self, path: &Path) -> Option<Vec<Def>> {
+        snet_syntax::parse_file(path, &self.preprocessor, &mut self.sources, &mut self.diagnostics)
+    }
+
+    fn load(&mut self, path: &Path) -> Option<ScopeId> {
+        let key = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        if let Some(&scope) = self.files.get(&key) {
+            return scope;
+        }
+        let scope = self.parse(path).map(|defs| self.define(defs, None, self.metadata.clone()));
+        self.files.insert(key, scope);
+        scope
+    }
+
+    fn define(&mut self, defs: Vec<Def>, parent: Option<ScopeId>, mut meta: Metadata) -> ScopeId {
+        let scope = self.scopes.len();
+        let root = parent.map_or(scope, |parent| self.scopes[parent].root);
+        self.scopes.push(Scope { parent, root, ..Scope::default() });
+        for def in defs {
+            match def {
+                Def::Metadata(elements) => {
+                    warn_of_observers(&elements, &mut self.diagnostics);
+                    meta.add(elements, &mut self.diagnostics);
+                }
+                Def::Type(name, variants) => {
+                    let value = (self.variants(&variants, scope), name.span);
+                    let earlier = self.scopes[scope].types.insert(name.text.clone(), value);
+                    self.unique(&name, earlier.map(|alias| alias.1));
+                }
+                Def::Signature(name, mappings) => {
+                    let value = (self.mappings(&mappings, scope), name.span);
+                    let earlier = self.scopes[scope].signatures.insert(name.text.clone(), value);
+                    self.unique(&name, earlier.map(|alias| alias.1));
+                }
+                Def::Box(def) => {
+                    let earlier = self.boxes.insert((root, def.name.text.clone()), def.name.span);
+                    self.unique(&def.name, earlier);
+                    let keys = meta.of_box(&def.name.text);
+                    self.add(def.name.clone(), Body::Box { def, keys }, scope);
+                }
+                Def::Net(ast::NetDef { name, signature, defs, topology }) => {
+                    let signature = signature.map(|written| self.signature(&written, scope));
+                    let inside = meta.inside(&name.text, &mut self.diagnostics);
+                    let inner = self.define(defs, Some(scope), inside);
+                    self.scopes[inner].owner = Some(self.defs.len());
+                    self.add(name, Body::Net { topology, signature, inner }, scope);
+                }
+            }
+        }
+        scope
+    }
+
+    fn add(&mut self, name: Name, body: Body, scope: ScopeId) {
+        let id = self.defs.len();
+        let first = *self.scopes[scope].components.entry(name.text.clone()).or_insert(id);
+        self.unique(&name, self.defs.get(first).map(|first| first.name.span));
+        self.defs.push(Rc::new(Definition { name, body, scope }));
+    }
+
+    fn unique(&mut self, name: &Name, earlier: Option<Span>) {
+        let Some(earlier) = earlier else { return };
+        let error = Diagnostic::error(Code::Duplicate, format!("`{}` is defined twice", name.text))
+            .at(name.span, "")
+            .at(earlier, "first defined here")
+            .help("rename one: a name is unique in its scope, and a box's in its whole file");
+        self.diagnostics.push(error);
+    }
+
+    /// A scope and those around it, innermost first.
+    fn chain(&self, scope: ScopeId) -> impl Iterator<Item = &Scope> {
+        std::iter::successors(Some(&self.scopes[scope]), |s| s.parent.map(|p| &self.scopes[p]))
+    }
+
+    /// The items of a list with its aliases replaced, each once.
+    fn flatten<W, T: Clone + Ord>(
+        &mut self,
+        list: &[Named<W>],
+        scope: ScopeId,
+        (kind, aliases): (&str, fn(&Scope) -> &Aliases<T>),
+        literal: impl Fn(&mut Self, &W) -> Vec<T>,
+    ) -> Vec<T> {
+        let (mut items, mut seen) = (Vec::new(), BTreeSet::new());
+        for item in list {
+            let found = match item {
+                Named::Literal(written) => literal(self, written),
+                Named::Name(name) => {
+                    let alias = self.chain(scope).find_map(|s| aliases(s).get(&name.text));
+                    alias.map(|alias| alias.0.clone()).unwrap_or_else(|| {
+                        let message = format!("no {kind} `{}` is defined before this", name.text);
+                        let help = format!("put `{kind} {} = ...;` above its use", name.text);
+                        let error = Diagnostic::error(Code::Undefined, message);
+                        self.diagnostics.push(error.at(name.span, "").help(help));
+                        Vec::new()
+                    })
+                }
+            };
+            items.extend(found.into_iter().filter(|item| seen.insert(item.clone())));
+        }
+        items
+    }
+
+    fn variants(&mut self, list: &[Named<ast::Record>], scope: ScopeId) -> Vec<LabelSet> {
+        self.flatten(list, scope, ("type", |s| &s.types), |program, record| {
+            vec![intern_record(record, &mut program.labels)]
+        })
+    }
+
+    fn mappings(&mut self, list: &[Named<ast::Mapping>], scope: ScopeId) -> Vec<Mapping> {
+        self.flatten(list, scope, ("typesig", |s| &s.signatures), |program, written| {
+            let inputs = match &written.inputs[..] {
+                [] => vec![None],
+                inputs => program.variants(inputs, scope).into_iter().map(Some).collect(),
+            };
+            let outputs = written.outputs.as_ref().map(|list| program.variants(list, scope));
+            let mapping = |input| Mapping { input, outputs: outputs.clone(), span: written.span };
+            inputs.into_iter().map(mapping).collect()
+        })
+    }
+
+    fn signature(&mut self, list: &[Named<ast::Mapping>], scope: ScopeId) -> Rc<Signature> {
+        let mappings = self.mappings(list, scope);
+        let mut firsts = BTreeMap::new();
+        for mapping in &mappings {
+            let first = *firsts.entry(&mapping.input).or_insert(mapping);
+            if first.outputs.is_some() != mapping.outputs.is_some() {
+                let message = "the outputs of one input are both declared and inferred";
+                let error = Diagnostic::error(Code::Signature, message)
+                    .at(mapping.span, "")
+                    .at(first.span, "the same input")
+                    .help("keep either the declared outputs or `...`");
+                self.diagnostics.push(error);
+            }
+        }
+        Rc::new(Signature { mappings })
+    }
+
+    /// What a name in a net's topology means. `None` once an error is reported.
+    pub fn resolve(&mut self, name: &str, span: Span, user: DefId) -> Option<DefId> {
+        let Body::Net { inner, .. } = self.defs[user].body else {
+            unreachable!("boxes name nothing")
+        };
+        let candidates = self.chain(inner).filter_map(|s| s.components.get(name).copied());
+        let (earlier, later): (Vec<_>, Vec<_>) = candidates.partition(|&id| id < user);
+        if let Some(&id) = earlier.first() {
+            return Some(id);
+        }
+        let file = format!("{name}.snet");
+        let beside = self.sources.position(span).path.with_file_name(&file);
+        let included = self.preprocessor.include_dirs.iter().map(|dir| dir.join(&file));
+        let path = std::iter::once(beside).chain(included).find(|path| path.is_file());
+        let mut error = Diagnostic::error(Code::Undefined, format!("`{name}` is not defined"))
+            .at(span, "no box or net of this name ends before here")
+            .help(format!("define it above, or put `net {name}` in {file} on the include path"));
+        if let Some(path) = path {
+            let scope = self.load(&path)?;
+            let net = self.nets_of(scope).find(|&id| self.defs[id].name.text == name);
+            if net.is_some() && scope != self.scopes[inner].root {
+                return net;
+            }
+            if net.is_none() {
+                error = error.note(format!("{} has no `net {name}`", path.display()));
+            }
+        }
+        if let Some(&id) = later.first() {
+            error = error.at(self.defs[id].name.span, "this definition ends too late");
+        }
+        self.diagnostics.push(error);
+        None
+    }
+
+    /// Names the outermost definitions of the top net's file that nothing uses.
+    pub fn warn_of_unused(&mut self, top: DefId) {
+        let file = self.scopes[self.defs[top].scope].root;
+        for (id, def) in self.defs.iter().enumerate() {
+            let Scope { root, owner, .. } = self.scopes[def.scope];
+            if root == file
+                && !self.used.contains(&id)
+                && owner.is_none_or(|owner| self.used.contains(&owner))
+            {
+                let message = format!("`{}` is never used", def.name.text);
+                let warning = Diagnostic::warning(Code::Unused, message)
+                    .at(def.name.span, "neither checked nor compiled")
+                    .help("connect it, or remove it");
+                self.diagnostics.push(warning);
+            }
+        }
+    }
+}

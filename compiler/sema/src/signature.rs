@@ -1,0 +1,79 @@
+//! Signatures with their names resolved, and their text.
+
+use std::collections::BTreeSet;
+
+use snet_net::{Label, LabelKind, LabelSet, Labels};
+use snet_syntax::{Span, ast};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Mapping {
+    /// `None` for what initialisers emit.
+    pub input: Option<LabelSet>,
+    /// `None` for `...`.
+    pub outputs: Option<Vec<LabelSet>>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Signature {
+    pub mappings: Vec<Mapping>,
+}
+
+impl Signature {
+    /// Each input variant once, in order.
+    pub fn inputs(&self) -> impl Iterator<Item = (&LabelSet, Span)> {
+        let mut seen = BTreeSet::new();
+        let inputs = self.mappings.iter().filter_map(|m| Some((m.input.as_ref()?, m.span)));
+        inputs.filter(move |&(input, _)| seen.insert(input))
+    }
+
+    /// The labels that the signature does not hide, binding tags apart.
+    pub fn visible(&self) -> LabelSet {
+        self.inputs().flat_map(|(input, _)| input.iter()).collect()
+    }
+
+    pub fn show(&self, labels: &Labels) -> String {
+        let show = |mapping: &Mapping| {
+            let input = mapping.input.as_ref().map(|input| show_variant(input, labels));
+            let outputs = mapping.outputs.as_ref().map_or("...".to_owned(), |outputs| {
+                let shown: BTreeSet<_> = outputs.iter().map(|o| show_variant(o, labels)).collect();
+                Vec::from_iter(shown).join(" | ")
+            });
+            format!("{} -> {outputs}", input.unwrap_or_default()).trim().to_owned()
+        };
+        self.mappings.iter().map(show).collect::<Vec<_>>().join(", ")
+    }
+}
+
+pub fn intern(label: &ast::Label, labels: &mut Labels) -> Label {
+    let kind = match label.kind {
+        ast::LabelKind::Field => LabelKind::Field,
+        ast::LabelKind::Tag => LabelKind::Tag,
+        ast::LabelKind::BindingTag => LabelKind::BindingTag,
+    };
+    labels.intern(&label.name, kind)
+}
+
+pub fn intern_record(record: &ast::Record, labels: &mut Labels) -> LabelSet {
+    record.labels.iter().map(|label| intern(label, labels)).collect()
+}
+
+pub fn show_label(label: Label, labels: &Labels) -> String {
+    let name = &labels[label].name;
+    match labels[label].kind {
+        LabelKind::Field => name.clone(),
+        LabelKind::Tag => format!("<{name}>"),
+        LabelKind::BindingTag => format!("<#{name}>"),
+    }
+}
+
+/// Sorted by name, with commas between.
+pub fn show_labels(set: &LabelSet, labels: &Labels) -> String {
+    let mut sorted: Vec<_> = set.iter().collect();
+    sorted.sort_by_key(|&label| &labels[label]);
+    sorted.iter().map(|&label| show_label(label, labels)).collect::<Vec<_>>().join(",")
+}
+
+pub fn show_variant(set: &LabelSet, labels: &Labels) -> String {
+    format!("{{{}}}", show_labels(set, labels))
+}

@@ -1,0 +1,196 @@
+//! The syntax tree. It records what a construct means and not how it was spelt, so it is not tied
+//! to one concrete syntax. Chains of one operator are lists, which keeps the tree shallow.
+
+use crate::Span;
+
+#[derive(Clone, Debug)]
+pub struct Name {
+    pub text: String,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum Def {
+    Type(Name, Vec<Named<Record>>),
+    Signature(Name, Vec<Named<Mapping>>),
+    Box(BoxDef),
+    Net(NetDef),
+    /// The children of a `<metadata>` element.
+    Metadata(Vec<Element>),
+}
+
+/// Written out, or the name of a list of such things.
+#[derive(Debug)]
+pub enum Named<T> {
+    Literal(T),
+    Name(Name),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LabelKind {
+    Field,
+    Tag,
+    BindingTag,
+}
+
+#[derive(Clone, Debug)]
+pub struct Label {
+    pub name: String,
+    pub kind: LabelKind,
+    /// Written with `=`, which claims that the label passes through.
+    pub passes: bool,
+    pub span: Span,
+}
+
+/// Labels in written order: a variant, a pattern, or the arguments of a box.
+#[derive(Debug)]
+pub struct Record {
+    pub labels: Vec<Label>,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Mapping {
+    /// Empty for what initialisers emit.
+    pub inputs: Vec<Named<Record>>,
+    /// `None` if they are to be inferred.
+    pub outputs: Option<Vec<Named<Record>>>,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct BoxDef {
+    pub name: Name,
+    /// `None` for an initialiser.
+    pub input: Option<Record>,
+    pub outputs: Vec<Record>,
+    pub body: Option<InlineCode>,
+}
+
+#[derive(Debug)]
+pub struct InlineCode {
+    pub language: Name,
+    pub code: String,
+    /// Where the code starts.
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct NetDef {
+    pub name: Name,
+    pub signature: Option<Vec<Named<Mapping>>>,
+    pub defs: Vec<Def>,
+    pub topology: Topology,
+}
+
+#[derive(Debug)]
+pub struct Topology {
+    pub kind: TopologyKind,
+    /// For a postfix combinator, the operator and what follows it.
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum TopologyKind {
+    Name(String),
+    Identity,
+    Filter(Filter),
+    Cell(Vec<Pattern>),
+    Serial(Vec<Topology>),
+    Choice { branches: Vec<Branch>, ordered: bool },
+    Star { body: Box<Topology>, exits: Vec<Pattern>, ordered: bool },
+    Feedback { body: Box<Topology>, patterns: Vec<Pattern> },
+    Split { body: Box<Topology>, tag: Label, ordered: bool, placed: bool },
+    Place { body: Box<Topology>, rank: u32 },
+}
+
+#[derive(Debug)]
+pub struct Branch {
+    /// The variants written before the branch, as in `<{a}> A`.
+    pub only: Option<Vec<Record>>,
+    pub body: Topology,
+}
+
+#[derive(Debug)]
+pub struct Pattern {
+    pub record: Record,
+    pub guard: Option<Expr>,
+}
+
+#[derive(Debug)]
+pub struct Filter {
+    pub pattern: Record,
+    /// The last case, and only the last, has no guard.
+    pub cases: Vec<Case>,
+}
+
+#[derive(Debug)]
+pub struct Case {
+    pub guard: Option<Expr>,
+    pub outputs: Vec<Output>,
+}
+
+#[derive(Debug)]
+pub struct Output {
+    pub items: Vec<Item>,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum Item {
+    Field { label: Label, source: Label },
+    Tag { label: Label, value: Option<Expr> },
+}
+
+#[derive(Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum ExprKind {
+    Int(i32),
+    Tag(Label),
+    Unary(UnaryOp, Box<Expr>),
+    /// The span is the operator's.
+    Binary(BinaryOp, Span, Box<[Expr; 2]>),
+    Conditional(Box<[Expr; 3]>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UnaryOp {
+    Neg,
+    Abs,
+    Not,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BinaryOp {
+    Min,
+    Max,
+    Mul,
+    Div,
+    Rem,
+    Add,
+    Sub,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+    Eq,
+    Ne,
+    And,
+    Or,
+}
+
+/// An element of metadata. Which of them mean something is not the parser's business.
+#[derive(Clone, Debug)]
+pub struct Element {
+    pub tag: Name,
+    /// The attribute `name`.
+    pub name: Option<String>,
+    /// The attribute `value`, or else the text inside.
+    pub value: String,
+    pub children: Vec<Element>,
+}

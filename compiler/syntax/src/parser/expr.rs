@@ -1,0 +1,141 @@
+//! Tag expressions.
+
+use std::num::IntErrorKind;
+
+use super::{Parsed, Parser};
+use crate::ast::{BinaryOp, Expr, ExprKind, LabelKind, UnaryOp};
+use crate::lexer::Token;
+use crate::{Code, Diagnostic};
+
+/// A chain of operators is as deep a tree as it is long.
+const MAX_OPERANDS: usize = 4096;
+
+impl Parser<'_> {
+    pub(super) fn guard(&mut self) -> Parsed<Expr> {
+        let help = "a guard is written like `if <n == 0>`";
+        self.expect(Token::Less, "`<`", help)?;
+        let guard = self.expression()?;
+        self.expect(Token::Greater, "an operator or `>`", help)?;
+        Ok(guard)
+    }
+
+    pub(super) fn expression(&mut self) -> Parsed<Expr> {
+        self.operations = 0;
+        self.conditional()
+    }
+
+    fn conditional(&mut self) -> Parsed<Expr> {
+        let condition = self.binary(0)?;
+        if !self.eat(Token::Question) {
+            return Ok(condition);
+        }
+        let yes = self.nested(Self::conditional)?;
+        self.expect(Token::Colon, "`:`", "a conditional is written `c ? x : y`")?;
+        let no = self.nested(Self::conditional)?;
+        let span = self.since(condition.span);
+        Ok(Expr { kind: ExprKind::Conditional(Box::new([condition, yes, no])), span })
+    }
+
+    /// The current token as an infix operator, and how tightly it binds.
+    fn operator(&self) -> Option<(BinaryOp, u8)> {
+        use Token::{Abs, Bang, Hash, Minus, Name, Number, OpenParen};
+        Some(match self.token {
+            Token::BarBar => (BinaryOp::Or, 0),
+            Token::And => (BinaryOp::And, 1),
+            Token::Equal => (BinaryOp::Eq, 2),
+            Token::NotEqual => (BinaryOp::Ne, 2),
+            Token::Less => (BinaryOp::Lt, 3),
+            Token::LessEqual => (BinaryOp::Le, 3),
+            Token::GreaterEqual => (BinaryOp::Ge, 3),
+            // Unless an operand follows, `>` closes the tag or guard.
+            Token::Greater => match self.ahead().next()? {
+                Name | Number | Hash | OpenParen | Minus | Abs | Bang => (BinaryOp::Gt, 3),
+                _ => return None,
+            },
+            Token::Plus => (BinaryOp::Add, 4),
+            Token::Minus => (BinaryOp::Sub, 4),
+            Token::Star => (BinaryOp::Mul, 5),
+            Token::Slash => (BinaryOp::Div, 5),
+            Token::Percent => (BinaryOp::Rem, 5),
+            Token::Min => (BinaryOp::Min, 6),
+            Token::Max => (BinaryOp::Max, 6),
+            _ => return None,
+        })
+    }
+
+    fn binary(&mut self, loosest: u8) -> Parsed<Expr> {
+        let start = self.span();
+        let mut left = self.operand()?;
+        while let Some((op, level)) = self.operator().filter(|&(_, level)| level >= loosest) {
+            let operator = self.bump();
+            let kind = ExprKind::Binary(op, operator, Box::new([left, self.binary(level + 1)?]));
+            left = Expr { kind, span: self.since(start) };
+        }
+        Ok(left)
+    }
+
+    fn operand(&mut self) -> Parsed<Expr> {
+        let start = self.span();
+        self.operations += 1;
+        if self.operations > MAX_OPERANDS {
+            let error = Diagnostic::error(Code::Limit, "the expression is too long")
+                .at(start, format!("more than {MAX_OPERANDS} operands"))
+                .help("compute a part of it in an earlier filter");
+            return Err(self.fail(error));
+        }
+        let kind = match self.token {
+            Token::Number => ExprKind::Int(self.number()),
+            Token::Name | Token::Hash => ExprKind::Tag(self.label_name(LabelKind::Tag)?),
+            Token::Minus => self.unary(UnaryOp::Neg)?,
+            Token::Abs => self.unary(UnaryOp::Abs)?,
+            Token::Bang => self.unary(UnaryOp::Not)?,
+            Token::OpenParen => {
+                self.bump();
+                let inner = self.nested(Self::conditional)?;
+                self.expect(Token::CloseParen, "an operator or `)`", "close each `(`")?;
+                inner.kind
+            }
+            token => {
+                let help = match token {
+                    Token::Less | Token::At if self.source.text[self.previous.clone()] == *"!" => {
+                        "a split cannot follow a guard directly: write `(A * {...} if <...>) ! <t>`"
+                    }
+                    Token::Less => "in an expression a tag is written without `<` and `>`",
+                    Token::BangBang => "`!!` is a combinator; write `! !x`",
+                    Token::Min | Token::Max => "`min` and `max` are infix: `a max b`",
+                    _ => "an operand is a number, a tag of the pattern, or `(...)`",
+                };
+                return Err(self.expected("an operand", help));
+            }
+        };
+        Ok(Expr { kind, span: self.since(start) })
+    }
+
+    fn unary(&mut self, op: UnaryOp) -> Parsed<ExprKind> {
+        self.bump();
+        Ok(ExprKind::Unary(op, Box::new(self.nested(Self::operand)?)))
+    }
+
+    /// Takes a number token. Octal and hexadecimal literals may use the sign bit.
+    pub(super) fn number(&mut self) -> i32 {
+        let text = self.text();
+        let span = self.bump();
+        let value = match text.as_bytes() {
+            [b'0', b'x' | b'X', ..] => u32::from_str_radix(&text[2..], 16).map(u32::cast_signed),
+            [b'0', ..] => u32::from_str_radix(text, 8).map(u32::cast_signed),
+            _ => text.parse(),
+        };
+        value.unwrap_or_else(|error| {
+            let (problem, help) = match error.kind() {
+                IntErrorKind::PosOverflow => (
+                    "is too large for a tag",
+                    "tags have 32 bits: the largest is 2147483647, and the smallest is 0x80000000",
+                ),
+                _ => ("is not a number", "write an integer like 15, 017 (octal) or 0xF"),
+            };
+            let error = Diagnostic::error(Code::Syntax, format!("`{text}` {problem}"));
+            self.fail(error.at(span, "").help(help));
+            0
+        })
+    }
+}

@@ -1,0 +1,187 @@
+//! Combinators, filters and synchrocells.
+
+use super::{Failed, Parsed, Parser};
+use crate::ast::{
+    Branch, Case, Filter, Item, Label, LabelKind, Output, Pattern, Topology, TopologyKind,
+};
+use crate::lexer::Token;
+use crate::{Code, Diagnostic};
+
+const FILTER_FORM: &str = "a filter is written like `[{a, <n>} -> {b=a}; {<n=n+1>}]`";
+const CELL_FORM: &str = "a synchrocell is written like `[| {a}, {b} |]`";
+
+impl Parser<'_> {
+    pub(super) fn topology(&mut self) -> Parsed<Topology> {
+        Ok(self.choice(false)?.body)
+    }
+
+    /// Branches joined by `||` if `ordered`, else by `|`.
+    fn choice(&mut self, ordered: bool) -> Parsed<Branch> {
+        let start = self.span();
+        let branches = match ordered {
+            false => self.separated(Token::Bar, |p| p.choice(true))?,
+            true => self.separated(Token::BarBar, Self::branch)?,
+        };
+        Ok(match <[Branch; 1]>::try_from(branches) {
+            Ok([branch]) => branch,
+            Err(branches) => {
+                let kind = TopologyKind::Choice { branches, ordered };
+                Branch { only: None, body: Topology { kind, span: self.since(start) } }
+            }
+        })
+    }
+
+    fn branch(&mut self) -> Parsed<Branch> {
+        let mut only = None;
+        if self.token == Token::Less && self.ahead().next() == Some(Token::OpenBrace) {
+            self.bump();
+            only = Some(self.separated(Token::Bar, Self::record)?);
+            self.expect(Token::Greater, "`>`", "a branch's type is written like `<{a} | {b}> A`")?;
+        }
+        let start = self.span();
+        let parts = self.separated(Token::Dots, |p| p.nested(Self::postfix))?;
+        let body = match <[Topology; 1]>::try_from(parts) {
+            Ok([part]) => part,
+            Err(parts) => Topology { kind: TopologyKind::Serial(parts), span: self.since(start) },
+        };
+        Ok(Branch { only, body })
+    }
+
+    fn postfix(&mut self) -> Parsed<Topology> {
+        use Token::{At, Backslash, Bang, BangBang, Star, StarStar};
+        let mut topology = self.atom()?;
+        while let operator @ (Star | StarStar | Backslash | Bang | BangBang | At) = self.token {
+            self.descend()?;
+            let start = self.bump();
+            let (body, ordered) = (Box::new(topology), matches!(operator, StarStar | BangBang));
+            let kind = match operator {
+                Star | StarStar => TopologyKind::Star { body, exits: self.patterns()?, ordered },
+                Backslash => TopologyKind::Feedback { body, patterns: self.patterns()? },
+                At => TopologyKind::Place { body, rank: self.rank()? },
+                _ => {
+                    let placed = self.eat(At);
+                    TopologyKind::Split { body, tag: self.split_tag()?, ordered, placed }
+                }
+            };
+            topology = Topology { kind, span: self.since(start) };
+        }
+        Ok(topology)
+    }
+
+    fn rank(&mut self) -> Parsed<u32> {
+        if self.token != Token::Number {
+            let help = "write `A @ 1`, or `A !@ <t>` to place replicas by a tag";
+            return Err(self.expected("a node number", help));
+        }
+        Ok(self.number().cast_unsigned())
+    }
+
+    fn split_tag(&mut self) -> Parsed<Label> {
+        let label = self.label()?;
+        if label.kind != LabelKind::Tag {
+            let error = Diagnostic::error(Code::Syntax, "a split needs a plain tag");
+            self.fail(error.at(label.span, "").help(format!("write `! <{}>`", label.name)));
+        }
+        Ok(label)
+    }
+
+    fn patterns(&mut self) -> Parsed<Vec<Pattern>> {
+        self.separated(Token::Comma, |p| {
+            let record = p.record()?;
+            let guard = if p.eat(Token::If) { Some(p.guard()?) } else { None };
+            Ok(Pattern { record, guard })
+        })
+    }
+
+    fn atom(&mut self) -> Parsed<Topology> {
+        let start = self.span();
+        let kind = match self.token {
+            Token::Name => TopologyKind::Name(self.name("a name")?.text),
+            Token::OpenBracket => self.bracketed(Token::CloseBracket, Self::filter)?,
+            Token::OpenCell => self.bracketed(Token::CloseCell, Self::cell)?,
+            Token::OpenParen => {
+                self.bump();
+                let inner = self.topology()?;
+                let help = "join components with `..` or `|`, and close each `(`";
+                self.expect(Token::CloseParen, "a combinator or `)`", help)?;
+                return Ok(inner);
+            }
+            _ => {
+                let help = "write the name of a box or net, a filter `[...]` or a cell `[|...|]`";
+                return Err(self.expected("a component", help));
+            }
+        };
+        Ok(Topology { kind, span: self.since(start) })
+    }
+
+    /// A mistake inside the brackets does not hide those in the rest of the topology.
+    fn bracketed(
+        &mut self,
+        close: Token,
+        parse: fn(&mut Self) -> Parsed<TopologyKind>,
+    ) -> Parsed<TopologyKind> {
+        parse(self).or_else(|Failed| self.recover(close).map(|()| TopologyKind::Identity))
+    }
+
+    fn cell(&mut self) -> Parsed<TopologyKind> {
+        let start = self.bump();
+        let patterns = self.patterns()?;
+        self.expect(Token::CloseCell, "`,` or `|]`", CELL_FORM)?;
+        if patterns.len() < 2 {
+            let error = Diagnostic::error(Code::Syntax, "a synchrocell needs two patterns or more");
+            self.fail(error.at(self.since(start), "it has one").help(CELL_FORM));
+        }
+        Ok(TopologyKind::Cell(patterns))
+    }
+
+    fn filter(&mut self) -> Parsed<TopologyKind> {
+        self.bump();
+        if self.eat(Token::CloseBracket) {
+            return Ok(TopologyKind::Identity);
+        }
+        let pattern = self.record()?;
+        let help = match self.token {
+            Token::If => "guards follow the arrow: `[{<n>} -> if <n > 0> then {<n>} else]`",
+            _ => FILTER_FORM,
+        };
+        self.expect(Token::Arrow, "`->`", help)?;
+        let mut cases = Vec::new();
+        while self.eat(Token::If) {
+            let guard = Some(self.guard()?);
+            self.expect(Token::Then, "`then`", "write `if <guard> then {...} else {...}`")?;
+            cases.push(Case { guard, outputs: self.action()? });
+            let help = match self.token {
+                Token::If => "an `if` cannot follow `then`; join the guards with `&&`",
+                _ => "every `if` needs an `else`; an empty one drops the record",
+            };
+            self.expect(Token::Else, "`else`", help)?;
+        }
+        cases.push(Case { guard: None, outputs: self.action()? });
+        self.expect(Token::CloseBracket, "`]`", FILTER_FORM)?;
+        Ok(TopologyKind::Filter(Filter { pattern, cases }))
+    }
+
+    fn action(&mut self) -> Parsed<Vec<Output>> {
+        if self.token != Token::OpenBrace {
+            return Ok(Vec::new());
+        }
+        self.separated(Token::Semicolon, |p| {
+            p.enclosed(Token::OpenBrace, Self::item).map(|(items, span)| Output { items, span })
+        })
+    }
+
+    fn item(&mut self) -> Parsed<Item> {
+        if self.eat(Token::Less) {
+            let label = self.label_name(LabelKind::Tag)?;
+            let value = if self.eat(Token::Assign) { Some(self.expression()?) } else { None };
+            self.expect(Token::Greater, "`>`", "a tag is set like `<n = a + 1>`")?;
+            return Ok(Item::Tag { label, value });
+        }
+        let label = self.label_name(LabelKind::Field)?;
+        let source = match self.eat(Token::Assign) {
+            true => self.label_name(LabelKind::Field)?,
+            false => label.clone(),
+        };
+        Ok(Item::Field { label, source })
+    }
+}
