@@ -47,6 +47,27 @@ pub enum Op {
 }
 
 impl Op {
+    /// The same operation on other operands.
+    pub fn map(self, mut f: impl FnMut(Value) -> Value) -> Op {
+        match self {
+            Op::Const(_) | Op::Tag(_) => self,
+            Op::Unary(op, a) => Op::Unary(op, f(a)),
+            Op::Binary(op, a, b) => Op::Binary(op, f(a), f(b)),
+            Op::Select(c, a, b) => Op::Select(f(c), f(a), f(b)),
+        }
+    }
+
+    /// Whether this can fault even if its operands do not.
+    pub fn faults_itself(self, exprs: &Exprs) -> bool {
+        match self {
+            Op::Tag(read) => read.check.is_some(),
+            Op::Binary(BinaryOp::Div(_) | BinaryOp::Rem(_), _, divisor) => {
+                !matches!(exprs[divisor], Op::Const(c) if c != 0)
+            }
+            _ => false,
+        }
+    }
+
     pub fn operands(self) -> impl Iterator<Item = Value> {
         let operands = match self {
             Op::Const(_) | Op::Tag(_) => [None; 3],
@@ -71,14 +92,7 @@ impl Exprs {
     pub fn can_fault(&self) -> Table<Value, bool> {
         let mut faults = Table::default();
         for op in self.values() {
-            let itself = match *op {
-                Op::Tag(read) => read.check.is_some(),
-                Op::Binary(BinaryOp::Div(_) | BinaryOp::Rem(_), _, divisor) => {
-                    !matches!(self[divisor], Op::Const(c) if c != 0)
-                }
-                _ => false,
-            };
-            faults.push(itself || op.operands().any(|operand| faults[operand]));
+            faults.push(op.faults_itself(self) || op.operands().any(|operand| faults[operand]));
         }
         faults
     }

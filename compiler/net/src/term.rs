@@ -110,6 +110,18 @@ pub struct Split {
 impl Term {
     pub const IDENTITY: Term = Term::Serial(Vec::new());
 
+    /// The parts in a row, with those that are rows themselves spliced in.
+    pub fn serial(parts: Vec<Term>) -> Term {
+        let mut row = Vec::with_capacity(parts.len());
+        for part in parts {
+            match part {
+                Term::Serial(inner) => row.extend(inner),
+                part => row.push(part),
+            }
+        }
+        if row.len() == 1 { row.remove(0) } else { Term::Serial(row) }
+    }
+
     /// The direct operands.
     pub fn operands(&self) -> &[Term] {
         match self {

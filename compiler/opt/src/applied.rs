@@ -1,8 +1,9 @@
 //! The record of what the optimiser did.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
-use snet_net::SiteData;
+use snet_net::{Module, Site, SiteData, Term};
 
 /// A rewrite that shaped the result.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,5 +16,49 @@ pub struct Applied {
 impl fmt::Display for Applied {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.at, self.rule)
+    }
+}
+
+/// The rules that have fired. One without a site is reported at the top net.
+#[derive(Default)]
+pub(crate) struct Log(Vec<(&'static str, Option<Site>)>);
+
+impl Log {
+    pub fn note(&mut self, rule: &'static str, site: impl Into<Option<Site>>) {
+        self.0.push((rule, site.into()));
+    }
+
+    pub fn append(&mut self, other: Log) {
+        self.0.extend(other.0);
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn finish(self, module: &Module) -> Vec<Applied> {
+        let place = |(rule, site): (_, Option<Site>)| {
+            let at = &module.sites[site.unwrap_or(module.site)];
+            (&at.file, at.line, at.column, rule)
+        };
+        let sorted: BTreeSet<_> = self.0.into_iter().map(place).collect();
+        let applied = sorted.into_iter().map(|(file, line, column, rule)| Applied {
+            rule,
+            at: SiteData { file: file.clone(), line, column },
+        });
+        applied.collect()
+    }
+}
+
+/// A term's own site, or else the first one inside it.
+pub(crate) fn site_of(term: &Term) -> Option<Site> {
+    match term {
+        Term::Filter(filter) => filter.sites.first().copied(),
+        Term::Call(call) => Some(call.site),
+        Term::Cell(cell) | Term::Zip(cell, _) => Some(cell.site),
+        Term::Choice(choice) => Some(choice.site),
+        Term::Star(it) | Term::Feedback(it) => Some(it.site),
+        Term::Split(split) => Some(split.site),
+        _ => term.operands().iter().find_map(site_of),
     }
 }

@@ -1,0 +1,119 @@
+//! Which records enter and leave each term.
+//!
+//! A filter is taken to let every record through, even one that lacks a label which it reads. A
+//! later rewrite may drop that fault, and what was proved about the records behind the filter must
+//! then still hold.
+
+use snet_net::{Cube, LabelSet, Loop, Module, Output, Shape, Term};
+
+use crate::facts::has_initialiser;
+
+/// Has the structure of its term.
+#[derive(Default)]
+pub(super) struct Trace {
+    pub input: Shape,
+    pub output: Shape,
+    pub operands: Vec<Trace>,
+    visited: bool,
+}
+
+impl Trace {
+    pub fn of(module: &Module) -> Trace {
+        let mut trace = Trace::default();
+        trace.feed(&module.body, &Shape::of_input(module), module);
+        trace
+    }
+
+    /// Adds to the input and tells whether that was news. The first visit always is, since an
+    /// initialiser needs no input.
+    fn feed(&mut self, term: &Term, input: &Shape, module: &Module) -> bool {
+        let news = self.input.absorb(input) || !self.visited;
+        if news {
+            self.visited = true;
+            self.operands.resize_with(term.operands().len(), Trace::default);
+            let output = follow(term, &self.input, &mut self.operands, module);
+            self.output.absorb(&output);
+        }
+        news
+    }
+
+    fn through(&mut self, term: &Term, input: &Shape, module: &Module) -> &Shape {
+        self.feed(term, input, module);
+        &self.output
+    }
+}
+
+fn follow(term: &Term, input: &Shape, traces: &mut [Trace], module: &Module) -> Shape {
+    let labels = &module.labels;
+    match term {
+        Term::Filter(filter) => union(filter.outputs().map(|output| edited(input, output))),
+        Term::Call(call) => {
+            let decl = &module.boxes[call.callee];
+            union((0..decl.outputs.len()).map(|variant| input.after_box(decl, variant, labels)))
+        }
+        Term::Cell(cell) => union([input.clone(), input.joined(cell, labels)]),
+        Term::Zip(cell, exits) => {
+            let (left, entered) = input.test(exits, labels);
+            union([left, entered.joined(cell, labels)])
+        }
+        Term::Serial(parts) => (parts.iter().zip(traces))
+            .fold(input, |shape, (part, trace)| trace.through(part, shape, module))
+            .clone(),
+        Term::Choice(choice) => {
+            let mut inputs = vec![Shape::default(); choice.branches.len()];
+            for (route, taken) in choice.routes.iter().zip(input.route(&choice.routes, labels).0) {
+                inputs[route.branch].absorb(&taken);
+            }
+            let branches = choice.branches.iter().zip(traces).zip(&inputs);
+            union(branches.map(|((term, trace), input)| trace.through(term, input, module).clone()))
+        }
+        Term::Star(Loop { body, patterns, .. }) => {
+            let (mut left, mut entered) = input.test(patterns, labels);
+            // An earlier visit may have left outputs, which the term's own trace already has.
+            while traces[0].feed(body, &entered, module) {
+                let (hit, missed) = traces[0].output.test(patterns, labels);
+                left.absorb(&hit);
+                entered = missed;
+            }
+            left
+        }
+        Term::Feedback(Loop { body, patterns, .. }) => {
+            let (mut entered, mut left) = (input.clone(), Shape::default());
+            while traces[0].feed(body, &entered, module) {
+                (entered, left) = traces[0].output.test(patterns, labels);
+            }
+            left
+        }
+        Term::Split(split) => {
+            let keyed = input.having(&LabelSet::from_iter([split.tag]));
+            traces[0].through(&split.body, &keyed, module).clone()
+        }
+        Term::Hide(hidden, body) => {
+            let Cube { must, may } = input.hull();
+            let (mut must, may) = (&must & hidden, &may & hidden);
+            if has_initialiser(body, &module.boxes) {
+                must = LabelSet::new();
+            }
+            let visible = input.filter_map(|cube| Some(cube.edit(hidden, &LabelSet::new())));
+            (traces[0].through(body, &visible, module))
+                .filter_map(|cube| Some(Cube { must: &cube.must | &must, may: &cube.may | &may }))
+        }
+        Term::Ordered(body) | Term::Place(_, body) => {
+            traces[0].through(body, input, module).clone()
+        }
+    }
+}
+
+/// What one output of a filter makes of these records.
+pub(super) fn edited(input: &Shape, output: &Output) -> Shape {
+    let sets = output.sets();
+    input.filter_map(|cube| Some(cube.edit(&output.drop, &sets)))
+}
+
+fn union(shapes: impl IntoIterator<Item = Shape>) -> Shape {
+    let all = shapes.into_iter().reduce(|mut all, shape| {
+        all.absorb(&shape);
+        all
+    });
+    all.unwrap_or_default()
+}

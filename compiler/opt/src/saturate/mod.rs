@@ -1,0 +1,63 @@
+//! Equality saturation over the laws that hold in every context.
+//!
+//! Saturating a chain of n filters would build every one of its n² stretches in n ways. So each
+//! round runs a few iterations, extracts the cheapest network and starts a new e-graph from that.
+//! A round shortens every chain by a constant factor, and its work is linear in the program.
+
+mod analysis;
+mod cost;
+mod language;
+mod matching;
+mod rules;
+mod store;
+
+use std::time::Duration;
+
+use egg::{Extractor, Runner, SimpleScheduler};
+use snet_net::Module;
+
+use crate::{Log, Pass, Target};
+use analysis::Graph;
+use cost::Price;
+use store::Store;
+
+const MAX_ROUNDS: usize = 16;
+const MAX_ITERATIONS: usize = 4;
+/// A round ends when its e-graph has grown by this factor and [`SPARE_NODES`] more.
+const MAX_GROWTH: usize = 3;
+const SPARE_NODES: usize = 200;
+
+pub(crate) const SATURATE: Pass = Pass {
+    name: "saturate",
+    about: "Fuse filters and apply the combinator laws in an e-graph, and keep the cheapest network",
+    rules: &matching::names(&rules::RULES),
+    run: saturate,
+};
+
+fn saturate(module: &mut Module, target: Target, log: &mut Log) {
+    let rewrites = matching::rewrites(&rules::RULES);
+    let mut store = Store::new(module.boxes.clone(), target);
+    for _ in 0..MAX_ROUNDS {
+        let mut graph = Graph::new(store);
+        let root = language::add_chain(&mut graph, &module.body);
+        graph.rebuild();
+        let before = Extractor::new(&graph, Price(&graph)).find_best_cost(root);
+        let mut graph = Runner::<_, _>::new(Store::new(Default::default(), target))
+            .with_node_limit(MAX_GROWTH * graph.total_size() + SPARE_NODES)
+            .with_iter_limit(MAX_ITERATIONS)
+            // The result must not depend on how fast or busy the machine is.
+            .with_time_limit(Duration::MAX)
+            .with_scheduler(SimpleScheduler)
+            .with_egraph(graph)
+            .run(&rewrites)
+            .egraph;
+        let extractor = Extractor::new(&graph, Price(&graph));
+        if extractor.find_best_cost(root) >= before {
+            return;
+        }
+        let mut filters = Vec::new();
+        module.body = language::extract(&graph, &extractor, root, &mut filters);
+        graph.analysis.report(filters, log);
+        store = graph.analysis;
+    }
+}

@@ -1,0 +1,233 @@
+//! The laws that hold in every context.
+
+use std::collections::BTreeSet;
+
+use egg::Id;
+use snet_net::{Filter, Term};
+
+use super::language::{Leaf, Node};
+use super::matching::{Match, Rule};
+use super::store::FilterId;
+use crate::filters::{self, can_fault, compose, without_site};
+
+/// The most branches that get a copy of a filter.
+const MAX_COPIES: usize = 8;
+
+const fn rule(
+    name: &'static str,
+    pattern: &'static str,
+    equal: fn(&mut Match) -> Option<Id>,
+) -> Rule {
+    Rule { name, pattern, ordered: None, equal }
+}
+
+/// The rules that add most nodes come last, so that the node limit does not starve the others.
+pub(super) const RULES: [Rule; 12] = [
+    rule("simplify-filter", "?f", simplify_filter),
+    rule("if-convert", "?f", if_convert),
+    rule("drop-identity", "(then ?f ?rest)", drop_identity),
+    rule("drop-hide", "(hide ?head ?a)", drop_hide),
+    rule("hide-in-filter", "(hide ?head (then ?f done))", hide_in_filter),
+    rule("order-holds", "(ordered ?a)", order_holds),
+    rule("order-unobserved", "(then (ordered ?a) (then ?f ?rest))", order_unobserved),
+    rule("order-once", "(ordered (then ?a done))", order_once),
+    Rule {
+        ordered: Some(
+            "(then (ordered (then (split ?head ?a) done))
+               (then (ordered (then (split ?other ?b) done)) ?rest))",
+        ),
+        ..rule(
+            "merge-splits",
+            "(then (split ?head ?a) (then (split ?other ?b) ?rest))",
+            merge_splits,
+        )
+    },
+    Rule {
+        ordered: Some("(ordered (then (choice ?head ?branches) done))"),
+        ..rule("filter-out-of-choice", "(choice ?head ?branches)", out_of_choice)
+    },
+    Rule {
+        ordered: Some("(then (ordered (then (choice ?head ?branches) done)) (then ?f ?rest))"),
+        ..rule("filter-into-choice", "(then (choice ?head ?branches) (then ?f ?rest))", into_choice)
+    },
+    rule("fuse-filters", "(then ?f (then ?g ?rest))", fuse_filters),
+];
+
+/// Law: arithmetic's, and a case that no record can select may go.
+fn simplify_filter(m: &mut Match) -> Option<Id> {
+    m.derive(&[m.filter_id("?f")?], |from| Some(filters::simplify(from[0])))
+}
+
+/// Law: `if c then {<t=x>} else {<t=y>}` is `{<t = c ? x : y>}`.
+fn if_convert(m: &mut Match) -> Option<Id> {
+    m.derive(&[m.filter_id("?f")?], |from| filters::if_convert(from[0]))
+}
+
+/// Law: `f .. A` is `A` if `f` passes every record on unchanged, and refuses none.
+fn drop_identity(m: &mut Match) -> Option<Id> {
+    m.filter("?f").filter(|filter| filter.is_identity() && !can_fault(filter))?;
+    m.report(m.get("?f"));
+    Some(m.get("?rest"))
+}
+
+/// Law: a label that `A` neither reads nor writes is inherited just as a hidden one travels.
+fn drop_hide(m: &mut Match) -> Option<Id> {
+    let (Term::Hide(hidden, _), facts) = (m.head("?head"), m.facts("?a")) else { return None };
+    if !hidden.is_disjoint(&facts.reads) || !hidden.is_disjoint(&facts.writes) {
+        return None;
+    }
+    m.report(m.get("?a"));
+    Some(m.get("?a"))
+}
+
+/// Law: hiding labels that a filter does not read only keeps it from dropping them, since an
+/// output's own label wins either way.
+fn hide_in_filter(m: &mut Match) -> Option<Id> {
+    let Term::Hide(hidden, _) = m.head("?head") else { return None };
+    let from = m.filter_id("?f")?;
+    let mut filter = m.filter("?f")?.clone();
+    if filter.reads().any(|read| hidden.contains(read.label)) {
+        return None;
+    }
+    for output in filter.cases.iter_mut().flat_map(|case| &mut case.outputs) {
+        output.drop = &output.drop - hidden;
+    }
+    m.report(m.get("?f"));
+    let made = m.graph.analysis.insert(filter, Some((m.rule, vec![from])));
+    Some(m.graph.add(Node::Leaf(Leaf::Filter(made))))
+}
+
+/// Law: what keeps order by itself need not be kept in order.
+fn order_holds(m: &mut Match) -> Option<Id> {
+    if m.facts("?a").reorders {
+        return None;
+    }
+    m.report(m.get("?a"));
+    Some(m.get("?a"))
+}
+
+/// Law: the order of records that are all dropped cannot be seen.
+fn order_unobserved(m: &mut Match) -> Option<Id> {
+    m.filter("?f").filter(|filter| filter.fan_out() == 0 && !can_fault(filter))?;
+    m.report(m.get("?a"));
+    Some(m.before(&[m.get("?a"), m.get("?f")], m.get("?rest")))
+}
+
+/// Law: `(A || B) !! <t>` is `(A | B) !! <t>`, and likewise for any deterministic combinator that
+/// is a whole operand of `||` or `!!`. Each input reaches it as one record, and nothing but the outer
+/// combinator sees its outputs, so the outer order implies the inner.
+fn order_once(m: &mut Match) -> Option<Id> {
+    if m.facts("?a").initialiser {
+        return None;
+    }
+    let outer = m.graph[m.get("?a")].iter().find(|n| matches!(n, Node::Split(_) | Node::Choice(_)));
+    let relaxed = match *outer? {
+        Node::Split([head, body]) => Node::Split([head, unordered(m, body)?]),
+        Node::Choice([head, branches]) => {
+            let old = m.branches(branches);
+            let new: Vec<_> = old.iter().map(|&it| unordered(m, it).unwrap_or(it)).collect();
+            Node::Choice([head, (new != old).then(|| m.graph.add(Node::Branches(new.into())))?])
+        }
+        _ => return None,
+    };
+    let relaxed = m.graph.add(relaxed);
+    let body = m.chain(&[relaxed]);
+    Some(m.graph.add(Node::Ordered(body)))
+}
+
+/// The operand of the `ordered` that is all of a chain.
+fn unordered(m: &mut Match, chain: Id) -> Option<Id> {
+    let [only] = m.parts(chain)?[..] else { return None };
+    let body = m.graph[only].iter().find_map(|node| match *node {
+        Node::Ordered(body) if m.graph[body].data.facts.reorders => Some(body),
+        _ => None,
+    })?;
+    m.report(body);
+    Some(body)
+}
+
+/// Law: `(A ! <t>) .. (B ! <t>)` is `(A .. B) ! <t>` if `A` leaves `<t>` alone, for each replica of
+/// `B` then gets exactly the stream of its replica of `A`. An initialiser would run at another time
+/// or make a record without the tag. For `!!`, each operand must keep order among the records that
+/// one input becomes, since the combinator in the middle no longer does.
+fn merge_splits(m: &mut Match) -> Option<Id> {
+    let (Term::Split(first), Term::Split(second)) = (m.head("?head"), m.head("?other")) else {
+        return None;
+    };
+    let (a, both) = (m.facts("?a"), m.facts("?a").beside(m.facts("?b")));
+    let alike = (first.tag, first.placed) == (second.tag, second.placed);
+    if !alike || a.writes.contains(first.tag) || both.initialiser || (m.ordered && both.reorders) {
+        return None;
+    }
+    m.report(m.get("?other"));
+    let body = m.chain(&[m.get("?a"), m.get("?b")]);
+    let merged = m.rewrap(Node::Split([m.get("?head"), body]));
+    Some(m.before(&[merged], m.get("?rest")))
+}
+
+/// Each branch as its last filter and what precedes that. `None` if a branch ends otherwise, or is
+/// an identity, by which the runtime skips the spent stages of a star.
+fn last_filters(m: &Match) -> Option<Vec<(Vec<Id>, FilterId)>> {
+    let ending = |branch| {
+        let mut parts = m.parts(branch)?;
+        let last = m.graph[parts.pop()?].data.filter?;
+        (!parts.is_empty() || !m.graph.analysis.filter(last).is_identity()).then_some((parts, last))
+    };
+    let endings: Vec<_> =
+        m.branches(m.get("?branches")).into_iter().map(ending).collect::<Option<_>>()?;
+    (endings.len() > 1).then_some(endings)
+}
+
+/// Whether a filter does the same before a choice's merge as after it. Several outputs of one
+/// record are adjacent after a free merge, but before it another branch's could come between them.
+fn crosses_merge(m: &Match, filter: &Filter) -> bool {
+    filter.fan_out() <= 1 || (m.ordered && !m.facts("?branches").initialiser)
+}
+
+fn choice(m: &mut Match, branches: Vec<Vec<Id>>) -> Id {
+    let chains = branches.iter().map(|parts| m.chain(parts)).collect();
+    let branches = m.graph.add(Node::Branches(chains));
+    m.rewrap(Node::Choice([m.get("?head"), branches]))
+}
+
+/// Law: `(A .. f) | (B .. f)` is `(A | B) .. f`. The copies of `f` must be unable to fault, because
+/// each would name its own position.
+fn out_of_choice(m: &mut Match) -> Option<Id> {
+    let (branches, lasts): (Vec<_>, Vec<_>) = last_filters(m)?.into_iter().unzip();
+    let store = &m.graph.analysis;
+    let first = store.filter(lasts[0]);
+    let ops = |id| store.filter(id).exprs.values().map(|&op| without_site(op));
+    let same = |&id: &FilterId| store.filter(id).cases == first.cases && ops(id).eq(ops(lasts[0]));
+    if !lasts.iter().all(same) || can_fault(first) || !crosses_merge(m, first) {
+        return None;
+    }
+    let shared = m.derive(&lasts, |copies| {
+        let sites = copies.iter().flat_map(|copy| &copy.sites).copied();
+        let sites: BTreeSet<_> = sites.collect();
+        Some(Filter { sites: sites.into_iter().collect(), ..copies[0].clone() })
+    })?;
+    let choice = choice(m, branches);
+    Some(m.chain(&[choice, shared]))
+}
+
+/// Law: the same from right to left, where `f` then fuses with the end of every branch.
+fn into_choice(m: &mut Match) -> Option<Id> {
+    m.filter("?f").filter(|filter| crosses_merge(m, filter))?;
+    let (filter, mut branches) = (m.filter_id("?f")?, Vec::new());
+    for (mut parts, last) in last_filters(m).filter(|all| all.len() <= MAX_COPIES)? {
+        parts.push(fuse(m, last, filter)?);
+        branches.push(parts);
+    }
+    let choice = choice(m, branches);
+    Some(m.before(&[choice], m.get("?rest")))
+}
+
+/// Law: filters keep no state and `..` keeps order, so two in a row act as one.
+fn fuse_filters(m: &mut Match) -> Option<Id> {
+    let fused = fuse(m, m.filter_id("?f")?, m.filter_id("?g")?)?;
+    Some(m.before(&[fused], m.get("?rest")))
+}
+
+fn fuse(m: &mut Match, first: FilterId, second: FilterId) -> Option<Id> {
+    m.derive(&[first, second], |from| compose(from[0], &vec![from[1]; from[0].outputs().count()]))
+}
