@@ -76,7 +76,8 @@ fn versioned_imports(probe: &Path) -> Result<String> {
     for symbol in probe.dynamic_symbols().filter(|symbol| symbol.is_undefined()) {
         if let Some(version) = versions.version(versions.version_index(endian, symbol.index()))? {
             let (name, version) = (symbol.name()?, str::from_utf8(version.name())?);
-            if version.starts_with("GLIBC_") {
+            // No box starts with an underscore, and linkers know `__tls_get_addr` by its name.
+            if version.starts_with("GLIBC_") && !name.starts_with('_') {
                 renames += &format!("{name} {name}@{version}\n");
             }
         }
