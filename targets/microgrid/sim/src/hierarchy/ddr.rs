@@ -1,0 +1,53 @@
+//! A DDR channel with open rows, behind a controller that serves requests in order.
+
+use crate::{Config, Cycle};
+
+#[derive(Clone, Copy, Default)]
+struct Bank {
+    open_row: Option<u64>,
+    /// The DDR clock from which the row may be closed.
+    closable: u64,
+}
+
+/// Keeps time in DDR clocks.
+#[derive(Clone)]
+pub struct Channel {
+    banks: Vec<Bank>,
+    next_command: u64,
+}
+
+pub struct Transfer {
+    pub done: Cycle,
+    pub row_miss: bool,
+}
+
+fn rescale(time: u64, from_mhz: u64, to_mhz: u64) -> u64 {
+    (u128::from(time) * u128::from(to_mhz)).div_ceil(from_mhz.into()) as u64
+}
+
+impl Channel {
+    pub fn new(config: &Config) -> Self {
+        Channel { banks: vec![Bank::default(); config.ddr_banks as usize], next_command: 0 }
+    }
+
+    /// Reads or writes the channel's line of that number.
+    pub fn transfer(&mut self, c: &Config, line: u64, write: bool, at: Cycle) -> Transfer {
+        let row = line / (c.ddr_row / c.line);
+        let bank = &mut self.banks[(row % c.ddr_banks) as usize];
+        let mut clock = rescale(at, c.mhz, c.ddr_mhz).max(self.next_command);
+        let row_miss = bank.open_row != Some(row);
+        if row_miss {
+            if bank.open_row.replace(row).is_some() {
+                clock = clock.max(bank.closable) + c.ddr_rp;
+            }
+            bank.closable = clock + c.ddr_ras;
+            clock += c.ddr_rcd;
+        }
+        self.next_command = clock + c.line.div_ceil(c.ddr_burst) * c.ddr_ccd;
+        let done = self.next_command + if write { c.ddr_cwl } else { c.ddr_cl };
+        if write {
+            bank.closable = bank.closable.max(done + c.ddr_wr);
+        }
+        Transfer { done: rescale(done, c.ddr_mhz, c.mhz), row_miss }
+    }
+}

@@ -1,0 +1,163 @@
+//! The state of one core: its queues, its tables and its counters.
+
+use super::family::FamilyId;
+use super::thread::ThreadId;
+use crate::stats::{Cause, ratio};
+use crate::{Config, Cycle, NEVER, Occupancy};
+use std::collections::{BTreeMap, VecDeque};
+
+pub const REGISTER_BLOCK: u64 = 32;
+
+/// A count that remembers how high it has been.
+#[derive(Default)]
+pub struct Gauge {
+    level: u64,
+    peak: u64,
+    since: Cycle,
+    area: u128,
+}
+
+impl Gauge {
+    pub fn set(&mut self, level: u64, now: Cycle) {
+        self.area += u128::from(self.level) * u128::from(now - self.since);
+        (self.level, self.since) = (level, now);
+        self.peak = self.peak.max(level);
+    }
+
+    pub fn occupancy(&self, end: Cycle) -> Occupancy {
+        let area = self.area as f64 + self.level as f64 * (end - self.since) as f64;
+        Occupancy { peak: self.peak, mean: area * ratio(1, end) }
+    }
+}
+
+/// The entries of a table, apart from the one that is kept for the exclusive place.
+pub struct Table {
+    capacity: u64,
+    pub gauge: Gauge,
+}
+
+impl Table {
+    fn new(entries: u64) -> Self {
+        Table { capacity: entries - 1, gauge: Gauge::default() }
+    }
+
+    pub fn used(&self) -> u64 {
+        self.gauge.level
+    }
+
+    pub fn free(&self) -> u64 {
+        self.capacity - self.used()
+    }
+
+    pub fn take(&mut self, entries: u64, now: Cycle) {
+        self.gauge.set(self.used() + entries, now);
+    }
+
+    pub fn give_back(&mut self, entries: u64, now: Cycle) {
+        self.gauge.set(self.used() - entries, now);
+    }
+}
+
+#[derive(Default)]
+pub struct ExclusivePlace {
+    pub holder: Option<FamilyId>,
+    pub held_since: Cycle,
+    pub queue: VecDeque<FamilyId>,
+    pub queue_length: Gauge,
+    pub grants: u64,
+    pub held_cycles: u64,
+    /// How often each thread function was created here.
+    pub creations: BTreeMap<u64, u64>,
+}
+
+/// A thread that can issue from a known time on.
+#[derive(Clone, Copy)]
+pub struct Ready {
+    pub at: Cycle,
+    pub thread: ThreadId,
+    pub cause: Cause,
+}
+
+pub struct Core {
+    /// The first cycle that has not been accounted for.
+    pub clock: Cycle,
+    /// The time of the one `Step` event that counts; others are out of date.
+    pub next_step: Cycle,
+    /// The thread that keeps the pipeline from one step to the next.
+    pub current: Option<ThreadId>,
+    /// In the order of time, and of arrival for equal times.
+    pub ready: VecDeque<Ready>,
+    pub live_threads: u64,
+    pub fpu: usize,
+    /// Thread slots that have been used before. The latest is taken first, as its stack is warm.
+    pub free_slots: Vec<ThreadId>,
+    pub slots: usize,
+    pub families: Table,
+    pub threads: Table,
+    pub blocks: Table,
+    /// Allocations that wait for a context here.
+    pub waiting: VecDeque<FamilyId>,
+    pub exclusive: ExclusivePlace,
+    /// When each of the units for allocating, creating and starting threads is next free.
+    pub allocator: Cycle,
+    pub creator: Cycle,
+    pub starter: Cycle,
+    pub instructions: u64,
+    pub stalls: [u64; Cause::COUNT],
+    pub idle: u64,
+    pub flops: u64,
+    pub families_created: u64,
+    pub threads_created: u64,
+}
+
+impl Core {
+    pub fn new(config: &Config, index: u64) -> Self {
+        Core {
+            clock: 0,
+            next_step: NEVER,
+            current: None,
+            ready: VecDeque::new(),
+            live_threads: 0,
+            fpu: (index / config.fpu_cores) as usize,
+            free_slots: Vec::new(),
+            slots: 0,
+            families: Table::new(config.families),
+            threads: Table::new(config.threads),
+            blocks: Table::new(config.registers / REGISTER_BLOCK),
+            waiting: VecDeque::new(),
+            exclusive: ExclusivePlace::default(),
+            allocator: 0,
+            creator: 0,
+            starter: 0,
+            instructions: 0,
+            stalls: [0; Cause::COUNT],
+            idle: 0,
+            flops: 0,
+            families_created: 0,
+            threads_created: 0,
+        }
+    }
+
+    /// Whether there is room for one more family of one thread.
+    pub fn has_context(&self) -> bool {
+        self.families.free() > 0 && self.threads.free() > 0 && self.blocks.free() > 0
+    }
+
+    /// Accounts for the cycles up to `until` as unused, and returns how many they are.
+    #[inline]
+    pub fn pass(&mut self, until: Cycle, cause: Cause) -> u64 {
+        let cycles = until.saturating_sub(self.clock);
+        self.clock += cycles;
+        match self.live_threads {
+            0 => self.idle += cycles,
+            _ => self.stalls[cause as usize] += cycles,
+        }
+        cycles
+    }
+}
+
+/// Gives a unit that does one thing at a time more work, and returns when that is done.
+pub fn occupy(next_free: &mut Cycle, now: Cycle, cycles: u64) -> Cycle {
+    *next_free = now.max(*next_free) + cycles;
+    *next_free
+}

@@ -1,0 +1,192 @@
+//! Creating a family's threads, and noticing that they have all ended.
+
+use super::cores::{REGISTER_BLOCK, occupy};
+use super::family::FamilyId;
+use super::thread::{END_OF_THREAD, State, Thread, ThreadId};
+use super::{Event, Machine};
+use crate::Cycle;
+use crate::isa::{A0, GLOBALS, GP, RA, SP, TP};
+use crate::stats::Cause;
+
+/// All 32 registers but `x0`, `gp` and `tp`, which are constants of the thread slot.
+const LOCALS: u64 = 29;
+
+impl Machine<'_> {
+    pub(super) fn create(&mut self, id: FamilyId, part: usize) {
+        let here = self.families[id].first_core + part;
+        // The first core does the set-up, and the others get its result along with the message.
+        let ready = if part == 0 { self.set_up(id) } else { self.now };
+        let family = &mut self.families[id];
+        if part + 1 < family.parts.len() {
+            self.events.post(self.network.forward(here, ready), Event::Create(id, part + 1));
+        } else if let Some(target) = family.reply.take() {
+            self.reply(here, target, id.handle(), ready);
+        }
+
+        let threads = self.claim_threads(id, part);
+        let core = &mut self.cores[here];
+        core.families_created += 1;
+        if core.live_threads == 0 {
+            core.pass(self.now, Cause::Family);
+        }
+        core.live_threads += threads;
+        for _ in 0..threads {
+            let core = &mut self.cores[here];
+            let thread = core.free_slots.pop().unwrap_or_else(|| {
+                self.threads.push(Thread::new(
+                    here,
+                    core.slots,
+                    self.memory.add_slot(self.program),
+                ));
+                core.slots += 1;
+                self.threads.len() - 1
+            });
+            (self.threads[thread].family, self.threads[thread].part) = (id, part);
+            self.start_thread(thread, ready);
+        }
+        if threads == 0 {
+            self.finish_part(id, part, ready);
+        }
+    }
+
+    /// Deals the threads out to the cores, and returns when the first core is ready for its own.
+    fn set_up(&mut self, id: FamilyId) -> Cycle {
+        if self.families[id].has_shared {
+            self.shrink(id, 1);
+        }
+        let family = &mut self.families[id];
+        let count = family.thread_count();
+        let share = count.div_ceil(family.parts.len() as u64);
+        let mut next = 0;
+        for part in &mut family.parts {
+            part.remaining = next..next + share.min(count - next);
+            next = part.remaining.end;
+        }
+        let core = &mut self.cores[family.first_core];
+        if let Some(pc) = family.pc.filter(|_| family.is_exclusive()) {
+            *core.exclusive.creations.entry(pc).or_default() += 1;
+        }
+        occupy(&mut core.creator, self.now, self.config.family_create)
+    }
+
+    /// Takes entries and registers for as many threads as the part may have and the core can hold.
+    fn claim_threads(&mut self, id: FamilyId, part: usize) -> u64 {
+        let family = &mut self.families[id];
+        let core = &mut self.cores[family.first_core + part];
+        let shareds = u64::from(family.has_shared);
+        let (each, common) = (LOCALS + shareds, GLOBALS as u64 - shareds);
+        let room = match family.is_exclusive() {
+            true => 1,
+            false => (((core.blocks.free() + 1) * REGISTER_BLOCK - common) / each)
+                .min(core.threads.free() + 1),
+        };
+        let block = if family.block == 0 { room } else { family.block.min(room) };
+        let part = &mut family.parts[part];
+        let threads =
+            if part.stopped { 0 } else { block.min(part.remaining.end - part.remaining.start) };
+        part.live_threads = threads;
+        part.extra_threads = threads.saturating_sub(1);
+        part.extra_blocks = (threads * each + common).div_ceil(REGISTER_BLOCK) - 1;
+        core.threads.take(part.extra_threads, self.now);
+        core.blocks.take(part.extra_blocks, self.now);
+        threads
+    }
+
+    /// Runs the next index of its family in a slot.
+    fn start_thread(&mut self, id: ThreadId, at: Cycle) {
+        let thread = &mut self.threads[id];
+        let family = &mut self.families[thread.family];
+        let remaining = &mut family.parts[thread.part].remaining;
+        thread.ordinal = remaining.start;
+        remaining.start += 1;
+        thread.pc = family.pc.expect("threads start only after the create");
+        thread.registers = [0; 64];
+        thread.registers[RA] = END_OF_THREAD;
+        thread.registers[SP] = thread.stack_top;
+        thread.registers[GP] = self.program.global_pointer;
+        thread.registers[TP] = thread.stack_top;
+        thread.registers[A0] = family.index(thread.ordinal);
+        (thread.pending, thread.returned, thread.state) = (0, false, State::Scheduled);
+        thread.float = Default::default();
+        thread.watched.clear();
+        self.profile.jumped(thread, self.program.op(thread.pc).map_or(0, |op| op.function));
+        let core = &mut self.cores[thread.core];
+        core.threads_created += 1;
+        let started = occupy(&mut core.starter, at, self.config.family_event);
+        self.fetch_and_queue(id, started);
+    }
+
+    pub(super) fn retire(&mut self, id: ThreadId) {
+        let thread = &mut self.threads[id];
+        let (family_id, index) = (thread.family, thread.part);
+        let family = &mut self.families[family_id];
+        family.chain.remove(&thread.ordinal);
+        let part = &mut family.parts[index];
+        if !part.stopped && !part.remaining.is_empty() {
+            return self.start_thread(id, self.now);
+        }
+        thread.state = State::Free;
+        let core = &mut self.cores[thread.core];
+        core.free_slots.push(id);
+        if core.live_threads == 1 {
+            core.pass(self.now, Cause::Store);
+        }
+        core.live_threads -= 1;
+        part.live_threads -= 1;
+        if part.live_threads == 0 {
+            self.finish_part(family_id, index, self.now + self.config.family_event);
+        }
+    }
+
+    pub(super) fn stop_creating(&mut self, id: FamilyId, part: usize) {
+        // The family may have ended while the break was on its way.
+        if self.families.get(id).is_some() {
+            let family = &mut self.families[id];
+            family.parts[part].stopped = true;
+            if part + 1 < family.parts.len() {
+                let arrival = self.network.forward(family.first_core + part, self.now);
+                self.events.post(arrival, Event::Break(id, part + 1));
+            }
+        }
+    }
+
+    fn finish_part(&mut self, id: FamilyId, part: usize, at: Cycle) {
+        let family = &mut self.families[id];
+        let first = family.first_core;
+        let (core, finished) = (&mut self.cores[first + part], &mut family.parts[part]);
+        core.threads.give_back(finished.extra_threads, self.now);
+        core.blocks.give_back(finished.extra_blocks, self.now);
+        finished.done = at;
+        family.finished_parts += 1;
+        if family.finished_parts == family.parts.len() {
+            // Each core tells the next once it and all before it have finished.
+            let mut done = family.parts[0].done;
+            for (offset, next) in family.parts[1..].iter().enumerate() {
+                done = self.network.forward(first + offset, done).max(next.done);
+            }
+            family.done = Some(done);
+            self.running_families -= 1;
+            self.answer_syncs(id);
+            self.release_if_unused(id);
+            self.answer_if_idle(done);
+        }
+        self.serve_waiting(first + part);
+    }
+
+    pub(super) fn answer_syncs(&mut self, id: FamilyId) {
+        let family = &mut self.families[id];
+        let Some(done) = family.done else { return };
+        let hops = family.parts.len() - 1;
+        let last = family.first_core + hops;
+        for (target, arrival) in std::mem::take(&mut family.syncs) {
+            let asked = arrival + self.config.family_event + hops as u64 * self.config.link;
+            self.reply(last, target, 0, asked.max(done));
+        }
+    }
+
+    pub(super) fn answer_if_idle(&mut self, at: Cycle) {
+        if let Some(target) = self.awaiting_idle.take_if(|_| self.running_families == 1) {
+            self.fill(target, 0, at);
+        }
+    }
+}
