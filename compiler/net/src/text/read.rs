@@ -258,7 +258,7 @@ impl<'a> Reader<'a> {
             let operands = self.list("(", ")", |reader| reader.value(values))?;
             self.tokens.ascend();
             operation(name, site, &operands).ok_or_else(|| {
-                start.error(format!("no operation `{name:.40}` takes {} values", operands.len()))
+                start.error(format!("no operation `{name:.40}` has the arity {}", operands.len()))
             })?
         };
         Ok(values.exprs.push(op))

@@ -6,8 +6,9 @@ use logos::Logos;
 
 use crate::{Error, Position};
 
-/// The deepest nesting that a parser follows, which bounds its stack.
-const MAX_DEPTH: usize = 1000;
+/// The deepest nesting that a parser follows. A level of source can become four of IR, and a level
+/// of IR takes up to 4 KB of stack.
+const MAX_DEPTH: usize = 5000;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"[ \t\r\n\u{feff}]+")]

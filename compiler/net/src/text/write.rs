@@ -140,9 +140,9 @@ impl<'a> Values<'a> {
         let mut folded = vec![false; exprs.len()];
         let mut pending: Vec<_> = roots.iter().map(|&root| (root, 1)).collect();
         for (value, op) in exprs.iter().rev() {
-            let user = std::iter::from_fn(|| pending.pop()).find(|&(used, depth)| {
-                used == value && uses[value.index()] == 1 && depth < MAX_FOLDING
-            });
+            let (once, is_leaf) = (uses[value.index()] == 1, op.operands().next().is_none());
+            let user = std::iter::from_fn(|| pending.pop())
+                .find(|&(used, depth)| used == value && once && (is_leaf || depth < MAX_FOLDING));
             folded[value.index()] = user.is_some();
             let depth = user.map_or(0, |(_, depth)| depth) + 1;
             pending.extend(op.operands().map(|operand| (operand, depth)));

@@ -1,0 +1,172 @@
+//! Random IR over a handful of labels. Nothing is type-checked, so that faults are common.
+
+use fastrand::Rng;
+
+const TAGS: [&str; 3] = ["<a>", "<b>", "<c>"];
+const FIELDS: [&str; 2] = ["f", "g"];
+const CONSTANTS: [i32; 9] = [0, 0, 1, 1, 2, 3, -1, i32::MIN, i32::MAX];
+
+pub struct Generator(pub Rng);
+
+impl Generator {
+    fn pick<T: Copy>(&mut self, items: &[T]) -> T {
+        items[self.0.usize(..items.len())]
+    }
+
+    fn several(&mut self, most: usize, mut item: impl FnMut(&mut Self) -> String) -> Vec<String> {
+        (0..self.0.usize(1..=most)).map(|_| item(self)).collect()
+    }
+
+    /// Each label with this chance, and seldom a binding tag.
+    fn labels(&mut self, chance: f32) -> Vec<&'static str> {
+        let plain = TAGS.into_iter().chain(FIELDS).map(|label| (label, chance));
+        plain.chain([("<#k>", 0.03)]).filter(|it| self.0.f32() < it.1).map(|it| it.0).collect()
+    }
+
+    fn set(&mut self, chance: f32) -> String {
+        format!("{{{}}}", self.labels(chance).join(", "))
+    }
+
+    /// The text of a module, and some records that pass its check on input.
+    pub fn sample(&mut self) -> (String, Vec<String>) {
+        let variants: Vec<_> = (0..self.0.usize(1..3)).map(|_| self.labels(0.7)).collect();
+        let declared = self.0.u8(..4) > 0;
+        let records = (0..10).map(|_| {
+            let mut labels = variants[self.0.usize(..variants.len())].clone();
+            labels.retain(|label| declared || label.contains('#') || self.0.u8(..6) > 0);
+            let extra = self.pick(&[TAGS[0], TAGS[1], FIELDS[0]]);
+            labels.extend((!labels.contains(&extra) && self.0.bool()).then_some(extra));
+            let item = |label: &&str| match label.strip_suffix('>') {
+                Some(tag) => format!("{tag}={}>", self.0.i32(-1..4)),
+                None => format!("{label}=(int){}", self.0.u8(..)),
+            };
+            format!("{{{}}}\n", labels.iter().map(item).collect::<Vec<_>>().join(", "))
+        });
+        let records = records.collect();
+        let inputs: Vec<_> = variants.iter().map(|it| format!("{{{}}}", it.join(", "))).collect();
+        let (declared, depth) = (if declared { "declared" } else { "" }, self.0.u32(1..4));
+        (format!("net t input {declared} [{}] {}", inputs.join(", "), self.term(depth)), records)
+    }
+
+    fn term(&mut self, depth: u32) -> String {
+        let Some(less) = depth.checked_sub(1) else {
+            return match self.0.u8(..16) {
+                0 => "identity".to_owned(),
+                1 => self.cell(),
+                _ => self.filter(),
+            };
+        };
+        match self.0.u8(..21) {
+            0..7 => format!("serial {{ {} }}", self.several(4, |it| it.any(less)).join(" ")),
+            7..11 => self.choice(less),
+            11 | 12 => format!("ordered {}", self.term(depth)),
+            13 => format!("split {} {}", self.pick(&TAGS), self.any(less)),
+            14 => format!("hide {{{}}} {}", self.pick(&["<a>", "<b>, f", "g"]), self.any(less)),
+            15 => format!("star [{}] {}", self.pattern(), self.any(less)),
+            16 => format!("feedback [{}] {}", self.pattern(), self.any(less)),
+            17 => format!("ordered split {} ordered {}", self.pick(&TAGS), self.choice(less)),
+            18 | 19 => {
+                let split = self.pick(&["split <a>", "ordered split <a>"]);
+                format!("serial {{ {split} {} {split} {} }}", self.keyed(less), self.keyed(less))
+            }
+            _ => format!("star [{{f, <a>}}] {}", self.cell()),
+        }
+    }
+
+    fn any(&mut self, most: u32) -> String {
+        let depth = self.0.u32(..=most);
+        self.term(depth)
+    }
+
+    /// An operand that often has state, or its split would be dropped.
+    fn keyed(&mut self, most: u32) -> String {
+        let cell = if self.0.bool() { self.cell() } else { String::new() };
+        format!("serial {{ {cell} {} }}", self.any(most))
+    }
+
+    fn cell(&mut self) -> String {
+        format!("cell [{{f}}, {}]", if self.0.bool() { "{<a>}".into() } else { self.pattern() })
+    }
+
+    fn choice(&mut self, depth: u32) -> String {
+        let common = if self.0.u8(..4) == 0 { self.filter() } else { String::new() };
+        let branches = self.several(3, |it| format!("serial {{ {} {common} }}", it.any(depth)));
+        let mut routes = self.several(3, |it| it.set(0.3));
+        routes.extend((self.0.u8(..4) > 0).then(|| "{}".to_owned()));
+        let count = branches.len();
+        let routes = routes.iter().enumerate().map(|(i, set)| format!("{set} -> {}", i % count));
+        let branches = branches.iter().enumerate().map(|(i, branch)| format!("{i}: {branch} "));
+        let routes = routes.collect::<Vec<_>>().join(", ");
+        format!("choice [{routes}] {{ {} }}", branches.collect::<String>())
+    }
+
+    fn pattern(&mut self) -> String {
+        let tag = self.pick(&TAGS);
+        match self.0.u8(..6) {
+            0 => format!("{{{tag}}} if gt({tag}, 1)"),
+            1 => format!("{{{tag}}} if gt(div(3, {tag}), 1)"),
+            _ => self.set(0.3),
+        }
+    }
+
+    fn filter(&mut self) -> String {
+        // Cases often make the same labels, as if-conversion needs.
+        let (form, guards) = (self.0.u64(..), self.pick(&[0, 0, 0, 1, 1, 2]));
+        let mut text = String::new();
+        for case in 0..=guards {
+            if case < guards {
+                text += &format!("if {} ", self.condition(2));
+            }
+            let mut form =
+                Generator(if self.0.bool() { Rng::with_seed(form) } else { self.0.fork() });
+            let outputs: Vec<_> =
+                (0..form.pick(&[0, 1, 1, 1, 1, 1, 1, 2])).map(|_| self.output(&mut form)).collect();
+            text += &format!("emit [{}] ", outputs.join(", "));
+        }
+        format!("filter {{ {text}}}")
+    }
+
+    fn output(&mut self, form: &mut Generator) -> String {
+        let mut items: Vec<_> = form.labels(0.15).iter().map(|label| format!("-{label}")).collect();
+        for label in form.labels(0.3) {
+            let value = match (self.0.u8(..4), FIELDS.contains(&label)) {
+                (0, _) => format!("{label}@"),
+                (_, true) => format!("{}@", form.pick(&FIELDS)),
+                (_, false) => self.number(2),
+            };
+            items.push(format!("{label} = {value}"));
+        }
+        format!("{{{}}}", items.join(", "))
+    }
+
+    fn number(&mut self, depth: u32) -> String {
+        let less = depth.saturating_sub(1);
+        match self.0.u8(..if depth == 0 { 2 } else { 7 }) {
+            0 => self.pick(&CONSTANTS).to_string(),
+            1 => format!("{}@", self.pick(&TAGS)),
+            2 => format!("{}({})", self.pick(&["neg", "abs"]), self.number(less)),
+            3 => format!("select({}, {})", self.condition(less), self.two(less, Self::number)),
+            _ => {
+                let op = self.pick(&["add", "sub", "mul", "div", "rem", "min", "max"]);
+                format!("{op}({})", self.two(less, Self::number))
+            }
+        }
+    }
+
+    fn condition(&mut self, depth: u32) -> String {
+        let less = depth.saturating_sub(1);
+        match self.0.u8(if depth == 0 { 3 } else { 0 }..8) {
+            0 => format!("not({})", self.condition(less)),
+            1 => format!("select({}, {})", self.condition(less), self.two(less, Self::condition)),
+            2 => self.pick(&["0", "1"]).to_owned(),
+            _ => {
+                let test = self.pick(&["lt", "le", "gt", "ge", "eq", "ne"]);
+                format!("{test}({})", self.two(less, Self::number))
+            }
+        }
+    }
+
+    fn two(&mut self, depth: u32, one: fn(&mut Self, u32) -> String) -> String {
+        format!("{}, {}", one(self, depth), one(self, depth))
+    }
+}

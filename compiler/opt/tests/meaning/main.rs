@@ -1,0 +1,101 @@
+//! The reference interpreter must not be able to tell an optimised network from its source.
+//!
+//! `SNET_OPT_SEEDS=N` tries more networks than the default.
+
+mod generate;
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use snet_net::{Module, Term, parse};
+use snet_opt::{PASSES, Target, optimise};
+use snet_tests::interpreter::{self, Boxes, Fault};
+use snet_tests::random::{self, Oracle};
+use snet_tests::record::Record;
+
+use generate::Generator;
+
+static BOXES: LazyLock<Boxes> = LazyLock::new(|| Boxes::load(&[random::box_source()]));
+
+fn seeds(default: u64) -> std::ops::Range<u64> {
+    0..std::env::var("SNET_OPT_SEEDS").map_or(default, |n| n.parse().expect("a number of seeds"))
+}
+
+fn run(module: &Module, input: &str, seed: u64, steps: usize) -> (Vec<String>, Vec<Fault>) {
+    let run = interpreter::run(module, &BOXES, &Record::from_text(input), seed, steps);
+    (run.outputs.iter().map(|record| format!("{record}\n")).collect(), run.faults)
+}
+
+/// Optimises for a target that depends on the seed, and notes the rules that fire.
+fn optimised(source: &Module, seed: u64, fired: &mut BTreeSet<&'static str>) -> Module {
+    let mut module = source.clone();
+    let target = if seed % 4 == 3 { Target::MicroGrid } else { Target::Native };
+    fired.extend(optimise(&mut module, target).iter().map(|applied| applied.rule));
+    assert_eq!(parse(&module.to_string()).as_ref(), Ok(&module));
+    module
+}
+
+/// Compares the contents, and the order where the source fixes it. A racy source has no one answer.
+fn compare(source: &Module, module: &Module, input: &str) -> Result<(), String> {
+    let Ok(oracle) = Oracle::new(source, input) else { return Ok(()) };
+    (0..3).try_for_each(|schedule| match run(module, input, schedule, 100_000) {
+        (outputs, faults) if faults.is_empty() => oracle.judge(&outputs.concat()),
+        (_, faults) => Err(format!("new faults: {faults:?}")),
+    })
+}
+
+/// A dropped fault lets more records out, but without a synchrocell to take them, never fewer.
+fn compare_faulty(source: &Module, module: &Module, record: &str) -> Result<(), String> {
+    let (expected, faults) = run(source, record, 0, 300);
+    let (mut found, new_faults) = run(module, record, 0, 1000);
+    let endless = faults.iter().chain(&new_faults).any(|&fault| fault == Fault::Unfinished);
+    if endless || source.body.any(&|term| matches!(term, Term::Cell(_))) {
+        return Ok(());
+    }
+    expected.iter().try_for_each(|output| match found.iter().position(|it| it == output) {
+        Some(index) => Ok(drop(found.swap_remove(index))),
+        None => Err(format!("{record} no longer gives {output}")),
+    })
+}
+
+#[test]
+fn untyped_networks_keep_their_meaning() {
+    let mut fired = BTreeSet::new();
+    for seed in seeds(2000) {
+        let (text, records) = Generator(fastrand::Rng::with_seed(seed)).sample();
+        let source = parse(&text).unwrap_or_else(|error| panic!("{error} in {text}"));
+        let module = optimised(&source, seed, &mut fired);
+        let (sound, faulty): (Vec<_>, Vec<_>) =
+            records.into_iter().partition(|record| run(&source, record, 0, 300).1.is_empty());
+        let input = sound.concat();
+        compare(&source, &module, &input)
+            .and_then(|()| faulty.iter().try_for_each(|it| compare_faulty(&source, &module, it)))
+            .unwrap_or_else(|error| panic!("seed {seed}: {error}\n{input}{source}{module}"));
+    }
+    let rules = PASSES.iter().flat_map(|pass| pass.rules);
+    let idle: Vec<_> = rules.filter(|&rule| !fired.contains(rule)).collect();
+    assert!(idle.is_empty(), "no network made these rules fire: {idle:?}");
+}
+
+#[test]
+fn typed_networks_with_boxes_keep_their_meaning() {
+    let folder = snet_tests::harness::scratch();
+    let path = folder.path().join("top.snet");
+    let mut fired = BTreeSet::new();
+    for seed in seeds(30) {
+        let sample = random::draw(seed);
+        std::fs::write(&path, sample.source("top")).unwrap();
+        let (source, input) = (snet_tests::analyse(&path).unwrap(), sample.input.concat());
+        assert_eq!(snet_net::verify(&source), Ok(()));
+        let module = optimised(&source, seed, &mut fired);
+        compare(&source, &module, &input)
+            .unwrap_or_else(|error| panic!("seed {seed}: {error}\n{input}{source}{module}"));
+        for module in [source, module] {
+            let flow = snet_flow::lower(&module);
+            assert_eq!(snet_flow::verify(&flow), Ok(()), "seed {seed}\n{flow}");
+            let text = flow.to_string();
+            assert_eq!(snet_flow::parse(&text).map(|flow| flow.to_string()), Ok(text));
+        }
+    }
+    assert!(fired.contains("fuse-filters"), "{fired:?}");
+}

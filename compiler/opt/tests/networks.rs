@@ -1,0 +1,109 @@
+//! What the whole pipeline makes of the workloads and of long chains.
+
+use snet_net::{Filter, Module, Term};
+use snet_opt::{Applied, Target, optimise};
+use snet_tests::chains::Chain;
+use snet_tests::workload::Workload;
+
+fn workload(name: &str) -> (Module, Vec<Applied>) {
+    let path = Workload::named(name).file(&format!("{}.snet", name.replace('-', "_")));
+    let mut module = snet_tests::analyse(&path).unwrap();
+    let applied = optimise(&mut module, Target::Native);
+    (module, applied)
+}
+
+fn chain(chain: Chain, length: usize) -> Module {
+    let folder = snet_tests::harness::scratch();
+    let path = folder.path().join("chain.snet");
+    std::fs::write(&path, chain.source(length)).unwrap();
+    snet_tests::analyse(&path).unwrap()
+}
+
+/// A term's combinators, with each filter as its number of cases.
+fn outline(term: &Term) -> String {
+    let name = match term {
+        Term::Filter(filter) => return filter.cases.len().to_string(),
+        Term::Call(_) => return "box".to_owned(),
+        Term::Cell(_) => return "cell".to_owned(),
+        Term::Zip(..) => return "zip".to_owned(),
+        Term::Serial(_) => "",
+        Term::Choice(_) => "choice",
+        Term::Star(_) => "star",
+        Term::Feedback(_) => "feedback",
+        Term::Split(_) => "split",
+        Term::Ordered(_) => "ordered",
+        Term::Hide(..) => "hide",
+        Term::Place(..) => "place",
+    };
+    format!("{name}({})", term.operands().iter().map(outline).collect::<Vec<_>>().join(" "))
+}
+
+#[test]
+fn workloads_come_out_fused_and_zipped() {
+    let expected = [
+        ("filter-chain", "(1 star(2) 2)"),
+        ("star-loop", "(1 star(2) 1 star(2) 2)"),
+        ("split-sync", "(box split(zip) box)"),
+        ("tree-reduce", "(1 star(2) star((3 choice((split(zip) 1) ()))))"),
+        ("wavefront", "(box feedback(split((zip box))))"),
+        ("det-farm", "(1 choice(() (box ordered(choice(box box)))) feedback((zip 2)))"),
+        ("coarse-farm", "(1 choice(() (box split(box))) feedback((zip 2)))"),
+        ("xml-io", "1"),
+    ];
+    let checks = |filter: &Filter| filter.reads().any(|read| read.check.is_some());
+    for (name, expected) in expected {
+        let (module, _) = workload(name);
+        assert_eq!(outline(&module.body), expected, "{name}");
+        assert!(!module.body.any(&|term| matches!(term, Term::Filter(it) if checks(it))), "{name}");
+    }
+}
+
+#[test]
+fn rewrites_are_listed_by_position_and_the_same_each_time() {
+    let (module, applied) = workload("filter-chain");
+    let lines = |rule| applied.iter().filter(move |it| it.rule == rule).map(|it| it.at.line);
+    // Each filter after the seed joins the one before it, and every fourth of the chain has a guard.
+    assert!(lines("fuse-filters").eq((18..=49).chain([52])), "{applied:?}");
+    assert!(lines("if-convert").eq((21..=49).step_by(4)), "{applied:?}");
+    assert_eq!(workload("filter-chain"), (module, applied));
+}
+
+#[test]
+fn a_long_chain_fuses_into_few_filters_of_bounded_size() {
+    let mut module = chain(Chain::GuardedFilters, 1000);
+    optimise(&mut module, Target::Native);
+    let parts = module.body.operands();
+    assert!((2..50).contains(&parts.len()), "{} parts", parts.len());
+    for part in parts {
+        assert!(matches!(part, Term::Filter(it) if it.exprs.len() <= 400 && it.cases.len() == 1));
+    }
+}
+
+#[test]
+fn selects_that_can_fault_do_not_nest_without_bound() {
+    // Both sides of each select need the one before, and none may be computed early.
+    let link = "filter { if lt(<c>, 7) emit [{<x> = div(7, <x>)}] emit [{<x> = rem(9, <x>)}] }
+                filter { emit [{<c> = mul(<c>, 3)}] }";
+    let text = format!("net t input declared [{{<c>, <x>}}] serial {{ {} }}", link.repeat(32));
+    let mut module = snet_net::parse(&text).unwrap();
+    optimise(&mut module, Target::Native);
+    assert!(module.body.operands().len() >= 4, "{module}");
+}
+
+#[test]
+fn a_stepping_star_keeps_its_cell_and_identity_branch() {
+    let text = "net t input declared [{<s>}, {<i>}]
+        star [{<o>}] serial {
+          cell [{<s>}, {<i>}]
+          choice [{<s>, <i>} -> 1, {} -> 0] {
+            0: filter { emit [{}] }
+            1: serial {
+              filter { emit [{-<i>, <s> = add(<s>@, <i>@)}] }
+              filter { emit [{}, {-<s>, <o> = <s>@}] }
+            }
+          }
+        }";
+    let mut module = snet_net::parse(text).unwrap();
+    optimise(&mut module, Target::Native);
+    assert_eq!(outline(&module.body), "star((cell choice(() 1)))");
+}
