@@ -1,1 +1,36 @@
-//! The reference interpreter and the end-to-end tests.
+//! The oracle, the harness and the generators that the end-to-end tests and the benchmarks share.
+
+pub mod chains;
+pub mod conformance;
+pub mod harness;
+pub mod interpreter;
+pub mod random;
+pub mod record;
+pub mod workload;
+
+use std::path::{Path, PathBuf};
+
+use snet_net::Module;
+
+/// A path relative to `snet-tests`.
+pub fn path(relative: impl AsRef<Path>) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)
+}
+
+/// The text of a file that must exist.
+pub fn read(path: &Path) -> String {
+    std::fs::read_to_string(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
+}
+
+/// Runs the front end. The error holds the diagnostics.
+pub fn analyse(path: &Path) -> Result<Module, String> {
+    let mut analysis = snet_sema::analyse(path, &snet_sema::Options::default());
+    analysis.module.take().ok_or_else(|| analysis.render(false))
+}
+
+/// The lines of a text in bytewise order, which is how multisets of records are compared.
+pub fn sorted_lines(text: &str) -> Vec<&str> {
+    let mut lines: Vec<_> = text.lines().collect();
+    lines.sort_unstable();
+    lines
+}

@@ -1,0 +1,82 @@
+/* C4SNet for the reference interpreter, which calls one box at a time. */
+#include "C4SNet.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Both structs have twins in src/interpreter/boxes.rs. */
+struct cdata {
+    int type, array;
+    size_t references, length;
+    void *bytes;
+};
+
+struct handle {
+    /* Starts a record. Each of these says what it wants next: 't'ag, 'f'ield, or 0 for nothing. */
+    int (*begin)(void *hnd, int variant);
+    int (*tag)(void *hnd, int value);
+    int (*field)(void *hnd, const struct cdata *value);
+};
+
+static const size_t sizes[] = {
+    1, 1, sizeof(short), sizeof(short), sizeof(int), sizeof(int), sizeof(long), sizeof(long),
+    sizeof(float), sizeof(double), sizeof(long double), sizeof(void *),
+};
+
+void C4SNetOut(void *hnd, int variant, ...)
+{
+    const struct handle *handle = hnd;
+    va_list values;
+    va_start(values, variant);
+    for (int wanted = handle->begin(hnd, variant); wanted;) {
+        if (wanted == 't') {
+            wanted = handle->tag(hnd, va_arg(values, int));
+        } else {
+            c4snet_data_t *field = va_arg(values, c4snet_data_t *);
+            wanted = handle->field(hnd, field);
+            C4SNetFree(field);
+        }
+    }
+    va_end(values);
+}
+
+/* The interpreter makes a box's arguments with this. */
+c4snet_data_t *C4SNetDeepCopy(c4snet_data_t *field)
+{
+    c4snet_data_t *copy = malloc(sizeof *copy);
+    *copy = (struct cdata){field->type, field->array, 1, field->length, calloc(field->length + 1, 1)};
+    if (field->bytes) memcpy(copy->bytes, field->bytes, field->length);
+    return copy;
+}
+
+c4snet_data_t *C4SNetCreate(c4snet_type_t type, size_t size, const void *data)
+{
+    return C4SNetDeepCopy(&(struct cdata){type, size != 1, 1, size * sizes[type], (void *)data});
+}
+
+c4snet_data_t *C4SNetAlloc(c4snet_type_t type, size_t size, void **data)
+{
+    c4snet_data_t *field = C4SNetCreate(type, size, NULL);
+    *data = field->bytes;
+    return field;
+}
+
+void C4SNetFree(c4snet_data_t *field)
+{
+    if (!field || --field->references) return;
+    free(field->bytes);
+    free(field);
+}
+
+c4snet_data_t *C4SNetShallowCopy(c4snet_data_t *field)
+{
+    field->references++;
+    return field;
+}
+
+void *C4SNetGetData(c4snet_data_t *field) { return field->bytes; }
+c4snet_type_t C4SNetGetType(c4snet_data_t *field) { return field->type; }
+int C4SNetSizeof(c4snet_data_t *field) { return sizes[field->type]; }
+size_t C4SNetArraySize(c4snet_data_t *field) { return field->length / sizes[field->type]; }
+char *C4SNetGetString(c4snet_data_t *field) { return strndup(field->bytes, field->length); }

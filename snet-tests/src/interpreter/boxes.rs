@@ -1,0 +1,146 @@
+//! Calls real C boxes. Fields are copied in and out, so the interpreter's records stay values.
+
+use std::ffi::{CStr, CString, c_int, c_void};
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+use snet_net::{BoxDecl, Label, LabelKind, Labels};
+
+use crate::harness::{c_compiler, scratch, succeed};
+use crate::record::{Field, Record, Value};
+
+/// The most arguments that a box may take after its handle.
+const MAX_ARGUMENTS: usize = 15;
+
+/// Box sources, loaded together with the interpreter's C4SNet. They stay loaded for good.
+pub struct Boxes {
+    library: *mut c_void,
+}
+
+// SAFETY: the handle only goes to `dlsym`, which any thread may call.
+unsafe impl Send for Boxes {}
+// SAFETY: as above.
+unsafe impl Sync for Boxes {}
+
+/// `struct cdata` of `c4snet.c`.
+#[repr(C)]
+struct CData {
+    c_type: c_int,
+    array: c_int,
+    references: usize,
+    length: usize,
+    bytes: *const u8,
+}
+
+/// Begins with `struct handle` of `c4snet.c`.
+#[repr(C)]
+struct Handle<'m> {
+    begin: extern "C" fn(&mut Handle<'m>, c_int) -> c_int,
+    tag: extern "C" fn(&mut Handle<'m>, c_int) -> c_int,
+    field: extern "C" fn(&mut Handle<'m>, Option<&CData>) -> c_int,
+    decl: &'m BoxDecl,
+    labels: &'m Labels,
+    /// The labels that the newest output still lacks.
+    wanted: &'m [Label],
+    emitted: Emitted,
+}
+
+/// The labels and values of each `C4SNetOut`, or the variant number if the box has no such variant.
+pub type Emitted = Vec<Result<Record, i32>>;
+
+impl<'m> Handle<'m> {
+    extern "C" fn begin(&mut self, variant: c_int) -> c_int {
+        let index = usize::try_from(variant).ok().and_then(|variant| variant.checked_sub(1));
+        let labels = index.and_then(|index| self.decl.outputs.get(index));
+        self.wanted = labels.map_or(&[], |labels| labels);
+        self.emitted.push(labels.map(|_| Record::default()).ok_or(variant));
+        self.wish()
+    }
+
+    extern "C" fn tag(&mut self, value: c_int) -> c_int {
+        self.set(Value::Tag(value))
+    }
+
+    extern "C" fn field(&mut self, data: Option<&CData>) -> c_int {
+        let data = data.expect("the interpreter takes no NULL field");
+        // SAFETY: `c4snet.c` allocates at least `length` zeroed bytes for every field.
+        let bytes = unsafe { std::slice::from_raw_parts(data.bytes, data.length) }.to_vec();
+        self.set(Value::Field(Field { c_type: data.c_type, array: data.array != 0, bytes }))
+    }
+
+    fn set(&mut self, value: Value) -> c_int {
+        if let (Some(Ok(record)), Some(&label)) =
+            (self.emitted.last_mut(), self.wanted.split_off_first())
+        {
+            record.0.insert(self.labels[label].clone(), value);
+        }
+        self.wish()
+    }
+
+    fn wish(&self) -> c_int {
+        let letter = |&label: &Label| match self.labels[label].kind {
+            LabelKind::Field => b'f',
+            LabelKind::Tag | LabelKind::BindingTag => b't',
+        };
+        self.wanted.first().map_or(0, letter).into()
+    }
+}
+
+impl Boxes {
+    pub fn load(sources: &[PathBuf]) -> Boxes {
+        let (oracle, folder) = (crate::path("c/oracle"), scratch());
+        let library = folder.path().join("boxes.so");
+        let mut cc = c_compiler();
+        // -Bsymbolic, because a box may be named like a function of libc.
+        cc.args(["-shared", "-fPIC", "-Wl,-Bsymbolic", "-I"]).arg(&oracle);
+        succeed(cc.arg(oracle.join("c4snet.c")).args(sources).arg("-lm").arg("-o").arg(&library));
+        let name = CString::new(library.as_os_str().as_bytes()).expect("a path has no NUL");
+        // SAFETY: the name is a C string, and the library is the tests' own code.
+        let library = unsafe { libc::dlopen(name.as_ptr(), libc::RTLD_NOW | libc::RTLD_LOCAL) };
+        assert!(!library.is_null(), "cannot load the boxes of {sources:?}");
+        Boxes { library }
+    }
+
+    fn symbol(&self, name: &CStr) -> *mut c_void {
+        // SAFETY: the library is open and the name is a C string.
+        let address = unsafe { libc::dlsym(self.library, name.as_ptr()) };
+        assert!(!address.is_null(), "no source defines {name:?}");
+        address
+    }
+
+    fn argument(&self, value: &Value) -> usize {
+        let field = match value {
+            Value::Tag(value) => return *value as usize,
+            Value::Field(field) => field,
+        };
+        let Field { c_type, array, ref bytes } = *field;
+        let (length, bytes) = (bytes.len(), bytes.as_ptr());
+        let data = CData { c_type, array: array.into(), references: 1, length, bytes };
+        // SAFETY: `c4snet.c` defines the function with this type, and it only reads its argument.
+        unsafe {
+            let copy: extern "C" fn(&CData) -> usize =
+                std::mem::transmute(self.symbol(c"C4SNetDeepCopy"));
+            copy(&data)
+        }
+    }
+
+    /// The record must have all the labels of the box's input.
+    pub(super) fn call(&self, decl: &BoxDecl, labels: &Labels, record: &Record) -> Emitted {
+        let mut arguments = [0; MAX_ARGUMENTS];
+        for (index, &label) in decl.input.iter().flatten().enumerate() {
+            arguments[index] = self.argument(&record.0[&labels[label]]);
+        }
+        let (begin, tag, field) = (Handle::begin, Handle::tag, Handle::field);
+        let mut handle = Handle { begin, tag, field, decl, labels, wanted: &[], emitted: vec![] };
+        let function = self.symbol(&CString::new(&*decl.name).expect("a name has no NUL"));
+        let [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o] = arguments;
+        // SAFETY: in the System V ABI an int or a pointer takes one word, variadic or not, and the
+        // caller removes the arguments, so a box with fewer parameters ignores the others.
+        unsafe {
+            let function: unsafe extern "C" fn(*mut Handle<'_>, ...) =
+                std::mem::transmute(function);
+            function(&mut handle, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o);
+        }
+        handle.emitted
+    }
+}

@@ -1,0 +1,164 @@
+//! What each kind of process does with one record.
+
+use std::rc::Rc;
+
+use snet_net::{BoxDecl, Cell, LabelData, LabelSet};
+
+use super::primitives::{
+    apply, binding_tags_agree, matches, satisfies, satisfies_any, tag, without,
+};
+use super::{Fault, Machine, Operand, Process, Role, Token};
+use crate::record::Record;
+
+impl<'m> Machine<'m> {
+    pub(super) fn step(
+        &mut self,
+        me: Process,
+        role: &mut Role<'m>,
+        mut token: Token,
+    ) -> Result<(), Fault> {
+        let (labels, out) = (&self.module.labels, self.processes[me].out);
+        match role {
+            // A fault closes the input.
+            Role::Input if !self.run.faults.is_empty() => {}
+            Role::Input => {
+                let fits = if self.module.declared { matches } else { binding_tags_agree };
+                let inputs = &self.module.inputs;
+                if !inputs.iter().any(|input| fits(&token.record, input, labels)) {
+                    return Err(Fault::Refused);
+                }
+                let visible = |label: &LabelData| {
+                    inputs.iter().flat_map(LabelSet::iter).any(|input| labels[input] == *label)
+                };
+                token.hide(|label| !visible(label));
+                self.send(me, out, token);
+            }
+            Role::Output => {
+                self.run.history.outputs.push(token.causes[0]);
+                self.run.outputs.push(token.record);
+            }
+            Role::Pass => self.send(me, out, token),
+            Role::Filter(filter) => {
+                for record in apply(filter, &token.record, labels)? {
+                    self.send(me, out, Token { record, ..token.clone() });
+                }
+            }
+            Role::Call(decl) => self.call(me, decl, &token)?,
+            Role::Cell(cell, slots) => self.synchronise(me, cell, slots, token)?,
+            Role::Route(choice, branches) => {
+                let route =
+                    choice.routes.iter().find(|r| matches(&token.record, &r.labels, labels));
+                self.send(me, branches[route.ok_or(Fault::Refused)?.branch], token);
+            }
+            Role::Replicate(split, replicas) => {
+                let replica = replicas.entry(tag(&token.record, split.tag, labels)?);
+                let replica =
+                    *replica.or_insert_with(|| self.wire(&split.body, out, &token.blank()));
+                self.send(me, replica, token);
+            }
+            Role::Tap(_, exits, _) if satisfies_any(&token.record, exits, labels)? => {
+                self.send(me, out, token);
+            }
+            Role::Tap(operand, exits, stage) => {
+                let stage = *stage.get_or_insert_with(|| {
+                    let next = self.spawn(Role::Tap(*operand, exits, None), out);
+                    match *operand {
+                        Operand::Term(term) => self.wire(term, next, &token.blank()),
+                        Operand::Cell(cell) => self.wire_cell(cell, next),
+                    }
+                });
+                self.send(me, stage, token);
+            }
+            Role::Return(patterns, body) => {
+                let again = satisfies_any(&token.record, patterns, labels)?;
+                self.send(me, if again { *body } else { out }, token);
+            }
+            Role::Hide(hidden) => {
+                token.hide(|label| hidden.iter().any(|hidden| labels[hidden] == *label));
+                self.send(me, out, token);
+            }
+            Role::Reveal => {
+                let mut record = token.hidden.pop().expect("every record inside has a frame");
+                record.0.append(&mut token.record.0);
+                self.send(me, out, Token { record, ..token });
+            }
+            Role::Stamp(index) => {
+                let turn = Rc::new(Some(token.causes[0]));
+                token.turns.push(Rc::clone(&turn));
+                self.turns[*index].waiting.push_back((turn, vec![]));
+                self.send(me, out, token);
+            }
+            Role::Collect(index) => {
+                let turn = token.turns.pop().expect("every record inside has a turn");
+                let mut waiting = self.turns[*index].waiting.iter_mut();
+                let (_, held) = waiting.find(|w| Rc::ptr_eq(&w.0, &turn)).expect("it is not over");
+                held.push(token);
+            }
+        }
+        Ok(())
+    }
+
+    fn call(&mut self, me: Process, decl: &BoxDecl, token: &Token) -> Result<(), Fault> {
+        let labels = &self.module.labels;
+        let input: LabelSet = decl.input.iter().flatten().copied().collect();
+        if !matches(&token.record, &input, labels) {
+            return Err(Fault::Refused);
+        }
+        for emitted in self.boxes.call(decl, labels, &token.record) {
+            let mut record = without(&token.record, input.iter(), labels);
+            record.0.extend(emitted.map_err(|_| Fault::WrongVariant)?.0);
+            self.send(me, self.processes[me].out, Token { record, ..token.clone() });
+        }
+        Ok(())
+    }
+
+    fn synchronise(
+        &mut self,
+        me: Process,
+        cell: &Cell,
+        slots: &mut [Option<Token>],
+        token: Token,
+    ) -> Result<(), Fault> {
+        let (labels, out, arrival) = (&self.module.labels, self.processes[me].out, token.causes[0]);
+        let mut taken = Vec::new();
+        for (index, pattern) in cell.patterns.iter().enumerate() {
+            let fits = satisfies(&token.record, pattern, labels);
+            match &slots[index] {
+                None if fits? => taken.push(index),
+                Some(stored) if fits != Ok(false) => {
+                    self.run.history.contests.push((stored.causes[0], arrival));
+                }
+                _ => {}
+            }
+        }
+        if taken.is_empty() {
+            self.send(me, out, token);
+            return Ok(());
+        }
+        for index in taken {
+            // A stored record no longer keeps its turn open.
+            slots[index] = Some(Token { turns: vec![], ..token.clone() });
+        }
+        let Some(parts) = slots.iter().map(Option::as_ref).collect::<Option<Vec<_>>>() else {
+            return Ok(());
+        };
+        let mut joined = Token { turns: token.turns, causes: vec![], ..parts[0].clone() };
+        for (part, pattern) in parts.iter().zip(&cell.patterns) {
+            for label in pattern.labels.iter().map(|label| &labels[label]) {
+                joined.record.0.insert(label.clone(), part.record.0[label].clone());
+            }
+            joined.causes.push(part.causes[0]);
+        }
+        joined.causes.sort();
+        joined.causes.dedup();
+        self.send(me, out, joined);
+        Ok(())
+    }
+}
+
+impl Token {
+    fn hide(&mut self, hidden: impl Fn(&LabelData) -> bool) {
+        let taken = self.record.0.extract_if(.., |label, _| hidden(label));
+        self.hidden.push(Record(taken.collect()));
+    }
+}

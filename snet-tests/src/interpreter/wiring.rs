@@ -1,0 +1,88 @@
+//! Turns a term into processes.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::rc::Rc;
+
+use snet_net::{Cell, Id, Term};
+
+use super::{Machine, Operand, Process, Role, State, Token, Turns};
+use crate::record::Record;
+
+impl Token {
+    /// A record that inherits nothing, at this one's place and in its turns.
+    pub(super) fn blank(&self) -> Token {
+        let hidden = vec![Record::default(); self.hidden.len()];
+        Token { record: Record::default(), hidden, turns: self.turns.clone(), causes: vec![] }
+    }
+}
+
+impl<'m> Machine<'m> {
+    pub(super) fn wire_program(&mut self, input: &[Record]) {
+        let token = |record, hidden| Token { record, hidden, turns: vec![], causes: vec![] };
+        let output = self.spawn(Role::Output, Process::new(0));
+        let reveal = self.spawn(Role::Reveal, output);
+        let blank = token(Record::default(), vec![Record::default()]);
+        let body = self.wire(&self.module.body, reveal, &blank);
+        let entry = self.spawn(Role::Input, body);
+        for record in input {
+            self.enqueue(entry, token(record.clone(), vec![]));
+        }
+    }
+
+    pub(super) fn spawn(&mut self, role: Role<'m>, out: Process) -> Process {
+        self.processes.push(State { role, queue: VecDeque::new(), out })
+    }
+
+    pub(super) fn wire_cell(&mut self, cell: &'m Cell, out: Process) -> Process {
+        self.spawn(Role::Cell(cell, vec![None; cell.patterns.len()]), out)
+    }
+
+    /// Makes an instance that writes to `out`, and returns its input stream. Each of its
+    /// initialisers is called once, on `blank`.
+    pub(super) fn wire(&mut self, term: &'m Term, out: Process, blank: &Token) -> Process {
+        match term {
+            Term::Filter(filter) => self.spawn(Role::Filter(filter), out),
+            Term::Call(call) => {
+                let decl = &self.module.boxes[call.callee];
+                let process = self.spawn(Role::Call(decl), out);
+                if decl.input.is_none() {
+                    self.enqueue(process, blank.clone());
+                }
+                process
+            }
+            Term::Cell(cell) => self.wire_cell(cell, out),
+            Term::Zip(cell, exits) => self.spawn(Role::Tap(Operand::Cell(cell), exits, None), out),
+            Term::Serial(parts) if parts.is_empty() => self.spawn(Role::Pass, out),
+            Term::Serial(parts) => parts.iter().rfold(out, |out, part| self.wire(part, out, blank)),
+            Term::Choice(choice) => {
+                let branches = choice.branches.iter().map(|b| self.wire(b, out, blank)).collect();
+                self.spawn(Role::Route(choice, branches), out)
+            }
+            Term::Star(star) => {
+                self.spawn(Role::Tap(Operand::Term(&star.body), &star.patterns, None), out)
+            }
+            Term::Feedback(feedback) => {
+                let test = self.spawn(Role::Pass, out);
+                let body = self.wire(&feedback.body, test, blank);
+                self.processes[test].role = Role::Return(&feedback.patterns, body);
+                body
+            }
+            Term::Split(split) => self.spawn(Role::Replicate(split, BTreeMap::new()), out),
+            Term::Ordered(body) => {
+                let (index, turn, mut blank) = (self.turns.len(), Rc::new(None), blank.clone());
+                let collector = self.spawn(Role::Collect(index), out);
+                blank.turns.push(Rc::clone(&turn));
+                self.turns.push(Turns { collector, waiting: VecDeque::from([(turn, vec![])]) });
+                let body = self.wire(body, collector, &blank);
+                self.spawn(Role::Stamp(index), body)
+            }
+            Term::Hide(labels, body) => {
+                let (reveal, mut blank) = (self.spawn(Role::Reveal, out), blank.clone());
+                blank.hidden.push(Record::default());
+                let body = self.wire(body, reveal, &blank);
+                self.spawn(Role::Hide(labels), body)
+            }
+            Term::Place(_, body) => self.wire(body, out, blank),
+        }
+    }
+}

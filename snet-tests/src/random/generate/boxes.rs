@@ -1,0 +1,74 @@
+//! Declares the boxes of `c/random/boxes.c` with random labels.
+
+use super::labels::*;
+use super::{Generator, Net, Typed};
+
+/// Each box's name, input and outputs, with a letter for each tag or field.
+const BOXES: [(&str, &str, &[&str]); 10] = [
+    ("make", "", &["f"]),
+    ("monitor", "", &[""]),
+    ("change", "t", &["t"]),
+    ("fan", "t", &["t"]),
+    ("sort", "tt", &["t", "tt"]),
+    ("step", "tt", &["t", "t"]),
+    ("wrap", "t", &["f"]),
+    ("unwrap", "f", &["t"]),
+    ("blend", "ff", &["f"]),
+    ("share", "ft", &["ftf", "f"]),
+];
+const INITIALISERS: [(&str, &[&str]); 2] = [("seed", &["t"]), ("seeds", &["t", "f"])];
+const COPIES: usize = 8;
+
+impl Generator {
+    /// A ninth copy has the name of the first, and the front end rejects the sample.
+    pub(super) fn call(&mut self, kind: &'static str, signature: String) -> Net {
+        let used = self.copies.entry(kind).or_default();
+        let name = format!("{kind}{}", *used % COPIES);
+        *used += 1;
+        Net::Call { name, signature, cap: self.chance(10).then(|| self.rng.u32(1..3)) }
+    }
+
+    /// `None` if the flow's labels do not fit the box that was drawn.
+    pub(super) fn random_box(&mut self, flow: &Flow) -> Option<Typed> {
+        let (kind, input, outputs) = self.pick(BOXES);
+        let mut available = Vec::from_iter(only(&common(flow), |label| !is_protected(label)));
+        self.rng.shuffle(&mut available);
+        available.sort_by_key(|label| !is_binding(label));
+        let input = take_labels(input, &mut available)?;
+        if available.iter().any(|label| is_binding(label)) {
+            return None;
+        }
+        let (text, outputs) = self.box_outputs(outputs);
+        let call = self.call(kind, format!("({}) -> {text}", list(&input)));
+        Some((call, inherit(flow, &input.into_iter().collect(), &outputs)))
+    }
+
+    pub(super) fn initialiser(&mut self) -> Typed {
+        let (kind, outputs) = self.pick(INITIALISERS);
+        let (text, outputs) = self.box_outputs(outputs);
+        (self.call(kind, format!("-> {text}")), outputs.into_iter().collect())
+    }
+
+    fn box_outputs(&mut self, shapes: &[&str]) -> (String, Vec<Variant>) {
+        let (mut tuples, mut variants) = (Vec::new(), Vec::new());
+        for shape in shapes {
+            let binding = self.chance(20).then(|| self.pick(BINDING_TAGS));
+            let all = TAGS.into_iter().chain(FIELDS).chain(binding);
+            let mut available: Vec<_> = all.map(String::from).collect();
+            self.rng.shuffle(&mut available);
+            let labels = take_labels(shape, &mut available).expect("there are enough of each kind");
+            tuples.push(format!("({})", list(&labels)));
+            variants.push(labels.into_iter().collect());
+        }
+        (tuples.join(" | "), variants)
+    }
+}
+
+/// Takes the first available label for each letter.
+fn take_labels(shape: &str, available: &mut Vec<String>) -> Option<Vec<String>> {
+    let take = |letter| {
+        let at = available.iter().position(|label| is_field(label) == (letter == 'f'))?;
+        Some(available.remove(at))
+    };
+    shape.chars().map(take).collect()
+}

@@ -1,0 +1,10 @@
+//! The end-to-end tests, as one binary so that they share a link and a build of `snetc`.
+
+mod compiler;
+mod conformance;
+mod leaks;
+mod oracle;
+mod promises;
+mod random;
+mod support;
+mod workloads;

@@ -1,0 +1,96 @@
+//! Every run is one that the streams allow, whatever the optimiser does.
+
+use snet_tests::record::Record;
+
+use crate::support::{connect, each_run, lines, network, numbers};
+
+fn check(topology: &str, input: &str, expected: &str) {
+    each_run(&connect(topology), |job| {
+        job.run(input).succeeded().wrote(expected);
+    });
+}
+
+#[test]
+fn a_box_is_called_once_for_each_record_even_if_nothing_uses_the_result() {
+    let topology = "count .. [{<n>} -> {<n>}; {<n>}] .. announce .. [{<n>} -> ]";
+    let calls = lines((0..1000).flat_map(|n| [n, n]), |n| format!("call {n}"));
+    each_run(&connect(topology), |job| {
+        let run = job.run("{<count=1000>}").succeeded().wrote("");
+        assert_eq!(snet_tests::sorted_lines(&run.stderr), snet_tests::sorted_lines(&calls));
+    });
+}
+
+#[test]
+fn a_division_that_the_source_avoids_is_no_fault() {
+    for topology in [
+        "[{<n>} -> if <n == 0> then {<n=5>} else {<n=10/n>}]",
+        "[{<n>} -> if <n == 0> then {<n=5>} else if <10/n == 5> then {<n=5>} else ]",
+        "[{<n>} -> {<n = n != 0 ? 10/n : 5>}]",
+        "[{<n>} -> if <n == 0 || 10 % n == 0> then {<n=5>} else {<n=1/0>}]",
+        "[{<n>} -> if <n == 0> then {<z>} else {<n>}] .. ([{<z>} -> {<n=5>}] || [{<n>} -> {<n=10/n>}])",
+        "[{<n>} -> {<n=10/n>}] ** {<n>} if <n == 0 || n == 5> .. [{<n>} -> {<n=5>}]",
+    ] {
+        check(topology, &numbers([0, 2].repeat(300)), &numbers([5; 600]));
+    }
+}
+
+#[test]
+fn the_minimum_divided_by_minus_one_wraps() {
+    let topology = "[{<a>, <b>} -> {<q=a/b>, <r=a%b>}; {<q=a/-1>, <r=a%-1>}]";
+    check(topology, "{<a=-2147483648>, <b=-1>}", &"{<q=-2147483648>, <r=0>}\n".repeat(2));
+}
+
+/// A record with these tags and as many fields, named and numbered from the range.
+fn wide_record(tags: &str, range: std::ops::Range<i32>) -> String {
+    let extras: String = range.map(|i| format!(", <t{i}={i}>, f{i}=(int){}", -i)).collect();
+    lines(&Record::from_text(&format!("{{{tags}{extras}}}")), Record::to_string)
+}
+
+#[test]
+fn three_hundred_labels_that_the_program_never_mentions_come_out_unchanged() {
+    let topology =
+        "[{<n>} -> {<n>}; {<m=n>}] .. (copy || [{<m>} -> {<m=m+1>}]) .. [| {<n>}, {<m>} |]";
+    check(topology, &wide_record("<n=1>", 0..150), &wide_record("<m=2>, <n=1>", 0..150));
+}
+
+#[test]
+fn labels_beyond_the_first_word_of_the_mask_are_matched_and_inherited() {
+    let all = Vec::from_iter((0..100).map(|i| format!("<t{i}>, f{i}"))).join(", ");
+    let program = format!(
+        "net top ({{<n>}} | {{<n>, {all}}} -> ...)
+         connect copy .. ([{{<t99>, f98}} -> {{<t99>, f98, <seen=1>}}] || []);"
+    );
+    let input = wide_record("<n=1>", 0..100) + &wide_record("<n=2>", 10..99);
+    let expected = wide_record("<n=1>, <seen=1>", 0..100) + &wide_record("<n=2>", 10..99);
+    each_run(&network(&program), |job| {
+        job.run(&input).succeeded().wrote(&expected);
+    });
+}
+
+#[test]
+fn one_name_can_be_three_labels() {
+    each_run(&connect("[{a, <a>, <#a>} -> {x=a, <y=a>, <z=#a>}]"), |job| {
+        job.run("{a=1, <a=2>, <#a=3>}").succeeded().wrote("{x=(int)1, <y=2>, <z=3>}");
+    });
+}
+
+#[test]
+fn an_output_wins_over_an_inherited_and_a_hidden_label() {
+    let program = "net inner ({<a>} -> ...) connect [{<a>} -> {<a>}; {<b=a>}];
+                   net top ({<a>, <b>} -> ...) connect inner .. [{} -> {<c=3>}];";
+    each_run(&network(program), |job| {
+        job.run("{<a=1>, <b=2>, <c=0>}").succeeded().wrote("{<a=1>, <b=2>, <c=3>}\n{<b=1>, <c=3>}");
+    });
+}
+
+#[test]
+fn deterministic_combinators_restore_the_order_of_a_long_stream() {
+    let keyed = "count .. [{<n>} -> {<n>, <k=n*n%7>}]";
+    let topology =
+        format!(r"{keyed} .. ((dawdle .. [{{<k>}} -> {{<k>}}]) !! <k>) .. [{{<k>}} -> {{}}]");
+    check(&topology, "{<count=3000>}", &numbers(0..6000));
+    let topology = format!(
+        r"{keyed} .. ([{{<k>}} -> {{<left=k+1>}}] .. (descend \ {{<left>}})) !! <k> .. [{{<out>}} -> {{}}]"
+    );
+    check(&topology, "{<count=20000>}", &numbers(0..20000));
+}

@@ -1,0 +1,64 @@
+//! State kept in a star takes linear time. A million inputs would otherwise pass 5 * 10^11 stages,
+//! which no machine does before the run counts as hung.
+
+use crate::support::{each_run, lines, network};
+
+const FILTER: &str = "[{<s>, <i>} -> {<s = (s + i) % 1000003>}; {<o = (s + i) % 1000003>}]";
+const BOX: &str = "add";
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    First,
+    Last,
+}
+
+/// The state comes first or last both among the cell's patterns and in the stream.
+fn check(state: State, step: &str, bypass: &str) {
+    let (cell, when) = match state {
+        State::First => ("[| {<s>}, {<i>} |]", "n == 0"),
+        State::Last => ("[| {<i>}, {<s>} |]", "n == inputs"),
+    };
+    let project = network(&format!(
+        "net top connect [{{<inputs>}} -> {{<inputs>, <count=inputs+1>}}] .. count
+         .. [{{<n>, <inputs>}} -> if <{when}> then {{<s=0>}} else {{<i=n>}}]
+         .. ({cell} .. ({bypass} | {step})) * {{<o>}}
+         .. [{{<o>}} -> if <o % 1000 == 0> then {{<o>}} else ];"
+    ));
+    each_run(&project, |job| {
+        for inputs in [300_000, 1_000_000] {
+            let first = i32::from(state == State::First);
+            let sums = (first..first + inputs).scan(0, |sum, i| {
+                *sum = (*sum + i) % 1_000_003;
+                Some(*sum)
+            });
+            let expected =
+                lines(sums.filter(|sum| sum % 1000 == 0), |sum| format!("{{<o={sum}>}}"));
+            job.run(&format!("{{<inputs={inputs}>}}")).succeeded().wrote_in_any_order(&expected);
+        }
+    });
+}
+
+#[test]
+fn first_with_a_filter() {
+    check(State::First, FILTER, "[]");
+}
+
+#[test]
+fn first_with_a_box() {
+    check(State::First, BOX, "[]");
+}
+
+#[test]
+fn last_with_a_filter() {
+    check(State::Last, FILTER, "[]");
+}
+
+#[test]
+fn last_with_a_box() {
+    check(State::Last, BOX, "[]");
+}
+
+#[test]
+fn with_filters_for_a_bypass() {
+    check(State::First, FILTER, "[{<i>} -> {<i>}] | [{<s>} -> {<s>}]");
+}
