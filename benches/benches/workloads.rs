@@ -1,0 +1,105 @@
+//! Each workload's wall time as a multiple of its floor's, beside oneTBB's.
+
+use clap::Parser;
+use snet_benches::catalogue::{Entry, Tbb};
+use snet_benches::series::{Series, interleave, print_heading};
+use snet_benches::task::{Contender, Size, Task};
+use snet_benches::{Rounds, Selection};
+use snet_tests::harness::Target;
+
+#[derive(Parser)]
+struct Arguments {
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    rounds: Rounds,
+    /// Leave out the build without rewrites
+    #[arg(long)]
+    no_o0: bool,
+    /// Leave out oneTBB
+    #[arg(long)]
+    no_tbb: bool,
+    /// Leave out the run on eight workers
+    #[arg(long)]
+    no_w8: bool,
+    /// A further flag for snetc, such as --flag=--cpu=native
+    #[arg(long = "flag", value_name = "FLAG")]
+    flags: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Column {
+    Floor,
+    Default,
+    Eight,
+    Unoptimised,
+    Tbb,
+    BatchedTbb,
+}
+
+fn main() {
+    let arguments = Arguments::parse();
+    let eight = format!("8 workers over {}", arguments.selection.workers);
+    print_heading(&[
+        "Workload",
+        "Floor, ms",
+        "Target",
+        "snetc",
+        "Peak, MB",
+        &eight,
+        "-O0",
+        "oneTBB",
+        "oneTBB, batched",
+    ]);
+    for entry in arguments.selection.entries() {
+        let results = compete(entry, &arguments);
+        let series = |column| results.iter().find(|result| result.0 == column).map(|r| &r.1);
+        let [floor, default] =
+            [Column::Floor, Column::Default].map(|c| series(c).expect("it always runs"));
+        let ratio =
+            |column, base| series(column).map_or(String::new(), |s| s.over(base).to_string());
+        println!(
+            "| {} | {:.0} | {:.2} | {} | {:.1} | {} | {} | {} | {} |",
+            entry.name,
+            floor.milliseconds(),
+            entry.target,
+            default.over(floor),
+            default.peak_megabytes(),
+            ratio(Column::Eight, default),
+            ratio(Column::Unoptimised, floor),
+            ratio(Column::Tbb, floor),
+            ratio(Column::BatchedTbb, floor),
+        );
+    }
+}
+
+fn compete(entry: &Entry, arguments: &Arguments) -> Vec<(Column, Series)> {
+    let (task, workers) = (Task::new(entry, Size::Large), arguments.selection.workers);
+    let build = |level: &[&str]| {
+        let flags: Vec<_> = arguments.flags.iter().map(String::as_str).collect();
+        task.workload.project().build(Target::Native, &[&flags, level].concat())
+    };
+    let (default, unoptimised) = (build(&[]), (!arguments.no_o0).then(|| build(&["-O0"])));
+
+    let mut jobs =
+        vec![(Column::Floor, task.floor()), (Column::Default, task.network(&default, workers))];
+    jobs.extend((!arguments.no_w8).then(|| (Column::Eight, task.network(&default, 8))));
+    jobs.extend(
+        unoptimised.iter().map(|program| (Column::Unoptimised, task.network(program, workers))),
+    );
+    let threads = workers.to_string();
+    match entry.tbb {
+        _ if arguments.no_tbb => {}
+        Tbb::Inexpressible => {}
+        Tbb::Unbatched => jobs.push((Column::Tbb, task.tbb().arg(threads))),
+        Tbb::Batched(batch) => {
+            let tbb = task.tbb();
+            jobs.push((Column::Tbb, tbb.clone().args(["1", &threads])));
+            jobs.push((Column::BatchedTbb, tbb.args([batch.to_string(), threads])));
+        }
+    }
+    let (columns, mut contenders): (Vec<_>, Vec<_>) =
+        jobs.into_iter().map(|(column, job)| (column, task.enter(job))).unzip();
+    let series = interleave(&mut contenders, arguments.rounds.repeats, Contender::run);
+    columns.into_iter().zip(series).collect()
+}
