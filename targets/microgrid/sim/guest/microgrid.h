@@ -108,6 +108,12 @@ MG_INLINE void mg_wait_for(long value) { __asm__ volatile("mv x0, %0" : : "r"(va
 MG_INLINE void mg_sync(mg_family f) { mg_wait_for(MG_ASK_(5, 0, f, 0)); }
 /* Gives up the handle. The family is freed when it has ended, or at once if it was not created. */
 MG_INLINE void mg_detach(mg_family f) { MG_TELL_(5, 2, f, 0); }
+/* Sync and detach. The detach does not wait for the reply, which frees the family sooner. */
+MG_INLINE void mg_join(mg_family f) {
+  long ended = MG_ASK_(5, 0, f, 0);
+  mg_detach(f);
+  mg_wait_for(ended);
+}
 /* Waits until the caller's stores are visible everywhere. */
 MG_INLINE void mg_fence(void) { __asm__ volatile("fence" : : : "memory"); }
 
@@ -164,6 +170,11 @@ MG_INLINE long mg_exclusive(long core, mg_thread *section, long a, long b) {
   long result = mg_get_shared(f);
   mg_detach(f);
   return result;
+}
+
+/* Likewise without the result, which holds the place for about 25 cycles less. */
+MG_INLINE void mg_exclusive_void(long core, mg_thread *section, long a, long b) {
+  mg_join(mg_enter_(core, section, a, b));
 }
 
 /* Likewise, but goes on once the section has started. Sections run in the order of asking. */

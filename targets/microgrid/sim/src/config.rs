@@ -96,7 +96,7 @@ parameters! {
     ring_hop "ring.hop" = 2 in 1..=1000 "Cycles per ring link, which takes one message a cycle";
     ddr_mhz "ddr.mhz" = 800 in 1..=100_000 "DDR command clock";
     ddr_banks "ddr.banks" = 16 in 1..=1024 "Banks per channel, over all ranks";
-    ddr_row "ddr.row" = 8192 in 1024..=1_048_576 "Bytes in a row";
+    ddr_row "ddr.row" = 1024 in 1024..=1_048_576 "Bytes in a row";
     ddr_burst "ddr.burst" = 64 in 16..=1024 "Bytes in a burst";
     ddr_ccd "ddr.ccd" = 4 in 1..=1000 "DDR clocks per burst";
     ddr_cl "ddr.cl" = 11 in 1..=1000 "DDR clocks from a read to its data";

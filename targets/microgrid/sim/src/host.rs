@@ -35,6 +35,11 @@ pub trait Host {
     fn read_input(&mut self, _buffer: &mut [u8]) -> io::Result<usize> {
         Ok(0)
     }
+
+    /// Whether the guest may open and remove this process's files.
+    fn grants_files(&self) -> bool {
+        true
+    }
 }
 
 /// A host with this process's standard streams and no messages.

@@ -105,8 +105,13 @@ impl Program {
         self.code.get(pc.wrapping_sub(self.code_start).rotate_right(2) as usize)
     }
 
+    #[inline]
+    pub(crate) fn function_at(&self, pc: u64) -> u32 {
+        self.op(pc).map_or(0, |op| op.function)
+    }
+
     pub(crate) fn function_name(&self, pc: u64) -> &str {
-        &self.functions[self.op(pc).map_or(0, |op| op.function as usize)].name
+        &self.functions[self.function_at(pc) as usize].name
     }
 
     fn read_symbols(&mut self, header: &FileHeader64<LE>, file: &[u8]) -> Result<(), LoadError> {

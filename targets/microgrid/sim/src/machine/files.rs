@@ -7,6 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 
 const EIO: i32 = 5;
 const EBADF: i32 = 9;
+pub const EACCES: i32 = 13;
 const EINVAL: i32 = 22;
 /// Up to this one, Linux and picolibc number errors alike.
 const ERANGE: i32 = 34;

@@ -19,7 +19,8 @@ impl Machine<'_> {
         let family = &mut self.families[id];
         if part + 1 < family.parts.len() {
             self.events.post(self.network.forward(here, ready), Event::Create(id, part + 1));
-        } else if let Some(target) = family.reply.take() {
+        }
+        if let Some(target) = family.reply.take() {
             self.reply(here, target, id.handle(), ready);
         }
 
@@ -109,7 +110,7 @@ impl Machine<'_> {
         (thread.pending, thread.returned, thread.state) = (0, false, State::Scheduled);
         thread.float = Default::default();
         thread.watched.clear();
-        self.profile.jumped(thread, self.program.op(thread.pc).map_or(0, |op| op.function));
+        self.profile.jumped(self.program, thread, self.program.function_at(thread.pc));
         let core = &mut self.cores[thread.core];
         core.threads_created += 1;
         let started = occupy(&mut core.starter, at, self.config.family_event);

@@ -1,13 +1,15 @@
 //! Issuing instructions.
 //!
 //! A thread runs to its next switch in one go, so its core gets ahead of the rest of the chip by up
-//! to a cache line of instructions. Whatever involves another thread waits for the chip to catch
-//! up, so only programs with data races can tell.
+//! to a cache line of instructions. Family instructions, services and stores outside its own stack
+//! wait for the chip to catch up. A load may thus see memory as it was a few cycles earlier, which
+//! only a program with a data race can tell.
 
 use super::thread::{Thread, ThreadId};
 use super::{Halt, Machine};
 use crate::isa::float::{self, NAN_BOX, Operation};
 use crate::isa::{Kind, Op};
+use crate::memory::REGION_BITS;
 use crate::stats::Cause;
 use crate::{Cycle, Fault};
 
@@ -116,6 +118,9 @@ impl Machine<'_> {
             }
             macro_rules! store {
                 ($type:ty) => {{
+                    if at > now && address >> REGION_BITS != thread.stack_top >> REGION_BITS {
+                        return Ok(Plain::Yield(Yield::Pause));
+                    }
                     self.memory.store(address, &(b as $type).to_le_bytes())?;
                     let size = size_of::<$type>() as u64;
                     let store = self.hierarchy.store(here, address, size, at + config.load_use);

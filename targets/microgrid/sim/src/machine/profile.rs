@@ -64,16 +64,18 @@ impl Profile {
 
     /// Notes that a thread has jumped to its `pc`, in `function`.
     ///
-    /// A watched call is over when control reaches its return address with the same stack pointer,
+    /// A watched call is over when control is back in its caller with the same stack pointer,
     /// or when the stack has been unwound past it. That holds through tail calls and `longjmp`.
     #[inline]
-    pub fn jumped(&mut self, thread: &mut Thread, function: u32) {
-        let (pc, sp, return_address) = (thread.pc, thread.registers[SP], thread.registers[RA]);
+    pub fn jumped(&mut self, program: &Program, thread: &mut Thread, function: u32) {
+        let (pc, sp) = (thread.pc, thread.registers[SP]);
         let entry = &mut self.functions[function as usize];
         let is_call = pc == entry.start;
-        let replaces = is_call && entry.watched.is_some();
+        let ends = |call: &WatchedCall| {
+            if is_call { entry.watched.is_some() } else { function == call.caller }
+        };
         while let Some(call) = thread.watched.last()
-            && (call.sp < sp || call.sp == sp && (pc == call.return_address || replaces))
+            && (call.sp < sp || call.sp == sp && ends(call))
         {
             thread.watched.pop();
         }
@@ -81,7 +83,8 @@ impl Profile {
             entry.own.calls += 1;
             if let Some((_, counters)) = &mut entry.watched {
                 counters.calls += 1;
-                thread.watched.push(WatchedCall { function, sp, return_address });
+                let caller = program.function_at(thread.registers[RA].wrapping_sub(4));
+                thread.watched.push(WatchedCall { function, sp, caller });
             }
         }
     }

@@ -24,7 +24,7 @@ impl Machine<'_> {
             next.thread
         });
 
-        let function = self.program.op(self.threads[id].pc).map_or(0, |op| op.function);
+        let function = self.program.function_at(self.threads[id].pc);
         let instructions = core.instructions;
         let outcome = self.issue(id);
         let core = &self.cores[index];
@@ -50,7 +50,7 @@ impl Machine<'_> {
                     return Err(Halt::Fault(id, Fault::BadJump { target }));
                 };
                 thread.pc = target;
-                self.profile.jumped(thread, op.function);
+                self.profile.jumped(self.program, thread, op.function);
                 self.fetch_and_queue(id, clock);
             }
             Yield::Until(at, cause) => self.queue(id, at, cause),

@@ -4,13 +4,14 @@
 //! under `qemu-riscv64`. Failure is a negated error number.
 
 use super::cores::occupy;
-use super::files::{Files, error_number};
+use super::files::{EACCES, Files, error_number};
 use super::instructions::require;
 use super::thread::ThreadId;
 use super::{Halt, Machine};
 use crate::isa::{A0, A7};
 use crate::stats::Cause;
 use crate::{Access, Cycle, Fault, Stream};
+use std::io;
 
 const UNLINKAT: u64 = 35;
 const OPENAT: u64 = 56;
@@ -112,6 +113,9 @@ impl Machine<'_> {
                 }
                 (_, bytes) => files.write(a0, bytes),
             },
+            OPENAT | UNLINKAT if !self.host.grants_files() => {
+                Err(io::Error::from_raw_os_error(EACCES))
+            }
             OPENAT => files.open(&memory.string(a1).map_err(fault)?, a2),
             UNLINKAT => Files::unlink(&memory.string(a1).map_err(fault)?),
             LSEEK => files.seek(a0, a1 as i64, a2),

@@ -42,7 +42,8 @@ pub struct Arrival {
 pub struct WatchedCall {
     pub function: u32,
     pub sp: u64,
-    pub return_address: u64,
+    /// The function that it returns to.
+    pub caller: u32,
 }
 
 pub struct Thread {

@@ -1,0 +1,11 @@
+//! Programs are built with the cross compiler and run on the simulator.
+
+mod calibration;
+mod config;
+mod families;
+mod faults;
+mod library;
+mod loader;
+mod qemu;
+mod reports;
+mod support;
