@@ -25,11 +25,13 @@ pub enum Trust {
     Doubtful,
 }
 
+/// The nets that hide something of a variant, outermost first, and what they hide.
+type Frames = Vec<(NodeId, LabelSet)>;
+
 #[derive(Clone)]
 pub struct Variant {
     pub labels: LabelSet,
-    /// What each signature around it hides, outermost first.
-    pub hidden: Vec<LabelSet>,
+    pub hidden: Frames,
     pub trust: Trust,
     pub origin: Origin,
 }
@@ -64,7 +66,7 @@ pub struct Flow<'a> {
     labels: &'a Labels,
     /// Synchrocells join as if all their slots were filled.
     optimistic: bool,
-    seen: FxHashSet<(NodeId, LabelSet, Vec<LabelSet>, Trust)>,
+    seen: FxHashSet<(NodeId, LabelSet, Frames, Trust)>,
     /// The spontaneous nodes whose initialisers have run.
     started: FxHashSet<NodeId>,
     /// The answers of `takes`, without which nested stars would take exponential time.
@@ -310,15 +312,18 @@ impl<'a> Flow<'a> {
 
     fn signed(&mut self, id: NodeId, signed: &Signed, mut batch: Vec<Variant>) -> Vec<Variant> {
         for variant in &mut batch {
-            variant.hidden.push(&variant.labels & &signed.hidden);
-            variant.labels = &variant.labels - &signed.hidden;
+            if !variant.labels.is_disjoint(&signed.hidden) {
+                variant.hidden.push((id, &variant.labels & &signed.hidden));
+                variant.labels = &variant.labels - &signed.hidden;
+            }
         }
         let mut outputs = self.send(signed.body, batch);
         let mappings = &signed.signature.mappings;
         let complete = mappings.iter().all(|mapping| mapping.outputs.is_some());
         for variant in &mut outputs {
-            // What an initialiser in this net made has passed none of the signatures around it.
-            variant.labels = &variant.labels | &variant.hidden.pop().unwrap_or_default();
+            if let Some((_, hidden)) = variant.hidden.pop_if(|frame| frame.0 == id) {
+                variant.labels = &variant.labels | &hidden;
+            }
             let mut declared = mappings.iter().flat_map(|mapping| &mapping.outputs).flatten();
             if complete && !declared.any(|output| matches(&variant.labels, output, self.labels)) {
                 self.undeclared.entry(id).or_insert_with(|| variant.clone());

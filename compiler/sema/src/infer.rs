@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use snet_net::{Cell, LabelSet, Labels};
+use snet_net::{Cell, LabelSet, Labels, Pattern};
 use snet_syntax::{Code, Diagnostic, Diagnostics, Span};
 
 use crate::flow::Flow;
@@ -24,7 +24,7 @@ pub fn infer(network: &Network, labels: &Labels, found: &mut Diagnostics) -> Opt
     };
     for (id, node) in network.nodes.iter() {
         if let Kind::Choice(choice) = &node.kind {
-            let routed = inference.attempt(node.span, found, |this| this.choice(choice))?;
+            let routed = inference.route(choice, node.span, found)?;
             inference.choices.insert(id, routed);
         }
     }
@@ -34,9 +34,10 @@ pub fn infer(network: &Network, labels: &Labels, found: &mut Diagnostics) -> Opt
                 outputs: inference.outputs(network.root, mapping).ok(),
                 ..mapping.clone()
             };
-            Signature { mappings: top.signature.mappings.iter().map(complete).collect() }
+            let mappings = top.signature.mappings.iter().map(complete).collect();
+            Signature { mappings, partial: false }
         }
-        None => inference.top(found)?,
+        None => inference.top(found),
     };
     if signature.inputs().next().is_none() {
         report::no_input(network, inference.dead_end, labels, found);
@@ -56,17 +57,17 @@ struct Inference<'a> {
 
 impl Inference<'_> {
     /// Infers exactly if that is affordable, else leanly, else not at all.
-    fn attempt(
+    fn route(
         &mut self,
+        choice: &Choice,
         span: Span,
         diagnostics: &mut Diagnostics,
-        infer: impl Fn(&mut Self) -> Result<Rc<Type>, Overflow>,
     ) -> Option<Rc<Type>> {
-        let help = "declare a signature for this net, or for its longest parts";
-        let mut result = infer(self);
+        let help = "make nets with signatures of the longest branches";
+        let mut result = self.choice(choice);
         if result.is_err() && !self.algebra.lean {
             (self.algebra.lean, self.algebra.steps) = (true, 0);
-            result = infer(self);
+            result = self.choice(choice);
             if result.is_ok() {
                 let message = "there are too many input variants to infer them all";
                 let warning = Diagnostic::warning(Code::Limit, message).at(span, "").note(
@@ -80,9 +81,22 @@ impl Inference<'_> {
         result.map_err(|Overflow| diagnostics.push(error.at(span, "").help(help))).ok()
     }
 
-    fn top(&mut self, diagnostics: &mut Diagnostics) -> Option<Signature> {
+    fn top(&mut self, diagnostics: &mut Diagnostics) -> Signature {
         let (root, span) = (self.network.root, self.network.name.span);
-        let top = self.attempt(span, diagnostics, |this| this.infer(root))?;
+        let Ok(top) = self.infer(root) else {
+            let warning = Diagnostic::warning(
+                Code::Limit,
+                "there are too many variants to infer a signature",
+            )
+            .at(span, "this net is not checked, and hides none of its input's labels")
+            .help("declare a signature for it");
+            diagnostics.push(warning);
+            let mapping = |input| Mapping { input: Some(input), outputs: None, span };
+            return Signature {
+                mappings: self.entries(root).into_iter().map(mapping).collect(),
+                partial: true,
+            };
+        };
         let maps = top.maps.entries().iter().map(|(input, map)| (Some(input), &map.outputs));
         let initial = top.initial.variants().next().map(|_| (None, &top.initial));
         let mapping = |(input, outputs): (Option<&LabelSet>, &Outputs)| Mapping {
@@ -92,7 +106,24 @@ impl Inference<'_> {
         };
         let mut mappings: Vec<_> = maps.chain(initial).map(mapping).collect();
         mappings.sort_by_key(|mapping| mapping.input.as_ref().map_or(usize::MAX, LabelSet::len));
-        Some(Signature { mappings })
+        Signature { mappings, partial: false }
+    }
+
+    /// The patterns that a record meets first in a subnet.
+    fn entries(&self, id: NodeId) -> Vec<LabelSet> {
+        let variants = |patterns: &[Pattern]| patterns.iter().map(|p| p.labels.clone()).collect();
+        match &self.network.nodes[id].kind {
+            Kind::Primitive(primitive) => primitive.input.iter().cloned().collect(),
+            Kind::Cell(cell) => variants(&cell.patterns),
+            Kind::Serial(parts) => self.entries(parts[0]),
+            Kind::Choice(choice) => choice.routes().patterns().cloned().collect(),
+            Kind::Star(star) => [variants(&star.patterns), self.entries(star.body)].concat(),
+            Kind::Feedback(feedback) => self.entries(feedback.body),
+            &Kind::Split { body, .. } | &Kind::Ordered(body) | &Kind::Place(_, body) => {
+                self.entries(body)
+            }
+            Kind::Signed(net) => net.signature.inputs().map(|(input, _)| input.clone()).collect(),
+        }
     }
 
     fn choice(&mut self, choice: &Choice) -> Result<Rc<Type>, Overflow> {

@@ -1,6 +1,6 @@
 //! Writes a checked network as a term of the `net` dialect.
 
-use snet_net::{Choice, Labels, Loop, Module, Route, Split, Term};
+use snet_net::{Choice, LabelSet, Labels, Loop, Module, Route, Split, Term};
 
 use crate::network::{self, Kind, Network, NodeId};
 use crate::signature::Signature;
@@ -8,12 +8,17 @@ use crate::signature::Signature;
 pub fn lower(network: Network, signature: &Signature, labels: Labels) -> Module {
     // A module's inputs do the hiding for its top net.
     let body = term(&network, network.declared().map_or(network.root, |top| top.body));
+    let mut inputs: Vec<_> = signature.inputs().map(|(input, _)| input.clone()).collect();
+    if signature.partial {
+        let all: LabelSet = labels.table().iter().map(|(label, _)| label).collect();
+        inputs.push(&inputs[0] | &(&all - labels.binding()));
+    }
     Module {
         name: network.name.text,
         labels,
         sites: network.sites,
         boxes: network.boxes,
-        inputs: signature.inputs().map(|(input, _)| input.clone()).collect(),
+        inputs,
         declared: network.declared,
         site: network.site,
         body,

@@ -32,6 +32,8 @@ pub fn satisfies(variant: &LabelSet, patterns: &[Pattern], labels: &Labels) -> S
 /// Patterns with a value each, the largest first and otherwise in the order given.
 pub struct BestMatch<T> {
     entries: Vec<(LabelSet, T)>,
+    /// A variant matches nothing better than itself.
+    exact: FxHashMap<LabelSet, usize>,
     /// Each entry is filed under one of its labels, so a search need not try them all.
     by_label: FxHashMap<Option<Label>, Vec<usize>>,
 }
@@ -40,11 +42,13 @@ impl<T> BestMatch<T> {
     pub fn new(mut entries: Vec<(LabelSet, T)>) -> Self {
         entries.sort_by_cached_key(|entry| Reverse(entry.0.len()));
         let mut by_label = FxHashMap::<_, Vec<_>>::default();
+        let mut exact = FxHashMap::default();
         for (index, (pattern, _)) in entries.iter().enumerate() {
+            exact.entry(pattern.clone()).or_insert(index);
             let rarest = pattern.iter().min_by_key(|&l| by_label.get(&Some(l)).map_or(0, Vec::len));
             by_label.entry(rarest).or_default().push(index);
         }
-        Self { entries, by_label }
+        Self { entries, exact, by_label }
     }
 
     pub fn entries(&self) -> &[(LabelSet, T)] {
@@ -55,19 +59,21 @@ impl<T> BestMatch<T> {
         self.entries.iter().map(|entry| &entry.0)
     }
 
-    /// Every entry that the variant matches, by its position.
-    fn matched(&self, variant: &LabelSet, labels: &Labels) -> impl Iterator<Item = usize> {
-        let keys = variant.iter().map(Some).chain([None]);
-        let filed = keys.filter_map(|key| self.by_label.get(&key)).flatten().copied();
-        filed.filter(|&index| matches(variant, &self.entries[index].0, labels))
+    /// For each label of the variant, the best other pattern that is filed under it and matches.
+    fn smaller(&self, variant: &LabelSet, labels: &Labels) -> impl Iterator<Item = usize> {
+        let fits = move |pattern| matches(variant, pattern, labels) && pattern != variant;
+        variant.iter().map(Some).chain([None]).filter_map(move |key| {
+            self.by_label.get(&key)?.iter().copied().find(|&index| fits(&self.entries[index].0))
+        })
     }
 
     pub fn find(&self, variant: &LabelSet, labels: &Labels) -> Option<&(LabelSet, T)> {
-        self.matched(variant, labels).min().map(|index| &self.entries[index])
+        let best = self.exact.get(variant).copied().or_else(|| self.smaller(variant, labels).min());
+        best.map(|index| &self.entries[index])
     }
 
     /// Whether the variant matches a pattern that has fewer labels than it.
     pub fn has_smaller(&self, variant: &LabelSet, labels: &Labels) -> bool {
-        self.matched(variant, labels).any(|index| self.entries[index].0 != *variant)
+        self.smaller(variant, labels).next().is_some()
     }
 }

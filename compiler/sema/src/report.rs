@@ -16,7 +16,7 @@ const MAX_PER_COMPONENT: usize = 3;
 pub fn check(network: &Network, signature: &Signature, labels: &Labels, found: &mut Diagnostics) {
     let inputs = BestMatch::new(signature.inputs().map(|(i, span)| (i.clone(), span)).collect());
     let variant = |(input, span): (&LabelSet, Span)| {
-        let optional = !network.declared && inputs.has_smaller(input, labels);
+        let optional = signature.partial || !network.declared && inputs.has_smaller(input, labels);
         let trust = if optional { Trust::Doubtful } else { Trust::Firm };
         Variant::new(input.clone(), trust, Origin::Input(span))
     };
@@ -31,7 +31,7 @@ pub fn check(network: &Network, signature: &Signature, labels: &Labels, found: &
             found.push(error);
         }
     }
-    if found.has_errors() {
+    if found.has_errors() || signature.partial {
         return;
     }
     reporter.undeclared_outputs().for_each(|warning| found.push(warning));
@@ -176,7 +176,7 @@ impl Reporter<'_> {
                 _ => format!("{excuse}; the run fails if one arrives"),
             });
         }
-        let hidden: LabelSet = variant.hidden.iter().flat_map(LabelSet::iter).collect();
+        let hidden: LabelSet = variant.hidden.iter().flat_map(|frame| frame.1.iter()).collect();
         let hidden = show_labels(&(&hidden & &missing), self.labels);
         diagnostic.help(match variant.origin {
             _ if !hidden.is_empty() => {

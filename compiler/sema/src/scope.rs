@@ -244,7 +244,7 @@ impl Program {
                 self.diagnostics.push(error);
             }
         }
-        Rc::new(Signature { mappings })
+        Rc::new(Signature { mappings, partial: false })
     }
 
     /// What a name in a net's topology means. `None` once an error is reported.

@@ -17,6 +17,8 @@ pub struct Mapping {
 #[derive(Clone, Debug, Default)]
 pub struct Signature {
     pub mappings: Vec<Mapping>,
+    /// Inference gave up. The inputs are only what the first components ask for, and hide nothing.
+    pub partial: bool,
 }
 
 impl Signature {

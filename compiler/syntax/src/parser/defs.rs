@@ -201,8 +201,7 @@ impl Parser<'_> {
         }
         self.expect(Token::Connect, "`connect`", NET_FORM)?;
         let topology = self.topology()?;
-        let help = "join components with `..` or `|`, and end the net with `;`";
-        self.expect(Token::Semicolon, "a combinator or `;`", help)?;
+        self.end_topology(Token::Semicolon, "`;`")?;
         Ok(NetDef { name, signature, defs, topology })
     }
 }

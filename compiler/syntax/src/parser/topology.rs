@@ -15,6 +15,16 @@ impl Parser<'_> {
         Ok(self.choice(false)?.body)
     }
 
+    pub(super) fn end_topology(&mut self, close: Token, spelling: &str) -> Parsed<()> {
+        let help = match self.token {
+            Token::OpenBrace => {
+                "a pattern follows `*` or `\\`; a `\\` that ends a line only joins lines".to_owned()
+            }
+            _ => format!("join components with `..` or `|`, and end with {spelling}"),
+        };
+        self.expect(close, &format!("a combinator or {spelling}"), &help)
+    }
+
     /// Branches joined by `||` if `ordered`, else by `|`.
     fn choice(&mut self, ordered: bool) -> Parsed<Branch> {
         let start = self.span();
@@ -102,8 +112,7 @@ impl Parser<'_> {
             Token::OpenParen => {
                 self.bump();
                 let inner = self.topology()?;
-                let help = "join components with `..` or `|`, and close each `(`";
-                self.expect(Token::CloseParen, "a combinator or `)`", help)?;
+                self.end_topology(Token::CloseParen, "`)`")?;
                 return Ok(inner);
             }
             _ => {
