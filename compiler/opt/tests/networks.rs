@@ -80,14 +80,15 @@ fn a_long_chain_fuses_into_few_filters_of_bounded_size() {
 }
 
 #[test]
-fn selects_that_can_fault_do_not_nest_without_bound() {
-    // Both sides of each select need the one before, and none may be computed early.
-    let link = "filter { if lt(<c>, 7) emit [{<x> = div(7, <x>)}] emit [{<x> = rem(9, <x>)}] }
-                filter { emit [{<c> = mul(<c>, 3)}] }";
-    let text = format!("net t input declared [{{<c>, <x>}}] serial {{ {} }}", link.repeat(32));
-    let mut module = snet_net::parse(&text).unwrap();
+fn a_loop_through_many_variants_keeps_them_all() {
+    let step = |i| format!("{i}: filter {{ emit [{{-<t{i}>, <t{}> = <t{i}>@}}] }} ", i + 1);
+    let routes: Vec<_> = (0..200).map(|i| format!("{{<t{i}>}} -> {i}")).collect();
+    let (routes, steps) = (routes.join(", "), (0..200).map(step).collect::<String>());
+    let star = format!("star [{{<t200>}}] choice [{routes}] {{ {steps} }}");
+    let mut module = snet_net::parse(&format!("net t input declared [{{<t0>}}] {star}")).unwrap();
     optimise(&mut module, Target::Native);
-    assert!(module.body.operands().len() >= 4, "{module}");
+    // Tracing gives up on the variants long before the last, and must not take the rest for dead.
+    assert_eq!(outline(&module.body), format!("star(choice({}))", ["1"; 200].join(" ")));
 }
 
 #[test]

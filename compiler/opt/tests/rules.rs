@@ -13,14 +13,16 @@ use snet_opt::{PASSES, Target, run_pass};
 fn term_text(module: &Module) -> String {
     let text = module.to_string();
     let (_, term) = text.split_once("\n\n").expect("a blank line follows the declarations");
-    let pieces = term.split('@').map(|piece| piece.trim_start_matches(|c: char| c.is_ascii_digit()));
+    let pieces =
+        term.split('@').map(|piece| piece.trim_start_matches(|c: char| c.is_ascii_digit()));
     pieces.collect::<Vec<_>>().join("@")
 }
 
 /// Tells whether the rule fired.
 fn run_case(pass: &str, rule: &str, case: &str) -> bool {
     let (verdict, _) = case.split_once(':').expect("a case begins with its verdict");
-    let target = if verdict.ends_with(" on microgrid") { Target::MicroGrid } else { Target::Native };
+    let target =
+        if verdict.ends_with(" on microgrid") { Target::MicroGrid } else { Target::Native };
     let mut module = parse(case).unwrap_or_else(|error| panic!("{rule}: {error} in\n{case}"));
     let expected: String =
         case.lines().filter_map(|line| Some(format!("{}\n", line.strip_prefix("//> ")?))).collect();
@@ -43,7 +45,8 @@ fn each_rule_fires_where_it_should_and_nowhere_else() {
         for rule in pass.rules {
             let text = std::fs::read_to_string(folder.join(format!("{rule}.net")));
             let text = text.unwrap_or_else(|error| panic!("{rule} has no file test: {error}"));
-            let fired: Vec<_> = text.split("\n\n").map(|it| run_case(pass.name, rule, it)).collect();
+            let fired: Vec<_> =
+                text.split("\n\n").map(|it| run_case(pass.name, rule, it)).collect();
             assert!(fired.contains(&true) && fired.contains(&false), "{rule} needs both verdicts");
             rules += 1;
         }

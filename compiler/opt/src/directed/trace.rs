@@ -6,7 +6,11 @@
 
 use snet_net::{Cube, LabelSet, Loop, Module, Output, Shape, Term};
 
-use crate::facts::has_initialiser;
+use crate::facts::{Facts, has_initialiser};
+
+/// After so many laps, a loop is taken to hold any mix of the labels that it writes. One that steps
+/// through n variants would otherwise take n laps.
+const MAX_LAPS: usize = 32;
 
 /// Has the structure of its term.
 #[derive(Default)]
@@ -35,6 +39,25 @@ impl Trace {
             self.output.absorb(&output);
         }
         news
+    }
+
+    /// Feeds the body of a loop until the records that come round `again` are no news.
+    fn circle(
+        &mut self,
+        body: &Term,
+        mut input: Shape,
+        module: &Module,
+        again: impl Fn(&Shape) -> Shape,
+    ) {
+        let mut laps = 0;
+        while self.feed(body, &input, module) {
+            input = again(&self.output);
+            laps += 1;
+            if laps == MAX_LAPS {
+                let (seen, writes) = (self.input.hull(), Facts::of(body, &module.boxes).writes);
+                input.insert(Cube { must: &seen.must - &writes, may: &seen.may | &writes });
+            }
+        }
     }
 
     fn through(&mut self, term: &Term, input: &Shape, module: &Module) -> &Shape {
@@ -68,21 +91,13 @@ fn follow(term: &Term, input: &Shape, traces: &mut [Trace], module: &Module) -> 
             union(branches.map(|((term, trace), input)| trace.through(term, input, module).clone()))
         }
         Term::Star(Loop { body, patterns, .. }) => {
-            let (mut left, mut entered) = input.test(patterns, labels);
-            // An earlier visit may have left outputs, which the term's own trace already has.
-            while traces[0].feed(body, &entered, module) {
-                let (hit, missed) = traces[0].output.test(patterns, labels);
-                left.absorb(&hit);
-                entered = missed;
-            }
-            left
+            let (left, entered) = input.test(patterns, labels);
+            traces[0].circle(body, entered, module, |output| output.test(patterns, labels).1);
+            union([left, traces[0].output.test(patterns, labels).0])
         }
         Term::Feedback(Loop { body, patterns, .. }) => {
-            let (mut entered, mut left) = (input.clone(), Shape::default());
-            while traces[0].feed(body, &entered, module) {
-                (entered, left) = traces[0].output.test(patterns, labels);
-            }
-            left
+            traces[0].circle(body, input.clone(), module, |output| output.test(patterns, labels).0);
+            traces[0].output.test(patterns, labels).1
         }
         Term::Split(split) => {
             let keyed = input.having(&LabelSet::from_iter([split.tag]));

@@ -52,10 +52,11 @@ fn compare_faulty(source: &Module, module: &Module, record: &str) -> Result<(), 
     if endless || source.body.any(&|term| matches!(term, Term::Cell(_))) {
         return Ok(());
     }
-    expected.iter().try_for_each(|output| match found.iter().position(|it| it == output) {
-        Some(index) => Ok(drop(found.swap_remove(index))),
-        None => Err(format!("{record} no longer gives {output}")),
-    })
+    for output in expected {
+        let index = found.iter().position(|it| *it == output);
+        found.swap_remove(index.ok_or_else(|| format!("{record} no longer gives {output}"))?);
+    }
+    Ok(())
 }
 
 #[test]
