@@ -1,1 +1,32 @@
-//! The flow dialect: S-Net networks as graphs of stations and fused regions.
+//! The `flow` dialect: a network as a graph of stations and the fused regions between them.
+//!
+//! A *station* is a node where records wait in memory: a box, a node with state, or a plain queue.
+//! All other nodes are *steps*. The steps that a station reaches without passing another station
+//! are its *region*, which becomes one function. Every node exists once; replication is a key that
+//! the record carries.
+
+mod build;
+mod cut;
+mod graph;
+mod layout;
+mod parse;
+mod print;
+mod region;
+mod shapes;
+mod verify;
+
+pub use build::can_fault;
+pub use graph::{Edge, Flow, Graph, HIT, MISS, Node, NodeId, Op, Scope, Way, source_name};
+pub use layout::{Layout, LayoutId, Layouts, Slot};
+pub use parse::parse;
+pub use region::{Port, Region};
+pub use shapes::{Shapes, exits};
+pub use verify::verify;
+
+/// Turns a term into a graph, drops what no record reaches, and bounds its regions by queues.
+pub fn lower(module: &snet_net::Module) -> Flow {
+    let mut flow = build::build(module);
+    shapes::prune(&mut flow);
+    cut::place_queues(&mut flow);
+    flow
+}

@@ -16,6 +16,10 @@ pub struct Net {
 /// see, or null, with this bit set if the record is written in XML's binary mode.
 pub const BINARY_MODE: u64 = 1;
 
+/// An *origin* is a hash of a record's split values: each in turn is added to this multiple of the
+/// hash so far.
+pub const ORIGIN_MULTIPLIER: u32 = 0x9e37_79b1;
+
 /// The state of one running station. Boxes get a pointer to it as their handle.
 #[repr(C)]
 pub struct Frame {
@@ -75,9 +79,32 @@ pub enum Service {
     /// `(frame, record)`: all its fields and its rest.
     RetainRecord,
     ReleaseRecord,
+    /// `(to, from, bytes)`. A box may be named `memcpy`, so generated code cannot call that.
+    Copy,
 }
 
 impl Service {
+    pub const ALL: [Service; 10] = [
+        Service::PortFull,
+        Service::Attend,
+        Service::Fault,
+        Service::RetainField,
+        Service::ReleaseField,
+        Service::RetainRest,
+        Service::ReleaseRest,
+        Service::RetainRecord,
+        Service::ReleaseRecord,
+        Service::Copy,
+    ];
+
+    pub fn arity(self) -> usize {
+        match self {
+            Service::Fault | Service::Copy => 3,
+            Service::PortFull | Service::RetainRecord | Service::ReleaseRecord => 2,
+            _ => 1,
+        }
+    }
+
     pub fn symbol(self) -> &'static str {
         match self {
             Service::PortFull => "snet_rt_port_full",
@@ -89,6 +116,7 @@ impl Service {
             Service::ReleaseRest => "snet_rt_release_rest",
             Service::RetainRecord => "snet_rt_retain_record",
             Service::ReleaseRecord => "snet_rt_release_record",
+            Service::Copy => "snet_rt_copy",
         }
     }
 }
@@ -106,10 +134,10 @@ pub enum Fault {
 }
 
 impl Fault {
-    /// The site in the high half, then 28 bits of label, then four of kind.
+    /// The site in the high half, then 28 bits of label, then four of kind. It is never zero.
     pub fn encode(self, site: u32) -> u64 {
         let low = match self {
-            Fault::DivisionByZero => 0,
+            Fault::DivisionByZero => 5,
             Fault::NoBranch => 1,
             Fault::BoxRefuses => 2,
             Fault::FilterLacks(label) => label << 4 | 3,
@@ -122,11 +150,11 @@ impl Fault {
     pub fn decode(code: u64) -> (Fault, u32) {
         let label = code as u32 >> 4;
         let fault = match code & 15 {
-            0 => Fault::DivisionByZero,
             1 => Fault::NoBranch,
             2 => Fault::BoxRefuses,
             3 => Fault::FilterLacks(label),
-            _ => Fault::SplitLacks(label),
+            4 => Fault::SplitLacks(label),
+            _ => Fault::DivisionByZero,
         };
         (fault, (code >> 32) as u32)
     }

@@ -6,7 +6,7 @@
 mod frame;
 mod plan;
 
-pub use frame::{BINARY_MODE, Fault, Frame, Net, Port, Service};
+pub use frame::{BINARY_MODE, Fault, Frame, Net, ORIGIN_MULTIPLIER, Port, Service};
 pub use frame::{JoinFn, MatchFn, PassFn, RunFn};
 pub use plan::{BoxPlan, Cap, CellPlan, Kind, LabelKind, LabelPlan, Layout, Member, Plan};
 pub use plan::{PortPlan, StationPlan};

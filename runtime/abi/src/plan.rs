@@ -77,8 +77,9 @@ pub struct StationPlan {
     /// How many stars and splits enclose the station.
     pub stars: u32,
     pub splits: u32,
-    /// The collectors of the deterministic combinators that enclose its region, outermost first.
-    pub collectors: Vec<u32>,
+    /// The collectors of the deterministic combinators that enclose its region, outermost first. A
+    /// combinator that lets no record out has none.
+    pub collectors: Vec<Option<u32>>,
     /// A [`RunFn`](crate::RunFn). The output has none.
     pub run: Option<u32>,
     /// Records must be handed on in this order, which puts the exits of a star before its next

@@ -1,1 +1,87 @@
-//! The x86-64 back end.
+//! The x86-64 target: a position-independent ELF object for the pthread runtime.
+
+mod descriptor;
+mod unwind;
+
+use std::fmt::{self, Write};
+
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_codegen::{Context, isa};
+use cranelift_module::{Module, default_libcall_names};
+use cranelift_object::{ObjectBuilder, ObjectModule};
+use snet_flow::Flow;
+use snet_lower::Lowered;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// Use every instruction of this machine, where the default runs on any x86-64.
+    pub native_cpu: bool,
+    /// Also define `main`, which runs the network as a program.
+    pub main: bool,
+}
+
+#[derive(Debug)]
+pub struct Error(String);
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "cannot generate code: {}", self.0)
+    }
+}
+
+impl std::error::Error for Error {}
+
+type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
+
+/// An object file that defines `snet_net_NAME`.
+pub fn compile(flow: &Flow, options: &Options) -> Result<Vec<u8>, Error> {
+    object(flow, options).map_err(|error| Error(format!("{error:#}")))
+}
+
+/// The network's functions as Cranelift IR.
+pub fn clif(flow: &Flow, options: &Options) -> Result<String, Error> {
+    let (_, lowered) = lower(flow, options).map_err(|error| Error(error.to_string()))?;
+    Ok(lowered.functions.iter().fold(String::new(), |mut text, (_, function)| {
+        _ = writeln!(text, "{function}");
+        text
+    }))
+}
+
+fn lower(flow: &Flow, options: &Options) -> Fallible<(ObjectModule, Lowered)> {
+    let mut flags = settings::builder();
+    flags.set("opt_level", "speed")?;
+    flags.set("is_pic", "true")?;
+    flags.set("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" })?;
+    // Records with thousands of labels make frames that could step over a guard page.
+    flags.set("enable_probestack", "true")?;
+    flags.set("probestack_strategy", "inline")?;
+    let mut isa = isa::lookup("x86_64-unknown-linux-gnu".parse::<target_lexicon::Triple>().map_err(|e| e.to_string())?)?;
+    if options.native_cpu {
+        cranelift_native::infer_native_flags(&mut isa)?;
+    }
+    let isa = isa.finish(settings::Flags::new(flags))?;
+    let name = flow.module.name.as_str();
+    let mut module = ObjectModule::new(ObjectBuilder::new(isa, name, default_libcall_names())?);
+    let lowered = snet_lower::lower(flow, &mut module, snet_lower::Options { interruptible: true })?;
+    Ok((module, lowered))
+}
+
+fn object(flow: &Flow, options: &Options) -> Fallible<Vec<u8>> {
+    let (mut module, Lowered { plan, mut functions }) = lower(flow, options)?;
+    let ids: Vec<_> = functions.iter().map(|&(id, _)| id).collect();
+    let net = descriptor::define_net(&mut module, &plan, &ids)?;
+    if options.main {
+        functions.push(descriptor::main(&mut module, net)?);
+    }
+    let mut frames = unwind::Frames::new(module.isa());
+    let mut context = Context::new();
+    for (id, function) in functions {
+        context.clear();
+        context.func = function;
+        module.define_function(id, &mut context)?;
+        frames.add(id, &context, module.isa())?;
+    }
+    let mut product = module.finish();
+    frames.write(&mut product)?;
+    Ok(product.emit()?)
+}

@@ -1,0 +1,245 @@
+//! From a term to a graph.
+//!
+//! Each term is built in front of the node that follows it, so nodes come into being last first.
+
+use snet_net::{Label, LabelKind, LabelSet, Loop, Module, Pattern, Split, Term};
+
+use crate::cut::filter_size;
+use crate::graph::MARK;
+use crate::{Edge, Flow, Graph, HIT, MISS, Node, NodeId, Op, Scope, Way};
+
+/// The most code that a group may stand for.
+const MAX_GROUP_SIZE: usize = 20_000;
+/// The most records that one input may become inside a group.
+const MAX_GROUP_FAN_OUT: usize = 16;
+
+/// A node's position in the order of creation.
+type Draft = usize;
+
+/// The initialisers that the innermost replica or stage must fire, each with the node that takes
+/// its trigger.
+type Triggers = Vec<(Label, Draft)>;
+
+pub(crate) fn build(module: &Module) -> Flow {
+    let declarations = Module { body: Term::IDENTITY, ..module.clone() };
+    let mut builder = Builder { module: declarations, nodes: Vec::new(), edges: Vec::new(), serial: 0, hidings: 0 };
+    let (scope, mut triggers) = (Scope::default(), Triggers::new());
+    let output = builder.node(Op::Output, &scope);
+    let first = builder.term(&module.body, output, &scope, &mut triggers);
+    let first = builder.dispatch(&triggers, first, &scope);
+    builder.before(Op::Entry(labels_of(&triggers)), first, &scope);
+
+    let last = builder.nodes.len() - 1;
+    let mut graph = Graph::new();
+    for node in builder.nodes.into_iter().rev() {
+        graph.add_node(node);
+    }
+    for (from, to, edge) in builder.edges {
+        graph.add_edge(NodeId::new(last - from), NodeId::new(last - to), edge);
+    }
+    Flow { module: builder.module, graph }
+}
+
+fn labels_of(triggers: &Triggers) -> Vec<Label> {
+    triggers.iter().rev().map(|&(label, _)| label).collect()
+}
+
+struct Builder {
+    module: Module,
+    nodes: Vec<Node>,
+    edges: Vec<(Draft, Draft, Edge)>,
+    /// Numbers groups and deterministic combinators.
+    serial: u32,
+    /// How many `Hide` terms enclose the one being built.
+    hidings: u32,
+}
+
+impl Builder {
+    fn fresh(&mut self) -> u32 {
+        self.serial += 1;
+        self.serial
+    }
+
+    fn node(&mut self, op: Op, scope: &Scope) -> Draft {
+        self.nodes.push(Node { op, scope: scope.clone() });
+        self.nodes.len() - 1
+    }
+
+    fn edge(&mut self, from: Draft, exit: usize, way: Way, to: Draft) {
+        self.edges.push((from, to, Edge { exit, way }));
+    }
+
+    fn before(&mut self, op: Op, next: Draft, scope: &Scope) -> Draft {
+        let node = self.node(op, scope);
+        self.edge(node, 0, Way::Forward, next);
+        node
+    }
+
+    fn test(&mut self, patterns: &[Pattern], hit: Draft, miss: Draft, scope: &Scope) -> Draft {
+        let node = self.node(Op::Test(patterns.to_vec()), scope);
+        self.edge(node, HIT, Way::Forward, hit);
+        self.edge(node, MISS, Way::Forward, miss);
+        node
+    }
+
+    /// Tests that send each trigger to its node, and other records to `next`.
+    fn dispatch(&mut self, triggers: &Triggers, next: Draft, scope: &Scope) -> Draft {
+        triggers.iter().fold(next, |next, &(label, target)| {
+            let pattern = Pattern { labels: LabelSet::from_iter([label]), guard: None };
+            self.test(&[pattern], target, next, scope)
+        })
+    }
+
+    /// The operand of a split or star, of which each instance fires its own initialisers.
+    fn operand(&mut self, body: &Term, next: Draft, scope: &Scope) -> Draft {
+        let mut triggers = Triggers::new();
+        let first = self.term(body, next, scope, &mut triggers);
+        if triggers.is_empty() {
+            return first;
+        }
+        let first = self.dispatch(&triggers, first, scope);
+        self.before(Op::Once(labels_of(&triggers)), first, scope)
+    }
+
+    /// Builds a term in front of `next`, and returns the node that takes its input.
+    fn term(&mut self, term: &Term, next: Draft, scope: &Scope, triggers: &mut Triggers) -> Draft {
+        match term {
+            Term::Filter(filter) => self.before(Op::Filter(filter.clone()), next, scope),
+            Term::Call(call) => {
+                let node = self.before(Op::Call(*call), next, scope);
+                if self.module.boxes[call.callee].input.is_some() {
+                    return node;
+                }
+                let name = format!("{}{MARK}start{}", self.module.boxes[call.callee].name, node);
+                triggers.push((self.module.labels.intern(&name, LabelKind::Tag), node));
+                // An initialiser accepts no record, so those that come its way are faults.
+                self.node(Op::Route(Vec::new(), call.site), scope)
+            }
+            Term::Cell(cell) => self.before(Op::Cell(cell.clone()), next, scope),
+            Term::Zip(cell, exits) => {
+                let zip = self.before(Op::Zip(cell.clone()), next, scope);
+                self.test(exits, next, zip, scope)
+            }
+            Term::Serial(parts) => {
+                parts.iter().rev().fold(next, |next, part| self.term(part, next, scope, triggers))
+            }
+            Term::Choice(choice) => {
+                let branches = choice.branches.iter().rev();
+                let firsts: Vec<_> = branches.map(|b| self.term(b, next, scope, triggers)).collect();
+                let node = self.node(Op::Route(choice.routes.clone(), choice.site), scope);
+                for (branch, first) in firsts.into_iter().rev().enumerate() {
+                    self.edge(node, branch, Way::Forward, first);
+                }
+                node
+            }
+            Term::Star(star) => self.star(star, next, scope),
+            Term::Feedback(Loop { body, patterns, .. }) => {
+                let test = self.node(Op::Test(patterns.clone()), scope);
+                let head = self.term(body, test, scope, triggers);
+                self.edge(test, HIT, Way::Back, head);
+                self.edge(test, MISS, Way::Forward, next);
+                head
+            }
+            Term::Split(Split { body, tag, site, .. }) => {
+                let inner = Scope { splits: scope.splits + 1, ..scope.clone() };
+                let first = self.operand(body, next, &inner);
+                self.before(Op::Key(*tag, *site), first, scope)
+            }
+            Term::Ordered(body) => self.ordered(body, next, scope, triggers),
+            Term::Hide(labels, body) => {
+                self.hidings += 1;
+                let pairs: Vec<_> = labels.iter().map(|label| (label, self.stash(label))).collect();
+                let reveal = self.before(Op::Reveal(pairs.clone()), next, scope);
+                let first = self.term(body, reveal, scope, triggers);
+                self.hidings -= 1;
+                self.before(Op::Hide(pairs), first, scope)
+            }
+            Term::Place(_, body) => self.term(body, next, scope, triggers),
+        }
+    }
+
+    /// The label under which another one travels while it is hidden.
+    fn stash(&mut self, label: Label) -> Label {
+        let data = self.module.labels[label].clone();
+        self.module.labels.intern(&format!("{}{MARK}hidden{}", data.name, self.hidings), data.kind)
+    }
+
+    /// The exits are tested on entry and at the end of each stage, so a record leaves as soon as it
+    /// is made.
+    fn star(&mut self, star: &Loop, next: Draft, scope: &Scope) -> Draft {
+        let spins = extent(&star.body).is_some_and(|extent| extent.fan_out <= 1);
+        let group = spins.then(|| self.fresh());
+        let inner = Scope { stars: scope.stars + 1, group, ..scope.clone() };
+        let tail = self.node(Op::Test(star.patterns.clone()), &inner);
+        let mut head = self.operand(&star.body, tail, &inner);
+        match &self.nodes[head].op {
+            Op::Cell(cell) if !cell.patterns.iter().any(can_fault) => {
+                self.nodes[head].op = Op::Ladder(cell.clone());
+            }
+            op if op.is_station() => {}
+            _ => head = self.before(Op::Queue, head, &Scope { group: None, ..inner }),
+        }
+        self.edge(tail, HIT, Way::Forward, next);
+        self.edge(tail, MISS, if spins { Way::Spin } else { Way::Next }, head);
+        self.test(&star.patterns, next, head, scope)
+    }
+
+    /// One region keeps order by itself. Anything more needs its records numbered.
+    fn ordered(&mut self, body: &Term, next: Draft, scope: &Scope, outer: &mut Triggers) -> Draft {
+        if extent(body).is_some() {
+            let group = scope.group.or_else(|| Some(self.fresh()));
+            return self.term(body, next, &Scope { group, ..scope.clone() }, outer);
+        }
+        let order = self.fresh();
+        let mut inner = scope.clone();
+        inner.orders.push(order);
+        let mut triggers = Triggers::new();
+        let collect = self.before(Op::Collect(order), next, &inner);
+        let first = self.term(body, collect, &inner, &mut triggers);
+        let first = self.dispatch(&triggers, first, &inner);
+        let stamp = self.before(Op::Stamp(order), first, scope);
+        outer.extend(triggers.into_iter().map(|(label, _)| (label, stamp)));
+        stamp
+    }
+}
+
+/// Whether testing a record against the pattern can raise a fault.
+pub fn can_fault(pattern: &Pattern) -> bool {
+    pattern.guard.as_ref().is_some_and(|guard| guard.exprs.can_fault()[guard.holds])
+}
+
+/// What a term comes to as straight-line code, in which each output of a filter has its own copy of
+/// what follows.
+#[derive(Clone, Copy)]
+struct Extent {
+    size: usize,
+    fan_out: usize,
+}
+
+/// `None` if the term needs a station or is too large for a group.
+fn extent(term: &Term) -> Option<Extent> {
+    let unit = Extent { size: 1, fan_out: 1 };
+    let extent = match term {
+        Term::Filter(filter) => {
+            let copies = if filter.fan_out() > 1 { filter.outputs().count() } else { 1 };
+            Extent { size: filter_size(filter), fan_out: copies }
+        }
+        Term::Choice(choice) => choice.branches.iter().try_fold(unit, |all, branch| {
+            let branch = extent(branch)?;
+            // Branches that multiply do not share what follows them.
+            let own_copies = if branch.fan_out > 1 { branch.fan_out } else { 0 };
+            Some(Extent { size: all.size + branch.size, fan_out: all.fan_out + own_copies })
+        })?,
+        Term::Serial(_) | Term::Split(_) | Term::Ordered(_) | Term::Hide(..) | Term::Place(..) => {
+            term.operands().iter().try_fold(unit, |all, part| {
+                let part = extent(part)?;
+                let (size, fan_out) = (all.fan_out * part.size, all.fan_out * part.fan_out);
+                (fan_out <= MAX_GROUP_FAN_OUT).then_some(Extent { size: all.size + size, fan_out })
+            })?
+        }
+        Term::Call(_) | Term::Cell(_) | Term::Zip(..) | Term::Star(_) | Term::Feedback(_) => {
+            return None;
+        }
+    };
+    (extent.size <= MAX_GROUP_SIZE && extent.fan_out <= MAX_GROUP_FAN_OUT).then_some(extent)
+}

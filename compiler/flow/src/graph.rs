@@ -1,0 +1,139 @@
+//! Nodes and edges.
+
+use petgraph::Direction;
+use petgraph::visit::EdgeRef;
+use snet_net::{Call, Cell, Filter, Label, Module, Pattern, Route, Site};
+
+pub type Graph = petgraph::graph::DiGraph<Node, Edge>;
+pub type NodeId = petgraph::graph::NodeIndex;
+
+/// The exits of an [`Op::Test`].
+pub const HIT: usize = 0;
+pub const MISS: usize = 1;
+
+/// Separates a label's source name from what lowering appends. No identifier contains it.
+pub(crate) const MARK: &str = "__";
+
+/// The name that the user knows a label by.
+pub fn source_name(name: &str) -> &str {
+    name.rsplit_once(MARK).map_or(name, |(source, _)| source)
+}
+
+/// Node 0 is the entry, and [`Way::Forward`] edges lead to higher numbers. An exit without an edge
+/// is one that no record takes.
+#[derive(Clone, Debug)]
+pub struct Flow {
+    /// The declarations. Its body is not used.
+    pub module: Module,
+    pub graph: Graph,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Node {
+    pub op: Op,
+    pub scope: Scope,
+}
+
+/// What encloses a node's input.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Scope {
+    pub stars: u32,
+    pub splits: u32,
+    /// The deterministic combinators that have a stamp and a collector, outermost first.
+    pub orders: Vec<u32>,
+    /// Steps of one group stay in one region, which keeps their records in order.
+    pub group: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Op {
+    /// The program's input, preceded by a *trigger* for each label: a record with only that label,
+    /// which tests lead to an initialiser.
+    Entry(Vec<Label>),
+    Queue,
+    Call(Call),
+    Cell(Cell),
+    Zip(Cell),
+    /// A cell that begins each stage of a star, and can move a record over many stages at once.
+    Ladder(Cell),
+    /// Sends triggers ahead of the first record of each replica or stage.
+    Once(Vec<Label>),
+    /// Numbers the records that enter a deterministic combinator.
+    Stamp(u32),
+    /// Releases their descendants in that order.
+    Collect(u32),
+    Output,
+
+    Filter(Filter),
+    /// The exit is the first matching route's branch.
+    Route(Vec<Route>, Site),
+    /// Exits by [`HIT`] if a pattern matches, else by [`MISS`].
+    Test(Vec<Pattern>),
+    /// Enters a split: copies the tag to the record's next key.
+    Key(Label, Site),
+    /// Moves each first label, if present, to the second.
+    Hide(Vec<(Label, Label)>),
+    /// Moves each second label back, unless the record has the first.
+    Reveal(Vec<(Label, Label)>),
+}
+
+impl Op {
+    pub fn is_station(&self) -> bool {
+        use Op::{Filter, Hide, Key, Reveal, Route, Test};
+        !matches!(self, Filter(_) | Route(..) | Test(_) | Key(..) | Hide(_) | Reveal(_))
+    }
+
+    pub fn exits(&self) -> usize {
+        match self {
+            Op::Output => 0,
+            Op::Route(routes, _) => routes.iter().map(|route| route.branch + 1).max().unwrap_or(0),
+            Op::Test(_) => 2,
+            _ => 1,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Edge {
+    pub exit: usize,
+    pub way: Way,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Way {
+    Forward,
+    /// To the next stage of a star.
+    Next,
+    /// Like `Next`, where a stage makes at most one record and needs no station. The region loops,
+    /// and leaves for the queue only after a fixed number of stages.
+    Spin,
+    /// A feedback edge.
+    Back,
+}
+
+impl Flow {
+    pub fn entry(&self) -> NodeId {
+        NodeId::new(0)
+    }
+
+    pub fn stations(&self) -> impl Iterator<Item = NodeId> + '_ {
+        self.graph.node_indices().filter(|&node| self.graph[node].op.is_station())
+    }
+
+    /// A node's edges, by exit.
+    pub fn edges(&self, node: NodeId) -> Vec<(Edge, NodeId)> {
+        let mut edges: Vec<_> = self.graph.edges(node).map(|e| (*e.weight(), e.target())).collect();
+        edges.sort_by_key(|(edge, _)| edge.exit);
+        edges
+    }
+
+    /// Where one exit of a node leads.
+    pub fn edge(&self, node: NodeId, exit: usize) -> Option<(Way, NodeId)> {
+        let edge = self.graph.edges(node).find(|edge| edge.weight().exit == exit)?;
+        Some((edge.weight().way, edge.target()))
+    }
+
+    pub(crate) fn sources(&self, node: NodeId) -> impl Iterator<Item = (Edge, NodeId)> + '_ {
+        self.graph.edges_directed(node, Direction::Incoming).map(|e| (*e.weight(), e.source()))
+    }
+}

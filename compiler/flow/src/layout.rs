@@ -1,0 +1,136 @@
+//! Records as structs.
+//!
+//! Each station's records have a slot for just the labels that can reach it. Where those are many,
+//! the station takes the program's *common* layout instead, so that inheritance is one block copy
+//! and code does not grow with labels times stations.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use snet_net::{Cube, Label, LabelKind, LabelSet, Labels, Table, id};
+
+use crate::{Flow, NodeId, Op, Region, Shapes};
+
+/// The most labels in a layout of a station's own.
+const MAX_OWN_LABELS: usize = 40;
+
+id! {
+    /// One of a program's distinct layouts.
+    LayoutId
+}
+
+/// A part of a record. The 64-bit slots sort first, which is also their order in memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Slot {
+    /// The labels that the program cannot see, and the XML mode.
+    Rest,
+    /// The record's number in the deterministic combinator at this depth.
+    Turn(u32),
+    /// Which of the labels from 64 times this on are present.
+    Mask(usize),
+    Field(Label),
+    /// The value of the split at this depth, as read on entry.
+    Key(u32),
+    /// A hash of the keys of the box call that made the record.
+    Origin,
+    Tag(Label),
+}
+
+impl Slot {
+    pub fn of(label: Label, labels: &Labels) -> Slot {
+        match labels[label].kind {
+            LabelKind::Field => Slot::Field(label),
+            LabelKind::Tag | LabelKind::BindingTag => Slot::Tag(label),
+        }
+    }
+
+    pub fn label(self) -> Option<Label> {
+        match self {
+            Slot::Field(label) | Slot::Tag(label) => Some(label),
+            _ => None,
+        }
+    }
+
+    pub fn bytes(self) -> u32 {
+        if self < Slot::Key(0) { 8 } else { 4 }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Layout {
+    pub offsets: BTreeMap<Slot, u32>,
+    pub stride: u32,
+    /// A mask word that has no slot is the same as `labels.must` in every record.
+    pub labels: Cube,
+}
+
+impl Layout {
+    fn new(labels: Cube, table: &Labels, keys: u32, turns: u32, origin: bool) -> Layout {
+        let mut slots = BTreeSet::from([Slot::Rest]);
+        slots.extend((0..turns).map(Slot::Turn).chain((0..keys).map(Slot::Key)));
+        slots.extend((&labels.may - &labels.must).words().map(|(word, _)| Slot::Mask(word)));
+        slots.extend(labels.may.iter().map(|label| Slot::of(label, table)));
+        slots.extend(origin.then_some(Slot::Origin));
+        let mut end = 0;
+        let place = |slot: Slot| {
+            end += slot.bytes();
+            (slot, end - slot.bytes())
+        };
+        let offsets = slots.into_iter().map(place).collect();
+        Layout { offsets, stride: end.next_multiple_of(8), labels }
+    }
+}
+
+pub struct Layouts {
+    pub table: Table<LayoutId, Layout>,
+    /// Has every slot that any record needs.
+    pub common: LayoutId,
+    of_station: BTreeMap<NodeId, LayoutId>,
+}
+
+impl Layouts {
+    pub fn of(flow: &Flow, shapes: &Shapes, regions: &BTreeMap<NodeId, Region>) -> Layouts {
+        let labels = &flow.module.labels;
+        let keys = |node: NodeId| flow.graph[node].scope.splits;
+        let turns = |node: NodeId| {
+            let node = &flow.graph[node];
+            node.scope.orders.len() as u32 + u32::from(matches!(node.op, Op::Stamp(_)))
+        };
+        let with_origin: BTreeSet<NodeId> = (regions.iter())
+            .filter(|&(&station, _)| flow.marks_origin(station))
+            .flat_map(|(_, region)| region.ports.iter().map(|port| port.target))
+            .collect();
+
+        let all = Cube { must: LabelSet::new(), may: labels.table().iter().map(|l| l.0).collect() };
+        let is_key = |node: NodeId| u32::from(matches!(flow.graph[node].op, Op::Key(..)));
+        let most_keys = flow.graph.node_indices().map(|n| keys(n) + is_key(n)).max().unwrap_or(0);
+        let most_turns = flow.graph.node_indices().map(turns).max().unwrap_or(0);
+        let mut table = Table::default();
+        let common = table.push(Layout::new(all, labels, most_keys, most_turns, true));
+
+        let mut known = BTreeMap::new();
+        let layout_of = |station: NodeId| {
+            let hull = shapes[station].hull();
+            if hull.may.len() > MAX_OWN_LABELS {
+                return (station, common);
+            }
+            let origin = with_origin.contains(&station);
+            let layout = Layout::new(hull, labels, keys(station), turns(station), origin);
+            (station, *known.entry(layout).or_insert_with_key(|layout| table.push(layout.clone())))
+        };
+        let of_station = flow.stations().map(layout_of).collect();
+        Layouts { table, common, of_station }
+    }
+
+    pub fn id(&self, station: NodeId) -> LayoutId {
+        self.of_station[&station]
+    }
+}
+
+impl Flow {
+    /// Whether a station's outputs say which replica made them, so that they can overtake a slow
+    /// call in another.
+    pub fn marks_origin(&self, station: NodeId) -> bool {
+        let node = &self.graph[station];
+        matches!(node.op, Op::Call(_)) && node.scope.splits > 0
+    }
+}

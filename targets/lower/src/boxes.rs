@@ -1,0 +1,127 @@
+//! Calling a box, and taking what it emits.
+//!
+//! The box owns the fields that it names. What it inherits stays in the input record for the length
+//! of the call, and each output takes references of its own to that.
+
+use std::collections::BTreeSet;
+use std::mem::offset_of;
+
+use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::{InstBuilder, Type, Value};
+use snet_abi::{Fault, Frame, ORIGIN_MULTIPLIER, Service};
+use snet_flow::{NodeId, Slot};
+use snet_net::{BoxDecl, Call, Cube, Label, LabelSet};
+
+use crate::Result;
+use crate::code::{Code, Unit};
+use crate::expr::FaultExit;
+use crate::program::Program;
+use crate::record::{Count, Record, type_of};
+use crate::region::{each_record, walk, written_slots};
+
+/// The C parameters for these labels, behind a first one.
+fn parameters(program: &Program, first: Type, labels: &[Label]) -> Vec<Type> {
+    let types = labels.iter().map(|&label| type_of(Slot::of(label, program.labels)));
+    [first].into_iter().chain(types).collect()
+}
+
+/// The labels that a call takes off its record, and the records that get as far as a call. An
+/// initialiser takes its trigger.
+fn intake(program: &Program, station: NodeId, decl: &BoxDecl) -> (LabelSet, Cube) {
+    let shape = &program.shapes[station];
+    let Some(input) = &decl.input else { return (shape.hull().may, shape.hull()) };
+    let input = input.iter().copied().collect();
+    let known = shape.matching(&input, program.labels).hull();
+    (input, known)
+}
+
+fn set_busy(code: &mut Code, busy: bool) {
+    if code.program.options.interruptible {
+        let busy = code.int(busy.into());
+        code.store(busy, code.frame, offset_of!(Frame, busy));
+    }
+}
+
+/// The function that calls the box for each of a run of records.
+pub(crate) fn driver(unit: &mut Unit, station: NodeId, call: Call) -> Result<u32> {
+    let program = unit.program;
+    let (decl, layout) = (&program.flow.module.boxes[call.callee], program.layout(station));
+    let inputs = decl.input.as_deref().unwrap_or_default();
+    let callee = unit.import(&decl.name, &parameters(program, I64, inputs))?;
+    let (consumed, known) = intake(program, station, decl);
+
+    let one_call = |code: &mut Code<'_, '_>, current: Value| {
+        let (record, done) = (Record::at(current, layout), code.b.create_block());
+        code.store(current, code.frame, offset_of!(Frame, current));
+        let mut fault = FaultExit::default();
+        if decl.input.is_some() {
+            let accepted = record.matches(code, &program.shapes[station].hull(), &consumed);
+            fault.unless(code, accepted, Fault::BoxRefuses.encode(call.site.0));
+        }
+        if program.flow.marks_origin(station) {
+            let origin = origin(code, &record, program.flow.graph[station].scope.splits);
+            code.store(origin, code.frame, offset_of!(Frame, origin));
+        }
+        let mut args = vec![code.frame];
+        args.extend(inputs.iter().map(|&label| record.label(code, label)));
+        set_busy(code, false);
+        code.call(callee, &args);
+        set_busy(code, true);
+        if program.options.interruptible {
+            let request = code.load(I32, code.frame, offset_of!(Frame, request));
+            code.rarely(request, |code| code.service(Service::Attend, &[code.frame]));
+        }
+        let inherited = Record::open(code, Record::at(current, code.program.layout(station)), &BTreeSet::new());
+        let left = inherited.edit(code, &known, &consumed, &LabelSet::new());
+        inherited.count_all(code, &left, Count::Release);
+        code.jump(done);
+        fault.close(code, &record, |code| code.jump(done));
+        code.enter(done);
+    };
+    unit.function(&format!("call.{}", decl.name), (&[], &[]), |code, _| {
+        let start = code.load(I64, code.frame, offset_of!(Frame, current));
+        let end = |code: &mut Code| code.load(I64, code.frame, offset_of!(Frame, end));
+        each_record(code, start, layout.stride, end, one_call);
+    })
+}
+
+fn origin(code: &mut Code, record: &Record, splits: u32) -> Value {
+    let outermost = record.get(code, Slot::Key(0));
+    (1..splits).fold(outermost, |hash, depth| {
+        let (key, multiplier) = (record.get(code, Slot::Key(depth)), code.int(ORIGIN_MULTIPLIER as i32));
+        let spread = code.b.ins().imul(hash, multiplier);
+        code.b.ins().iadd(spread, key)
+    })
+}
+
+/// The function in which `C4SNetOut` continues for one variant.
+pub(crate) fn emitter(unit: &mut Unit, station: NodeId, call: Call, variant: usize) -> Result<u32> {
+    let program = unit.program;
+    let decl = &program.flow.module.boxes[call.callee];
+    let outputs = &decl.outputs[variant];
+    let (consumed, known) = intake(program, station, decl);
+    let (sets, nothing) = (outputs.iter().copied().collect(), LabelSet::new());
+    let marks_origin = program.flow.marks_origin(station);
+    let mut written = written_slots(program, station);
+    written.extend(outputs.iter().map(|&label| Slot::of(label, program.labels)));
+    written.extend(marks_origin.then_some(Slot::Origin));
+
+    let params = parameters(program, I32, outputs);
+    unit.function(&format!("emit.{}", decl.name), (&params, &[]), |code, args| {
+        let current = code.load(I64, code.frame, offset_of!(Frame, current));
+        let record = Record::open(code, Record::at(current, program.layout(station)), &written);
+        let inherited = record.edit(code, &known, &(&consumed | &sets), &nothing);
+        record.count_all(code, &inherited, Count::Retain);
+        for (&label, &value) in outputs.iter().zip(&args[1..]) {
+            record.set_label(code, label, value);
+        }
+        record.edit(code, &inherited, &nothing, &sets);
+        if marks_origin {
+            let origin = code.load(I32, code.frame, offset_of!(Frame, origin));
+            record.set(code, Slot::Origin, origin);
+        }
+        walk(code, station, &record, program.shapes[station].after_box(decl, variant, program.labels));
+        set_busy(code, false);
+        code.b.ins().return_(&[]);
+    })
+}

@@ -1,0 +1,166 @@
+//! The parts of a synchrocell that depend on its patterns. Its state is the runtime's business.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{Block, InstBuilder, Value};
+use snet_flow::{MISS, NodeId, Op, Slot, Way, exits};
+use snet_net::{Cell, Cube, LabelSet, Shape};
+
+use crate::Result;
+use crate::code::{Code, Truth, Unit};
+use crate::expr::FaultExit;
+use crate::record::{Count, Record};
+use crate::region::{route, test};
+
+fn return_word(code: &mut Code, word: u64) {
+    let word = code.word(word);
+    code.b.ins().return_(&[word]);
+}
+
+/// The records that a cell's functions see: those that arrive and, in a ladder, those it joined.
+fn seen(code: &Code, station: NodeId) -> Shape {
+    let (flow, arriving) = (code.program.flow, &code.program.shapes[station]);
+    match flow.graph[station].op {
+        Op::Ladder(_) => exits(flow, station, arriving).swap_remove(0),
+        _ => arriving.clone(),
+    }
+}
+
+/// A [`snet_abi::MatchFn`].
+pub(crate) fn matcher(unit: &mut Unit, station: NodeId, cell: &Cell) -> Result<u32> {
+    unit.function("match", (&[I64, I64], &[I64]), |code, args| {
+        let (record, free) = (Record::at(args[0], code.program.layout(station)), args[1]);
+        let (shape, mut fault) = (seen(code, station), FaultExit::default());
+        let (known, mut filled) = (shape.hull(), code.word(0));
+        for (slot, pattern) in cell.patterns.iter().enumerate() {
+            let bit = code.b.ins().band_imm_s(free, 1 << slot);
+            let none = code.word(0);
+            let fills = match record.matches(code, &known, &pattern.labels) {
+                Truth::Known(false) => none,
+                _ if pattern.guard.is_some() => {
+                    let [hit, miss, next] = [(); 3].map(|()| code.b.create_block());
+                    code.require(Truth::Dynamic(bit), miss);
+                    test(code, &record, std::slice::from_ref(pattern), &shape, hit, &mut fault);
+                    code.jump(miss);
+                    let fills = code.b.append_block_param(next, I64);
+                    for (block, value) in [(hit, bit), (miss, none)] {
+                        code.enter(block);
+                        code.b.ins().jump(next, &[value.into()]);
+                    }
+                    code.enter(next);
+                    fills
+                }
+                Truth::Known(true) => bit,
+                Truth::Dynamic(matches) => code.b.ins().select(matches, bit, none),
+            };
+            filled = code.b.ins().bor(filled, fills);
+        }
+        code.b.ins().return_(&[filled]);
+        fault.close(code, &record, |code| return_word(code, 0));
+    })
+}
+
+/// A [`snet_abi::JoinFn`].
+pub(crate) fn join(unit: &mut Unit, station: NodeId, cell: &Cell) -> Result<u32> {
+    unit.function("join", (&[I64, I64], &[]), |code, args| {
+        let (program, shape) = (code.program, seen(code, station));
+        let layout = program.layout(station);
+        let all = cell.patterns.iter().fold(LabelSet::new(), |all, p| &all | &p.labels);
+        if shape.joined(cell, program.labels).is_empty() {
+            return code.unreachable();
+        }
+        let part = |code: &mut Code, slot: usize| -> (Value, Cube) {
+            let known = shape.matching(&cell.patterns[slot].labels, program.labels).hull();
+            (code.load(I64, args[1], 8 * slot), known)
+        };
+        let written = all.iter().map(|label| Slot::of(label, program.labels)).collect();
+        let (first, known) = part(code, 0);
+        let joined = Record::open(code, Record::at(first, layout), &written);
+
+        // The rightmost pattern that has a label supplies it.
+        let mut supplied = LabelSet::new();
+        for (slot, pattern) in cell.patterns.iter().enumerate().skip(1).rev() {
+            let (base, known_of_part) = part(code, slot);
+            let other = Record::open(code, Record::at(base, layout), &BTreeSet::new());
+            let supplies = &pattern.labels - &supplied;
+            for label in supplies.iter() {
+                if program.is_field(label) {
+                    joined.count_field(code, &known, label, Count::Release);
+                }
+                let value = other.label(code, label);
+                joined.set_label(code, label, value);
+            }
+            let left = other.edit(code, &known_of_part, &supplies, &LabelSet::new());
+            other.count_all(code, &left, Count::Release);
+            supplied = &supplied | &supplies;
+        }
+        let known = joined.edit(code, &known, &LabelSet::new(), &all);
+        joined.write(code, &known, args[0], layout);
+        code.b.ins().return_(&[]);
+    })
+}
+
+/// A [`snet_abi::PassFn`].
+pub(crate) fn pass(unit: &mut Unit, ladder: NodeId) -> Result<u32> {
+    unit.function("pass", (&[I64], &[I64]), |code, args| {
+        let record = Record::at(args[0], code.program.layout(ladder));
+        let mut way = Bypass { ladder, no: code.b.create_block(), pending: BTreeMap::new() };
+        way.follow(code, ladder, 0, seen(code, ladder));
+        while let Some((node, (block, shape))) = way.pending.pop_first() {
+            code.enter(block);
+            way.step(code, &record, node, shape);
+        }
+        code.enter(way.no);
+        return_word(code, 0);
+    })
+}
+
+/// The ways from a ladder to its next stage that change nothing, and on which only records that
+/// take the same branches are in order.
+struct Bypass {
+    ladder: NodeId,
+    no: Block,
+    pending: BTreeMap<NodeId, (Block, Shape)>,
+}
+
+impl Bypass {
+    fn follow(&mut self, code: &mut Code, node: NodeId, exit: usize, shape: Shape) {
+        match code.program.flow.edge(node, exit).filter(|_| !shape.is_empty()) {
+            Some((Way::Forward, next)) if code.program.flow.graph[next].scope.group.is_none() => {
+                let fresh = || (code.b.create_block(), Shape::default());
+                let (block, all) = self.pending.entry(next).or_insert_with(fresh);
+                all.absorb(&shape);
+                code.jump(*block);
+            }
+            _ => code.jump(self.no),
+        }
+    }
+
+    fn step(&mut self, code: &mut Code, record: &Record, node: NodeId, shape: Shape) {
+        let flow = code.program.flow;
+        match &flow.graph[node].op {
+            Op::Route(routes, _) => {
+                let taken = |code: &mut Code, branch, shape| self.follow(code, node, branch, shape);
+                if route(code, record, routes, &shape, taken) {
+                    code.jump(self.no);
+                }
+            }
+            Op::Filter(filter) if filter.is_identity() => {
+                let reads = filter.cases[0].outputs[0].sets();
+                let present = record.has_all(code, &shape.hull(), &reads);
+                code.require(present, self.no);
+                self.follow(code, node, 0, shape.having(&reads));
+            }
+            Op::Hide(pairs) | Op::Reveal(pairs) if pairs.is_empty() => self.follow(code, node, 0, shape),
+            Op::Test(patterns)
+                if flow.edge(node, MISS) == Some((Way::Next, self.ladder))
+                    && !patterns.iter().any(snet_flow::can_fault) =>
+            {
+                test(code, record, patterns, &shape, self.no, &mut FaultExit::default());
+                return_word(code, 1);
+            }
+            _ => code.jump(self.no),
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! Functions under construction, and their calls to the runtime.
+
+use std::collections::BTreeMap;
+
+use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::{AbiParam, Block, FuncRef, Function, InstBuilder, MemFlagsData};
+use cranelift_codegen::ir::{Signature, StackSlotData, StackSlotKind, TrapCode, Type};
+use cranelift_codegen::ir::{UserFuncName, Value};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use cranelift_module::{FuncId, Linkage, Module};
+use snet_abi::Service;
+
+use crate::Result;
+use crate::program::Program;
+
+/// The functions of one network.
+pub(crate) struct Unit<'a> {
+    pub program: &'a Program<'a>,
+    module: &'a mut dyn Module,
+    services: BTreeMap<Service, FuncId>,
+    functions: Vec<(FuncId, Function)>,
+    context: FunctionBuilderContext,
+}
+
+impl<'a> Unit<'a> {
+    pub fn new(program: &'a Program<'a>, module: &'a mut dyn Module) -> Result<Self> {
+        let (services, context) = (BTreeMap::new(), FunctionBuilderContext::new());
+        let mut unit = Unit { program, module, services, functions: Vec::new(), context };
+        for service in Service::ALL {
+            let id = unit.import(service.symbol(), &vec![I64; service.arity()])?;
+            unit.services.insert(service, id);
+        }
+        Ok(unit)
+    }
+
+    pub fn into_functions(self) -> Vec<(FuncId, Function)> {
+        self.functions
+    }
+
+    /// The index that the next function will get.
+    pub fn next_index(&self) -> u32 {
+        self.functions.len() as u32
+    }
+
+    /// RISC-V passes a C `int` sign-extended.
+    fn signature(&self, params: &[Type], returns: &[Type]) -> Signature {
+        let param = |&ty: &Type| if ty == I32 { AbiParam::new(ty).sext() } else { AbiParam::new(ty) };
+        let mut signature = self.module.make_signature();
+        signature.params.extend(params.iter().map(param));
+        signature.returns.extend(returns.iter().map(param));
+        signature
+    }
+
+    pub fn import(&mut self, symbol: &str, params: &[Type]) -> Result<FuncId> {
+        let signature = self.signature(params, &[]);
+        Ok(self.module.declare_function(symbol, Linkage::Import, &signature)?)
+    }
+
+    /// Builds a function that takes the frame and then `params`, and returns its index. The name is
+    /// for debuggers and profilers.
+    pub fn function(
+        &mut self,
+        name: &str,
+        (params, returns): (&[Type], &[Type]),
+        body: impl FnOnce(&mut Code<'a, '_>, &[Value]),
+    ) -> Result<u32> {
+        let index = self.next_index();
+        let signature = self.signature(&[&[I64], params].concat(), returns);
+        let symbol = format!("{}.{name}.{index}", self.program.flow.module.name);
+        let id = self.module.declare_function(&symbol, Linkage::Local, &signature)?;
+        let mut function = Function::with_name_signature(UserFuncName::testcase(symbol), signature);
+
+        let config = self.module.target_config();
+        let mut b = FunctionBuilder::new(&mut function, &mut self.context);
+        let entry = b.create_block();
+        b.append_block_params_for_function_params(entry);
+        b.switch_to_block(entry);
+        b.seal_block(entry);
+        let args = b.block_params(entry).to_vec();
+        let mut code = Code {
+            b,
+            program: self.program,
+            frame: args[0],
+            module: self.module,
+            services: &self.services,
+            callees: BTreeMap::new(),
+        };
+        body(&mut code, &args[1..]);
+        code.b.seal_all_blocks();
+        code.b.finalize(config);
+        self.functions.push((id, function));
+        Ok(index)
+    }
+}
+
+/// A truth value that may be known at compile time.
+#[derive(Clone, Copy)]
+pub(crate) enum Truth {
+    Known(bool),
+    /// True if it is not zero.
+    Dynamic(Value),
+}
+
+/// One function.
+pub(crate) struct Code<'a, 'f> {
+    pub b: FunctionBuilder<'f>,
+    pub program: &'a Program<'a>,
+    pub frame: Value,
+    module: &'f mut dyn Module,
+    services: &'f BTreeMap<Service, FuncId>,
+    callees: BTreeMap<FuncId, FuncRef>,
+}
+
+impl Code<'_, '_> {
+    pub fn word(&mut self, value: u64) -> Value {
+        self.b.ins().iconst(I64, value as i64)
+    }
+
+    pub fn int(&mut self, value: i32) -> Value {
+        self.b.ins().iconst(I32, i64::from(value as u32))
+    }
+
+    pub fn load(&mut self, ty: Type, base: Value, offset: usize) -> Value {
+        self.b.ins().load(ty, MemFlagsData::new().with_notrap(), base, offset as i32)
+    }
+
+    pub fn store(&mut self, value: Value, base: Value, offset: usize) {
+        self.b.ins().store(MemFlagsData::new().with_notrap(), value, base, offset as i32);
+    }
+
+    /// The address of fresh room on the stack.
+    pub fn scratch(&mut self, bytes: u32) -> Value {
+        let slot = StackSlotData::new(StackSlotKind::ExplicitSlot, bytes, 3);
+        let slot = self.b.create_sized_stack_slot(slot);
+        self.b.ins().stack_addr(I64, slot, 0)
+    }
+
+    pub fn call(&mut self, callee: FuncId, args: &[Value]) {
+        let declare = || self.module.declare_func_in_func(callee, self.b.func);
+        let callee = *self.callees.entry(callee).or_insert_with(declare);
+        self.b.ins().call(callee, args);
+    }
+
+    pub fn service(&mut self, service: Service, args: &[Value]) {
+        self.call(self.services[&service], args);
+    }
+
+    pub fn cold_block(&mut self) -> Block {
+        let block = self.b.create_block();
+        self.b.set_cold_block(block);
+        block
+    }
+
+    pub fn jump(&mut self, block: Block) {
+        self.b.ins().jump(block, &[]);
+    }
+
+    /// Goes on in a block whose predecessors are all there.
+    pub fn enter(&mut self, block: Block) {
+        self.b.switch_to_block(block);
+        self.b.seal_block(block);
+    }
+
+    /// Ends a path that no record takes.
+    pub fn unreachable(&mut self) {
+        self.b.ins().trap(TrapCode::unwrap_user(1));
+    }
+
+    pub fn branch(&mut self, condition: Truth, yes: Block, no: Block) {
+        match condition {
+            Truth::Known(holds) => self.jump(if holds { yes } else { no }),
+            Truth::Dynamic(value) => _ = self.b.ins().brif(value, yes, &[], no, &[]),
+        }
+    }
+
+    /// Leaves for `otherwise` unless the condition holds.
+    pub fn require(&mut self, condition: Truth, otherwise: Block) {
+        if !matches!(condition, Truth::Known(true)) {
+            let next = self.b.create_block();
+            self.branch(condition, next, otherwise);
+            self.enter(next);
+        }
+    }
+
+    pub fn when(&mut self, condition: Truth, body: impl FnOnce(&mut Self)) {
+        match condition {
+            Truth::Known(false) => {}
+            Truth::Known(true) => body(self),
+            Truth::Dynamic(value) => {
+                let block = self.b.create_block();
+                self.detour(value, block, body);
+            }
+        }
+    }
+
+    /// Like `when`, with the body off the hot path.
+    pub fn rarely(&mut self, condition: Value, body: impl FnOnce(&mut Self)) {
+        let block = self.cold_block();
+        self.detour(condition, block, body);
+    }
+
+    fn detour(&mut self, condition: Value, block: Block, body: impl FnOnce(&mut Self)) {
+        let next = self.b.create_block();
+        self.branch(Truth::Dynamic(condition), block, next);
+        self.enter(block);
+        body(self);
+        self.jump(next);
+        self.enter(next);
+    }
+}

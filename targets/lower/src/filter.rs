@@ -1,0 +1,124 @@
+//! The steps that change a record: filters, and hiding and revealing labels.
+
+use cranelift_codegen::ir::Value;
+use snet_flow::NodeId;
+use snet_net::{Case, Cube, Filter, Label, LabelSet, Output, Shape};
+
+use crate::code::{Code, Truth};
+use crate::expr::Evaluator;
+use crate::record::{Count, Record};
+use crate::region::Walk;
+
+impl Walk<'_, '_> {
+    pub fn filter(&mut self, code: &mut Code, node: NodeId, filter: &Filter, shape: &Shape) {
+        let known = shape.hull();
+        let mut guards = Evaluator::new(&filter.exprs, self.record, &known);
+        for case in &filter.cases {
+            let otherwise = case.guard.map(|guard| {
+                let holds = guards.demand(code, guard, &mut self.fault);
+                let otherwise = code.b.create_block();
+                code.require(Truth::Dynamic(holds), otherwise);
+                otherwise
+            });
+            self.case(code, node, case, shape, guards.clone());
+            if let Some(otherwise) = otherwise {
+                code.enter(otherwise);
+            }
+        }
+    }
+
+    fn case(&mut self, code: &mut Code, node: NodeId, case: &Case, shape: &Shape, mut values: Evaluator) {
+        let mut computed = Vec::new();
+        for output in &case.outputs {
+            let mut set = Vec::new();
+            for &(label, value) in &output.tags {
+                set.push((label, values.demand(code, value, &mut self.fault)));
+            }
+            for &(label, read) in &output.fields {
+                set.push((label, values.read(code, read, &mut self.fault)));
+            }
+            computed.push((output, set));
+        }
+
+        let fields = case.outputs.iter().flat_map(|output| &output.fields);
+        let shape = shape.having(&fields.map(|(_, read)| read.label).collect());
+        let (known, record) = (shape.hull(), self.record);
+        let after = |output: &Output| {
+            let sets = output.sets();
+            shape.filter_map(|cube| Some(cube.edit(&output.drop, &sets)))
+        };
+        let Some(((last, last_set), earlier)) = computed.split_last() else {
+            record.count_all(code, &known, Count::Release);
+            return code.jump(self.done);
+        };
+        if shape.is_empty() {
+            return code.unreachable();
+        }
+        if !earlier.is_empty() {
+            // Each earlier output takes references of its own through its own copy of what follows.
+            let saved = record.save(code);
+            for (output, set) in earlier {
+                let edited = assign(code, record, &known, output, set);
+                record.count_all(code, &edited, Count::Retain);
+                self.aside(code, node, after(output));
+                record.restore(code, &saved);
+            }
+        }
+        hand_over_fields(code, record, &known, last);
+        assign(code, record, &known, last, last_set);
+        self.follow(code, node, 0, after(last));
+    }
+}
+
+fn assign(code: &mut Code, record: &Record, known: &Cube, output: &Output, set: &[(Label, Value)]) -> Cube {
+    for &(label, value) in set {
+        record.set_label(code, label, value);
+    }
+    record.edit(code, known, &output.drop, &output.sets())
+}
+
+/// Makes the incoming record's references those of the output.
+fn hand_over_fields(code: &mut Code, record: &Record, known: &Cube, output: &Output) {
+    let mut spare = code.program.fields(&(&(&output.drop | &output.sets()) & &known.may));
+    for (_, read) in &output.fields {
+        if spare.contains(read.label) {
+            spare.remove(read.label);
+        } else {
+            record.count_field(code, known, read.label, Count::Retain);
+        }
+    }
+    spare.iter().for_each(|label| record.count_field(code, known, label, Count::Release));
+}
+
+/// Moves each first label, if present, to the second, unless the record has that already.
+pub(crate) fn move_labels(
+    code: &mut Code,
+    record: &Record,
+    known: &Cube,
+    pairs: impl Iterator<Item = (Label, Label)>,
+) {
+    let (anything, nothing) = (record.anything(), LabelSet::new());
+    for (from, to) in pairs {
+        let present = record.has(code, known, from);
+        code.when(present, |code| {
+            let (clash, vacant, next) = (code.b.create_block(), code.b.create_block(), code.b.create_block());
+            let taken = record.has(code, known, to);
+            code.branch(taken, clash, vacant);
+
+            code.enter(clash);
+            if code.program.is_field(from) {
+                record.count_field(code, known, from, Count::Release);
+            }
+            code.jump(next);
+
+            code.enter(vacant);
+            let value = record.label(code, from);
+            record.set_label(code, to, value);
+            record.edit(code, &anything, &nothing, &LabelSet::from_iter([to]));
+            code.jump(next);
+
+            code.enter(next);
+            record.edit(code, &anything, &LabelSet::from_iter([from]), &nothing);
+        });
+    }
+}

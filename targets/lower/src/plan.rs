@@ -1,0 +1,143 @@
+//! The description of the network for a runtime, and with it each station's functions.
+
+use std::collections::BTreeMap;
+
+use snet_abi::{BoxPlan, Cap, CellPlan, Kind, LabelPlan, Member, Plan, PortPlan, StationPlan};
+use snet_flow::{Layout, NodeId, Op, Slot, source_name};
+use snet_net::{Call, Cell, Concurrency, Id, Label, LabelKind};
+
+use crate::code::Unit;
+use crate::record::number;
+use crate::{Result, boxes, cells, region};
+
+fn numbers(labels: impl IntoIterator<Item = Label>) -> Vec<u32> {
+    labels.into_iter().map(number).collect()
+}
+
+pub(crate) fn build(unit: &mut Unit) -> Result<Plan> {
+    let program = unit.program;
+    let (flow, module) = (program.flow, &program.flow.module);
+    let indices: BTreeMap<NodeId, u32> = flow.stations().zip(0..).collect();
+    let collectors: BTreeMap<u32, u32> = (indices.iter())
+        .filter_map(|(&station, &index)| match flow.graph[station].op {
+            Op::Collect(order) => Some((order, index)),
+            _ => None,
+        })
+        .collect();
+
+    let mut stations = Vec::new();
+    for (&station, region) in &program.regions {
+        let node = &flow.graph[station];
+        let mut orders = node.scope.orders.clone();
+        match node.op {
+            Op::Stamp(order) => orders.push(order),
+            Op::Collect(_) => _ = orders.pop(),
+            _ => {}
+        }
+        let port = |port: &snet_flow::Port| PortPlan {
+            target: indices[&port.target],
+            keep: port.keep,
+            next: port.next,
+            feedback: region.fed_back.contains(port),
+        };
+        stations.push(StationPlan {
+            kind: kind(unit, station)?,
+            layout: program.layouts.id(station).0,
+            stars: node.scope.stars,
+            splits: node.scope.splits,
+            collectors: orders.iter().map(|order| collectors.get(order).copied()).collect(),
+            run: run(unit, station)?,
+            ports: region.ports.iter().map(port).collect(),
+        });
+    }
+
+    let label = |data: &snet_net::LabelData| LabelPlan {
+        name: source_name(&data.name).to_owned(),
+        kind: match data.kind {
+            LabelKind::Field => snet_abi::LabelKind::Field,
+            LabelKind::Tag => snet_abi::LabelKind::Tag,
+            LabelKind::BindingTag => snet_abi::LabelKind::BindingTag,
+        },
+    };
+    Ok(Plan {
+        name: module.name.clone(),
+        labels: module.labels.table().values().map(label).collect(),
+        sites: module.sites.values().map(ToString::to_string).collect(),
+        layouts: program.layouts.table.values().map(layout).collect(),
+        common: program.layouts.common.0,
+        stations,
+        inputs: module.inputs.iter().map(|input| numbers(input.iter())).collect(),
+        declared: module.declared,
+    })
+}
+
+fn layout(layout: &Layout) -> snet_abi::Layout {
+    let offsets_of = |wanted: fn(&Slot) -> bool| {
+        layout.offsets.iter().filter(|(slot, _)| wanted(slot)).map(|(_, &at)| at).collect()
+    };
+    let member = |(slot, &offset): (&Slot, &u32)| {
+        let label = slot.label()?;
+        let mask = layout.offsets.get(&Slot::Mask(label.index() / 64)).copied();
+        Some(Member { label: number(label), offset, mask })
+    };
+    snet_abi::Layout {
+        stride: layout.stride,
+        members: layout.offsets.iter().filter_map(member).collect(),
+        keys: offsets_of(|slot| matches!(slot, Slot::Key(_))),
+        turns: offsets_of(|slot| matches!(slot, Slot::Turn(_))),
+        origin: layout.offsets.get(&Slot::Origin).copied(),
+    }
+}
+
+fn run(unit: &mut Unit, station: NodeId) -> Result<Option<u32>> {
+    Ok(match unit.program.flow.graph[station].op {
+        Op::Output => None,
+        Op::Call(call) => Some(boxes::driver(unit, station, call)?),
+        _ => Some(unit.function("region", (&[], &[]), |code, _| region::run(code, station))?),
+    })
+}
+
+fn kind(unit: &mut Unit, station: NodeId) -> Result<Kind> {
+    Ok(match &unit.program.flow.graph[station].op {
+        Op::Entry(triggers) => Kind::Entry { triggers: numbers(triggers.iter().copied()) },
+        Op::Queue => Kind::Queue,
+        Op::Call(call) => Kind::Box(box_plan(unit, station, *call)?),
+        Op::Cell(cell) => Kind::Cell(cell_plan(unit, station, cell)?),
+        Op::Zip(cell) => Kind::Zip(cell_plan(unit, station, cell)?),
+        Op::Ladder(cell) => Kind::Ladder(cell_plan(unit, station, cell)?, cells::pass(unit, station)?),
+        Op::Once(triggers) => Kind::Once { triggers: numbers(triggers.iter().copied()) },
+        Op::Stamp(_) => Kind::Stamp,
+        Op::Collect(_) => Kind::Collect,
+        Op::Output => Kind::Output,
+        _ => unreachable!("steps are not stations"),
+    })
+}
+
+fn box_plan(unit: &mut Unit, station: NodeId, call: Call) -> Result<BoxPlan> {
+    let decl = &unit.program.flow.module.boxes[call.callee];
+    let emitters = unit.next_index();
+    for variant in 0..decl.outputs.len() {
+        boxes::emitter(unit, station, call, variant)?;
+    }
+    Ok(BoxPlan {
+        name: decl.name.clone(),
+        site: call.site.0,
+        input: numbers(decl.input.iter().flatten().copied()),
+        emitters,
+        variants: decl.outputs.len() as u32,
+        cap: match decl.concurrency {
+            Concurrency::Unlimited => Cap::None,
+            Concurrency::Capped(calls) => Cap::PerReplica(calls),
+            Concurrency::Exclusive => Cap::Exclusive,
+        },
+    })
+}
+
+fn cell_plan(unit: &mut Unit, station: NodeId, cell: &Cell) -> Result<CellPlan> {
+    Ok(CellPlan {
+        site: cell.site.0,
+        patterns: cell.patterns.iter().map(|pattern| numbers(pattern.labels.iter())).collect(),
+        matcher: cells::matcher(unit, station, cell)?,
+        join: cells::join(unit, station, cell)?,
+    })
+}

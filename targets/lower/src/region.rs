@@ -1,0 +1,290 @@
+//! Regions: a record's way from a station through the steps to the ports.
+//!
+//! The walk follows the shape of the records on each path, which is often narrower than that of
+//! the node, so it leaves out the tests and the steps that the path does not need.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem::offset_of;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::{Block, InstBuilder, Value};
+use cranelift_frontend::Variable;
+use snet_abi::{Fault, Frame, Service};
+use snet_flow::{HIT, MISS, NodeId, Op, Port, Region, Slot, Way, exits};
+use snet_net::{Pattern, Route, Shape};
+
+use crate::code::{Code, Truth};
+use crate::expr::{Evaluator, FaultExit};
+use crate::filter::move_labels;
+use crate::program::Program;
+use crate::record::{Record, number};
+
+/// How many stages a record spins through before it queues again, so that an endless loop shares
+/// its worker. It is the same for all records, which keeps them in order at every stage.
+const SPIN_STAGES: i32 = 4096;
+
+/// The slots that a region's steps can write.
+pub(crate) fn written_slots(program: &Program, station: NodeId) -> BTreeSet<Slot> {
+    let mut slots = BTreeSet::new();
+    let slot = |label| Slot::of(label, program.labels);
+    for &step in &program.regions[&station].steps {
+        let node = &program.flow.graph[step];
+        match &node.op {
+            Op::Filter(filter) => {
+                filter.outputs().for_each(|output| slots.extend(output.sets().iter().map(slot)));
+            }
+            Op::Key(..) => slots.extend([Slot::Key(node.scope.splits)]),
+            Op::Hide(pairs) | Op::Reveal(pairs) => {
+                slots.extend(pairs.iter().flat_map(|&(a, b)| [slot(a), slot(b)]));
+            }
+            _ => {}
+        }
+    }
+    slots
+}
+
+/// The body of the function that takes a run of records through a region.
+pub(crate) fn run(code: &mut Code, station: NodeId) {
+    let program = code.program;
+    let layout = program.layout(station);
+    let start = code.load(I64, code.frame, offset_of!(Frame, current));
+    let end = code.load(I64, code.frame, offset_of!(Frame, end));
+    each_record(code, start, layout.stride, |_| end, |code, current| {
+        let written = written_slots(program, station);
+        let record = Record::open(code, Record::at(current, layout), &written);
+        let shape = exits(program.flow, station, &program.shapes[station]).swap_remove(0);
+        walk(code, station, &record, shape);
+    });
+}
+
+/// Loops over the records from `start` to `end`, and returns.
+pub(crate) fn each_record<'a, 'f>(
+    code: &mut Code<'a, 'f>,
+    start: Value,
+    stride: u32,
+    end: impl FnOnce(&mut Code) -> Value,
+    body: impl FnOnce(&mut Code<'a, 'f>, Value),
+) {
+    let (head, exit) = (code.b.create_block(), code.b.create_block());
+    let current = code.b.append_block_param(head, I64);
+    code.b.ins().jump(head, &[start.into()]);
+    code.b.switch_to_block(head);
+    let end = end(code);
+    let more = code.b.ins().icmp(IntCC::UnsignedLessThan, current, end);
+    code.require(Truth::Dynamic(more), exit);
+    body(code, current);
+    let next = code.b.ins().iadd_imm_u(current, i64::from(stride));
+    code.b.ins().jump(head, &[next.into()]);
+    code.enter(exit);
+    code.store(current, code.frame, offset_of!(Frame, current));
+    code.b.ins().return_(&[]);
+}
+
+/// Takes a record from a station to wherever it ends, and goes on behind that.
+pub(crate) fn walk(code: &mut Code, station: NodeId, record: &Record, shape: Shape) {
+    let program = code.program;
+    let region = &program.regions[&station];
+    let spins = |&step: &NodeId| {
+        program.flow.edges(step).iter().any(|&(edge, to)| edge.way == Way::Spin && to == station)
+    };
+    let spin = region.steps.iter().any(spins).then(|| {
+        let (head, fuel, stages) = (code.b.create_block(), code.b.declare_var(I32), code.int(SPIN_STAGES));
+        code.b.def_var(fuel, stages);
+        code.jump(head);
+        code.b.switch_to_block(head);
+        Spin { head, fuel }
+    });
+    let positions = region.steps.iter().enumerate().map(|(position, &step)| (step, position)).collect();
+    Walk::run(code, &Course { station, region, positions, spin }, record, station, shape);
+}
+
+#[derive(Clone, Copy)]
+struct Spin {
+    head: Block,
+    fuel: Variable,
+}
+
+/// What all walks through a region share.
+struct Course<'r> {
+    station: NodeId,
+    region: &'r Region,
+    positions: BTreeMap<NodeId, usize>,
+    spin: Option<Spin>,
+}
+
+/// Where paths meet. In this order, every stop comes after all that lead to it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Stop {
+    Step(usize),
+    Port(usize),
+}
+
+/// One record's way to the ports.
+pub(crate) struct Walk<'w, 'r> {
+    course: &'w Course<'r>,
+    pub record: &'w Record<'w>,
+    pub fault: FaultExit,
+    /// Where to go when the record is stored or gone.
+    pub done: Block,
+    pending: BTreeMap<Stop, (Block, Shape)>,
+}
+
+impl<'w, 'r> Walk<'w, 'r> {
+    fn run(code: &mut Code, course: &'w Course<'r>, record: &'w Record<'w>, from: NodeId, shape: Shape) {
+        let done = code.b.create_block();
+        let mut walk = Walk { course, record, fault: FaultExit::default(), done, pending: BTreeMap::new() };
+        walk.follow(code, from, 0, shape);
+        while let Some((stop, (block, shape))) = walk.pending.pop_first() {
+            code.enter(block);
+            match stop {
+                Stop::Step(position) => walk.step(code, course.region.steps[position], &shape),
+                Stop::Port(port) => walk.port(code, port, &shape),
+            }
+        }
+        walk.fault.close(code, record, |code| code.jump(done));
+        code.enter(done);
+    }
+
+    /// Takes the record on from a node in a walk of its own, and comes back.
+    pub fn aside(&self, code: &mut Code, from: NodeId, shape: Shape) {
+        Walk::run(code, self.course, self.record, from, shape);
+    }
+
+    /// Ends the block by taking one of a node's exits.
+    pub fn follow(&mut self, code: &mut Code, node: NodeId, exit: usize, shape: Shape) {
+        let flow = code.program.flow;
+        match flow.edge(node, exit).filter(|_| !shape.is_empty()) {
+            None => code.unreachable(),
+            Some((way, target)) if flow.graph[target].op.is_station() => {
+                let to_own_head = way == Way::Spin && target == self.course.station;
+                if let Some(Spin { head, fuel }) = self.course.spin.filter(|_| to_own_head) {
+                    let left = code.b.use_var(fuel);
+                    let left = code.b.ins().iadd_imm_s(left, -1);
+                    code.b.def_var(fuel, left);
+                    let spent = code.cold_block();
+                    code.branch(Truth::Dynamic(left), head, spent);
+                    code.enter(spent);
+                }
+                let port = self.course.region.number(Port::of(flow, node, way, target));
+                self.meet(code, Stop::Port(port), &shape);
+            }
+            Some((_, target)) => self.meet(code, Stop::Step(self.course.positions[&target]), &shape),
+        }
+    }
+
+    fn meet(&mut self, code: &mut Code, stop: Stop, shape: &Shape) {
+        let fresh = || (code.b.create_block(), Shape::default());
+        let (block, all) = self.pending.entry(stop).or_insert_with(fresh);
+        all.absorb(shape);
+        code.jump(*block);
+    }
+
+    fn step(&mut self, code: &mut Code, node: NodeId, shape: &Shape) {
+        let (flow, record) = (code.program.flow, self.record);
+        match &flow.graph[node].op {
+            Op::Filter(filter) => return self.filter(code, node, filter, shape),
+            Op::Route(routes, site) => {
+                let taken = |code: &mut Code, branch, shape| self.follow(code, node, branch, shape);
+                if route(code, record, routes, shape, taken) {
+                    self.fault.raise(code, Fault::NoBranch.encode(site.0));
+                }
+                return;
+            }
+            Op::Test(patterns) => {
+                let (hit, missed) = shape.test(patterns, code.program.labels);
+                let on_hit = code.b.create_block();
+                test(code, record, patterns, shape, on_hit, &mut self.fault);
+                self.follow(code, node, MISS, missed);
+                code.enter(on_hit);
+                return self.follow(code, node, HIT, hit);
+            }
+            Op::Key(tag, site) => {
+                let present = record.has(code, &shape.hull(), *tag);
+                self.fault.unless(code, present, Fault::SplitLacks(number(*tag)).encode(site.0));
+                let key = record.label(code, *tag);
+                record.set(code, Slot::Key(flow.graph[node].scope.splits), key);
+            }
+            Op::Hide(pairs) => move_labels(code, record, &shape.hull(), pairs.iter().copied()),
+            Op::Reveal(pairs) => {
+                move_labels(code, record, &shape.hull(), pairs.iter().map(|&(to, from)| (from, to)));
+            }
+            _ => unreachable!("stations end a region"),
+        }
+        self.follow(code, node, 0, exits(flow, node, shape).swap_remove(0));
+    }
+
+    fn port(&mut self, code: &mut Code, index: usize, shape: &Shape) {
+        let layout = code.program.layout(self.course.region.ports[index].target);
+        let at = index * size_of::<snet_abi::Port>();
+        let ports = code.load(I64, code.frame, offset_of!(Frame, ports));
+        let place = code.load(I64, ports, at + offset_of!(snet_abi::Port, next));
+        self.record.write(code, &shape.hull(), place, layout);
+        let next = code.b.ins().iadd_imm_u(place, i64::from(layout.stride));
+        code.store(next, ports, at + offset_of!(snet_abi::Port, next));
+        let end = code.load(I64, ports, at + offset_of!(snet_abi::Port, end));
+        let full = code.b.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, next, end);
+        code.rarely(full, |code| {
+            let index = code.word(index as u64);
+            code.service(Service::PortFull, &[code.frame, index]);
+        });
+        code.jump(self.done);
+    }
+}
+
+/// Tries the routes in turn, and lets `taken` end the block of each. If a record can miss them all,
+/// returns true and goes on in its block.
+pub(crate) fn route(
+    code: &mut Code,
+    record: &Record,
+    routes: &[Route],
+    shape: &Shape,
+    mut taken: impl FnMut(&mut Code, usize, Shape),
+) -> bool {
+    let (labels, mut left) = (code.program.labels, shape.clone());
+    for route in routes {
+        let matching = left.matching(&route.labels, labels);
+        if matching.is_empty() {
+            continue;
+        }
+        let known = left.hull();
+        left = left.not_matching(&route.labels, labels);
+        if left.is_empty() {
+            taken(code, route.branch, matching);
+            return false;
+        }
+        let (matches, otherwise) = (record.matches(code, &known, &route.labels), code.b.create_block());
+        code.require(matches, otherwise);
+        taken(code, route.branch, matching);
+        code.enter(otherwise);
+    }
+    true
+}
+
+/// Leaves for `hit` if the record satisfies one of the patterns.
+pub(crate) fn test(
+    code: &mut Code,
+    record: &Record,
+    patterns: &[Pattern],
+    shape: &Shape,
+    hit: Block,
+    fault: &mut FaultExit,
+) {
+    let labels = code.program.labels;
+    for pattern in patterns {
+        let matching = shape.matching(&pattern.labels, labels);
+        if matching.is_empty() {
+            continue;
+        }
+        let otherwise = code.b.create_block();
+        let matches = record.matches(code, &shape.hull(), &pattern.labels);
+        code.require(matches, otherwise);
+        if let Some(guard) = &pattern.guard {
+            let known = matching.hull();
+            let holds = Evaluator::new(&guard.exprs, record, &known).demand(code, guard.holds, fault);
+            code.require(Truth::Dynamic(holds), otherwise);
+        }
+        code.jump(hit);
+        code.enter(otherwise);
+    }
+}
