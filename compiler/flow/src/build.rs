@@ -155,6 +155,7 @@ impl Builder {
                 self.before(Op::Hide(pairs), first, scope)
             }
             Term::Place(_, body) => self.term(body, next, scope, triggers),
+            Term::Observe(_) => next,
         }
     }
 
@@ -237,6 +238,7 @@ fn extent(term: &Term) -> Option<Extent> {
                 (fan_out <= MAX_GROUP_FAN_OUT).then_some(Extent { size: all.size + size, fan_out })
             })?
         }
+        Term::Observe(_) => return None,
         Term::Call(_) | Term::Cell(_) | Term::Zip(..) | Term::Star(_) | Term::Feedback(_) => {
             return None;
         }

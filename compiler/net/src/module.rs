@@ -37,6 +37,16 @@ pub enum Concurrency {
     Exclusive,
 }
 
+/// How a box's function takes and emits its fields.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Interface {
+    /// As counted references, through `C4SNet.h`.
+    #[default]
+    C4SNet,
+    /// As plain pointers, through `snetout.h`.
+    Raw,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BoxDecl {
     /// Also the C symbol.
@@ -46,7 +56,19 @@ pub struct BoxDecl {
     /// Variant 1 first, each in argument order.
     pub outputs: Vec<Vec<Label>>,
     pub concurrency: Concurrency,
+    pub interface: Interface,
     pub site: Site,
+}
+
+impl BoxDecl {
+    /// The C4SNet function that generated code calls: the box itself, or a raw box's adapter.
+    pub fn entry(&self) -> String {
+        match self.interface {
+            Interface::C4SNet => self.name.clone(),
+            // No box has `__` in its name.
+            Interface::Raw => format!("snet_raw__{}", self.name),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -70,6 +70,7 @@ fn head(reader: &mut Reader) -> Result<Term, Error> {
         "ordered" => Term::Ordered(body),
         "hide" => Term::Hide(reader.label_set()?, body),
         "place" => Term::Place(reader.tokens.number()?, body),
+        "observe" => Term::Observe(Box::new(reader.observer()?)),
         other => return Err(start.error(format!("expected a term, found `{other:.40}`"))),
     })
 }

@@ -58,5 +58,6 @@ fn head(writer: &Writer, term: &Term, indent: &str) -> String {
         Term::Ordered(_) => "ordered ".to_owned(),
         Term::Hide(labels, _) => format!("hide {} ", writer.label_set(labels)),
         Term::Place(rank, _) => format!("place {rank} "),
+        Term::Observe(observer) => format!("observe {}", writer.observer(observer)),
     }
 }

@@ -171,9 +171,19 @@ impl Shape {
         if cell.patterns.iter().any(|p| self.matching(&p.labels, labels).is_empty()) {
             return Shape::default();
         }
+        if cell.merges {
+            let parts = cell.patterns.iter().map(|p| self.matching(&p.labels, labels));
+            return parts.reduce(|a, b| a.merged(&b)).unwrap_or_default();
+        }
         let all = cell.patterns.iter().fold(LabelSet::new(), |all, p| &all | &p.labels);
         let first = self.matching(&cell.patterns[0].labels, labels);
         first.filter_map(|cube| Some(cube.edit(&all, &all)))
+    }
+
+    /// The records that have the labels of one of these and one of those.
+    fn merged(&self, other: &Shape) -> Shape {
+        let pairs = self.cubes.iter().flat_map(|a| other.cubes.iter().map(move |b| (a, b)));
+        pairs.map(|(a, b)| Cube { must: &a.must | &b.must, may: &a.may | &b.may }).collect()
     }
 }
 

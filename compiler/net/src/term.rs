@@ -1,6 +1,6 @@
 //! The combinators.
 
-use crate::{BoxId, Exprs, Filter, Label, LabelSet, Site, Value};
+use crate::{BoxId, Exprs, Filter, Label, LabelSet, Observer, Site, Value};
 
 /// A network with one input stream and one output stream.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,6 +32,7 @@ pub enum Term {
     Hide(LabelSet, Box<Term>),
     /// `A @ n`.
     Place(u32, Box<Term>),
+    Observe(Box<Observer>),
 }
 
 /// One place where a box stands. A record that does not match its input is a fault.
@@ -65,6 +66,10 @@ pub struct Guard {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Cell {
     pub patterns: Vec<Pattern>,
+    /// If so, the joined record has every label of every stored record, hidden ones too, and on a
+    /// clash the latest arrival wins. Otherwise it is the first pattern's record, overwritten in
+    /// pattern order with just the pattern's labels from each other slot.
+    pub merges: bool,
     pub site: Site,
 }
 
@@ -125,7 +130,9 @@ impl Term {
     /// The direct operands.
     pub fn operands(&self) -> &[Term] {
         match self {
-            Term::Filter(_) | Term::Call(_) | Term::Cell(_) | Term::Zip(..) => &[],
+            Term::Filter(_) | Term::Call(_) | Term::Cell(_) | Term::Zip(..) | Term::Observe(_) => {
+                &[]
+            }
             Term::Serial(parts) | Term::Choice(Choice { branches: parts, .. }) => parts,
             Term::Star(Loop { body, .. })
             | Term::Feedback(Loop { body, .. })
@@ -138,7 +145,9 @@ impl Term {
 
     pub fn operands_mut(&mut self) -> &mut [Term] {
         match self {
-            Term::Filter(_) | Term::Call(_) | Term::Cell(_) | Term::Zip(..) => &mut [],
+            Term::Filter(_) | Term::Call(_) | Term::Cell(_) | Term::Zip(..) | Term::Observe(_) => {
+                &mut []
+            }
             Term::Serial(parts) | Term::Choice(Choice { branches: parts, .. }) => parts,
             Term::Star(Loop { body, .. })
             | Term::Feedback(Loop { body, .. })

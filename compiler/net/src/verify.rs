@@ -77,6 +77,7 @@ impl<'a> Verifier<'a> {
                 self.labels(labels)?;
                 require(labels.is_disjoint(self.module.labels.binding()), "a binding tag is hidden")
             }
+            Term::Observe(observer) => self.site(observer.site),
             Term::Serial(_) | Term::Ordered(_) | Term::Place(..) => Ok(()),
         }
     }

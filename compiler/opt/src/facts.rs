@@ -13,7 +13,9 @@ pub(crate) struct Facts {
     pub reads: LabelSet,
     /// The labels that it changes, adds or drops.
     pub writes: LabelSet,
-    /// It has a synchrocell, a feedback, an initialiser or a capped box.
+    /// It has an observer, which looks at every label besides.
+    pub observes: bool,
+    /// It has a synchrocell, a feedback, an initialiser, an observer or a capped box.
     pub state: bool,
     pub initialiser: bool,
     /// It has a star or a feedback, so one record's work may never end.
@@ -58,6 +60,7 @@ impl Facts {
         Facts {
             reads: sets(&self.reads, &other.reads),
             writes: sets(&self.writes, &other.writes),
+            observes: flags(self.observes, other.observes),
             state: flags(self.state, other.state),
             initialiser: flags(self.initialiser, other.initialiser),
             loops: flags(self.loops, other.loops),
@@ -106,6 +109,8 @@ impl Facts {
                 self.stalls |= self.loops;
                 self.reorders = false;
             }
+            // Its messages tell its instances apart, and it may wait for a peer.
+            Term::Observe(_) => (self.observes, self.state, self.stalls) = (true, true, true),
             Term::Serial(_) | Term::Hide(..) | Term::Place(..) => {}
         }
         // No input causes an initialiser's output, so no order can be claimed for it.
@@ -121,4 +126,9 @@ impl Facts {
 /// The same as [`Facts::initialiser`], without the cost of the other facts.
 pub(crate) fn has_initialiser(term: &Term, boxes: &Boxes) -> bool {
     term.any(&|term| matches!(term, Term::Call(call) if boxes[call.callee].input.is_none()))
+}
+
+/// Whether a term must stay even if no record enters it.
+pub(crate) fn is_pinned(term: &Term, boxes: &Boxes) -> bool {
+    has_initialiser(term, boxes) || term.any(&|term| matches!(term, Term::Observe(_)))
 }

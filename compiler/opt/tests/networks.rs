@@ -34,6 +34,7 @@ fn outline(term: &Term) -> String {
         Term::Ordered(_) => "ordered",
         Term::Hide(..) => "hide",
         Term::Place(..) => "place",
+        Term::Observe(_) => "observe",
     };
     format!("{name}({})", term.operands().iter().map(outline).collect::<Vec<_>>().join(" "))
 }

@@ -186,7 +186,7 @@ impl Expander<'_> {
             self.report(error);
             return None;
         }
-        Some(Cell { patterns: self.patterns(patterns), site: self.site(span) })
+        Some(Cell { patterns: self.patterns(patterns), merges: false, site: self.site(span) })
     }
 
     fn instance(&mut self, id: DefId, span: Span) -> Option<NodeId> {
@@ -260,7 +260,7 @@ impl Expander<'_> {
             return id;
         }
         let site = self.site(name.span);
-        let decl = BoxDecl { name: name.text.clone(), input, outputs, concurrency, site };
+        let decl = BoxDecl { name: name.text.clone(), input, outputs, concurrency, interface: Default::default(), site };
         let id = self.boxes.push(decl);
         self.symbols.insert(name.text.clone(), (id, name.span));
         self.warn_of_marks(def);

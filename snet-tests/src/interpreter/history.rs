@@ -39,7 +39,8 @@ pub enum Order {
 #[derive(Default)]
 pub struct History {
     pub(super) events: Table<Event, Origin>,
-    /// A record that took a synchrocell's slot, and a later one that could have.
+    /// A record that took a synchrocell's slot, and a later one that could have or that overwrote
+    /// one of its values.
     pub(super) contests: Vec<(Event, Event)>,
     pub(super) outputs: Vec<Event>,
     known: HashMap<(Event, BTreeSet<Event>), bool>,

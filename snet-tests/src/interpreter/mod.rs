@@ -13,7 +13,10 @@ mod wiring;
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
-use snet_net::{BoxDecl, Cell, Choice, Filter, LabelSet, Module, Pattern, Split, Table, Term, id};
+use snet_net::{
+    BoxDecl, Cell, Choice, Filter, LabelSet, Module, Observer, Pattern, Site, Split, Table, Term,
+    id,
+};
 
 pub use boxes::Boxes;
 pub use history::History;
@@ -34,6 +37,8 @@ pub enum Fault {
 #[derive(Default)]
 pub struct Run {
     pub outputs: Vec<Record>,
+    /// What each observer saw.
+    pub observed: Vec<(Site, Record)>,
     pub faults: Vec<Fault>,
     pub history: History,
 }
@@ -98,6 +103,7 @@ enum Role<'m> {
     Input,
     Output,
     Pass,
+    Observe(&'m Observer),
     Filter(&'m Filter),
     Call(&'m BoxDecl),
     /// Slots keep their records after the join, which is what makes the cell spent.

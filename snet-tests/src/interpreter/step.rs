@@ -1,8 +1,9 @@
 //! What each kind of process does with one record.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use snet_net::{BoxDecl, Cell, LabelData, LabelSet};
+use snet_net::{BoxDecl, Cell, LabelData, LabelSet, Labels};
 
 use super::primitives::{
     apply, binding_tags_agree, matches, satisfies, satisfies_any, tag, without,
@@ -38,6 +39,10 @@ impl<'m> Machine<'m> {
                 self.run.outputs.push(token.record);
             }
             Role::Pass => self.send(me, out, token),
+            Role::Observe(observer) => {
+                self.run.observed.push((observer.site, token.record.clone()));
+                self.send(me, out, token);
+            }
             Role::Filter(filter) => {
                 for record in apply(filter, &token.record, labels)? {
                     self.send(me, out, Token { record, ..token.clone() });
@@ -142,21 +147,48 @@ impl<'m> Machine<'m> {
         let Some(parts) = slots.iter().map(Option::as_ref).collect::<Option<Vec<_>>>() else {
             return Ok(());
         };
-        let mut joined = Token { turns: token.turns, causes: vec![], ..parts[0].clone() };
-        for (part, pattern) in parts.iter().zip(&cell.patterns) {
-            for label in pattern.labels.iter().map(|label| &labels[label]) {
-                joined.record.0.insert(label.clone(), part.record.0[label].clone());
-            }
-            joined.causes.push(part.causes[0]);
-        }
-        joined.causes.sort();
-        joined.causes.dedup();
-        self.send(me, out, joined);
+        let causes = BTreeSet::from_iter(parts.iter().map(|part| part.causes[0]));
+        let joined = if cell.merges { self.merge(parts) } else { join(&parts, cell, labels) };
+        self.send(me, out, Token { turns: token.turns, causes: Vec::from_iter(causes), ..joined });
         Ok(())
+    }
+
+    /// Every label of every part, with the value of the last to arrive.
+    fn merge(&mut self, mut parts: Vec<&Token>) -> Token {
+        parts.sort_by_key(|part| part.causes[0]);
+        let mut merged = parts[0].clone();
+        for (index, later) in parts.iter().enumerate() {
+            for earlier in parts[..index].iter().filter(|earlier| earlier.clashes_with(later)) {
+                self.run.history.contests.push((earlier.causes[0], later.causes[0]));
+            }
+            merged.record.0.extend(later.record.0.clone());
+            for (frame, newer) in merged.hidden.iter_mut().zip(&later.hidden) {
+                frame.0.extend(newer.0.clone());
+            }
+        }
+        merged
     }
 }
 
+/// The first part, with the patterns' labels from the others.
+fn join(parts: &[&Token], cell: &Cell, labels: &Labels) -> Token {
+    let mut joined = parts[0].clone();
+    for (part, pattern) in parts.iter().zip(&cell.patterns) {
+        for label in pattern.labels.iter().map(|label| &labels[label]) {
+            joined.record.0.insert(label.clone(), part.record.0[label].clone());
+        }
+    }
+    joined
+}
+
 impl Token {
+    /// Whether the two have different values for one label, hidden or not.
+    fn clashes_with(&self, other: &Token) -> bool {
+        let mut frames =
+            self.hidden.iter().zip(&other.hidden).chain([(&self.record, &other.record)]);
+        frames.any(|(a, b)| a.0.iter().any(|(label, x)| b.0.get(label).is_some_and(|y| x != y)))
+    }
+
     fn hide(&mut self, hidden: impl Fn(&LabelData) -> bool) {
         let taken = self.record.0.extract_if(.., |label, _| hidden(label));
         self.hidden.push(Record(taken.collect()));

@@ -83,6 +83,7 @@ impl<'m> Machine<'m> {
                 self.spawn(Role::Hide(labels), body)
             }
             Term::Place(_, body) => self.wire(body, out, blank),
+            Term::Observe(observer) => self.spawn(Role::Observe(observer), out),
         }
     }
 }

@@ -37,7 +37,7 @@ pub fn interpret(module: &Module, input: &str, seed: u64) -> Run {
 impl Oracle {
     /// The network may use the boxes of random networks.
     pub fn new(module: &Module, input: &str) -> Result<Oracle, Unfit> {
-        let Run { outputs, faults, mut history } = interpret(module, input, 0);
+        let Run { outputs, faults, mut history, .. } = interpret(module, input, 0);
         if !faults.is_empty() {
             return Err(Unfit::Faulty);
         } else if !history.fixes_contents() {

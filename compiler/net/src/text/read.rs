@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use super::tokens::Kind;
 use super::{Tokens, UNARY, binary_ops};
 use crate::{
-    BoxDecl, Call, Case, Cell, Concurrency, Error, Exprs, Filter, Guard, Label, LabelKind,
-    LabelSet, Labels, Module, Op, Output, Pattern, Position, Read, Route, Site, SiteData, Table,
-    Term, Value, Verifier,
+    BoxDecl, Call, Case, Cell, Concurrency, Destination, Detail, Error, Exprs, Filter, Guard,
+    Interface, Label, LabelKind, LabelSet, Labels, Module, Observer, Op, Output, Pattern, Position,
+    Read, Route, Side, Site, SiteData, Table, Term, Value, Verifier,
 };
 
 /// The file of the sites that the text leaves unnumbered.
@@ -83,7 +83,8 @@ impl<'a> Reader<'a> {
         } else {
             Concurrency::Unlimited
         };
-        let decl = BoxDecl { name, input, outputs, concurrency, site };
+        let interface = if self.tokens.eat("raw") { Interface::Raw } else { Interface::C4SNet };
+        let decl = BoxDecl { name, input, outputs, concurrency, interface, site };
         self.check(start, |verifier| verifier.box_decl(&decl))?;
         self.module.boxes.push(decl);
         Ok(())
@@ -161,7 +162,29 @@ impl<'a> Reader<'a> {
     }
 
     pub fn cell(&mut self) -> Result<Cell, Error> {
-        Ok(Cell { site: self.site()?, patterns: self.patterns()? })
+        let (site, merges) = (self.site()?, self.tokens.eat("merges"));
+        Ok(Cell { site, merges, patterns: self.patterns()? })
+    }
+
+    pub fn observer(&mut self) -> Result<Observer, Error> {
+        let site = self.site()?;
+        let tokens = &mut self.tokens;
+        let side = Side::ALL.into_iter().find(|side| tokens.eat(side.name()));
+        let side = side.ok_or_else(|| tokens.expected("`before` or `after`"))?;
+        let position = tokens.name()?;
+        let detail = Detail::ALL.into_iter().find(|detail| tokens.eat(detail.name()));
+        let detail =
+            detail.ok_or_else(|| tokens.expected("`labels`, `tagvalues` or `allvalues`"))?;
+        let code = if tokens.eat("code") { Some(tokens.name()?) } else { None };
+        let interactive = tokens.eat("interactive");
+        let destination = if tokens.eat("file") {
+            Destination::File(tokens.name()?)
+        } else if tokens.eat("tcp") {
+            Destination::Tcp { address: tokens.name()?, port: tokens.number()? }
+        } else {
+            return Err(tokens.expected("`file` or `tcp`"));
+        };
+        Ok(Observer { position, side, detail, code, destination, interactive, site })
     }
 
     pub fn patterns(&mut self) -> Result<Vec<Pattern>, Error> {

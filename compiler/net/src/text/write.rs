@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::{UNARY, binary_ops};
 use crate::{
-    BinaryOp, BoxDecl, Call, Cell, Concurrency, Exprs, Filter, Id, Label, LabelKind, LabelSet,
-    Module, Op, Output, Pattern, Read, Route, Site, Value,
+    BinaryOp, BoxDecl, Call, Cell, Concurrency, Destination, Exprs, Filter, Id, Interface, Label,
+    LabelKind, LabelSet, Module, Observer, Op, Output, Pattern, Read, Route, Site, Value,
 };
 
 /// How deep operations nest in one line.
@@ -50,7 +50,9 @@ impl<'a> Writer<'a> {
             Concurrency::Capped(calls) => format!(" capped {calls}"),
             Concurrency::Exclusive => " exclusive".to_owned(),
         };
-        format!("box {} {} {input}-> [{outputs}]{cap}\n", name(&decl.name), self.site(decl.site))
+        let raw = if decl.interface == Interface::Raw { " raw" } else { "" };
+        let (name, site) = (name(&decl.name), self.site(decl.site));
+        format!("box {name} {site} {input}-> [{outputs}]{cap}{raw}\n")
     }
 
     pub fn site(&self, site: Site) -> String {
@@ -83,7 +85,20 @@ impl<'a> Writer<'a> {
     }
 
     pub fn cell(&self, cell: &Cell) -> String {
-        format!("{} {}", self.site(cell.site), self.patterns(&cell.patterns))
+        let merges = if cell.merges { " merges" } else { "" };
+        format!("{}{merges} {}", self.site(cell.site), self.patterns(&cell.patterns))
+    }
+
+    pub fn observer(&self, observer: &Observer) -> String {
+        let mut words = vec![self.site(observer.site), observer.side.name().to_owned()];
+        words.extend([name(&observer.position), observer.detail.name().to_owned()]);
+        words.extend(observer.code.as_ref().map(|code| format!("code {}", quoted(code))));
+        words.extend(observer.interactive.then(|| "interactive".to_owned()));
+        words.push(match &observer.destination {
+            Destination::File(path) => format!("file {}", quoted(path)),
+            Destination::Tcp { address, port } => format!("tcp {} {port}", quoted(address)),
+        });
+        words.join(" ")
     }
 
     pub fn patterns(&self, patterns: &[Pattern]) -> String {

@@ -45,11 +45,13 @@ impl Sweep<'_> {
             }
             Term::Star(_) | Term::Feedback(_) => {
                 // What no round of the loop reads is as dead after each round as after the last.
-                let dead = dead - &Facts::of(term, boxes).reads;
+                let Facts { reads, observes, .. } = Facts::of(term, boxes);
+                let dead = if observes { LabelSet::new() } else { dead - &reads };
                 self.term(&mut term.operands_mut()[0], &dead);
                 dead
             }
             Term::Hide(hidden, body) => &(&self.term(body, dead) - hidden) | &(dead & hidden),
+            Term::Observe(_) => LabelSet::new(),
             Term::Cell(_) | Term::Zip(..) => dead.clone(),
             Term::Choice(_) | Term::Split(_) | Term::Ordered(_) | Term::Place(..) => {
                 let each: Vec<_> =

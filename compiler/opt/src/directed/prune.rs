@@ -4,7 +4,7 @@ use snet_net::{Choice, Loop, Module, Pattern, Shape, Term};
 
 use super::{Trace, rewrite, take, unwrap};
 use crate::applied::site_of;
-use crate::facts::has_initialiser;
+use crate::facts::is_pinned;
 use crate::{Log, Pass};
 
 pub(crate) const PRUNE: Pass = Pass {
@@ -23,8 +23,8 @@ pub(crate) const PRUNE: Pass = Pass {
 };
 
 fn prune(term: &mut Term, trace: &Trace, module: &Module, log: &mut Log) {
-    // Law: a term that gets no record and has no initialiser does nothing.
-    if trace.input.is_empty() && !has_initialiser(term, &module.boxes) {
+    // Law: a term that gets no record and has no initialiser or observer does nothing.
+    if trace.input.is_empty() && !is_pinned(term, &module.boxes) {
         if *term != Term::IDENTITY {
             site_of(&take(term)).into_iter().for_each(|site| log.note("drop-unreached", site));
         }
@@ -64,13 +64,12 @@ fn prune_choice(
     log: &mut Log,
 ) -> Option<Term> {
     let (taken, refused) = input.route(&choice.routes, &module.labels);
-    // Law: a route that no record takes can go, and so can a branch that then has no route and no
-    // initialiser.
+    // Law: a route that no record takes can go, and so can a branch that then has no route,
+    // initialiser or observer.
     let before = (choice.routes.len(), choice.branches.len());
     let mut taken = taken.iter();
     choice.routes.retain(|_| taken.next().is_some_and(|shape| !shape.is_empty()));
-    let mut live: Vec<_> =
-        choice.branches.iter().map(|b| has_initialiser(b, &module.boxes)).collect();
+    let mut live: Vec<_> = choice.branches.iter().map(|b| is_pinned(b, &module.boxes)).collect();
     choice.routes.iter().for_each(|route| live[route.branch] = true);
     let mut numbers = Vec::new();
     for (branch, live) in std::mem::take(&mut choice.branches).into_iter().zip(live) {
@@ -92,7 +91,7 @@ fn prune_choice(
 }
 
 fn prune_star(star: &mut Loop, trace: &Trace, module: &Module, log: &mut Log) -> Option<Term> {
-    if star.patterns.iter().any(Pattern::can_fault) || has_initialiser(&star.body, &module.boxes) {
+    if star.patterns.iter().any(Pattern::can_fault) || is_pinned(&star.body, &module.boxes) {
         return None;
     }
     let (left, entered) = trace.input.test(&star.patterns, &module.labels);

@@ -4,7 +4,7 @@ use snet_net::{Case, Choice, Exprs, Filter, Module, Output, Shape, Term};
 
 use super::trace::edited;
 use super::{Trace, rewrite, take};
-use crate::facts::has_initialiser;
+use crate::facts::is_pinned;
 use crate::filters::compose;
 use crate::{Log, Pass};
 
@@ -64,7 +64,7 @@ fn fuse(filter: &Filter, choice: &Choice, input: &Shape, module: &Module) -> Opt
         other => (*other == Term::IDENTITY).then_some(&identity),
     };
     let seconds: Vec<_> = filter.outputs().map(second).collect::<Option<_>>()?;
-    if choice.branches.iter().any(|branch| has_initialiser(branch, &module.boxes)) {
+    if choice.branches.iter().any(|branch| is_pinned(branch, &module.boxes)) {
         return None;
     }
     compose(filter, &seconds)

@@ -74,6 +74,7 @@ fn follow(term: &Term, input: &Shape, traces: &mut [Trace], module: &Module) -> 
             let decl = &module.boxes[call.callee];
             union((0..decl.outputs.len()).map(|variant| input.after_box(decl, variant, labels)))
         }
+        Term::Observe(_) => input.clone(),
         Term::Cell(cell) => union([input.clone(), input.joined(cell, labels)]),
         Term::Zip(cell, exits) => {
             let (left, entered) = input.test(exits, labels);

@@ -31,7 +31,7 @@ define_language! {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Leaf {
     Filter(FilterId),
-    /// A box, a cell or a zip, or a combinator without its operands.
+    /// A box, a cell, a zip or an observer, or a combinator without its operands.
     Head(HeadId),
 }
 
@@ -66,7 +66,7 @@ fn add_before(graph: &mut Graph, term: &Term, rest: Id) -> Id {
             let leaf = Node::Leaf(Leaf::Head(graph.analysis.heads.push(head(term))));
             let head = graph.add(leaf.clone());
             match term {
-                Term::Call(_) | Term::Cell(_) | Term::Zip(..) => leaf,
+                Term::Call(_) | Term::Cell(_) | Term::Zip(..) | Term::Observe(_) => leaf,
                 Term::Choice(_) => Node::Choice([head, graph.add(Node::Branches(operands))]),
                 Term::Split(_) => Node::Split([head, operands[0]]),
                 Term::Hide(..) => Node::Hide([head, operands[0]]),

@@ -73,7 +73,7 @@ fn drop_identity(m: &mut Match) -> Option<Id> {
 /// Law: a label that `A` neither reads nor writes is inherited just as a hidden one travels.
 fn drop_hide(m: &mut Match) -> Option<Id> {
     let (Term::Hide(hidden, _), facts) = (m.head("?head"), m.facts("?a")) else { return None };
-    if !hidden.is_disjoint(&facts.reads) || !hidden.is_disjoint(&facts.writes) {
+    if facts.observes || !hidden.is_disjoint(&facts.reads) || !hidden.is_disjoint(&facts.writes) {
         return None;
     }
     m.report(m.get("?a"));

@@ -53,6 +53,7 @@ impl Generator {
             return match self.0.u8(..16) {
                 0 => "identity".to_owned(),
                 1 => self.cell(),
+                2 if self.0.bool() => "observe before t allvalues file log".to_owned(),
                 _ => self.filter(),
             };
         };
@@ -85,7 +86,8 @@ impl Generator {
     }
 
     fn cell(&mut self) -> String {
-        format!("cell [{{f}}, {}]", if self.0.bool() { "{<a>}".into() } else { self.pattern() })
+        let second = if self.0.bool() { "{<a>}".into() } else { self.pattern() };
+        format!("cell {} [{{f}}, {second}]", self.pick(&["", "merges"]))
     }
 
     fn choice(&mut self, depth: u32) -> String {

@@ -7,7 +7,7 @@ mod generate;
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use snet_net::{Module, Term, parse};
+use snet_net::{Module, Site, Term, parse};
 use snet_opt::{PASSES, Target, optimise};
 use snet_tests::interpreter::{self, Boxes, Fault};
 use snet_tests::random::{self, Oracle};
@@ -26,6 +26,14 @@ fn run(module: &Module, input: &str, seed: u64, steps: usize) -> (Vec<String>, V
     (run.outputs.iter().map(|record| format!("{record}\n")).collect(), run.faults)
 }
 
+fn observed(module: &Module, input: &str) -> Vec<(Site, String)> {
+    let run = interpreter::run(module, &BOXES, &Record::from_text(input), 0, 100_000);
+    let mut seen: Vec<_> =
+        run.observed.iter().map(|(at, record)| (*at, record.to_string())).collect();
+    seen.sort();
+    seen
+}
+
 /// Optimises for a target that depends on the seed, and notes the rules that fire.
 fn optimised(source: &Module, seed: u64, fired: &mut BTreeSet<&'static str>) -> Module {
     let mut module = source.clone();
@@ -38,6 +46,9 @@ fn optimised(source: &Module, seed: u64, fired: &mut BTreeSet<&'static str>) -> 
 /// Compares the contents, and the order where the source fixes it. A racy source has no one answer.
 fn compare(source: &Module, module: &Module, input: &str) -> Result<(), String> {
     let Ok(oracle) = Oracle::new(source, input) else { return Ok(()) };
+    if observed(source, input) != observed(module, input) {
+        return Err("an observer sees other records".to_owned());
+    }
     (0..3).try_for_each(|schedule| match run(module, input, schedule, 100_000) {
         (outputs, faults) if faults.is_empty() => oracle.judge(&outputs.concat()),
         (_, faults) => Err(format!("new faults: {faults:?}")),

@@ -29,6 +29,7 @@ fn outline(term: &Term, module: &Module) -> String {
         Term::Ordered(_) => "ordered".to_owned(),
         Term::Hide(hidden, _) => format!("hide {}", names(hidden)),
         Term::Place(rank, _) => format!("place {rank}"),
+        Term::Observe(observer) => format!("{} {}", observer.side.name(), observer.position),
     };
     let operands = term.operands().iter().map(|operand| format!(" {}", outline(operand, module)));
     format!("({head}{})", String::from_iter(operands))
