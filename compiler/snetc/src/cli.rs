@@ -3,19 +3,20 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
 use crate::legacy::LegacyArgs;
-use crate::report::Verbosity;
+use crate::report::{Error, Result, Verbosity};
 
 const EXAMPLES: &str = "\
 Examples:
-  snetc primes.snet boxes.c -o primes             build a program
-  echo '{<n=10>}' | snetc run primes.snet boxes.c build it and run it
-  snetc check primes.snet                         find mistakes, print the signature
-  snetc primes.snet --emit header -o boxes.h      write the boxes' C prototypes
-  snetc bench primes.snet boxes.c -i in.txt       time it on 1, 2, 4, ... workers
-  snetc -c primes.snet -o primes.o                make an object for a C program
+  snetc primes.snet boxes.c -o primes               build a program
+  echo '{<n=10>}' | snetc run primes.snet boxes.c   build it and run it
+  snetc check primes.snet                           find mistakes, print the signature
+  snetc primes.snet --emit header -o boxes.h        write the boxes' C prototypes
+  snetc bench primes.snet boxes.c -i in.txt         time it on 1, 2, 4, ... workers
+  snetc -c primes.snet -o primes.o                  make an object for a C program
   eval \"$(snetc config --env)\"; make all front    build a project of the 2013 toolchain";
 
 /// An optimising compiler for S-Net
@@ -33,6 +34,22 @@ pub struct Cli {
     pub copyright: bool,
 }
 
+impl Cli {
+    /// Exits after printing help, or most complaints.
+    pub fn read(args: &[OsString]) -> Result<Cli> {
+        Cli::try_parse_from(args).map_err(|error| {
+            // Of `-foo`, clap would name only `-f`.
+            let start = error.get(ContextKind::InvalidArg).map(ToString::to_string);
+            let start = start.filter(|start| error.kind() == ErrorKind::UnknownArgument && start.len() == 2);
+            let mut words = args.iter().filter_map(|arg| arg.to_str()).filter(|arg| arg.starts_with('-'));
+            match start.and_then(|start| words.find(|word| word.starts_with(&start))) {
+                Some(flag) => Error::Usage(format!("unknown flag `{flag}`\nhelp: `snetc --help` lists the flags; under `run`, a program's own go after `--`")),
+                None => error.exit(),
+            }
+        })
+    }
+}
+
 #[derive(Subcommand)]
 pub enum Command {
     /// Build a network in a temporary folder and run it
@@ -45,6 +62,8 @@ pub enum Command {
     Bench(BenchArgs),
     /// Unpack the headers, the runtime and snet.mkf, and say where they are
     Config(ConfigArgs),
+    #[command(flatten)]
+    Tool(crate::tools::Tool),
 }
 
 /// What a build writes.

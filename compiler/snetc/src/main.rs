@@ -18,17 +18,16 @@ mod report;
 mod run;
 mod scratch;
 mod stages;
+mod tools;
 
 use std::process::ExitCode;
-
-use clap::Parser;
 
 use cli::{Cli, Command};
 use report::Result;
 
 fn main() -> ExitCode {
-    let cli = Cli::parse_from(legacy::respell(std::env::args_os()));
-    dispatch(&cli).map_or_else(report::Error::report, |()| ExitCode::SUCCESS)
+    let cli = Cli::read(&legacy::respell(std::env::args_os()));
+    cli.and_then(|cli| dispatch(&cli)).map_or_else(report::Error::report, |()| ExitCode::SUCCESS)
 }
 
 fn dispatch(cli: &Cli) -> Result<()> {
@@ -40,5 +39,6 @@ fn dispatch(cli: &Cli) -> Result<()> {
         Some(Command::Opt(args)) => stages::on_large_stack(|| opt::command(args)),
         Some(Command::Bench(args)) => bench::command(args),
         Some(Command::Config(args)) => config::command(args),
+        Some(Command::Tool(tool)) => tools::command(tool),
     }
 }

@@ -34,16 +34,20 @@ pub fn check(args: &CheckArgs) -> Result<()> {
     output::print(format!("{}\n", analyse(&args.file, &args.source)?.signature))
 }
 
-/// Runs the front end and prints its diagnostics.
-pub fn analyse(file: &Path, args: &SourceArgs) -> Result<Network> {
-    args.verbosity().phase("checking the network");
-    let options = snet_sema::Options {
+pub fn options(args: &SourceArgs) -> snet_sema::Options {
+    snet_sema::Options {
         top: args.top.clone(),
         defines: args.defines.clone(),
         include_dirs: args.include_dirs.clone(),
         metadata_files: args.metadata.clone(),
-    };
-    let analysis = snet_sema::analyse(file, &options);
+        ..Default::default()
+    }
+}
+
+/// Runs the front end and prints its diagnostics.
+pub fn analyse(file: &Path, args: &SourceArgs) -> Result<Network> {
+    args.verbosity().phase("checking the network");
+    let analysis = snet_sema::analyse(file, &options(args));
     if analysis.module.is_none() || args.verbosity().shows_warnings() {
         report::say(analysis.render(report::colour()));
     }

@@ -39,7 +39,7 @@ fn mistakes_in_the_source_give_1_and_on_the_command_line_2() {
     project.fails("snetc check bad.snet", 1, &["bad.snet:1:27"]);
     project.fails("snetc absent.snet", 1, &["absent.snet"]);
     project.fails("snetc double.snet absent.c", 1, &["cannot read absent.c"]);
-    project.fails("snetc double.snet -frobnicate", 2, &["-f"]);
+    project.fails("snetc double.snet -frobnicate", 2, &["unknown flag `-frobnicate`"]);
     project.fails("snetc double.snet -O4", 2, &["-O"]);
     project.fails("snetc boxes.c", 2, &["no network"]);
     project.fails("snetc double.snet bad.snet", 2, &["both networks"]);

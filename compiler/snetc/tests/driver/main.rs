@@ -9,3 +9,4 @@ mod legacy;
 mod make;
 mod outputs;
 mod project;
+mod tools;

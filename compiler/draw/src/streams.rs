@@ -1,0 +1,92 @@
+//! The variants that travel on each stream of a term when exactly the top net's inputs arrive.
+
+use snet_net::{Cube, Id, Label, LabelSet, Loop, Module, Shape, Term};
+
+/// A tree of the same form as its term.
+#[derive(Default)]
+pub struct Streams {
+    pub input: Shape,
+    pub output: Shape,
+    pub operands: Vec<Streams>,
+    visited: bool,
+}
+
+impl Streams {
+    /// A hidden label travels under a number that the module does not use.
+    pub fn of(module: &Module) -> Streams {
+        let exactly = |input: &LabelSet| Cube { must: input.clone(), may: input.clone() };
+        let mut streams = Streams::default();
+        streams.send(&module.body, &module.inputs.iter().map(exactly).collect(), module, 0);
+        streams
+    }
+
+    /// Adds to the input, and gives all the output so far. `hidings` enclose the term.
+    fn send(&mut self, term: &Term, more: &Shape, module: &Module, hidings: usize) -> Shape {
+        if self.input.absorb(more) || !self.visited {
+            self.visited = true;
+            self.operands.resize_with(term.operands().len(), Streams::default);
+            let output = self.follow(term, module, hidings);
+            self.output.absorb(&output);
+        }
+        self.output.clone()
+    }
+
+    fn follow(&mut self, term: &Term, module: &Module, hidings: usize) -> Shape {
+        let (input, labels) = (&self.input, &module.labels);
+        let mut pass = |index: usize, shape: &Shape, hidings| {
+            self.operands[index].send(&term.operands()[index], shape, module, hidings)
+        };
+        match term {
+            Term::Filter(filter) => input.after_filter(filter),
+            Term::Call(call) => {
+                let decl = &module.boxes[call.callee];
+                union((0..decl.outputs.len()).map(|variant| input.after_box(decl, variant, labels)))
+            }
+            Term::Cell(cell) => union([input.clone(), input.joined(cell, labels)]),
+            Term::Zip(cell, exits) => {
+                let (leaving, staying) = input.test(exits, labels);
+                union([leaving, staying.joined(cell, labels)])
+            }
+            Term::Observe(_) => input.clone(),
+            Term::Serial(_) | Term::Ordered(_) | Term::Place(..) => (0..term.operands().len())
+                .fold(input.clone(), |shape, index| pass(index, &shape, hidings)),
+            Term::Choice(choice) => {
+                let mut routed = vec![Shape::default(); choice.branches.len()];
+                for (route, taken) in choice.routes.iter().zip(input.route(&choice.routes, labels).0) {
+                    routed[route.branch].absorb(&taken);
+                }
+                union(routed.iter().enumerate().map(|(index, shape)| pass(index, shape, hidings)))
+            }
+            Term::Star(Loop { patterns, .. }) => {
+                let mut tested = input.clone();
+                while tested.absorb(&pass(0, &tested.test(patterns, labels).1, hidings)) {}
+                tested.test(patterns, labels).0
+            }
+            Term::Feedback(Loop { patterns, .. }) => {
+                let mut entering = input.clone();
+                loop {
+                    let (back, leaving) = pass(0, &entering, hidings).test(patterns, labels);
+                    if !entering.absorb(&back) {
+                        return leaving;
+                    }
+                }
+            }
+            Term::Split(split) => pass(0, &input.having(&LabelSet::from_iter([split.tag])), hidings),
+            Term::Hide(hidden, _) => {
+                let stash = |label: Label| Label::new(label.index() + (hidings + 1) * labels.table().len());
+                let inside = renamed(input, hidden.iter().map(|label| (label, stash(label))).collect());
+                let output = pass(0, &inside, hidings + 1);
+                renamed(&output, hidden.iter().map(|label| (stash(label), label)).collect())
+            }
+        }
+    }
+}
+
+fn union(shapes: impl IntoIterator<Item = Shape>) -> Shape {
+    shapes.into_iter().flat_map(|shape| shape.cubes().to_vec()).collect()
+}
+
+fn renamed(shape: &Shape, names: std::collections::BTreeMap<Label, Label>) -> Shape {
+    let rename = |set: &LabelSet| set.iter().map(|label| *names.get(&label).unwrap_or(&label)).collect();
+    shape.filter_map(|cube| Some(Cube { must: rename(&cube.must), may: rename(&cube.may) }))
+}

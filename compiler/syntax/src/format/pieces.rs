@@ -1,0 +1,186 @@
+//! Cuts a text into tokens and into longer pieces whose inside is not formatted.
+
+use std::borrow::Cow;
+
+use super::column_after;
+use super::context::Context;
+use crate::lexer::{Token, tokens};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Token(Token),
+    Comment,
+    /// A line for the preprocessor.
+    Directive,
+    /// A backslash that ends its line, with the next line's indentation. Whether it joins lines or
+    /// is a feedback depends on the spaces behind it.
+    Splice,
+    /// A name with arguments, which only a macro has.
+    MacroCall,
+    Metadata,
+}
+
+pub(super) struct Piece<'a> {
+    pub kind: Kind,
+    pub text: &'a str,
+    /// The white space before it.
+    pub gap: &'a str,
+    column: usize,
+    rest: &'a str,
+}
+
+impl Piece<'_> {
+    pub fn is_code(&self) -> bool {
+        !matches!(self.kind, Kind::Comment | Kind::Directive | Kind::Splice)
+    }
+
+    /// Anything that is not a single token counts as a name.
+    pub fn token(&self) -> Token {
+        if let Kind::Token(token) = self.kind { token } else { Token::Name }
+    }
+
+    pub fn next_token(&self) -> Token {
+        let mut following = tokens(self.rest).map(|(token, _)| token);
+        following.find(|&token| token != Token::Comment).unwrap_or(Token::End)
+    }
+
+    pub fn ends_line(&self) -> bool {
+        self.rest.trim_start_matches([' ', '\t']).chars().next().is_none_or(|c| c == '\n')
+    }
+
+    /// The later lines of a comment, and the elements of metadata, move along with the first.
+    pub fn moved_to(&self, column: usize) -> Cow<'_, str> {
+        let moves = |line: &str| match self.kind {
+            Kind::Comment => self.text.starts_with("/*") && !line.trim().is_empty(),
+            _ => line.trim_start().starts_with('<'),
+        };
+        let movable = matches!(self.kind, Kind::Comment | Kind::Metadata);
+        if !movable || column == self.column || self.text.contains("\\\n") {
+            return self.text.into();
+        }
+        let shift = |(index, line): (usize, &str)| {
+            if index == 0 || !moves(line) {
+                return line.to_owned();
+            }
+            let words = line.trim_start_matches([' ', '\t']);
+            " ".repeat((line.len() - words.len() + column).saturating_sub(self.column)) + words
+        };
+        self.text.split_inclusive('\n').enumerate().map(shift).collect::<String>().into()
+    }
+}
+
+pub(super) struct Scanner<'a> {
+    rest: &'a str,
+    column: usize,
+    /// The line has had nothing but comments.
+    fresh: bool,
+}
+
+impl<'a> Scanner<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Scanner { rest: text, column: 0, fresh: true }
+    }
+
+    pub fn next(&mut self, context: &Context) -> Option<Piece<'a>> {
+        let (token, range) = tokens(self.rest).next()?;
+        let (gap, text) = self.rest.split_at(range.start);
+        self.fresh |= gap.contains('\n');
+        let following = &self.rest[range.end..];
+        let (kind, length) = match token {
+            Token::Comment if text.starts_with("//") => (Kind::Comment, line_length(text)),
+            Token::Comment => (Kind::Comment, range.len()),
+            Token::Hash if self.fresh && (!context.in_expression() || is_directive(text)) => {
+                (Kind::Directive, directive_length(text))
+            }
+            Token::Backslash if let Some(next) = unindent(following).strip_prefix('\n') => {
+                (Kind::Splice, text.len() - unindent(next).len())
+            }
+            Token::Less if context.between_definitions() => (Kind::Metadata, metadata_length(text)),
+            Token::Name
+                if !matches!(context.previous, Some(Token::Box | Token::Net))
+                    && let Some(arguments) = arguments_length(following) =>
+            {
+                (Kind::MacroCall, range.len() + arguments)
+            }
+            _ => (Kind::Token(token), range.len()),
+        };
+        let (text, rest) = text.split_at(length);
+        let column = column_after(self.column, gap);
+        (self.rest, self.column) = (rest, column_after(column, text));
+        self.fresh &= kind == Kind::Comment;
+        Some(Piece { kind, text, gap, column, rest })
+    }
+}
+
+fn unindent(text: &str) -> &str {
+    text.trim_start_matches([' ', '\t'])
+}
+
+/// The word after the `#`.
+pub(super) fn directive_name(text: &str) -> &str {
+    tokens(&text[1..]).next().map_or("", |(_, word)| &text[1..][word])
+}
+
+/// As opposed to a binding tag that an expression reads at the start of a line.
+fn is_directive(text: &str) -> bool {
+    let name = directive_name(text);
+    "if ifdef ifndef elif else endif define undef include error warning pragma"
+        .split(' ')
+        .any(|directive| directive == name)
+}
+
+/// Of a line and those that backslashes join to it, without the spaces at the end.
+fn line_length(text: &str) -> usize {
+    let mut length = 0;
+    for line in text.split_inclusive('\n') {
+        let words = line.trim_ascii_end();
+        if !words.ends_with('\\') {
+            return length + words.len();
+        }
+        length += line.len();
+    }
+    length
+}
+
+/// A comment that starts on a directive's line extends it.
+fn directive_length(text: &str) -> usize {
+    let mut length = line_length(text);
+    for (token, range) in tokens(text) {
+        if range.start >= length {
+            break;
+        }
+        if token == Token::Comment && range.end > length && text[range.start..].starts_with("/*") {
+            length = range.end + line_length(&text[range.end..]);
+        }
+    }
+    length
+}
+
+fn metadata_length(text: &str) -> usize {
+    let mut depth = 0;
+    let mut previous = Token::End;
+    for (token, range) in tokens(text).filter(|(token, _)| *token != Token::Comment) {
+        match (previous, token) {
+            (_, Token::Less) => depth += 1,
+            (Token::Less, Token::Slash) => depth -= 2,
+            (Token::Slash, Token::Greater) => depth -= 1,
+            _ => {}
+        }
+        if token == Token::Greater && depth <= 0 {
+            return range.end;
+        }
+        previous = token;
+    }
+    text.trim_ascii_end().len()
+}
+
+/// Through the parenthesis that closes the one with which the text starts.
+fn arguments_length(text: &str) -> Option<usize> {
+    let mut depth = 0;
+    unindent(text).starts_with('(').then_some(())?;
+    let closing = tokens(text).find(|(token, _)| {
+        depth += i32::from(*token == Token::OpenParen) - i32::from(*token == Token::CloseParen);
+        depth == 0
+    });
+    closing.map(|(_, range)| range.end)
+}
