@@ -44,10 +44,17 @@ pub const RADIUS: i32 = 11;
 /// Placed by its top left corner, unless it says otherwise.
 pub enum Mark {
     Block(Block),
-    Rectangle { size: Point, class: Class, heat: Option<f64> },
+    Rectangle {
+        size: Point,
+        class: Class,
+        heat: Option<f64>,
+    },
     Text(Font, String),
     /// On from its place through these points of the block. Dashed if no record travels on it.
-    Wire { through: Vec<Point>, dashed: bool },
+    Wire {
+        through: Vec<Point>,
+        dashed: bool,
+    },
     /// Placed by its tip.
     Arrow(Heading),
     /// Where a combinator routes records. Placed by its centre, as is the next.

@@ -39,7 +39,9 @@ impl Graph {
 
     fn switch(&mut self, symbol: &str, figure: &Figure) -> usize {
         let (label, tip) = (escape(symbol), escape(&figure.tip));
-        self.node(&format!("shape=circle, margin=0, width=0.3, label=\"{label}\", tooltip=\"{tip}\""))
+        self.node(&format!(
+            "shape=circle, margin=0, width=0.3, label=\"{label}\", tooltip=\"{tip}\""
+        ))
     }
 
     /// Adds a figure that takes its input from a node, and gives the node that its output leaves.
@@ -49,7 +51,8 @@ impl Graph {
                 let label = quote(&Vec::from_iter(title.iter().chain(lines).cloned()));
                 let outlines = if *class == Class::Cell { 2 } else { 1 };
                 let look = look(*class, figure).join(", ");
-                let node = self.node(&format!("shape=box, peripheries={outlines}, label={label}, {look}"));
+                let node =
+                    self.node(&format!("shape=box, peripheries={outlines}, label={label}, {look}"));
                 self.edge(from, node, &figure.input, "");
                 node
             }
@@ -77,7 +80,8 @@ impl Graph {
             Form::Frame { class, title } => {
                 self.count += 1;
                 let (title, look) = (escape(title), look(*class, figure).join("; "));
-                self.nodes += &format!("subgraph cluster{} {{\nlabel=\"{title}\"; {look};\n", self.count);
+                self.nodes +=
+                    &format!("subgraph cluster{} {{\nlabel=\"{title}\"; {look};\n", self.count);
                 let last = self.figure(&figure.operands[0], from);
                 self.nodes += "}\n";
                 last

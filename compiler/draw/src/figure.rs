@@ -15,14 +15,31 @@ pub struct Figure {
 
 /// A `symbol` is the combinator as the source spells it.
 pub(crate) enum Form {
-    Component { class: Class, title: Option<String>, lines: Vec<String> },
+    Component {
+        class: Class,
+        title: Option<String>,
+        lines: Vec<String>,
+    },
     /// Any number of operands, one after the other.
     Row,
-    Choice { symbol: &'static str },
-    Star { symbol: &'static str, exits: Vec<String> },
-    Feedback { patterns: Vec<String> },
-    Split { symbol: &'static str, tag: String },
-    Frame { class: Class, title: String },
+    Choice {
+        symbol: &'static str,
+    },
+    Star {
+        symbol: &'static str,
+        exits: Vec<String>,
+    },
+    Feedback {
+        patterns: Vec<String>,
+    },
+    Split {
+        symbol: &'static str,
+        tag: String,
+    },
+    Frame {
+        class: Class,
+        title: String,
+    },
 }
 
 /// What a rectangle stands for.
@@ -47,9 +64,12 @@ impl Figure {
         Figure { form, operands, input, output, tip: String::new(), heat: None }
     }
 
-    pub(crate) fn framed(class: Class, title: String, mut parts: Vec<Figure>) -> Figure {
-        let body = if parts.len() == 1 { parts.remove(0) } else { Figure::new(Form::Row, parts) };
-        Figure::new(Form::Frame { class, title }, vec![body])
+    pub(crate) fn row(mut parts: Vec<Figure>) -> Figure {
+        if parts.len() == 1 { parts.remove(0) } else { Figure::new(Form::Row, parts) }
+    }
+
+    pub(crate) fn framed(class: Class, title: String, parts: Vec<Figure>) -> Figure {
+        Figure::new(Form::Frame { class, title }, vec![Figure::row(parts)])
     }
 
     /// The figure as a row.
@@ -85,7 +105,8 @@ impl Class {
         };
         // The root spreads the small shares, of which there are most.
         let towards = |cold: f64, hot: f64, heat: f64| (cold + (hot - cold) * heat.sqrt()) as u8;
-        let hot = |heat| format!("#ff{:02x}{:02x}", towards(250., 112., heat), towards(230., 77., heat));
+        let hot =
+            |heat| format!("#ff{:02x}{:02x}", towards(250., 112., heat), towards(230., 77., heat));
         (heat.map_or(fill.to_owned(), hot), stroke)
     }
 

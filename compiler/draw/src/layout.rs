@@ -54,7 +54,9 @@ fn fold(lines: Vec<Block>, last: Block) -> Block {
     let mut way = vec![(0, block.entry)];
     for line in lines.into_iter().chain([last]) {
         let top = if block.height == 0 { 0 } else { block.height + 2 * PADDING };
-        if let [(end, exit)] = way[..] && top > 0 {
+        if let [(end, exit)] = way[..]
+            && top > 0
+        {
             let (turn, left, between) = (end + PADDING, PADDING / 2, top - PADDING);
             way.extend([(turn, exit), (turn, between), (left, between), (left, top + line.entry)]);
         }
@@ -73,7 +75,8 @@ fn link(variants: &[String], shown: bool) -> Block {
     let lines = if shown { variants } else { &[] };
     let (width, height) = Font::Type.measure(lines);
     let (width, level) = (width + if width > 0 { 12 } else { 4 }, RADIUS.max(height + 3));
-    let mut block = Block { width, height: level + RADIUS, entry: level, exit: level, ..Block::default() };
+    let mut block =
+        Block { width, height: level + RADIUS, entry: level, exit: level, ..Block::default() };
     block.stream(&[(0, level), (width, level)], variants.is_empty());
     block.write((PADDING, level - 3 - height), Font::Type, lines);
     block
@@ -82,11 +85,14 @@ fn link(variants: &[String], shown: bool) -> Block {
 fn place(figure: &Figure, width: i32) -> Block {
     let body = |margins: i32| operand(&figure.operands[0], figure, width - margins);
     let block = match &figure.form {
-        Form::Component { class, title, lines } => component(*class, title.as_slice(), lines, figure.heat),
-        Form::Row => chain(figure, (false, false), width),
-        Form::Choice { symbol } => {
-            fan(symbol, figure.operands.iter().map(|branch| operand(branch, figure, width - 40)).collect())
+        Form::Component { class, title, lines } => {
+            component(*class, title.as_slice(), lines, figure.heat)
         }
+        Form::Row => chain(figure, (false, false), width),
+        Form::Choice { symbol } => fan(
+            symbol,
+            figure.operands.iter().map(|branch| operand(branch, figure, width - 40)).collect(),
+        ),
         Form::Split { symbol, tag } => {
             let others = component(Class::Replica, &[], &[format!("one for each {tag}")], None);
             fan(symbol, vec![body(40), others])
@@ -107,7 +113,13 @@ fn component(class: Class, title: &[String], lines: &[String], heat: Option<f64>
     };
     let size = (heading.0.max(text.0) + 2 * across, heading.1 + text.1 + 2 * down);
     let level = size.1 / 2;
-    let mut block = Block { width: LEAD + size.0, height: size.1, entry: level, exit: level, ..Block::default() };
+    let mut block = Block {
+        width: LEAD + size.0,
+        height: size.1,
+        entry: level,
+        exit: level,
+        ..Block::default()
+    };
     block.put((LEAD, 0), Mark::Rectangle { size, class, heat });
     block.put((LEAD, level), Mark::Arrow(Heading::Right));
     block.write((LEAD + (size.0 - heading.0) / 2, down), Font::Title, title);
@@ -144,9 +156,14 @@ fn fan(symbol: &'static str, branches: Vec<Block>) -> Block {
         ends.push((top + branch.entry, top + branch.exit, OPERAND + branch.width));
         block.insert((OPERAND, top), branch);
     }
-    let level = ends.first().zip(ends.last()).map_or(RADIUS, |(first, last)| (first.0 + last.0) / 2);
+    let level =
+        ends.first().zip(ends.last()).map_or(RADIUS, |(first, last)| (first.0 + last.0) / 2);
     // A branch that is almost in line would leave the switch askew.
-    let level = ends.iter().map(|end| end.0).find(|entry| (entry - level).abs() <= RADIUS + 4).unwrap_or(level);
+    let level = ends
+        .iter()
+        .map(|end| end.0)
+        .find(|entry| (entry - level).abs() <= RADIUS + 4)
+        .unwrap_or(level);
     for (entry, exit, end) in ends {
         block.wire(&[(SWITCH, level), (SWITCH, entry), (OPERAND, entry)]);
         block.wire(&[(end, exit), (merge, exit), (merge, level)]);
@@ -171,7 +188,13 @@ fn star(symbol: &'static str, body: Block, exits: &[String]) -> Block {
     block.insert((tap + 4, exit - others.entry), others);
     block.wire(&[(last_tap - PADDING, exit), (last_tap, exit), (last_tap, way_out)]);
     block.wire(&[(tap, exit), (tap, way_out)]);
-    block.wire(&[(SWITCH, entry), (SWITCH, way_out), (rise, way_out), (rise, exit), (rise + 4, exit)]);
+    block.wire(&[
+        (SWITCH, entry),
+        (SWITCH, way_out),
+        (rise, way_out),
+        (rise, exit),
+        (rise + 4, exit),
+    ]);
     block.put((tap, exit), Mark::Joint);
     for x in [SWITCH, tap, last_tap] {
         block.put((x, way_out), Mark::Arrow(Heading::Down));
@@ -188,7 +211,13 @@ fn feedback(body: Block, patterns: &[String]) -> Block {
     let mut block = Block { entry, exit, ..Block::default() };
     block.insert((2 * PADDING, 0), body);
     block.wire(&[(0, entry), (2 * PADDING, entry)]);
-    block.wire(&[(end, exit), (turn, exit), (turn, way_back), (PADDING, way_back), (PADDING, entry)]);
+    block.wire(&[
+        (end, exit),
+        (turn, exit),
+        (turn, way_back),
+        (PADDING, way_back),
+        (PADDING, entry),
+    ]);
     block.put((PADDING, entry + 3), Mark::Arrow(Heading::Up));
     block.put((PADDING, entry), Mark::Joint);
     switch(&mut block, (turn, exit), "\\");

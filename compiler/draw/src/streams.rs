@@ -52,7 +52,9 @@ impl Streams {
                 .fold(input.clone(), |shape, index| pass(index, &shape, hidings)),
             Term::Choice(choice) => {
                 let mut routed = vec![Shape::default(); choice.branches.len()];
-                for (route, taken) in choice.routes.iter().zip(input.route(&choice.routes, labels).0) {
+                for (route, taken) in
+                    choice.routes.iter().zip(input.route(&choice.routes, labels).0)
+                {
                     routed[route.branch].absorb(&taken);
                 }
                 union(routed.iter().enumerate().map(|(index, shape)| pass(index, shape, hidings)))
@@ -71,10 +73,14 @@ impl Streams {
                     }
                 }
             }
-            Term::Split(split) => pass(0, &input.having(&LabelSet::from_iter([split.tag])), hidings),
+            Term::Split(split) => {
+                pass(0, &input.having(&LabelSet::from_iter([split.tag])), hidings)
+            }
             Term::Hide(hidden, _) => {
-                let stash = |label: Label| Label::new(label.index() + (hidings + 1) * labels.table().len());
-                let inside = renamed(input, hidden.iter().map(|label| (label, stash(label))).collect());
+                let stash =
+                    |label: Label| Label::new(label.index() + (hidings + 1) * labels.table().len());
+                let inside =
+                    renamed(input, hidden.iter().map(|label| (label, stash(label))).collect());
                 let output = pass(0, &inside, hidings + 1);
                 renamed(&output, hidden.iter().map(|label| (stash(label), label)).collect())
             }
@@ -87,6 +93,7 @@ fn union(shapes: impl IntoIterator<Item = Shape>) -> Shape {
 }
 
 fn renamed(shape: &Shape, names: std::collections::BTreeMap<Label, Label>) -> Shape {
-    let rename = |set: &LabelSet| set.iter().map(|label| *names.get(&label).unwrap_or(&label)).collect();
+    let rename =
+        |set: &LabelSet| set.iter().map(|label| *names.get(&label).unwrap_or(&label)).collect();
     shape.filter_map(|cube| Some(Cube { must: rename(&cube.must), may: rename(&cube.may) }))
 }

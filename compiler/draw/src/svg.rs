@@ -35,7 +35,11 @@ fn block(svg: &mut String, block: &Block, (left, top): Point) {
         let is_inner = matches!(mark, Mark::Block(_));
         if !block.tip.is_empty() && tipped == is_inner {
             tipped = !tipped;
-            *svg += &if tipped { format!("<g><title>{}</title>\n", escape(&block.tip)) } else { "</g>\n".into() };
+            *svg += &if tipped {
+                format!("<g><title>{}</title>\n", escape(&block.tip))
+            } else {
+                "</g>\n".into()
+            };
         }
         *svg += &match mark {
             Mark::Block(inner) => {
@@ -45,7 +49,8 @@ fn block(svg: &mut String, block: &Block, (left, top): Point) {
             &Mark::Rectangle { size, class, heat } => rectangle((x, y), size, class, heat),
             Mark::Text(font, words) => text((x, y), *font, words),
             Mark::Wire { through, dashed } => {
-                let points: String = through.iter().map(|(x, y)| format!(" {},{}", left + x, top + y)).collect();
+                let points: String =
+                    through.iter().map(|(x, y)| format!(" {},{}", left + x, top + y)).collect();
                 let class = if *dashed { " class=\"dashed\"" } else { "" };
                 format!("<polyline{class} points=\"{x},{y}{points}\"/>\n")
             }
@@ -82,7 +87,9 @@ fn rectangle((x, y): Point, (width, height): Point, class: Class, heat: Option<f
     // The bars of `[| |]`.
     if class == Class::Cell {
         let (left, right) = (x + 4, x + width - 4);
-        shape += &format!("<path d=\"M{left},{y} v{height} M{right},{y} v{height}\" stroke=\"{stroke}\"/>\n");
+        shape += &format!(
+            "<path d=\"M{left},{y} v{height} M{right},{y} v{height}\" stroke=\"{stroke}\"/>\n"
+        );
     }
     shape
 }

@@ -23,7 +23,8 @@ fn wrap(line: &str, width: usize) -> Vec<String> {
         word.split_inclusive(move |c| !fits && "+-*/%".contains(c))
     });
     for word in words {
-        if !current.trim().is_empty() && (current.clone() + word).trim_end().chars().count() > width {
+        if !current.trim().is_empty() && (current.clone() + word).trim_end().chars().count() > width
+        {
             lines.push(std::mem::replace(&mut current, hanging.clone()));
         }
         for c in word.chars() {
@@ -63,14 +64,14 @@ pub struct Speller<'a>(pub &'a Labels);
 impl Speller<'_> {
     pub fn label(self, label: Label) -> String {
         match self.0[label].kind {
-            LabelKind::Field => self.0[label].name.clone(),
+            LabelKind::Field => self.operand(label),
             _ => format!("<{}>", self.operand(label)),
         }
     }
 
     fn operand(self, label: Label) -> String {
         let mark = if self.0[label].kind == LabelKind::BindingTag { "#" } else { "" };
-        format!("{mark}{}", self.0[label].name)
+        format!("{mark}{}", snet_flow::source_name(&self.0[label].name))
     }
 
     /// By name, and without those that are hidden.
@@ -91,8 +92,12 @@ impl Speller<'_> {
     /// A `?` marks a label that only some of the records have.
     pub fn variants(self, shape: &Shape) -> Vec<String> {
         let variant = |cube: &Cube| {
-            let label = |label| self.label(label) + if cube.must.contains(label) { "" } else { "?" };
-            format!("{{{}}}", Vec::from_iter(self.sorted(&cube.may).into_iter().map(label)).join(","))
+            let label =
+                |label| self.label(label) + if cube.must.contains(label) { "" } else { "?" };
+            format!(
+                "{{{}}}",
+                Vec::from_iter(self.sorted(&cube.may).into_iter().map(label)).join(",")
+            )
         };
         let mut variants: Vec<_> = shape.cubes().iter().map(variant).collect();
         variants.sort_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
@@ -143,7 +148,11 @@ impl Speller<'_> {
         });
         let tags = output.tags.iter().map(|&(label, value)| match filter.exprs[value] {
             Op::Tag(read) if read.label == label => self.label(label),
-            _ => format!("<{}={}>", self.operand(label), self.expression(&filter.exprs, value, false)),
+            _ => format!(
+                "<{}={}>",
+                self.operand(label),
+                self.expression(&filter.exprs, value, false)
+            ),
         });
         let kept = self.sorted(&kept).into_iter().map(|label| self.label(label));
         format!("{{{}}}", Vec::from_iter(fields.chain(tags).chain(kept)).join(", "))
@@ -174,7 +183,9 @@ impl Expression<'_> {
         let is = |value: Value, constant| truth && self.exprs[value] == Op::Const(constant);
         match self.exprs[value] {
             _ if self.text.len() > MAX_EXPRESSION => self.text.push('…'),
-            Op::Const(constant) if constant < 0 && least > 0 => self.text += &format!("({constant})"),
+            Op::Const(constant) if constant < 0 && least > 0 => {
+                self.text += &format!("({constant})")
+            }
             Op::Const(constant) => self.text += &constant.to_string(),
             Op::Tag(read) => self.text += &self.speller.operand(read.label),
             Op::Unary(op, operand) => {
@@ -184,13 +195,19 @@ impl Expression<'_> {
                     UnaryOp::Not => "!",
                 };
                 let needs_parentheses = least >= Self::UNARY || op == UnaryOp::Neg && least > 0;
-                self.sequence(needs_parentheses, &[(symbol, operand, op == UnaryOp::Not, Self::UNARY)]);
+                self.sequence(
+                    needs_parentheses,
+                    &[(symbol, operand, op == UnaryOp::Not, Self::UNARY)],
+                );
             }
             Op::Binary(op, a, b) => self.infix(operator(op), [a, b], false, least),
             Op::Select(a, b, no) if is(no, 0) => self.infix((" && ", 2), [a, b], true, least),
             Op::Select(a, yes, b) if is(yes, 1) => self.infix((" || ", 1), [a, b], true, least),
             Op::Select(test, yes, no) => {
-                self.sequence(least > 0, &[("", test, true, 1), (" ? ", yes, truth, 1), (" : ", no, truth, 0)]);
+                self.sequence(
+                    least > 0,
+                    &[("", test, true, 1), (" ? ", yes, truth, 1), (" : ", no, truth, 0)],
+                );
             }
         }
     }

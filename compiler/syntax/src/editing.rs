@@ -13,6 +13,12 @@ impl Sources {
         self.add(path, text);
     }
 
+    /// From the start of a span to the end of its file.
+    pub fn text_from(&self, span: Span) -> &str {
+        let file = self.file_of(span);
+        &file.text[file.offset(span)..]
+    }
+
     /// Where a span starts and ends.
     pub fn cursors(&self, span: Span) -> (&Path, Cursor, Cursor) {
         let file = self.file_of(span);
