@@ -12,7 +12,7 @@ pub enum Font {
     Title,
     /// On a stream.
     Type,
-    /// Of a frame.
+    /// Of a frame, and the patterns of a loop.
     Caption,
 }
 

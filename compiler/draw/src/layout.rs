@@ -11,7 +11,7 @@ const LEAD: i32 = 8;
 const SWITCH: i32 = LEAD + RADIUS;
 const OPERAND: i32 = SWITCH + RADIUS;
 /// However deeply a row is nested, it is not folded to less than this.
-const NARROWEST: i32 = 320;
+const NARROWEST: i32 = 400;
 
 pub fn page(figure: &Figure, width: i32) -> Block {
     let mut content = chain(figure, (true, true), width - 5 * PADDING);
@@ -34,41 +34,47 @@ fn chain(figure: &Figure, (show_input, show_output): (bool, bool), width: i32) -
     }
     let (mut lines, mut line, mut used) = (Vec::new(), Vec::new(), 0);
     for (index, part) in parts.iter().enumerate() {
-        let before = link(&part.input, index > 0 || show_input);
+        let mut before = link(&part.input, index > 0 || show_input);
         let after = (index + 1 == parts.len()).then(|| link(&part.output, show_output));
-        let links = before.width + after.as_ref().map_or(0, |after| after.width);
-        let block = place(part, width - links);
-        if used > 0 && used + links + block.width > width {
-            lines.push(Block::joined(std::mem::take(&mut line)));
-            used = 0;
+        let behind = after.as_ref().map_or(0, |after| after.width);
+        // A later part can have a line to itself.
+        let block = place(part, width - behind - if index == 0 { before.width } else { 3 * PADDING });
+        if index > 0 && used + before.width + block.width + behind > width {
+            lines.push((Block::joined(std::mem::take(&mut line)), &part.input[..]));
+            (used, before) = (0, link(&part.input, false));
         }
-        used += links + block.width;
+        used += before.width + block.width;
         line.extend([before, block].into_iter().chain(after));
     }
     if lines.is_empty() { Block::joined(line) } else { fold(lines, Block::joined(line)) }
 }
 
-/// Lines one under the other. From the end of each, the stream runs back to the start of the next.
-fn fold(lines: Vec<Block>, last: Block) -> Block {
-    let mut block = Block { entry: lines[0].entry, ..Block::default() };
-    let mut way = vec![(0, block.entry)];
-    for line in lines.into_iter().chain([last]) {
-        let top = if block.height == 0 { 0 } else { block.height + 2 * PADDING };
-        if let [(end, exit)] = way[..]
-            && top > 0
-        {
-            let (turn, left, between) = (end + PADDING, PADDING / 2, top - PADDING);
-            way.extend([(turn, exit), (turn, between), (left, between), (left, top + line.entry)]);
-        }
-        way.push((PADDING, top + line.entry));
+/// Lines one under the other. From the end of each, the stream runs back to the start of the next,
+/// with its variants above it.
+fn fold(lines: Vec<(Block, &[String])>, last: Block) -> Block {
+    let entry = lines[0].0.entry;
+    let (mut block, mut way, mut top) = (Block { entry, ..Block::default() }, vec![(0, entry)], 0);
+    let add = |block: &mut Block, mut way: Vec<_>, top, line: Block| {
+        way.extend([(PADDING, top + line.entry), (2 * PADDING, top + line.entry)]);
         block.wire(&way);
-        block.exit = top + line.exit;
-        way = vec![(PADDING + line.width, block.exit)];
-        block.insert((PADDING, top), line);
+        let end = (2 * PADDING + line.width, top + line.exit);
+        block.insert((2 * PADDING, top), line);
+        end
+    };
+    for (line, variants) in lines {
+        let (end, exit) = add(&mut block, way, top, line);
+        let label = Font::Type.measure(variants);
+        let turn = end.max(2 * PADDING + label.0) + PADDING;
+        let back = block.height + PADDING + label.1;
+        block.write((2 * PADDING, back - 3 - label.1), Font::Type, variants);
+        block.width = block.width.max(turn);
+        way = vec![(end, exit), (turn, exit), (turn, back), (PADDING, back)];
+        top = back + PADDING + 2;
     }
-    block.width += 2 * PADDING;
-    block.wire(&[way[0], (block.width, block.exit)]);
-    block
+    let (end, exit) = add(&mut block, way, top, last);
+    block.width += PADDING / 2;
+    block.wire(&[(end, exit), (block.width, exit)]);
+    Block { exit, ..block }
 }
 
 fn link(variants: &[String], shown: bool) -> Block {
@@ -156,33 +162,33 @@ fn fan(symbol: &'static str, branches: Vec<Block>) -> Block {
         ends.push((top + branch.entry, top + branch.exit, OPERAND + branch.width));
         block.insert((OPERAND, top), branch);
     }
-    let level =
-        ends.first().zip(ends.last()).map_or(RADIUS, |(first, last)| (first.0 + last.0) / 2);
-    // A branch that is almost in line would leave the switch askew.
-    let level = ends
-        .iter()
-        .map(|end| end.0)
-        .find(|entry| (entry - level).abs() <= RADIUS + 4)
-        .unwrap_or(level);
-    for (entry, exit, end) in ends {
-        block.wire(&[(SWITCH, level), (SWITCH, entry), (OPERAND, entry)]);
-        block.wire(&[(end, exit), (merge, exit), (merge, level)]);
+    let entry = middle(&Vec::from_iter(ends.iter().map(|end| end.0)));
+    let exit = middle(&Vec::from_iter(ends.iter().map(|end| end.1)));
+    for (start, finish, end) in ends {
+        block.wire(&[(SWITCH, entry), (SWITCH, start), (OPERAND, start)]);
+        block.wire(&[(end, finish), (merge, finish), (merge, exit)]);
     }
-    block.wire(&[(merge, level), (merge + PADDING / 2, level)]);
-    block.put((merge, level), Mark::Joint);
-    switch(&mut block, (SWITCH, level), symbol);
-    let height = block.height.max(level + RADIUS);
-    Block { width: merge + PADDING / 2, height, entry: level, exit: level, ..block }
+    block.wire(&[(merge, exit), (merge + PADDING / 2, exit)]);
+    block.put((merge, exit), Mark::Joint);
+    switch(&mut block, (SWITCH, entry), symbol);
+    let height = block.height.max(entry + RADIUS);
+    Block { width: merge + PADDING / 2, height, entry, exit, ..block }
+}
+
+/// Between the first level and the last. One that is almost there would leave a switch askew.
+fn middle(levels: &[i32]) -> i32 {
+    let middle = levels.first().zip(levels.last()).map_or(RADIUS, |(a, b)| (a + b) / 2);
+    levels.iter().copied().find(|level| (level - middle).abs() <= RADIUS + 4).unwrap_or(middle)
 }
 
 /// The first stage and a hint of the next, each with a way down to the line on which records leave.
 fn star(symbol: &'static str, body: Block, exits: &[String]) -> Block {
     let (entry, exit, tap) = (body.entry, body.exit, OPERAND + body.width + 4);
     let others = component(Class::Replica, &[], &["…".to_owned()], None);
-    let (label, way_out) = (Font::Type.measure(exits), body.height + 2 * PADDING);
+    let (label, way_out) = (Font::Caption.measure(exits), body.height + 2 * PADDING);
     let last_tap = tap + 4 + others.width + PADDING;
-    let rise = (last_tap + 14).max(OPERAND + label.0);
-    let mut block = Block { entry, exit, ..Block::default() };
+    let width = (last_tap + PADDING).max(OPERAND + label.0);
+    let mut block = Block { entry, exit: way_out, ..Block::default() };
     block.insert((OPERAND, 0), body);
     block.wire(&[(tap - 4, exit), (tap + 4, exit)]);
     block.insert((tap + 4, exit - others.entry), others);
@@ -191,22 +197,20 @@ fn star(symbol: &'static str, body: Block, exits: &[String]) -> Block {
     block.wire(&[
         (SWITCH, entry),
         (SWITCH, way_out),
-        (rise, way_out),
-        (rise, exit),
-        (rise + 4, exit),
+        (width, way_out)
     ]);
     block.put((tap, exit), Mark::Joint);
     for x in [SWITCH, tap, last_tap] {
         block.put((x, way_out), Mark::Arrow(Heading::Down));
     }
     switch(&mut block, (SWITCH, entry), symbol);
-    block.write((OPERAND, way_out + 3), Font::Type, exits);
-    Block { width: rise + 4, height: way_out + 3 + label.1, ..block }
+    block.write((OPERAND, way_out + 3), Font::Caption, exits);
+    Block { width, height: way_out + 3 + label.1, ..block }
 }
 
 fn feedback(body: Block, patterns: &[String]) -> Block {
     let (entry, exit, end) = (body.entry, body.exit, 2 * PADDING + body.width);
-    let (label, way_back) = (Font::Type.measure(patterns), body.height + PADDING);
+    let (label, way_back) = (Font::Caption.measure(patterns), body.height + PADDING);
     let turn = end.max(2 * PADDING + label.0) + SWITCH;
     let mut block = Block { entry, exit, ..Block::default() };
     block.insert((2 * PADDING, 0), body);
@@ -221,6 +225,6 @@ fn feedback(body: Block, patterns: &[String]) -> Block {
     block.put((PADDING, entry + 3), Mark::Arrow(Heading::Up));
     block.put((PADDING, entry), Mark::Joint);
     switch(&mut block, (turn, exit), "\\");
-    block.write((turn - label.0, way_back + 3), Font::Type, patterns);
+    block.write((turn - label.0, way_back + 3), Font::Caption, patterns);
     Block { width: turn + RADIUS, height: way_back + 3 + label.1, ..block }
 }

@@ -126,6 +126,7 @@ impl Speller<'_> {
             let test = guard.map(|guard| format!("if {} then ", self.guard(&filter.exprs, guard)));
             let head = format!("{otherwise}{}", test.unwrap_or_default());
             let action: Vec<_> = outputs.iter().map(|o| self.output(filter, &pattern, o)).collect();
+            let action = if action.is_empty() { vec!["nothing".to_owned()] } else { action };
             let whole = format!("{head}{}", action.join("; "));
             if whole.len() <= CODE_WIDTH {
                 lines.push(whole);
@@ -199,6 +200,16 @@ impl Expression<'_> {
                     needs_parentheses,
                     &[(symbol, operand, op == UnaryOp::Not, Self::UNARY)],
                 );
+            }
+            // The optimiser turns the subtraction of a constant into an addition.
+            Op::Binary(BinaryOp::Add, a, b) if let Op::Const(constant @ ..0) = self.exprs[b] => {
+                let level = operator(BinaryOp::Add).1;
+                self.text.extend((level < least).then_some('('));
+                self.value(a, false, level);
+                if !self.text.ends_with('…') {
+                    self.text += &constant.to_string();
+                    self.text.extend((level < least).then_some(')'));
+                }
             }
             Op::Binary(op, a, b) => self.infix(operator(op), [a, b], false, least),
             Op::Select(a, b, no) if is(no, 0) => self.infix((" && ", 2), [a, b], true, least),
