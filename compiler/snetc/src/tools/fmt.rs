@@ -41,7 +41,8 @@ fn file(path: &Path, check: bool) -> Result<()> {
     match (check, piped) {
         (false, true) => output::print(new),
         (false, false) if new != old => {
-            let permissions = fs::metadata(path).map_err(Error::cannot("read", path))?.permissions();
+            let permissions =
+                fs::metadata(path).map_err(Error::cannot("read", path))?.permissions();
             if permissions.readonly() {
                 return Err(Error::cannot("write", path)("it is read-only"));
             }
@@ -65,5 +66,7 @@ fn read(path: &Path, piped: bool) -> Result<String> {
     };
     read.map_err(Error::cannot("read", path))?;
     let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
-    text.ok_or_else(|| Error::cannot("format", path)("it is not UTF-8 text\nhelp: save it as UTF-8"))
+    text.ok_or_else(|| {
+        Error::cannot("format", path)("it is not UTF-8 text\nhelp: save it as UTF-8")
+    })
 }

@@ -79,10 +79,12 @@ fn format(args: &GraphArgs) -> Result<Format> {
     match (args.format, args.output.as_deref().and_then(Path::extension)) {
         (Some(format), _) => Ok(format),
         (None, None) => Ok(Format::Svg),
-        (None, Some(extension)) => Format::from_str(&extension.to_string_lossy(), true).map_err(|_| {
-            let help = "name the output .svg or .dot, or give --format";
-            Error::Usage(format!("cannot draw a .{} file\nhelp: {help}", extension.display()))
-        }),
+        (None, Some(extension)) => {
+            Format::from_str(&extension.to_string_lossy(), true).map_err(|_| {
+                let help = "name the output .svg or .dot, or give --format";
+                Error::Usage(format!("cannot draw a .{} file\nhelp: {help}", extension.display()))
+            })
+        }
     }
 }
 

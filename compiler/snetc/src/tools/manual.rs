@@ -31,7 +31,8 @@ pub fn completions(args: &CompletionsArgs) -> Result<()> {
 pub fn man(args: &ManArgs) -> Result<()> {
     let command = Cli::command().disable_help_subcommand(true);
     if let Some(dir) = &args.output {
-        let written = std::fs::create_dir_all(dir).and_then(|()| clap_mangen::generate_to(command, dir));
+        let written =
+            std::fs::create_dir_all(dir).and_then(|()| clap_mangen::generate_to(command, dir));
         return written.map_err(Error::cannot("write to", dir));
     }
     let mut page = Vec::new();

@@ -77,6 +77,12 @@ impl Context {
         matches!(self.surroundings(), Construct::Tag | Construct::Value | Construct::Guard)
     }
 
+    /// Whether the piece starts the `<-` of the classic `{x<-a}`.
+    pub fn is_renaming(&self, piece: &Piece) -> bool {
+        self.construct() == Construct::Brackets(Token::CloseBrace)
+            && (piece.token(), piece.next_token()) == (Token::Less, Token::Minus)
+    }
+
     /// Whether the piece closes the innermost construct.
     pub fn closes(&self, piece: &Piece) -> bool {
         use Token::{Abs, Bang, Hash, Minus, Name, Number, OpenParen};
@@ -89,7 +95,8 @@ impl Context {
             Construct::Tag => matches!(token, Token::Greater | Token::GreaterEqual),
             Construct::Value | Construct::Guard => {
                 let operands = [Name, Number, Hash, OpenParen, Minus, Abs, Bang];
-                token == Token::Greater && !operands.contains(&piece.next_token())
+                let ends_value = self.construct() == Construct::Value && piece.precedes_field();
+                token == Token::Greater && (ends_value || !operands.contains(&piece.next_token()))
             }
         }
     }
@@ -99,8 +106,8 @@ impl Context {
     pub fn prepare(&mut self, piece: &Piece, starts_line: bool) -> bool {
         let token = piece.token();
         let defines = matches!(token, Token::Box | Token::Net | Token::Type | Token::Typesig);
-        let ends_chain = token == Token::CloseBrace
-            || token == Token::Name && starts_line && self.after_operand;
+        let ends_chain =
+            token == Token::CloseBrace || token == Token::Name && starts_line && self.after_operand;
         if defines || ends_chain && self.construct() == Construct::Chain {
             self.end_definition();
         }
@@ -120,13 +127,19 @@ impl Context {
     pub fn indent(&self, piece: &Piece) -> usize {
         let Some(frame) = self.frames.last() else { return 0 };
         if self.closes(piece) {
-            return if frame.anchor.is_none() || frame.hangs { frame.indent } else { frame.opening };
+            return if frame.anchor.is_none() || frame.hangs {
+                frame.indent
+            } else {
+                frame.opening
+            };
         }
         let token = if piece.kind == Kind::Comment { piece.next_token() } else { piece.token() };
         let inside = frame.anchor.unwrap_or(frame.indent + STEP);
         match frame.construct {
             Construct::Definitions | Construct::InlineBody => frame.indent + STEP,
-            Construct::Head(_) if matches!(token, Token::Connect | Token::OpenBrace) => frame.indent,
+            Construct::Head(_) if matches!(token, Token::Connect | Token::OpenBrace) => {
+                frame.indent
+            }
             Construct::Head(_) => frame.indent + 2 * STEP,
             // Operators stand out to the left, so that their operands line up.
             Construct::Chain if frame.anchor.is_some() && !frame.hangs => {
@@ -146,7 +159,7 @@ impl Context {
     /// Takes in a piece of code that was put at a column, in a line with this indentation.
     pub fn enter(&mut self, piece: &Piece, column: usize, indent: usize, starts_line: bool) {
         let (token, closes) = (piece.token(), self.closes(piece));
-        let opened = self.opened_by(token);
+        let opened = self.opened_by(token).filter(|_| !self.is_renaming(piece));
         if let Some(frame) = self.frames.last_mut() {
             if frame.anchor.is_none() {
                 (frame.anchor, frame.hangs) = (Some(column), starts_line);

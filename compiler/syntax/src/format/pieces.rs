@@ -44,6 +44,15 @@ impl Piece<'_> {
         following.find(|&token| token != Token::Comment).unwrap_or(Token::End)
     }
 
+    /// Whether a `>` is that of the classic `{<t=a> b}`. A comparison there would lead to a `?`.
+    pub fn precedes_field(&self) -> bool {
+        use Token::{Assign, CloseBrace, Comma, Name, Question};
+        let mut following = tokens(self.rest).map(|(token, _)| token);
+        self.next_token() == Name
+            && following.find(|it| [Question, Comma, CloseBrace, Assign].contains(it))
+                != Some(Question)
+    }
+
     pub fn ends_line(&self) -> bool {
         self.rest.trim_start_matches([' ', '\t']).chars().next().is_none_or(|c| c == '\n')
     }

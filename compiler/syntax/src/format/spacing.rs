@@ -36,6 +36,8 @@ pub(super) fn sides(piece: &Piece, context: &Context) -> (Side, Side) {
         Token::CloseParen | Token::CloseBrace | Token::CloseBracket => (Tight, Loose),
         Token::Comma | Token::Semicolon => (Tight, Loose),
         _ if context.closes(piece) => (Tight, Loose),
+        _ if context.is_renaming(piece) => (Tight, Tight),
+        Token::Minus if previous == Some(Token::Less) && !context.in_expression() => (Tight, Tight),
         Token::Less if !context.in_expression() => (Loose, Tight),
         Token::At if matches!(previous, Some(Token::Bang | Token::BangBang)) => (Tight, Loose),
         Token::Assign => match construct {

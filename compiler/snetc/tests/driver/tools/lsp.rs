@@ -1,0 +1,153 @@
+//! `snetc lsp`.
+
+use serde_json::{Value, json};
+
+use super::client::Client;
+use super::corpus::corpus;
+use crate::project::{Project, assert_has};
+
+const NET: &str = "\
+type job = {a} | {b};
+net top (job -> {<n>}) {
+  box f((a) -> (b));
+  box size((b) -> (<n>));
+  net inner { net size connect [{b} -> {b, <k>}]; } connect size;
+} connect /* 😀 */ (f | inner) .. size .. [{<n>, <k>} -> {<n>}];
+";
+
+fn uri(project: &Project, name: &str) -> String {
+    format!("file://{}", project.path(name).display()).replace(' ', "%20")
+}
+
+fn range(line: usize, start: usize, end: usize) -> Value {
+    json!({ "start": { "line": line, "character": start }, "end": { "line": line, "character": end } })
+}
+
+#[test]
+fn every_program_gets_the_compilers_diagnostics_and_signature() {
+    let (_project, sources) = corpus();
+    for flags in ["", "--dialect classic"] {
+        let mut client = None;
+        for source in sources.iter().filter(|source| source.flags() == flags) {
+            let client = client.get_or_insert_with(|| Client::start(flags));
+            let (uri, analysis) = (format!("file://{}", source.path.display()), source.analyse());
+            let published = client.open(&uri, &std::fs::read_to_string(&source.path).unwrap());
+            let first_line = |it: &Value| it["message"].as_str()?.lines().next().map(str::to_owned);
+            let messages = analysis.diagnostics.iter().map(|it| Some(it.message.clone()));
+            assert_eq!(
+                Vec::from_iter(published.iter().map(first_line)),
+                Vec::from_iter(messages),
+                "{uri}"
+            );
+            if let Some((module, signature)) = analysis.module.zip(analysis.signature) {
+                let site = &module.sites[module.site];
+                let hover =
+                    client.ask("hover", &uri, (site.line as usize - 1, site.column as usize - 1));
+                assert_eq!(
+                    hover["contents"]["value"],
+                    format!("net {} ({signature})", module.name)
+                );
+            }
+            assert_eq!(client.close(&uri), [] as [Value; 0]);
+        }
+        client.into_iter().for_each(Client::stop);
+    }
+}
+
+#[test]
+fn diagnostics_follow_the_unsaved_text() {
+    let project = Project::new(&[("my net.snet", "on the disk")]);
+    let (mut client, uri) = (Client::start(""), uri(&project, "my net.snet"));
+    assert!(client.open(&uri, NET).is_empty());
+    for ending in ["\n", "\r\n"] {
+        let found = client.change(&uri, &NET.replace(".. size", ".. sise").replace('\n', ending));
+        assert_eq!((found.len(), &found[0]["range"]), (1, &range(5, 34, 38)));
+        assert_eq!((&found[0]["severity"], &found[0]["code"]), (&json!(1), &json!("undefined")));
+        assert_has(found[0]["message"].as_str().unwrap(), &["`sise` is not defined", "help: "]);
+    }
+    let found = client.change(&uri, "box f((a) -> (b));\nbox f((a) -> (b));");
+    assert_eq!(found[0]["relatedInformation"][0]["location"]["range"], range(0, 4, 5));
+    assert!(client.change(&uri, "type only = {to_be_included};").is_empty());
+    for (typed, _) in NET.char_indices().step_by(5) {
+        client.change(&uri, &NET[..typed]);
+        client.ask("hover", &uri, (1, 5));
+    }
+    assert!(client.change(&uri, NET).is_empty());
+    client.stop();
+}
+
+#[test]
+fn names_have_signatures_and_definitions() {
+    let (mut client, uri) = (Client::start(""), "untitled:Untitled-1");
+    client.open(uri, NET);
+    for (cursor, summary, definition) in [
+        ((5, 20), "box f ({a} -> {b})", range(2, 6, 7)),
+        ((5, 29), "net inner ({b} -> {b,<k>})", range(4, 6, 11)),
+        ((5, 35), "box size ({b} -> {<n>})", range(3, 6, 10)),
+        ((4, 61), "net size ({b} -> {b,<k>})", range(4, 18, 22)),
+        ((1, 10), "type job = {a} | {b}", range(0, 5, 8)),
+    ] {
+        assert_eq!(client.ask("hover", uri, cursor)["contents"]["value"], summary);
+        assert_eq!(
+            client.ask("definition", uri, cursor),
+            json!({ "uri": uri, "range": definition })
+        );
+    }
+    for cursor in [(5, 3), (5, 9999), (9999, 0)] {
+        assert_eq!(client.ask("hover", uri, cursor), Value::Null);
+    }
+    // A mistake elsewhere does not take the answer away.
+    client.change(uri, &NET.replace(".. size", ".. sise"));
+    assert_eq!(
+        client.ask("hover", uri, (5, 25))["contents"]["value"],
+        "net inner ({b} -> {b,<k>})"
+    );
+    client.stop();
+}
+
+#[test]
+fn other_files_are_followed() {
+    let part = "net part connect [{a} -> {b}];";
+    let project = Project::new(&[("a b/part.snet", part), ("a b/f.h", "\nbox f((b) -> (c));")]);
+    let [top, part_uri, header] =
+        ["a b/top.snet", "a b/part.snet", "a b/f.h"].map(|it| uri(&project, it));
+    let mut client = Client::start("");
+    assert!(client.open(&top, "#include \"f.h\"\nnet top connect part .. f;").is_empty());
+    for (cursor, uri, range) in
+        [((1, 17), &part_uri, range(0, 4, 8)), ((1, 24), &header, range(1, 4, 5))]
+    {
+        assert_eq!(client.ask("definition", &top, cursor), json!({ "uri": uri, "range": range }));
+    }
+    client.open(&part_uri, "net part connect typo;");
+    let found = client.diagnostics(&top, json!(0));
+    assert_has(found[0]["message"].as_str().unwrap(), &["`typo` is not defined", "part.snet:1:18"]);
+    let place = json!({ "uri": part_uri, "range": range(0, 17, 21) });
+    assert_eq!(found[0]["relatedInformation"][0]["location"], place);
+    client.stop();
+}
+
+#[test]
+fn formatting_replaces_the_whole_text() {
+    let (mut client, uri) = (Client::start(""), "untitled:1");
+    client.open(uri, "net  a\r\nconnect[]; // 😀");
+    let whole = json!({ "start": range(0, 0, 0)["start"], "end": range(1, 0, 16)["end"] });
+    let formatted = "net a\r\nconnect []; // 😀\r\n";
+    assert_eq!(
+        client.ask("formatting", uri, (0, 0)),
+        json!([{ "range": whole, "newText": formatted }])
+    );
+    client.change(uri, formatted);
+    assert_eq!(client.ask("formatting", uri, (0, 0)), json!([]));
+    client.stop();
+}
+
+#[test]
+fn wrong_messages_get_errors_and_the_server_goes_on() {
+    let mut client = Client::start("");
+    assert_eq!(client.request("textDocument/rename", json!({})).unwrap_err().code, -32601);
+    assert_eq!(client.request("textDocument/hover", json!({})).unwrap_err().code, -32602);
+    client.notify("textDocument/didOpen", json!(7));
+    assert_eq!(client.ask("hover", "file:///not/open.snet", (0, 0)), Value::Null);
+    assert_eq!(client.exit(), Some(1));
+    Project::new(&[]).fails("echo nonsense | snetc lsp", 1, &["the language server stops"]);
+}
