@@ -2,7 +2,7 @@
 #include <microgrid.h>
 #include <stdlib.h>
 
-enum { JOBS = 2048, WORDS = 4096 };
+enum { JOBS = 2048 };
 
 static volatile long results[JOBS];
 
@@ -25,20 +25,23 @@ static void floating(long index) {
   results[index] = sum;
 }
 
-/* The eight tables of a core are twice the size of the L2 that it shares with three others. */
-static void memory(long index) {
-  unsigned long *table = malloc(WORDS * sizeof *table), x = index;
-  for (int n = 0; n < WORDS; n++) table[n] = n;
-  for (int turn = 0; turn < 7500; turn++) {
+static inline void scatter(long index, int bits) {
+  unsigned long *table = malloc(sizeof *table << bits), x = index;
+  for (int n = 0; n < 1 << bits; n++) table[n] = n;
+  for (int turn = 0; turn < 9000; turn++) {
     x = x * 6364136223846793005 + 1;
-    table[x >> 52] += x;
+    table[x >> (64 - bits)] += x;
   }
   results[index] = table[0];
   free(table);
 }
 
+/* Together, the tables of four cores are half the size of their L2, or eight times that size. */
+static void in_l2(long index) { scatter(index, 8); }
+static void in_ddr(long index) { scatter(index, 12); }
+
 int main(void) {
-  mg_thread *const jobs[] = {integer, floating, memory};
+  mg_thread *const jobs[] = {integer, floating, in_l2, in_ddr};
   mg_family f = mg_allocate(MG_INHERIT, MG_SUSPEND);
   mg_set_limit(f, JOBS);
   mg_set_block(f, 8);

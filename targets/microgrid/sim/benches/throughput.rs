@@ -22,7 +22,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     let program = Program::load(&std::fs::read(executable)?)?;
 
-    for (job, name) in (0..).zip(["integer", "floating", "memory"]) {
+    for (job, name) in (0..).zip(["integer", "floating", "in L2", "in DDR"]) {
         let mut config = Config::default();
         config.set("cores=64")?;
         config.declare("job", job);

@@ -22,7 +22,7 @@ pub struct Transfer {
 }
 
 fn rescale(time: u64, from_mhz: u64, to_mhz: u64) -> u64 {
-    (u128::from(time) * u128::from(to_mhz)).div_ceil(from_mhz.into()) as u64
+    (time * to_mhz).div_ceil(from_mhz)
 }
 
 impl Channel {

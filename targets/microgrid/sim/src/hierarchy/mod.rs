@@ -12,6 +12,7 @@ use crate::memory::REGION_BITS;
 use crate::{Config, Cycle, MemoryStats};
 use cache::{Cache, Entry};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use std::collections::VecDeque;
 
 /// Regions lie this many lines more than their size apart in physical memory, so that the stacks do
@@ -38,7 +39,7 @@ struct L2 {
 #[derive(Default)]
 struct Copies {
     /// In ascending order.
-    holders: Vec<u16>,
+    holders: SmallVec<[u16; 8]>,
     /// An evicted copy was dirty, so the last one must be written back.
     dirty: bool,
 }
@@ -205,7 +206,7 @@ impl<'a> Hierarchy<'a> {
             port.data.invalidate(victim.line);
         }
         let copies = self.directory.entry(victim.line).or_default();
-        copies.holders.retain(|&holder| usize::from(holder) != l2);
+        copies.holders.retain(|holder| usize::from(*holder) != l2);
         copies.dirty |= victim.dirty;
         if copies.holders.is_empty() && self.directory.remove(&victim.line).is_some_and(|c| c.dirty)
         {

@@ -13,8 +13,15 @@ pub struct Fpu {
     rooter: Cycle,
 }
 
+#[inline]
 fn book_any(units: &mut [Calendar], at: Cycle) -> Cycle {
-    units.iter_mut().min_by_key(|unit| unit.first_free(at)).map_or(at, |unit| unit.book(at))
+    let mut best = 0;
+    for unit in 1..units.len() {
+        if units[unit].first_free(at) < units[best].first_free(at) {
+            best = unit;
+        }
+    }
+    units[best].book(at)
 }
 
 impl Fpu {

@@ -1,9 +1,9 @@
 //! Issuing instructions.
 //!
-//! A thread runs to its next switch in one go, so its core gets ahead of the rest of the chip by up
-//! to a cache line of instructions. Family instructions, services and stores outside its own stack
-//! wait for the chip to catch up. A load may thus see memory as it was a few cycles earlier, which
-//! only a program with a data race can tell.
+//! A thread runs to its next switch in one go, so its core gets some cycles ahead of the rest of the
+//! chip. Family instructions, services and stores outside the thread's own stack wait for the chip
+//! to catch up. A load may thus see memory as it was a little earlier, which only a program with a
+//! data race can tell.
 
 use super::thread::{Thread, ThreadId};
 use super::{Halt, Machine};
@@ -32,7 +32,7 @@ enum Plain {
 }
 
 impl Machine<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn issue(&mut self, id: ThreadId) -> Result<Yield, Halt> {
         let op = match self.issue_plain(id).map_err(|fault| Halt::Fault(id, fault))? {
             Plain::Yield(why) => return Ok(why),
@@ -59,7 +59,7 @@ impl Machine<'_> {
         Ok(Yield::Pause)
     }
 
-    #[inline]
+    #[inline(always)]
     fn issue_plain(&mut self, id: ThreadId) -> Result<Plain, Fault> {
         let (config, now) = (self.config, self.now);
         let thread = &mut self.threads[id];

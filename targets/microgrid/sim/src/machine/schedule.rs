@@ -8,34 +8,52 @@ use super::{Event, Halt, Machine};
 use crate::stats::Cause;
 use crate::{Cycle, Fault, NEVER};
 
+/// A core that is this many cycles ahead of the chip starts no further thread. Further ahead,
+/// it would book shared buses before its neighbours had their turn.
+const RUN_AHEAD: Cycle = 8;
+
 impl Machine<'_> {
-    /// Gives the pipeline to a thread until it switches, or needs the rest of the chip to catch up.
+    /// Lets a core issue until it needs the rest of the chip to catch up.
     #[inline]
     pub(super) fn step(&mut self, index: usize) -> Result<(), Halt> {
-        let core = &mut self.cores[index];
-        if core.next_step != self.now {
+        if self.cores[index].next_step != self.now {
             return Ok(());
         }
+        // Whatever the rest of the chip wakes from now on queues behind those ready by this time.
+        let settled = self.now + self.config.refill;
+        loop {
+            self.run_thread(index)?;
+            let core = &self.cores[index];
+            let may_go_on = core.current.is_none() && core.clock < self.now + RUN_AHEAD;
+            if !may_go_on || core.ready.front().is_none_or(|next| next.at > settled) {
+                break;
+            }
+        }
+        self.cores[index].next_step = NEVER;
+        self.plan_step(index);
+        Ok(())
+    }
+
+    /// Gives the pipeline to the next thread until it switches or pauses.
+    #[inline]
+    fn run_thread(&mut self, index: usize) -> Result<(), Halt> {
+        let core = &mut self.cores[index];
         let mut cost = Cost::default();
         let id = core.current.take().unwrap_or_else(|| {
             let next = core.ready.pop_front().expect("a step is planned only for a ready thread");
-            let gap = core.pass(self.now, next.cause);
+            let gap = core.pass(next.at, next.cause);
             *(if next.cause.is_waiting() { &mut cost.waiting } else { &mut cost.cycles }) = gap;
             next.thread
         });
 
         let function = self.program.function_at(self.threads[id].pc);
-        let instructions = core.instructions;
+        let (clock, instructions) = (core.clock, core.instructions);
         let outcome = self.issue(id);
         let core = &self.cores[index];
         cost.instructions = core.instructions - instructions;
-        cost.cycles += core.clock - self.now;
+        cost.cycles += core.clock - clock;
         self.profile.charge(&self.threads[id], function, cost);
-
-        self.dispose(id, outcome?)?;
-        self.cores[index].next_step = NEVER;
-        self.plan_step(index);
-        Ok(())
+        self.dispose(id, outcome?)
     }
 
     #[inline]
@@ -76,7 +94,7 @@ impl Machine<'_> {
     }
 
     /// Queues a thread for when the line of its next instruction is in the cache.
-    #[inline]
+    #[inline(always)]
     pub(super) fn fetch_and_queue(&mut self, id: ThreadId, at: Cycle) {
         let thread = &self.threads[id];
         match self.hierarchy.fetch(thread.core, thread.pc, at) {
@@ -85,7 +103,7 @@ impl Machine<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn queue(&mut self, thread: ThreadId, at: Cycle, cause: Cause) {
         let index = self.threads[thread].core;
         let (queue, at) = (&mut self.cores[index].ready, at + self.config.refill);
@@ -98,7 +116,7 @@ impl Machine<'_> {
         self.plan_step(index);
     }
 
-    #[inline]
+    #[inline(always)]
     fn plan_step(&mut self, index: usize) {
         let core = &mut self.cores[index];
         let at = match (core.current, core.ready.front()) {

@@ -46,20 +46,22 @@ pub struct WatchedCall {
     pub caller: u32,
 }
 
+/// The fields that every switch touches come first, to share a line of the host's cache.
+#[repr(C, align(64))]
 pub struct Thread {
     pub pc: u64,
+    pub core: usize,
     /// The registers that may be empty. They already hold their values if the time is known.
     pub pending: u64,
     /// When all its stores so far are acknowledged.
     pub stores_done: Cycle,
+    pub watched: Vec<WatchedCall>,
     pub float: Status,
     pub state: State,
     /// It has jumped to [`END_OF_THREAD`] and only waits for replies.
     pub returned: bool,
-    pub watched: Vec<WatchedCall>,
     pub registers: [u64; 64],
     pub arrivals: [Arrival; 64],
-    pub core: usize,
     pub slot: usize,
     pub stack_top: u64,
     pub family: FamilyId,

@@ -34,6 +34,8 @@ CASE(shared_chain) {
   mg_family f = mg_allocate(MG_INHERIT, MG_SUSPEND);
   mg_set_limit(f, 10000);
   f = mg_create_shared(f, link_of_chain);
+  /* The latency of the chain shows only when each thread is waiting for the one before. */
+  mg_idle(200);
   mg_put_dependent(f, 0);
   mg_sync(f);
   return mg_get_shared(f) == 9999 * 5000 ? (long)(mg_cycles() - start) / 100 : -1;
