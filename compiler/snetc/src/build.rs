@@ -6,12 +6,13 @@ use snet_net::Module;
 
 use crate::cli::{BuildArgs, Emit, ProductArgs, Target};
 use crate::inputs::Inputs;
+use crate::microgrid::{self, Toolchain};
 use crate::native::{self, Linkage};
 use crate::objects::Binary;
 use crate::report::{Error, Result};
 use crate::scratch::Scratch;
 use crate::stages::{self, Network};
-use crate::{caps, header, output};
+use crate::{boxes, caps, header, output};
 
 pub fn command(args: &BuildArgs, product: &ProductArgs) -> Result<()> {
     let linkage = if product.object { Linkage::Object } else { Linkage::Program };
@@ -66,14 +67,19 @@ pub struct Build<'a> {
     pub inputs: Inputs,
     pub network: Network,
     pub scratch: Scratch,
+    /// For the MicroGrid, once there is something to compile.
+    pub cross: Option<Toolchain>,
 }
 
 impl<'a> Build<'a> {
     fn start(args: &'a BuildArgs, linkage: Linkage) -> Result<Self> {
         args.legacy.review(args.source.verbosity())?;
+        if args.target == Target::Microgrid {
+            microgrid::review(args, linkage)?;
+        }
         let inputs = Inputs::sort(&args.files)?;
         let network = stages::analyse(&inputs.net, &args.source)?;
-        Ok(Build { args, linkage, inputs, network, scratch: Scratch::new()? })
+        Ok(Build { args, linkage, inputs, network, scratch: Scratch::new()?, cross: None })
     }
 
     pub fn module(&self) -> &Module {
@@ -88,10 +94,12 @@ impl<'a> Build<'a> {
     }
 
     /// The boxes come first, because a box with state forbids some rewrites.
-    fn compile_boxes_and_optimise(&mut self) -> Result<Vec<Binary>> {
-        let boxes = match self.args.target {
-            Target::X86_64 => native::compile_boxes(self)?,
-        };
+    fn compile_boxes_and_optimise(&mut self, linking: bool) -> Result<Vec<Binary>> {
+        let has_boxes = !self.inputs.boxes.is_empty() || self.network.inline_boxes.is_some();
+        if self.args.target == Target::Microgrid && (linking || has_boxes) {
+            self.cross = Some(Toolchain::find(self.args.source.verbosity())?);
+        }
+        let boxes = boxes::compile_boxes(self)?;
         let module = &mut self.network.module;
         caps::apply(module, self.args.legacy.threading(), &boxes, self.args.source.verbosity());
         stages::optimise(module, self.args)?;
@@ -100,23 +108,25 @@ impl<'a> Build<'a> {
 
     fn text(&mut self, emit: Emit) -> Result<String> {
         if emit != Emit::Header {
-            self.compile_boxes_and_optimise()?;
+            self.compile_boxes_and_optimise(false)?;
         }
         match (emit, self.args.target) {
             (Emit::Header, _) => Ok(header::header(self.module())),
             (Emit::Net, _) => Ok(self.module().to_string()),
             (Emit::Flow, _) => Ok(stages::lower(self.module())?.to_string()),
             (Emit::Clif, Target::X86_64) => native::clif(self, &stages::lower(self.module())?),
+            (Emit::Clif, Target::Microgrid) => microgrid::clif(&stages::lower(self.module())?),
         }
     }
 
     /// Gives the result, which lies in the scratch folder, and the files that went into it.
     fn link(&mut self) -> Result<(PathBuf, Vec<PathBuf>)> {
-        let boxes = self.compile_boxes_and_optimise()?;
+        let boxes = self.compile_boxes_and_optimise(true)?;
         self.args.source.verbosity().phase("generating code");
         let flow = stages::lower(self.module())?;
-        match self.args.target {
-            Target::X86_64 => native::link(self, &flow, boxes),
+        match &self.cross {
+            Some(tools) => microgrid::link(self, tools, &flow, boxes),
+            None => native::link(self, &flow, boxes),
         }
     }
 }

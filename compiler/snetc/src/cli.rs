@@ -7,6 +7,7 @@ use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
 use crate::legacy::LegacyArgs;
+use crate::microgrid::args::{MachineArgs, SimArgs};
 use crate::report::{Error, Result, Verbosity};
 
 const EXAMPLES: &str = "\
@@ -16,6 +17,7 @@ Examples:
   snetc check primes.snet                           find mistakes, print the signature
   snetc primes.snet --emit header -o boxes.h        write the boxes' C prototypes
   snetc bench primes.snet boxes.c -i in.txt         time it on 1, 2, 4, ... workers
+  snetc run --target microgrid primes.snet boxes.c  run it on the simulated many-core chip
   snetc -c primes.snet -o primes.o                  make an object for a C program
   eval \"$(snetc config --env)\"; make all front    build a project of the 2013 toolchain";
 
@@ -58,6 +60,8 @@ pub enum Command {
     Check(CheckArgs),
     /// Run passes on the text of the `net` or `flow` dialect
     Opt(OptArgs),
+    /// Run a program on the MicroGrid simulator
+    Sim(SimArgs),
     /// Build a network and time it on one input
     Bench(BenchArgs),
     /// Unpack the headers, the runtime and snet.mkf, and say where they are
@@ -157,12 +161,14 @@ pub struct BuildArgs {
 pub enum Target {
     #[value(name = "x86_64")]
     X86_64,
+    Microgrid,
 }
 
 impl From<Target> for snet_opt::Target {
     fn from(target: Target) -> Self {
         match target {
             Target::X86_64 => snet_opt::Target::Native,
+            Target::Microgrid => snet_opt::Target::MicroGrid,
         }
     }
 }
@@ -180,6 +186,18 @@ pub struct RunArgs {
     /// Flags for the program, such as `-i FILE -w 4`
     #[arg(last = true, value_name = "PROGRAM FLAGS")]
     pub program_flags: Vec<OsString>,
+    #[command(flatten)]
+    pub machine: MachineArgs,
+}
+
+impl RunArgs {
+    pub fn is_simulated(&self) -> Result<bool> {
+        let simulated = self.build.target == Target::Microgrid;
+        if !simulated && self.machine != MachineArgs::default() {
+            return Err(Error::Usage("the simulator's flags need `--target microgrid`".to_owned()));
+        }
+        Ok(simulated)
+    }
 }
 
 #[derive(Args)]
@@ -233,7 +251,7 @@ pub struct BenchArgs {
 }
 
 #[derive(Args)]
-#[group(required = true, multiple = true)]
+#[command(group(clap::ArgGroup::new("what").required(true).multiple(true).args(["cflags", "libs", "env"])))]
 pub struct ConfigArgs {
     /// Print the C compiler's flags for boxes and hosts
     #[arg(long)]
@@ -244,4 +262,7 @@ pub struct ConfigArgs {
     /// Print shell lines that set the SNET_* variables
     #[arg(long, conflicts_with_all = ["cflags", "libs"])]
     pub env: bool,
+    /// For `microgrid`, the flags are the cross compiler's, and the library is for `snetc`
+    #[arg(long, default_value = "x86_64", conflicts_with = "env")]
+    pub target: Target,
 }

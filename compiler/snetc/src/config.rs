@@ -4,10 +4,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use crate::cli::ConfigArgs;
+use crate::cli::{ConfigArgs, Target};
 use crate::report::{Error, Result};
 use crate::scratch::Scratch;
-use crate::{kit, output};
+use crate::{kit, microgrid, output};
 
 pub fn command(args: &ConfigArgs) -> Result<()> {
     let cache = cache_dir()?;
@@ -28,7 +28,14 @@ pub fn command(args: &ConfigArgs) -> Result<()> {
     if args.cflags {
         lines.push([b"-I".to_vec(), word(&include)].concat());
     }
-    if args.libs {
+    if args.target == Target::Microgrid {
+        if args.cflags {
+            lines.push(microgrid_sim::guest::COMPILE_FLAGS.join(" ").into());
+        }
+        if args.libs {
+            lines.push(word(&microgrid::cached_runtime(&root)?));
+        }
+    } else if args.libs {
         lines.extend([word(&lib.join(kit::RUNTIME_NAME)), b"-pthread -lm -ldl".to_vec()]);
     }
     output::print([lines.join(&b' '), b"\n".to_vec()].concat())

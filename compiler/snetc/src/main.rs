@@ -1,6 +1,7 @@
 //! The S-Net compiler's command line, and the driver that runs its stages and the C tools.
 
 mod bench;
+mod boxes;
 mod build;
 mod caps;
 mod cc;
@@ -10,6 +11,7 @@ mod header;
 mod inputs;
 mod kit;
 mod legacy;
+mod microgrid;
 mod native;
 mod objects;
 mod opt;
@@ -37,6 +39,7 @@ fn dispatch(cli: &Cli) -> Result<()> {
         Some(Command::Run(args)) => run::command(args),
         Some(Command::Check(args)) => stages::on_large_stack(|| stages::check(args)),
         Some(Command::Opt(args)) => stages::on_large_stack(|| opt::command(args)),
+        Some(Command::Sim(args)) => microgrid::sim::command(args),
         Some(Command::Bench(args)) => bench::command(args),
         Some(Command::Config(args)) => config::command(args),
         Some(Command::Tool(tool)) => tools::command(tool),

@@ -49,6 +49,10 @@ impl<'data> Unit<'data> {
         Some(Unit { elf: ElfFile64::parse(bytes).ok()?, start })
     }
 
+    pub fn architecture(&self) -> object::Architecture {
+        self.elf.architecture()
+    }
+
     pub fn is_shared(&self) -> bool {
         self.elf.kind() == ObjectKind::Dynamic
     }

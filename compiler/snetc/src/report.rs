@@ -15,6 +15,8 @@ pub enum Error {
     Failed(String),
     /// Status 1, and the cause has been printed already.
     Reported,
+    /// A simulated program ended with this status, and has said why.
+    Status(u8),
 }
 
 impl Error {
@@ -32,7 +34,11 @@ impl Error {
         if let Error::Usage(message) | Error::Failed(message) = &self {
             say(format_args!("error: {}\n", message.trim_end()));
         }
-        ExitCode::from(if matches!(self, Error::Usage(_)) { 2 } else { 1 })
+        ExitCode::from(match self {
+            Error::Usage(_) => 2,
+            Error::Status(status) => status,
+            Error::Failed(_) | Error::Reported => 1,
+        })
     }
 }
 

@@ -1,6 +1,6 @@
 //! `snetc bench`: times a user's network.
 
-mod chart;
+pub mod chart;
 mod measure;
 mod summary;
 
@@ -8,12 +8,15 @@ use std::fs::File;
 
 use crate::cli::BenchArgs;
 use crate::report::{Error, Result};
-use crate::{build, output};
+use crate::{build, microgrid, output};
 use measure::Runner;
 use summary::Report;
 
 pub fn command(args: &BenchArgs) -> Result<()> {
     check(args)?;
+    if args.run.is_simulated()? {
+        return microgrid::bench::command(args);
+    }
     let input = File::open(&args.input).map_err(Error::cannot("read", &args.input))?;
     let program = build::temporary_program(&args.run.build)?;
     let workers = worker_counts(&args.workers);

@@ -30,8 +30,6 @@ pub fn dir_in(variable: &str) -> Option<PathBuf> {
 /// What `-L`, `-l` and the environment add to a link.
 pub fn items(args: &BuildArgs) -> Result<Vec<Item>> {
     let mut words = Vec::new();
-    words.extend(args.library_dirs.iter().map(|dir| joined("-L", dir.as_os_str())));
-    words.extend(args.libraries.iter().map(|name| joined("-l", name)));
     let mut extra = cc::shell_words("SNET_EXTRA_LDFLAGS")?.into_iter();
     while let Some(mut word) = extra.next() {
         if word == "-L" || word == "-l" {
@@ -41,6 +39,15 @@ pub fn items(args: &BuildArgs) -> Result<Vec<Item>> {
     }
     words.push("-L.".into());
     words.extend(dir_in("SNET_LIBS").map(|dir| joined("-L", dir.as_os_str())));
+    named_items(args, words)
+}
+
+/// What `-L` and `-l` add to a link, and then `more`.
+pub fn named_items(args: &BuildArgs, more: Vec<OsString>) -> Result<Vec<Item>> {
+    let mut words = Vec::new();
+    words.extend(args.library_dirs.iter().map(|dir| joined("-L", dir.as_os_str())));
+    words.extend(args.libraries.iter().map(|name| joined("-l", name)));
+    words.extend(more);
 
     let dirs: Vec<_> =
         words.iter().filter_map(|word| value_of("-L", word)).map(Path::new).collect();

@@ -89,7 +89,7 @@ fn program_arguments(command: &mut Command, build: &Build, items: &[Item]) -> Re
 }
 
 /// An error for each box that the linker speaks of and that no file of ours defines.
-fn missing_boxes(module: &Module, units: &[Unit], linker_said: &str) -> Vec<String> {
+pub fn missing_boxes(module: &Module, units: &[Unit], linker_said: &str) -> Vec<String> {
     // Linkers write `name', 'name' or "symbol: name", in any language.
     let quoted: BTreeSet<_> = (linker_said.lines())
         .flat_map(|line| {

@@ -1,15 +1,13 @@
 //! Builds for the machine that `snetc` runs on.
 
-mod boxes;
 mod commons;
-mod libraries;
+pub mod libraries;
 mod link;
-mod shadow;
+pub mod shadow;
 
 use snet_flow::Flow;
 
-pub use boxes::compile_boxes;
-pub use link::link;
+pub use link::{link, missing_boxes};
 
 use crate::build::Build;
 use crate::cli::Cpu;

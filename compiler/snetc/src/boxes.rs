@@ -6,12 +6,13 @@ use std::process::Output;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::{Linkage, shadow};
 use crate::build::Build;
 use crate::cc::{self, Compiler};
 use crate::cli::Cpu;
 use crate::inputs::Kind;
 use crate::kit;
+use crate::microgrid::Toolchain;
+use crate::native::{Linkage, libraries, shadow};
 use crate::objects::Binary;
 use crate::report::{self, Error, Result};
 
@@ -74,7 +75,7 @@ pub fn compile_boxes(build: &Build) -> Result<Vec<Binary>> {
 
 fn compile(build: &Build, source: &Source, flags: &[OsString], object: &Path) -> Result<Output> {
     let compiler = Compiler::new(source.kind == Kind::Cpp, build.args.source.verbosity())?;
-    let mut command = compiler.command();
+    let mut command = build.cross.as_ref().map_or_else(|| compiler.command(), Toolchain::compiler);
     if source.kind == Kind::C {
         command.args(LENIENT_C);
         if build.args.legacy.threading().is_some() {
@@ -86,7 +87,11 @@ fn compile(build: &Build, source: &Source, flags: &[OsString], object: &Path) ->
         let beside_net = source.name.parent().filter(|dir| *dir != Path::new(""));
         command.arg("-iquote").arg(beside_net.unwrap_or(Path::new(".")));
     }
-    compiler.run(command.args(flags).arg("-c").arg(cc::operand(&source.path)).arg("-o").arg(object))
+    command.args(flags).arg("-c").arg(cc::operand(&source.path)).arg("-o").arg(object);
+    match &build.cross {
+        Some(tools) => tools.run(&mut command),
+        None => compiler.run(&mut command),
+    }
 }
 
 /// The flags for both languages. The user's come last, and so win.
@@ -112,7 +117,7 @@ fn flags(build: &Build) -> Result<Vec<OsString>> {
     kit::headers().try_for_each(|file| file.unpack(root)).map_err(Error::cannot("write", root))?;
     let mut include_dirs = args.source.include_dirs.clone();
     include_dirs.push(root.join(kit::INCLUDE_DIR));
-    include_dirs.extend(super::libraries::dir_in("SNET_INCLUDES"));
+    include_dirs.extend(libraries::dir_in("SNET_INCLUDES"));
     flags.extend(include_dirs.into_iter().flat_map(|dir| ["-I".into(), dir.into()]));
 
     flags.extend(cc::shell_words("SNET_EXTRA_CFLAGS")?);
@@ -120,7 +125,7 @@ fn flags(build: &Build) -> Result<Vec<OsString>> {
 }
 
 /// Maps on as many threads as there are cores, and keeps the order.
-fn in_parallel<T: Sync, R: Send + Sync>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+pub fn in_parallel<T: Sync, R: Send + Sync>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     let results: Vec<_> = items.iter().map(|_| OnceLock::new()).collect();
     let next = AtomicUsize::new(0);
     let worker = || {

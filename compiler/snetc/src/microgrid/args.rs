@@ -1,0 +1,101 @@
+//! The flags of a simulation.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, value_parser};
+use microgrid_sim::Config;
+use snet_formats::Format;
+
+use crate::report::{Error, Result};
+
+#[derive(Args)]
+pub struct SimArgs {
+    /// What `snetc --target microgrid` wrote
+    #[arg(value_name = "PROG", required_unless_present = "print_config")]
+    pub program: Option<PathBuf>,
+    #[command(flatten)]
+    pub flags: SimFlags,
+}
+
+/// Run a program on the MicroGrid simulator
+#[derive(Parser)]
+#[command(name = "PROG", no_binary_name = true, args_override_self = true)]
+pub struct SimFlags {
+    /// Read records from a file [default: standard input]
+    #[arg(short, value_name = "FILE")]
+    pub input: Option<PathBuf>,
+    /// Write records to a file [default: standard output]
+    #[arg(short, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// The input's format: xml, text or json [default: its first characters tell]
+    #[arg(long, value_name = "FORMAT")]
+    pub from: Option<Format>,
+    /// The output's format [default: the input's]
+    #[arg(long, value_name = "FORMAT")]
+    pub to: Option<Format>,
+    /// Limit the calls under way for each box
+    #[arg(short, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    pub concurrency: Option<u32>,
+    /// Print every parameter as TOML, and do not run
+    #[arg(long)]
+    pub print_config: bool,
+    #[command(flatten)]
+    pub machine: MachineArgs,
+}
+
+#[derive(Args, Clone, Default, PartialEq)]
+#[command(next_help_heading = "MicroGrid")]
+pub struct MachineArgs {
+    /// The chip's cores: a power of two up to 1024, or for `bench` a list [default: 128]
+    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = cores)]
+    pub cores: Vec<u32>,
+    /// Read parameters from a TOML file
+    #[arg(long, value_name = "FILE")]
+    pub config: Vec<PathBuf>,
+    /// Set one parameter; `bench` takes a list of values
+    #[arg(long = "set", value_name = "KEY=V")]
+    pub settings: Vec<String>,
+    /// Stop a run after so many cycles
+    #[arg(long, value_name = "N")]
+    pub max_cycles: Option<u64>,
+    /// Write all statistics as JSON
+    #[arg(long, value_name = "FILE")]
+    pub stats: Option<PathBuf>,
+}
+
+fn cores(text: &str) -> std::result::Result<u32, &'static str> {
+    let cores = text.parse().ok().filter(|&cores: &u32| cores.is_power_of_two() && cores <= 1024);
+    cores.ok_or("it must be a power of two from 1 to 1024")
+}
+
+impl SimFlags {
+    /// The flags behind `--`, on top of those before it.
+    pub fn read(words: &[OsString], before: &MachineArgs) -> SimFlags {
+        let mut flags = SimFlags::parse_from(words);
+        let (later, earlier) = (&mut flags.machine, before.clone());
+        if later.cores.is_empty() {
+            later.cores = earlier.cores;
+        }
+        later.config.splice(..0, earlier.config);
+        later.settings.splice(..0, earlier.settings);
+        later.max_cycles = later.max_cycles.or(earlier.max_cycles);
+        later.stats = later.stats.take().or(earlier.stats);
+        flags
+    }
+
+    /// The defaults, then the files, then the `KEY=V`s.
+    pub fn config<'a>(&self, settings: impl IntoIterator<Item = &'a String>) -> Result<Config> {
+        let mut config = snet_microgrid::default_config();
+        for file in &self.machine.config {
+            let text = std::fs::read_to_string(file).map_err(Error::cannot("read", file))?;
+            let applied = config.apply_toml(&text);
+            applied.map_err(|error| Error::Usage(format!("in {}: {error}", file.display())))?;
+        }
+        let mut set = |setting: &str| config.set(setting).map_err(|e| Error::Usage(e.to_string()));
+        settings.into_iter().try_for_each(|setting| set(setting))?;
+        self.concurrency.map_or(Ok(()), |calls| set(&format!("program.concurrency={calls}")))?;
+        snet_microgrid::check_config(&config).map_err(Error::Usage)?;
+        Ok(config)
+    }
+}

@@ -1,0 +1,75 @@
+//! Links a network, its boxes and the runtime into a program for the chip.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use snet_flow::Flow;
+use snet_microgrid::box_symbol;
+
+use super::{Toolchain, cannot_generate, review_binary};
+use crate::build::Build;
+use crate::cc;
+use crate::native::{libraries, missing_boxes};
+use crate::objects::Binary;
+use crate::report::{self, Error, Result};
+
+/// What `snetc config --libs --target microgrid` makes.
+fn is_runtime(binary: &Binary) -> bool {
+    binary.units().iter().any(|unit| unit.definitions().any(|name| name == "snet_rt_port_full"))
+}
+
+/// Gives the result, and the files that went into it.
+pub fn link(
+    build: &Build,
+    tools: &Toolchain,
+    flow: &Flow,
+    boxes: Vec<Binary>,
+) -> Result<(PathBuf, Vec<PathBuf>)> {
+    let (module, verbosity) = (build.module(), build.args.source.verbosity());
+    let mut items: Vec<_> = boxes.into_iter().map(libraries::Item::from).collect();
+    items.extend(libraries::named_items(build.args, vec!["-L.".into()])?);
+    let binaries = || items.iter().flat_map(|item| &item.binary);
+    binaries().try_for_each(review_binary)?;
+
+    let network = snet_microgrid::compile(flow).map_err(cannot_generate)?;
+    let result = build.scratch.path().join("linked");
+    let mut command = tools.linker();
+    command.arg("-o").arg(&result).arg(build.scratch.write("network.o", network)?);
+    if !binaries().any(is_runtime) {
+        verbosity.phase("compiling the runtime");
+        command.arg(tools.compile_runtime()?);
+    }
+
+    verbosity.phase("linking");
+    let names: BTreeSet<_> = module.boxes.values().map(|decl| &decl.name).collect();
+    let renames: String =
+        names.iter().map(|name| format!("{name} {}\n", box_symbol(name))).collect();
+    let renames = build.scratch.write("renames", renames)?;
+    command.arg("-Wl,--start-group");
+    for (index, item) in items.iter().enumerate() {
+        match item.binary.as_ref().filter(|binary| !names.is_empty() && !is_runtime(binary)) {
+            Some(binary) => {
+                let name = binary.path.file_name().unwrap_or_default().display();
+                let copy = build.scratch.path().join(format!("boxes-{index}-{name}"));
+                tools.rename_symbols(&renames, &binary.path, &copy)?;
+                command.arg(copy)
+            }
+            None => command.arg(&item.word),
+        };
+    }
+    let output = tools.run(command.args(["-Wl,--end-group", "-lm"]))?;
+    let messages = cc::messages(&output);
+    if output.status.success() {
+        if !build.args.quiet && verbosity.shows_warnings() {
+            report::say(messages);
+        }
+        return Ok((result, binaries().map(|binary| binary.path.clone()).collect()));
+    }
+    let units: Vec<_> = binaries().flat_map(Binary::units).collect();
+    let missing = missing_boxes(module, &units, &messages.replace(&box_symbol(""), ""));
+    Err(Error::Failed(if missing.is_empty() {
+        format!("cannot link `{}` for the MicroGrid:\n{messages}", module.name)
+    } else {
+        missing.join("\nerror: ")
+    }))
+}

@@ -1,0 +1,109 @@
+//! The cross compiler, and the runtime that it compiles.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+
+use microgrid_sim::guest;
+
+use crate::report::{Error, Result, Verbosity};
+use crate::scratch::Scratch;
+use crate::{cc, kit, output};
+
+const OBJCOPY: &str = "riscv64-unknown-elf-objcopy";
+const RUNTIME_FLAGS: [&str; 5] = ["-O2", "-Wall", "-Wextra", "-fno-strict-aliasing", "-pipe"];
+
+pub struct Toolchain {
+    /// Holds the sources and headers of the runtime and of the C library's glue.
+    scratch: Scratch,
+    verbosity: Verbosity,
+}
+
+fn missing(what: &str) -> Error {
+    Error::Failed(format!(
+        "the MicroGrid target needs {what}\nhelp: on Debian, install the packages {}",
+        guest::PACKAGES.join(" and ")
+    ))
+}
+
+fn sources() -> impl Iterator<Item = &'static (&'static str, &'static str)> {
+    guest::FILES.iter().chain(snet_microgrid::RUNTIME).chain(snet_data::HEADERS)
+}
+
+impl Toolchain {
+    pub fn find(verbosity: Verbosity) -> Result<Toolchain> {
+        let toolchain = Toolchain { scratch: Scratch::new()?, verbosity };
+        let found =
+            toolchain.run(Command::new(guest::COMPILER).arg("-print-file-name=picolibc.specs"))?;
+        if !found.stdout.starts_with(b"/") {
+            return Err(missing("the C library picolibc"));
+        }
+        sources().try_for_each(|(name, text)| toolchain.scratch.write(name, text).map(drop))?;
+        Ok(toolchain)
+    }
+
+    /// For boxes, which see none of the runtime's headers.
+    pub fn compiler(&self) -> Command {
+        let mut command = Command::new(guest::COMPILER);
+        command.args(guest::COMPILE_FLAGS);
+        command
+    }
+
+    pub fn linker(&self) -> Command {
+        guest::linker(self.scratch.path())
+    }
+
+    /// Fails only if the tool cannot be started.
+    pub fn run(&self, command: &mut Command) -> Result<Output> {
+        self.verbosity.command(command);
+        let output = command.stdin(Stdio::null()).output();
+        output.map_err(|cause| missing(&format!("`{}`: {cause}", command.get_program().display())))
+    }
+
+    fn succeed(&self, command: &mut Command) -> Result<()> {
+        let output = self.run(command)?;
+        let failed =
+            || format!("`{}` failed:\n{}", command.get_program().display(), cc::messages(&output));
+        if output.status.success() { Ok(()) } else { Err(Error::Failed(failed())) }
+    }
+
+    /// Copies an object or an archive. Each line of `names` has an old name and a new one.
+    pub fn rename_symbols(&self, names: &Path, from: &Path, to: &Path) -> Result<()> {
+        self.succeed(
+            Command::new(OBJCOPY).arg("--redefine-syms").arg(names).arg(cc::operand(from)).arg(to),
+        )
+    }
+
+    /// One object with the runtime and the C library's glue.
+    pub fn compile_runtime(&self) -> Result<PathBuf> {
+        let folder = self.scratch.path();
+        let (object, units) =
+            (folder.join("runtime.o"), [guest::SOURCES, &[snet_microgrid::RUNTIME[0].0]].concat());
+        let part = |source: &str| folder.join(format!("{source}.o"));
+        let compile = |source: &&str| {
+            let mut command = guest::compiler(folder);
+            command.args(RUNTIME_FLAGS).arg("-c").arg(folder.join(source));
+            self.succeed(command.arg("-o").arg(part(source)))
+        };
+        crate::boxes::in_parallel(&units, compile).into_iter().collect::<Result<()>>()?;
+        let mut join = Command::new(guest::COMPILER);
+        join.args(["-r", "-nostdlib", "-Wl,--unique", "-o"])
+            .arg(&object)
+            .args(units.into_iter().map(part));
+        self.succeed(&mut join).map(|()| object)
+    }
+}
+
+/// Compiles the runtime into the cache, unless it is there.
+pub fn cached_runtime(root: &Path) -> Result<PathBuf> {
+    let mut hasher = DefaultHasher::new();
+    (Vec::from_iter(sources()), guest::COMPILE_FLAGS, RUNTIME_FLAGS).hash(&mut hasher);
+    let path = root.join(kit::LIB_DIR).join(format!("microgrid-{:016x}.o", hasher.finish()));
+    if !path.exists() {
+        let toolchain = Toolchain::find(Verbosity(1))?;
+        let object = toolchain.compile_runtime()?;
+        let bytes = std::fs::read(&object).map_err(Error::cannot("read", &object))?;
+        output::write(&path, &bytes, output::DATA)?;
+    }
+    Ok(path)
+}

@@ -1,0 +1,11 @@
+/* The runtime as one unit, so that it has no names that a box could clash with. */
+#include "fields.c"
+#include "pool.c"
+#include "gates.c"
+#include "ports.c"
+#include "turns.c"
+#include "table.c"
+#include "cells.c"
+#include "stations.c"
+#include "wire.c"
+#include "main.c"

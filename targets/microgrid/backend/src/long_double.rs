@@ -1,0 +1,22 @@
+//! A `long double` has 80 bits in record streams and on x86-64, but 128 on RISC-V.
+
+use rustc_apfloat::ieee::{Quad, X87DoubleExtended};
+use rustc_apfloat::{Float, FloatConvert};
+
+/// Exact.
+pub fn widen(elements: &mut [u8]) {
+    for element in elements.as_chunks_mut().0 {
+        let bits = u128::from_le_bytes(*element) & ((1 << X87DoubleExtended::BITS) - 1);
+        let wide: Quad = X87DoubleExtended::from_bits(bits).convert(&mut false).value;
+        *element = wide.to_bits().to_le_bytes();
+    }
+}
+
+/// Rounds to nearest.
+pub fn narrow(elements: &mut [u8]) {
+    for element in elements.as_chunks_mut().0 {
+        let wide = Quad::from_bits(u128::from_le_bytes(*element));
+        let narrow: X87DoubleExtended = wide.convert(&mut false).value;
+        *element = narrow.to_bits().to_le_bytes();
+    }
+}
