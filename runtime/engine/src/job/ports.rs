@@ -1,0 +1,80 @@
+//! The buffers that generated code writes its results to.
+//!
+//! A region may have many ports and use few. So each port starts out pointing at one shared record,
+//! which is full after the first write, and only then gets a buffer.
+
+use snet_abi::Port;
+
+use crate::batch::{BUFFER_WORDS, Batch};
+
+const CACHED_BUFFERS: usize = 8;
+
+struct Open {
+    port: usize,
+    width: usize,
+    buffer: Vec<u64>,
+}
+
+pub struct Ports {
+    cursors: Vec<Port>,
+    open: Vec<Open>,
+    first: Vec<u64>,
+    cache: Vec<Vec<u64>>,
+}
+
+impl Ports {
+    /// For up to `count` ports with records of up to `width` words.
+    pub fn new(count: usize, width: usize) -> Ports {
+        let mut first = vec![0; width];
+        let cursors = vec![Ports::closed(&mut first); count];
+        Ports { cursors, open: Vec::new(), first, cache: Vec::new() }
+    }
+
+    fn closed(first: &mut Vec<u64>) -> Port {
+        Port { next: first.as_mut_ptr().cast(), end: first.as_mut_ptr().cast() }
+    }
+
+    pub fn cursors(&mut self) -> *mut Port {
+        self.cursors.as_mut_ptr()
+    }
+
+    pub fn is_open(&self, port: usize) -> bool {
+        self.cursors[port].end.addr() != self.first.as_ptr().addr()
+    }
+
+    /// The `nth` of the open ports, in no order.
+    pub fn open_port(&self, nth: usize) -> Option<usize> {
+        self.open.get(nth).map(|open| open.port)
+    }
+
+    /// Gives a port a buffer, after its first record.
+    pub fn open(&mut self, port: usize, width: usize) {
+        let mut buffer = self.cache.pop().unwrap_or_else(|| vec![0; BUFFER_WORDS]);
+        buffer.resize(BUFFER_WORDS.max(2 * width), 0);
+        buffer[..width].copy_from_slice(&self.first[..width]);
+        let (start, room) = (buffer.as_mut_ptr(), buffer.len() - width + 1);
+        let (next, end) = (start.wrapping_add(width).cast(), start.wrapping_add(room).cast());
+        self.cursors[port] = Port { next, end };
+        self.open.push(Open { port, width, buffer });
+    }
+
+    /// Takes the records of an open port. Few records are copied, so that they keep no buffer alive.
+    pub fn close(&mut self, port: usize) -> Batch {
+        let nth = self.open.iter().position(|open| open.port == port).expect("the port is open");
+        let Open { width, buffer, .. } = self.open.swap_remove(nth);
+        let words = (self.cursors[port].next.addr() - buffer.as_ptr().addr()) / 8;
+        self.cursors[port] = Ports::closed(&mut self.first);
+        if words >= BUFFER_WORDS / 4 {
+            return Batch::new(buffer, width, words / width);
+        }
+        let batch = Batch::new(buffer[..words].to_vec(), width, words / width);
+        self.recycle(buffer);
+        batch
+    }
+
+    pub fn recycle(&mut self, buffer: Vec<u64>) {
+        if buffer.len() == BUFFER_WORDS && self.cache.len() < CACHED_BUFFERS {
+            self.cache.push(buffer);
+        }
+    }
+}

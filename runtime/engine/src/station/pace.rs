@@ -1,0 +1,35 @@
+//! How many records make a job.
+
+/// Long enough to pay for scheduling, short enough to share work evenly.
+const JOB_NANOS: u64 = 50_000;
+
+/// A station's measured speed.
+pub struct Pace {
+    /// The time for 256 records.
+    cost: u64,
+    quota: usize,
+}
+
+impl Default for Pace {
+    /// Nothing is known, so the first job takes one record and is worth a worker.
+    fn default() -> Pace {
+        Pace { cost: JOB_NANOS << 8, quota: 1 }
+    }
+}
+
+impl Pace {
+    pub fn quota(&self) -> usize {
+        self.quota
+    }
+
+    pub fn estimate_nanos(&self, records: usize) -> u64 {
+        self.cost.saturating_mul(records as u64) >> 8
+    }
+
+    /// The quota grows only as far as jobs have shown, in case the first records were quick.
+    pub fn measured(&mut self, records: usize, nanos: u64) {
+        self.cost = ((nanos << 8) / records as u64).max(1);
+        let fitting = ((JOB_NANOS << 8) / self.cost).max(1) as usize;
+        self.quota = fitting.min(self.quota.max(4 * records));
+    }
+}

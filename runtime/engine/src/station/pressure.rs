@@ -1,0 +1,148 @@
+//! Back-pressure: when a station is full, and who hears when it no longer is.
+//!
+//! The stages of a star share their stations, so a full station still admits records for a deeper
+//! stage than any that it has. The deepest records can therefore always move.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
+
+use crate::keepers::BUCKETS;
+
+/// What the stations before this one can see of it. The values may be stale: whoever is turned away
+/// subscribes, and the station itself then decides.
+pub struct Gauge {
+    load: AtomicUsize,
+    bound: AtomicUsize,
+    deepest: AtomicU64,
+}
+
+impl Gauge {
+    pub fn new(bound: usize) -> Gauge {
+        Gauge { load: AtomicUsize::new(0), bound: AtomicUsize::new(bound), deepest: AtomicU64::new(0) }
+    }
+
+    pub fn load(&self) -> usize {
+        self.load.load(Relaxed)
+    }
+
+    pub fn add(&self, load: usize) {
+        self.load.fetch_add(load, Relaxed);
+    }
+
+    pub fn remove(&self, load: usize) {
+        self.load.fetch_sub(load, Relaxed);
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.load() > self.bound.load(Relaxed)
+    }
+
+    pub fn admits_when_full(&self, rank: u64) -> bool {
+        rank > self.deepest.load(Relaxed)
+    }
+
+    pub fn set_deepest(&self, rank: u64) {
+        self.deepest.store(rank, Relaxed);
+    }
+}
+
+/// How many times its bound a station serves while it stays full, before it lets more in.
+const PATIENCE: usize = 64;
+
+/// A station's own side of its gauge.
+pub struct Valve {
+    normal: usize,
+    /// Who waits, and for which rank.
+    subscribers: Vec<(u32, u64)>,
+    served: usize,
+    patience: usize,
+    widened: bool,
+}
+
+impl Valve {
+    pub fn new(normal: usize) -> Valve {
+        Valve { normal, subscribers: Vec::new(), served: 0, patience: PATIENCE, widened: false }
+    }
+
+    pub fn subscribe(&mut self, who: u32, rank: u64) {
+        self.subscribers.retain(|&(other, _)| other != who);
+        self.subscribers.push((who, rank));
+    }
+
+    /// Notes that a job took this much. Records that circle for ever must not keep others out, so
+    /// the bound grows, with the logarithm of time.
+    pub fn served(&mut self, gauge: &Gauge, load: usize) {
+        self.served += load;
+        if self.served > self.patience.saturating_mul(self.normal) {
+            self.patience *= 2;
+            self.widen(gauge, gauge.load() + self.normal / 4);
+        }
+    }
+
+    /// Nothing in the network can move.
+    pub fn relieve(&mut self, gauge: &Gauge) {
+        if !self.subscribers.is_empty() || gauge.is_full() {
+            self.widen(gauge, 2 * gauge.load());
+        }
+    }
+
+    fn widen(&mut self, gauge: &Gauge, bound: usize) {
+        gauge.bound.fetch_max(bound, Relaxed);
+        self.widened = true;
+    }
+
+    /// Names the subscribers that have room now.
+    pub fn settle(&mut self, gauge: &Gauge, mut poke: impl FnMut(u32)) {
+        let (load, bound) = (gauge.load(), gauge.bound.load(Relaxed));
+        if load <= self.normal / 2 {
+            (self.served, self.patience) = (0, PATIENCE);
+            if bound != self.normal {
+                gauge.bound.store(self.normal, Relaxed);
+            }
+        }
+        let room = std::mem::take(&mut self.widened) || load <= self.normal / 2;
+        let ready = |&mut (_, rank): &mut (u32, u64)| room || gauge.admits_when_full(rank);
+        self.subscribers.extract_if(.., ready).for_each(|(who, _)| poke(who));
+    }
+}
+
+/// How much may wait for its turn in a collector before only the records that it waits for move.
+const CROWD_BYTES: usize = 4 << 20;
+
+/// What the stations inside a deterministic combinator can see of its collector.
+pub struct Crowd {
+    pub members: Vec<u32>,
+    held: AtomicUsize,
+    limit: AtomicUsize,
+    normal: usize,
+    /// The turn that each bucket waits for.
+    heads: Box<[AtomicU64]>,
+}
+
+impl Crowd {
+    /// Around a feedback there is no limit, because earlier turns queue behind later ones there.
+    pub fn new(members: Vec<u32>, around_feedback: bool) -> Crowd {
+        let normal = if around_feedback { usize::MAX } else { CROWD_BYTES };
+        let heads = (0..BUCKETS).map(|_| AtomicU64::new(0)).collect();
+        Crowd { members, held: AtomicUsize::new(0), limit: AtomicUsize::new(normal), normal, heads }
+    }
+
+    pub fn is_crowded(&self) -> bool {
+        self.held.load(Relaxed) > self.limit.load(Relaxed)
+    }
+
+    pub fn head(&self, bucket: usize) -> &AtomicU64 {
+        &self.heads[bucket]
+    }
+
+    pub fn set_held(&self, bytes: usize) {
+        self.held.store(bytes, Relaxed);
+        if bytes < self.normal / 2 {
+            self.limit.store(self.normal, Relaxed);
+        }
+    }
+
+    pub fn relieve(&self) {
+        self.limit.fetch_max(2 * self.held.load(Relaxed), Relaxed);
+    }
+}
