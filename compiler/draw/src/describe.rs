@@ -79,7 +79,7 @@ impl Describer<'_> {
     fn splice<'t>(&self, (term, streams): Part<'t>, parts: &mut Vec<Part<'t>>) {
         if matches!(term, Term::Serial(_)) {
             term.operands().iter().zip(&streams.operands).for_each(|it| self.splice(it, parts));
-        } else if self.fused || sites::has_any(term) {
+        } else if self.fused || sites::first(term).is_some() {
             parts.push((term, streams));
         }
     }

@@ -38,7 +38,8 @@ fn chain(figure: &Figure, (show_input, show_output): (bool, bool), width: i32) -
         let after = (index + 1 == parts.len()).then(|| link(&part.output, show_output));
         let behind = after.as_ref().map_or(0, |after| after.width);
         // A later part can have a line to itself.
-        let block = place(part, width - behind - if index == 0 { before.width } else { 3 * PADDING });
+        let block =
+            place(part, width - behind - if index == 0 { before.width } else { 3 * PADDING });
         if index > 0 && used + before.width + block.width + behind > width {
             lines.push((Block::joined(std::mem::take(&mut line)), &part.input[..]));
             (used, before) = (0, link(&part.input, false));
@@ -194,11 +195,7 @@ fn star(symbol: &'static str, body: Block, exits: &[String]) -> Block {
     block.insert((tap + 4, exit - others.entry), others);
     block.wire(&[(last_tap - PADDING, exit), (last_tap, exit), (last_tap, way_out)]);
     block.wire(&[(tap, exit), (tap, way_out)]);
-    block.wire(&[
-        (SWITCH, entry),
-        (SWITCH, way_out),
-        (width, way_out)
-    ]);
+    block.wire(&[(SWITCH, entry), (SWITCH, way_out), (width, way_out)]);
     block.put((tap, exit), Mark::Joint);
     for x in [SWITCH, tap, last_tap] {
         block.put((x, way_out), Mark::Arrow(Heading::Down));

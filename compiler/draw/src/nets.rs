@@ -28,13 +28,8 @@ impl<'a> Net<'a> {
     /// The net used by this one that the whole term belongs to.
     pub fn holding(&self, term: &Term) -> Option<&Net<'a>> {
         // A combinator lies in a net only together with its operands.
-        let Some(site) = sites::own(term).first() else {
-            let mut sited = term.operands().iter().filter(|it| sites::has_any(it));
-            let (first, last) = (self.holding(sited.next()?)?, sited.next_back());
-            let same = |last| self.holding(last).is_some_and(|net| std::ptr::eq(net, first));
-            return last.is_none_or(same).then_some(first);
-        };
-        let index = self.inner.partition_point(|net| net.sites.end <= site.index());
-        self.inner.get(index).filter(|net| net.sites.contains(&site.index()))
+        let (first, last) = (sites::first(term)?.index(), sites::last(term)?.index());
+        let net = self.inner.get(self.inner.partition_point(|net| net.sites.end <= first))?;
+        (net.sites.contains(&first) && net.sites.contains(&last)).then_some(net)
     }
 }

@@ -40,6 +40,11 @@ pub fn distinguish(term: &mut Term, sites: &mut Table<Site, SiteData>) {
     term.operands_mut().iter_mut().for_each(|operand| distinguish(operand, sites));
 }
 
-pub fn has_any(term: &Term) -> bool {
-    term.any(&|term| !own(term).is_empty())
+/// A term's own site, or else the first of its operands'.
+pub fn first(term: &Term) -> Option<Site> {
+    own(term).first().copied().or_else(|| term.operands().iter().find_map(first))
+}
+
+pub fn last(term: &Term) -> Option<Site> {
+    own(term).last().copied().or_else(|| term.operands().iter().rev().find_map(last))
 }

@@ -105,6 +105,10 @@ impl<'a> Scanner<'a> {
                 (Kind::Splice, text.len() - unindent(next).len())
             }
             Token::Less if context.between_definitions() => (Kind::Metadata, metadata_length(text)),
+            // A reserved word taken for a label is the compiler's to refuse, and starts no line.
+            Token::Box | Token::Net | Token::Type | Token::Typesig if ends_label(following) => {
+                (Kind::Token(Token::Name), range.len())
+            }
             Token::Name
                 if !matches!(context.previous, Some(Token::Box | Token::Net))
                     && let Some(arguments) = arguments_length(following) =>
@@ -119,6 +123,10 @@ impl<'a> Scanner<'a> {
         self.fresh &= kind == Kind::Comment;
         Some(Piece { kind, text, gap, column, rest })
     }
+}
+
+fn ends_label(following: &str) -> bool {
+    following.trim_start().starts_with([',', '}', ')', '>', '='])
 }
 
 fn unindent(text: &str) -> &str {

@@ -109,6 +109,14 @@ net top {
 }
 
 #[test]
+fn a_reserved_word_in_a_record_breaks_no_line() {
+    assert_formats(
+        "net a connect[{type,<net>}->{box=type}];",
+        "net a connect [{type, <net>} -> {box=type}];\n",
+    );
+}
+
+#[test]
 fn line_endings_and_the_byte_order_mark_stay() {
     assert_formats("\u{feff}net  a\r\nconnect[];", "\u{feff}net a\r\nconnect [];\r\n");
     assert_formats("// é\rnet  a connect[];\r", "// é\rnet a connect [];\r");

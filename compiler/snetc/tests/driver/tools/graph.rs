@@ -179,3 +179,21 @@ fn the_manual_shows_what_is_drawn() {
                   snetc graph network.snet --optimised | cmp - network-optimised.svg";
     Project::new(&[]).quietly(&format!("cd '{}'/docs\n{script}", repository().display()));
 }
+
+#[test]
+fn combinators_are_spelt_in_the_dialect_of_the_source() {
+    let source =
+        "net n { box f((a) -> (b)); box g((c) -> (b)); } connect (f | g) .. ([{b} -> {}] || []);";
+    for flags in ["", "--dialect classic"] {
+        assert_eq!(draw_text(source, flags).texts("switch"), ["|", "||"]);
+    }
+}
+
+#[test]
+fn observers_are_drawn() {
+    let source = r#"<metadata><box name="f"><observer>
+                      <type value="after"/><file value="seen.xml"/>
+                    </observer></box></metadata>
+                    box f((a) -> (b)); net n connect f;"#;
+    assert_eq!(draw_text(source, "").contents("observer"), ["observer after f"]);
+}

@@ -12,7 +12,7 @@ net top (job -> {<n>}) {
   box f((a) -> (b));
   box size((b) -> (<n>));
   net inner { net size connect [{b} -> {b, <k>}]; } connect size;
-} connect /* 😀 */ (f | inner) .. size .. [{<n>, <k>} -> {<n>}];
+} connect /* 😀 */ (f | inner) .. size;
 ";
 
 fn uri(project: &Project, name: &str) -> String {
@@ -107,7 +107,7 @@ fn names_have_signatures_and_definitions() {
 
 #[test]
 fn other_files_are_followed() {
-    let part = "net part connect [{a} -> {b}];";
+    let part = "net part connect [{a} -> {b=a}];";
     let project = Project::new(&[("a b/part.snet", part), ("a b/f.h", "\nbox f((b) -> (c));")]);
     let [top, part_uri, header] =
         ["a b/top.snet", "a b/part.snet", "a b/f.h"].map(|it| uri(&project, it));
