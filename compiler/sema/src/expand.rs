@@ -2,18 +2,16 @@
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
-use snet_net::{
-    BoxDecl, BoxId, Call, Cell, Concurrency, Label, LabelSet, Pattern, Site, SiteData, Table, Term,
-};
+use snet_net::{BoxDecl, BoxId, Cell, Id, Label, LabelSet, Pattern, Site, SiteData, Table, Term};
 use snet_syntax::ast::{self, Topology, TopologyKind};
 use snet_syntax::{Code, Diagnostic, Span};
 
 use crate::filter;
-use crate::metadata::{self, Keys};
 use crate::network::{Branch, Choice, Kind, Loop, Network, Node, NodeId, Primitive, Signed};
-use crate::scope::{Body, DefId, Program};
-use crate::signature::{intern, show_label};
+use crate::scope::{Body, DefId, Definition, Program};
+use crate::signature::intern;
 
 /// Of components, labels and operations together.
 const MAX_SIZE: usize = 500_000;
@@ -24,18 +22,41 @@ pub struct Expander<'a> {
     pub size: usize,
     depth: usize,
     over_limit: bool,
-    nodes: Table<NodeId, Node>,
+    pub nodes: Table<NodeId, Node>,
     sites: Table<Site, SiteData>,
-    boxes: Table<BoxId, BoxDecl>,
-    symbols: BTreeMap<String, (BoxId, Span)>,
+    pub boxes: Table<BoxId, BoxDecl>,
+    pub symbols: BTreeMap<String, (BoxId, Span)>,
     /// The nets being expanded, outermost first.
     open: Vec<DefId>,
     /// Inside the innermost signature.
     mentioned: LabelSet,
+    merging_cells: usize,
+    hole: Option<Hole>,
+    filled: Filled,
 }
+
+/// The uses of one definition, which are expanded as another.
+#[derive(Clone, Copy)]
+pub struct Hole {
+    pub of: DefId,
+    /// The uses inside this definition are left alone.
+    pub outside: DefId,
+    pub filling: DefId,
+}
+
+/// The nodes of each filling, of which the last is its root.
+pub type Filled = Vec<RangeInclusive<NodeId>>;
 
 /// Mistakes that leave the types intact are reported, and still give a network.
 pub fn expand(program: &mut Program, top: DefId) -> Option<Network> {
+    expand_filling(program, top, None).map(|(network, _)| network)
+}
+
+pub fn expand_filling(
+    program: &mut Program,
+    top: DefId,
+    hole: Option<Hole>,
+) -> Option<(Network, Filled)> {
     let definitions_are_sound = !program.diagnostics.has_errors();
     let def = program.defs[top].clone();
     let mut expander = Expander {
@@ -49,12 +70,16 @@ pub fn expand(program: &mut Program, top: DefId) -> Option<Network> {
         symbols: BTreeMap::new(),
         open: Vec::new(),
         mentioned: LabelSet::new(),
+        merging_cells: 0,
+        hole,
+        filled: Filled::new(),
     };
     let site = expander.site(def.name.span);
     let root = expander.instance(top, def.name.span).filter(|_| definitions_are_sound)?;
-    let Expander { nodes, sites, boxes, .. } = expander;
+    let Expander { nodes, sites, boxes, filled, .. } = expander;
     let declared = matches!(def.body, Body::Net { signature: Some(_), .. });
-    Some(Network { nodes, root, name: def.name.clone(), site, declared, sites, boxes })
+    let (name, parts) = (def.name.clone(), Default::default());
+    Some((Network { nodes, root, name, site, declared, sites, boxes, parts }, filled))
 }
 
 impl Expander<'_> {
@@ -85,7 +110,7 @@ impl Expander<'_> {
         record.labels.iter().map(|label| self.label(label)).collect()
     }
 
-    fn add(&mut self, kind: Kind, span: Span) -> NodeId {
+    pub fn add(&mut self, kind: Kind, span: Span) -> NodeId {
         let runs = |id: &NodeId| self.nodes[*id].spontaneous;
         let spontaneous = match &kind {
             Kind::Primitive(primitive) => primitive.input.is_none(),
@@ -97,7 +122,7 @@ impl Expander<'_> {
             | Kind::Ordered(body)
             | Kind::Place(_, body) => runs(body),
         };
-        self.nodes.push(Node { kind, span, spontaneous })
+        self.nodes.push(Node { kind, span, spontaneous, observers: Vec::new() })
     }
 
     fn topology(&mut self, topology: &Topology) -> Option<NodeId> {
@@ -132,12 +157,15 @@ impl Expander<'_> {
             TopologyKind::Identity => {
                 let none = LabelSet::new;
                 let (term, input, outputs) = (Term::IDENTITY, Some(none()), vec![(none(), None)]);
-                (Kind::Primitive(Primitive { term, input, needs: none(), outputs }), false)
+                let identity = Primitive { term, input, needs: none(), outputs, monitor: false };
+                (Kind::Primitive(identity), false)
             }
             TopologyKind::Filter(filter) => {
                 (Kind::Primitive(filter::filter(self, filter, span)), false)
             }
-            TopologyKind::Cell(patterns) => (Kind::Cell(self.cell(patterns, span)?), false),
+            TopologyKind::Cell { patterns, merges } => {
+                (Kind::Cell(self.cell(patterns, *merges, span)?), false)
+            }
             TopologyKind::Serial(parts) => {
                 let parts: Vec<_> = parts.iter().map(|part| self.topology(part)).collect();
                 (Kind::Serial(parts.into_iter().collect::<Option<_>>()?), false)
@@ -145,8 +173,8 @@ impl Expander<'_> {
             TopologyKind::Choice { branches, ordered } => {
                 let branches: Vec<_> = branches.iter().map(|branch| self.branch(branch)).collect();
                 let branches = branches.into_iter().collect::<Option<_>>()?;
-                let choice = Choice { branches, routes: OnceCell::new(), site: self.site(span) };
-                (Kind::Choice(choice), *ordered)
+                let (routes, site) = (OnceCell::new(), self.site(span));
+                (Kind::Choice(Choice { branches, routes, of_box: None, site }), *ordered)
             }
             TopologyKind::Star { body, exits, ordered } => {
                 (Kind::Star(self.repeat(body, exits, span)?), *ordered)
@@ -178,7 +206,7 @@ impl Expander<'_> {
         Some(Loop { body: body?, patterns, site: self.site(span) })
     }
 
-    fn cell(&mut self, patterns: &[ast::Pattern], span: Span) -> Option<Cell> {
+    fn cell(&mut self, patterns: &[ast::Pattern], merges: bool, span: Span) -> Option<Cell> {
         if let Some(surplus) = patterns.get(Cell::MAX_PATTERNS) {
             let error = Diagnostic::error(Code::Limit, "the synchrocell has too many patterns")
                 .at(surplus.record.span, format!("more than {}", Cell::MAX_PATTERNS))
@@ -186,14 +214,24 @@ impl Expander<'_> {
             self.report(error);
             return None;
         }
-        Some(Cell { patterns: self.patterns(patterns), merges: false, site: self.site(span) })
+        self.merging_cells += usize::from(merges);
+        Some(Cell { patterns: self.patterns(patterns), merges, site: self.site(span) })
     }
 
     fn instance(&mut self, id: DefId, span: Span) -> Option<NodeId> {
+        let hole = self.hole.filter(|hole| id == hole.of && !self.open.contains(&hole.outside));
+        let (id, first) = (hole.map_or(id, |hole| hole.filling), NodeId::new(self.nodes.len()));
         self.program.used.insert(id);
         let def = self.program.defs[id].clone();
+        let node = self.definition(id, &def, span)?;
+        self.observe(node, &def, span);
+        self.filled.extend(hole.map(|_| first..=node));
+        Some(node)
+    }
+
+    fn definition(&mut self, id: DefId, def: &Definition, span: Span) -> Option<NodeId> {
         let (topology, signature) = match &def.body {
-            Body::Box { def, keys } => return Some(self.call(def, keys, span)),
+            Body::Box { def: declared } => return Some(self.use_box(declared, &def.keys, span)),
             Body::Net { topology, signature, .. } => (topology, signature),
         };
         if let Some(first) = self.open.iter().position(|&open| open == id) {
@@ -207,93 +245,20 @@ impl Expander<'_> {
             return None;
         }
         let outer = signature.as_ref().map(|_| std::mem::take(&mut self.mentioned));
+        let cells_before = self.merging_cells;
         self.open.push(id);
+        let first_site = self.sites.len();
         let body = self.topology(topology);
         self.open.pop();
+        let (name, sites) = (def.name.text.clone(), first_site..self.sites.len());
+        self.program.outline.nets.push(crate::NetUse { name, sites });
         let Some((signature, outer)) = signature.clone().zip(outer) else { return body };
         let visible = signature.visible();
         let hidden = &(&self.mentioned - &visible) - self.program.labels.binding();
         self.mentioned = &(&self.mentioned | &visible) | &outer;
         self.size += signature.mappings.len();
-        let signed = Signed { name: def.name.clone(), signature, hidden, body: body? };
+        let merges = self.merging_cells > cells_before;
+        let signed = Signed { name: def.name.clone(), signature, hidden, merges, body: body? };
         Some(self.add(Kind::Signed(signed), span))
-    }
-
-    fn call(&mut self, def: &ast::BoxDef, keys: &Keys, span: Span) -> NodeId {
-        let call = Call { callee: self.declare(def, keys), site: self.site(span) };
-        let input = def.input.as_ref().map(|input| self.record(input));
-        let marked = def.input.iter().flat_map(|input| &input.labels).filter(|label| label.passes);
-        let passing: LabelSet = marked.map(|label| self.label(label)).collect();
-        let outputs = def.outputs.iter().map(|o| (&self.record(o) | &passing, Some(o.span)));
-        let outputs = outputs.collect();
-        let needs = input.clone().unwrap_or_default();
-        self.add(Kind::Primitive(Primitive { term: Term::Call(call), input, needs, outputs }), span)
-    }
-
-    /// Files may share a box, as it is one C function, if they agree on its signature.
-    fn declare(&mut self, def: &ast::BoxDef, keys: &Keys) -> BoxId {
-        let name = &def.name;
-        let known = self.symbols.get(&name.text).copied();
-        if let Some((id, _)) = known.filter(|&(_, span)| span == name.span) {
-            return id;
-        }
-        let input = def.input.as_ref().map(|input| self.arguments(input));
-        let outputs: Vec<_> = def.outputs.iter().map(|output| self.arguments(output)).collect();
-        let concurrency = metadata::check_interface(name, keys)
-            .and_then(|()| metadata::concurrency(keys))
-            .unwrap_or_else(|error| {
-                self.report(error);
-                Concurrency::Unlimited
-            });
-        if let Some((id, first)) = known {
-            let earlier = &self.boxes[id];
-            if (&earlier.input, &earlier.outputs, earlier.concurrency)
-                != (&input, &outputs, concurrency)
-            {
-                let message = format!("two different boxes are called `{}`", name.text);
-                let error = Diagnostic::error(Code::Duplicate, message)
-                    .at(name.span, "")
-                    .at(first, "the other one")
-                    .help("a box's name is its C symbol: rename one, or declare both alike");
-                self.report(error);
-            }
-            return id;
-        }
-        let site = self.site(name.span);
-        let decl = BoxDecl { name: name.text.clone(), input, outputs, concurrency, interface: Default::default(), site };
-        let id = self.boxes.push(decl);
-        self.symbols.insert(name.text.clone(), (id, name.span));
-        self.warn_of_marks(def);
-        id
-    }
-
-    fn warn_of_marks(&mut self, def: &ast::BoxDef) {
-        for label in def.input.iter().flat_map(|input| &input.labels).filter(|label| label.passes) {
-            let emits = |output: &ast::Record| {
-                output.labels.iter().any(|l| l.name == label.name && l.kind == label.kind)
-            };
-            if !def.outputs.iter().all(emits) {
-                let message = format!("`{}` does not pass through the box", label.name);
-                let warning = Diagnostic::warning(Code::Signature, message)
-                    .at(label.span, "the mark `=` only affects type inference")
-                    .help("list the label in every output, and let the box emit it");
-                self.report(warning);
-            }
-        }
-    }
-
-    fn arguments(&mut self, record: &ast::Record) -> Vec<Label> {
-        let labels: Vec<_> = record.labels.iter().map(|label| self.label(label)).collect();
-        let mut seen = LabelSet::new();
-        for (&label, written) in labels.iter().zip(&record.labels) {
-            if seen.contains(label) {
-                let shown = show_label(label, &self.program.labels);
-                let error =
-                    Diagnostic::error(Code::Duplicate, format!("`{shown}` is listed twice"));
-                self.report(error.at(written.span, "").help("a record has each label once"));
-            }
-            seen.insert(label);
-        }
-        labels
     }
 }

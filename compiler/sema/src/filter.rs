@@ -48,7 +48,7 @@ pub fn filter(expander: &mut Expander, filter: &ast::Filter, span: Span) -> Prim
         cases.push(Case { guard, outputs: made });
     }
     let term = Term::Filter(Filter { exprs: builder.exprs, cases, sites: vec![site] });
-    Primitive { term, input: Some(builder.pattern), needs, outputs }
+    Primitive { term, input: Some(builder.pattern), needs, outputs, monitor: false }
 }
 
 pub fn pattern(expander: &mut Expander, pattern: &ast::Pattern) -> Pattern {

@@ -8,11 +8,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use snet_net::{Cell, LabelSet, Labels};
 use snet_syntax::Span;
 
+use crate::cell::CellState;
 use crate::matching::{Satisfies, matches, satisfies};
-use crate::network::{Choice, Kind, Loop, Network, NodeId, Primitive, Signed};
+use crate::monitor::Bindings;
+use crate::network::{Choice, Frames, Kind, Loop, Network, NodeId, Primitive, Signed};
 
 /// Variants handled, beyond a few for each node.
-const MAX_STEPS: usize = 200_000;
+pub const MAX_STEPS: usize = 200_000;
 
 /// How sure it is that records of a variant occur, which decides how bad refusing them is.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -24,9 +26,6 @@ pub enum Trust {
     /// It needs a star's guard to be false, or an optional input.
     Doubtful,
 }
-
-/// The nets that hide something of a variant, outermost first, and what they hide.
-type Frames = Vec<(NodeId, LabelSet)>;
 
 #[derive(Clone)]
 pub struct Variant {
@@ -49,16 +48,9 @@ impl Variant {
         Self { labels, hidden: Vec::new(), trust, origin }
     }
 
-    fn at_most(self, trust: Trust) -> Self {
+    pub fn at_most(self, trust: Trust) -> Self {
         Self { trust: self.trust.max(trust), ..self }
     }
-}
-
-pub struct CellState {
-    /// For each slot, the surest variant that fills it.
-    pub slots: Vec<Option<Trust>>,
-    /// Variants of the first pattern that have not been joined yet.
-    waiting: Vec<Variant>,
 }
 
 pub struct Flow<'a> {
@@ -78,6 +70,7 @@ pub struct Flow<'a> {
     pub cells: FxHashMap<NodeId, CellState>,
     /// For a net with a signature, an output that it does not declare.
     pub undeclared: BTreeMap<NodeId, Variant>,
+    pub bindings: Bindings,
 }
 
 impl<'a> Flow<'a> {
@@ -95,6 +88,7 @@ impl<'a> Flow<'a> {
             refused: BTreeMap::new(),
             cells: FxHashMap::default(),
             undeclared: BTreeMap::new(),
+            bindings: Bindings::new(),
         }
     }
 
@@ -119,6 +113,15 @@ impl<'a> Flow<'a> {
                 self.send(id, vec![Variant::new(input.clone(), Trust::Firm, Origin::Input(span))]);
         }
         Vec::from_iter(outputs.into_iter().map(|output| output.labels).collect::<BTreeSet<_>>())
+    }
+
+    /// The variants that have reached each node, doubtful ones apart.
+    pub fn arrivals(&self) -> BTreeMap<NodeId, BTreeSet<&LabelSet>> {
+        let mut arrivals = BTreeMap::<_, BTreeSet<_>>::new();
+        for (id, labels, ..) in self.seen.iter().filter(|seen| seen.3 != Trust::Doubtful) {
+            arrivals.entry(*id).or_default().insert(labels);
+        }
+        arrivals
     }
 
     /// Gives the outputs that the node has not given before.
@@ -166,6 +169,11 @@ impl<'a> Flow<'a> {
         mut batch: Vec<Variant>,
         starting: bool,
     ) -> Vec<Variant> {
+        if primitive.monitor {
+            let sets = batch.iter().map(|variant| &variant.labels & self.labels.binding());
+            self.bindings.entry(id).or_default().extend(sets);
+            return batch;
+        }
         batch.retain(|variant| {
             let input = primitive.input.as_ref();
             self.admit(id, variant, input.is_some_and(|p| matches(&variant.labels, p, self.labels)))
@@ -195,33 +203,25 @@ impl<'a> Flow<'a> {
 
     fn cell(&mut self, id: NodeId, cell: &Cell, batch: Vec<Variant>) -> Vec<Variant> {
         let span = self.network.nodes[id].span;
-        let fresh = || CellState { slots: vec![None; cell.patterns.len()], waiting: Vec::new() };
-        let mut state = self.cells.remove(&id).unwrap_or_else(fresh);
+        let mut state = self.cells.remove(&id).unwrap_or_else(|| CellState::new(cell));
         let mut outputs = Vec::new();
         for variant in batch {
-            let mut fits = false;
-            for (index, pattern) in cell.patterns.iter().enumerate() {
-                if matches(&variant.labels, &pattern.labels, self.labels) {
-                    fits = true;
-                    let surest = state.slots[index].get_or_insert(variant.trust);
-                    *surest = variant.trust.min(*surest);
-                    state.waiting.extend((index == 0).then(|| variant.clone()));
-                }
-            }
+            let fits = state.store(cell, &variant, self.labels);
             if self.admit(id, &variant, fits) {
                 outputs.push(Variant { origin: Origin::Unjoined(span), ..variant });
             } else if variant.trust != Trust::Firm {
                 outputs.push(variant);
             }
         }
-        if self.optimistic || state.slots.iter().all(Option::is_some) {
-            let all: LabelSet = cell.patterns.iter().flat_map(|p| p.labels.iter()).collect();
-            let trust = state.slots.iter().flatten().copied().max().unwrap_or(Trust::Firm);
-            outputs.extend(state.waiting.drain(..).map(|first| Variant {
-                labels: &first.labels | &all,
-                origin: Origin::Made(span),
-                ..first.at_most(trust)
-            }));
+        if self.optimistic || state.is_full() {
+            let joined = match cell.merges {
+                true => {
+                    let assumed = self.network.parts.get(&id).filter(|_| self.optimistic);
+                    state.merged(assumed, &mut self.steps)
+                }
+                false => state.joined(cell),
+            };
+            outputs.extend(joined.into_iter().map(|v| Variant { origin: Origin::Made(span), ..v }));
         }
         self.cells.insert(id, state);
         outputs

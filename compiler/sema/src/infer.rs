@@ -6,15 +6,58 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use snet_net::{Cell, LabelSet, Labels, Pattern};
 use snet_syntax::{Code, Diagnostic, Diagnostics, Span};
 
+use crate::cell::partners;
 use crate::flow::Flow;
-use crate::matching::{BestMatch, binds_alike};
-use crate::network::{Choice, Kind, Network, NodeId};
+use crate::matching::{BestMatch, binds_alike, matches};
+use crate::network::{Choice, Kind, Network, NodeId, Signed};
 use crate::report;
 use crate::signature::{Mapping, Signature};
 use crate::types::{Algebra, Map, Outputs, Overflow, Type};
 
+/// Each round learns of at least one more merging synchrocell.
+const MAX_ROUNDS: usize = 32;
+
 /// Routes every choice, and gives the top net's signature with all that could be inferred.
-pub fn infer(network: &Network, labels: &Labels, found: &mut Diagnostics) -> Option<Signature> {
+pub fn infer(network: &mut Network, labels: &Labels, found: &mut Diagnostics) -> Option<Signature> {
+    find_parts(network, labels);
+    infer_once(network, labels, found)
+}
+
+/// What a merging synchrocell emits depends on the records that reach it, and those depend on
+/// inferred routes. So a cell is at first taken never to fire, which asks nothing of its input for
+/// the sake of later components, until the variants that then flow show what it stores.
+fn find_parts(network: &mut Network, labels: &Labels) {
+    let mut unknown = Vec::new();
+    for (id, node) in network.nodes.iter() {
+        if let Kind::Cell(cell @ Cell { merges: true, .. }) = &node.kind {
+            let bare = |pattern: &Pattern| vec![(pattern.labels.clone(), Vec::new())];
+            unknown.push((id, Vec::from_iter(cell.patterns.iter().map(bare))));
+        }
+    }
+    for _ in 0..MAX_ROUNDS {
+        let before = unknown.len();
+        if before == 0 {
+            break;
+        }
+        let signature = infer_once(network, labels, &mut Diagnostics::default());
+        let cells = signature.map(|it| report::follow(network, &it, labels).cells);
+        for (id, state) in cells.into_iter().flatten().filter(|cell| cell.1.is_full()) {
+            network.parts.entry(id).or_insert_with(|| state.parts());
+        }
+        for node in network.nodes.values_mut() {
+            if let Kind::Choice(choice) = &mut node.kind {
+                choice.routes.take();
+            }
+        }
+        unknown.retain(|(id, _)| !network.parts.contains_key(id));
+        if unknown.len() == before {
+            break;
+        }
+    }
+    network.parts.extend(unknown);
+}
+
+fn infer_once(network: &Network, labels: &Labels, found: &mut Diagnostics) -> Option<Signature> {
     let mut inference = Inference {
         network,
         labels,
@@ -170,10 +213,12 @@ impl Inference<'_> {
                 let outputs = primitive.outputs.iter().map(|output| output.0.clone()).collect();
                 written([(primitive.input.clone(), outputs)])
             }
+            Kind::Cell(cell) if cell.merges => self.merging_cell(id, cell)?,
             Kind::Cell(cell) => synchrocell(cell),
             Kind::Serial(parts) => {
-                let mut left = self.infer(parts[0])?;
-                for &part in &parts[1..] {
+                let typed: Vec<_> = parts.iter().filter(|&&part| !self.is_monitor(part)).collect();
+                let mut left = self.infer(**typed.first().unwrap_or(&&parts[0]))?;
+                for &part in typed.into_iter().skip(1) {
                     let right = self.infer(part)?;
                     let both = self.algebra.serial(&left, &right)?;
                     let accepts = |of: &Type| !of.maps.entries().is_empty();
@@ -204,11 +249,50 @@ impl Inference<'_> {
             &Kind::Ordered(body) | &Kind::Place(_, body) => return self.infer(body),
             Kind::Signed(signed) => {
                 let mappings = signed.signature.mappings.iter();
-                let maps = mappings.map(|m| Ok((m.input.clone(), self.outputs(id, m)?)));
+                let maps =
+                    mappings.map(|m| Ok((m.input.clone(), self.net_outputs(id, signed, m)?)));
                 written(maps.collect::<Result<Vec<_>, _>>()?)
             }
         };
         Ok(Rc::new(inferred))
+    }
+
+    fn is_monitor(&self, id: NodeId) -> bool {
+        matches!(&self.network.nodes[id].kind, Kind::Primitive(primitive) if primitive.monitor)
+    }
+
+    /// Any record may pass, or leave with the labels of its partners.
+    fn merging_cell(&mut self, id: NodeId, cell: &Cell) -> Result<Type, Overflow> {
+        let mut maps = Vec::new();
+        for (slot, Pattern { labels: own, .. }) in cell.patterns.iter().enumerate() {
+            let mut outputs = vec![own.clone()];
+            if let Some(parts) = self.network.parts.get(&id) {
+                let partners = partners(parts, slot, &mut self.algebra.steps).ok_or(Overflow)?;
+                outputs.extend(partners.iter().map(|partner| own | partner));
+            }
+            maps.push((Some(own.clone()), outputs));
+        }
+        Ok(written(maps))
+    }
+
+    /// A declared output stands for the larger ones that a merging synchrocell makes of it, since
+    /// inheritance from one input does not account for their labels.
+    fn net_outputs(
+        &mut self,
+        id: NodeId,
+        net: &Signed,
+        mapping: &Mapping,
+    ) -> Result<Vec<LabelSet>, Overflow> {
+        let Some(declared) = mapping.outputs.as_ref().filter(|_| net.merges) else {
+            return self.outputs(id, mapping);
+        };
+        let real = self.outputs(id, &Mapping { outputs: None, ..mapping.clone() })?;
+        let refine = |output: &LabelSet| {
+            let larger = real.iter().filter(|real| matches(real, output, self.labels));
+            let larger: Vec<_> = larger.cloned().collect();
+            if larger.is_empty() { vec![output.clone()] } else { larger }
+        };
+        Ok(declared.iter().flat_map(refine).collect())
     }
 
     /// The declared outputs of one of a net's mappings, or else the ones that can occur.

@@ -8,6 +8,9 @@
 //!
 //! All of them recurse over the source's nesting. Its limits fit a stack of [`STACK_BYTES`].
 
+mod boxes;
+mod cell;
+pub mod editor;
 mod expand;
 mod filter;
 mod flow;
@@ -16,18 +19,26 @@ mod inline;
 mod lower;
 mod matching;
 mod metadata;
+mod monitor;
 mod network;
+mod observer;
+mod order;
+mod outline;
 mod report;
 mod scope;
 mod signature;
+mod subtype;
 mod types;
 
 use std::path::{Path, PathBuf};
 
+pub use snet_net::Interface;
 use snet_net::Module;
-pub use snet_syntax::{Code, Diagnostic, Diagnostics, Position, Severity, Sources, Span};
+pub use snet_syntax::{Code, Diagnostic, Diagnostics, Dialect, Position, Severity, Sources, Span};
 
-use scope::Program;
+pub use outline::{NetUse, Outline};
+use scope::{DefId, Program};
+pub use subtype::{Comparison, compare};
 
 /// Enough stack for [`analyse`] on any source.
 pub const STACK_BYTES: usize = 64 << 20;
@@ -42,6 +53,10 @@ pub struct Options {
     pub include_dirs: Vec<PathBuf>,
     /// Their metadata applies as if it stood at the start of the source.
     pub metadata_files: Vec<PathBuf>,
+    /// Of the source, and of all files that it brings in.
+    pub dialect: Dialect,
+    /// For the boxes whose metadata names none.
+    pub interface: Interface,
 }
 
 #[derive(Debug)]
@@ -52,6 +67,7 @@ pub struct Analysis {
     pub signature: Option<String>,
     /// A C translation unit with the inline box bodies, if there are any.
     pub inline_boxes: Option<String>,
+    pub outline: Outline,
     pub diagnostics: Diagnostics,
     pub sources: Sources,
 }
@@ -65,24 +81,25 @@ impl Analysis {
 
 pub fn analyse(path: &Path, options: &Options) -> Analysis {
     let mut program = Program::new(options);
-    let compiled = compile(&mut program, path, options);
+    let compiled = program.load_main(path, options).and_then(|top| compile(&mut program, top));
     let inline_boxes = compiled.as_ref().and_then(|_| inline::translation_unit(&mut program));
     let (module, signature) = compiled.unzip();
-    let Program { diagnostics, sources, .. } = program;
+    let Program { outline, diagnostics, sources, .. } = program;
     debug_assert_eq!(module.is_none(), diagnostics.has_errors());
-    Analysis { module, signature, inline_boxes, diagnostics, sources }
+    Analysis { module, signature, inline_boxes, outline, diagnostics, sources }
 }
 
-fn compile(program: &mut Program, path: &Path, options: &Options) -> Option<(Module, String)> {
-    let top = program.load_main(path, options)?;
-    let network = expand::expand(program, top)?;
+fn compile(program: &mut Program, top: DefId) -> Option<(Module, String)> {
+    let mut network = expand::expand(program, top)?;
     let Program { labels, diagnostics, .. } = program;
-    let signature = infer::infer(&network, labels, diagnostics)?;
-    report::check(&network, &signature, labels, diagnostics);
+    let signature = infer::infer(&mut network, labels, diagnostics)?;
+    let bindings = report::check(&network, &signature, labels, diagnostics);
     if diagnostics.has_errors() {
         return None;
     }
     program.warn_of_unused(top);
+    program.outline.add_patterns(&network);
     let text = signature.show(&program.labels);
+    monitor::adapt(&mut network, &bindings, &mut program.labels);
     Some((lower::lower(network, &signature, program.labels.clone()), text))
 }

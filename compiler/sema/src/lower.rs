@@ -1,13 +1,16 @@
 //! Writes a checked network as a term of the `net` dialect.
 
-use snet_net::{Choice, LabelSet, Labels, Loop, Module, Route, Split, Term};
+use snet_net::{Choice, LabelSet, Labels, Loop, Module, Route, Side, Split, Term};
 
-use crate::network::{self, Kind, Network, NodeId};
+use crate::network::{self, Kind, Network, Node, NodeId};
 use crate::signature::Signature;
 
 pub fn lower(network: Network, signature: &Signature, labels: Labels) -> Module {
     // A module's inputs do the hiding for its top net.
-    let body = term(&network, network.declared().map_or(network.root, |top| top.body));
+    let body = match network.declared() {
+        Some(top) => observed(term(&network, top.body), &network.nodes[network.root]),
+        None => term(&network, network.root),
+    };
     let mut inputs: Vec<_> = signature.inputs().map(|(input, _)| input.clone()).collect();
     if signature.partial {
         let all: LabelSet = labels.table().iter().map(|(label, _)| label).collect();
@@ -26,6 +29,20 @@ pub fn lower(network: Network, signature: &Signature, labels: Labels) -> Module 
 }
 
 fn term(network: &Network, id: NodeId) -> Term {
+    observed(unobserved(network, id), &network.nodes[id])
+}
+
+fn observed(term: Term, node: &Node) -> Term {
+    node.observers.iter().fold(term, |term, observer| {
+        let observe = Term::Observe(Box::new(observer.clone()));
+        Term::serial(match observer.side {
+            Side::Before => vec![observe, term],
+            Side::After => vec![term, observe],
+        })
+    })
+}
+
+fn unobserved(network: &Network, id: NodeId) -> Term {
     let operand = |id| Box::new(term(network, id));
     let repeat = |&network::Loop { body, ref patterns, site }| Loop {
         body: operand(body),
@@ -36,14 +53,7 @@ fn term(network: &Network, id: NodeId) -> Term {
         Kind::Primitive(primitive) => primitive.term.clone(),
         Kind::Cell(cell) => Term::Cell(cell.clone()),
         Kind::Serial(parts) => {
-            let mut flat = Vec::new();
-            for &part in parts {
-                match term(network, part) {
-                    Term::Serial(inner) => flat.extend(inner),
-                    single => flat.push(single),
-                }
-            }
-            <[Term; 1]>::try_from(flat).map_or_else(Term::Serial, |[single]| single)
+            Term::serial(parts.iter().map(|&part| term(network, part)).collect())
         }
         Kind::Choice(choice) => Term::Choice(Choice {
             routes: (choice.routes().entries().iter().cloned())

@@ -1,9 +1,9 @@
-//! Which metadata keys apply to which box.
+//! Which metadata keys apply to which box or net.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use snet_net::Concurrency;
+use snet_net::{Concurrency, Interface};
 use snet_syntax::ast::{Element, Name};
 use snet_syntax::{Code, Diagnostic, Diagnostics, Span};
 
@@ -15,6 +15,7 @@ pub type Keys = BTreeMap<String, (String, Span)>;
 pub struct Metadata {
     defaults: Rc<Keys>,
     box_defaults: Rc<Keys>,
+    net_defaults: Rc<Keys>,
     /// Box names are unique, so these hold in nested nets too.
     boxes: Rc<BTreeMap<String, Keys>>,
     nets: Rc<BTreeMap<String, Vec<Element>>>,
@@ -26,6 +27,7 @@ impl Metadata {
             let keys = match (element.tag.text.as_str(), element.name) {
                 ("default", _) => Rc::make_mut(&mut self.defaults),
                 ("boxdefault", _) => Rc::make_mut(&mut self.box_defaults),
+                ("netdefault", _) => Rc::make_mut(&mut self.net_defaults),
                 ("box", Some(name)) => Rc::make_mut(&mut self.boxes).entry(name).or_default(),
                 ("net", Some(name)) => {
                     Rc::make_mut(&mut self.nets).entry(name).or_default().extend(element.children);
@@ -37,11 +39,10 @@ impl Metadata {
                     diagnostics.push(error.at(element.tag.span, "").help(help));
                     continue;
                 }
-                // No key of a net has any effect.
+                // A net's own keys, which `of_net` reads.
                 _ => continue,
             };
-            let children = element.children.into_iter();
-            keys.extend(children.map(|key| (key.tag.text, (key.value, key.tag.span))));
+            keys.extend(element.children.iter().map(entry));
         }
     }
 
@@ -56,24 +57,23 @@ impl Metadata {
         let layers = [Some(&*self.defaults), Some(&*self.box_defaults), self.boxes.get(name)];
         layers.into_iter().flatten().flatten().map(|(k, v)| (k.clone(), v.clone())).collect()
     }
-}
 
-/// Warns of observers, so that nobody waits for their messages.
-pub fn warn_of_observers(elements: &[Element], diagnostics: &mut Diagnostics) {
-    for element in elements {
-        if element.tag.text == "observer" {
-            let warning = Diagnostic::warning(Code::Unsupported, "observers are not supported");
-            let help = "to see records, put a box there that prints them";
-            diagnostics.push(warning.at(element.tag.span, "this key is ignored").help(help));
-        }
-        warn_of_observers(&element.children, diagnostics);
+    pub fn of_net(&self, name: &str) -> Keys {
+        let defaults = self.defaults.iter().chain(&*self.net_defaults);
+        let own = self.nets.get(name).into_iter().flatten().map(entry);
+        defaults.map(|(k, v)| (k.clone(), v.clone())).chain(own).collect()
     }
 }
 
-pub fn check_interface(name: &Name, keys: &Keys) -> Result<(), Diagnostic> {
-    let Some((interface, span)) = keys.get("interface") else { return Ok(()) };
+fn entry(key: &Element) -> (String, (String, Span)) {
+    (key.tag.text.clone(), (key.value.clone(), key.tag.span))
+}
+
+pub fn interface(name: &Name, keys: &Keys, default: Interface) -> Result<Interface, Diagnostic> {
+    let Some((interface, span)) = keys.get("interface") else { return Ok(default) };
     let error = match interface.as_str() {
-        "C4SNet" => return Ok(()),
+        "C4SNet" => return Ok(Interface::C4SNet),
+        "raw" => return Ok(Interface::Raw),
         "SAC4SNet" => Diagnostic::error(Code::Unsupported, "SAC4SNet boxes are not supported")
             .note("they need the run-time libraries of the SaC compiler"),
         _ => Diagnostic::error(Code::Metadata, format!("unknown box interface `{interface}`")),
@@ -81,7 +81,7 @@ pub fn check_interface(name: &Name, keys: &Keys) -> Result<(), Diagnostic> {
     Err(error
         .at(*span, "")
         .at(name.span, "it applies to this box")
-        .help("write the box in C, and set the interface to C4SNet or leave it out"))
+        .help("write the box in C, and set the interface to C4SNet or raw"))
 }
 
 pub fn concurrency(keys: &Keys) -> Result<Concurrency, Diagnostic> {

@@ -3,8 +3,10 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
 use snet_net::{
-    BoxDecl, BoxId, Cell, Label, LabelSet, Labels, Pattern, Site, SiteData, Table, Term, id,
+    BoxDecl, BoxId, Cell, Label, LabelSet, Labels, Observer, Pattern, Site, SiteData, Table, Term,
+    id,
 };
 use snet_syntax::Span;
 use snet_syntax::ast::Name;
@@ -27,13 +29,27 @@ pub struct Network {
     pub declared: bool,
     pub sites: Table<Site, SiteData>,
     pub boxes: Table<BoxId, BoxDecl>,
+    /// For each merging synchrocell, what is known of the records that it stores. No entry while
+    /// that is still being found out.
+    pub parts: FxHashMap<NodeId, Parts>,
 }
+
+/// For each slot of a synchrocell, the variants that fill it.
+pub type Parts = Vec<Vec<Stored>>;
+
+/// The labels of a variant, and what is hidden of it.
+pub type Stored = (LabelSet, Frames);
+
+/// The nets that hide something of a variant, outermost first, and what they hide.
+pub type Frames = Vec<(NodeId, LabelSet)>;
 
 pub struct Node {
     pub kind: Kind,
     pub span: Span,
     /// Whether an initialiser in it runs before any record arrives.
     pub spontaneous: bool,
+    /// Innermost first. They play no part in types.
+    pub observers: Vec<Observer>,
 }
 
 pub enum Kind {
@@ -58,12 +74,16 @@ pub struct Primitive {
     pub needs: LabelSet,
     /// Each with where it is written, unless it is just the input again.
     pub outputs: Vec<(LabelSet, Option<Span>)>,
+    /// A classic box of the type `{} -> {}`. It takes binding tags too, and no chain's type shows it.
+    pub monitor: bool,
 }
 
 pub struct Choice {
     pub branches: Vec<Branch>,
     /// The branch for each input variant, once those are inferred.
     pub routes: OnceCell<BestMatch<usize>>,
+    /// The name of the box whose mappings the branches are, if they are.
+    pub of_box: Option<String>,
     pub site: Site,
 }
 
@@ -86,6 +106,8 @@ pub struct Signed {
     pub signature: Rc<Signature>,
     /// What the body mentions and the signature hides.
     pub hidden: LabelSet,
+    /// Whether a merging synchrocell inside may give an output the labels of several inputs.
+    pub merges: bool,
     pub body: NodeId,
 }
 

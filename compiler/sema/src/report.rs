@@ -7,13 +7,27 @@ use snet_syntax::{Code, Diagnostic, Diagnostics, Severity, Span};
 
 use crate::flow::{Flow, Origin, Trust, Variant};
 use crate::matching::{BestMatch, binds_alike};
+use crate::monitor::Bindings;
 use crate::network::{Kind, Network, NodeId, Signed};
 use crate::signature::{Signature, show_labels, show_variant};
 
 /// Refused variants reported for one component.
 const MAX_PER_COMPONENT: usize = 3;
 
-pub fn check(network: &Network, signature: &Signature, labels: &Labels, found: &mut Diagnostics) {
+/// Also tells which binding tags reach each monitor.
+pub fn check(
+    network: &Network,
+    signature: &Signature,
+    labels: &Labels,
+    found: &mut Diagnostics,
+) -> Bindings {
+    let reporter = Reporter { network, labels, flow: follow(network, signature, labels) };
+    reporter.all(signature, found);
+    reporter.flow.bindings
+}
+
+/// Sends the inputs of a signature through the network.
+pub fn follow<'a>(network: &'a Network, signature: &Signature, labels: &'a Labels) -> Flow<'a> {
     let inputs = BestMatch::new(signature.inputs().map(|(i, span)| (i.clone(), span)).collect());
     let variant = |(input, span): (&LabelSet, Span)| {
         let optional = signature.partial || !network.declared && inputs.has_smaller(input, labels);
@@ -22,27 +36,7 @@ pub fn check(network: &Network, signature: &Signature, labels: &Labels, found: &
     };
     let mut flow = Flow::new(network, labels);
     flow.send(network.root, signature.inputs().map(variant).collect());
-    let reporter = Reporter { network, labels, flow };
-    reporter.refusals().for_each(|diagnostic| found.push(diagnostic));
-    for node in network.nodes.values() {
-        if let Kind::Signed(signed) = &node.kind
-            && let Some(error) = reporter.initialiser_mapping(signed)
-        {
-            found.push(error);
-        }
-    }
-    if found.has_errors() || signature.partial {
-        return;
-    }
-    reporter.undeclared_outputs().for_each(|warning| found.push(warning));
-    if reporter.flow.overflowed() {
-        let warning = Diagnostic::warning(Code::Limit, "there are too many variants to check all")
-            .at(network.name.span, "a mismatch in this net may only show when it runs")
-            .help("delete labels once they have served");
-        found.push(warning);
-    } else {
-        reporter.idle_parts().for_each(|warning| found.push(warning));
-    }
+    flow
 }
 
 /// Explains why the top net accepts nothing, given where inference lost its last inputs.
@@ -89,6 +83,30 @@ struct Reporter<'a> {
 }
 
 impl Reporter<'_> {
+    fn all(&self, signature: &Signature, found: &mut Diagnostics) {
+        self.refusals().for_each(|diagnostic| found.push(diagnostic));
+        for node in self.network.nodes.values() {
+            if let Kind::Signed(signed) = &node.kind
+                && let Some(error) = self.initialiser_mapping(signed)
+            {
+                found.push(error);
+            }
+        }
+        if found.has_errors() || signature.partial {
+            return;
+        }
+        self.undeclared_outputs().for_each(|warning| found.push(warning));
+        if self.flow.overflowed() {
+            let warning =
+                Diagnostic::warning(Code::Limit, "there are too many variants to check all")
+                    .at(self.network.name.span, "a mismatch in this net may only show when it runs")
+                    .help("delete labels once they have served");
+            found.push(warning);
+        } else {
+            self.idle_parts().for_each(|warning| found.push(warning));
+        }
+    }
+
     fn show(&self, variant: &LabelSet) -> String {
         show_variant(variant, self.labels)
     }
@@ -129,7 +147,11 @@ impl Reporter<'_> {
                 ("the synchrocell".to_owned(), patterns.collect())
             }
             Kind::Choice(choice) => {
-                ("the choice".to_owned(), choice.routes().patterns().cloned().collect())
+                let name = choice.of_box.as_ref().map(|name| format!("box `{name}`"));
+                (
+                    name.unwrap_or("the choice".to_owned()),
+                    choice.routes().patterns().cloned().collect(),
+                )
             }
             Kind::Split { tag, .. } => ("the split".to_owned(), vec![LabelSet::from_iter([*tag])]),
             _ => unreachable!("the other combinators refuse nothing"),
@@ -260,14 +282,14 @@ impl Reporter<'_> {
         let mut cells = BTreeMap::new();
         for (id, node) in self.network.nodes.iter().filter(|n| self.flow.reached.contains(&n.0)) {
             match &node.kind {
-                Kind::Choice(choice) => {
+                Kind::Choice(choice) if choice.of_box.is_none() => {
                     for (index, branch) in choice.branches.iter().enumerate() {
                         *branches.entry((branch.span, node.span, index)).or_insert(false) |=
                             self.flow.reached.contains(&branch.body);
                     }
                 }
                 Kind::Cell(cell) => {
-                    let empty = self.flow.cells[&id].slots.iter().position(Option::is_none);
+                    let empty = self.flow.cells[&id].slots.iter().position(Vec::is_empty);
                     let starved = empty.map(|slot| &cell.patterns[slot].labels);
                     let everywhere = cells.entry(node.span).or_insert(starved);
                     *everywhere = everywhere.and(starved);

@@ -5,27 +5,29 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use snet_net::{LabelSet, Labels};
+use snet_net::{Interface, LabelSet, Labels};
 use snet_syntax::ast::{self, Def, Name, Named};
-use snet_syntax::{Code, Diagnostic, Diagnostics, Preprocessor, Sources, Span};
+use snet_syntax::{Code, Diagnostic, Diagnostics, Dialect, Preprocessor, Sources, Span};
 
-use crate::Options;
-use crate::metadata::{Keys, Metadata, warn_of_observers};
+use crate::metadata::{Keys, Metadata};
 use crate::signature::{Mapping, Signature, intern_record};
+use crate::{Options, order};
 
-/// Definitions are numbered in the order of their ends, and each sees only lower numbers.
+/// Definitions are numbered in the order of their ends, and each sees only lower numbers. In the
+/// classic dialect it also sees all that stand at file level.
 pub type DefId = usize;
-type ScopeId = usize;
+pub type ScopeId = usize;
 
 pub struct Definition {
     pub name: Name,
     pub body: Body,
+    pub keys: Keys,
     /// Where it is defined.
     scope: ScopeId,
 }
 
 pub enum Body {
-    Box { def: ast::BoxDef, keys: Keys },
+    Box { def: ast::BoxDef },
     Net { topology: ast::Topology, signature: Option<Rc<Signature>>, inner: ScopeId },
 }
 
@@ -50,6 +52,12 @@ pub struct Program {
     pub labels: Labels,
     pub defs: Vec<Rc<Definition>>,
     pub used: BTreeSet<DefId>,
+    pub outline: crate::Outline,
+    /// The keyword of each type or signature that is named, the name, and its definition.
+    pub alias_uses: Vec<(&'static str, Span, Span)>,
+    pub dialect: Dialect,
+    /// Of the boxes whose metadata names none.
+    pub interface: Interface,
     scopes: Vec<Scope>,
     preprocessor: Preprocessor,
     /// What each file starts with.
@@ -62,12 +70,19 @@ pub struct Program {
 
 impl Program {
     pub fn new(options: &Options) -> Self {
-        let Options { defines, include_dirs, .. } = options.clone();
-        Self { preprocessor: Preprocessor { defines, include_dirs }, ..Self::default() }
+        let Options { defines, include_dirs, dialect, interface, .. } = options.clone();
+        let preprocessor = Preprocessor { defines, include_dirs };
+        Self { preprocessor, dialect, interface, ..Self::default() }
     }
 
     /// Gives the top net.
     pub fn load_main(&mut self, path: &Path, options: &Options) -> Option<DefId> {
+        let scope = self.load_source(path, options)?;
+        self.top(scope, path, options).map_err(|error| self.diagnostics.push(error)).ok()
+    }
+
+    /// Reads the metadata files and the source, and gives the source's scope.
+    pub fn load_source(&mut self, path: &Path, options: &Options) -> Option<ScopeId> {
         for path in &options.metadata_files {
             for def in self.parse(path)? {
                 let elements = match def {
@@ -82,18 +97,20 @@ impl Program {
                         continue;
                     }
                 };
-                warn_of_observers(&elements, &mut self.diagnostics);
                 self.metadata.add(elements, &mut self.diagnostics);
             }
         }
-        let scope = self.load(path)?;
+        self.load(path)
+    }
+
+    pub fn top(&self, scope: ScopeId, path: &Path, options: &Options) -> Result<DefId, Diagnostic> {
         let nets: Vec<_> = self.nets_of(scope).collect();
         let named = |name: &str| nets.iter().copied().find(|&id| self.defs[id].name.text == name);
         let top = match &options.top {
             Some(name) => named(name),
             None => path.file_stem().and_then(|s| named(s.to_str()?)).or(nets.last().copied()),
         };
-        if top.is_none() {
+        top.ok_or_else(|| {
             let wanted = options.top.as_ref().map_or(String::new(), |name| format!(" `{name}`"));
             let names: Vec<_> = nets.iter().map(|&id| self.defs[id].name.text.as_str()).collect();
             let help = match names[..] {
@@ -101,9 +118,27 @@ impl Program {
                 _ => format!("choose one of those at file level: {}", names.join(", ")),
             };
             let message = format!("{} defines no net{wanted}", path.display());
-            self.diagnostics.push(Diagnostic::error(Code::Undefined, message).help(help));
+            Diagnostic::error(Code::Undefined, message).help(help)
+        })
+    }
+
+    /// The box or net of this name at a file's level, or else the only one anywhere in the file.
+    pub fn find(&self, name: &str, file: ScopeId) -> Result<DefId, Diagnostic> {
+        let scopes = self.scopes.iter().filter(|scope| scope.root == file);
+        let found: Vec<_> =
+            scopes.filter_map(|scope| scope.components.get(name).copied()).collect();
+        match found[..] {
+            [] => Err(Diagnostic::error(Code::Undefined, format!("`{name}` is not defined"))
+                .help("name a box or a net of this file")),
+            [first, second, ..] if !self.is_at_file_level(first) => Err(Diagnostic::error(
+                Code::Duplicate,
+                format!("`{name}` names several components"),
+            )
+            .at(self.defs[first].name.span, "")
+            .at(self.defs[second].name.span, "")
+            .help("rename one of them")),
+            [first, ..] => Ok(first),
         }
-        top
     }
 
     fn nets_of(&self, scope: ScopeId) -> impl Iterator<Item = DefId> {
@@ -112,7 +147,9 @@ impl Program {
     }
 
     fn parse(&mut self, path: &Path) -> Option<Vec<Def>> {
-        snet_syntax::parse_file(path, &self.preprocessor, &mut self.sources, &mut self.diagnostics)
+        let Program { dialect, preprocessor, sources, diagnostics, .. } = self;
+        let defs = snet_syntax::parse_file_in(*dialect, path, preprocessor, sources, diagnostics)?;
+        Some(if *dialect == Dialect::Classic { order::aliases_first(defs) } else { defs })
     }
 
     fn load(&mut self, path: &Path) -> Option<ScopeId> {
@@ -132,7 +169,6 @@ impl Program {
         for def in defs {
             match def {
                 Def::Metadata(elements) => {
-                    warn_of_observers(&elements, &mut self.diagnostics);
                     meta.add(elements, &mut self.diagnostics);
                 }
                 Def::Type(name, variants) => {
@@ -149,25 +185,26 @@ impl Program {
                     let earlier = self.boxes.insert((root, def.name.text.clone()), def.name.span);
                     self.unique(&def.name, earlier);
                     let keys = meta.of_box(&def.name.text);
-                    self.add(def.name.clone(), Body::Box { def, keys }, scope);
+                    self.add(def.name.clone(), Body::Box { def }, keys, scope);
                 }
                 Def::Net(ast::NetDef { name, signature, defs, topology }) => {
                     let signature = signature.map(|written| self.signature(&written, scope));
                     let inside = meta.inside(&name.text, &mut self.diagnostics);
                     let inner = self.define(defs, Some(scope), inside);
                     self.scopes[inner].owner = Some(self.defs.len());
-                    self.add(name, Body::Net { topology, signature, inner }, scope);
+                    let keys = meta.of_net(&name.text);
+                    self.add(name, Body::Net { topology, signature, inner }, keys, scope);
                 }
             }
         }
         scope
     }
 
-    fn add(&mut self, name: Name, body: Body, scope: ScopeId) {
+    fn add(&mut self, name: Name, body: Body, keys: Keys, scope: ScopeId) {
         let id = self.defs.len();
         let first = *self.scopes[scope].components.entry(name.text.clone()).or_insert(id);
         self.unique(&name, self.defs.get(first).map(|first| first.name.span));
-        self.defs.push(Rc::new(Definition { name, body, scope }));
+        self.defs.push(Rc::new(Definition { name, body, keys, scope }));
     }
 
     fn unique(&mut self, name: &Name, earlier: Option<Span>) {
@@ -189,7 +226,7 @@ impl Program {
         &mut self,
         list: &[Named<W>],
         scope: ScopeId,
-        (kind, aliases): (&str, fn(&Scope) -> &Aliases<T>),
+        (kind, aliases): (&'static str, fn(&Scope) -> &Aliases<T>),
         literal: impl Fn(&mut Self, &W) -> Vec<T>,
     ) -> Vec<T> {
         let (mut items, mut seen) = (Vec::new(), BTreeSet::new());
@@ -198,7 +235,9 @@ impl Program {
                 Named::Literal(written) => literal(self, written),
                 Named::Name(name) => {
                     let alias = self.chain(scope).find_map(|s| aliases(s).get(&name.text));
-                    alias.map(|alias| alias.0.clone()).unwrap_or_else(|| {
+                    let alias = alias.cloned();
+                    self.alias_uses.extend(alias.iter().map(|alias| (kind, name.span, alias.1)));
+                    alias.map(|alias| alias.0).unwrap_or_else(|| {
                         let message = format!("no {kind} `{}` is defined before this", name.text);
                         let help = format!("put `{kind} {} = ...;` above its use", name.text);
                         let error = Diagnostic::error(Code::Undefined, message);
@@ -254,7 +293,10 @@ impl Program {
         };
         let candidates = self.chain(inner).filter_map(|s| s.components.get(name).copied());
         let (earlier, later): (Vec<_>, Vec<_>) = candidates.partition(|&id| id < user);
-        if let Some(&id) = earlier.first() {
+        let at_file_level = later.last().filter(|&&id| self.is_at_file_level(id));
+        if let Some(&id) =
+            earlier.first().or(at_file_level.filter(|_| self.dialect == Dialect::Classic))
+        {
             return Some(id);
         }
         let file = format!("{name}.snet");
@@ -277,8 +319,16 @@ impl Program {
         if let Some(&id) = later.first() {
             error = error.at(self.defs[id].name.span, "this definition ends too late");
         }
+        if at_file_level.is_some_and(|&id| self.defs[id].name.span > span) {
+            error =
+                error.note("with `--dialect classic`, file-level definitions come in any order");
+        }
         self.diagnostics.push(error);
         None
+    }
+
+    pub fn is_at_file_level(&self, id: DefId) -> bool {
+        self.scopes[self.defs[id].scope].parent.is_none()
     }
 
     /// Names the outermost definitions of the top net's file that nothing uses.

@@ -43,7 +43,7 @@ pub struct Label {
 }
 
 /// Labels in written order: a variant, a pattern, or the arguments of a box.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Record {
     pub labels: Vec<Label>,
     pub span: Span,
@@ -61,10 +61,16 @@ pub struct Mapping {
 #[derive(Debug)]
 pub struct BoxDef {
     pub name: Name,
+    /// At least one.
+    pub mappings: Vec<BoxMapping>,
+    pub body: Option<InlineCode>,
+}
+
+#[derive(Debug)]
+pub struct BoxMapping {
     /// `None` for an initialiser.
     pub input: Option<Record>,
     pub outputs: Vec<Record>,
-    pub body: Option<InlineCode>,
 }
 
 #[derive(Debug)]
@@ -95,13 +101,35 @@ pub enum TopologyKind {
     Name(String),
     Identity,
     Filter(Filter),
-    Cell(Vec<Pattern>),
+    /// It `merges` if the result has all labels of all the records that it stored.
+    Cell {
+        patterns: Vec<Pattern>,
+        merges: bool,
+    },
     Serial(Vec<Topology>),
-    Choice { branches: Vec<Branch>, ordered: bool },
-    Star { body: Box<Topology>, exits: Vec<Pattern>, ordered: bool },
-    Feedback { body: Box<Topology>, patterns: Vec<Pattern> },
-    Split { body: Box<Topology>, tag: Label, ordered: bool, placed: bool },
-    Place { body: Box<Topology>, rank: u32 },
+    Choice {
+        branches: Vec<Branch>,
+        ordered: bool,
+    },
+    Star {
+        body: Box<Topology>,
+        exits: Vec<Pattern>,
+        ordered: bool,
+    },
+    Feedback {
+        body: Box<Topology>,
+        patterns: Vec<Pattern>,
+    },
+    Split {
+        body: Box<Topology>,
+        tag: Label,
+        ordered: bool,
+        placed: bool,
+    },
+    Place {
+        body: Box<Topology>,
+        rank: u32,
+    },
 }
 
 #[derive(Debug)]

@@ -36,7 +36,8 @@ pub(crate) enum Token {
     #[token("|]")] CloseCell,
     #[token(",")] Comma,
     #[token(";")] Semicolon,
-    #[token("->")] Arrow,
+    #[token("->")]
+    #[token("→")] Arrow,
     #[token("..")] Dots,
     #[token("...")] Ellipsis,
     #[token("|")] Bar,

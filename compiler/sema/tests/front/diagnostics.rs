@@ -222,9 +222,14 @@ fn metadata() {
         ("<interface>Ada</interface>", "2:2 error[metadata] unknown box interface `Ada`"),
         ("<concurrency value=\"0\"/>", "2:2 error[metadata] `0` is not a number of calls"),
         (
-            "<observer/><observer_file>/a//b</observer_file>",
-            "2:2 warning[unsupported] observers are not supported",
+            "<observer_port>70000</observer_port><observer/>",
+            "2:2 error[metadata] `70000` is not a port",
         ),
+        (
+            "<observer_data>all</observer_data><observer/><observer_file>/a//b</observer_file>",
+            "2:2 error[metadata] `all` is not a value of `observer_data`",
+        ),
+        ("<observer/>", "2:2 warning[metadata] the observer has nowhere to report"),
         ("<!-- no -->", "2:2 error[metadata] expected a name in metadata"),
         ("<key>", "2:2 error[metadata] `<key>` is not closed"),
     ] {

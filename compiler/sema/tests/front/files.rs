@@ -108,10 +108,10 @@ fn options_reach_the_preprocessor_and_the_metadata() {
         ("extra", b"<metadata><default><concurrency>3</concurrency></default></metadata>"),
     ]);
     let options = Options {
-        top: None,
         defines: vec!["LABEL=a".into()],
         include_dirs: vec![folder.path().join("lib")],
         metadata_files: vec![folder.path().join("extra")],
+        ..Options::default()
     };
     let analysis = analyse_file(&folder.path().join("top.snet"), &options);
     assert_eq!(signature(&analysis), "{a} -> {c}");

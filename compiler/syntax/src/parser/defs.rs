@@ -1,11 +1,10 @@
 //! Definitions and signatures.
 
 use super::{Failed, Parsed, Parser};
-use crate::ast::{BoxDef, Def, InlineCode, Label, Mapping, Name, Named, NetDef, Record};
+use crate::ast::{Def, Label, Mapping, Name, Named, NetDef, Record};
 use crate::lexer::Token;
 use crate::{Code, Diagnostic, metadata};
 
-const BOX_FORM: &str = "a box is declared like `box f((a, <n>) -> (b) | (<m>));`";
 const NET_FORM: &str = "a net is written `net name (signature) { definitions } connect A .. B;`";
 const MAPPING_FORM: &str = "a signature is written like `{a} | {b} -> {c}, {<n>} -> ...`";
 
@@ -37,7 +36,7 @@ impl Parser<'_> {
             match self.token {
                 Token::Connect if !in_net => {}
                 Token::CloseBrace if in_net && self.ahead().next() == Some(Token::Connect) => break,
-                _ if self.at_boundary() => break,
+                _ if self.at_boundary() || self.starts_line() && self.at_equation() => break,
                 _ => {}
             }
             self.bump();
@@ -55,6 +54,7 @@ impl Parser<'_> {
             Token::Box => self.box_def().map(Def::Box),
             Token::Net => self.nested(Self::net_def).map(Def::Net),
             Token::Less => self.metadata(),
+            _ if self.at_equation() => self.equation(),
             _ => Err(self.expected(
                 "a definition",
                 "a definition starts with `box`, `net`, `type`, `typesig` or `<metadata>`",
@@ -125,58 +125,16 @@ impl Parser<'_> {
     }
 
     /// A label that may be marked as passing through.
-    fn marked_label(&mut self) -> Parsed<Label> {
+    pub(super) fn marked_label(&mut self) -> Parsed<Label> {
         let before = self.eat(Token::Assign);
         let label = self.label()?;
         Ok(Label { passes: self.eat(Token::Assign) || before, ..label })
     }
 
-    fn box_def(&mut self) -> Parsed<BoxDef> {
-        self.bump();
-        let name = self.name("the box's name")?;
-        self.expect(Token::OpenParen, "`(`", BOX_FORM)?;
-        let input = match self.token {
-            Token::Arrow => None,
-            Token::OpenParen => Some(self.labels(Token::OpenParen, Self::marked_label)?),
-            _ => return Err(self.expected("`(` or `->`", BOX_FORM)),
-        };
-        self.expect(Token::Arrow, "`->`", BOX_FORM)?;
-        let outputs = match self.token {
-            Token::CloseParen => Vec::new(),
-            _ => self.separated(Token::Bar, |p| p.labels(Token::OpenParen, Self::marked_label))?,
-        };
-        self.expect(Token::CloseParen, "`|` or `)`", BOX_FORM)?;
-        let body = if self.eat(Token::OpenBrace) { Some(self.inline_code()?) } else { None };
-        if !self.eat(Token::Semicolon) && body.is_none() {
-            return Err(self.expected("`;`", BOX_FORM));
-        }
-        Ok(BoxDef { name, input, outputs, body })
-    }
-
-    fn inline_code(&mut self) -> Parsed<InlineCode> {
-        let help = "an inline body is written `{ <<< C | code >>> }`";
-        if self.token != Token::Inline {
-            return Err(self.expected("`<<<`", help));
-        }
-        let malformed = |what| Diagnostic::error(Code::Syntax, what).at(self.span(), "").help(help);
-        let Some(inside) = self.text()[3..].strip_suffix(">>>") else {
-            return Err(self.abandon(malformed("the inline code never ends")));
-        };
-        let is_word = |text: &str| !text.is_empty() && !text.contains(char::is_whitespace);
-        let Some((language, code)) = inside.split_once('|').filter(|p| is_word(p.0.trim())) else {
-            return Err(self.fail(malformed("the inline code names no language")));
-        };
-        let bar = self.range.start + 3 + language.len();
-        let span = self.source.span(bar..bar + 1);
-        let language = Name { text: language.trim().to_owned(), span: self.bump() };
-        self.expect(Token::CloseBrace, "`}`", help)?;
-        Ok(InlineCode { language, code: self.source.unmask(code), span })
-    }
-
     fn net_def(&mut self) -> Parsed<NetDef> {
         let start = self.bump();
         // Going on after a bad name or signature keeps the net's braces and `connect` paired.
-        let name = self.name("the net's name").unwrap_or_else(|Failed| {
+        let name = self.component_name("the net's name").unwrap_or_else(|Failed| {
             if !matches!(self.token, Token::OpenParen | Token::OpenBrace | Token::Connect) {
                 self.bump();
             }
@@ -200,8 +158,7 @@ impl Parser<'_> {
             }
         }
         self.expect(Token::Connect, "`connect`", NET_FORM)?;
-        let topology = self.topology()?;
-        self.end_topology(Token::Semicolon, "`;`")?;
+        let topology = self.whole_topology()?;
         Ok(NetDef { name, signature, defs, topology })
     }
 }

@@ -14,13 +14,17 @@ impl Parser<'_> {
     pub(super) fn guard(&mut self) -> Parsed<Expr> {
         let help = "a guard is written like `if <n == 0>`";
         self.expect(Token::Less, "`<`", help)?;
-        let guard = self.expression()?;
+        let guard = self.expression(false)?;
         self.expect(Token::Greater, "an operator or `>`", help)?;
         Ok(guard)
     }
 
-    pub(super) fn expression(&mut self) -> Parsed<Expr> {
-        self.operations = 0;
+    pub(super) fn tag_value(&mut self) -> Parsed<Expr> {
+        self.expression(true)
+    }
+
+    fn expression(&mut self, in_output: bool) -> Parsed<Expr> {
+        (self.operations, self.in_output) = (0, in_output);
         self.conditional()
     }
 
@@ -47,6 +51,7 @@ impl Parser<'_> {
             Token::Less => (BinaryOp::Lt, 3),
             Token::LessEqual => (BinaryOp::Le, 3),
             Token::GreaterEqual => (BinaryOp::Ge, 3),
+            Token::Greater if self.ends_tag_before_field() => return None,
             // Unless an operand follows, `>` closes the tag or guard.
             Token::Greater => match self.ahead().next()? {
                 Name | Number | Hash | OpenParen | Minus | Abs | Bang => (BinaryOp::Gt, 3),

@@ -1,5 +1,7 @@
 //! A recursive-descent parser. After a mistake it resumes at the next filter, cell or definition.
 
+mod boxes;
+mod classic;
 mod defs;
 mod expr;
 mod topology;
@@ -9,25 +11,39 @@ use std::ops::Range;
 use crate::ast::{Def, Label, LabelKind, Name, Record};
 use crate::lexer::{Token, is_unclosed, tokens};
 use crate::preprocess::Text;
-use crate::{Code, Diagnostic, Diagnostics, Span};
+use crate::{Code, Diagnostic, Diagnostics, Dialect, Span};
 
 /// Of brackets, nets and postfix combinators together. Every later stage recurses as deeply.
 const MAX_NESTING: usize = 1024;
 
 /// The tree is only of use if no error was reported.
-pub(crate) fn parse(source: &Text, diagnostics: &mut Diagnostics) -> Vec<Def> {
+pub(crate) fn parse(source: &Text, dialect: Dialect, diagnostics: &mut Diagnostics) -> Vec<Def> {
+    let (defs, mut errors) = attempt(source, dialect);
+    if dialect == Dialect::Standard && !errors.is_empty() {
+        classic::suggest(&mut errors, &attempt(source, Dialect::Classic).1);
+    }
+    errors.into_iter().for_each(|(_, error)| diagnostics.push(error));
+    defs
+}
+
+/// Each with how far the parser had come.
+type Errors = Vec<(usize, Diagnostic)>;
+
+fn attempt(source: &Text, dialect: Dialect) -> (Vec<Def>, Errors) {
     let mut parser = Parser {
         source,
-        diagnostics,
+        classic: dialect == Dialect::Classic,
+        errors: Errors::new(),
         token: Token::End,
         range: 0..0,
         previous: 0..0,
         depth: 0,
         operations: 0,
+        in_output: false,
         abandoned: false,
     };
     parser.seek(0);
-    parser.defs(Token::End)
+    (parser.defs(Token::End), parser.errors)
 }
 
 /// The error has been reported.
@@ -38,13 +54,16 @@ type Parsed<T> = Result<T, Failed>;
 /// Tokens are read on demand, because metadata has a lexical structure of its own.
 struct Parser<'a> {
     source: &'a Text,
-    diagnostics: &'a mut Diagnostics,
+    classic: bool,
+    errors: Errors,
     token: Token,
     range: Range<usize>,
     previous: Range<usize>,
     depth: usize,
     /// In the expression at hand.
     operations: usize,
+    /// The expression at hand is the value of a tag.
+    in_output: bool,
     /// The rest of the file is skipped, and whatever then seems to be missing is no news.
     abandoned: bool,
 }
@@ -65,6 +84,10 @@ impl<'a> Parser<'a> {
 
     fn bump(&mut self) -> Span {
         let span = self.span();
+        if !self.classic && self.text() == "→" {
+            let error = Diagnostic::error(Code::Syntax, "expected `->`, found `→`");
+            self.fail(error.at(span, "").help("write `->`"));
+        }
         self.previous = self.range.clone();
         self.seek(self.range.end);
         span
@@ -89,6 +112,10 @@ impl<'a> Parser<'a> {
         start.to(self.source.span(self.previous.clone()))
     }
 
+    fn starts_line(&self) -> bool {
+        self.source.text[self.previous.end..self.range.start].contains('\n')
+    }
+
     fn eat(&mut self, token: Token) -> bool {
         let found = self.token == token;
         if found {
@@ -99,7 +126,7 @@ impl<'a> Parser<'a> {
 
     fn fail(&mut self, error: Diagnostic) -> Failed {
         if !self.abandoned {
-            self.diagnostics.push(error);
+            self.errors.push((self.range.start, error));
         }
         Failed
     }
@@ -122,10 +149,11 @@ impl<'a> Parser<'a> {
         };
         let error = Diagnostic::error(Code::Syntax, format!("expected {what}, found {found}"));
         let before = self.source.span(self.previous.clone());
-        let on_new_line = self.source.text[self.previous.end..self.range.start].contains('\n');
         // What is missing at the end of a definition belongs to the line before.
         let error = match self.at_boundary() && !self.previous.is_empty() {
-            true if on_new_line || self.token == Token::End => error.at(before, "after this"),
+            true if self.starts_line() || self.token == Token::End => {
+                error.at(before, "after this")
+            }
             _ => error.at(self.span(), ""),
         };
         self.fail(error.help(help))
@@ -188,11 +216,12 @@ impl<'a> Parser<'a> {
         Ok(items)
     }
 
-    /// Any number of items with commas between them, in braces or parentheses.
+    /// Any number of items with commas between them, in braces or parentheses. The classic
+    /// dialect needs no commas.
     fn enclosed<T>(
         &mut self,
         open: Token,
-        item: impl FnMut(&mut Self) -> Parsed<T>,
+        mut item: impl FnMut(&mut Self) -> Parsed<T>,
     ) -> Parsed<(Vec<T>, Span)> {
         let (close, opening, closing, help) = match open {
             Token::OpenBrace => {
@@ -202,7 +231,12 @@ impl<'a> Parser<'a> {
         };
         let start = self.span();
         self.expect(open, opening, help)?;
-        let items = if self.token == close { vec![] } else { self.separated(Token::Comma, item)? };
+        let (mut items, mut more) = (Vec::new(), self.token != close);
+        while more {
+            items.push(item(self)?);
+            more = self.eat(Token::Comma)
+                || self.classic && matches!(self.token, Token::Name | Token::Less);
+        }
         self.expect(close, closing, help)?;
         Ok((items, self.since(start)))
     }
@@ -224,6 +258,14 @@ impl<'a> Parser<'a> {
             self.fail(error.at(self.span(), "").help("start with a letter, and do not use `__`"));
         }
         Ok(Name { text: text.to_owned(), span: self.bump() })
+    }
+
+    /// The name of a box or a net.
+    fn component_name(&mut self, what: &str) -> Parsed<Name> {
+        if self.at_component_name() {
+            self.token = Token::Name;
+        }
+        self.name(what)
     }
 
     /// A label's name, with the `#` that makes a tag binding.

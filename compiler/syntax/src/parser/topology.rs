@@ -5,17 +5,26 @@ use crate::ast::{
     Branch, Case, Filter, Item, Label, LabelKind, Output, Pattern, Topology, TopologyKind,
 };
 use crate::lexer::Token;
-use crate::{Code, Diagnostic};
+use crate::{Code, Diagnostic, Span};
 
 const FILTER_FORM: &str = "a filter is written like `[{a, <n>} -> {b=a}; {<n=n+1>}]`";
 const CELL_FORM: &str = "a synchrocell is written like `[| {a}, {b} |]`";
 
 impl Parser<'_> {
-    pub(super) fn topology(&mut self) -> Parsed<Topology> {
+    /// A net's topology, through the end of the definition.
+    pub(super) fn whole_topology(&mut self) -> Parsed<Topology> {
+        let topology = self.topology()?;
+        if !self.at_implied_end() {
+            self.end_topology(Token::Semicolon, "`;`")?;
+        }
+        Ok(topology)
+    }
+
+    fn topology(&mut self) -> Parsed<Topology> {
         Ok(self.choice(false)?.body)
     }
 
-    pub(super) fn end_topology(&mut self, close: Token, spelling: &str) -> Parsed<()> {
+    fn end_topology(&mut self, close: Token, spelling: &str) -> Parsed<()> {
         let help = match self.token {
             Token::OpenBrace => {
                 "a pattern follows `*` or `\\`; a `\\` that ends a line only joins lines".to_owned()
@@ -25,17 +34,22 @@ impl Parser<'_> {
         self.expect(close, &format!("a combinator or {spelling}"), &help)
     }
 
-    /// Branches joined by `||` if `ordered`, else by `|`.
-    fn choice(&mut self, ordered: bool) -> Parsed<Branch> {
+    /// Whether a combinator that is written doubled, or not, keeps order.
+    fn keeps_order(&self, doubled: bool) -> bool {
+        doubled != self.classic
+    }
+
+    /// Branches joined by `||` if `doubled`, else by `|`.
+    fn choice(&mut self, doubled: bool) -> Parsed<Branch> {
         let start = self.span();
-        let branches = match ordered {
+        let branches = match doubled {
             false => self.separated(Token::Bar, |p| p.choice(true))?,
             true => self.separated(Token::BarBar, Self::branch)?,
         };
         Ok(match <[Branch; 1]>::try_from(branches) {
             Ok([branch]) => branch,
             Err(branches) => {
-                let kind = TopologyKind::Choice { branches, ordered };
+                let kind = TopologyKind::Choice { branches, ordered: self.keeps_order(doubled) };
                 Branch { only: None, body: Topology { kind, span: self.since(start) } }
             }
         })
@@ -63,10 +77,13 @@ impl Parser<'_> {
         while let operator @ (Star | StarStar | Backslash | Bang | BangBang | At) = self.token {
             self.descend()?;
             let start = self.bump();
-            let (body, ordered) = (Box::new(topology), matches!(operator, StarStar | BangBang));
+            let (body, ordered) =
+                (Box::new(topology), self.keeps_order(matches!(operator, StarStar | BangBang)));
             let kind = match operator {
-                Star | StarStar => TopologyKind::Star { body, exits: self.patterns()?, ordered },
-                Backslash => TopologyKind::Feedback { body, patterns: self.patterns()? },
+                Star | StarStar => {
+                    TopologyKind::Star { body, exits: self.loop_patterns()?, ordered }
+                }
+                Backslash => TopologyKind::Feedback { body, patterns: self.loop_patterns()? },
                 At => TopologyKind::Place { body, rank: self.rank()? },
                 _ => {
                     let placed = self.eat(At);
@@ -95,18 +112,19 @@ impl Parser<'_> {
         Ok(label)
     }
 
-    fn patterns(&mut self) -> Parsed<Vec<Pattern>> {
-        self.separated(Token::Comma, |p| {
-            let record = p.record()?;
-            let guard = if p.eat(Token::If) { Some(p.guard()?) } else { None };
-            Ok(Pattern { record, guard })
-        })
+    pub(super) fn pattern(&mut self) -> Parsed<Pattern> {
+        let record = self.pattern_labels()?;
+        let guarded = !self.at_equation() && self.eat(Token::If);
+        Ok(Pattern { record, guard: if guarded { Some(self.guard()?) } else { None } })
     }
 
     fn atom(&mut self) -> Parsed<Topology> {
         let start = self.span();
         let kind = match self.token {
-            Token::Name => TopologyKind::Name(self.name("a name")?.text),
+            _ if self.at_sync() => self.sync()?,
+            _ if self.at_component_name() => {
+                TopologyKind::Name(self.component_name("a name")?.text)
+            }
             Token::OpenBracket => self.bracketed(Token::CloseBracket, Self::filter)?,
             Token::OpenCell => self.bracketed(Token::CloseCell, Self::cell)?,
             Token::OpenParen => {
@@ -134,13 +152,22 @@ impl Parser<'_> {
 
     fn cell(&mut self) -> Parsed<TopologyKind> {
         let start = self.bump();
-        let patterns = self.patterns()?;
+        let patterns = self.separated(Token::Comma, Self::pattern)?;
         self.expect(Token::CloseCell, "`,` or `|]`", CELL_FORM)?;
+        Ok(self.cell_of(patterns, start, CELL_FORM))
+    }
+
+    pub(super) fn cell_of(
+        &mut self,
+        patterns: Vec<Pattern>,
+        start: Span,
+        form: &str,
+    ) -> TopologyKind {
         if patterns.len() < 2 {
             let error = Diagnostic::error(Code::Syntax, "a synchrocell needs two patterns or more");
-            self.fail(error.at(self.since(start), "it has one").help(CELL_FORM));
+            self.fail(error.at(self.since(start), "it has one").help(form));
         }
-        Ok(TopologyKind::Cell(patterns))
+        TopologyKind::Cell { patterns, merges: self.classic }
     }
 
     fn filter(&mut self) -> Parsed<TopologyKind> {
@@ -182,12 +209,12 @@ impl Parser<'_> {
     fn item(&mut self) -> Parsed<Item> {
         if self.eat(Token::Less) {
             let label = self.label_name(LabelKind::Tag)?;
-            let value = if self.eat(Token::Assign) { Some(self.expression()?) } else { None };
+            let value = if self.eat(Token::Assign) { Some(self.tag_value()?) } else { None };
             self.expect(Token::Greater, "`>`", "a tag is set like `<n = a + 1>`")?;
             return Ok(Item::Tag { label, value });
         }
         let label = self.label_name(LabelKind::Field)?;
-        let source = match self.eat(Token::Assign) {
+        let source = match self.eat(Token::Assign) || self.eat_renaming() {
             true => self.label_name(LabelKind::Field)?,
             false => label.clone(),
         };

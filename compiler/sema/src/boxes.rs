@@ -1,0 +1,145 @@
+//! Turns a use of a box into calls of its C functions.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+
+use snet_net::{BoxDecl, BoxId, Call, Concurrency, Label, LabelSet, Term};
+use snet_syntax::ast::{self, BoxMapping, Name};
+use snet_syntax::{Code, Diagnostic, Dialect, Span};
+
+use crate::expand::Expander;
+use crate::metadata::{self, Keys};
+use crate::network::{Branch, Choice, Kind, NodeId, Primitive};
+use crate::signature::{show_label, show_variant};
+
+/// Those of C23 and GNU C that are also S-Net names.
+const C_KEYWORDS: &str = "alignas alignof asm auto bool break case char const constexpr continue \
+    default do double else enum extern false float for goto if inline int long nullptr register \
+    restrict return short signed sizeof static static_assert struct switch thread_local true \
+    typedef typeof typeof_unqual union unsigned void volatile while";
+
+impl Expander<'_> {
+    /// A box with several mappings is a choice of one box for each. It keeps order, as any box does.
+    pub fn use_box(&mut self, def: &ast::BoxDef, keys: &Keys, span: Span) -> NodeId {
+        let named = |text| Name { text, span: def.name.span };
+        let name = &def.name.text;
+        if let [only] = &def.mappings[..] {
+            let suffix = if C_KEYWORDS.split(' ').any(|word| word == name) { "_" } else { "" };
+            let mut call = self.call(&named(format!("{name}{suffix}")), only, keys, span);
+            call.monitor = self.program.dialect == Dialect::Classic && is_monitor(only);
+            return self.add(Kind::Primitive(call), span);
+        }
+        self.check_inputs_differ(def);
+        let branch = |(mapping, k)| {
+            let call = self.call(&named(format!("{name}_{k}")), mapping, keys, span);
+            Branch { body: self.add(Kind::Primitive(call), span), only: None, span }
+        };
+        let branches = def.mappings.iter().zip(1..).map(branch).collect();
+        let (routes, site) = (OnceCell::new(), self.site(span));
+        let choice = Choice { branches, routes, of_box: Some(name.clone()), site };
+        let choice = self.add(Kind::Choice(choice), span);
+        self.add(Kind::Ordered(choice), span)
+    }
+
+    fn check_inputs_differ(&mut self, def: &ast::BoxDef) {
+        let mut firsts = BTreeMap::new();
+        for input in def.mappings.iter().flat_map(|mapping| &mapping.input) {
+            let labels = self.record(input);
+            if let Some(first) = firsts.insert(labels.clone(), input.span) {
+                let shown = show_variant(&labels, &self.program.labels);
+                let message = format!("`{}` has two mappings for {shown}", def.name.text);
+                let error = Diagnostic::error(Code::Duplicate, message)
+                    .at(input.span, "no record would come here")
+                    .at(first, "the same input")
+                    .help("list the outputs of both in one mapping");
+                self.report(error);
+            }
+        }
+    }
+
+    fn call(&mut self, symbol: &Name, mapping: &BoxMapping, keys: &Keys, span: Span) -> Primitive {
+        let call = Call { callee: self.declare(symbol, mapping, keys), site: self.site(span) };
+        let input = mapping.input.as_ref().map(|input| self.record(input));
+        let passing: LabelSet = marked(mapping).map(|label| self.label(label)).collect();
+        let outputs = mapping.outputs.iter().map(|o| (&self.record(o) | &passing, Some(o.span)));
+        let outputs = outputs.collect();
+        let needs = input.clone().unwrap_or_default();
+        Primitive { term: Term::Call(call), input, needs, outputs, monitor: false }
+    }
+
+    /// Files may share a box, as it is one C function, if they agree on its signature.
+    fn declare(&mut self, symbol: &Name, mapping: &BoxMapping, keys: &Keys) -> BoxId {
+        let known = self.symbols.get(&symbol.text).copied();
+        if let Some((id, _)) = known.filter(|&(_, span)| span == symbol.span) {
+            return id;
+        }
+        let input = mapping.input.as_ref().map(|input| self.arguments(input));
+        let outputs: Vec<_> = mapping.outputs.iter().map(|output| self.arguments(output)).collect();
+        let default = self.program.interface;
+        let (interface, concurrency) = metadata::interface(symbol, keys, default)
+            .and_then(|interface| Ok((interface, metadata::concurrency(keys)?)))
+            .unwrap_or_else(|error| {
+                self.report(error);
+                (default, Concurrency::Unlimited)
+            });
+        let site =
+            known.map(|(id, _)| self.boxes[id].site).unwrap_or_else(|| self.site(symbol.span));
+        let decl =
+            BoxDecl { name: symbol.text.clone(), input, outputs, concurrency, interface, site };
+        if let Some((id, first)) = known {
+            if self.boxes[id] != decl {
+                let message = format!("two different boxes are called `{}`", symbol.text);
+                let error = Diagnostic::error(Code::Duplicate, message)
+                    .at(symbol.span, "")
+                    .at(first, "the other one")
+                    .help("a box's name is its C symbol: rename one, or declare both alike");
+                self.report(error);
+            }
+            return id;
+        }
+        let id = self.boxes.push(decl);
+        self.symbols.insert(symbol.text.clone(), (id, symbol.span));
+        self.warn_of_marks(mapping);
+        id
+    }
+
+    fn warn_of_marks(&mut self, mapping: &BoxMapping) {
+        for label in marked(mapping) {
+            let emits = |output: &ast::Record| {
+                output.labels.iter().any(|l| l.name == label.name && l.kind == label.kind)
+            };
+            if !mapping.outputs.iter().all(emits) {
+                let message = format!("`{}` does not pass through the box", label.name);
+                let warning = Diagnostic::warning(Code::Signature, message)
+                    .at(label.span, "the mark `=` only affects type inference")
+                    .help("list the label in every output, and let the box emit it");
+                self.report(warning);
+            }
+        }
+    }
+
+    fn arguments(&mut self, record: &ast::Record) -> Vec<Label> {
+        let labels: Vec<_> = record.labels.iter().map(|label| self.label(label)).collect();
+        let mut seen = LabelSet::new();
+        for (&label, written) in labels.iter().zip(&record.labels) {
+            if seen.contains(label) {
+                let shown = show_label(label, &self.program.labels);
+                let error =
+                    Diagnostic::error(Code::Duplicate, format!("`{shown}` is listed twice"));
+                self.report(error.at(written.span, "").help("a record has each label once"));
+            }
+            seen.insert(label);
+        }
+        labels
+    }
+}
+
+fn marked(mapping: &BoxMapping) -> impl Iterator<Item = &ast::Label> {
+    mapping.input.iter().flat_map(|input| &input.labels).filter(|label| label.passes)
+}
+
+fn is_monitor(mapping: &BoxMapping) -> bool {
+    let is_empty = |record: &ast::Record| record.labels.is_empty();
+    mapping.input.as_ref().is_some_and(is_empty)
+        && matches!(&mapping.outputs[..], [o] if is_empty(o))
+}
