@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use std::{fs, io};
 
 use clap::Parser;
+use snet_tests::harness::Target;
 use snet_tests::random::{self, Failure};
 
 #[derive(Parser)]
@@ -19,10 +20,13 @@ struct Arguments {
     /// Print the networks and their inputs instead of checking them
     #[arg(long)]
     print: bool,
+    /// Run them on the simulated MicroGrid
+    #[arg(long)]
+    microgrid: bool,
 }
 
 fn main() -> ExitCode {
-    let Arguments { from, to, keep, print } = Arguments::parse();
+    let Arguments { from, to, keep, print, microgrid } = Arguments::parse();
     if print {
         for sample in (from..to).map(random::draw) {
             println!("{}{}", sample.source("top"), sample.input.concat());
@@ -30,7 +34,8 @@ fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let mut failures = 0;
-    let census = random::check(from..to, |failure| {
+    let target = if microgrid { Target::MicroGrid } else { Target::Native };
+    let census = random::check(target, from..to, |failure| {
         println!("{failure}\n");
         failures += 1;
         if let Some(Err(error)) = keep.as_deref().map(|folder| write_case(&failure, folder)) {

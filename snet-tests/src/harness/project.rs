@@ -78,8 +78,8 @@ impl Program {
         self.target.launch(&self.path, width)
     }
 
-    /// One command for each of the target's widths.
+    /// One command for each of the target's machines, the narrowest first.
     pub fn on_each_width(&self) -> impl Iterator<Item = Job> {
-        self.target.widths().iter().map(|&width| self.on(width))
+        self.target.launch_each(&self.path).into_iter()
     }
 }

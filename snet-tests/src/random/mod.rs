@@ -12,6 +12,7 @@ use std::path::PathBuf;
 
 use snet_net::{Module, Term};
 
+use crate::harness::Target;
 use generate::Generator;
 pub use oracle::{Oracle, Unfit};
 use runner::{Runner, Trial};
@@ -44,8 +45,8 @@ impl std::fmt::Display for Failure {
 pub type Census = BTreeMap<String, usize>;
 
 /// Checks one network for each seed.
-pub fn check(seeds: Range<u64>, mut report: impl FnMut(Failure)) -> Census {
-    let (runner, mut census) = (Runner::compile_host(), Census::new());
+pub fn check(target: Target, seeds: Range<u64>, mut report: impl FnMut(Failure)) -> Census {
+    let (runner, mut census) = (Runner::new(target), Census::new());
     for seeds in Vec::from_iter(seeds).chunks(BATCH) {
         let (samples, trials): (Vec<_>, Vec<_>) =
             seeds.iter().map(|&s| draw_trial(s, &mut census)).unzip();

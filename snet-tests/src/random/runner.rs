@@ -1,14 +1,15 @@
-//! Compiles many samples to objects, links them into one host, and judges their runs.
+//! Compiles samples and judges their runs. Native ones are objects, linked into one host.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use snet_net::{LabelKind, Module};
 use tempfile::TempDir;
 
 use super::oracle::{Oracle, Unfit, interpret};
 use super::tree::Sample;
-use crate::harness::{Job, LEVELS, c_compiler, scratch, snetc, succeed};
+use crate::harness::{Job, LEVELS, Target, c_compiler, scratch, snetc, succeed};
 use crate::record::Record;
 
 const WORKERS: [usize; 3] = [1, 2, 5];
@@ -64,26 +65,64 @@ impl Trial {
         }
         Ok(())
     }
+
+    fn simulate(&self, flags: &[&str], boxes: &Path) -> Result<(), String> {
+        let [source, program] = ["net.snet", "program"].map(|name| self.folder.path().join(name));
+        let compiler = snetc().args(Target::MicroGrid.compiler_flags()).args(flags);
+        let compiled = compiler.arg(source).arg(boxes).arg("-o").arg(&program).run("");
+        if !compiled.status.success() {
+            return Err(compiled.to_string());
+        }
+        Target::MicroGrid.launch_each(&program).into_iter().try_for_each(|job| {
+            let run = job.args(["--from", "text", "--max-cycles", "2000000000"]).run(&self.input);
+            if !run.status.success() {
+                return Err(run.to_string());
+            }
+            self.oracle.judge(&run.stdout).map_err(|error| format!("{run}{error}"))
+        })
+    }
 }
 
 pub struct Runner {
+    target: Target,
     folder: TempDir,
     libraries: String,
 }
 
 impl Runner {
-    pub fn compile_host() -> Runner {
+    pub fn new(target: Target) -> Runner {
+        match target {
+            Target::Native => Runner::compile_host(),
+            Target::MicroGrid => Runner::cross_compile_boxes(),
+        }
+    }
+
+    fn cross_compile_boxes() -> Runner {
+        let flags =
+            snetc().args(["config", "--target", "microgrid", "--cflags"]).run("").succeeded();
+        let (folder, mut cc) = (scratch(), Command::new("riscv64-unknown-elf-gcc"));
+        cc.current_dir(&folder).args(flags.stdout.split_whitespace());
+        succeed(cc.args(["-O2", "-c"]).arg(super::box_source()));
+        Runner { target: Target::MicroGrid, folder, libraries: String::new() }
+    }
+
+    fn compile_host() -> Runner {
         let config = |flag| snetc().args(["config", flag]).run("").succeeded().stdout;
         let (folder, mut cc) = (scratch(), c_compiler());
         cc.current_dir(&folder).arg("-c").args(config("--cflags").split_whitespace());
         succeed(cc.arg(crate::path("c/random/host.c")).arg(super::box_source()));
-        Runner { folder, libraries: config("--libs") }
+        Runner { target: Target::Native, folder, libraries: config("--libs") }
     }
 
     /// The first thing that goes wrong for each trial.
     pub fn check(&self, trials: &[Trial]) -> Vec<Result<(), String>> {
         let mut results: Vec<_> = trials.iter().map(Trial::check_oracle).collect();
         for flags in LEVELS {
+            if self.target == Target::MicroGrid {
+                let boxes = self.folder.path().join("boxes.o");
+                advance(&mut results, trials, |trial| trial.simulate(flags, &boxes));
+                continue;
+            }
             let mut objects = Vec::new();
             advance(&mut results, trials, |trial| trial.compile(flags).map(|o| objects.push(o)));
             let (host, mut cc) =

@@ -21,6 +21,11 @@ macro_rules! case {
             fn native() {
                 compile_and_run(&Case::load($folder), Target::Native);
             }
+
+            #[test]
+            fn microgrid() {
+                compile_and_run(&Case::load($folder), Target::MicroGrid);
+            }
         }
     };
 }

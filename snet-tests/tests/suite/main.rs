@@ -3,6 +3,7 @@
 mod compiler;
 mod conformance;
 mod leaks;
+mod microgrid;
 mod oracle;
 mod promises;
 mod random;

@@ -1,6 +1,6 @@
 //! A quick run of random networks, and the ones that once failed.
 
-use snet_tests::harness::Project;
+use snet_tests::harness::{Project, Target};
 use snet_tests::random::{self, Oracle};
 use snet_tests::{analyse, path, read};
 
@@ -8,9 +8,14 @@ use crate::support::each_run;
 
 #[test]
 fn random_networks_agree_with_the_interpreter() {
-    let census = random::check(0..200, |failure| panic!("{failure}"));
+    let census = random::check(Target::Native, 0..200, |failure| panic!("{failure}"));
     let traits = census.iter().filter(|(what, _)| !what.starts_with("thrown out"));
     assert_eq!(traits.filter(|&(_, &count)| count >= 20).count(), 12, "too narrow: {census:#?}");
+}
+
+#[test]
+fn random_networks_agree_with_the_interpreter_on_the_microgrid() {
+    random::check(Target::MicroGrid, 0..30, |failure| panic!("{failure}"));
 }
 
 macro_rules! case {

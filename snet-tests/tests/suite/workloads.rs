@@ -1,25 +1,35 @@
 //! The benchmarks' networks on their small inputs.
 
+use snet_tests::harness::Target;
 use snet_tests::read;
 use snet_tests::workload::{Workload, write_xml_io_input};
 
-use crate::support::each_run;
-
 macro_rules! case {
     ($test:ident, $folder:literal) => {
-        #[test]
-        fn $test() {
-            run_small(&Workload::named($folder));
+        mod $test {
+            use super::*;
+
+            #[test]
+            fn native() {
+                run_small(&Workload::named($folder), Target::Native);
+            }
+
+            #[test]
+            fn microgrid() {
+                run_small(&Workload::named($folder), Target::MicroGrid);
+            }
         }
     };
 }
 include!(concat!(env!("OUT_DIR"), "/workloads.rs"));
 
-fn run_small(workload: &Workload) {
+fn run_small(workload: &Workload, target: Target) {
     let [input, expected] = ["small.xml", "small.txt"].map(|name| read(&workload.file(name)));
-    each_run(&workload.project(), |job| {
-        job.args(["--to", "text"]).run(&input).succeeded().wrote_in_any_order(&expected);
-    });
+    for program in workload.project().build_levels(target) {
+        for job in program.on_each_width() {
+            job.args(["--to", "text"]).run(&input).succeeded().wrote_in_any_order(&expected);
+        }
+    }
 }
 
 #[test]

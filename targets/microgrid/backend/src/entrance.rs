@@ -13,7 +13,7 @@ pub struct Entrance<'a> {
     visible: BTreeMap<(&'a str, Kind), u32>,
 }
 
-pub fn kind(kind: LabelKind) -> Kind {
+fn kind(kind: LabelKind) -> Kind {
     match kind {
         LabelKind::Field => Kind::Field,
         LabelKind::Tag => Kind::Tag,
@@ -21,7 +21,7 @@ pub fn kind(kind: LabelKind) -> Kind {
     }
 }
 
-pub fn owned(value: ValueRef) -> Value {
+fn owned(value: ValueRef) -> Value {
     match value {
         ValueRef::Tag(tag) => Value::Tag(tag),
         ValueRef::BindingTag(tag) => Value::BindingTag(tag),

@@ -117,7 +117,8 @@ impl microgrid_sim::Host for Host<'_> {
                 }
                 Some(Event::Record(record, _)) if self.entrance.admit(&record, &mut batch) => {}
                 Some(Event::Record(record, line)) => {
-                    self.fault(&messages::refused(self.plan, &self.input_name, line, &record));
+                    let cause = messages::refused(self.plan, &record);
+                    self.fault(&format!("{}:{line}: {cause}", self.input_name));
                 }
                 Some(Event::Malformed(error)) => {
                     self.fault(&format!("{}:{}: {}", self.input_name, error.line, error.cause));

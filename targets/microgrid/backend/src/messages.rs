@@ -1,17 +1,32 @@
-//! What the user is told of faults, and of records that were left behind.
+//! What the user is told of faults, and of records that were left behind. The words are those of
+//! the native runtime, which a test holds them to.
 
 use snet_abi::{Fault, Kind, LabelKind, Plan};
-use snet_formats::Record;
+use snet_formats::{Format, Item, Mode, Record, ValueRef};
 
-use crate::entrance::{kind, owned};
 use crate::wire::{self, Message};
 
-/// The most characters of a record that a message shows.
-const SHOWN: usize = 400;
+const SHOWN_FIELD_BYTES: usize = 256;
+const SHOWN_LABELS: usize = 40;
+const SHOWN_VARIANTS: usize = 8;
 
-fn shown(record: &Record) -> String {
-    let text = record.to_string();
-    text.char_indices().nth(SHOWN).map_or(text.clone(), |(end, _)| format!("{}...", &text[..end]))
+/// The fields in `unseen` appear by name alone.
+fn shown(record: &Record, unseen: &[&str]) -> String {
+    let one = |item: Item| match item.value {
+        ValueRef::Field(_) if unseen.contains(&item.name) => item.name.to_owned(),
+        ValueRef::Field(Some(data)) if data.bytes().len() > SHOWN_FIELD_BYTES => {
+            format!("{}=({} bytes)", item.name, data.bytes().len())
+        }
+        _ => {
+            let mut line = Vec::new();
+            Format::Text.write(&mut line, Mode::Textual, &mut [item]);
+            String::from_utf8_lossy(&line[1..line.len() - 2]).into_owned()
+        }
+    };
+    let mut labels: Vec<_> = record.items().take(SHOWN_LABELS).map(one).collect();
+    let more = record.items().count() - labels.len();
+    labels.extend((more > 0).then(|| format!("and {more} more")));
+    format!("{{{}}}", labels.join(", "))
 }
 
 fn label(plan: &Plan, label: u32) -> Option<String> {
@@ -27,9 +42,12 @@ fn variant(plan: &Plan, labels: &[u32]) -> String {
     format!("{{{}}}", Vec::from_iter(labels.iter().filter_map(|&l| label(plan, l))).join(","))
 }
 
-pub fn refused(plan: &Plan, input: &str, line: u64, record: &Record) -> String {
-    let variants = Vec::from_iter(plan.inputs.iter().map(|input| variant(plan, input))).join(" | ");
-    format!("{input}:{line}: net `{}` takes {variants}\n  record: {}", plan.name, shown(record))
+pub fn refused(plan: &Plan, record: &Record) -> String {
+    let inputs = plan.inputs.iter().take(SHOWN_VARIANTS).map(|input| variant(plan, input));
+    let more = (plan.inputs.len() > SHOWN_VARIANTS).then(|| "...".to_owned());
+    let inputs = inputs.chain(more).reduce(|all, next| format!("{all} | {next}"));
+    let (inputs, record) = (inputs.as_deref().unwrap_or("no input"), shown(record, &[]));
+    format!("net `{}` takes {inputs}, and cannot take the record {record}", plan.name)
 }
 
 fn cell_site<'a>(plan: &'a Plan, message: &Message) -> Option<&'a String> {
@@ -48,56 +66,39 @@ pub fn left(plan: &Plan, message: &Message) -> Option<String> {
 }
 
 pub fn fault(plan: &Plan, message: &Message) -> Option<String> {
-    let mut record = message.records.first()?.clone();
     let call = match &plan.stations[message.station].kind {
         Kind::Box(call) => Some(call),
         _ => None,
     };
-    let (site, what) = match message.kind {
-        wire::Kind::Stuck => {
-            let what = "this starred synchrocell can neither store nor release the record";
-            (cell_site(plan, message)?, what.to_owned())
-        }
-        wire::Kind::Variant => {
-            let (call, number) = (call?, message.detail as i32);
-            let taken =
-                Vec::from_iter(call.input.iter().map(|&label| &plan.labels[label as usize]));
-            record = without_fields(&record, &taken);
-            let what =
-                format!("box `{}` emitted variant {number}, but has {}", call.name, call.variants);
-            (plan.sites.get(call.site as usize)?, what)
-        }
-        _ => {
-            let (fault, site) = Fault::decode(message.detail);
-            let what = match fault {
-                Fault::DivisionByZero => "division by zero".to_owned(),
-                Fault::NoBranch => "no branch takes the record".to_owned(),
-                Fault::BoxRefuses => {
-                    format!("box `{}` takes {}", call?.name, variant(plan, &call?.input))
-                }
-                Fault::FilterLacks(lack) => {
-                    format!("the filter uses {}, which the record lacks", label(plan, lack)?)
-                }
-                Fault::SplitLacks(lack) => {
-                    format!("the split needs {}, which the record lacks", label(plan, lack)?)
-                }
-            };
-            (plan.sites.get(site as usize)?, what)
-        }
-    };
-    Some(format!("{site}: {what}\n  record: {}", shown(&record)))
-}
-
-fn without_fields(record: &Record, labels: &[&snet_abi::LabelPlan]) -> Record {
-    let mut kept = Record::default();
-    for item in record.items() {
-        let named = |label: &&snet_abi::LabelPlan| {
-            label.kind == LabelKind::Field
-                && (&*label.name, kind(label.kind)) == (item.name, item.value.kind())
-        };
-        if !labels.iter().any(named) {
-            kept.set(item.name, owned(item.value));
-        }
+    if message.kind == wire::Kind::Variant {
+        let (call, number) = (call?, message.detail as i32);
+        let taken = call.input.iter().map(|&label| &plan.labels[label as usize]);
+        let taken = taken.filter(|label| label.kind == LabelKind::Field).map(|label| &*label.name);
+        let record = shown(message.records.first()?, &Vec::from_iter(taken));
+        let (site, name, variants) =
+            (plan.sites.get(call.site as usize)?, &call.name, call.variants);
+        return Some(format!(
+            "{site}: box `{name}` emitted variant {number} for the record {record}, but it has {variants}"
+        ));
     }
-    kept
+    let record = shown(message.records.first()?, &[]);
+    if message.kind == wire::Kind::Stuck {
+        let cause = "the starred synchrocell can neither store nor release the record";
+        return Some(format!("{}: {cause} {record}", cell_site(plan, message)?));
+    }
+    let (fault, site) = Fault::decode(message.detail);
+    let lacks = |what, lack| {
+        Some(format!("{what} {}, which the record {record} lacks", label(plan, lack)?))
+    };
+    let cause = match fault {
+        Fault::DivisionByZero => format!("division by zero for the record {record}"),
+        Fault::NoBranch => format!("no branch can take the record {record}"),
+        Fault::BoxRefuses => {
+            let (name, input) = (&call?.name, variant(plan, &call?.input));
+            format!("box `{name}` takes {input}, and cannot take the record {record}")
+        }
+        Fault::FilterLacks(lack) => lacks("the filter uses", lack)?,
+        Fault::SplitLacks(lack) => lacks("the split needs", lack)?,
+    };
+    Some(format!("{}: {cause}", plan.sites.get(site as usize)?))
 }

@@ -71,9 +71,19 @@ WRAP(int, vfprintf, (FILE *f, const char *format, va_list list), (f, format, lis
 WRAP(int, vfscanf, (FILE *f, const char *format, va_list list), (f, format, list), f)
 WRAP(int, fputs, (const char *text, FILE *f), (text, f), f)
 WRAP(int, puts, (const char *text), (text), stdout)
-WRAP(char *, fgets, (char *text, int size, FILE *f), (text, size, f), f)
 WRAP(size_t, fwrite, (const void *from, size_t size, size_t n, FILE *f), (from, size, n, f), f)
 WRAP(size_t, fread, (void *to, size_t size, size_t n, FILE *f), (to, size, n, f), f)
+
+/* picolibc's version loses a last line that has no line end. */
+char *fgets(char *text, int size, FILE *stream) {
+  int length = 0, c = 0;
+  begin(stream);
+  while (length < size - 1 && c != '\n' && (c = fgetc(stream)) != EOF) text[length++] = (char)c;
+  end(stream);
+  if (size < 1 || (c == EOF && (!length || stream->flags & __SERR))) return NULL;
+  text[length] = 0;
+  return text;
+}
 
 /* picolibc's own versions of the rest use atomic instructions. */
 

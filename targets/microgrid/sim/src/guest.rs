@@ -52,7 +52,7 @@ pub const LINK_FLAGS: &[&str] = &[
     "--picolibc-buildtype=release",
     "-nostartfiles",
     "-Wl,--wrap=vfprintf,--wrap=fputs,--wrap=puts,--wrap=fwrite",
-    "-Wl,--wrap=vfscanf,--wrap=fgets,--wrap=fread",
+    "-Wl,--wrap=vfscanf,--wrap=fread",
 ];
 
 pub fn write_files(directory: &Path) -> io::Result<()> {

@@ -1,0 +1,85 @@
+/* The boxes that boxes.snet declares. They compile for both targets. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "C4SNet.h"
+
+static void *emit(void *hnd, int n)
+{
+    C4SNetOut(hnd, 1, n);
+    return hnd;
+}
+
+void *copy(void *hnd, int n) { return emit(hnd, n); }
+
+void *count(void *hnd, int count)
+{
+    for (int n = 0; n < count; n++) emit(hnd, n);
+    return hnd;
+}
+
+void *add(void *hnd, int s, int i)
+{
+    emit(hnd, s + i);
+    C4SNetOut(hnd, 2, s + i);
+    return hnd;
+}
+
+void *uneven(void *hnd, int n)
+{
+    usleep(n * 7 % 13 * 3);
+    return emit(hnd, n);
+}
+
+/* Sleeps for n milliseconds. */
+void *nap(void *hnd, int n)
+{
+    usleep(1000 * n);
+    return emit(hnd, n);
+}
+
+void *flood(void *hnd, int count)
+{
+    for (int n = 0; n < count; n++) C4SNetOut(hnd, 1, C4SNetAlloc(CTYPE_char, 1 << 16, NULL), n);
+    return hnd;
+}
+
+void *drain(void *hnd, c4snet_data_t *field, int n)
+{
+    usleep(100);
+    C4SNetFree(field);
+    return n % 1000 ? hnd : emit(hnd, n);
+}
+
+void *emit_variant(void *hnd, c4snet_data_t *field, int n)
+{
+    C4SNetFree(field);
+    C4SNetOut(hnd, n, n);
+    return hnd;
+}
+
+void *fragile(void *hnd, int n) { return emit(hnd, *(volatile int *)(long)n); }
+
+void *third(void *hnd, c4snet_data_t *x)
+{
+    *(long double *)C4SNetGetData(x) /= 3;
+    C4SNetOut(hnd, 1, x);
+    return hnd;
+}
+
+/* Passes its number through a file. */
+void *library(void *hnd, int n)
+{
+    char *line = malloc(32);
+    FILE *file = fopen("note", "w");
+    if (!file || fprintf(file, "number %d", n) < 0 || fclose(file)) abort();
+    if (!(file = fopen("note", "r")) || !fgets(line, 32, file) || fclose(file)) abort();
+    printf("read %s\n", line);
+    double root = sqrt(n);
+    C4SNetOut(hnd, 1, C4SNetCreate(CTYPE_char, strlen(line), line), C4SNetCreate(CTYPE_double, 1, &root));
+    free(line);
+    return hnd;
+}

@@ -1,0 +1,32 @@
+//! What is particular to the MicroGrid target.
+
+mod commands;
+mod faults;
+mod networks;
+
+use serde_json::Value;
+use snet_tests::harness::{Finished, Job, Program, Project, Target, scratch};
+use snet_tests::{path, read};
+
+/// A network that may use the boxes of `c/microgrid`.
+fn connect(topology: &str) -> Project {
+    let boxes = read(&path("c/microgrid/boxes.snet")).replace('\n', " ");
+    Project::new(&format!("{boxes}\nnet top connect {topology};"))
+        .with_file(path("c/microgrid/boxes.c"))
+}
+
+fn build(topology: &str) -> Program {
+    connect(topology).build(Target::MicroGrid, &["-v0"])
+}
+
+/// A good run, and its statistics.
+fn measure(job: Job, input: &str) -> (Finished, Value) {
+    let folder = scratch();
+    let file = folder.path().join("stats.json");
+    let run = job.arg("--stats").arg(&file).run(input).succeeded();
+    (run, serde_json::from_str(&read(&file)).unwrap())
+}
+
+fn cycles(stats: &Value) -> f64 {
+    stats["cycles"].as_f64().unwrap()
+}
