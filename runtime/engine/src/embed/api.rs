@@ -1,0 +1,123 @@
+//! The functions of `snet.h`, which says what each expects of its caller. That is what makes the
+//! pointers here sound: each is null or came from this module, and labels are C strings.
+
+use std::ffi::{CStr, c_char, c_int};
+use std::ptr;
+
+use snet_abi::Net;
+use snet_data::{Data, Field};
+use snet_formats::{Kind, Value};
+
+use super::record::Record;
+use super::{Embedded, Pulled};
+use crate::network::Network;
+use crate::run::{MAX_WORKERS, Settings};
+
+/// A label that a host passes. Null reads as a label without a name, which no record can have.
+#[repr(transparent)]
+struct Spelling(*const c_char);
+
+impl Spelling {
+    fn bytes(&self) -> &[u8] {
+        // SAFETY: see the module's comment.
+        if self.0.is_null() { c"" } else { unsafe { CStr::from_ptr(self.0) } }.to_bytes_with_nul()
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn snet_start(net: Option<&Net>, workers: c_int) -> Option<Box<Embedded>> {
+    // SAFETY: the host names a network that `snetc` compiled, and keeps it loaded.
+    let network = unsafe { Network::load(net?) }.ok()?;
+    let mut settings = Settings::default();
+    if workers != 0 {
+        settings.workers = usize::try_from(workers).ok().filter(|&workers| workers <= MAX_WORKERS)?;
+    }
+    Embedded::start(network, settings).map(Box::new)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn snet_record_new(_: Option<&Embedded>) -> Box<Record> {
+    Box::default()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn snet_set_tag(record: &mut Record, label: Spelling, value: c_int) {
+    let spelling = label.bytes();
+    record.set(spelling, if spelling[0] == b'#' { Value::BindingTag(value) } else { Value::Tag(value) });
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn snet_set_field(record: &mut Record, label: Spelling, data: *mut Data) {
+    // SAFETY: the host gives up a reference.
+    record.set(label.bytes(), Value::Field((!data.is_null()).then(|| unsafe { Field::from_raw(data) })));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn snet_push(net: &Embedded, record: Option<Box<Record>>) -> c_int {
+    if record.is_some_and(|record| net.push(*record)) { 0 } else { -1 }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn snet_close(net: &Embedded) {
+    net.ends.close(&net.run);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn snet_pull(net: &Embedded) -> Option<Box<Record>> {
+    if let Pulled::Record(record) = net.pull(true) { Some(record) } else { None }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn snet_try_pull(net: &Embedded, drained: Option<&mut c_int>) -> Option<Box<Record>> {
+    let pulled = net.pull(false);
+    if let Some(drained) = drained {
+        *drained = matches!(pulled, Pulled::Drained).into();
+    }
+    if let Pulled::Record(record) = pulled { Some(record) } else { None }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn snet_get_tag(record: &Record, label: Spelling, value: Option<&mut c_int>) -> c_int {
+    let Some(Value::Tag(tag) | Value::BindingTag(tag)) = record.get(label.bytes(), false) else { return 0 };
+    if let Some(value) = value {
+        *value = *tag;
+    }
+    1
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn snet_get_field(record: &Record, label: Spelling) -> *const Data {
+    match record.get(label.bytes(), true) {
+        Some(Value::Field(Some(field))) => &**field,
+        _ => ptr::null(),
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn snet_label_count(record: &Record) -> usize {
+    record.labels.len()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn snet_label(record: &Record, index: usize, kind: Option<&mut c_int>) -> *const c_char {
+    let Some(label) = record.labels.get(index) else { return ptr::null() };
+    if let Some(kind) = kind {
+        *kind = match label.value.kind() {
+            Kind::Field => 0,
+            Kind::Tag => 1,
+            Kind::BindingTag => 2,
+        };
+    }
+    label.spelling.as_ptr().cast()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn snet_record_free(_: Option<Box<Record>>) {}
+
+#[unsafe(no_mangle)]
+extern "C" fn snet_error(net: &Embedded) -> *const c_char {
+    net.error().map_or(ptr::null(), |message| message.as_ptr())
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn snet_free(_: Option<Box<Embedded>>) {}

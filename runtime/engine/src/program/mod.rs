@@ -1,0 +1,167 @@
+//! A network as a program: records from one stream to another.
+
+mod console;
+mod crash;
+mod flags;
+mod input;
+mod output;
+mod profile;
+mod signals;
+mod streams;
+mod timeline;
+
+use std::ffi::{CStr, OsStr, OsString, c_char, c_int};
+use std::os::unix::ffi::OsStrExt;
+use std::slice;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use snet_abi::Net;
+
+use self::flags::{Flags, Request};
+use self::input::Input;
+use self::output::Output;
+use crate::job::Desk;
+use crate::network::Network;
+use crate::parcel::Parcel;
+use crate::run::{Host, Run};
+use crate::snapshot::Snapshot;
+use crate::sync::gate::Gate;
+
+const FAILED: c_int = 1;
+const WRONG_FLAG: c_int = 2;
+
+struct Program {
+    input: Input,
+    output: Output,
+    ended: Gate<()>,
+    began: Instant,
+    flags: Flags,
+}
+
+impl Host for Program {
+    fn output(&self, run: &Run, parcel: Parcel) {
+        self.output.queue(run, parcel);
+    }
+
+    fn failed(&self, run: &Run) {
+        console::say("error", run.fault().unwrap_or_default());
+        self.input.interrupt();
+    }
+
+    fn ended(&self) {
+        self.ended.close();
+    }
+
+    fn notice(&self, message: &str) {
+        console::say("note", message);
+    }
+
+    fn around_worker(&self, run: &Run, desk: &Desk, work: &mut dyn FnMut()) {
+        crash::watch_thread(run, desk, work);
+    }
+}
+
+/// What a generated `main` calls.
+///
+/// # Safety
+///
+/// `argc` and `argv` must be those of `main`, and `net` be emitted by `snetc`.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn snet_main(argc: c_int, argv: *const *const c_char, net: &Net) -> c_int {
+    // SAFETY: the caller's promise.
+    let (words, network) = unsafe { (slice::from_raw_parts(argv, argc as usize), Network::load(net)) };
+    // SAFETY: each word of `argv` is a C string.
+    let words = words.iter().map(|&word| OsStr::from_bytes(unsafe { CStr::from_ptr(word) }.to_bytes()));
+    let (status, message) = match network.map(|network| main(words.map(OsString::from).collect(), network)) {
+        Ok(Ok(status)) => return status,
+        Ok(Err(failure)) => failure,
+        Err(message) => (FAILED, message),
+    };
+    console::say("error", &message);
+    status
+}
+
+fn main(words: Vec<OsString>, network: Network) -> Result<c_int, (c_int, String)> {
+    console::set_name(words.first());
+    let inherited = std::env::var("SNET_ARGS").unwrap_or_default();
+    let words = inherited.split_whitespace().map(OsString::from).chain(words.into_iter().skip(1));
+    let flags = match flags::parse(words, &network.plan).map_err(|message| (WRONG_FLAG, message))? {
+        Request::Run(flags) => *flags,
+        Request::Print(text) => return console::print(&text).map(|()| 0).map_err(|error| (FAILED, error)),
+    };
+    if !flags.ignored.is_empty() {
+        console::say("note", &format!("this runtime has no use for {}", flags.ignored.join(" ")));
+    }
+    run(flags, network).map_err(|message| (FAILED, message))
+}
+
+fn run(flags: Flags, network: Network) -> Result<c_int, String> {
+    let (source, sink) = streams::open(&flags)?;
+    let trace_file = flags.trace.as_deref().map(streams::create).transpose()?;
+    let (input, output) = (Input::new()?, Output::new(sink, flags.to.or(flags.from)));
+    let program = Arc::new(Program { input, output, ended: Gate::default(), began: Instant::now(), flags });
+    crash::install();
+    let run = Run::start(network, program.flags.settings.clone(), program.clone())?;
+    spawn("snet-writer", &program, &run, |program, run| program.output.write_for_ever(run))?;
+    signals::install(&program, &run)?;
+    if console::is_terminal() {
+        spawn("snet-progress", &program, &run, show_progress)?;
+    }
+
+    program.input.read_all(&run, source, program.flags.from, &program.output);
+    run.close_input();
+    program.ended.wait();
+    program.output.finish(&run);
+    signals::run_has_ended();
+
+    let snapshots = inspect(&run, Duration::MAX);
+    report_waiting_cells(&run, &snapshots, "warning");
+    if program.flags.profile {
+        console::tell(&profile::table(&run, &snapshots, program.began.elapsed()));
+    }
+    if let Some((file, path)) = trace_file.zip(program.flags.trace.as_deref()) {
+        timeline::write(&run, file).map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+    }
+    console::end_progress();
+    Ok(if run.fault().is_some() { FAILED } else { 0 })
+}
+
+fn spawn(
+    name: &str,
+    program: &Arc<Program>,
+    run: &Arc<Run>,
+    body: impl FnOnce(&Program, &Run) + Send + 'static,
+) -> Result<(), String> {
+    let (program, run) = (program.clone(), run.clone());
+    let thread = std::thread::Builder::new().name(name.into()).spawn(move || body(&program, &run));
+    thread.map(drop).map_err(|error| format!("cannot start a thread: {error}"))
+}
+
+/// The stations that answer in time, in their order.
+fn inspect(run: &Run, patience: Duration) -> Vec<Snapshot> {
+    let answers = run.inspect();
+    let mut snapshots: Vec<_> = std::iter::from_fn(|| answers.recv_timeout(patience).ok()).collect();
+    snapshots.sort_by_key(|snapshot| snapshot.station);
+    snapshots
+}
+
+fn report_waiting_cells(run: &Run, snapshots: &[Snapshot], level: &str) {
+    for snapshot in snapshots {
+        let station = &run.stations[snapshot.station as usize];
+        snapshot.waiting_cells(&run.network, station).iter().for_each(|text| console::say(level, text));
+    }
+}
+
+fn show_progress(program: &Program, _: &Run) {
+    let mut shown = None;
+    loop {
+        std::thread::sleep(Duration::from_millis(500));
+        let (read, written) = (program.input.records(), program.output.records());
+        if shown.replace((read, written)) != Some((read, written)) {
+            let seconds = program.began.elapsed().as_secs_f64();
+            let rate = read.max(written) as f64 / seconds;
+            console::show_progress(&format!("{read} records in, {written} out, {rate:.0} records/s"));
+        }
+    }
+}

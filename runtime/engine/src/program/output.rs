@@ -1,0 +1,175 @@
+//! Writes the network's results, on a thread of its own: a stream that blocks holds up no worker,
+//! and slow boxes hold up no result.
+
+use std::io::{self, Write};
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64, fence};
+use std::sync::{Condvar, Mutex, MutexGuard};
+use std::time::Duration;
+
+use crossbeam_queue::SegQueue;
+use snet_formats::Format;
+
+use super::console;
+use super::streams::Sink;
+use crate::parcel::Parcel;
+use crate::rest;
+use crate::run::Run;
+use crate::sync::gate::Gate;
+
+const WRITE_BYTES: usize = 64 << 10;
+/// After a write the thread stays awake this long, so that a trickle of records does not cost the
+/// workers a wake-up each.
+const LINGER: Duration = Duration::from_micros(100);
+/// How long results wait for the input to show its format, when it has only had `{}` so far.
+const FORMAT_PATIENCE: Duration = Duration::from_millis(200);
+
+#[derive(Default)]
+struct Choice {
+    format: Option<Format>,
+    has_empty_record: bool,
+}
+
+pub struct Stream {
+    sink: Sink,
+    /// Set with the header.
+    format: Option<Format>,
+    bytes: Vec<u8>,
+    has_failed: bool,
+}
+
+pub struct Output {
+    parcels: SegQueue<Parcel>,
+    asleep: AtomicBool,
+    alarm: Gate<()>,
+    choice: Mutex<Choice>,
+    chosen: Condvar,
+    stream: Mutex<Stream>,
+    records: AtomicU64,
+}
+
+impl Output {
+    pub fn new(sink: Sink, format: Option<Format>) -> Output {
+        Output {
+            parcels: SegQueue::new(),
+            asleep: AtomicBool::new(false),
+            alarm: Gate::default(),
+            choice: Mutex::new(Choice { format, has_empty_record: false }),
+            chosen: Condvar::new(),
+            stream: Mutex::new(Stream { sink, format: None, bytes: Vec::new(), has_failed: false }),
+            records: AtomicU64::new(0),
+        }
+    }
+
+    pub fn records(&self) -> u64 {
+        self.records.load(Relaxed)
+    }
+
+    /// The first suggestion stands.
+    pub fn suggest_format(&self, format: Format) {
+        self.choice.lock().unwrap().format.get_or_insert(format);
+        self.chosen.notify_all();
+    }
+
+    pub fn note_empty_record(&self) {
+        if !std::mem::replace(&mut self.choice.lock().unwrap().has_empty_record, true) {
+            self.chosen.notify_all();
+        }
+    }
+
+    fn wait_for_format(&self) -> Format {
+        let unknown = |choice: &mut Choice| choice.format.is_none();
+        let silent = |choice: &mut Choice| unknown(choice) && !choice.has_empty_record;
+        let choice = self.chosen.wait_while(self.choice.lock().unwrap(), silent).unwrap();
+        let (mut choice, _) = self.chosen.wait_timeout_while(choice, FORMAT_PATIENCE, unknown).unwrap();
+        *choice.format.get_or_insert(Format::Text)
+    }
+
+    pub fn queue(&self, run: &Run, parcel: Parcel) {
+        run.stations[parcel.target as usize].gauge.add(parcel.batch.load);
+        self.parcels.push(parcel);
+        fence(SeqCst);
+        if self.asleep.load(Relaxed) && self.asleep.swap(false, Relaxed) {
+            self.alarm.hand(());
+        }
+    }
+
+    pub fn write_for_ever(&self, run: &Run) {
+        loop {
+            self.asleep.store(true, Relaxed);
+            fence(SeqCst);
+            if self.parcels.is_empty() {
+                self.alarm.wait();
+            }
+            self.asleep.store(false, Relaxed);
+            while !self.parcels.is_empty() {
+                drop(self.write_queued(run));
+                if self.parcels.is_empty() {
+                    std::thread::sleep(LINGER);
+                }
+            }
+        }
+    }
+
+    /// Writes what is queued now. Nothing more is written while the caller keeps the guard.
+    pub fn write_queued(&self, run: &Run) -> MutexGuard<'_, Stream> {
+        let mut stream = self.stream.lock().unwrap();
+        let (mut records, mut load) = (0, 0);
+        for left in (0..self.parcels.len()).rev() {
+            let Some(Parcel { target, batch, .. }) = self.parcels.pop() else { break };
+            let (format, layout) = (self.begin(&mut stream), &run.stations[target as usize].layout);
+            let mut items = Vec::new();
+            for record in batch.records() {
+                layout.items(record, &mut items);
+                format.write(&mut stream.bytes, rest::mode(record[0]), &mut items);
+                items.clear();
+                layout.release(record);
+                if stream.bytes.len() >= 4 * WRITE_BYTES {
+                    stream.flush(run);
+                }
+            }
+            (records, load) = (records + batch.len(), load + batch.load);
+            if left == 0 || stream.bytes.len() >= WRITE_BYTES || load >= WRITE_BYTES {
+                stream.flush(run);
+                self.records.fetch_add(records as u64, Relaxed);
+                run.outlet_drained(target, std::mem::take(&mut records), std::mem::take(&mut load));
+            }
+        }
+        stream
+    }
+
+    fn begin(&self, stream: &mut Stream) -> Format {
+        *stream.format.get_or_insert_with(|| {
+            let format = self.wait_for_format();
+            stream.bytes.extend_from_slice(format.header());
+            format
+        })
+    }
+
+    /// Ends the stream of a run that has ended.
+    pub fn finish(&self, run: &Run) {
+        let mut stream = self.stream.lock().unwrap();
+        let format = self.begin(&mut stream);
+        if run.fault().is_none() {
+            stream.bytes.extend_from_slice(format.terminator());
+        }
+        stream.flush(run);
+    }
+}
+
+impl Stream {
+    fn flush(&mut self, run: &Run) {
+        let Stream { sink, bytes, has_failed, .. } = self;
+        let mut write = || if *has_failed { Ok(()) } else { sink.stream.write_all(bytes) };
+        let written = if sink.is_terminal { console::without_progress(write) } else { write() };
+        bytes.clear();
+        if let Err(error) = written {
+            if error.kind() == io::ErrorKind::BrokenPipe && sink.may_close {
+                super::signals::die_of(libc::SIGPIPE);
+            }
+            *has_failed = true;
+            run.cancel();
+            run.fail(|| format!("cannot write {}: {error}", sink.name));
+        }
+    }
+}

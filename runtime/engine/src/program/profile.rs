@@ -1,0 +1,82 @@
+//! The table that `--profile` prints. `snetc graph --profile` reads its rows.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::time::Duration;
+
+use snet_abi::Kind;
+
+use crate::run::Run;
+use crate::snapshot::{Snapshot, Totals, cell_of};
+use crate::station::Station;
+
+/// Workers that are busy for less of the time than this are not what limits the run.
+const SATURATED: f64 = 0.5;
+
+/// A station in the terms of the source: what it is, and where.
+pub fn describe<'a>(run: &'a Run, station: &Station) -> (String, &'a str) {
+    let what = match &station.plan.kind {
+        Kind::Box(call) => format!("box {}", call.name),
+        Kind::Cell(_) | Kind::Zip(_) | Kind::Ladder(..) => "cell".into(),
+        Kind::Stamp | Kind::Collect => "ordering".into(),
+        Kind::Observe(_) => "observer".into(),
+        _ => "routing".into(),
+    };
+    (what, station.plan.site.map_or(&run.network.plan.name, |site| run.network.site(site)))
+}
+
+#[derive(Default)]
+struct Row {
+    totals: Totals,
+    /// At most, and at the end.
+    occupancy: Option<(usize, usize)>,
+}
+
+pub fn table(run: &Run, snapshots: &[Snapshot], elapsed: Duration) -> String {
+    // The optimiser may have made several stations of one place in the source.
+    let mut rows = BTreeMap::<_, Row>::new();
+    for snapshot in snapshots {
+        let station = &run.stations[snapshot.station as usize];
+        let is_named = station.is_box() || cell_of(station).is_some();
+        if is_named || snapshot.totals.records > 0 && station.plan.site.is_some() {
+            let row = rows.entry(describe(run, station)).or_default();
+            row.totals += snapshot.totals;
+            if cell_of(station).is_some() {
+                let (peak, held) = row.occupancy.unwrap_or_default();
+                row.occupancy = Some((peak + snapshot.peak, held + snapshot.held));
+            }
+        }
+    }
+    let mut rows: Vec<_> = rows.into_iter().collect();
+    rows.sort_by_key(|(_, row)| Reverse(row.totals.nanos));
+
+    let (wall, workers) = (elapsed.as_secs_f64(), run.settings.workers);
+    let busy = run.pool.busy_times().sum::<Duration>().as_secs_f64().max(f64::MIN_POSITIVE);
+    let seconds = |row: &Row| row.totals.nanos as f64 / 1e9;
+    let mut text = format!("profile of `{}`: {wall:.3} s, -w {workers}\n", run.network.plan.name);
+    for ((what, site), row) in &rows {
+        let Totals { records, emitted, .. } = row.totals;
+        let counts = match row.occupancy {
+            Some((peak, held)) => format!("{peak:>10} peak  {held:>10} left"),
+            None if what.starts_with("box ") => format!("{records:>10} calls {emitted:>10} out "),
+            None => format!("{records:>10} records{:14}", ""),
+        };
+        _ = writeln!(text, "{:6.1}% {:8.3} s {counts}  {what}   {site}", 100.0 * seconds(row) / busy, seconds(row));
+    }
+    for (worker, busy) in run.pool.busy_times().enumerate() {
+        let idle = elapsed.saturating_sub(busy).as_secs_f64();
+        _ = writeln!(text, "worker {worker}: {:.3} s busy, {idle:.3} s idle", busy.as_secs_f64());
+    }
+    _ = match rows.first() {
+        Some(((what, site), row)) if busy >= SATURATED * wall => {
+            let (share, used) = (100.0 * seconds(row) / busy, busy / wall);
+            writeln!(text, "bottleneck: {what} at {site}, with {share:.0}% of the work; {used:.1} of {workers} workers were busy")
+        }
+        hottest => {
+            let within = hottest.map(|((what, site), _)| format!("; in the network, {what} at {site}"));
+            writeln!(text, "bottleneck: input and output, since the workers mostly waited{}", within.unwrap_or_default())
+        }
+    };
+    text
+}

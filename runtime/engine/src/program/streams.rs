@@ -1,0 +1,80 @@
+//! Opens what the flags name.
+
+use std::fs::{self, File};
+use std::io::{self, IsTerminal, Write};
+use std::net::{TcpListener, TcpStream};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use super::flags::{Endpoint, Flags};
+
+pub struct Source {
+    pub file: File,
+    pub name: String,
+}
+
+pub struct Sink {
+    pub stream: Box<dyn Write + Send>,
+    pub name: String,
+    pub is_terminal: bool,
+    /// A reader that goes away is no error, as for any filter in a pipeline.
+    pub may_close: bool,
+}
+
+pub fn open(flags: &Flags) -> Result<(Source, Sink), String> {
+    let source = source(&flags.input)?;
+    let output = if let Endpoint::File(path) = &flags.output { Some(path) } else { None };
+    let identity = |data: fs::Metadata| data.is_file().then(|| (data.dev(), data.ino()));
+    let input = source.file.metadata().ok().and_then(identity);
+    for path in output.into_iter().chain(&flags.trace) {
+        if input.is_some() && input == fs::metadata(path).ok().and_then(identity) {
+            return Err(format!("{} is the input; writing to it would destroy it", path.display()));
+        }
+    }
+    Ok((source, sink(&flags.output)?))
+}
+
+pub fn create(path: &Path) -> Result<File, String> {
+    File::create(path).map_err(|error| format!("cannot write {}: {error}", path.display()))
+}
+
+fn source(endpoint: &Endpoint) -> Result<Source, String> {
+    let (name, file) = match endpoint {
+        Endpoint::Standard => ("standard input".into(), io::stdin().as_fd().try_clone_to_owned().map(File::from)),
+        Endpoint::File(path) => (path.display().to_string(), File::open(path)),
+        Endpoint::Tcp(address) => {
+            let client = TcpListener::bind(address).and_then(|listener| listener.accept());
+            (address.clone(), client.map(|(stream, _)| OwnedFd::from(stream).into()))
+        }
+    };
+    let readable = |file: File| match file.metadata()?.is_dir() {
+        true => Err(io::ErrorKind::IsADirectory.into()),
+        false => Ok(file),
+    };
+    let file = file.and_then(readable).map_err(|error| format!("cannot read {name}: {error}"))?;
+    Ok(Source { file, name })
+}
+
+fn sink(endpoint: &Endpoint) -> Result<Sink, String> {
+    let (name, file) = match endpoint {
+        Endpoint::Standard => {
+            let file = take_standard_output().map_err(|error| format!("cannot write standard output: {error}"));
+            ("standard output".into(), file?)
+        }
+        Endpoint::File(path) => (path.display().to_string(), create(path)?),
+        Endpoint::Tcp(address) => {
+            let stream = TcpStream::connect(address).and_then(|stream| stream.set_nodelay(true).map(|()| stream));
+            let stream = Box::new(stream.map_err(|error| format!("cannot connect to {address}: {error}"))?);
+            return Ok(Sink { stream, name: address.clone(), is_terminal: false, may_close: false });
+        }
+    };
+    Ok(Sink { is_terminal: file.is_terminal(), stream: Box::new(file), name, may_close: true })
+}
+
+/// Keeps standard output for the records. What boxes print goes to standard error from now on.
+fn take_standard_output() -> io::Result<File> {
+    let records = io::stdout().as_fd().try_clone_to_owned()?;
+    rustix::stdio::dup2_stdout(io::stderr())?;
+    Ok(records.into())
+}
