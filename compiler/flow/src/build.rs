@@ -22,7 +22,13 @@ type Triggers = Vec<(Label, Draft)>;
 
 pub(crate) fn build(module: &Module) -> Flow {
     let declarations = Module { body: Term::IDENTITY, ..module.clone() };
-    let mut builder = Builder { module: declarations, nodes: Vec::new(), edges: Vec::new(), serial: 0, hidings: 0 };
+    let mut builder = Builder {
+        module: declarations,
+        nodes: Vec::new(),
+        edges: Vec::new(),
+        serial: 0,
+        hidings: 0,
+    };
     let (scope, mut triggers) = (Scope::default(), Triggers::new());
     let output = builder.node(Op::Output, &scope);
     let first = builder.term(&module.body, output, &scope, &mut triggers);
@@ -125,7 +131,8 @@ impl Builder {
             }
             Term::Choice(choice) => {
                 let branches = choice.branches.iter().rev();
-                let firsts: Vec<_> = branches.map(|b| self.term(b, next, scope, triggers)).collect();
+                let firsts: Vec<_> =
+                    branches.map(|b| self.term(b, next, scope, triggers)).collect();
                 let node = self.node(Op::Route(choice.routes.clone(), choice.site), scope);
                 for (branch, first) in firsts.into_iter().rev().enumerate() {
                     self.edge(node, branch, Way::Forward, first);
@@ -155,7 +162,7 @@ impl Builder {
                 self.before(Op::Hide(pairs), first, scope)
             }
             Term::Place(_, body) => self.term(body, next, scope, triggers),
-            Term::Observe(_) => next,
+            Term::Observe(observer) => self.before(Op::Observe(observer.clone()), next, scope),
         }
     }
 

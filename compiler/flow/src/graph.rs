@@ -2,7 +2,7 @@
 
 use petgraph::Direction;
 use petgraph::visit::EdgeRef;
-use snet_net::{Call, Cell, Filter, Label, Module, Pattern, Route, Site};
+use snet_net::{Call, Cell, Filter, Label, Module, Observer, Pattern, Route, Site};
 
 pub type Graph = petgraph::graph::DiGraph<Node, Edge>;
 pub type NodeId = petgraph::graph::NodeIndex;
@@ -62,6 +62,7 @@ pub enum Op {
     Stamp(u32),
     /// Releases their descendants in that order.
     Collect(u32),
+    Observe(Observer),
     Output,
 
     Filter(Filter),
@@ -81,6 +82,18 @@ impl Op {
     pub fn is_station(&self) -> bool {
         use Op::{Filter, Hide, Key, Reveal, Route, Test};
         !matches!(self, Filter(_) | Route(..) | Test(_) | Key(..) | Hide(_) | Reveal(_))
+    }
+
+    /// Its place in the source, if it has one.
+    pub fn site(&self) -> Option<Site> {
+        match self {
+            Op::Call(call) => Some(call.site),
+            Op::Cell(cell) | Op::Zip(cell) | Op::Ladder(cell) => Some(cell.site),
+            Op::Observe(observer) => Some(observer.site),
+            Op::Filter(filter) => filter.sites.first().copied(),
+            Op::Route(_, site) | Op::Key(_, site) => Some(*site),
+            _ => None,
+        }
     }
 
     pub fn exits(&self) -> usize {
@@ -131,6 +144,22 @@ impl Flow {
     pub fn edge(&self, node: NodeId, exit: usize) -> Option<(Way, NodeId)> {
         let edge = self.graph.edges(node).find(|edge| edge.weight().exit == exit)?;
         Some((edge.weight().way, edge.target()))
+    }
+
+    /// For each node, the tags of the splits that enclose it, outermost first.
+    pub fn split_tags(&self) -> Vec<Vec<Label>> {
+        let mut tags = vec![Vec::new(); self.graph.node_count()];
+        for node in self.graph.node_indices() {
+            let mut leaving = tags[node.index()].clone();
+            if let Op::Key(tag, _) = self.graph[node].op {
+                leaving.push(tag);
+            }
+            for target in self.graph.neighbors(node) {
+                let depth = self.graph[target].scope.splits as usize;
+                tags[target.index()] = leaving.iter().copied().take(depth).collect();
+            }
+        }
+        tags
     }
 
     pub(crate) fn sources(&self, node: NodeId) -> impl Iterator<Item = (Edge, NodeId)> + '_ {

@@ -71,6 +71,7 @@ fn operation(reader: &mut Reader) -> Result<Op, Error> {
         "once" => Op::Once(reader.labels()?),
         "stamp" => Op::Stamp(reader.tokens.number()?),
         "collect" => Op::Collect(reader.tokens.number()?),
+        "observe" => Op::Observe(reader.observer()?),
         "output" => Op::Output,
         "filter" => Op::Filter(reader.filter()?),
         "route" => {

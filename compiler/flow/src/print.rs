@@ -58,6 +58,7 @@ fn operation(writer: &Writer, op: &Op) -> String {
         Op::Once(triggers) => format!("once {}", writer.labels(triggers.iter().copied())),
         Op::Stamp(order) => format!("stamp {order}"),
         Op::Collect(order) => format!("collect {order}"),
+        Op::Observe(observer) => format!("observe {}", writer.observer(observer)),
         Op::Output => "output".to_owned(),
         Op::Filter(filter) => format!("filter {}", writer.filter(filter, "")),
         Op::Route(routes, site) => {

@@ -49,7 +49,7 @@ pub fn exits(flow: &Flow, node: NodeId, input: &Shape) -> Vec<Shape> {
     let mut exits = vec![Shape::default(); op.exits()];
     match op {
         Op::Output => {}
-        Op::Entry(_) | Op::Queue | Op::Once(_) | Op::Stamp(_) | Op::Collect(_) => {
+        Op::Entry(_) | Op::Queue | Op::Once(_) | Op::Stamp(_) | Op::Collect(_) | Op::Observe(_) => {
             exits[0] = input.clone();
         }
         Op::Call(call) => {

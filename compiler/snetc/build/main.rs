@@ -13,6 +13,8 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 fn main() -> Result<()> {
     let out = PathBuf::from(std::env::var("OUT_DIR")?);
+    let engine = PathBuf::from(std::env::var("DEP_SNET_RUNTIME_DIR")?);
+    std::fs::copy(engine.join("include/snet.h"), out.join("snet.h"))?;
     let library = staticlib::build(&out.join("runtime"))?;
     seal::seal(&library, &out)
 }

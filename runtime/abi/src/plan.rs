@@ -77,6 +77,10 @@ pub struct StationPlan {
     /// How many stars and splits enclose the station.
     pub stars: u32,
     pub splits: u32,
+    /// The tags of those splits, outermost first.
+    pub split_tags: Vec<u32>,
+    /// Its box or cell, or else the first step of its region that has a place in the source.
+    pub site: Option<u32>,
     /// The collectors of the deterministic combinators that enclose its region, outermost first. A
     /// combinator that lets no record out has none.
     pub collectors: Vec<Option<u32>>,
@@ -108,6 +112,7 @@ pub enum Kind {
     Stamp,
     /// Releases records in the order of those numbers.
     Collect,
+    Observe(ObserverPlan),
     Output,
 }
 
@@ -138,6 +143,34 @@ pub struct CellPlan {
     pub matcher: u32,
     /// A [`JoinFn`](crate::JoinFn).
     pub join: u32,
+    /// If so, the runtime joins the records instead: every label of any, and the latest wins.
+    pub merges: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ObserverPlan {
+    /// Tells the messages of a network's observers apart. The first is 1.
+    pub oid: u32,
+    pub site: u32,
+    /// The name of what is observed, and on which side.
+    pub position: String,
+    pub after: bool,
+    pub shows_tags: bool,
+    pub shows_fields: bool,
+    pub code: Option<String>,
+    pub destination: Destination,
+    pub interactive: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Destination {
+    File(String),
+    Tcp {
+        address: String,
+        port: u16,
+    },
+    /// Standard error, with a line of text for each record.
+    Log,
 }
 
 /// A record's stages in the enclosing stars become: the first `keep` of them, the last of those

@@ -85,7 +85,11 @@ impl<'r> Courier<'r> {
         self.serve();
         let newest = self.newest.take();
         let ahead = newest.as_ref().map_or(0, |(_, nanos)| *nanos);
-        if self.queued_nanos.take().is_some_and(|nanos| nanos.min(ahead.max(nanos / 2)) >= WORTH_WAKING_NANOS) {
+        if self
+            .queued_nanos
+            .take()
+            .is_some_and(|nanos| nanos.min(ahead.max(nanos / 2)) >= WORTH_WAKING_NANOS)
+        {
             self.run.pool.call_up(self.run);
         }
         newest.map(|(task, _)| task)

@@ -51,7 +51,9 @@ pub fn in_region(network: &Network, station: &Station, record: &[u64], code: u64
             let input = network.pattern(&call.input);
             format!("box `{}` takes {input}, and cannot take the record {record}", call.name)
         }
-        (Fault::NoBranch | Fault::BoxRefuses, _) => format!("no branch can take the record {record}"),
+        (Fault::NoBranch | Fault::BoxRefuses, _) => {
+            format!("no branch can take the record {record}")
+        }
         (Fault::FilterLacks(label), _) => {
             format!("the filter uses {}, which the record {record} lacks", network.label(label))
         }
@@ -66,13 +68,17 @@ pub fn in_region(network: &Network, station: &Station, record: &[u64], code: u64
 pub fn wrong_variant(network: &Network, station: &Station, record: &[u64], variant: i32) -> String {
     let Kind::Box(call) = &station.plan.kind else { unreachable!("only boxes emit") };
     let members = station.layout.members.iter().filter(|member| member.is_in(record));
-    let (taken, readable): (Vec<_>, Vec<_>) = members
-        .partition(|member| member.kind == snet_abi::LabelKind::Field && call.input.contains(&member.label));
+    let (taken, readable): (Vec<_>, Vec<_>) = members.partition(|member| {
+        member.kind == snet_abi::LabelKind::Field && call.input.contains(&member.label)
+    });
     let own = readable.iter().filter_map(|m| Some(Item { name: &m.name, value: m.get(record)? }));
-    let items: Vec<_> = own.chain(rest::of(record).into_iter().flat_map(|rest| rest.items())).collect();
+    let items: Vec<_> =
+        own.chain(rest::of(record).into_iter().flat_map(|rest| rest.items())).collect();
     let record = show_items(&items, taken.iter().map(|member| &*member.name));
     let (site, name, variants) = (network.site(call.site), &call.name, call.variants);
-    format!("{site}: box `{name}` emitted variant {variant} for the record {record}, but it has {variants}")
+    format!(
+        "{site}: box `{name}` emitted variant {variant} for the record {record}, but it has {variants}"
+    )
 }
 
 /// Drops a record that would pass through the stages of a starred synchrocell for ever.

@@ -48,8 +48,10 @@ impl Inlet {
         known.sort_unstable();
         known.dedup();
         let mut positions = FxHashMap::<Box<str>, [Option<usize>; 3]>::default();
-        for (position, label) in known.iter().map(|&label| &plan.labels[label as usize]).enumerate() {
-            positions.entry(label.name.as_str().into()).or_default()[label.kind as usize] = Some(position);
+        for (position, label) in known.iter().map(|&label| &plan.labels[label as usize]).enumerate()
+        {
+            positions.entry(label.name.as_str().into()).or_default()[label.kind as usize] =
+                Some(position);
         }
         let variant = |labels: &Vec<u32>| {
             let position = |label| known.partition_point(|other| other < label);
@@ -118,7 +120,8 @@ impl Inlet {
 
     fn fits(&self, variant: &Variant) -> bool {
         let needed = if self.declared { &variant.labels } else { &variant.bindings };
-        variant.bindings.len() == self.bindings && needed.iter().all(|&at| self.values[at].is_some())
+        variant.bindings.len() == self.bindings
+            && needed.iter().all(|&at| self.values[at].is_some())
     }
 
     /// Ends the record. One that the network does not accept is dropped, and the error shows it.
@@ -145,12 +148,16 @@ impl Inlet {
     fn refuse(&mut self, run: &Run) -> String {
         let mut labels = take(&mut self.unknown);
         for position in self.present.drain(..) {
-            labels.extend(self.values[position].take().map(|value| (self.labels[position].0.clone(), value)));
+            labels.extend(
+                self.values[position].take().map(|value| (self.labels[position].0.clone(), value)),
+            );
         }
         self.bindings = 0;
-        let items: Vec<_> = labels.iter().map(|(name, value)| Item { name, value: value.as_ref() }).collect();
+        let items: Vec<_> =
+            labels.iter().map(|(name, value)| Item { name, value: value.as_ref() }).collect();
         let (record, plan) = (show_items(&items, []), &run.network.plan);
-        let mut inputs: Vec<_> = plan.inputs.iter().take(8).map(|input| run.network.pattern(input)).collect();
+        let mut inputs: Vec<_> =
+            plan.inputs.iter().take(8).map(|input| run.network.pattern(input)).collect();
         inputs.extend((plan.inputs.len() > 8).then(|| "...".to_owned()));
         let inputs = if inputs.is_empty() { "no input".to_owned() } else { inputs.join(" | ") };
         format!("net `{}` takes {inputs}, and cannot take the record {record}", plan.name)

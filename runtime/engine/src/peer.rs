@@ -32,7 +32,9 @@ pub struct Peers(Mutex<BTreeMap<Destination, Arc<Peer>>>);
 
 impl Peers {
     pub fn get(&self, destination: &Destination) -> Arc<Peer> {
-        let new = || Arc::new(Peer { destination: destination.clone(), link: Mutex::new(Link::Unopened) });
+        let new = || {
+            Arc::new(Peer { destination: destination.clone(), link: Mutex::new(Link::Unopened) })
+        };
         self.0.lock().unwrap().entry(destination.clone()).or_insert_with(new).clone()
     }
 }
@@ -49,15 +51,27 @@ impl Peer {
                 Destination::Log => "standard error".to_owned(),
             };
             let site = run.network.site(site);
-            run.host.notice(&format!("{site}: cannot reach the observer at {name}: {error}; the run goes on without it"));
+            run.host.notice(&format!(
+                "{site}: cannot reach the observer at {name}: {error}; the run goes on without it"
+            ));
         }
     }
 
-    fn exchange(&self, run: &Run, link: &mut Link, messages: &[u8], interactive: bool) -> io::Result<()> {
+    fn exchange(
+        &self,
+        run: &Run,
+        link: &mut Link,
+        messages: &[u8],
+        interactive: bool,
+    ) -> io::Result<()> {
         if let Link::Unopened = link {
             *link = match &self.destination {
-                Destination::File(path) => Link::File(File::options().append(true).create(true).open(path)?),
-                Destination::Tcp { address, port } => Link::Socket(BufReader::new(connect(address, *port)?)),
+                Destination::File(path) => {
+                    Link::File(File::options().append(true).create(true).open(path)?)
+                }
+                Destination::Tcp { address, port } => {
+                    Link::Socket(BufReader::new(connect(address, *port)?))
+                }
                 Destination::Log => return io::stderr().write_all(messages),
             };
         }
@@ -81,7 +95,9 @@ fn connect(address: &str, port: u16) -> io::Result<TcpStream> {
     socket.set_tcp_nodelay(true)?;
     socket.set_write_timeout(Some(PATIENCE))?;
     socket.set_read_timeout(Some(Duration::from_secs(1)))?;
-    socket.set_tcp_keepalive(&socket2::TcpKeepalive::new().with_time(PATIENCE).with_interval(PATIENCE))?;
+    socket.set_tcp_keepalive(
+        &socket2::TcpKeepalive::new().with_time(PATIENCE).with_interval(PATIENCE),
+    )?;
     Ok(socket.into())
 }
 

@@ -159,7 +159,8 @@ impl Pool {
         let mut threads = self.threads.lock().unwrap();
         threads.stopped = true;
         threads.all.iter().for_each(|(desk, _)| desk.gate.close());
-        let handles: Vec<_> = threads.all.iter_mut().filter_map(|(_, thread)| thread.take()).collect();
+        let handles: Vec<_> =
+            threads.all.iter_mut().filter_map(|(_, thread)| thread.take()).collect();
         drop(threads);
         handles.into_iter().for_each(|thread| _ = thread.join());
     }
@@ -215,7 +216,8 @@ impl Pool {
                     streak = work.clock;
                     rotor += 1;
                     // Now and then this looks first at a queue whose worker may be in a slow box.
-                    let first = if rotor % 8 == 0 { rotor / 8 % self.seats.len() } else { self.shared() };
+                    let first =
+                        if rotor % 8 == 0 { rotor / 8 % self.seats.len() } else { self.shared() };
                     let older = [first, seat].into_iter().find_map(|at| self.seats[at].tasks.pop());
                     if let Some(displaced) = older.and_then(|older| next.replace(older)) {
                         self.queue(Some(seat), displaced);

@@ -160,19 +160,26 @@ impl Layout {
         fields + rest::of(record).map_or(0, |rest| rest.bytes)
     }
 
-    /// Appends the record's labels. One of the program's own hides its like in the rest.
-    pub fn items<'a>(&'a self, record: &'a [u64], items: &mut Vec<Item<'a>>) {
-        let start = items.len();
-        for member in &self.members {
-            items.extend(member.get(record).map(|value| Item { name: &member.name, value }));
-        }
-        let end = items.len();
+    /// Visits the record's labels. One of the program's own hides its like in the rest.
+    #[inline]
+    pub fn each_item<'a>(&'a self, record: &'a [u64], mut visit: impl FnMut(Item<'a>)) {
+        let item =
+            |member: &'a Member| Some(Item { name: &member.name, value: member.get(record)? });
+        let own = self.members.iter().filter_map(item);
+        own.clone().for_each(&mut visit);
         for item in rest::of(record).into_iter().flat_map(|rest| rest.items()) {
-            let alike = |own: &Item| own.name == item.name && own.value.kind() == item.value.kind();
-            if !items[start..end].iter().any(alike) {
-                items.push(item);
+            if !own
+                .clone()
+                .any(|own| own.name == item.name && own.value.kind() == item.value.kind())
+            {
+                visit(item);
             }
         }
+    }
+
+    /// Appends the record's labels.
+    pub fn items<'a>(&'a self, record: &'a [u64], items: &mut Vec<Item<'a>>) {
+        self.each_item(record, |item| items.push(item));
     }
 
     /// Consumes the parts, and writes a record with every label of any. The later part wins.

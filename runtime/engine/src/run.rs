@@ -14,6 +14,7 @@ use crate::job::Desk;
 use crate::monitor::Monitor;
 use crate::network::Network;
 use crate::parcel::{LaneKey, Parcel};
+use crate::peer::Peers;
 use crate::pool::Pool;
 use crate::snapshot::Snapshot;
 use crate::station::{self, Message, Station};
@@ -46,7 +47,8 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Settings {
         Settings {
-            workers: thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_WORKERS)),
+            workers: thread::available_parallelism()
+                .map_or(1, |cores| cores.get().min(MAX_WORKERS)),
             concurrency: Concurrency::default(),
             stack_bytes: 64 << 20,
             traces: false,
@@ -79,6 +81,9 @@ pub trait Host: Send + Sync {
 
     /// The input is closed, and no record is in flight.
     fn ended(&self);
+
+    /// Something is amiss that does not stop the run.
+    fn notice(&self, _message: &str) {}
 
     /// See [`Task::Intake`](crate::pool::Task::Intake).
     fn intake(&self, _courier: &mut Courier) {}
@@ -119,6 +124,7 @@ pub struct Run {
     pub monitor: Monitor,
     pub host: Arc<dyn Host>,
     pub trace: Option<Trace>,
+    pub peers: Peers,
     /// Tells the input that the entry may have room.
     pub room: Signal,
     /// Twice the records in flight, and one while the input is open. Records that a keeper holds are
@@ -131,8 +137,13 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn start(network: Network, settings: Settings, host: Arc<dyn Host>) -> Result<Arc<Run>, String> {
-        allow_heavy_fences().map_err(|error| format!("the kernel refuses `membarrier`: {error}"))?;
+    pub fn start(
+        network: Network,
+        settings: Settings,
+        host: Arc<dyn Host>,
+    ) -> Result<Arc<Run>, String> {
+        allow_heavy_fences()
+            .map_err(|error| format!("the kernel refuses `membarrier`: {error}"))?;
         let run = Arc::new_cyclic(|this| Run {
             stations: station::build(&network, &settings),
             pool: Pool::new(settings.workers),
@@ -141,6 +152,7 @@ impl Run {
             network,
             settings,
             host,
+            peers: Peers::default(),
             room: Signal::default(),
             live: CachePadded::new(AtomicI64::new(1)),
             fault: OnceLock::new(),
@@ -256,7 +268,10 @@ impl Run {
     /// If records are in flight and nothing can move, raises the bounds that stand in their way.
     pub fn check_for_stall(&self) {
         let is_draining = |station: &Station| station.is_outlet() && station.gauge.load() > 0;
-        if !self.pool.is_idle() || self.live.load(Acquire) < 2 || self.stations.iter().any(is_draining) {
+        if !self.pool.is_idle()
+            || self.live.load(Acquire) < 2
+            || self.stations.iter().any(is_draining)
+        {
             return;
         }
         let mut courier = Courier::new(self);

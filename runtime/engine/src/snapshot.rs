@@ -57,7 +57,11 @@ pub fn cell_of(station: &Station) -> Option<&CellPlan> {
 }
 
 impl Snapshot {
-    pub fn new<'a>(station: &Station, totals: Totals, keepers: impl Iterator<Item = &'a Kept>) -> Snapshot {
+    pub fn new<'a>(
+        station: &Station,
+        totals: Totals,
+        keepers: impl Iterator<Item = &'a Kept>,
+    ) -> Snapshot {
         let (mut groups, mut held) = (BTreeMap::<_, Group>::new(), 0);
         let (mut missing, mut keys) = (Vec::new(), Vec::new());
         let mut visit = |slots: &[Option<&[u64]>]| {
@@ -69,7 +73,11 @@ impl Snapshot {
             let (records, offsets) = (slots.iter().flatten(), &station.layout.keys);
             keys.clear();
             for record in records.clone().take(1) {
-                keys.extend(offsets[..station.plan.splits as usize].iter().map(|&at| half(record, at) as i32));
+                keys.extend(
+                    offsets[..station.plan.splits as usize]
+                        .iter()
+                        .map(|&at| half(record, at) as i32),
+                );
             }
             let at = group.examples.partition_point(|(other, _)| *other <= keys);
             if at < EXAMPLES {
@@ -86,14 +94,18 @@ impl Snapshot {
     pub fn waiting_cells(&self, network: &Network, station: &Station) -> Vec<String> {
         let Some(cell) = cell_of(station) else { return Vec::new() };
         let describe = |(missing, group): (&Vec<usize>, &Group)| {
-            let patterns: Vec<_> = missing.iter().map(|&slot| network.pattern(&cell.patterns[slot])).collect();
+            let patterns: Vec<_> =
+                missing.iter().map(|&slot| network.pattern(&cell.patterns[slot])).collect();
             let subject = match group.cells {
                 1 => "a synchrocell still waits".to_owned(),
                 cells => format!("{cells} synchrocells still wait"),
             };
-            let mut text = format!("{}: {subject} for {}", network.site(cell.site), patterns.join(" and "));
+            let mut text =
+                format!("{}: {subject} for {}", network.site(cell.site), patterns.join(" and "));
             for (keys, records) in &group.examples {
-                let tag = |(&label, key): (&u32, &i32)| format!("{}={key}>", network.label(label).trim_end_matches('>'));
+                let tag = |(&label, key): (&u32, &i32)| {
+                    format!("{}={key}>", network.label(label).trim_end_matches('>'))
+                };
                 let tags: Vec<_> = station.plan.split_tags.iter().zip(keys).map(tag).collect();
                 let holder = match (tags.is_empty(), group.cells) {
                     (false, _) => format!("replica {}", tags.join(" ")),

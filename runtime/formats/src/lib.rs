@@ -28,7 +28,8 @@ pub use error::Error;
 pub use format::Format;
 pub use reader::{Head, Reader, Sink};
 pub use record::{Record, read_all, write_all};
-pub use value::{Item, Kind, Mode, Value, ValueRef};
+pub use value::{Item, Kind, Mode, Value, ValueRef, label_name};
+pub use xml::Observation;
 
 /// The most bytes of input that one record may take.
 pub const MAX_RECORD_BYTES: usize = 1 << 30;

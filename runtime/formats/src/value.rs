@@ -89,6 +89,11 @@ pub(crate) fn check_label(name: &[u8]) -> Result<&str, Cause> {
     }
 }
 
+/// The bytes as a label's name, or why a record stream could not carry it.
+pub fn label_name(name: &[u8]) -> Result<&str, Box<str>> {
+    check_label(name)
+}
+
 #[inline]
 pub(crate) fn check_label_count(count: usize) -> Result<(), Cause> {
     if count > MAX_LABELS {

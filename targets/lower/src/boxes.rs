@@ -47,7 +47,7 @@ pub(crate) fn driver(unit: &mut Unit, station: NodeId, call: Call) -> Result<u32
     let program = unit.program;
     let (decl, layout) = (&program.flow.module.boxes[call.callee], program.layout(station));
     let inputs = decl.input.as_deref().unwrap_or_default();
-    let callee = unit.import(&decl.name, &parameters(program, I64, inputs))?;
+    let callee = unit.import(&decl.entry(), &parameters(program, I64, inputs))?;
     let (consumed, known) = intake(program, station, decl);
 
     let one_call = |code: &mut Code<'_, '_>, current: Value| {
@@ -71,7 +71,8 @@ pub(crate) fn driver(unit: &mut Unit, station: NodeId, call: Call) -> Result<u32
             let request = code.load(I32, code.frame, offset_of!(Frame, request));
             code.rarely(request, |code| code.service(Service::Attend, &[code.frame]));
         }
-        let inherited = Record::open(code, Record::at(current, code.program.layout(station)), &BTreeSet::new());
+        let inherited =
+            Record::open(code, Record::at(current, code.program.layout(station)), &BTreeSet::new());
         let left = inherited.edit(code, &known, &consumed, &LabelSet::new());
         inherited.count_all(code, &left, Count::Release);
         code.jump(done);
@@ -88,7 +89,8 @@ pub(crate) fn driver(unit: &mut Unit, station: NodeId, call: Call) -> Result<u32
 fn origin(code: &mut Code, record: &Record, splits: u32) -> Value {
     let outermost = record.get(code, Slot::Key(0));
     (1..splits).fold(outermost, |hash, depth| {
-        let (key, multiplier) = (record.get(code, Slot::Key(depth)), code.int(ORIGIN_MULTIPLIER as i32));
+        let (key, multiplier) =
+            (record.get(code, Slot::Key(depth)), code.int(ORIGIN_MULTIPLIER as i32));
         let spread = code.b.ins().imul(hash, multiplier);
         code.b.ins().iadd(spread, key)
     })
@@ -120,7 +122,12 @@ pub(crate) fn emitter(unit: &mut Unit, station: NodeId, call: Call, variant: usi
             let origin = code.load(I32, code.frame, offset_of!(Frame, origin));
             record.set(code, Slot::Origin, origin);
         }
-        walk(code, station, &record, program.shapes[station].after_box(decl, variant, program.labels));
+        walk(
+            code,
+            station,
+            &record,
+            program.shapes[station].after_box(decl, variant, program.labels),
+        );
         set_busy(code, false);
         code.b.ins().return_(&[]);
     })

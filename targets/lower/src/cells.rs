@@ -152,7 +152,9 @@ impl Bypass {
                 code.require(present, self.no);
                 self.follow(code, node, 0, shape.having(&reads));
             }
-            Op::Hide(pairs) | Op::Reveal(pairs) if pairs.is_empty() => self.follow(code, node, 0, shape),
+            Op::Hide(pairs) | Op::Reveal(pairs) if pairs.is_empty() => {
+                self.follow(code, node, 0, shape)
+            }
             Op::Test(patterns)
                 if flow.edge(node, MISS) == Some((Way::Next, self.ladder))
                     && !patterns.iter().any(snet_flow::can_fault) =>

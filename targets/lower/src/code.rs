@@ -44,7 +44,8 @@ impl<'a> Unit<'a> {
 
     /// RISC-V passes a C `int` sign-extended.
     fn signature(&self, params: &[Type], returns: &[Type]) -> Signature {
-        let param = |&ty: &Type| if ty == I32 { AbiParam::new(ty).sext() } else { AbiParam::new(ty) };
+        let param =
+            |&ty: &Type| if ty == I32 { AbiParam::new(ty).sext() } else { AbiParam::new(ty) };
         let mut signature = self.module.make_signature();
         signature.params.extend(params.iter().map(param));
         signature.returns.extend(returns.iter().map(param));

@@ -101,7 +101,12 @@ impl<'e> Evaluator<'e> {
     }
 
     /// With an exit, faults are raised at once and the outcome has none.
-    fn outcome(&mut self, code: &mut Code, value: Value, mut exit: Option<&mut FaultExit>) -> Outcome {
+    fn outcome(
+        &mut self,
+        code: &mut Code,
+        value: Value,
+        mut exit: Option<&mut FaultExit>,
+    ) -> Outcome {
         let mut outcome = match self.done.get(&value) {
             Some(&outcome) => outcome,
             None => self.compute(code, self.exprs[value], exit.as_deref_mut()),
@@ -173,7 +178,12 @@ impl<'e> Evaluator<'e> {
 }
 
 /// Raises the fault unless the condition holds or, without an exit, gives it as a value.
-fn check(code: &mut Code, holds: Truth, fault: u64, exit: Option<&mut FaultExit>) -> Option<ir::Value> {
+fn check(
+    code: &mut Code,
+    holds: Truth,
+    fault: u64,
+    exit: Option<&mut FaultExit>,
+) -> Option<ir::Value> {
     match (exit, holds) {
         (_, Truth::Known(true)) => None,
         (Some(exit), _) => {
@@ -195,7 +205,13 @@ fn first(code: &mut Code, a: Option<ir::Value>, b: Option<ir::Value>) -> Option<
     }
 }
 
-fn binary(code: &mut Code, op: BinaryOp, a: ir::Value, b: ir::Value, constant: Option<i32>) -> ir::Value {
+fn binary(
+    code: &mut Code,
+    op: BinaryOp,
+    a: ir::Value,
+    b: ir::Value,
+    constant: Option<i32>,
+) -> ir::Value {
     let quotient = |code: &mut Code| match constant {
         Some(divisor) => code.divide_by(a, divisor),
         None => code.divide(a, b),

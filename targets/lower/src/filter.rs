@@ -27,7 +27,14 @@ impl Walk<'_, '_> {
         }
     }
 
-    fn case(&mut self, code: &mut Code, node: NodeId, case: &Case, shape: &Shape, mut values: Evaluator) {
+    fn case(
+        &mut self,
+        code: &mut Code,
+        node: NodeId,
+        case: &Case,
+        shape: &Shape,
+        mut values: Evaluator,
+    ) {
         let mut computed = Vec::new();
         for output in &case.outputs {
             let mut set = Vec::new();
@@ -70,7 +77,13 @@ impl Walk<'_, '_> {
     }
 }
 
-fn assign(code: &mut Code, record: &Record, known: &Cube, output: &Output, set: &[(Label, Value)]) -> Cube {
+fn assign(
+    code: &mut Code,
+    record: &Record,
+    known: &Cube,
+    output: &Output,
+    set: &[(Label, Value)],
+) -> Cube {
     for &(label, value) in set {
         record.set_label(code, label, value);
     }
@@ -101,7 +114,8 @@ pub(crate) fn move_labels(
     for (from, to) in pairs {
         let present = record.has(code, known, from);
         code.when(present, |code| {
-            let (clash, vacant, next) = (code.b.create_block(), code.b.create_block(), code.b.create_block());
+            let (clash, vacant, next) =
+                (code.b.create_block(), code.b.create_block(), code.b.create_block());
             let taken = record.has(code, known, to);
             code.branch(taken, clash, vacant);
 

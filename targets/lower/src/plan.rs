@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use snet_abi::{BoxPlan, Cap, CellPlan, Kind, LabelPlan, Member, Plan, PortPlan, StationPlan};
+use snet_abi::{Destination, ObserverPlan};
 use snet_flow::{Layout, NodeId, Op, Slot, source_name};
-use snet_net::{Call, Cell, Concurrency, Id, Label, LabelKind};
+use snet_net::{Call, Cell, Concurrency, Detail, Id, Label, LabelKind, Observer, Side};
 
 use crate::code::Unit;
 use crate::record::number;
@@ -25,7 +26,7 @@ pub(crate) fn build(unit: &mut Unit) -> Result<Plan> {
         })
         .collect();
 
-    let mut stations = Vec::new();
+    let (mut stations, split_tags, mut observers) = (Vec::new(), flow.split_tags(), 0);
     for (&station, region) in &program.regions {
         let node = &flow.graph[station];
         let mut orders = node.scope.orders.clone();
@@ -40,11 +41,15 @@ pub(crate) fn build(unit: &mut Unit) -> Result<Plan> {
             next: port.next,
             feedback: region.fed_back.contains(port),
         };
+        let site =
+            [&station].into_iter().chain(&region.steps).find_map(|&at| flow.graph[at].op.site());
         stations.push(StationPlan {
-            kind: kind(unit, station)?,
+            kind: kind(unit, station, &mut observers)?,
             layout: program.layouts.id(station).0,
             stars: node.scope.stars,
             splits: node.scope.splits,
+            split_tags: numbers(split_tags[station.index()].iter().copied()),
+            site: site.map(|site| site.0),
             collectors: orders.iter().map(|order| collectors.get(order).copied()).collect(),
             run: run(unit, station)?,
             ports: region.ports.iter().map(port).collect(),
@@ -97,17 +102,23 @@ fn run(unit: &mut Unit, station: NodeId) -> Result<Option<u32>> {
     })
 }
 
-fn kind(unit: &mut Unit, station: NodeId) -> Result<Kind> {
+fn kind(unit: &mut Unit, station: NodeId, observers: &mut u32) -> Result<Kind> {
     Ok(match &unit.program.flow.graph[station].op {
         Op::Entry(triggers) => Kind::Entry { triggers: numbers(triggers.iter().copied()) },
         Op::Queue => Kind::Queue,
         Op::Call(call) => Kind::Box(box_plan(unit, station, *call)?),
         Op::Cell(cell) => Kind::Cell(cell_plan(unit, station, cell)?),
         Op::Zip(cell) => Kind::Zip(cell_plan(unit, station, cell)?),
-        Op::Ladder(cell) => Kind::Ladder(cell_plan(unit, station, cell)?, cells::pass(unit, station)?),
+        Op::Ladder(cell) => {
+            Kind::Ladder(cell_plan(unit, station, cell)?, cells::pass(unit, station)?)
+        }
         Op::Once(triggers) => Kind::Once { triggers: numbers(triggers.iter().copied()) },
         Op::Stamp(_) => Kind::Stamp,
         Op::Collect(_) => Kind::Collect,
+        Op::Observe(observer) => {
+            *observers += 1;
+            Kind::Observe(observer_plan(observer, *observers))
+        }
         Op::Output => Kind::Output,
         _ => unreachable!("steps are not stations"),
     })
@@ -139,5 +150,23 @@ fn cell_plan(unit: &mut Unit, station: NodeId, cell: &Cell) -> Result<CellPlan> 
         patterns: cell.patterns.iter().map(|pattern| numbers(pattern.labels.iter())).collect(),
         matcher: cells::matcher(unit, station, cell)?,
         join: cells::join(unit, station, cell)?,
+        merges: cell.merges,
     })
+}
+
+fn observer_plan(observer: &Observer, oid: u32) -> ObserverPlan {
+    ObserverPlan {
+        oid,
+        site: observer.site.0,
+        position: observer.position.clone(),
+        after: observer.side == Side::After,
+        shows_tags: observer.detail != Detail::Labels,
+        shows_fields: observer.detail == Detail::AllValues,
+        code: observer.code.clone(),
+        destination: match observer.destination.clone() {
+            snet_net::Destination::File(path) => Destination::File(path),
+            snet_net::Destination::Tcp { address, port } => Destination::Tcp { address, port },
+        },
+        interactive: observer.interactive,
+    }
 }

@@ -168,14 +168,18 @@ impl<'a> Record<'a> {
         code.when(present, |code| {
             let field = self.get(code, Slot::Field(label));
             let retain = count == Count::Retain;
-            code.service(if retain { Service::RetainField } else { Service::ReleaseField }, &[field]);
+            code.service(
+                if retain { Service::RetainField } else { Service::ReleaseField },
+                &[field],
+            );
         });
     }
 
     pub fn count_rest(&self, code: &mut Code, count: Count) {
         let rest = self.get(code, Slot::Rest);
         let pointer = code.b.ins().icmp_imm_s(IntCC::UnsignedGreaterThan, rest, BINARY_MODE as i64);
-        let service = if count == Count::Retain { Service::RetainRest } else { Service::ReleaseRest };
+        let service =
+            if count == Count::Retain { Service::RetainRest } else { Service::ReleaseRest };
         code.rarely(pointer, |code| code.service(service, &[rest]));
     }
 
@@ -207,7 +211,11 @@ impl<'a> Record<'a> {
                 (_, None) => continue,
                 (_, Some(&from)) => {
                     match runs.last_mut() {
-                        Some((start, target, bytes @ 4)) if (*start + 4, *target + 4) == (from, offset) => *bytes = 8,
+                        Some((start, target, bytes @ 4))
+                            if (*start + 4, *target + 4) == (from, offset) =>
+                        {
+                            *bytes = 8
+                        }
                         _ => runs.push((from, offset, slot.bytes())),
                     }
                     continue;
@@ -244,10 +252,18 @@ impl<'a> Record<'a> {
     pub fn restore(&self, code: &mut Code, saved: &Saved) {
         match saved {
             Saved::Variables(values) => {
-                self.variables.values().zip(values).for_each(|(&v, &value)| code.b.def_var(v, value));
+                self.variables
+                    .values()
+                    .zip(values)
+                    .for_each(|(&v, &value)| code.b.def_var(v, value));
             }
             Saved::Copy(copy) => {
-                Record::at(*copy, self.layout).write(code, &self.anything(), self.base, self.layout);
+                Record::at(*copy, self.layout).write(
+                    code,
+                    &self.anything(),
+                    self.base,
+                    self.layout,
+                );
             }
         }
     }

@@ -50,12 +50,18 @@ pub(crate) fn run(code: &mut Code, station: NodeId) {
     let layout = program.layout(station);
     let start = code.load(I64, code.frame, offset_of!(Frame, current));
     let end = code.load(I64, code.frame, offset_of!(Frame, end));
-    each_record(code, start, layout.stride, |_| end, |code, current| {
-        let written = written_slots(program, station);
-        let record = Record::open(code, Record::at(current, layout), &written);
-        let shape = exits(program.flow, station, &program.shapes[station]).swap_remove(0);
-        walk(code, station, &record, shape);
-    });
+    each_record(
+        code,
+        start,
+        layout.stride,
+        |_| end,
+        |code, current| {
+            let written = written_slots(program, station);
+            let record = Record::open(code, Record::at(current, layout), &written);
+            let shape = exits(program.flow, station, &program.shapes[station]).swap_remove(0);
+            walk(code, station, &record, shape);
+        },
+    );
 }
 
 /// Loops over the records from `start` to `end`, and returns.
@@ -89,13 +95,15 @@ pub(crate) fn walk(code: &mut Code, station: NodeId, record: &Record, shape: Sha
         program.flow.edges(step).iter().any(|&(edge, to)| edge.way == Way::Spin && to == station)
     };
     let spin = region.steps.iter().any(spins).then(|| {
-        let (head, fuel, stages) = (code.b.create_block(), code.b.declare_var(I32), code.int(SPIN_STAGES));
+        let (head, fuel, stages) =
+            (code.b.create_block(), code.b.declare_var(I32), code.int(SPIN_STAGES));
         code.b.def_var(fuel, stages);
         code.jump(head);
         code.b.switch_to_block(head);
         Spin { head, fuel }
     });
-    let positions = region.steps.iter().enumerate().map(|(position, &step)| (step, position)).collect();
+    let positions =
+        region.steps.iter().enumerate().map(|(position, &step)| (step, position)).collect();
     Walk::run(code, &Course { station, region, positions, spin }, record, station, shape);
 }
 
@@ -131,9 +139,16 @@ pub(crate) struct Walk<'w, 'r> {
 }
 
 impl<'w, 'r> Walk<'w, 'r> {
-    fn run(code: &mut Code, course: &'w Course<'r>, record: &'w Record<'w>, from: NodeId, shape: Shape) {
+    fn run(
+        code: &mut Code,
+        course: &'w Course<'r>,
+        record: &'w Record<'w>,
+        from: NodeId,
+        shape: Shape,
+    ) {
         let done = code.b.create_block();
-        let mut walk = Walk { course, record, fault: FaultExit::default(), done, pending: BTreeMap::new() };
+        let mut walk =
+            Walk { course, record, fault: FaultExit::default(), done, pending: BTreeMap::new() };
         walk.follow(code, from, 0, shape);
         while let Some((stop, (block, shape))) = walk.pending.pop_first() {
             code.enter(block);
@@ -169,7 +184,9 @@ impl<'w, 'r> Walk<'w, 'r> {
                 let port = self.course.region.number(Port::of(flow, node, way, target));
                 self.meet(code, Stop::Port(port), &shape);
             }
-            Some((_, target)) => self.meet(code, Stop::Step(self.course.positions[&target]), &shape),
+            Some((_, target)) => {
+                self.meet(code, Stop::Step(self.course.positions[&target]), &shape)
+            }
         }
     }
 
@@ -207,7 +224,12 @@ impl<'w, 'r> Walk<'w, 'r> {
             }
             Op::Hide(pairs) => move_labels(code, record, &shape.hull(), pairs.iter().copied()),
             Op::Reveal(pairs) => {
-                move_labels(code, record, &shape.hull(), pairs.iter().map(|&(to, from)| (from, to)));
+                move_labels(
+                    code,
+                    record,
+                    &shape.hull(),
+                    pairs.iter().map(|&(to, from)| (from, to)),
+                );
             }
             _ => unreachable!("stations end a region"),
         }
@@ -253,7 +275,8 @@ pub(crate) fn route(
             taken(code, route.branch, matching);
             return false;
         }
-        let (matches, otherwise) = (record.matches(code, &known, &route.labels), code.b.create_block());
+        let (matches, otherwise) =
+            (record.matches(code, &known, &route.labels), code.b.create_block());
         code.require(matches, otherwise);
         taken(code, route.branch, matching);
         code.enter(otherwise);
@@ -281,7 +304,8 @@ pub(crate) fn test(
         code.require(matches, otherwise);
         if let Some(guard) = &pattern.guard {
             let known = matching.hull();
-            let holds = Evaluator::new(&guard.exprs, record, &known).demand(code, guard.holds, fault);
+            let holds =
+                Evaluator::new(&guard.exprs, record, &known).demand(code, guard.holds, fault);
             code.require(Truth::Dynamic(holds), otherwise);
         }
         code.jump(hit);

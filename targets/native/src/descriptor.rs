@@ -23,7 +23,11 @@ fn define_anonymous(module: &mut impl Module, data: &DataDescription) -> Fallibl
     Ok(id)
 }
 
-pub(crate) fn define_net(module: &mut impl Module, plan: &Plan, functions: &[FuncId]) -> Fallible<DataId> {
+pub(crate) fn define_net(
+    module: &mut impl Module,
+    plan: &Plan,
+    functions: &[FuncId],
+) -> Fallible<DataId> {
     let mut table = words(vec![0; 8 * functions.len()]);
     for (offset, &function) in (0..).step_by(8).zip(functions) {
         let function = module.declare_func_in_data(function, &mut table);
@@ -32,16 +36,20 @@ pub(crate) fn define_net(module: &mut impl Module, plan: &Plan, functions: &[Fun
     let encoded = plan.encode();
 
     let mut bytes = vec![0; size_of::<Net>()];
-    for (at, word) in [(offset_of!(Net, version), VERSION), (offset_of!(Net, plan_len), encoded.len() as u64)] {
+    for (at, word) in
+        [(offset_of!(Net, version), VERSION), (offset_of!(Net, plan_len), encoded.len() as u64)]
+    {
         bytes[at..at + 8].copy_from_slice(&word.to_le_bytes());
     }
     let mut net = words(bytes);
-    for (at, data) in [(offset_of!(Net, plan), words(encoded)), (offset_of!(Net, functions), table)] {
+    for (at, data) in [(offset_of!(Net, plan), words(encoded)), (offset_of!(Net, functions), table)]
+    {
         let data = define_anonymous(module, &data)?;
         let data = module.declare_data_in_data(data, &mut net);
         net.write_data_addr(at as u32, data, 0);
     }
-    let id = module.declare_data(&format!("snet_net_{}", plan.name), Linkage::Export, false, false)?;
+    let id =
+        module.declare_data(&format!("snet_net_{}", plan.name), Linkage::Export, false, false)?;
     module.define_data(id, &net)?;
     Ok(id)
 }
@@ -52,7 +60,8 @@ pub(crate) fn main(module: &mut impl Module, net: DataId) -> Fallible<(FuncId, F
     signature.params.extend([I32, I64].map(AbiParam::new));
     signature.returns.push(AbiParam::new(I32));
     let id = module.declare_function("main", Linkage::Export, &signature)?;
-    let mut function = Function::with_name_signature(UserFuncName::testcase("main"), signature.clone());
+    let mut function =
+        Function::with_name_signature(UserFuncName::testcase("main"), signature.clone());
     signature.params.push(AbiParam::new(I64));
     let start = module.declare_function("snet_main", Linkage::Import, &signature)?;
     let start = module.declare_func_in_func(start, &mut function);

@@ -55,14 +55,17 @@ fn lower(flow: &Flow, options: &Options) -> Fallible<(ObjectModule, Lowered)> {
     // Records with thousands of labels make frames that could step over a guard page.
     flags.set("enable_probestack", "true")?;
     flags.set("probestack_strategy", "inline")?;
-    let mut isa = isa::lookup("x86_64-unknown-linux-gnu".parse::<target_lexicon::Triple>().map_err(|e| e.to_string())?)?;
+    let mut isa = isa::lookup(
+        "x86_64-unknown-linux-gnu".parse::<target_lexicon::Triple>().map_err(|e| e.to_string())?,
+    )?;
     if options.native_cpu {
         cranelift_native::infer_native_flags(&mut isa)?;
     }
     let isa = isa.finish(settings::Flags::new(flags))?;
     let name = flow.module.name.as_str();
     let mut module = ObjectModule::new(ObjectBuilder::new(isa, name, default_libcall_names())?);
-    let lowered = snet_lower::lower(flow, &mut module, snet_lower::Options { interruptible: true })?;
+    let lowered =
+        snet_lower::lower(flow, &mut module, snet_lower::Options { interruptible: true })?;
     Ok((module, lowered))
 }
 

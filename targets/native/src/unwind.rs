@@ -10,7 +10,9 @@ use cranelift_module::FuncId;
 use cranelift_object::ObjectProduct;
 use cranelift_object::object::write::{Relocation, StandardSection};
 use cranelift_object::object::{RelocationEncoding, RelocationFlags, RelocationKind};
-use gimli::write::{Address, CieId, EhFrame, EndianVec, FrameTable, RelocateWriter, RelocationTarget};
+use gimli::write::{
+    Address, CieId, EhFrame, EndianVec, FrameTable, RelocateWriter, RelocationTarget,
+};
 use gimli::{DW_EH_PE_pcrel, DW_EH_PE_sdata4, DwEhPe, LittleEndian};
 
 use crate::Fallible;
@@ -40,7 +42,8 @@ impl Frames {
     }
 
     pub fn write(self, product: &mut ObjectProduct) -> Fallible<()> {
-        let mut frame = EhFrame(Section { bytes: EndianVec::new(LittleEndian), relocations: Vec::new() });
+        let mut frame =
+            EhFrame(Section { bytes: EndianVec::new(LittleEndian), relocations: Vec::new() });
         self.table.write_eh_frame(&mut frame)?;
         let section = product.object.section_id(StandardSection::EhFrame);
         let start = product.object.append_section_data(section, frame.0.bytes.slice(), 8);

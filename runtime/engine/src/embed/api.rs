@@ -30,7 +30,8 @@ unsafe extern "C" fn snet_start(net: Option<&Net>, workers: c_int) -> Option<Box
     let network = unsafe { Network::load(net?) }.ok()?;
     let mut settings = Settings::default();
     if workers != 0 {
-        settings.workers = usize::try_from(workers).ok().filter(|&workers| workers <= MAX_WORKERS)?;
+        settings.workers =
+            usize::try_from(workers).ok().filter(|&workers| workers <= MAX_WORKERS)?;
     }
     Embedded::start(network, settings).map(Box::new)
 }
@@ -43,13 +44,19 @@ extern "C" fn snet_record_new(_: Option<&Embedded>) -> Box<Record> {
 #[unsafe(no_mangle)]
 extern "C" fn snet_set_tag(record: &mut Record, label: Spelling, value: c_int) {
     let spelling = label.bytes();
-    record.set(spelling, if spelling[0] == b'#' { Value::BindingTag(value) } else { Value::Tag(value) });
+    record.set(
+        spelling,
+        if spelling[0] == b'#' { Value::BindingTag(value) } else { Value::Tag(value) },
+    );
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn snet_set_field(record: &mut Record, label: Spelling, data: *mut Data) {
     // SAFETY: the host gives up a reference.
-    record.set(label.bytes(), Value::Field((!data.is_null()).then(|| unsafe { Field::from_raw(data) })));
+    record.set(
+        label.bytes(),
+        Value::Field((!data.is_null()).then(|| unsafe { Field::from_raw(data) })),
+    );
 }
 
 #[unsafe(no_mangle)]
@@ -78,7 +85,9 @@ extern "C" fn snet_try_pull(net: &Embedded, drained: Option<&mut c_int>) -> Opti
 
 #[unsafe(no_mangle)]
 extern "C" fn snet_get_tag(record: &Record, label: Spelling, value: Option<&mut c_int>) -> c_int {
-    let Some(Value::Tag(tag) | Value::BindingTag(tag)) = record.get(label.bytes(), false) else { return 0 };
+    let Some(Value::Tag(tag) | Value::BindingTag(tag)) = record.get(label.bytes(), false) else {
+        return 0;
+    };
     if let Some(value) = value {
         *value = *tag;
     }

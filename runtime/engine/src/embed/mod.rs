@@ -110,7 +110,11 @@ impl Embedded {
         let is_full = inlet.is_full();
         if is_full || was_empty {
             let mut courier = Courier::new(run);
-            if is_full { inlet.send(&mut courier) } else { courier.spawn(Task::Intake, 0) }
+            if is_full {
+                inlet.send(&mut courier)
+            } else {
+                courier.spawn(Task::Intake, 0)
+            }
             drop(guard);
             courier.finish();
             run.wait_for_room();
@@ -130,7 +134,8 @@ impl Embedded {
         }
         let Results { batches, pulled, .. } = &mut *results;
         let (outlet, batch) = &batches[0];
-        let record = Record::take(&self.run.stations[*outlet as usize].layout, batch.record(*pulled));
+        let record =
+            Record::take(&self.run.stations[*outlet as usize].layout, batch.record(*pulled));
         *pulled += 1;
         if *pulled == batch.len() {
             *pulled = 0;
@@ -141,7 +146,10 @@ impl Embedded {
 
     fn error(&self) -> Option<&CString> {
         let message = self.run.fault()?;
-        Some(self.error.get_or_init(|| CString::new(message.replace('\0', "\\0")).unwrap_or_default()))
+        Some(
+            self.error
+                .get_or_init(|| CString::new(message.replace('\0', "\\0")).unwrap_or_default()),
+        )
     }
 }
 

@@ -58,7 +58,8 @@ impl Record {
     pub fn enter(self, inlet: &mut Inlet, run: &Run) -> Result<(), String> {
         for Label { spelling, value } in self.labels {
             let name = &spelling[usize::from(value.kind() == Kind::BindingTag)..spelling.len() - 1];
-            let name = snet_formats::label_name(name).map_err(|cause| format!("cannot take a pushed record: {cause}"))?;
+            let name = snet_formats::label_name(name)
+                .map_err(|cause| format!("cannot take a pushed record: {cause}"))?;
             inlet.label(name, value);
         }
         inlet.finish(run, self.mode)

@@ -108,7 +108,7 @@ impl Desk {
 
     /// The station whose box has control, if one has.
     pub fn running_box(&self) -> Option<u32> {
-        (self.seizure().busy.load(Relaxed) == 0).then(|| self.station.load(Relaxed))
+        self.pulse().in_box().then(|| self.station.load(Relaxed))
     }
 
     pub fn nudge(&self) {
@@ -194,7 +194,9 @@ impl Work<'_> {
         let (function, faults) = (self.function(matcher), self.faults);
         let frame = self.lend();
         // SAFETY: see the module's comment.
-        let slots = unsafe { transmute::<*const c_void, MatchFn>(function)(frame, record.as_ptr().cast(), free) };
+        let slots = unsafe {
+            transmute::<*const c_void, MatchFn>(function)(frame, record.as_ptr().cast(), free)
+        };
         (self.faults == faults).then_some(slots)
     }
 
@@ -206,13 +208,15 @@ impl Work<'_> {
         unsafe { transmute::<*const c_void, PassFn>(function)(frame, record.as_ptr().cast()) != 0 }
     }
 
-    /// Consumes one record for each pattern of a cell.
+    /// Consumes one record for each pattern of a cell. `parts` are their addresses.
     #[inline]
-    pub fn join(&mut self, join: u32, joined: &mut [u64], parts: &[*const u64]) {
+    pub fn join(&mut self, join: u32, joined: &mut [u64], parts: &[usize]) {
         let function = self.function(join);
         let (frame, joined) = (self.lend(), joined.as_mut_ptr().cast());
         // SAFETY: see the module's comment.
-        unsafe { transmute::<*const c_void, JoinFn>(function)(frame, joined, parts.as_ptr().cast()) };
+        unsafe {
+            transmute::<*const c_void, JoinFn>(function)(frame, joined, parts.as_ptr().cast())
+        };
     }
 }
 

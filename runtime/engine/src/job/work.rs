@@ -91,13 +91,16 @@ impl<'r> Work<'r> {
         let job = station.jobs.pop().expect("a job is queued before its task");
         let Job { ticket, lane, input, mut keeper } = job;
         self.stages.clone_from(&lane.stages);
-        (self.station, self.ticket, self.lane, self.burden) = (station, ticket, lane, input.burden());
+        (self.station, self.ticket, self.lane, self.burden) =
+            (station, ticket, lane, input.burden());
         (self.input, self.booked, self.narrowed, self.nanos) = (input, 0, false, 0);
         self.ledger.begin(station.plan.collectors.len());
         self.clock = Instant::now();
         let mut allocated = 0;
         match (&station.plan.kind, &mut keeper) {
-            _ if self.run.is_cancelled() => self.input.records().for_each(|r| station.layout.release(r)),
+            _ if self.run.is_cancelled() => {
+                self.input.records().for_each(|r| station.layout.release(r))
+            }
             (Kind::Box(call), _) => allocated = self.call(call),
             (_, Some(kept)) => self.keep(kept),
             _ => {
@@ -111,7 +114,11 @@ impl<'r> Work<'r> {
         let consumed = self.input.len();
         self.ports.recycle(take(&mut self.input).into_buffer());
         self.borrower = None;
-        let totals = Totals { records: consumed as u64, emitted: self.desk.emitted.take(), nanos: self.nanos };
+        let totals = Totals {
+            records: consumed as u64,
+            emitted: self.desk.emitted.take(),
+            nanos: self.nanos,
+        };
         let outcome = Outcome::Done { consumed, totals, keeper };
         let report = Report { ticket, lane: take(&mut self.lane), parcels, outcome };
         self.courier.post(station.index, Message::Report(report));
@@ -215,7 +222,8 @@ impl<'r> Work<'r> {
         let (plan, batch) = (&self.station.plan.ports[port], self.ports.close(port));
         let target = &self.run.stations[plan.target as usize];
         self.ledger.produced(&target.layout, batch.words());
-        let lane = LaneKey { stages: stages_behind(plan, &self.stages, target.plan.stars), shard: 0 };
+        let lane =
+            LaneKey { stages: stages_behind(plan, &self.stages, target.plan.stars), shard: 0 };
         self.outbox.push(Parcel::new(plan.target, port as u32 + 1, lane, batch));
     }
 
@@ -303,10 +311,12 @@ impl<'r> Work<'r> {
             (origin, self.input.split_back(current + 1))
         });
         let loan = (!parcels.is_empty()).then(|| {
-            let new = || Arc::new(Borrower { credit: Credit::default(), gate: self.desk.gate.clone() });
+            let new =
+                || Arc::new(Borrower { credit: Credit::default(), gate: self.desk.gate.clone() });
             let borrower = self.borrower.get_or_insert_with(new);
             borrower.credit.borrow();
-            let turns = self.station.layout.turns.iter().map(|&word| self.input.record(current)[word]);
+            let turns =
+                self.station.layout.turns.iter().map(|&word| self.input.record(current)[word]);
             (borrower.clone(), turns.collect())
         });
         if loan.is_some() || narrowed.is_some() {

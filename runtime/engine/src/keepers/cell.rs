@@ -36,7 +36,8 @@ impl<R: Replica> Keeper for Cell<R> {
                 Some(&row) => slots.filled(row),
             };
             let free = slots.all & !filled;
-            let fills = if free == 0 { Some(0) } else { work.matches(slots.plan.matcher, record, free) };
+            let fills =
+                if free == 0 { Some(0) } else { work.matches(slots.plan.matcher, record, free) };
             match fills {
                 None => {}
                 Some(0) => _ = work.forward(record),

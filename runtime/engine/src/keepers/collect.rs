@@ -47,7 +47,9 @@ impl Collect {
         while turns.pop_front_if(|turn| turn.expected == 0).is_some() {
             *head += 1;
             self.bytes -= size_of::<Turn>();
-            let Some(next) = turns.front_mut().filter(|next| !next.held.is_empty()) else { continue };
+            let Some(next) = turns.front_mut().filter(|next| !next.held.is_empty()) else {
+                continue;
+            };
             self.bytes -= std::mem::take(&mut next.bytes);
             work.set_stages(&next.stages);
             while !next.held.is_empty() {
@@ -80,7 +82,12 @@ impl Keeper for Collect {
                 }
             }
             while bucket.turns.len() <= ahead {
-                bucket.turns.push_back(Turn { expected: 1, held: Queue::EMPTY, bytes: 0, stages: Stages::new() });
+                bucket.turns.push_back(Turn {
+                    expected: 1,
+                    held: Queue::EMPTY,
+                    bytes: 0,
+                    stages: Stages::new(),
+                });
                 self.bytes += size_of::<Turn>();
             }
             let turn = &mut bucket.turns[ahead];

@@ -50,8 +50,17 @@ enum Step {
 }
 
 impl<R: Replica> Rungs<R> {
-    fn offer(&mut self, slots: &mut Slots, record: &[u64], from: u64, skips: bool, work: &mut Work) -> Step {
-        let Some(fits) = work.matches(slots.plan.matcher, record, slots.all) else { return Step::Ended };
+    fn offer(
+        &mut self,
+        slots: &mut Slots,
+        record: &[u64],
+        from: u64,
+        skips: bool,
+        work: &mut Work,
+    ) -> Step {
+        let Some(fits) = work.matches(slots.plan.matcher, record, slots.all) else {
+            return Step::Ended;
+        };
         if fits == 0 && !skips {
             return Step::Passed(from);
         }
@@ -66,7 +75,11 @@ impl<R: Replica> Rungs<R> {
             }
             fills |= u64::from(gap == stage) << slot;
         }
-        if skips && (fills == 0 || fills == slots.all && !self.rows.keys().any(|(r, s)| *r == replica && *s > stage)) {
+        if skips
+            && (fills == 0
+                || fills == slots.all
+                    && !self.rows.keys().any(|(r, s)| *r == replica && *s > stage))
+        {
             fault::endless(work, slots.plan.site, record);
             return Step::Ended;
         }

@@ -6,6 +6,7 @@
 mod cell;
 mod collect;
 mod ladder;
+mod observe;
 mod once;
 mod replica;
 mod slots;
@@ -33,6 +34,11 @@ pub trait Keeper: Send {
     /// Consumes the records, and lets some through with [`Work::forward`].
     fn take(&mut self, input: &Batch, work: &mut Work);
 
+    /// The most records for one job.
+    fn quota(&self) -> usize {
+        usize::MAX
+    }
+
     /// Visits each synchrocell that holds records, and returns the most records ever held.
     fn inspect(&self, _visit: &mut CellVisitor) -> usize {
         0
@@ -46,7 +52,8 @@ pub struct Kept {
 }
 
 pub fn new(plan: &StationPlan, layout: &Arc<Layout>, crowd: Option<&Arc<Crowd>>) -> Option<Kept> {
-    let keeper = match plan.kind {
+    let keeper: Box<dyn Keeper> = match &plan.kind {
+        Kind::Observe(observer) => Box::new(observe::Observe::new(observer)),
         Kind::Stamp => Box::new(stamp::Stamp::default()),
         Kind::Collect => Box::new(collect::Collect::new(layout, crowd?)),
         _ if plan.splits <= 2 => by_replica::<u64>(&plan.kind, layout)?,
@@ -59,7 +66,9 @@ fn by_replica<R: Replica>(kind: &Kind, layout: &Arc<Layout>) -> Option<Box<dyn K
     Some(match kind {
         Kind::Cell(plan) => Box::new(cell::Cell::<R>::new(Slots::new(plan, layout))),
         Kind::Zip(plan) => Box::new(zip::Zip::<R>::new(Slots::new(plan, layout))),
-        Kind::Ladder(plan, pass) => Box::new(ladder::Ladder::<R>::new(Slots::new(plan, layout), *pass)),
+        Kind::Ladder(plan, pass) => {
+            Box::new(ladder::Ladder::<R>::new(Slots::new(plan, layout), *pass))
+        }
         Kind::Once { triggers } => Box::new(once::Once::<R>::new(triggers)),
         _ => return None,
     })

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::sync::Arc;
 
-use snet_abi::{Destination, Detail, ObserverPlan};
+use snet_abi::{Destination, ObserverPlan};
 use snet_formats::Observation;
 
 use super::Keeper;
@@ -33,8 +33,8 @@ impl Keeper for Observe {
             position: &plan.position,
             side,
             code: plan.code.as_deref(),
-            shows_tags: plan.detail != Detail::Labels,
-            shows_fields: plan.detail == Detail::AllValues,
+            shows_tags: plan.shows_tags,
+            shows_fields: plan.shows_fields,
         };
         let (mut messages, mut items) = (Vec::new(), Vec::new());
         for record in input.records() {

@@ -22,10 +22,12 @@ impl<R> Once<R> {
 
 impl<R: Replica> Keeper for Once<R> {
     fn take(&mut self, input: &Batch, work: &mut Work) {
-        let (station, started) = (work.station, self.started.entry(work.stages().clone()).or_default());
+        let (station, started) =
+            (work.station, self.started.entry(work.stages().clone()).or_default());
         for record in input.records() {
             if started.insert(R::of(record, replica::keys(station))) {
-                for label in self.triggers.iter().filter_map(|&label| station.layout.member(label)) {
+                for label in self.triggers.iter().filter_map(|&label| station.layout.member(label))
+                {
                     let trigger = work.forward(record);
                     trigger.fill(0);
                     station.layout.copy_place(trigger, record);

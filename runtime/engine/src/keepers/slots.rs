@@ -23,18 +23,11 @@ pub struct Slots {
     /// For a merging cell: when the record in each place of the store came.
     arrivals: Vec<u64>,
     clock: u64,
-    parts: Vec<Part>,
+    /// The addresses of the records of a join.
+    parts: Vec<usize>,
     /// The result of the last join.
     pub joined: Vec<u64>,
 }
-
-/// Points to a record during a join.
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-pub struct Part(pub *const u64);
-
-// SAFETY: parts are written and read within one join, on one thread.
-unsafe impl Send for Part {}
 
 impl Slots {
     pub fn new(plan: &CellPlan, layout: &Arc<Layout>) -> Slots {
@@ -48,7 +41,7 @@ impl Slots {
             free: Vec::new(),
             arrivals: Vec::new(),
             clock: 0,
-            parts: vec![Part(std::ptr::null()); count],
+            parts: vec![0; count],
             joined: vec![0; layout.width],
         }
     }
@@ -78,7 +71,14 @@ impl Slots {
     /// Puts the record into some slots of a row with `filled` slots. If that completes the row, takes
     /// the oldest record of each other slot, leaves the result in `joined`, and returns true.
     #[inline]
-    pub fn fill(&mut self, row: Row, filled: u64, slots: u64, record: &[u64], work: &mut Work) -> bool {
+    pub fn fill(
+        &mut self,
+        row: Row,
+        filled: u64,
+        slots: u64,
+        record: &[u64],
+        work: &mut Work,
+    ) -> bool {
         if !slots.is_power_of_two() {
             (1..slots.count_ones()).for_each(|_| self.store.layout.retain(record));
         }
@@ -92,7 +92,10 @@ impl Slots {
             let queues = self.queues[row as usize..].iter_mut();
             for (slot, (part, queue)) in self.parts.iter_mut().zip(queues).enumerate() {
                 let place = (slots >> slot & 1 == 0).then(|| self.store.pop(queue));
-                *part = Part(place.map_or(record, |place| self.store.record(place)).as_ptr());
+                *part = place
+                    .map_or(record, |place| self.store.record(place))
+                    .as_ptr()
+                    .expose_provenance();
             }
             work.join(self.plan.join, &mut self.joined, &self.parts);
         }

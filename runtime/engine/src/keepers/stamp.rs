@@ -34,9 +34,11 @@ impl Keeper for Stamp {
     fn take(&mut self, input: &Batch, work: &mut Work) {
         let (plan, layout) = (&work.station.plan, &work.station.layout);
         let word = layout.turns[plan.collectors.len() - 1];
-        let base = work.stages().iter().fold(0, |hash, &stage| (hash + stage) * 389 % BUCKETS as u64);
+        let base =
+            work.stages().iter().fold(0, |hash, &stage| (hash + stage) * 389 % BUCKETS as u64);
         for record in input.records() {
-            let bucket = (base as usize + layout.replica_hash(record, plan.splits) as usize) % BUCKETS;
+            let bucket =
+                (base as usize + layout.replica_hash(record, plan.splits) as usize) % BUCKETS;
             if self.counters.len() <= bucket {
                 self.counters.resize(bucket + 1, 0);
             }

@@ -33,7 +33,15 @@ pub struct Store {
 impl Store {
     pub fn new(layout: &Arc<Layout>) -> Store {
         let stride = 1 + layout.width;
-        Store { layout: layout.clone(), words: vec![0; stride], stride, places: 1, free: 0, len: 0, peak: 0 }
+        Store {
+            layout: layout.clone(),
+            words: vec![0; stride],
+            stride,
+            places: 1,
+            free: 0,
+            len: 0,
+            peak: 0,
+        }
     }
 
     #[inline]
@@ -57,7 +65,8 @@ impl Store {
         if self.free == 0 {
             self.words.resize(self.words.len() + self.stride, 0);
             self.free = self.places;
-            self.places = self.places.checked_add(1).expect("fewer than 2^32 records wait in a cell");
+            self.places =
+                self.places.checked_add(1).expect("fewer than 2^32 records wait in a cell");
             self.peak = self.len + 1;
         }
         let place = self.free;

@@ -43,7 +43,11 @@ pub fn install() {
 /// Runs a worker with a second stack for the handler, since a box may have used up the first.
 pub fn watch_thread(run: &Run, desk: &Desk, work: &mut dyn FnMut()) {
     let stack = Vec::<u8>::with_capacity(HANDLER_STACK_BYTES).leak();
-    let stack = libc::stack_t { ss_sp: stack.as_mut_ptr().cast(), ss_flags: 0, ss_size: HANDLER_STACK_BYTES };
+    let stack = libc::stack_t {
+        ss_sp: stack.as_mut_ptr().cast(),
+        ss_flags: 0,
+        ss_size: HANDLER_STACK_BYTES,
+    };
     // SAFETY: the memory is never freed.
     unsafe { libc::sigaltstack(&stack, ptr::null_mut()) };
     WORKER.set(Some((run, desk)));
@@ -56,13 +60,22 @@ extern "C" fn handle(signal: c_int) {
     let cause = SIGNALS.iter().find(|(known, _)| *known == signal).map_or("", |(_, cause)| cause);
     // SAFETY: both outlive the call of `watch_thread` that set them.
     let worker = WORKER.get().map(|(run, desk)| unsafe { (&*run, &*desk) });
-    let station = worker.and_then(|(run, desk)| Some((run, &run.stations[desk.running_box()? as usize])));
+    let station =
+        worker.and_then(|(run, desk)| Some((run, &run.stations[desk.running_box()? as usize])));
     let (mut line, name) = (Cursor::new([0; 4096]), console::name());
     _ = match station.map(|(run, station)| (run, &station.plan.kind)) {
         Some((run, Kind::Box(call))) => {
-            writeln!(line, "{name}: error: {}: box `{}` crashed: {cause}", run.network.site(call.site), call.name)
+            writeln!(
+                line,
+                "{name}: error: {}: box `{}` crashed: {cause}",
+                run.network.site(call.site),
+                call.name
+            )
         }
-        _ => writeln!(line, "{name}: error: crash outside the boxes; did one emit or free a field that it did not own?"),
+        _ => writeln!(
+            line,
+            "{name}: error: crash outside the boxes; did one emit or free a field that it did not own?"
+        ),
     };
     // SAFETY: these calls are async-signal-safe, and the buffer is as long as it is said to be.
     unsafe {

@@ -28,10 +28,25 @@ SNET_ARGS holds flags that come before these. SIGUSR1 lists the records that wai
 
 /// Flags of the 2013 runtimes that change nothing here, without and with a value.
 const OLD_SWITCHES: [&str; 16] = [
-    "-FD", "-FN", "-r", "-rs", "-v", "-d", "-g", "-z", "-excl", "-np", "-sosi", "-dloc", "-tm", "-nd",
-    "-debugWait", "-logComm",
+    "-FD",
+    "-FN",
+    "-r",
+    "-rs",
+    "-v",
+    "-d",
+    "-g",
+    "-z",
+    "-excl",
+    "-np",
+    "-sosi",
+    "-dloc",
+    "-tm",
+    "-nd",
+    "-debugWait",
+    "-logComm",
 ];
-const OLD_OPTIONS: [&str; 10] = ["-x", "-y", "-T", "-t", "-m", "-cw", "-co", "-threshold", "-pf", "-rl"];
+const OLD_OPTIONS: [&str; 10] =
+    ["-x", "-y", "-T", "-t", "-m", "-cw", "-co", "-threshold", "-pf", "-rl"];
 
 #[derive(Debug, Default, PartialEq)]
 pub enum Endpoint {
@@ -66,16 +81,27 @@ pub fn parse(words: impl Iterator<Item = OsString>, plan: &Plan) -> Result<Reque
             Some((flag, value)) if flag.starts_with("--") => (flag, Some(value.into())),
             _ => (&*word, None),
         };
-        let mut raw = || attached.take().or_else(|| words.next()).ok_or(format!("`{flag}` needs a value"));
+        let mut raw =
+            || attached.take().or_else(|| words.next()).ok_or(format!("`{flag}` needs a value"));
         let mut text = || raw().map(|value: OsString| value.to_string_lossy().into_owned());
-        let file = |path: OsString| if path == "-" { Endpoint::Standard } else { Endpoint::File(path.into()) };
+        let file = |path: OsString| {
+            if path == "-" { Endpoint::Standard } else { Endpoint::File(path.into()) }
+        };
         match flag {
             "-h" | "--help" => {
-                let usage = format!("Usage: {} [FLAGS]\nRuns the S-Net network `{}`.", console::name(), plan.name);
+                let usage = format!(
+                    "Usage: {} [FLAGS]\nRuns the S-Net network `{}`.",
+                    console::name(),
+                    plan.name
+                );
                 return Ok(Request::Print(format!("{usage}\n\n{OPTIONS}")));
             }
             "-V" | "--version" => {
-                return Ok(Request::Print(format!("{} (snetc {})\n", plan.name, env!("CARGO_PKG_VERSION"))));
+                return Ok(Request::Print(format!(
+                    "{} (snetc {})\n",
+                    plan.name,
+                    env!("CARGO_PKG_VERSION")
+                )));
             }
             "-i" => flags.input = file(raw()?),
             "-o" => flags.output = file(raw()?),
@@ -98,8 +124,14 @@ pub fn parse(words: impl Iterator<Item = OsString>, plan: &Plan) -> Result<Reque
                 }
                 flags.ignored.push(flag.into());
             }
-            _ if flag.starts_with('-') => return Err(format!("unknown flag `{flag}`; -h lists the flags")),
-            _ => return Err(format!("unexpected argument `{flag}`; to read records from a file, use -i")),
+            _ if flag.starts_with('-') => {
+                return Err(format!("unknown flag `{flag}`; -h lists the flags"));
+            }
+            _ => {
+                return Err(format!(
+                    "unexpected argument `{flag}`; to read records from a file, use -i"
+                ));
+            }
         }
         if attached.is_some() {
             return Err(format!("`{flag}` takes no value"));
@@ -115,7 +147,8 @@ fn workers(text: &str) -> Result<usize, String> {
 }
 
 fn socket(flag: &str, text: String, default_host: Option<&str>) -> Result<String, String> {
-    let (host, port) = text.rsplit_once(':').map_or((default_host, &*text), |(host, port)| (Some(host), port));
+    let (host, port) =
+        text.rsplit_once(':').map_or((default_host, &*text), |(host, port)| (Some(host), port));
     match (host.filter(|host| !host.is_empty()), port.parse::<u16>()) {
         (Some(host), Ok(port)) => Ok(format!("{host}:{port}")),
         _ => Err(format!("`{flag}` takes a host and a port, such as 127.0.0.1:5000, not `{text}`")),
@@ -124,7 +157,8 @@ fn socket(flag: &str, text: String, default_host: Option<&str>) -> Result<String
 
 fn stack_bytes(text: &str) -> Result<usize, String> {
     let digits = text.trim_end_matches(char::is_alphabetic);
-    let unit = ["", "K", "M", "G"].iter().position(|unit| text[digits.len()..].eq_ignore_ascii_case(unit));
+    let unit =
+        ["", "K", "M", "G"].iter().position(|unit| text[digits.len()..].eq_ignore_ascii_case(unit));
     let bytes = unit.and_then(|unit| digits.parse::<usize>().ok()?.checked_mul(1 << (10 * unit)));
     bytes.ok_or_else(|| format!("`-s` takes a size such as 256M, not `{text}`"))
 }
@@ -133,11 +167,18 @@ fn stack_bytes(text: &str) -> Result<usize, String> {
 fn concurrency(spec: &str, plan: &Plan) -> Result<Concurrency, String> {
     let mut limits = Concurrency::default();
     for part in spec.split_whitespace() {
-        let (calls, names) = part.split_once(':').map_or((part, None), |(calls, names)| (calls, Some(names)));
-        let calls = calls.strip_suffix('D').unwrap_or(calls).parse().ok().filter(|&calls| calls > 0);
-        let calls = calls.ok_or_else(|| format!("`-c` takes limits such as \"16 3:f,g\", not `{part}`"))?;
+        let (calls, names) =
+            part.split_once(':').map_or((part, None), |(calls, names)| (calls, Some(names)));
+        let calls =
+            calls.strip_suffix('D').unwrap_or(calls).parse().ok().filter(|&calls| calls > 0);
+        let calls =
+            calls.ok_or_else(|| format!("`-c` takes limits such as \"16 3:f,g\", not `{part}`"))?;
         for name in names.into_iter().flat_map(|names| names.split(',')) {
-            if !plan.stations.iter().any(|s| matches!(&s.kind, Kind::Box(call) if call.name == name)) {
+            if !plan
+                .stations
+                .iter()
+                .any(|s| matches!(&s.kind, Kind::Box(call) if call.name == name))
+            {
                 return Err(format!("`-c` names `{name}`, which is no box of this network"));
             }
             limits.by_name.insert(name.to_owned(), calls);

@@ -22,7 +22,8 @@ pub struct Input {
 
 impl Input {
     pub fn new() -> Result<Input, String> {
-        let interruption = eventfd(0, EventfdFlags::CLOEXEC).map_err(|error| format!("cannot start: {error}"))?;
+        let interruption =
+            eventfd(0, EventfdFlags::CLOEXEC).map_err(|error| format!("cannot start: {error}"))?;
         Ok(Input { interruption, records: AtomicU64::new(0) })
     }
 
@@ -38,13 +39,21 @@ impl Input {
     /// Returns at the end of the input, or after a fault.
     pub fn read_all(&self, run: &Run, source: Source, format: Option<Format>, output: &Output) {
         let mut reader = Reader::new(Interruptible { file: source.file, input: self }, format);
-        let mut feeder = Feeder { run, input: self, output, inlet: Inlet::new(run), records: 0, knows_format: false };
+        let mut feeder = Feeder {
+            run,
+            input: self,
+            output,
+            inlet: Inlet::new(run),
+            records: 0,
+            knows_format: false,
+        };
         while run.fault().is_none() {
             let outcome = match reader.next(&mut feeder) {
                 Ok(None) => break,
-                Ok(Some(head)) => {
-                    feeder.inlet.finish(run, head.mode).map_err(|cause| format!("line {}: {cause}", head.line))
-                }
+                Ok(Some(head)) => feeder
+                    .inlet
+                    .finish(run, head.mode)
+                    .map_err(|cause| format!("line {}: {cause}", head.line)),
                 Err(error) => Err(error.to_string()),
             };
             match outcome {
@@ -64,7 +73,10 @@ struct Interruptible<'a> {
 
 impl Read for Interruptible<'_> {
     fn read(&mut self, space: &mut [u8]) -> io::Result<usize> {
-        let mut fds = [PollFd::new(&self.input.interruption, PollFlags::IN), PollFd::new(&self.file, PollFlags::IN)];
+        let mut fds = [
+            PollFd::new(&self.input.interruption, PollFlags::IN),
+            PollFd::new(&self.file, PollFlags::IN),
+        ];
         rustix::io::retry_on_intr(|| poll(&mut fds, None))?;
         if !fds[0].revents().is_empty() {
             return Err(io::Error::other("the run has failed"));

@@ -70,14 +70,17 @@ impl Host for Program {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn snet_main(argc: c_int, argv: *const *const c_char, net: &Net) -> c_int {
     // SAFETY: the caller's promise.
-    let (words, network) = unsafe { (slice::from_raw_parts(argv, argc as usize), Network::load(net)) };
+    let (words, network) =
+        unsafe { (slice::from_raw_parts(argv, argc as usize), Network::load(net)) };
     // SAFETY: each word of `argv` is a C string.
-    let words = words.iter().map(|&word| OsStr::from_bytes(unsafe { CStr::from_ptr(word) }.to_bytes()));
-    let (status, message) = match network.map(|network| main(words.map(OsString::from).collect(), network)) {
-        Ok(Ok(status)) => return status,
-        Ok(Err(failure)) => failure,
-        Err(message) => (FAILED, message),
-    };
+    let words =
+        words.iter().map(|&word| OsStr::from_bytes(unsafe { CStr::from_ptr(word) }.to_bytes()));
+    let (status, message) =
+        match network.map(|network| main(words.map(OsString::from).collect(), network)) {
+            Ok(Ok(status)) => return status,
+            Ok(Err(failure)) => failure,
+            Err(message) => (FAILED, message),
+        };
     console::say("error", &message);
     status
 }
@@ -88,7 +91,9 @@ fn main(words: Vec<OsString>, network: Network) -> Result<c_int, (c_int, String)
     let words = inherited.split_whitespace().map(OsString::from).chain(words.into_iter().skip(1));
     let flags = match flags::parse(words, &network.plan).map_err(|message| (WRONG_FLAG, message))? {
         Request::Run(flags) => *flags,
-        Request::Print(text) => return console::print(&text).map(|()| 0).map_err(|error| (FAILED, error)),
+        Request::Print(text) => {
+            return console::print(&text).map(|()| 0).map_err(|error| (FAILED, error));
+        }
     };
     if !flags.ignored.is_empty() {
         console::say("note", &format!("this runtime has no use for {}", flags.ignored.join(" ")));
@@ -100,7 +105,8 @@ fn run(flags: Flags, network: Network) -> Result<c_int, String> {
     let (source, sink) = streams::open(&flags)?;
     let trace_file = flags.trace.as_deref().map(streams::create).transpose()?;
     let (input, output) = (Input::new()?, Output::new(sink, flags.to.or(flags.from)));
-    let program = Arc::new(Program { input, output, ended: Gate::default(), began: Instant::now(), flags });
+    let program =
+        Arc::new(Program { input, output, ended: Gate::default(), began: Instant::now(), flags });
     crash::install();
     let run = Run::start(network, program.flags.settings.clone(), program.clone())?;
     spawn("snet-writer", &program, &run, |program, run| program.output.write_for_ever(run))?;
@@ -121,7 +127,8 @@ fn run(flags: Flags, network: Network) -> Result<c_int, String> {
         console::tell(&profile::table(&run, &snapshots, program.began.elapsed()));
     }
     if let Some((file, path)) = trace_file.zip(program.flags.trace.as_deref()) {
-        timeline::write(&run, file).map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+        timeline::write(&run, file)
+            .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
     }
     console::end_progress();
     Ok(if run.fault().is_some() { FAILED } else { 0 })
@@ -141,7 +148,8 @@ fn spawn(
 /// The stations that answer in time, in their order.
 fn inspect(run: &Run, patience: Duration) -> Vec<Snapshot> {
     let answers = run.inspect();
-    let mut snapshots: Vec<_> = std::iter::from_fn(|| answers.recv_timeout(patience).ok()).collect();
+    let mut snapshots: Vec<_> =
+        std::iter::from_fn(|| answers.recv_timeout(patience).ok()).collect();
     snapshots.sort_by_key(|snapshot| snapshot.station);
     snapshots
 }
@@ -149,7 +157,10 @@ fn inspect(run: &Run, patience: Duration) -> Vec<Snapshot> {
 fn report_waiting_cells(run: &Run, snapshots: &[Snapshot], level: &str) {
     for snapshot in snapshots {
         let station = &run.stations[snapshot.station as usize];
-        snapshot.waiting_cells(&run.network, station).iter().for_each(|text| console::say(level, text));
+        snapshot
+            .waiting_cells(&run.network, station)
+            .iter()
+            .for_each(|text| console::say(level, text));
     }
 }
 
@@ -161,7 +172,9 @@ fn show_progress(program: &Program, _: &Run) {
         if shown.replace((read, written)) != Some((read, written)) {
             let seconds = program.began.elapsed().as_secs_f64();
             let rate = read.max(written) as f64 / seconds;
-            console::show_progress(&format!("{read} records in, {written} out, {rate:.0} records/s"));
+            console::show_progress(&format!(
+                "{read} records in, {written} out, {rate:.0} records/s"
+            ));
         }
     }
 }

@@ -81,7 +81,8 @@ impl Output {
         let unknown = |choice: &mut Choice| choice.format.is_none();
         let silent = |choice: &mut Choice| unknown(choice) && !choice.has_empty_record;
         let choice = self.chosen.wait_while(self.choice.lock().unwrap(), silent).unwrap();
-        let (mut choice, _) = self.chosen.wait_timeout_while(choice, FORMAT_PATIENCE, unknown).unwrap();
+        let (mut choice, _) =
+            self.chosen.wait_timeout_while(choice, FORMAT_PATIENCE, unknown).unwrap();
         *choice.format.get_or_insert(Format::Text)
     }
 

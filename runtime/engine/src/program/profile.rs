@@ -62,7 +62,12 @@ pub fn table(run: &Run, snapshots: &[Snapshot], elapsed: Duration) -> String {
             None if what.starts_with("box ") => format!("{records:>10} calls {emitted:>10} out "),
             None => format!("{records:>10} records{:14}", ""),
         };
-        _ = writeln!(text, "{:6.1}% {:8.3} s {counts}  {what}   {site}", 100.0 * seconds(row) / busy, seconds(row));
+        _ = writeln!(
+            text,
+            "{:6.1}% {:8.3} s {counts}  {what}   {site}",
+            100.0 * seconds(row) / busy,
+            seconds(row)
+        );
     }
     for (worker, busy) in run.pool.busy_times().enumerate() {
         let idle = elapsed.saturating_sub(busy).as_secs_f64();
@@ -71,11 +76,19 @@ pub fn table(run: &Run, snapshots: &[Snapshot], elapsed: Duration) -> String {
     _ = match rows.first() {
         Some(((what, site), row)) if busy >= SATURATED * wall => {
             let (share, used) = (100.0 * seconds(row) / busy, busy / wall);
-            writeln!(text, "bottleneck: {what} at {site}, with {share:.0}% of the work; {used:.1} of {workers} workers were busy")
+            writeln!(
+                text,
+                "bottleneck: {what} at {site}, with {share:.0}% of the work; {used:.1} of {workers} workers were busy"
+            )
         }
         hottest => {
-            let within = hottest.map(|((what, site), _)| format!("; in the network, {what} at {site}"));
-            writeln!(text, "bottleneck: input and output, since the workers mostly waited{}", within.unwrap_or_default())
+            let within =
+                hottest.map(|((what, site), _)| format!("; in the network, {what} at {site}"));
+            writeln!(
+                text,
+                "bottleneck: input and output, since the workers mostly waited{}",
+                within.unwrap_or_default()
+            )
         }
     };
     text

@@ -21,7 +21,8 @@ pub fn install(program: &Arc<Program>, run: &Arc<Run>) -> Result<(), String> {
     *RUNNING.lock().unwrap() = Some((program.clone(), run.clone()));
     // SAFETY: the function may run at any time.
     unsafe { libc::atexit(write_finished_results) };
-    let mut signals = Signals::new([SIGINT, SIGTERM, SIGUSR1]).map_err(|error| format!("cannot start: {error}"))?;
+    let mut signals = Signals::new([SIGINT, SIGTERM, SIGUSR1])
+        .map_err(|error| format!("cannot start: {error}"))?;
     super::spawn("snet-signals", program, run, move |program, run| {
         for signal in &mut signals {
             if signal == SIGUSR1 {

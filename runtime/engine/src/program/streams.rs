@@ -41,7 +41,9 @@ pub fn create(path: &Path) -> Result<File, String> {
 
 fn source(endpoint: &Endpoint) -> Result<Source, String> {
     let (name, file) = match endpoint {
-        Endpoint::Standard => ("standard input".into(), io::stdin().as_fd().try_clone_to_owned().map(File::from)),
+        Endpoint::Standard => {
+            ("standard input".into(), io::stdin().as_fd().try_clone_to_owned().map(File::from))
+        }
         Endpoint::File(path) => (path.display().to_string(), File::open(path)),
         Endpoint::Tcp(address) => {
             let client = TcpListener::bind(address).and_then(|listener| listener.accept());
@@ -59,14 +61,22 @@ fn source(endpoint: &Endpoint) -> Result<Source, String> {
 fn sink(endpoint: &Endpoint) -> Result<Sink, String> {
     let (name, file) = match endpoint {
         Endpoint::Standard => {
-            let file = take_standard_output().map_err(|error| format!("cannot write standard output: {error}"));
+            let file = take_standard_output()
+                .map_err(|error| format!("cannot write standard output: {error}"));
             ("standard output".into(), file?)
         }
         Endpoint::File(path) => (path.display().to_string(), create(path)?),
         Endpoint::Tcp(address) => {
-            let stream = TcpStream::connect(address).and_then(|stream| stream.set_nodelay(true).map(|()| stream));
-            let stream = Box::new(stream.map_err(|error| format!("cannot connect to {address}: {error}"))?);
-            return Ok(Sink { stream, name: address.clone(), is_terminal: false, may_close: false });
+            let stream = TcpStream::connect(address)
+                .and_then(|stream| stream.set_nodelay(true).map(|()| stream));
+            let stream =
+                Box::new(stream.map_err(|error| format!("cannot connect to {address}: {error}"))?);
+            return Ok(Sink {
+                stream,
+                name: address.clone(),
+                is_terminal: false,
+                may_close: false,
+            });
         }
     };
     Ok(Sink { is_terminal: file.is_terminal(), stream: Box::new(file), name, may_close: true })

@@ -13,11 +13,12 @@ pub fn write(run: &Run, file: File) -> io::Result<()> {
     let events = run.trace.as_ref().map(Trace::take).unwrap_or_default();
     if events.dropped > 0 {
         let dropped = events.dropped;
-        console::say("note", &format!("the trace is capped at {MAX_EVENTS} events; the last {dropped} are left out"));
+        console::say(
+            "note",
+            &format!("the trace is capped at {MAX_EVENTS} events; the last {dropped} are left out"),
+        );
     }
-    let name = |what: &str, tid: usize, name: String| {
-        json!({"name": what, "ph": "M", "pid": 1, "tid": tid, "args": {"name": name}})
-    };
+    let name = |what: &str, tid: usize, name: String| json!({"name": what, "ph": "M", "pid": 1, "tid": tid, "args": {"name": name}});
     let job = |event: &Event| {
         let (what, site) = profile::describe(run, &run.stations[event.station as usize]);
         json!({
@@ -26,7 +27,8 @@ pub fn write(run: &Run, file: File) -> io::Result<()> {
             "args": {"position": site, "records": event.records},
         })
     };
-    let rows = (0..run.settings.workers).map(|seat| name("thread_name", seat, format!("worker {seat}")));
+    let rows =
+        (0..run.settings.workers).map(|seat| name("thread_name", seat, format!("worker {seat}")));
     let mut out = BufWriter::new(file);
     let limits = json!({"maxEvents": MAX_EVENTS, "droppedEvents": events.dropped});
     let process = name("process_name", 0, run.network.plan.name.clone());

@@ -94,7 +94,10 @@ impl Dispatcher {
     pub fn accept(&mut self, stations: &[Station], station: &Station, message: Message) {
         match message {
             Message::Records(key, batch) => {
-                self.lanes.entry(key).or_insert_with(|| std::mem::take(&mut self.spare)).enqueue(batch);
+                self.lanes
+                    .entry(key)
+                    .or_insert_with(|| std::mem::take(&mut self.spare))
+                    .enqueue(batch);
             }
             Message::Report(report) => self.take_report(stations, station, report),
             Message::Subscribe { who, rank } => self.valve.subscribe(who, rank),
@@ -182,7 +185,7 @@ impl Dispatcher {
         if !self.inspectors.is_empty() && self.keepers.iter().all(Option::is_some) {
             for inspector in self.inspectors.drain(..) {
                 let keepers = self.keepers.iter().flatten();
-                _ = inspector.send(Snapshot::new(&run.network, station, self.totals, keepers));
+                _ = inspector.send(Snapshot::new(station, self.totals, keepers));
             }
         }
     }
@@ -223,7 +226,7 @@ impl Dispatcher {
     fn start_one(&mut self, station: &Station, courier: &mut Courier) -> bool {
         let Some((key, position)) = self.choose(station, courier) else { return false };
         let keeper = self.keepers.get_mut(key.shard as usize).and_then(Option::take);
-        let quota = if keeper.is_some() { usize::MAX } else { self.pace.quota() };
+        let quota = keeper.as_ref().map_or(self.pace.quota(), |kept| kept.keeper.quota());
         let (ticket, lane) = (self.tickets, self.lanes.get_mut(&key).expect("it was just chosen"));
         let input = lane.start(position, quota, ticket);
         if ticket.is_multiple_of(FAIR_SHARE) {
@@ -317,6 +320,8 @@ fn is_awaited(station: &Station, turn: impl Fn(usize) -> u64, courier: &Courier)
     collectors.iter().enumerate().all(|(depth, collector)| {
         let crowd = collector.and_then(|index| courier.run.stations[index as usize].crowd.as_ref());
         let is_new = station.plan.kind == Kind::Stamp && depth + 1 == collectors.len();
-        crowd.is_none_or(|crowd| !crowd.is_crowded() || !is_new && keepers::is_due(crowd, turn(depth)))
+        crowd.is_none_or(|crowd| {
+            !crowd.is_crowded() || !is_new && keepers::is_due(crowd, turn(depth))
+        })
     })
 }

@@ -56,7 +56,8 @@ impl Started {
     fn sift(&mut self, slow: &[u32], origin: &impl Fn(u32) -> Option<u32>, out: &mut Vec<Parcel>) {
         for parcel in self.held.iter_mut().filter(|parcel| !parcel.sifted) {
             let offset = origin(parcel.target).filter(|_| parcel.order != Parcel::TALLIES);
-            let is_free = |record: &[u64]| offset.is_none_or(|at| !slow.contains(&half(record, at)));
+            let is_free =
+                |record: &[u64]| offset.is_none_or(|at| !slow.contains(&half(record, at)));
             let free = parcel.batch.extract(is_free);
             parcel.sifted = true;
             if !free.is_empty() {
@@ -107,7 +108,9 @@ impl Lane {
         let (mut jobs, mut bytes) = (0, 0);
         for (position, entry) in self.entries.iter().enumerate() {
             match entry {
-                Entry::Started(started) => (jobs, bytes) = (jobs + started.jobs, bytes + started.bytes),
+                Entry::Started(started) => {
+                    (jobs, bytes) = (jobs + started.jobs, bytes + started.bytes)
+                }
                 Entry::Waiting(batch) => {
                     return (bytes < HELD_BYTES || jobs < window).then_some((position, batch));
                 }
@@ -118,8 +121,11 @@ impl Lane {
 
     /// Takes about `quota` records from the position that [`Lane::next`] gave.
     pub fn start(&mut self, position: usize, quota: usize, ticket: u64) -> Batch {
-        let started = Started { ticket, state: State::Running, jobs: 1, held: Vec::new(), bytes: 0 };
-        let Entry::Waiting(batch) = &mut self.entries[position] else { unreachable!("records wait") };
+        let started =
+            Started { ticket, state: State::Running, jobs: 1, held: Vec::new(), bytes: 0 };
+        let Entry::Waiting(batch) = &mut self.entries[position] else {
+            unreachable!("records wait")
+        };
         self.running += 1;
         if batch.len() > quota.saturating_add(quota / 2) {
             let front = batch.split_front(quota);
@@ -177,9 +183,7 @@ impl Lane {
 
     /// Makes one entry of this and the next, if both have finished.
     fn merge(&mut self, position: usize) {
-        let finished = |position| {
-            matches!(self.entries.get(position), Some(Entry::Started(s)) if s.state == State::Finished)
-        };
+        let finished = |position| matches!(self.entries.get(position), Some(Entry::Started(s)) if s.state == State::Finished);
         if finished(position)
             && finished(position + 1)
             && let Some(Entry::Started(later)) = self.entries.remove(position + 1)

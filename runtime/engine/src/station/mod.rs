@@ -33,7 +33,10 @@ pub enum Message {
     Records(LaneKey, Batch),
     Report(Report),
     /// `who` wants a poke when there is room for records of this rank.
-    Subscribe { who: u32, rank: u64 },
+    Subscribe {
+        who: u32,
+        rank: u64,
+    },
     /// Something has changed at this station.
     Poke(u32),
     /// It is the receiver's turn at its turnstile.
@@ -102,17 +105,19 @@ pub fn build(network: &Network, settings: &Settings) -> Vec<Station> {
         let (overlap, shards) = match &plan.kind {
             Kind::Entry { .. } | Kind::Queue | Kind::Output => (Overlap::Free, 1),
             Kind::Box(call) if call.cap == Cap::Exclusive => {
-                let turnstile: &mut Arc<_> = turnstiles.entry(call.name.clone()).or_default();
+                let turnstile: &mut Arc<Turnstile> =
+                    turnstiles.entry(call.name.clone()).or_default();
                 (Overlap::Exclusive(turnstile.clone()), 1)
             }
             Kind::Box(call) => {
-                let declared = if let Cap::PerReplica(calls) = call.cap { Some(calls) } else { None };
+                let declared =
+                    if let Cap::PerReplica(calls) = call.cap { Some(calls) } else { None };
                 match declared.into_iter().chain(settings.concurrency.of(&call.name)).min() {
                     None => (Overlap::Free, 1),
                     Some(calls) => (Overlap::Capped(calls as usize), CAPPED_SHARDS),
                 }
             }
-            Kind::Stamp | Kind::Collect => (Overlap::Kept, 1),
+            Kind::Stamp | Kind::Collect | Kind::Observe(_) => (Overlap::Kept, 1),
             _ => (Overlap::Kept, (settings.workers as u32 / 4).max(1)),
         };
         let shards = if plan.splits == 0 { 1 } else { shards };

@@ -18,7 +18,11 @@ pub struct Gauge {
 
 impl Gauge {
     pub fn new(bound: usize) -> Gauge {
-        Gauge { load: AtomicUsize::new(0), bound: AtomicUsize::new(bound), deepest: AtomicU64::new(0) }
+        Gauge {
+            load: AtomicUsize::new(0),
+            bound: AtomicUsize::new(bound),
+            deepest: AtomicU64::new(0),
+        }
     }
 
     pub fn load(&self) -> usize {

@@ -22,7 +22,9 @@ impl Credit {
 
     /// If true, the caller must wait until a repayment resumes it.
     pub fn park(&self) -> bool {
-        self.0.fetch_update(AcqRel, Acquire, |owed| (owed >= LIMIT).then_some(owed | PARKED)).is_ok()
+        self.0
+            .fetch_update(AcqRel, Acquire, |owed| (owed >= LIMIT).then_some(owed | PARKED))
+            .is_ok()
     }
 
     /// If true, the caller must resume the call.

@@ -83,7 +83,8 @@ impl<M, S> Claim<'_, M, S> {
         if self.0.head.load(Relaxed).is_null() {
             return;
         }
-        let (mut newest, mut oldest) = (self.0.head.swap(ptr::null_mut(), Acquire), ptr::null_mut());
+        let (mut newest, mut oldest) =
+            (self.0.head.swap(ptr::null_mut(), Acquire), ptr::null_mut());
         while !newest.is_null() {
             // SAFETY: the swap made the whole list ours.
             let older = unsafe { std::mem::replace(&mut (*newest).next, oldest) };

@@ -7,9 +7,11 @@ mod binary;
 mod content;
 mod element;
 mod markup;
+mod observation;
 mod parser;
 mod writer;
 
+pub use observation::Observation;
 pub(crate) use parser::Parser;
 pub(crate) use writer::{HEADER, TERMINATOR, write};
 

@@ -59,7 +59,7 @@ fn write_tag(out: &mut Vec<u8>, start: &[u8], name: &str, value: i32, end: &[u8]
 
 /// Writes only ASCII, since labels are UTF-8 and the header declares ISO-8859-1.
 #[inline]
-fn write_label(out: &mut Vec<u8>, name: &str) {
+pub(super) fn write_label(out: &mut Vec<u8>, name: &str) {
     for c in name.chars() {
         if matches!(c, ' '..='~') && !matches!(c, '<' | '>' | '&' | '"') {
             out.push(c as u8);
@@ -81,7 +81,7 @@ fn write_reference(out: &mut Vec<u8>, c: char) {
 }
 
 #[inline]
-fn write_textual(out: &mut Vec<u8>, field: &Data) {
+pub(super) fn write_textual(out: &mut Vec<u8>, field: &Data) {
     let ty = field.element_type();
     literal::write_type(out, field);
     literal::write_elements(out, field, |out, element| match element {

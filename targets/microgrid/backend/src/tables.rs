@@ -149,7 +149,7 @@ impl Tables<'_> {
         let station = &plan.stations[number];
         let (kind, limit, labels, cell): (u32, u32, &[u32], _) = match &station.kind {
             Kind::Entry { triggers } => (0, 0, triggers, None),
-            Kind::Queue => (0, 0, &[], None),
+            Kind::Queue | Kind::Observe(_) => (0, 0, &[], None),
             Kind::Box(BoxPlan { cap, input, .. }) => match *cap {
                 Cap::None => (1, 0, input, None),
                 Cap::PerReplica(calls) => (1, calls, input, None),

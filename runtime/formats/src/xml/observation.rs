@@ -1,0 +1,69 @@
+//! The messages of observers.
+
+use super::writer::{write_label, write_textual};
+use super::{NULL, binary};
+use crate::{Item, Kind, Mode, ValueRef, literal};
+
+/// What all messages of one observer have in common.
+pub struct Observation<'a> {
+    pub oid: u32,
+    pub position: &'a str,
+    /// `before` or `after`.
+    pub side: &'a str,
+    pub code: Option<&'a str>,
+    pub shows_tags: bool,
+    pub shows_fields: bool,
+}
+
+impl Observation<'_> {
+    /// Appends the message about one record: its fields, tags and binding tags, each by name.
+    pub fn write(&self, out: &mut Vec<u8>, mode: Mode, items: &mut [Item]) {
+        items.sort_unstable_by_key(|item| (item.value.kind(), item.name));
+        let fits =
+            |item: &Item| !matches!(item.value, ValueRef::Field(Some(f)) if !binary::can_write(f));
+        let is_binary = mode == Mode::Binary && items.iter().all(fits);
+        out.extend_from_slice(b"<?xml version=\"1.0\"?>\n<observer xmlns=\"snet-home.org\" ");
+        attribute(out, "oid", &self.oid.to_string());
+        attribute(out, "position", self.position);
+        attribute(out, "type", self.side);
+        self.code.into_iter().for_each(|code| attribute(out, "code", code));
+        out.extend_from_slice(b">\n<record type=\"data\" ");
+        attribute(out, "mode", if is_binary { "binary" } else { "textual" });
+        out.extend_from_slice(b">\n");
+        items.iter().for_each(|item| self.write_item(out, item, is_binary));
+        out.extend_from_slice(b"</record>\n</observer>\n");
+    }
+
+    fn write_item(&self, out: &mut Vec<u8>, item: &Item, is_binary: bool) {
+        let (element, shown) = match item.value.kind() {
+            Kind::Field => ("field", self.shows_fields),
+            Kind::Tag => ("tag", self.shows_tags),
+            Kind::BindingTag => ("btag", self.shows_tags),
+        };
+        out.extend_from_slice(format!("<{element} ").as_bytes());
+        attribute(out, "label", item.name);
+        if !shown {
+            return out.extend_from_slice(b"/>\n");
+        }
+        if item.value.kind() == Kind::Field {
+            attribute(out, "interface", "C4SNet");
+        }
+        out.push(b'>');
+        match item.value {
+            ValueRef::Field(None) => out.extend_from_slice(NULL),
+            ValueRef::Field(Some(field)) if is_binary => binary::write(out, field),
+            ValueRef::Field(Some(field)) => write_textual(out, field),
+            ValueRef::Tag(value) | ValueRef::BindingTag(value) => {
+                literal::write_integer(out, value)
+            }
+        }
+        out.extend_from_slice(format!("</{element}>\n").as_bytes());
+    }
+}
+
+fn attribute(out: &mut Vec<u8>, name: &str, value: &str) {
+    out.extend_from_slice(name.as_bytes());
+    out.extend_from_slice(b"=\"");
+    write_label(out, value);
+    out.extend_from_slice(b"\" ");
+}
