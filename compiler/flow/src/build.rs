@@ -162,7 +162,7 @@ impl Builder {
                 self.before(Op::Hide(pairs), first, scope)
             }
             Term::Place(_, body) => self.term(body, next, scope, triggers),
-            Term::Observe(observer) => self.before(Op::Observe(observer.clone()), next, scope),
+            Term::Observe(observer) => self.before(Op::Observe((**observer).clone()), next, scope),
         }
     }
 

@@ -56,6 +56,7 @@ fn check_op(verifier: Verifier, op: &Op) -> Result<(), String> {
             triggers.iter().try_for_each(|&trigger| verifier.tag(trigger))
         }
         Op::Call(call) => verifier.call(*call),
+        Op::Observe(observer) => verifier.site(observer.site),
         Op::Cell(cell) => verifier.cell(cell),
         Op::Zip(cell) | Op::Ladder(cell) => verifier.faultless_cell(cell),
         Op::Filter(filter) => verifier.filter(filter),
