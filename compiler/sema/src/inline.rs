@@ -33,5 +33,5 @@ pub fn translation_unit(program: &mut Program) -> Option<String> {
             unit.extend([&program.sources.line_directive(body.span), &indent, &body.code, "\n"]);
         }
     }
-    (!unit.is_empty()).then(|| format!("#include <C4SNet.h>\n{unit}"))
+    (!unit.is_empty()).then(|| format!("#include <C4SNet.h>\n#include <snetout.h>\n{unit}"))
 }

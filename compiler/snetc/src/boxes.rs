@@ -10,11 +10,11 @@ use crate::build::Build;
 use crate::cc::{self, Compiler};
 use crate::cli::Cpu;
 use crate::inputs::Kind;
-use crate::kit;
 use crate::microgrid::Toolchain;
 use crate::native::{Linkage, libraries, shadow};
 use crate::objects::Binary;
 use crate::report::{self, Error, Result};
+use crate::{kit, raw};
 
 /// Old boxes rely on all that C compilers have stopped accepting by default.
 const LENIENT_C: [&str; 6] = [
@@ -33,14 +33,19 @@ struct Source {
     kind: Kind,
 }
 
-/// One binary for each box file on the command line, and one for the inline boxes.
-pub fn compile_boxes(build: &Build) -> Result<Vec<Binary>> {
+/// One binary for each box file on the command line, one for the inline boxes and, for a link, one
+/// for the adapters of raw boxes.
+pub fn compile_boxes(build: &Build, linking: bool) -> Result<Vec<Binary>> {
     let given = build.inputs.boxes.iter().cloned();
     let mut sources: Vec<_> =
         given.map(|(path, kind)| Source { name: path.clone(), path, kind }).collect();
     if let Some(text) = &build.network.inline_boxes {
         let path = build.scratch.write("inline.c", text)?;
         sources.push(Source { path, name: build.inputs.net.clone(), kind: Kind::C });
+    }
+    if let Some(text) = raw::adapters(build.module()).filter(|_| linking) {
+        let path = build.scratch.write("raw.c", text)?;
+        sources.push(Source { name: path.clone(), path, kind: Kind::C });
     }
     let object = |index: usize| match sources[index].kind {
         Kind::Compiled => sources[index].path.clone(),

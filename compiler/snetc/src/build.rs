@@ -99,7 +99,7 @@ impl<'a> Build<'a> {
         if self.args.target == Target::Microgrid && (linking || has_boxes) {
             self.cross = Some(Toolchain::find(self.args.source.verbosity())?);
         }
-        let boxes = boxes::compile_boxes(self)?;
+        let boxes = boxes::compile_boxes(self, linking)?;
         let module = &mut self.network.module;
         caps::apply(module, self.args.legacy.threading(), &boxes, self.args.source.verbosity());
         stages::optimise(module, self.args)?;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use snet_net::Interface;
 
 use crate::legacy::LegacyArgs;
 use crate::microgrid::args::{MachineArgs, SimArgs};
@@ -98,6 +99,12 @@ pub struct SourceArgs {
     /// The top net [default: the one named like the file, else the last]
     #[arg(long, value_name = "NAME")]
     pub top: Option<String>,
+    /// `classic` is the language of the S-Net papers, in which single combinators keep order
+    #[arg(long, default_value = "standard")]
+    pub dialect: Dialect,
+    /// For boxes whose metadata names none: `C4SNet`, or `raw` for plain pointers
+    #[arg(long, value_name = "NAME", default_value = "C4SNet", value_parser = interface)]
+    pub interface: Interface,
     /// Define a macro, for the network and for box sources
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     pub defines: Vec<String>,
@@ -115,6 +122,31 @@ pub struct SourceArgs {
 impl SourceArgs {
     pub fn verbosity(&self) -> Verbosity {
         Verbosity(self.verbosity)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Dialect {
+    Standard,
+    Classic,
+}
+
+impl From<Dialect> for snet_sema::Dialect {
+    fn from(dialect: Dialect) -> Self {
+        match dialect {
+            Dialect::Standard => snet_sema::Dialect::Standard,
+            Dialect::Classic => snet_sema::Dialect::Classic,
+        }
+    }
+}
+
+fn interface(name: &str) -> std::result::Result<Interface, &'static str> {
+    match name {
+        "C4SNet" => Ok(Interface::C4SNet),
+        "raw" => Ok(Interface::Raw),
+        "SAC4SNet" => Err("`SAC4SNet` is not supported: it needs the SaC compiler's libraries\n\
+                           help: call the SaC code from a C box, with the interface `C4SNet`"),
+        _ => Err("the interfaces are `C4SNet` and `raw`"),
     }
 }
 
@@ -204,6 +236,12 @@ impl RunArgs {
 pub struct CheckArgs {
     #[arg(value_name = "NET.snet")]
     pub file: PathBuf,
+    /// Ask whether this box or net of the file may be replaced
+    #[arg(long, value_name = "OLD", requires = "with")]
+    pub replace: Option<String>,
+    /// The box or net that would replace it
+    #[arg(long, value_name = "NEW", requires = "replace")]
+    pub with: Option<String>,
     #[command(flatten)]
     pub source: SourceArgs,
 }

@@ -1,6 +1,6 @@
 //! The C view of a network's boxes.
 
-use snet_net::{BoxDecl, Label, LabelKind, Labels, Module};
+use snet_net::{BoxDecl, Interface, Label, LabelKind, Labels, Module};
 
 /// How every header of ours starts.
 pub const MARK: &str = "/* Written by `snetc --emit header`";
@@ -15,6 +15,7 @@ pub fn header(module: &Module) -> String {
 #define SNET_BOXES_{name}
 
 #include <C4SNet.h>
+#include <snetout.h>
 
 #ifdef __cplusplus
 extern "C" {{
@@ -29,6 +30,24 @@ extern "C" {{
     )
 }
 
+/// How a box's interface spells things.
+struct Words {
+    handle: &'static str,
+    field: &'static str,
+    emit: &'static str,
+}
+
+impl Words {
+    fn of(decl: &BoxDecl) -> Words {
+        match decl.interface {
+            Interface::C4SNet => {
+                Words { handle: "void", field: "c4snet_data_t", emit: "C4SNetOut" }
+            }
+            Interface::Raw => Words { handle: "snet_handle_t", field: "void", emit: "snetout" },
+        }
+    }
+}
+
 /// A box's prototype, with its parameters named like their labels.
 pub fn prototype(decl: &BoxDecl, labels: &Labels) -> String {
     signature(decl, labels, |label| labels[label].name.clone())
@@ -36,7 +55,8 @@ pub fn prototype(decl: &BoxDecl, labels: &Labels) -> String {
 
 fn signature(decl: &BoxDecl, labels: &Labels, name: impl Fn(Label) -> String) -> String {
     let inputs = decl.input.as_deref().unwrap_or_default();
-    format!("void *{}({})", decl.name, parameters(inputs, labels, name))
+    let words = Words::of(decl);
+    format!("{} *{}({})", words.handle, decl.name, parameters(&words, inputs, labels, name))
 }
 
 fn declare(decl: &BoxDecl, labels: &Labels) -> String {
@@ -49,22 +69,32 @@ fn declare(decl: &BoxDecl, labels: &Labels) -> String {
         };
         format!("{kind}_{}", labels[label].name)
     };
-    let mut text = format!("\n{};\n", signature(decl, labels, name));
+    let (words, prototype) = (Words::of(decl), signature(decl, labels, name));
+    let mut text = match decl.interface {
+        Interface::C4SNet => format!("\n{prototype};\n"),
+        Interface::Raw => format!("\n/* {prototype}, with pointers of any type */\n"),
+    };
     for (output, variant) in decl.outputs.iter().zip(1..) {
         let values: String = output.iter().map(|&label| format!(", {}", name(label))).collect();
         text += &format!(
-            "\nstatic inline void snet_emit_{}_{variant}({})\n{{\n  C4SNetOut(hnd, {variant}{values});\n}}\n",
+            "\nstatic inline void snet_emit_{}_{variant}({})\n{{\n  {}(hnd, {variant}{values});\n}}\n",
             decl.name,
-            parameters(output, labels, name)
+            parameters(&words, output, labels, name),
+            words.emit
         );
     }
     text
 }
 
-fn parameters(list: &[Label], labels: &Labels, name: impl Fn(Label) -> String) -> String {
+fn parameters(
+    words: &Words,
+    list: &[Label],
+    labels: &Labels,
+    name: impl Fn(Label) -> String,
+) -> String {
     let parameter = |&label: &Label| match labels[label].kind {
-        LabelKind::Field => format!(", c4snet_data_t *{}", name(label)),
+        LabelKind::Field => format!(", {} *{}", words.field, name(label)),
         LabelKind::Tag | LabelKind::BindingTag => format!(", int {}", name(label)),
     };
-    format!("void *hnd{}", list.iter().map(parameter).collect::<String>())
+    format!("{} *hnd{}", words.handle, list.iter().map(parameter).collect::<String>())
 }

@@ -11,6 +11,8 @@ pub const LIB_DIR: &str = "lib";
 pub const MISC_DIR: &str = "misc";
 pub const RUNTIME_NAME: &str = "libsnet.a";
 pub static RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libsnet.a"));
+const EMBEDDING_HEADER: (&str, &str) =
+    ("snet.h", include_str!(concat!(env!("OUT_DIR"), "/snet.h")));
 
 #[derive(Hash)]
 pub struct File {
@@ -27,7 +29,7 @@ pub fn headers() -> impl Iterator<Item = File> {
         bytes: text.as_bytes(),
         mode: DATA,
     };
-    snet_data::HEADERS.iter().map(header)
+    snet_data::HEADERS.iter().chain([&EMBEDDING_HEADER, &crate::raw::HEADER]).map(header)
 }
 
 pub fn everything() -> impl Iterator<Item = File> {

@@ -25,9 +25,6 @@ pub struct LegacyArgs {
     /// Only `nodist` can be built
     #[arg(long, value_name = "NAME", value_parser = ["nodist", "mpi", "scc", "zmq"])]
     distrib: Option<String>,
-    /// Only `C4SNet` can be built
-    #[arg(long, value_name = "NAME", value_parser = ["C4SNet", "SAC4SNet"])]
-    interface: Option<String>,
     /// The same as `--emit net`, whatever the phase
     #[arg(short = 'b', value_name = "PHASE[:STEP]", value_parser = phase)]
     pub stop_after: Option<u8>,
@@ -83,26 +80,22 @@ impl LegacyArgs {
     }
 
     fn refusal(&self) -> Option<&'static str> {
-        Some(match (self.distrib.as_deref(), self.interface.as_deref()) {
+        Some(match self.distrib.as_deref() {
             _ if self.c_source => {
                 "`-C` is not supported: networks become machine code, never C\n\
                  help: use `-c` for an object, or `--emit net|flow|clif` to read a stage"
             }
-            (Some("scc"), _) => {
+            Some("scc") => {
                 "`-distrib scc` is not supported: it needs Intel's discontinued SCC chip\n\
                  help: use `-distrib nodist`, which runs on all cores of one machine"
             }
-            (Some("zmq"), _) => {
+            Some("zmq") => {
                 "`-distrib zmq` is not supported: the runtime has no ZeroMQ transport\n\
                  help: use `-distrib nodist`, which runs on all cores of one machine"
             }
-            (Some("mpi"), _) => {
+            Some("mpi") => {
                 "`-distrib mpi` is not supported: the runtime has no MPI transport\n\
                  help: use `-distrib nodist`, which runs on all cores of one machine"
-            }
-            (_, Some("SAC4SNet")) => {
-                "the interface `SAC4SNet` is not supported: it needs the SaC compiler's libraries\n\
-                 help: call the SaC code from a C box, with the interface `C4SNet`"
             }
             _ => return None,
         })

@@ -16,6 +16,7 @@ mod native;
 mod objects;
 mod opt;
 mod output;
+mod raw;
 mod report;
 mod run;
 mod scratch;

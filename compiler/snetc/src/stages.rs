@@ -31,7 +31,15 @@ pub struct Network {
 }
 
 pub fn check(args: &CheckArgs) -> Result<()> {
-    output::print(format!("{}\n", analyse(&args.file, &args.source)?.signature))
+    let (Some(old), Some(new)) = (&args.replace, &args.with) else {
+        return output::print(format!("{}\n", analyse(&args.file, &args.source)?.signature));
+    };
+    let comparison = snet_sema::compare(&args.file, &options(&args.source), old, new);
+    if comparison.signatures.is_none() || args.source.verbosity().shows_warnings() {
+        report::say(comparison.diagnostics.render(&comparison.sources, report::colour()));
+    }
+    let [was, is] = comparison.signatures.ok_or(Error::Reported)?;
+    output::print(format!("{old}: {was}\n{new}: {is}\n`{new}` may replace `{old}`\n"))
 }
 
 pub fn options(args: &SourceArgs) -> snet_sema::Options {
@@ -40,7 +48,8 @@ pub fn options(args: &SourceArgs) -> snet_sema::Options {
         defines: args.defines.clone(),
         include_dirs: args.include_dirs.clone(),
         metadata_files: args.metadata.clone(),
-        ..Default::default()
+        dialect: args.dialect.into(),
+        interface: args.interface,
     }
 }
 

@@ -5,6 +5,7 @@ mod conformance;
 mod leaks;
 mod microgrid;
 mod oracle;
+mod papers;
 mod promises;
 mod random;
 mod support;

@@ -154,7 +154,7 @@ net top connect f;"
     );
     for prelude in ["\n", "#define UNUSED\n"] {
         let unit = analyse(&format!("{prelude}{boxed}")).inline_boxes.unwrap();
-        let folder = folder(&[("unit.c", unit.as_bytes()), ("C4SNet.h", b"")]);
+        let folder = folder(&[("unit.c", unit.as_bytes()), ("C4SNet.h", b""), ("snetout.h", b"")]);
         let mut compiler = Command::new("cc");
         compiler.args(["-fsyntax-only", "-I.", "unit.c"]).current_dir(folder.path());
         let errors = String::from_utf8(compiler.output().unwrap().stderr).unwrap();

@@ -191,9 +191,31 @@ fn combinators_are_spelt_in_the_dialect_of_the_source() {
 
 #[test]
 fn observers_are_drawn() {
-    let source = r#"<metadata><box name="f"><observer>
-                      <type value="after"/><file value="seen.xml"/>
-                    </observer></box></metadata>
+    let source = r#"<metadata><box name="f"><observer/>
+                      <observer_type value="after"/><observer_file value="seen.xml"/>
+                    </box></metadata>
                     box f((a) -> (b)); net n connect f;"#;
     assert_eq!(draw_text(source, "").contents("observer"), ["observer after f"]);
+}
+
+#[test]
+fn any_three_combinators_nest_without_overlaps() {
+    let forms = [
+        "(_ .. f .. [{<n>} -> {<n=n+1>}])",
+        "(_ | g)",
+        "(g || [] || _)",
+        "(_ * {<n>} if <n % 1000 == 1 || n % 1000 == 2 || n % 1000 == 3>, {<n>} if <n < 0>)",
+        "(_ \\ {<n>} if <n % 1000 == 1 || n % 1000 == 2 || n % 1000 == 3>)",
+        "(_ !! <n>)",
+        "(_ @ 1)",
+    ];
+    let boxes = "box f((<n>) -> (<n>)); box g((a, <n>) -> (<n>));";
+    for (outer, core) in forms.iter().flat_map(|form| [(form, "[]"), (form, "f")]) {
+        let pairs = forms.iter().flat_map(|a| forms.map(|b| a.replace('_', b)));
+        let row = Vec::from_iter(pairs.map(|it| outer.replace('_', &it).replace('_', core)));
+        let source = format!("{boxes} net n ({{a, <n>}} -> ...) connect {};", row.join(" | "));
+        for flags in ["--width 400", "--width 2000", "--optimised"] {
+            draw_text(&source, flags);
+        }
+    }
 }
