@@ -114,6 +114,20 @@ fn a_fast_producer_is_held_back() {
 }
 
 #[test]
+fn memory_does_not_grow_with_the_input() {
+    let program = build(
+        "[{<s>} -> {<s>}; {<i=1>}]
+         .. ([| {<s>}, {<i>} |] .. ([] | [{<s>, <i>} ->
+               if <s < 20000> then {<k=s>}; {<s=s+i>}; {<i>} else {<k=s>}])) * {<k>}
+         .. [{<k>} -> {<k>, <a>}; {<k>, <b>}]
+         .. ([| {<a>}, {<b>} |] * {<a>, <b>}) !! <k>
+         .. [{<a>, <b>, <k>} -> if <k % 10000 == 0> then {<k>} else ]",
+    );
+    let job = program.on(1).args(["--set", "memory.heap_mib=1"]);
+    job.run("{<s=1>}").succeeded().wrote("{<k=10000>}\n{<k=20000>}");
+}
+
+#[test]
 fn an_endless_loop_starves_no_input() {
     let program = build("([{<n>} -> {<n>}] .. copy) * {<n>} if <n == 1> .. copy");
     let job = program.on(1).args(["--set", "program.walkers=1", "--max-cycles", "2000000"]);
