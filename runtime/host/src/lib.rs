@@ -1,0 +1,17 @@
+//! How a running network deals with its user: messages, observers, traces and `-c`.
+//!
+//! All of it works from a [`Plan`](snet_abi::Plan), so that every target uses the same words.
+
+#![forbid(unsafe_code)]
+
+mod concurrency;
+pub mod console;
+pub mod fault;
+mod observers;
+pub mod timeline;
+mod waiting;
+pub mod words;
+
+pub use concurrency::Concurrency;
+pub use observers::{Observers, write_observation};
+pub use waiting::WaitingCells;

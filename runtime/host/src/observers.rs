@@ -1,0 +1,144 @@
+//! What observers say, and where. Observers with the same destination share a connection.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Write};
+use std::net::{TcpStream, ToSocketAddrs};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use snet_abi::{Destination, ObserverPlan, Plan};
+use snet_formats::{Item, Mode, Observation};
+
+use crate::{console, words};
+
+/// A peer that neither accepts nor reads for this long counts as dead.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// Appends an observer's message about one record.
+pub fn write_observation(
+    plan: &Plan,
+    observer: &ObserverPlan,
+    mode: Mode,
+    items: &mut [Item],
+    messages: &mut Vec<u8>,
+) {
+    let (side, position) = (if observer.after { "after" } else { "before" }, &observer.position);
+    if observer.destination == Destination::Log {
+        let (site, record) = (words::site(plan, observer.site), words::record(items, []));
+        _ = writeln!(messages, "{site}: {side} {position}: {record}");
+    } else {
+        let &ObserverPlan { oid, shows_tags, shows_fields, .. } = observer;
+        let code = observer.code.as_deref();
+        Observation { oid, position, side, code, shows_tags, shows_fields }
+            .write(messages, mode, items);
+    }
+}
+
+#[derive(Default)]
+enum Link {
+    #[default]
+    Unopened,
+    File(File),
+    Socket(BufReader<TcpStream>),
+    /// The user has had a notice.
+    Lost,
+}
+
+#[derive(Default)]
+pub struct Observers(Mutex<BTreeMap<Destination, Arc<Mutex<Link>>>>);
+
+impl Observers {
+    /// Sends messages. An interactive observer then waits for one answer, for as long as its peer
+    /// lives and `is_wanted` holds. The user gets a notice of a lost peer, and of a slow one.
+    pub fn send(
+        &self,
+        plan: &Plan,
+        observer: &ObserverPlan,
+        messages: &[u8],
+        is_wanted: impl Fn() -> bool,
+        notice: impl Fn(&str),
+    ) {
+        let link = self.0.lock().unwrap().entry(observer.destination.clone()).or_default().clone();
+        let mut link = link.lock().unwrap();
+        let site = words::site(plan, observer.site);
+        let name = || match &observer.destination {
+            Destination::File(path) => path.clone(),
+            Destination::Tcp { address, port } => format!("{address}:{port}"),
+            Destination::Log => "standard error".to_owned(),
+        };
+        let remind =
+            || notice(&format!("{site}: waiting for the observer at {} to answer", name()));
+        let sent = transmit(&mut link, &observer.destination, messages);
+        let answered = sent.and_then(|()| match &mut *link {
+            Link::Socket(socket) if observer.interactive => await_answer(socket, is_wanted, remind),
+            _ => Ok(()),
+        });
+        if let Err(error) = answered {
+            *link = Link::Lost;
+            let (name, error) = match error.kind() {
+                io::ErrorKind::WouldBlock => (name(), "the peer has stopped reading".to_owned()),
+                _ => (name(), error.to_string()),
+            };
+            notice(&format!(
+                "{site}: cannot reach the observer at {name}: {error}; the run goes on without it"
+            ));
+        }
+    }
+}
+
+fn transmit(link: &mut Link, destination: &Destination, messages: &[u8]) -> io::Result<()> {
+    if let Link::Unopened = link {
+        *link = match destination {
+            Destination::File(path) => {
+                Link::File(File::options().append(true).create(true).open(path)?)
+            }
+            Destination::Tcp { address, port } => {
+                Link::Socket(BufReader::new(connect(address, *port)?))
+            }
+            Destination::Log => {
+                return console::without_progress(|| io::stderr().write_all(messages));
+            }
+        };
+    }
+    match link {
+        Link::File(file) => file.write_all(messages),
+        Link::Socket(socket) => socket.get_mut().write_all(messages),
+        Link::Unopened | Link::Lost => Ok(()),
+    }
+}
+
+fn connect(address: &str, port: u16) -> io::Result<TcpStream> {
+    let mut result = Err(io::ErrorKind::AddrNotAvailable.into());
+    for address in (address, port).to_socket_addrs()? {
+        result = result.or_else(|_| TcpStream::connect_timeout(&address, PATIENCE));
+    }
+    let socket = socket2::Socket::from(result?);
+    socket.set_tcp_nodelay(true)?;
+    socket.set_write_timeout(Some(PATIENCE))?;
+    socket.set_read_timeout(Some(Duration::from_secs(1)))?;
+    socket.set_tcp_keepalive(
+        &socket2::TcpKeepalive::new().with_time(PATIENCE).with_interval(PATIENCE),
+    )?;
+    Ok(socket.into())
+}
+
+/// Waits for an `<observer ...>` tag. A person may be answering, so a long silence only calls `remind`.
+fn await_answer(
+    socket: &mut BufReader<TcpStream>,
+    is_wanted: impl Fn() -> bool,
+    remind: impl FnOnce(),
+) -> io::Result<()> {
+    let (mut tag, began, mut remind) = (Vec::new(), Instant::now(), Some(remind));
+    while is_wanted() {
+        remind.take_if(|_| began.elapsed() >= PATIENCE).into_iter().for_each(|remind| remind());
+        match socket.read_until(b'>', &mut tag) {
+            Ok(_) if !tag.ends_with(b">") => return Err(io::Error::other("the peer has hung up")),
+            Ok(_) if tag.trim_ascii_start().starts_with(b"<observer") => break,
+            Ok(_) => tag.clear(),
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
+}

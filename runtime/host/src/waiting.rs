@@ -1,0 +1,70 @@
+//! What the synchrocells of a station hold, with like cells counted together.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use snet_abi::{Plan, StationPlan};
+
+use crate::words;
+
+/// How many of a group of like cells are shown.
+const EXAMPLES: usize = 3;
+
+/// Cells that wait for the same patterns.
+#[derive(Default)]
+struct Group {
+    cells: usize,
+    /// What the cells with the lowest split values hold.
+    examples: Vec<(Vec<i32>, String)>,
+}
+
+#[derive(Default)]
+pub struct WaitingCells {
+    /// By the slots that are empty.
+    groups: BTreeMap<Vec<usize>, Group>,
+}
+
+impl WaitingCells {
+    /// Counts a cell in the replica with these split values. `show` gives the records that it holds.
+    pub fn add(&mut self, missing: &[usize], keys: &[i32], show: impl FnOnce() -> Vec<String>) {
+        let group = self.groups.entry(missing.to_vec()).or_default();
+        group.cells += 1;
+        let at = group.examples.partition_point(|(other, _)| other[..] <= *keys);
+        if at < EXAMPLES {
+            group.examples.insert(at, (keys.to_vec(), show().join(" and ")));
+            group.examples.truncate(EXAMPLES);
+        }
+    }
+
+    /// One for each group of like cells.
+    pub fn messages(&self, plan: &Plan, station: &StationPlan) -> Vec<String> {
+        let Some(cell) = words::cell_of(station) else { return Vec::new() };
+        let describe = |(missing, group): (&Vec<usize>, &Group)| {
+            let patterns: Vec<_> =
+                missing.iter().map(|&slot| words::pattern(plan, &cell.patterns[slot])).collect();
+            let subject = match group.cells {
+                1 => "a synchrocell still waits".to_owned(),
+                cells => format!("{cells} synchrocells still wait"),
+            };
+            let site = words::site(plan, cell.site);
+            let mut text = format!("{site}: {subject} for {}", patterns.join(" and "));
+            for (keys, records) in &group.examples {
+                let tag = |(&label, key): (&u32, &i32)| {
+                    format!("{}={key}>", words::label(plan, label).trim_end_matches('>'))
+                };
+                let tags: Vec<_> = station.split_tags.iter().zip(keys).map(tag).collect();
+                let holder = match (tags.is_empty(), group.cells) {
+                    (false, _) => format!("replica {}", tags.join(" ")),
+                    (true, 1) => "it".to_owned(),
+                    (true, _) => "one".to_owned(),
+                };
+                _ = write!(text, "\n  {holder} holds {records}");
+            }
+            if group.cells > group.examples.len() {
+                _ = write!(text, "\n  and {} more", group.cells - group.examples.len());
+            }
+            text
+        };
+        self.groups.iter().map(describe).collect()
+    }
+}
