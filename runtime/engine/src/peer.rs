@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
 use std::net::{TcpStream, ToSocketAddrs};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use snet_abi::Destination;
 
@@ -43,23 +43,31 @@ impl Peer {
     /// Sends messages, and then waits for one answer if `interactive` and the peer can give one.
     pub fn send(&self, run: &Run, site: u32, messages: &[u8], interactive: bool) {
         let mut link = self.link.lock().unwrap();
-        if let Err(error) = self.exchange(run, &mut link, messages, interactive) {
+        if let Err(error) = self.exchange(run, site, &mut link, messages, interactive) {
             *link = Link::Lost;
-            let name = match &self.destination {
-                Destination::File(path) => path.clone(),
-                Destination::Tcp { address, port } => format!("{address}:{port}"),
-                Destination::Log => "standard error".to_owned(),
+            let (site, name) = (run.network.site(site), self.name());
+            let error = match error.kind() {
+                io::ErrorKind::WouldBlock => "the peer has stopped reading".to_owned(),
+                _ => error.to_string(),
             };
-            let site = run.network.site(site);
             run.host.notice(&format!(
                 "{site}: cannot reach the observer at {name}: {error}; the run goes on without it"
             ));
         }
     }
 
+    fn name(&self) -> String {
+        match &self.destination {
+            Destination::File(path) => path.clone(),
+            Destination::Tcp { address, port } => format!("{address}:{port}"),
+            Destination::Log => "standard error".to_owned(),
+        }
+    }
+
     fn exchange(
         &self,
         run: &Run,
+        site: u32,
         link: &mut Link,
         messages: &[u8],
         interactive: bool,
@@ -79,7 +87,11 @@ impl Peer {
             Link::File(file) => file.write_all(messages),
             Link::Socket(socket) => {
                 socket.get_mut().write_all(messages)?;
-                if interactive { await_answer(run, socket) } else { Ok(()) }
+                let remind = || {
+                    let (site, name) = (run.network.site(site), self.name());
+                    run.host.notice(&format!("{site}: waiting for the observer at {name} to answer"));
+                };
+                if interactive { await_answer(run, socket, remind) } else { Ok(()) }
             }
             Link::Unopened | Link::Lost => Ok(()),
         }
@@ -101,10 +113,16 @@ fn connect(address: &str, port: u16) -> io::Result<TcpStream> {
     Ok(socket.into())
 }
 
-/// Waits for an `<observer ...>` tag, for as long as the peer lives and the run is wanted.
-fn await_answer(run: &Run, socket: &mut BufReader<TcpStream>) -> io::Result<()> {
-    let mut tag = Vec::new();
+/// Waits for an `<observer ...>` tag, for as long as the peer lives and the run is wanted. A person
+/// may be answering, so a long silence only calls `remind`.
+fn await_answer(
+    run: &Run,
+    socket: &mut BufReader<TcpStream>,
+    remind: impl FnOnce(),
+) -> io::Result<()> {
+    let (mut tag, began, mut remind) = (Vec::new(), Instant::now(), Some(remind));
     while !run.is_cancelled() {
+        remind.take_if(|_| began.elapsed() >= PATIENCE).into_iter().for_each(|remind| remind());
         match socket.read_until(b'>', &mut tag) {
             Ok(_) if !tag.ends_with(b">") => return Err(io::Error::other("the peer has hung up")),
             Ok(_) if tag.trim_ascii_start().starts_with(b"<observer") => break,

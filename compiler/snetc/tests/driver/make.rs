@@ -71,7 +71,7 @@ fn goals_are_words() {
     for (goals, programs) in [
         ("all", "double-pthread-nodist other-pthread-nodist"),
         ("lpel_hrc other nodist", "other-lpel_hrc-nodist"),
-        ("double front lpel", "double-lpel-nodist double-front-nodist"),
+        ("double front lpel", "double-front-nodist double-lpel-nodist"),
         ("other-lpel-nodist", "other-lpel-nodist"),
         ("front", ""),
     ] {

@@ -1,9 +1,9 @@
 //! A folder of files, and a shell in it.
 
-use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::{env, fs};
 
+use snet_tests::harness::{Finished, Job};
 use tempfile::TempDir;
 
 pub const DOUBLE_NET: &str = "net double { box twice((<n>) -> (<m>)); } connect twice;\n";
@@ -37,6 +37,13 @@ impl Project {
         Project::new(&[("double.snet", DOUBLE_NET), ("boxes.c", TWICE_C)])
     }
 
+    /// A copy of a folder of the repository.
+    pub fn copy_of(folder: &str) -> Project {
+        let project = Project::new(&[]);
+        project.quietly(&format!("cp -r '{}/.' .", repository().join(folder).display()));
+        project
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.root.path().join("work").join(name)
     }
@@ -51,28 +58,25 @@ impl Project {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
-    /// Runs a script that stops at its first failure, with `snetc` on the path.
+    /// A script that stops at its first failure, with `snetc` on the path.
+    pub fn job(&self, script: &str) -> Job {
+        let bin = Path::new(env!("CARGO_BIN_EXE_snetc")).parent().unwrap();
+        let root = self.root.path().display();
+        let own = [
+            format!("PATH={}:{}", bin.display(), env::var("PATH").unwrap()),
+            format!("XDG_CACHE_HOME={root}/cache"),
+            format!("TMPDIR={root}/tmp"),
+        ];
+        let kept = ["HOME", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN"]
+            .into_iter()
+            .filter_map(|name| Some(format!("{name}={}", env::var(name).ok()?)));
+        let shell = Job::new("env").arg("-i").args(own).args(kept).args(["sh", "-ec", script]);
+        shell.in_folder(&self.path(""))
+    }
+
     pub fn sh(&self, script: &str) -> Outcome {
-        let bin = Path::new(env!("CARGO_BIN_EXE_snetc")).parent().unwrap().to_owned();
-        let inherited = std::env::var_os("PATH").unwrap();
-        let path = std::env::join_paths([bin].into_iter().chain(std::env::split_paths(&inherited)));
-        let mut shell = Command::new("sh");
-        shell
-            .args(["-ec", script])
-            .current_dir(self.path(""))
-            .env_clear()
-            .env("PATH", path.unwrap());
-        for variable in ["HOME", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN"] {
-            shell.envs(std::env::var_os(variable).map(|value| (variable, value)));
-        }
-        shell.env("XDG_CACHE_HOME", self.root.path().join("cache"));
-        let output = shell.env("TMPDIR", self.root.path().join("tmp")).output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Outcome {
-            status: output.status.code(),
-            stdout: text(output.stdout),
-            stderr: text(output.stderr),
-        }
+        let Finished { status, stdout, stderr, .. } = self.job(script).run("");
+        Outcome { status: status.code(), stdout, stderr }
     }
 
     /// Asserts success.
@@ -89,6 +93,13 @@ impl Project {
         let outcome = self.ok(script);
         assert_eq!(outcome.stderr, "", "{script}");
         outcome.stdout
+    }
+
+    /// Like `quietly`, for a program that must free even what it could still reach.
+    #[track_caller]
+    pub fn under_valgrind(&self, command: &str) -> String {
+        let leaks = "--leak-check=full --show-leak-kinds=all --errors-for-leak-kinds=all";
+        self.quietly(&format!("exec valgrind -q --fair-sched=yes --error-exitcode=99 {leaks} {command}"))
     }
 
     /// Asserts this status and that standard error has all these parts, and gives the latter.
@@ -112,6 +123,22 @@ impl Project {
         let found = self.quietly("find . -mindepth 1 | cut -c3- | sort; ls -A \"$TMPDIR\"");
         assert_eq!(found.trim_end().replace('\n', " "), files);
     }
+}
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
+}
+
+/// Polls until there is a result.
+#[track_caller]
+pub fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
+    for _ in 0..12_000 {
+        match attempt() {
+            Some(result) => return result,
+            None => std::thread::sleep(std::time::Duration::from_millis(10)),
+        }
+    }
+    panic!("it has not happened in two minutes")
 }
 
 #[track_caller]

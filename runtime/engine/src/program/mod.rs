@@ -11,6 +11,8 @@ mod streams;
 mod timeline;
 
 use std::ffi::{CStr, OsStr, OsString, c_char, c_int};
+use std::fs::File;
+use std::io::IsTerminal;
 use std::os::unix::ffi::OsStrExt;
 use std::slice;
 use std::sync::Arc;
@@ -37,6 +39,21 @@ struct Program {
     ended: Gate<()>,
     began: Instant,
     flags: Flags,
+    trace_file: Option<File>,
+}
+
+impl Program {
+    /// Gives the profile and the trace, if the flags ask for them.
+    fn account(&self, run: &Run, snapshots: &[Snapshot]) -> Result<(), String> {
+        if self.flags.profile {
+            console::tell(&profile::table(run, snapshots, self.began.elapsed()));
+        }
+        let Some((file, path)) = self.trace_file.as_ref().zip(self.flags.trace.as_ref()) else {
+            return Ok(());
+        };
+        timeline::write(run, file)
+            .map_err(|error| format!("cannot write {}: {error}", path.display()))
+    }
 }
 
 impl Host for Program {
@@ -102,16 +119,17 @@ fn main(words: Vec<OsString>, network: Network) -> Result<c_int, (c_int, String)
 }
 
 fn run(flags: Flags, network: Network) -> Result<c_int, String> {
-    let (source, sink) = streams::open(&flags)?;
-    let trace_file = flags.trace.as_deref().map(streams::create).transpose()?;
+    signals::survive_early_requests();
+    let (source, sink, trace_file) = streams::open(&flags)?;
     let (input, output) = (Input::new()?, Output::new(sink, flags.to.or(flags.from)));
-    let program =
-        Arc::new(Program { input, output, ended: Gate::default(), began: Instant::now(), flags });
+    let (ended, began) = (Gate::default(), Instant::now());
+    let program = Arc::new(Program { input, output, ended, began, flags, trace_file });
     crash::install();
     let run = Run::start(network, program.flags.settings.clone(), program.clone())?;
     spawn("snet-writer", &program, &run, |program, run| program.output.write_for_ever(run))?;
     signals::install(&program, &run)?;
-    if console::is_terminal() {
+    // The line would erase what a user is typing.
+    if console::is_terminal() && !source.file.is_terminal() {
         spawn("snet-progress", &program, &run, show_progress)?;
     }
 
@@ -120,17 +138,11 @@ fn run(flags: Flags, network: Network) -> Result<c_int, String> {
     program.ended.wait();
     program.output.finish(&run);
     signals::run_has_ended();
+    console::end_progress();
 
     let snapshots = inspect(&run, Duration::MAX);
     report_waiting_cells(&run, &snapshots, "warning");
-    if program.flags.profile {
-        console::tell(&profile::table(&run, &snapshots, program.began.elapsed()));
-    }
-    if let Some((file, path)) = trace_file.zip(program.flags.trace.as_deref()) {
-        timeline::write(&run, file)
-            .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
-    }
-    console::end_progress();
+    program.account(&run, &snapshots)?;
     Ok(if run.fault().is_some() { FAILED } else { 0 })
 }
 

@@ -55,16 +55,17 @@ pub fn table(run: &Run, snapshots: &[Snapshot], elapsed: Duration) -> String {
     let busy = run.pool.busy_times().sum::<Duration>().as_secs_f64().max(f64::MIN_POSITIVE);
     let seconds = |row: &Row| row.totals.nanos as f64 / 1e9;
     let mut text = format!("profile of `{}`: {wall:.3} s, -w {workers}\n", run.network.plan.name);
+    let width = rows.iter().map(|((what, _), _)| what.len()).max().unwrap_or(0);
     for ((what, site), row) in &rows {
         let Totals { records, emitted, .. } = row.totals;
         let counts = match row.occupancy {
             Some((peak, held)) => format!("{peak:>10} peak  {held:>10} left"),
             None if what.starts_with("box ") => format!("{records:>10} calls {emitted:>10} out "),
-            None => format!("{records:>10} records{:14}", ""),
+            None => format!("{records:>10} records{:13}", ""),
         };
         _ = writeln!(
             text,
-            "{:6.1}% {:8.3} s {counts}  {what}   {site}",
+            "{:6.1}% {:8.3} s {counts}  {what:width$}  {site}",
             100.0 * seconds(row) / busy,
             seconds(row)
         );

@@ -17,10 +17,16 @@ const PATIENCE: Duration = Duration::from_secs(1);
 
 static RUNNING: Mutex<Option<(Arc<Program>, Arc<Run>)>> = Mutex::new(None);
 
+/// Opening a socket or a pipe may take long, and SIGUSR1 must not end the program meanwhile.
+pub fn survive_early_requests() {
+    // SAFETY: this installs no handler.
+    unsafe { libc::signal(SIGUSR1, libc::SIG_IGN) };
+}
+
 pub fn install(program: &Arc<Program>, run: &Arc<Run>) -> Result<(), String> {
     *RUNNING.lock().unwrap() = Some((program.clone(), run.clone()));
     // SAFETY: the function may run at any time.
-    unsafe { libc::atexit(write_finished_results) };
+    unsafe { libc::atexit(at_exit) };
     let mut signals = Signals::new([SIGINT, SIGTERM, SIGUSR1])
         .map_err(|error| format!("cannot start: {error}"))?;
     super::spawn("snet-signals", program, run, move |program, run| {
@@ -28,7 +34,9 @@ pub fn install(program: &Arc<Program>, run: &Arc<Run>) -> Result<(), String> {
             if signal == SIGUSR1 {
                 report(program, run);
             } else {
-                write_finished_results();
+                if write_finished_results() {
+                    account_so_far(program, run);
+                }
                 die_of(signal);
             }
         }
@@ -45,9 +53,15 @@ pub fn die_of(signal: c_int) -> ! {
     signal_hook::low_level::exit(FAILED)
 }
 
-/// For a signal, or a box that calls `exit`. Leaves the output at the end of a record, and locked.
-extern "C" fn write_finished_results() {
-    let Some((program, run)) = RUNNING.lock().unwrap().take() else { return };
+/// For a box that calls `exit`.
+extern "C" fn at_exit() {
+    write_finished_results();
+    console::end_progress();
+}
+
+/// Leaves the output at the end of a record, and locked. Returns whether the run was still going.
+fn write_finished_results() -> bool {
+    let Some((program, run)) = RUNNING.lock().unwrap().take() else { return false };
     let (done, waiting) = mpsc::channel();
     _ = super::spawn("snet-last-write", &program, &run, move |program, run| {
         std::thread::sleep(SETTLE);
@@ -56,6 +70,16 @@ extern "C" fn write_finished_results() {
         _ = done.send(());
     });
     _ = waiting.recv_timeout(PATIENCE);
+    true
+}
+
+fn account_so_far(program: &Program, run: &Run) {
+    if program.flags.profile || program.flags.trace.is_some() {
+        console::say("note", "interrupted; the calls under way are not accounted for");
+        if let Err(message) = program.account(run, &super::inspect(run, PATIENCE)) {
+            console::say("error", &message);
+        }
+    }
 }
 
 fn report(program: &Program, run: &Run) {

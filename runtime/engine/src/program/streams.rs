@@ -22,20 +22,34 @@ pub struct Sink {
     pub may_close: bool,
 }
 
-pub fn open(flags: &Flags) -> Result<(Source, Sink), String> {
+/// The third is the file for the trace. The output comes last, so that a mistake leaves it as it was.
+pub fn open(flags: &Flags) -> Result<(Source, Sink, Option<File>), String> {
     let source = source(&flags.input)?;
     let output = if let Endpoint::File(path) = &flags.output { Some(path) } else { None };
-    let identity = |data: fs::Metadata| data.is_file().then(|| (data.dev(), data.ino()));
-    let input = source.file.metadata().ok().and_then(identity);
-    for path in output.into_iter().chain(&flags.trace) {
-        if input.is_some() && input == fs::metadata(path).ok().and_then(identity) {
-            return Err(format!("{} is the input; writing to it would destroy it", path.display()));
+    let identity = |data: io::Result<fs::Metadata>| {
+        data.ok().filter(fs::Metadata::is_file).map(|data| (data.dev(), data.ino()))
+    };
+    let refuse = |path: &Path, other, role| match other {
+        Some(other) if identity(fs::metadata(path)) == Some(other) => {
+            Err(format!("{} is the {role}; writing to it would destroy it", path.display()))
         }
+        _ => Ok(()),
+    };
+    for path in output.into_iter().chain(&flags.trace) {
+        refuse(path, identity(source.file.metadata()), "input")?;
     }
-    Ok((source, sink(&flags.output)?))
+    let spares_output = || {
+        let mut both = flags.trace.iter().zip(output);
+        both.try_for_each(|(trace, output)| refuse(trace, identity(fs::metadata(output)), "output"))
+    };
+    spares_output()?;
+    let trace = flags.trace.as_deref().map(create).transpose()?;
+    // Two names of a new file can be compared only once it exists.
+    spares_output()?;
+    Ok((source, sink(&flags.output)?, trace))
 }
 
-pub fn create(path: &Path) -> Result<File, String> {
+fn create(path: &Path) -> Result<File, String> {
     File::create(path).map_err(|error| format!("cannot write {}: {error}", path.display()))
 }
 

@@ -9,7 +9,7 @@ use super::{console, profile};
 use crate::run::Run;
 use crate::trace::{Event, MAX_EVENTS, Trace};
 
-pub fn write(run: &Run, file: File) -> io::Result<()> {
+pub fn write(run: &Run, file: &File) -> io::Result<()> {
     let events = run.trace.as_ref().map(Trace::take).unwrap_or_default();
     if events.dropped > 0 {
         let dropped = events.dropped;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use snet_sema::{Analysis, Dialect, Options};
 
-use crate::project::Project;
+use crate::project::{Project, repository};
 
 pub struct Source {
     pub path: PathBuf,
@@ -24,10 +24,6 @@ impl Source {
 
 fn analyse(path: &Path, dialect: Dialect) -> Analysis {
     snet_sema::analyse(path, &Options { dialect, ..Options::default() })
-}
-
-pub fn repository() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
 }
 
 /// A copy that a test may change.

@@ -2,9 +2,9 @@
 
 use snet_net::Term;
 
-use super::corpus::{corpus, repository};
+use super::corpus::corpus;
 use super::picture::Picture;
-use crate::project::{Project, assert_has};
+use crate::project::{Project, assert_has, repository};
 
 const NESTED: &str = "\
 net top {
