@@ -55,4 +55,9 @@ impl Parcel {
     pub fn new(target: u32, order: u32, lane: LaneKey, batch: Batch) -> Parcel {
         Parcel { target, order, lane, batch, sifted: false }
     }
+
+    /// Whether the two may become one.
+    pub fn goes_with(&self, other: &Parcel) -> bool {
+        (self.target, self.order, &self.lane) == (other.target, other.order, &other.lane)
+    }
 }

@@ -41,7 +41,7 @@ impl Started {
         for mut parcel in parcels {
             let at = self.held.partition_point(|held| held.order <= parcel.order);
             let last = self.held[..at].last_mut();
-            if let Some(last) = last.filter(|l| l.order == parcel.order && l.lane == parcel.lane) {
+            if let Some(last) = last.filter(|last| last.goes_with(&parcel)) {
                 let Some(batch) = last.batch.absorb(parcel.batch) else {
                     last.sifted &= parcel.sifted;
                     continue;
