@@ -63,10 +63,9 @@ static inline field_t move_all(const domain_t *cell, swarm_t *xv, const double *
     const int first = cell->first;
     const double low = first, high = first + cell->width;
     particle_t *end = xv->at + xv->count, *kept = end;
-    for (particle_t *next = end; next-- != xv->at;) {
-        particle_t moved = *next;
-        if (kick) moved = advance(moved, kick, first);
-        else disturb(&cell->setup.plasma, &moved);
+    for (particle_t *next = end; next != xv->at;) {
+        next--;
+        particle_t moved = kick ? advance(*next, kick, first) : disturb(&cell->setup.plasma, *next);
         if (moved.x >= low && moved.x < high) {
             *next = moved;
         } else {

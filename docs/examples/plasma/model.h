@@ -53,12 +53,11 @@ static inline void place(const plasma_t *plasma, layer_t layer, long long pair, 
     two[1] = (particle_t){x, -v};
 }
 
-/* The first disturbance. It is odd about the crowd's centre, so the mean field is zero. */
-static inline void disturb(const plasma_t *plasma, particle_t *particle)
+/* The ripple with which a run starts. */
+static inline particle_t disturb(const plasma_t *plasma, particle_t particle)
 {
-    layer_t crowd = layer(plasma, 1);
-    double phase = (particle->x - crowd.start - crowd.width / 2.0) / plasma->nodes;
-    particle->x += RIPPLE / spacing(plasma) * sin(2 * M_PI * phase);
+    particle.x += RIPPLE / spacing(plasma) * sin(2 * M_PI * particle.x / plasma->nodes);
+    return particle;
 }
 
 static inline double wrap(double x, int nodes)

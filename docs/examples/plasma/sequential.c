@@ -6,20 +6,27 @@
 #include "model.h"
 
 /* Fills in each node's acceleration, and returns the field's energy. */
-static double solve(const plasma_t *plasma, const double *rho, double *kick)
+static double solve(const plasma_t *plasma, const double *rho, int flux, double *kick)
 {
-    double left = 0, mean = 0, energy = 0;
+    double left = flux - rho[plasma->nodes], energy = 0;
     for (int j = 0; j < plasma->nodes; j++) {
-        kick[j] = left + rho[j] / 2;
-        left += rho[j];
-        mean += kick[j] / plasma->nodes;
-    }
-    for (int j = 0; j < plasma->nodes; j++) {
-        kick[j] = (kick[j] - mean) * acceleration(plasma);
+        double charge = rho[j] + (j == 0 ? rho[plasma->nodes] : 0);
+        kick[j] = (left + charge / 2) * acceleration(plasma);
+        left += charge;
         energy += energy_at_node(plasma, kick[j]);
     }
     kick[plasma->nodes] = kick[0];
     return energy;
+}
+
+/* Keeps a particle on the ring. `flux` counts those that pass position 0, and is the field there. */
+static inline particle_t confine(particle_t particle, int nodes, int *flux)
+{
+    if (particle.x < 0 || particle.x >= nodes) {
+        *flux += particle.x < 0 ? -1 : 1;
+        particle.x = wrap(particle.x, nodes);
+    }
+    return particle;
 }
 
 int main(int argc, char **argv)
@@ -46,24 +53,17 @@ int main(int argc, char **argv)
         for (long long pair = 0; pair < layer(&plasma, number).pairs; pair++, made += 2)
             place(&plasma, layer(&plasma, number), pair, particles + made);
     assign(particles, count, 1, ions, 0);
-    for (int i = 0; i < count; i++) {
-        disturb(&plasma, particles + i);
-        particles[i].x = wrap(particles[i].x, nodes);
-    }
+    int flux = 0;
+    for (int i = 0; i < count; i++) particles[i] = confine(disturb(&plasma, particles[i]), nodes, &flux);
 
     for (int t = 1; t <= steps; t++) {
         memcpy(rho, ions, (nodes + 1) * sizeof *rho);
         assign(particles, count, -1, rho, 0);
-        rho[0] += rho[nodes];
-        double charge = 0, energy = solve(&plasma, rho, kick);
-        for (int j = 0; j < nodes; j++) charge += rho[j];
+        double charge = 0, energy = solve(&plasma, rho, flux, kick);
+        for (int j = 0; j <= nodes; j++) charge += rho[j];
         printf("{charge=(double)%.17g, energy=(double)%.17g, <particles=%d>, <t=%d>}\n", charge,
                energy, count, t);
-        for (int i = 0; i < count; i++) {
-            particle_t moved = advance(particles[i], kick, 0);
-            if (moved.x < 0 || moved.x >= nodes) moved.x = wrap(moved.x, nodes);
-            particles[i] = moved;
-        }
+        for (int i = 0; i < count; i++) particles[i] = confine(advance(particles[i], kick, 0), nodes, &flux);
     }
 
     if (atoi(argv[5]))
