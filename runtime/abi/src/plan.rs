@@ -121,6 +121,8 @@ pub struct BoxPlan {
     pub name: String,
     pub site: u32,
     pub input: Vec<u32>,
+    /// Each variant's labels. Like those of the input, they are in their written order.
+    pub outputs: Vec<Vec<u32>>,
     /// The first of `variants` consecutive emit functions.
     pub emitters: u32,
     pub variants: u32,

@@ -232,7 +232,7 @@ impl Field {
 
     /// With one reference, and that borrowed mutably, nobody is left to raise the count.
     #[inline]
-    fn is_unique(&mut self) -> bool {
+    pub fn is_unique(&mut self) -> bool {
         // ORDERING: pairs with the Release in `drop`, which follows the other holders' last use.
         self.references.load(Acquire) == 1
     }

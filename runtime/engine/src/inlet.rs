@@ -5,10 +5,10 @@ use std::mem::take;
 use rustc_hash::FxHashMap;
 use snet_abi::{Kind, LabelKind};
 use snet_formats::{Item, Mode, Value};
+use snet_host::{fault, words};
 
 use crate::batch::{BUFFER_WORDS, Batch};
 use crate::courier::Courier;
-use crate::fault::show_items;
 use crate::parcel::{LaneKey, Parcel};
 use crate::record::Member;
 use crate::rest;
@@ -155,12 +155,7 @@ impl Inlet {
         self.bindings = 0;
         let items: Vec<_> =
             labels.iter().map(|(name, value)| Item { name, value: value.as_ref() }).collect();
-        let (record, plan) = (show_items(&items, []), &run.network.plan);
-        let mut inputs: Vec<_> =
-            plan.inputs.iter().take(8).map(|input| run.network.pattern(input)).collect();
-        inputs.extend((plan.inputs.len() > 8).then(|| "...".to_owned()));
-        let inputs = if inputs.is_empty() { "no input".to_owned() } else { inputs.join(" | ") };
-        format!("net `{}` takes {inputs}, and cannot take the record {record}", plan.name)
+        fault::refused(&run.network.plan, &words::record(&items, []))
     }
 
     pub fn is_empty(&self) -> bool {

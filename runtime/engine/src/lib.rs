@@ -13,7 +13,6 @@ mod keepers;
 mod monitor;
 mod network;
 mod parcel;
-mod peer;
 mod pool;
 mod program;
 mod record;

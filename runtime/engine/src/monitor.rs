@@ -49,7 +49,7 @@ impl Monitor {
         let mut watches = Vec::new();
         while !self.stopped.load(Relaxed) {
             if tick(run, &mut watches) {
-                std::thread::sleep(TICK);
+                self.alarm.wait_for(TICK);
                 continue;
             }
             self.asleep.store(true, Relaxed);

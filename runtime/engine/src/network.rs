@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::slice;
 use std::sync::Arc;
 
-use snet_abi::{LabelKind, Net, Plan, VERSION};
+use snet_abi::{Net, Plan, VERSION};
 
 use crate::record::Layout;
 
@@ -43,25 +43,5 @@ impl Network {
 
     pub fn common(&self) -> &Layout {
         &self.layouts[self.plan.common as usize]
-    }
-
-    pub fn site(&self, site: u32) -> &str {
-        &self.plan.sites[site as usize]
-    }
-
-    /// A label as the source spells it.
-    pub fn label(&self, label: u32) -> String {
-        let label = &self.plan.labels[label as usize];
-        match label.kind {
-            LabelKind::Field => label.name.clone(),
-            LabelKind::Tag => format!("<{}>", label.name),
-            LabelKind::BindingTag => format!("<#{}>", label.name),
-        }
-    }
-
-    /// Labels as a pattern in the source.
-    pub fn pattern(&self, labels: &[u32]) -> String {
-        let labels: Vec<_> = labels.iter().map(|&label| self.label(label)).collect();
-        format!("{{{}}}", labels.join(","))
     }
 }

@@ -24,6 +24,23 @@ pub fn set_half(record: &mut [u64], offset: u32, value: u32) {
     *word = *word & !(0xffff_ffff << shift) | u64::from(value) << shift;
 }
 
+/// Copies a record. The usual widths take a few moves, where `memcpy` takes a call.
+#[inline(always)]
+pub fn copy(to: &mut [u64], from: &[u64]) {
+    /// Copies the first and the last `N` words, which cover up to twice as many.
+    #[inline(always)]
+    fn ends<const N: usize>(to: &mut [u64], from: &[u64]) {
+        let last = from.len() - N;
+        to[..N].copy_from_slice(&from[..N]);
+        to[last..][..N].copy_from_slice(&from[last..]);
+    }
+    match from.len() {
+        2..=4 => ends::<2>(to, from),
+        5..=8 => ends::<4>(to, from),
+        _ => to.copy_from_slice(from),
+    }
+}
+
 /// A label's place in a layout.
 #[derive(Clone)]
 pub struct Member {

@@ -1,12 +1,12 @@
 //! One run of a network.
 
-use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicBool, AtomicI64};
 use std::sync::{Arc, Condvar, Mutex, OnceLock, Weak, mpsc};
 use std::thread::{self, JoinHandle};
 
 use crossbeam_utils::CachePadded;
+use snet_host::{Concurrency, Observers};
 
 use crate::batch::Batch;
 use crate::courier::{Courier, INPUT};
@@ -14,7 +14,6 @@ use crate::job::Desk;
 use crate::monitor::Monitor;
 use crate::network::Network;
 use crate::parcel::{LaneKey, Parcel};
-use crate::peer::Peers;
 use crate::pool::Pool;
 use crate::snapshot::Snapshot;
 use crate::station::{self, Message, Station};
@@ -23,20 +22,7 @@ use crate::trace::Trace;
 
 pub const MAX_WORKERS: usize = 1024;
 
-/// Limits on the calls under way in each instance of a box.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Concurrency {
-    pub default: Option<u32>,
-    pub by_name: BTreeMap<String, u32>,
-}
-
-impl Concurrency {
-    pub fn of(&self, name: &str) -> Option<u32> {
-        self.by_name.get(name).copied().or(self.default)
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
     pub workers: usize,
     pub concurrency: Concurrency,
@@ -124,7 +110,7 @@ pub struct Run {
     pub monitor: Monitor,
     pub host: Arc<dyn Host>,
     pub trace: Option<Trace>,
-    pub peers: Peers,
+    pub observers: Observers,
     /// Tells the input that the entry may have room.
     pub room: Signal,
     /// Twice the records in flight, and one while the input is open. Records that a keeper holds are
@@ -152,7 +138,7 @@ impl Run {
             network,
             settings,
             host,
-            peers: Peers::default(),
+            observers: Observers::default(),
             room: Signal::default(),
             live: CachePadded::new(AtomicI64::new(1)),
             fault: OnceLock::new(),

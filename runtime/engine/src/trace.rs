@@ -3,26 +3,11 @@
 use std::sync::Mutex;
 use std::time::Instant;
 
-/// About 40 MB of JSON, which Perfetto opens with ease.
-pub const MAX_EVENTS: usize = 250_000;
-
-pub struct Event {
-    pub seat: usize,
-    pub station: u32,
-    pub start_nanos: u64,
-    pub nanos: u64,
-    pub records: usize,
-}
-
-#[derive(Default)]
-pub struct Events {
-    pub kept: Vec<Event>,
-    pub dropped: u64,
-}
+use snet_host::timeline::{Event, Timeline};
 
 pub struct Trace {
     began: Instant,
-    events: Mutex<Events>,
+    events: Mutex<Timeline>,
 }
 
 impl Default for Trace {
@@ -35,15 +20,10 @@ impl Trace {
     #[cold]
     pub fn note(&self, seat: usize, station: u32, start: Instant, nanos: u64, records: usize) {
         let start_nanos = (start - self.began).as_nanos() as u64;
-        let mut events = self.events.lock().unwrap();
-        if events.kept.len() < MAX_EVENTS {
-            events.kept.push(Event { seat, station, start_nanos, nanos, records });
-        } else {
-            events.dropped += 1;
-        }
+        self.events.lock().unwrap().push(Event { row: seat, station, start_nanos, nanos, records });
     }
 
-    pub fn take(&self) -> Events {
+    pub fn take(&self) -> Timeline {
         std::mem::take(&mut self.events.lock().unwrap())
     }
 }

@@ -29,7 +29,7 @@ fn seen(code: &Code, station: NodeId) -> Shape {
 
 /// A [`snet_abi::MatchFn`].
 pub(crate) fn matcher(unit: &mut Unit, station: NodeId, cell: &Cell) -> Result<u32> {
-    unit.function("match", (&[I64, I64], &[I64]), |code, args| {
+    unit.function(&unit.name_at("match", Some(cell.site)), (&[I64, I64], &[I64]), |code, args| {
         let (record, free) = (Record::at(args[0], code.program.layout(station)), args[1]);
         let (shape, mut fault) = (seen(code, station), FaultExit::default());
         let (known, mut filled) = (shape.hull(), code.word(0));
@@ -63,7 +63,7 @@ pub(crate) fn matcher(unit: &mut Unit, station: NodeId, cell: &Cell) -> Result<u
 
 /// A [`snet_abi::JoinFn`].
 pub(crate) fn join(unit: &mut Unit, station: NodeId, cell: &Cell) -> Result<u32> {
-    unit.function("join", (&[I64, I64], &[]), |code, args| {
+    unit.function(&unit.name_at("join", Some(cell.site)), (&[I64, I64], &[]), |code, args| {
         let (program, shape) = (code.program, seen(code, station));
         let layout = program.layout(station);
         let all = cell.patterns.iter().fold(LabelSet::new(), |all, p| &all | &p.labels);
@@ -103,7 +103,8 @@ pub(crate) fn join(unit: &mut Unit, station: NodeId, cell: &Cell) -> Result<u32>
 
 /// A [`snet_abi::PassFn`].
 pub(crate) fn pass(unit: &mut Unit, ladder: NodeId) -> Result<u32> {
-    unit.function("pass", (&[I64], &[I64]), |code, args| {
+    let name = unit.name_at("pass", unit.program.flow.graph[ladder].op.site());
+    unit.function(&name, (&[I64], &[I64]), |code, args| {
         let record = Record::at(args[0], code.program.layout(ladder));
         let mut way = Bypass { ladder, no: code.b.create_block(), pending: BTreeMap::new() };
         way.follow(code, ladder, 0, seen(code, ladder));

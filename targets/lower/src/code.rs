@@ -57,6 +57,12 @@ impl<'a> Unit<'a> {
         Ok(self.module.declare_function(symbol, Linkage::Import, &signature)?)
     }
 
+    /// A name by which debuggers and profilers lead back to the source.
+    pub fn name_at(&self, role: &str, site: Option<snet_net::Site>) -> String {
+        let line = site.map(|site| format!(".line{}", self.program.flow.module.sites[site].line));
+        format!("{role}{}", line.unwrap_or_default())
+    }
+
     /// Builds a function that takes the frame and then `params`, and returns its index. The name is
     /// for debuggers and profilers.
     pub fn function(
@@ -67,7 +73,8 @@ impl<'a> Unit<'a> {
     ) -> Result<u32> {
         let index = self.next_index();
         let signature = self.signature(&[&[I64], params].concat(), returns);
-        let symbol = format!("{}.{name}.{index}", self.program.flow.module.name);
+        // gdb would drop a final part that is all digits.
+        let symbol = format!("{}.{name}.f{index}", self.program.flow.module.name);
         let id = self.module.declare_function(&symbol, Linkage::Local, &signature)?;
         let mut function = Function::with_name_signature(UserFuncName::testcase(symbol), signature);
 

@@ -51,7 +51,7 @@ pub(crate) fn build(unit: &mut Unit) -> Result<Plan> {
             split_tags: numbers(split_tags[station.index()].iter().copied()),
             site: site.map(|site| site.0),
             collectors: orders.iter().map(|order| collectors.get(order).copied()).collect(),
-            run: run(unit, station)?,
+            run: run(unit, station, site)?,
             ports: region.ports.iter().map(port).collect(),
         });
     }
@@ -94,11 +94,14 @@ fn layout(layout: &Layout) -> snet_abi::Layout {
     }
 }
 
-fn run(unit: &mut Unit, station: NodeId) -> Result<Option<u32>> {
+fn run(unit: &mut Unit, station: NodeId, site: Option<snet_net::Site>) -> Result<Option<u32>> {
     Ok(match unit.program.flow.graph[station].op {
         Op::Output => None,
         Op::Call(call) => Some(boxes::driver(unit, station, call)?),
-        _ => Some(unit.function("region", (&[], &[]), |code, _| region::run(code, station))?),
+        _ => {
+            let name = unit.name_at("region", site);
+            Some(unit.function(&name, (&[], &[]), |code, _| region::run(code, station))?)
+        }
     })
 }
 
@@ -134,6 +137,7 @@ fn box_plan(unit: &mut Unit, station: NodeId, call: Call) -> Result<BoxPlan> {
         name: decl.name.clone(),
         site: call.site.0,
         input: numbers(decl.input.iter().flatten().copied()),
+        outputs: decl.outputs.iter().map(|labels| numbers(labels.iter().copied())).collect(),
         emitters,
         variants: decl.outputs.len() as u32,
         cap: match decl.concurrency {
@@ -166,6 +170,7 @@ fn observer_plan(observer: &Observer, oid: u32) -> ObserverPlan {
         destination: match observer.destination.clone() {
             snet_net::Destination::File(path) => Destination::File(path),
             snet_net::Destination::Tcp { address, port } => Destination::Tcp { address, port },
+            snet_net::Destination::Log => Destination::Log,
         },
         interactive: observer.interactive,
     }

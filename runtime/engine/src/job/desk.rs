@@ -211,8 +211,22 @@ impl Work<'_> {
     /// Consumes one record for each pattern of a cell. `parts` are their addresses.
     #[inline]
     pub fn join(&mut self, join: u32, joined: &mut [u64], parts: &[usize]) {
+        self.join_at(join, joined.as_mut_ptr(), parts);
+    }
+
+    /// Like `join`, and forwards the result.
+    #[inline]
+    pub fn forward_join(&mut self, join: u32, parts: &[usize]) -> &mut [u64] {
+        let room = self.stage();
+        let joined = self.staged[room.clone()].as_mut_ptr();
+        self.join_at(join, joined, parts);
+        &mut self.staged[room]
+    }
+
+    #[inline]
+    fn join_at(&mut self, join: u32, joined: *mut u64, parts: &[usize]) {
         let function = self.function(join);
-        let (frame, joined) = (self.lend(), joined.as_mut_ptr().cast());
+        let (frame, joined) = (self.lend(), joined.cast());
         // SAFETY: see the module's comment.
         unsafe {
             transmute::<*const c_void, JoinFn>(function)(frame, joined, parts.as_ptr().cast())

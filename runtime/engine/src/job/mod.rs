@@ -27,6 +27,8 @@ pub struct Job {
     pub lane: LaneKey,
     pub input: Batch,
     pub keeper: Option<Kept>,
+    /// Its lane had nothing else when it started.
+    pub is_alone: bool,
 }
 
 /// A call that hands on results before it ends.

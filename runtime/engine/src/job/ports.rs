@@ -72,6 +72,17 @@ impl Ports {
         batch
     }
 
+    /// Copies the records of an open port to `words`, and leaves it open and empty.
+    #[inline]
+    pub fn drain(&mut self, port: usize, mut words: Vec<u64>) -> Batch {
+        let open = self.open.iter_mut().find(|open| open.port == port).expect("the port is open");
+        let start = open.buffer.as_mut_ptr().cast();
+        let used = (std::mem::replace(&mut self.cursors[port].next, start).addr() - start.addr()) / 8;
+        words.clear();
+        words.extend_from_slice(&open.buffer[..used]);
+        Batch::new(words, open.width, used / open.width)
+    }
+
     pub fn recycle(&mut self, buffer: Vec<u64>) {
         if buffer.len() == BUFFER_WORDS && self.cache.len() < CACHED_BUFFERS {
             self.cache.push(buffer);

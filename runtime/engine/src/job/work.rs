@@ -1,6 +1,7 @@
 //! A worker's course through one job.
 
 use std::mem::take;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -15,6 +16,7 @@ use crate::batch::{BUFFER_WORDS, Batch};
 use crate::courier::Courier;
 use crate::keepers::Kept;
 use crate::parcel::{LaneKey, Parcel, Stages, stages_behind};
+use crate::record::copy;
 use crate::run::Run;
 use crate::snapshot::Totals;
 use crate::station::{Message, Station};
@@ -25,6 +27,8 @@ use crate::sync::seizure::NUDGED;
 const ALLOCATION_BUDGET: isize = 256 << 10;
 /// Fields are weighed one by one if an estimate gives a record more bytes than this.
 const LIGHT_BYTES: usize = 256;
+/// How much a job feeds back to itself before it reports.
+const CIRCLING_RECORDS: usize = 4096;
 
 pub struct Work<'r> {
     pub run: &'r Run,
@@ -45,7 +49,10 @@ pub struct Work<'r> {
     /// How many records of the input the ledger has.
     booked: usize,
     /// Records that a keeper has let through, and that the region has yet to take.
-    staged: Vec<u64>,
+    pub(super) staged: Box<[u64]>,
+    staged_words: usize,
+    /// The records of a round that the job has fed back to itself.
+    round: Batch,
     outbox: Vec<Parcel>,
     /// The field bytes that a result is thought to inherit.
     burden: usize,
@@ -73,7 +80,9 @@ impl<'r> Work<'r> {
             stages: Stages::new(),
             ledger: Ledger::default(),
             booked: 0,
-            staged: Vec::new(),
+            staged: vec![0; BUFFER_WORDS / 2 + width].into(),
+            staged_words: 0,
+            round: Batch::default(),
             outbox: Vec::new(),
             burden: 0,
             borrower: None,
@@ -89,7 +98,7 @@ impl<'r> Work<'r> {
     /// Runs the station's oldest job, and posts its report.
     pub fn perform(&mut self, station: &'r Station) {
         let job = station.jobs.pop().expect("a job is queued before its task");
-        let Job { ticket, lane, input, mut keeper } = job;
+        let Job { ticket, lane, input, mut keeper, is_alone } = job;
         self.stages.clone_from(&lane.stages);
         (self.station, self.ticket, self.lane, self.burden) =
             (station, ticket, lane, input.burden());
@@ -107,6 +116,9 @@ impl<'r> Work<'r> {
                 self.beat(false);
                 self.run_code(self.input.words().as_ptr_range());
             }
+        }
+        if let Some(port) = station.own_port.filter(|_| is_alone) {
+            self.circle(port, keeper.as_mut());
         }
         self.book(self.input.len());
         let parcels = self.pack(Some(allocated));
@@ -179,23 +191,53 @@ impl<'r> Work<'r> {
     /// Lets a record through a keeper to its region, and returns the copy that will go there.
     #[inline]
     pub fn forward(&mut self, record: &[u64]) -> &mut [u64] {
-        if self.staged.len() >= BUFFER_WORDS {
+        let room = self.stage();
+        let staged = &mut self.staged[room];
+        copy(staged, record);
+        staged
+    }
+
+    /// Room for one more staged record.
+    #[inline]
+    pub(super) fn stage(&mut self) -> Range<usize> {
+        if self.staged_words >= BUFFER_WORDS / 2 {
             self.run_staged();
         }
-        let start = self.staged.len();
-        self.staged.extend_from_slice(record);
-        &mut self.staged[start..]
+        let start = self.staged_words;
+        self.staged_words += self.station.layout.width;
+        start..self.staged_words
     }
 
     fn run_staged(&mut self) {
-        if self.staged.is_empty() {
+        let staged = &self.staged[..take(&mut self.staged_words)];
+        if staged.is_empty() {
             return;
         }
         if self.books_what_it_forwards() {
-            self.ledger.consumed(&self.station.layout, &self.staged);
+            self.ledger.consumed(&self.station.layout, staged);
         }
-        self.run_code(self.staged.as_ptr_range());
-        self.staged.clear();
+        self.run_code(staged.as_ptr_range());
+    }
+
+    /// Takes what the job feeds back to its own lane through the station again, without a report for
+    /// each round. The lane held nothing else, so no earlier record on the edge is passed.
+    fn circle(&mut self, port: usize, mut keeper: Option<&mut Kept>) {
+        let (mut round, mut records) = (take(&mut self.round), 0);
+        while records < CIRCLING_RECORDS && self.outbox.is_empty() && self.ports.is_open(port) {
+            round = self.ports.drain(port, round.into_buffer());
+            if round.is_empty() {
+                break;
+            }
+            records += round.len() + 1;
+            match &mut keeper {
+                Some(kept) => {
+                    kept.keeper.take(&round, self);
+                    self.run_staged();
+                }
+                None => self.run_code(round.words().as_ptr_range()),
+            }
+        }
+        self.round = round;
     }
 
     /// Sets the stages of the records that are forwarded from now on.
@@ -220,6 +262,9 @@ impl<'r> Work<'r> {
 
     fn close(&mut self, port: usize) {
         let (plan, batch) = (&self.station.plan.ports[port], self.ports.close(port));
+        if batch.is_empty() {
+            return;
+        }
         let target = &self.run.stations[plan.target as usize];
         self.ledger.produced(&target.layout, batch.words());
         let lane =

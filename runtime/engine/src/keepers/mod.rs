@@ -8,11 +8,13 @@ mod collect;
 mod ladder;
 mod observe;
 mod once;
+mod pair;
 mod replica;
 mod slots;
 mod spans;
 mod stamp;
 mod store;
+mod waiters;
 mod zip;
 
 use std::sync::Arc;
@@ -56,6 +58,9 @@ pub fn new(plan: &StationPlan, layout: &Arc<Layout>, crowd: Option<&Arc<Crowd>>)
         Kind::Observe(observer) => Box::new(observe::Observe::new(observer)),
         Kind::Stamp => Box::new(stamp::Stamp::default()),
         Kind::Collect => Box::new(collect::Collect::new(layout, crowd?)),
+        Kind::Zip(cell) if cell.patterns.len() == 2 && !cell.merges && plan.splits <= 2 => {
+            Box::new(pair::Pair::new(cell, layout))
+        }
         _ if plan.splits <= 2 => by_replica::<u64>(&plan.kind, layout)?,
         _ => by_replica::<Box<[u32]>>(&plan.kind, layout)?,
     };

@@ -1,54 +1,34 @@
 //! Reports the records that pass a place.
 
-use std::io::Write;
-use std::sync::Arc;
-
-use snet_abi::{Destination, ObserverPlan};
-use snet_formats::Observation;
+use snet_abi::ObserverPlan;
+use snet_host::write_observation;
 
 use super::Keeper;
 use crate::batch::Batch;
-use crate::fault::show;
 use crate::job::Work;
-use crate::peer::Peer;
 use crate::rest;
 
 pub struct Observe {
     plan: ObserverPlan,
-    peer: Option<Arc<Peer>>,
 }
 
 impl Observe {
     pub fn new(plan: &ObserverPlan) -> Observe {
-        Observe { plan: plan.clone(), peer: None }
+        Observe { plan: plan.clone() }
     }
 }
 
 impl Keeper for Observe {
     fn take(&mut self, input: &Batch, work: &mut Work) {
-        let (run, layout, plan) = (work.run, &work.station.layout, &self.plan);
-        let side = if plan.after { "after" } else { "before" };
-        let observation = Observation {
-            oid: plan.oid,
-            position: &plan.position,
-            side,
-            code: plan.code.as_deref(),
-            shows_tags: plan.shows_tags,
-            shows_fields: plan.shows_fields,
-        };
-        let (mut messages, mut items) = (Vec::new(), Vec::new());
+        let (run, layout) = (work.run, &work.station.layout);
+        let (plan, mut messages, mut items) = (&run.network.plan, Vec::new(), Vec::new());
         for record in input.records() {
-            if plan.destination == Destination::Log {
-                let (site, position) = (run.network.site(plan.site), &plan.position);
-                _ = writeln!(messages, "{site}: {side} {position}: {}", show(layout, record));
-            } else {
-                items.clear();
-                layout.items(record, &mut items);
-                observation.write(&mut messages, rest::mode(record[0]), &mut items);
-            }
+            items.clear();
+            layout.items(record, &mut items);
+            write_observation(plan, &self.plan, rest::mode(record[0]), &mut items, &mut messages);
         }
-        let peer = self.peer.get_or_insert_with(|| run.peers.get(&plan.destination));
-        peer.send(run, plan.site, &messages, plan.interactive);
+        let is_wanted = || !run.is_cancelled();
+        run.observers.send(plan, &self.plan, &messages, is_wanted, |text| run.host.notice(text));
         input.records().for_each(|record| _ = work.forward(record));
     }
 

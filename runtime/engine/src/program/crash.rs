@@ -7,6 +7,7 @@ use std::time::Duration;
 use std::{mem, ptr};
 
 use snet_abi::Kind;
+use snet_host::words;
 
 use super::{FAILED, console};
 use crate::job::Desk;
@@ -42,17 +43,18 @@ pub fn install() {
 
 /// Runs a worker with a second stack for the handler, since a box may have used up the first.
 pub fn watch_thread(run: &Run, desk: &Desk, work: &mut dyn FnMut()) {
-    let stack = Vec::<u8>::with_capacity(HANDLER_STACK_BYTES).leak();
-    let stack = libc::stack_t {
-        ss_sp: stack.as_mut_ptr().cast(),
-        ss_flags: 0,
-        ss_size: HANDLER_STACK_BYTES,
+    let mut memory = Vec::<u8>::with_capacity(HANDLER_STACK_BYTES);
+    let ss_sp = memory.as_mut_ptr().cast();
+    let use_stack = |ss_flags| {
+        let stack = libc::stack_t { ss_sp, ss_flags, ss_size: HANDLER_STACK_BYTES };
+        // SAFETY: the stack is disabled before its memory is freed.
+        unsafe { libc::sigaltstack(&stack, ptr::null_mut()) };
     };
-    // SAFETY: the memory is never freed.
-    unsafe { libc::sigaltstack(&stack, ptr::null_mut()) };
+    use_stack(0);
     WORKER.set(Some((run, desk)));
     work();
     WORKER.set(None);
+    use_stack(libc::SS_DISABLE);
 }
 
 /// Neither allocates nor locks.
@@ -68,7 +70,7 @@ extern "C" fn handle(signal: c_int) {
             writeln!(
                 line,
                 "{name}: error: {}: box `{}` crashed: {cause}",
-                run.network.site(call.site),
+                words::site(&run.network.plan, call.site),
                 call.name
             )
         }

@@ -3,11 +3,12 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use snet_abi::{Kind, Plan};
+use snet_abi::Plan;
 use snet_formats::Format;
+use snet_host::Concurrency;
 
 use super::console;
-use crate::run::{Concurrency, MAX_WORKERS, Settings};
+use crate::run::{MAX_WORKERS, Settings};
 
 const OPTIONS: &str = "\
   -i FILE         read records from FILE (default: standard input)
@@ -110,7 +111,7 @@ pub fn parse(words: impl Iterator<Item = OsString>, plan: &Plan) -> Result<Reque
             "--from" => flags.from = Some(text()?.parse()?),
             "--to" => flags.to = Some(text()?.parse()?),
             "-w" => flags.settings.workers = workers(&text()?)?,
-            "-c" => flags.settings.concurrency = concurrency(&text()?, plan)?,
+            "-c" => flags.settings.concurrency = Concurrency::parse(&text()?, plan)?,
             "-s" => match stack_bytes(&text()?)? {
                 bytes if bytes > flags.settings.stack_bytes => flags.settings.stack_bytes = bytes,
                 _ => flags.ignored.push("-s below its default".into()),
@@ -161,31 +162,4 @@ fn stack_bytes(text: &str) -> Result<usize, String> {
         ["", "K", "M", "G"].iter().position(|unit| text[digits.len()..].eq_ignore_ascii_case(unit));
     let bytes = unit.and_then(|unit| digits.parse::<usize>().ok()?.checked_mul(1 << (10 * unit)));
     bytes.ok_or_else(|| format!("`-s` takes a size such as 256M, not `{text}`"))
-}
-
-/// `D` after a number asks for outputs in order, which they always are.
-fn concurrency(spec: &str, plan: &Plan) -> Result<Concurrency, String> {
-    let mut limits = Concurrency::default();
-    for part in spec.split_whitespace() {
-        let (calls, names) =
-            part.split_once(':').map_or((part, None), |(calls, names)| (calls, Some(names)));
-        let calls =
-            calls.strip_suffix('D').unwrap_or(calls).parse().ok().filter(|&calls| calls > 0);
-        let calls =
-            calls.ok_or_else(|| format!("`-c` takes limits such as \"16 3:f,g\", not `{part}`"))?;
-        for name in names.into_iter().flat_map(|names| names.split(',')) {
-            if !plan
-                .stations
-                .iter()
-                .any(|s| matches!(&s.kind, Kind::Box(call) if call.name == name))
-            {
-                return Err(format!("`-c` names `{name}`, which is no box of this network"));
-            }
-            limits.by_name.insert(name.to_owned(), calls);
-        }
-        if names.is_none() {
-            limits.default = Some(calls);
-        }
-    }
-    Ok(limits)
 }

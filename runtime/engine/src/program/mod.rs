@@ -8,14 +8,14 @@ mod output;
 mod profile;
 mod signals;
 mod streams;
-mod timeline;
 
 use std::ffi::{CStr, OsStr, OsString, c_char, c_int};
 use std::fs::File;
-use std::io::IsTerminal;
+use std::io::{self, IsTerminal};
 use std::os::unix::ffi::OsStrExt;
 use std::slice;
 use std::sync::Arc;
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use snet_abi::Net;
@@ -29,6 +29,7 @@ use crate::parcel::Parcel;
 use crate::run::{Host, Run};
 use crate::snapshot::Snapshot;
 use crate::sync::gate::Gate;
+use crate::trace::Trace;
 
 const FAILED: c_int = 1;
 const WRONG_FLAG: c_int = 2;
@@ -51,7 +52,10 @@ impl Program {
         let Some((file, path)) = self.trace_file.as_ref().zip(self.flags.trace.as_ref()) else {
             return Ok(());
         };
-        timeline::write(run, file)
+        let timeline = run.trace.as_ref().map(Trace::take).unwrap_or_default();
+        timeline.note().into_iter().for_each(|note| console::say("note", &note));
+        timeline
+            .write(&run.network.plan, "worker", run.settings.workers, file)
             .map_err(|error| format!("cannot write {}: {error}", path.display()))
     }
 }
@@ -126,24 +130,32 @@ fn run(flags: Flags, network: Network) -> Result<c_int, String> {
     let program = Arc::new(Program { input, output, ended, began, flags, trace_file });
     crash::install();
     let run = Run::start(network, program.flags.settings.clone(), program.clone())?;
-    spawn("snet-writer", &program, &run, |program, run| program.output.write_for_ever(run))?;
-    signals::install(&program, &run)?;
+    let write = |program: &Program, run: &Run| program.output.write_until_closed(run);
+    let writer = spawn("snet-writer", &program, &run, write)?;
+    let (signals, listener) = signals::install(&program, &run)?;
+    let mut threads = vec![writer, listener];
     // The line would erase what a user is typing.
-    if console::is_terminal() && !source.file.is_terminal() {
-        spawn("snet-progress", &program, &run, show_progress)?;
+    if io::stderr().is_terminal() && !source.file.is_terminal() {
+        threads.push(spawn("snet-progress", &program, &run, show_progress)?);
     }
 
     program.input.read_all(&run, source, program.flags.from, &program.output);
     run.close_input();
     program.ended.wait();
+    program.output.close();
     program.output.finish(&run);
     signals::run_has_ended();
     console::end_progress();
 
     let snapshots = inspect(&run, Duration::MAX);
     report_waiting_cells(&run, &snapshots, "warning");
-    program.account(&run, &snapshots)?;
-    Ok(if run.fault().is_some() { FAILED } else { 0 })
+    let accounted = program.account(&run, &snapshots);
+
+    // Nothing is left behind, so that whatever a leak checker finds belongs to a box.
+    signals.close();
+    run.stop();
+    threads.into_iter().for_each(|thread| _ = thread.join());
+    accounted.map(|()| if run.fault().is_some() { FAILED } else { 0 })
 }
 
 fn spawn(
@@ -151,10 +163,10 @@ fn spawn(
     program: &Arc<Program>,
     run: &Arc<Run>,
     body: impl FnOnce(&Program, &Run) + Send + 'static,
-) -> Result<(), String> {
+) -> Result<JoinHandle<()>, String> {
     let (program, run) = (program.clone(), run.clone());
     let thread = std::thread::Builder::new().name(name.into()).spawn(move || body(&program, &run));
-    thread.map(drop).map_err(|error| format!("cannot start a thread: {error}"))
+    thread.map_err(|error| format!("cannot start a thread: {error}"))
 }
 
 /// The stations that answer in time, in their order.
@@ -169,17 +181,14 @@ fn inspect(run: &Run, patience: Duration) -> Vec<Snapshot> {
 fn report_waiting_cells(run: &Run, snapshots: &[Snapshot], level: &str) {
     for snapshot in snapshots {
         let station = &run.stations[snapshot.station as usize];
-        snapshot
-            .waiting_cells(&run.network, station)
-            .iter()
-            .for_each(|text| console::say(level, text));
+        let messages = snapshot.waiting.messages(&run.network.plan, &station.plan);
+        messages.iter().for_each(|text| console::say(level, text));
     }
 }
 
 fn show_progress(program: &Program, _: &Run) {
     let mut shown = None;
-    loop {
-        std::thread::sleep(Duration::from_millis(500));
+    while !program.ended.wait_for(Duration::from_millis(500)) {
         let (read, written) = (program.input.records(), program.output.records());
         if shown.replace((read, written)) != Some((read, written)) {
             let seconds = program.began.elapsed().as_secs_f64();

@@ -42,6 +42,7 @@ pub struct Output {
     parcels: SegQueue<Parcel>,
     asleep: AtomicBool,
     alarm: Gate<()>,
+    closed: Gate<()>,
     choice: Mutex<Choice>,
     chosen: Condvar,
     stream: Mutex<Stream>,
@@ -54,6 +55,7 @@ impl Output {
             parcels: SegQueue::new(),
             asleep: AtomicBool::new(false),
             alarm: Gate::default(),
+            closed: Gate::default(),
             choice: Mutex::new(Choice { format, has_empty_record: false }),
             chosen: Condvar::new(),
             stream: Mutex::new(Stream { sink, format: None, bytes: Vec::new(), has_failed: false }),
@@ -95,18 +97,24 @@ impl Output {
         }
     }
 
-    pub fn write_for_ever(&self, run: &Run) {
+    /// Ends [`Output::write_until_closed`].
+    pub fn close(&self) {
+        self.closed.close();
+        self.alarm.close();
+    }
+
+    pub fn write_until_closed(&self, run: &Run) {
         loop {
             self.asleep.store(true, Relaxed);
             fence(SeqCst);
-            if self.parcels.is_empty() {
-                self.alarm.wait();
+            if self.parcels.is_empty() && self.alarm.wait().is_none() {
+                return;
             }
             self.asleep.store(false, Relaxed);
             while !self.parcels.is_empty() {
                 drop(self.write_queued(run));
                 if self.parcels.is_empty() {
-                    std::thread::sleep(LINGER);
+                    self.closed.wait_for(LINGER);
                 }
             }
         }

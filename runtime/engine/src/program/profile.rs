@@ -5,26 +5,13 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::time::Duration;
 
-use snet_abi::Kind;
+use snet_host::words::{self, cell_of};
 
 use crate::run::Run;
-use crate::snapshot::{Snapshot, Totals, cell_of};
-use crate::station::Station;
+use crate::snapshot::{Snapshot, Totals};
 
 /// Workers that are busy for less of the time than this are not what limits the run.
 const SATURATED: f64 = 0.5;
-
-/// A station in the terms of the source: what it is, and where.
-pub fn describe<'a>(run: &'a Run, station: &Station) -> (String, &'a str) {
-    let what = match &station.plan.kind {
-        Kind::Box(call) => format!("box {}", call.name),
-        Kind::Cell(_) | Kind::Zip(_) | Kind::Ladder(..) => "cell".into(),
-        Kind::Stamp | Kind::Collect => "ordering".into(),
-        Kind::Observe(_) => "observer".into(),
-        _ => "routing".into(),
-    };
-    (what, station.plan.site.map_or(&run.network.plan.name, |site| run.network.site(site)))
-}
 
 #[derive(Default)]
 struct Row {
@@ -38,11 +25,11 @@ pub fn table(run: &Run, snapshots: &[Snapshot], elapsed: Duration) -> String {
     let mut rows = BTreeMap::<_, Row>::new();
     for snapshot in snapshots {
         let station = &run.stations[snapshot.station as usize];
-        let is_named = station.is_box() || cell_of(station).is_some();
+        let is_named = station.is_box() || cell_of(&station.plan).is_some();
         if is_named || snapshot.totals.records > 0 && station.plan.site.is_some() {
-            let row = rows.entry(describe(run, station)).or_default();
+            let row = rows.entry(words::station(&run.network.plan, &station.plan)).or_default();
             row.totals += snapshot.totals;
-            if cell_of(station).is_some() {
+            if cell_of(&station.plan).is_some() {
                 let (peak, held) = row.occupancy.unwrap_or_default();
                 row.occupancy = Some((peak + snapshot.peak, held + snapshot.held));
             }

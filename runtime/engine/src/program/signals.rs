@@ -2,10 +2,11 @@
 
 use std::ffi::c_int;
 use std::sync::{Arc, Mutex, mpsc};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use signal_hook::consts::{SIGINT, SIGTERM, SIGUSR1};
-use signal_hook::iterator::Signals;
+use signal_hook::iterator::{Handle, Signals};
 
 use super::{FAILED, Program, console};
 use crate::run::Run;
@@ -23,13 +24,15 @@ pub fn survive_early_requests() {
     unsafe { libc::signal(SIGUSR1, libc::SIG_IGN) };
 }
 
-pub fn install(program: &Arc<Program>, run: &Arc<Run>) -> Result<(), String> {
+/// The thread ends when the handle is closed.
+pub fn install(program: &Arc<Program>, run: &Arc<Run>) -> Result<(Handle, JoinHandle<()>), String> {
     *RUNNING.lock().unwrap() = Some((program.clone(), run.clone()));
     // SAFETY: the function may run at any time.
     unsafe { libc::atexit(at_exit) };
     let mut signals = Signals::new([SIGINT, SIGTERM, SIGUSR1])
         .map_err(|error| format!("cannot start: {error}"))?;
-    super::spawn("snet-signals", program, run, move |program, run| {
+    let handle = signals.handle();
+    let thread = super::spawn("snet-signals", program, run, move |program, run| {
         for signal in &mut signals {
             if signal == SIGUSR1 {
                 report(program, run);
@@ -40,7 +43,8 @@ pub fn install(program: &Arc<Program>, run: &Arc<Run>) -> Result<(), String> {
                 die_of(signal);
             }
         }
-    })
+    })?;
+    Ok((handle, thread))
 }
 
 pub fn run_has_ended() {

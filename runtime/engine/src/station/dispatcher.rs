@@ -229,6 +229,7 @@ impl Dispatcher {
         let quota = keeper.as_ref().map_or(self.pace.quota(), |kept| kept.keeper.quota());
         let (ticket, lane) = (self.tickets, self.lanes.get_mut(&key).expect("it was just chosen"));
         let input = lane.start(position, quota, ticket);
+        let is_alone = lane.len() == 1;
         if ticket.is_multiple_of(FAIR_SHARE) {
             self.cursor = key.clone();
         }
@@ -238,7 +239,7 @@ impl Dispatcher {
         self.valve.served(&station.gauge, input.load);
         self.publish_depth(station);
         let nanos = self.pace.estimate_nanos(input.len());
-        station.jobs.push(Job { ticket, lane: key, input, keeper });
+        station.jobs.push(Job { ticket, lane: key, input, keeper, is_alone });
         courier.spawn(Task::Job(station.index), nanos);
         true
     }

@@ -87,6 +87,11 @@ impl Lane {
         self.entries.is_empty()
     }
 
+    /// Jobs and waiting batches.
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
     pub fn has_waiting(&self) -> bool {
         self.waiting > 0
     }

@@ -11,7 +11,7 @@ use std::sync::mpsc::Sender;
 
 use crossbeam_queue::SegQueue;
 use crossbeam_utils::CachePadded;
-use snet_abi::{Cap, Kind, StationPlan};
+use snet_abi::{Cap, Kind, PortPlan, StationPlan};
 
 pub use self::dispatcher::Dispatcher;
 pub use self::pressure::{Crowd, Gauge};
@@ -64,6 +64,8 @@ pub struct Station {
     pub overlap: Overlap,
     /// Over how many lanes the replicas are spread.
     pub shards: u32,
+    /// A feedback port into the lane that it starts from, if a job may take its records itself.
+    pub own_port: Option<usize>,
     /// A collector has one.
     pub crowd: Option<Arc<Crowd>>,
     pub gauge: CachePadded<Gauge>,
@@ -123,7 +125,10 @@ pub fn build(network: &Network, settings: &Settings) -> Vec<Station> {
         let shards = if plan.splits == 0 { 1 } else { shards };
         let keeper = |_| keepers::new(plan, &layout, crowd.as_ref());
         let keepers = (0..shards).map_while(keeper).map(Some).collect();
+        let circles = matches!(plan.kind, Kind::Queue | Kind::Cell(_) | Kind::Zip(_)) && shards == 1;
+        let own = PortPlan { target: index, keep: plan.stars, next: false, feedback: true };
         Station {
+            own_port: plan.ports.iter().position(|port| circles && *port == own),
             index,
             plan: plan.clone(),
             layout,

@@ -1,6 +1,7 @@
 //! Where a thread sleeps until it is handed something.
 
 use std::sync::{Condvar, Mutex};
+use std::time::Duration;
 
 pub struct Gate<T> {
     /// What was handed over, and whether the gate is closed for good.
@@ -23,6 +24,12 @@ impl<T> Gate<T> {
     pub fn close(&self) {
         self.state.lock().unwrap().1 = true;
         self.changed.notify_all();
+    }
+
+    /// Sleeps for this long, or until the gate is closed. Returns whether it is.
+    pub fn wait_for(&self, time: Duration) -> bool {
+        let (state, open) = (self.state.lock().unwrap(), |state: &mut (_, bool)| !state.1);
+        self.changed.wait_timeout_while(state, time, open).unwrap().0.1
     }
 
     /// `None` once the gate is closed.

@@ -1,5 +1,7 @@
 //! Faults are named, and lose only the record at fault.
 
+use std::os::unix::process::ExitStatusExt;
+
 use snet_tests::harness::{Finished, Project};
 
 use crate::support::{FIRST_LINE, connect, each_run, network, numbers};
@@ -114,10 +116,12 @@ fn a_fault_drops_only_its_own_record() {
 fn a_failed_write() {
     each_run(&connect("count"), |job| {
         job.clone().args(["-o", "/dev/full"]).run("{<count=3>}").exited(1).said("No space left");
+        // A reader that has gone is no fault.
         let mut program = job.start();
         program.hang_up();
         program.send("{<count=100000>}");
-        program.wait().exited(1).said("Broken pipe");
+        let end = program.wait();
+        assert_eq!((ExitStatusExt::signal(&end.status), &*end.stderr), (Some(libc::SIGPIPE), ""));
     });
 }
 
