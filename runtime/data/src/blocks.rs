@@ -3,7 +3,7 @@
 //! Networks allocate fields by the batch on one thread and free them on another, which is the
 //! worst case for `malloc`'s own small per-thread cache. So each thread keeps freed blocks in
 //! *magazines*, two per size class, and threads trade full ones through a lock-free depot. That
-//! costs one atomic exchange per magazine, and nothing is ever written to an idle block.
+//! costs a few atomic operations per magazine, and nothing is ever written to an idle block.
 //!
 //! Both levels are bounded, and a thread that ends empties its magazines and the depot.
 
@@ -11,12 +11,25 @@ use std::alloc::{Layout, handle_alloc_error};
 use std::cell::Cell;
 use std::mem::MaybeUninit;
 use std::ptr::{self, NonNull};
-use std::sync::atomic::AtomicPtr;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use crossbeam_queue::SegQueue;
 
 const CLASSES: usize = 16;
 const MAGAZINE_BLOCKS: usize = 256;
-const DEPOT_MAGAZINES: usize = 32;
+/// For each class.
+const DEPOT_BYTES: usize = 4 << 20;
+/// How many allocations ahead a block is fetched into the cache.
+const LOOK_AHEAD: usize = 8;
+
+/// Starts to bring an address into the cache. It need not be valid.
+#[inline(always)]
+pub fn prefetch<T>(_address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: the instruction never faults, and every x86-64 has it.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast())
+    }
+}
 
 /// Classes end at 24, 40, 56, ... bytes, the sizes that glibc's chunks hold with no waste.
 const fn class_size(class: usize) -> usize {
@@ -33,11 +46,18 @@ struct Magazine {
     blocks: [MaybeUninit<NonNull<u8>>; MAGAZINE_BLOCKS],
 }
 
+// SAFETY: idle blocks are plain memory from `malloc`.
+unsafe impl Send for Magazine {}
+
 impl Magazine {
     #[inline]
     fn pop(&mut self) -> Option<NonNull<u8>> {
         let block = self.blocks.get(self.count.wrapping_sub(1))?;
         self.count -= 1;
+        if let Some(soon) = self.blocks.get(self.count.wrapping_sub(LOOK_AHEAD)) {
+            // SAFETY: it is among the first `count`.
+            prefetch(unsafe { soon.assume_init() }.as_ptr());
+        }
         // SAFETY: it was among the first `count`.
         Some(unsafe { block.assume_init() })
     }
@@ -90,36 +110,8 @@ struct Bin {
     spare: Holder,
 }
 
-/// Full magazines of one class. A slot owns what it points to, and an exchange moves that
-/// ownership whole, so a pointer that comes round again (ABA) does no harm.
-struct Depot([AtomicPtr<Magazine>; DEPOT_MAGAZINES]);
-
-impl Depot {
-    fn take(&self) -> Option<Box<Magazine>> {
-        self.0.iter().filter(|slot| !slot.load(Relaxed).is_null()).find_map(|slot| {
-            // ORDERING: pairs with the Release in `put`, which follows the blocks' last use.
-            let magazine = NonNull::new(slot.swap(ptr::null_mut(), Acquire))?;
-            // SAFETY: `put` stored it from `Box::into_raw`, and the swap gave it to us alone.
-            Some(unsafe { Box::from_raw(magazine.as_ptr()) })
-        })
-    }
-
-    /// Keeps the magazine, or frees it and its blocks if there is no room.
-    fn put(&self, magazine: Box<Magazine>) {
-        let magazine = Box::into_raw(magazine);
-        let mut vacant = self.0.iter().filter(|slot| slot.load(Relaxed).is_null());
-        // ORDERING: pairs with the Acquire in `take`.
-        if !vacant
-            .any(|slot| slot.compare_exchange(ptr::null_mut(), magazine, Release, Relaxed).is_ok())
-        {
-            // SAFETY: no slot took it, so it is still ours.
-            drop(unsafe { Box::from_raw(magazine) });
-        }
-    }
-}
-
-static DEPOTS: [Depot; CLASSES] =
-    [const { Depot([const { AtomicPtr::new(ptr::null_mut()) }; DEPOT_MAGAZINES]) }; CLASSES];
+/// Full magazines, by class.
+static DEPOTS: [SegQueue<Box<Magazine>>; CLASSES] = [const { SegQueue::new() }; CLASSES];
 
 /// Frees the cached blocks when its thread ends.
 struct Sweeper;
@@ -130,7 +122,7 @@ impl Drop for Sweeper {
             for (bin, depot) in bins.iter().zip(&DEPOTS) {
                 bin.loaded.replace(None);
                 bin.spare.replace(None);
-                while depot.take().is_some() {}
+                while depot.pop().is_some() {}
             }
         });
     }
@@ -192,7 +184,7 @@ fn reload(size: usize) -> NonNull<u8> {
     }
     let cached = BINS.with(|bins| {
         let bin = may_cache().then_some(&bins[class])?;
-        let full = bin.spare.replace(None).or_else(|| DEPOTS[class].take())?;
+        let full = bin.spare.replace(None).or_else(|| DEPOTS[class].pop())?;
         bin.loaded.replace(Some(full));
         bin.loaded.pop()
     });
@@ -224,8 +216,10 @@ unsafe fn unload(block: NonNull<u8>, class: usize) {
     fresh.push(block);
     BINS.with(|bins| {
         let bin = &bins[class];
-        if let Some(surplus) = bin.spare.replace(bin.loaded.replace(Some(fresh))) {
-            DEPOTS[class].put(surplus);
+        if let Some(surplus) = bin.spare.replace(bin.loaded.replace(Some(fresh)))
+            && DEPOTS[class].len() * MAGAZINE_BLOCKS * class_size(class) < DEPOT_BYTES
+        {
+            DEPOTS[class].push(surplus);
         }
     });
 }

@@ -17,6 +17,7 @@ pub mod c4snet;
 mod field;
 mod types;
 
+pub use blocks::prefetch;
 pub use budget::{OVER_BUDGET, allocation_budget, watch_allocations};
 pub use field::{Data, Field};
 pub use types::{Element, LONG_DOUBLE_BYTES, Shape, Type};

@@ -1,5 +1,6 @@
 //! Jobs: a batch of records on its way through one station's code.
 
+mod checked;
 mod desk;
 mod ledger;
 mod ports;

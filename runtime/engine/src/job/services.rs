@@ -31,7 +31,7 @@ unsafe extern "C" fn snet_rt_port_full(frame: *mut Frame, port: usize) {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn snet_rt_attend(frame: *mut Frame) {
+pub(super) unsafe extern "C" fn snet_rt_attend(frame: *mut Frame) {
     // SAFETY: see the module's comment.
     let desk = unsafe { Desk::of(frame) };
     let requests = desk.seizure().attend();
