@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use std::{fs, io};
 
 use clap::Parser;
+use snet_tests::Dialect;
 use snet_tests::harness::Target;
 use snet_tests::random::{self, Failure};
 
@@ -23,19 +24,23 @@ struct Arguments {
     /// Run them on the simulated MicroGrid
     #[arg(long)]
     microgrid: bool,
+    /// Draw them in the classic dialect
+    #[arg(long)]
+    classic: bool,
 }
 
 fn main() -> ExitCode {
-    let Arguments { from, to, keep, print, microgrid } = Arguments::parse();
+    let Arguments { from, to, keep, print, microgrid, classic } = Arguments::parse();
+    let dialect = if classic { Dialect::Classic } else { Dialect::Standard };
     if print {
-        for sample in (from..to).map(random::draw) {
+        for sample in (from..to).map(|seed| random::draw(seed, dialect)) {
             println!("{}{}", sample.source("top"), sample.input.concat());
         }
         return ExitCode::SUCCESS;
     }
     let mut failures = 0;
     let target = if microgrid { Target::MicroGrid } else { Target::Native };
-    let census = random::check(target, from..to, |failure| {
+    let census = random::check(target, dialect, from..to, |failure| {
         println!("{failure}\n");
         failures += 1;
         if let Some(Err(error)) = keep.as_deref().map(|folder| write_case(&failure, folder)) {

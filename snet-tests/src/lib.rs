@@ -11,6 +11,10 @@ pub mod workload;
 use std::path::{Path, PathBuf};
 
 use snet_net::Module;
+pub use snet_sema::Dialect;
+
+/// The first line of a test's network in the classic dialect.
+pub const CLASSIC_MARK: &str = "// --dialect classic\n";
 
 /// A path relative to `snet-tests`.
 pub fn path(relative: impl AsRef<Path>) -> PathBuf {
@@ -22,9 +26,19 @@ pub fn read(path: &Path) -> String {
     std::fs::read_to_string(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
 }
 
+fn dialect(path: &Path) -> Dialect {
+    if read(path).starts_with(CLASSIC_MARK) { Dialect::Classic } else { Dialect::Standard }
+}
+
+/// What `snetc` needs to be told about a network's file.
+pub fn dialect_flag(path: &Path) -> Option<&'static str> {
+    (dialect(path) == Dialect::Classic).then_some("--dialect=classic")
+}
+
 /// Runs the front end. The error holds the diagnostics.
 pub fn analyse(path: &Path) -> Result<Module, String> {
-    let mut analysis = snet_sema::analyse(path, &snet_sema::Options::default());
+    let options = snet_sema::Options { dialect: dialect(path), ..Default::default() };
+    let mut analysis = snet_sema::analyse(path, &options);
     analysis.module.take().ok_or_else(|| analysis.render(false))
 }
 

@@ -40,6 +40,8 @@ pub enum Destination {
         address: String,
         port: u16,
     },
+    /// Standard error, with a line of text for each record.
+    Log,
 }
 
 impl Side {

@@ -188,7 +188,15 @@ impl Expander<'_> {
             }
             TopologyKind::Place { body, rank } => (Kind::Place(*rank, self.topology(body)?), false),
         };
+        let name = match kind {
+            Kind::Primitive(_) => Some("filter"),
+            Kind::Cell(_) => Some("synchrocell"),
+            _ => None,
+        };
         let node = self.add(kind, span);
+        if let Some(name) = name {
+            self.log_if_asked(node, name, span);
+        }
         Some(if ordered { self.add(Kind::Ordered(node), span) } else { node })
     }
 
@@ -225,6 +233,7 @@ impl Expander<'_> {
         let def = self.program.defs[id].clone();
         let node = self.definition(id, &def, span)?;
         self.observe(node, &def, span);
+        self.log_if_asked(node, &def.name.text, span);
         self.filled.extend(hole.map(|_| first..=node));
         Some(node)
     }

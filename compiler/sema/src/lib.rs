@@ -16,6 +16,7 @@ mod filter;
 mod flow;
 mod infer;
 mod inline;
+mod log;
 mod lower;
 mod matching;
 mod metadata;
@@ -57,6 +58,8 @@ pub struct Options {
     pub dialect: Dialect,
     /// For the boxes whose metadata names none.
     pub interface: Interface,
+    /// The components whose records go to standard error too, by name or by position.
+    pub logs: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -91,7 +94,8 @@ pub fn analyse(path: &Path, options: &Options) -> Analysis {
 
 fn compile(program: &mut Program, top: DefId) -> Option<(Module, String)> {
     let mut network = expand::expand(program, top)?;
-    let Program { labels, diagnostics, .. } = program;
+    let Program { labels, diagnostics, logs, .. } = program;
+    logs.iter().filter_map(log::Request::complaint).for_each(|error| diagnostics.push(error));
     let signature = infer::infer(&mut network, labels, diagnostics)?;
     let bindings = report::check(&network, &signature, labels, diagnostics);
     if diagnostics.has_errors() {

@@ -11,7 +11,7 @@ use snet_syntax::{Code, Diagnostic, Diagnostics, Dialect, Preprocessor, Sources,
 
 use crate::metadata::{Keys, Metadata};
 use crate::signature::{Mapping, Signature, intern_record};
-use crate::{Options, order};
+use crate::{Options, log, order};
 
 /// Definitions are numbered in the order of their ends, and each sees only lower numbers. In the
 /// classic dialect it also sees all that stand at file level.
@@ -58,6 +58,7 @@ pub struct Program {
     pub dialect: Dialect,
     /// Of the boxes whose metadata names none.
     pub interface: Interface,
+    pub logs: Vec<log::Request>,
     scopes: Vec<Scope>,
     preprocessor: Preprocessor,
     /// What each file starts with.
@@ -70,9 +71,11 @@ pub struct Program {
 
 impl Program {
     pub fn new(options: &Options) -> Self {
-        let Options { defines, include_dirs, dialect, interface, .. } = options.clone();
+        let Options { defines, include_dirs, dialect, interface, logs, .. } = options.clone();
         let preprocessor = Preprocessor { defines, include_dirs };
-        Self { preprocessor, dialect, interface, ..Self::default() }
+        let logs =
+            logs.into_iter().map(|component| log::Request { component, met: false }).collect();
+        Self { preprocessor, dialect, interface, logs, ..Self::default() }
     }
 
     /// Gives the top net.

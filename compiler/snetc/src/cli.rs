@@ -105,6 +105,9 @@ pub struct SourceArgs {
     /// For boxes whose metadata names none: `C4SNet`, or `raw` for plain pointers
     #[arg(long, value_name = "NAME", default_value = "C4SNet", value_parser = interface)]
     pub interface: Interface,
+    /// Print each record that enters or leaves this box or net, or what starts at LINE[:COLUMN]
+    #[arg(long = "log", value_name = "COMPONENT")]
+    pub logs: Vec<String>,
     /// Define a macro, for the network and for box sources
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     pub defines: Vec<String>,

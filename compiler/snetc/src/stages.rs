@@ -50,6 +50,7 @@ pub fn options(args: &SourceArgs) -> snet_sema::Options {
         metadata_files: args.metadata.clone(),
         dialect: args.dialect.into(),
         interface: args.interface,
+        logs: args.logs.clone(),
     }
 }
 

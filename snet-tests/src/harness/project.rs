@@ -47,7 +47,8 @@ impl Project {
 
     /// The command that builds the project, still without its `-o`.
     pub fn compiler(&self, target: Target, flags: &[&str]) -> Job {
-        snetc().args(target.compiler_flags()).args(flags).args(&self.sources)
+        let dialect = crate::dialect_flag(self.network());
+        snetc().args(target.compiler_flags()).args(dialect).args(flags).args(&self.sources)
     }
 
     pub fn build(&self, target: Target, flags: &[&str]) -> Program {

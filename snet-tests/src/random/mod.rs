@@ -1,5 +1,6 @@
 //! Random networks, on which the interpreter, `-O0` and the default build must agree.
 
+mod classic;
 mod generate;
 mod oracle;
 mod runner;
@@ -12,6 +13,7 @@ use std::path::PathBuf;
 
 use snet_net::{Module, Term};
 
+use crate::Dialect;
 use crate::harness::Target;
 use generate::Generator;
 pub use oracle::{Oracle, Unfit};
@@ -45,11 +47,16 @@ impl std::fmt::Display for Failure {
 pub type Census = BTreeMap<String, usize>;
 
 /// Checks one network for each seed.
-pub fn check(target: Target, seeds: Range<u64>, mut report: impl FnMut(Failure)) -> Census {
+pub fn check(
+    target: Target,
+    dialect: Dialect,
+    seeds: Range<u64>,
+    mut report: impl FnMut(Failure),
+) -> Census {
     let (runner, mut census) = (Runner::new(target), Census::new());
     for seeds in Vec::from_iter(seeds).chunks(BATCH) {
         let (samples, trials): (Vec<_>, Vec<_>) =
-            seeds.iter().map(|&s| draw_trial(s, &mut census)).unzip();
+            seeds.iter().map(|&s| draw_trial(s, dialect, &mut census)).unzip();
         for ((&seed, sample), result) in seeds.iter().zip(samples).zip(runner.check(&trials)) {
             let Err(mut complaint) = result else { continue };
             let sample = shrink(sample, |sample| {
@@ -64,12 +71,12 @@ pub fn check(target: Target, seeds: Range<u64>, mut report: impl FnMut(Failure))
 }
 
 /// The sample that a seed stands for.
-pub fn draw(seed: u64) -> Sample {
-    draw_trial(seed, &mut Census::new()).0
+pub fn draw(seed: u64, dialect: Dialect) -> Sample {
+    draw_trial(seed, dialect, &mut Census::new()).0
 }
 
-fn draw_trial(seed: u64, census: &mut Census) -> (Sample, Trial) {
-    let mut generator = Generator::new(seed);
+fn draw_trial(seed: u64, dialect: Dialect, census: &mut Census) -> (Sample, Trial) {
+    let mut generator = Generator::new(seed, dialect);
     let mut count = |what: &str| *census.entry(what.into()).or_default() += 1;
     // The seed fixes the size, or throwing out drafts would favour small networks.
     for _ in 0..10_000 {
@@ -98,6 +105,8 @@ fn traits(module: &Module) -> impl Iterator<Item = &'static str> {
         ("initialiser", module.boxes.values().any(|decl| decl.input.is_none())),
         ("binding tag", !module.labels.binding().is_empty()),
         ("synchrocell", has(|term| matches!(term, Term::Cell(_)))),
+        ("merging synchrocell", has(|term| matches!(term, Term::Cell(cell) if cell.merges))),
+        ("box with mappings", module.boxes.values().any(|decl| decl.name.ends_with("_2"))),
         ("choice", has(|term| matches!(term, Term::Choice(_)))),
         ("star", has(|term| matches!(term, Term::Star(_)))),
         ("feedback", has(|term| matches!(term, Term::Feedback(_)))),

@@ -24,6 +24,7 @@ pub enum Unfit {
     Racy,
 }
 
+#[derive(Debug, PartialEq)]
 pub struct Oracle {
     outputs: Vec<String>,
     /// Pairs of outputs whose order is fixed.

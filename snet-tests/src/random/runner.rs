@@ -43,7 +43,8 @@ impl Trial {
 
     fn compile(&self, flags: &[&str]) -> Result<PathBuf, String> {
         let [source, object] = ["net.snet", "net.o"].map(|name| self.folder.path().join(name));
-        let compiled = snetc().arg("-c").args(flags).arg(source).arg("-o").arg(&object).run("");
+        let compiler = snetc().arg("-c").args(flags).args(crate::dialect_flag(&source));
+        let compiled = compiler.arg(source).arg("-o").arg(&object).run("");
         if compiled.status.success() { Ok(object) } else { Err(compiled.to_string()) }
     }
 
@@ -69,6 +70,7 @@ impl Trial {
     fn simulate(&self, flags: &[&str], boxes: &Path) -> Result<(), String> {
         let [source, program] = ["net.snet", "program"].map(|name| self.folder.path().join(name));
         let compiler = snetc().args(Target::MicroGrid.compiler_flags()).args(flags);
+        let compiler = compiler.args(crate::dialect_flag(&source));
         let compiled = compiler.arg(source).arg(boxes).arg("-o").arg(&program).run("");
         if !compiled.status.success() {
             return Err(compiled.to_string());

@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use crate::Dialect;
+
 #[derive(Clone)]
 pub enum Net {
     /// The identity or a synchrocell, as text.
@@ -35,10 +37,15 @@ pub struct Sample {
     pub declared: Option<String>,
     /// One record to a line, in the text format.
     pub input: Vec<String>,
+    /// The tree's text is in the standard dialect either way.
+    pub dialect: Dialect,
 }
 
 impl Sample {
     pub fn source(&self, name: &str) -> String {
+        if self.dialect == Dialect::Classic {
+            return super::classic::source(self, name);
+        }
         let mut source = String::new();
         let topology = self.net.print(&mut source);
         let signature = self.declared.as_ref().map(|inputs| self.net.signature(inputs));
@@ -66,8 +73,13 @@ impl Net {
         Net::Postfix(Box::new(self), operator)
     }
 
-    fn signature(&self, inputs: &str) -> String {
+    pub(super) fn signature(&self, inputs: &str) -> String {
         format!(" ({inputs} -> ...{})", if self.has_initialiser() { ", -> ..." } else { "" })
+    }
+
+    pub(super) fn metadata(name: &str, cap: u32) -> String {
+        let key = format!(r#"<box name="{name}"><concurrency value="{cap}"/></box>"#);
+        format!("<metadata>{key}</metadata>\n")
     }
 
     fn has_initialiser(&self) -> bool {
@@ -88,10 +100,7 @@ impl Net {
                 format!("[{pattern} -> {}]", cases.join(" else "))
             }
             Net::Call { name, signature, cap } => {
-                if let Some(cap) = cap {
-                    let key = format!(r#"<box name="{name}"><concurrency value="{cap}"/></box>"#);
-                    writeln!(definitions, "<metadata>{key}</metadata>").expect("a string grows");
-                }
+                definitions.extend(cap.map(|cap| Net::metadata(name, cap)));
                 writeln!(definitions, "box {name}({signature});").expect("a string grows");
                 name.clone()
             }
@@ -114,7 +123,7 @@ impl Net {
 }
 
 impl Case {
-    fn print(&self) -> String {
+    pub(super) fn print(&self) -> String {
         let outputs: Vec<_> =
             self.outputs.iter().map(|o| format!("{{{}}}", o.join(", "))).collect();
         match &self.guard {

@@ -6,7 +6,7 @@ use snet_tests::harness::{LEVELS, Project, Target, scratch, snetc};
 use snet_tests::interpreter::{self, Boxes};
 use snet_tests::record::Record;
 use snet_tests::workload::Workload;
-use snet_tests::{analyse, random, read};
+use snet_tests::{Dialect, analyse, random, read};
 
 use crate::support::{each_run, lines};
 
@@ -16,7 +16,9 @@ fn the_same_source_gives_the_same_object() {
         ["filter-chain", "det-farm", "tree-reduce"].map(|w| Workload::named(w).project());
     let cases = ["program-ledger", "program-merge-sort"].map(|case| Case::load(case).project());
     let written = workloads.iter().chain(&cases).map(|project| read(project.network()));
-    for source in written.chain((0..10).map(|seed| random::draw(seed).source("top"))) {
+    for source in
+        written.chain((0..10).map(|seed| random::draw(seed, Dialect::Standard).source("top")))
+    {
         for flags in LEVELS {
             // Each build has a folder of its own, so that a build path would show.
             let [first, second] = [(); 2].map(|()| {

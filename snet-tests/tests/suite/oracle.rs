@@ -1,5 +1,6 @@
 //! The oracle must claim the orders that the language fixes, and no others.
 
+use snet_tests::Dialect;
 use snet_tests::analyse;
 use snet_tests::harness::Project;
 use snet_tests::random::{self, Oracle, Unfit};
@@ -64,7 +65,8 @@ fn a_fault_makes_a_sample_unfit() {
 fn shrinking_keeps_only_what_the_failure_needs() {
     let fails =
         |sample: &random::Sample| sample.source("top").contains("[|") && !sample.input.is_empty();
-    let sample = (0..).map(|seed| random::draw(10 * seed + 9)).find(fails).unwrap();
+    let sample =
+        (0..).map(|seed| random::draw(10 * seed + 9, Dialect::Standard)).find(fails).unwrap();
     let shrunk = random::shrink(sample, fails);
     let source = shrunk.source("top");
     assert_eq!(shrunk.input.len(), 1);

@@ -2,20 +2,51 @@
 
 use snet_tests::harness::{Project, Target};
 use snet_tests::random::{self, Oracle};
-use snet_tests::{analyse, path, read};
+use snet_tests::{Dialect, analyse, path, read};
 
 use crate::support::each_run;
 
 #[test]
 fn random_networks_agree_with_the_interpreter() {
-    let census = random::check(Target::Native, 0..200, |failure| panic!("{failure}"));
-    let traits = census.iter().filter(|(what, _)| !what.starts_with("thrown out"));
-    assert_eq!(traits.filter(|&(_, &count)| count >= 20).count(), 12, "too narrow: {census:#?}");
+    cover(Dialect::Standard, 200, 12);
+}
+
+#[test]
+fn classic_networks_agree_with_the_interpreter() {
+    cover(Dialect::Classic, 80, 14);
+}
+
+/// So many traits must each occur in a tenth of the networks.
+fn cover(dialect: Dialect, networks: usize, traits: usize) {
+    let seeds = 0..networks as u64;
+    let census = random::check(Target::Native, dialect, seeds, |failure| panic!("{failure}"));
+    let counts = census.iter().filter(|(what, _)| !what.starts_with("thrown out"));
+    let frequent = counts.filter(|&(_, &count)| count >= networks / 10);
+    assert_eq!(frequent.count(), traits, "too narrow: {census:#?}");
+}
+
+/// The interpreter shares the front end, so it would not notice a wrong reading of a spelling.
+#[test]
+fn a_network_without_synchrocells_means_the_same_in_both_dialects() {
+    let samples = (0..).map(|seed| random::draw(seed, Dialect::Standard));
+    for standard in samples.filter(|sample| !sample.source("top").contains("[|")).take(40) {
+        let classic = random::Sample { dialect: Dialect::Classic, ..standard.clone() };
+        let [expected, found] = [&standard, &classic].map(|sample| {
+            let module = analyse(Project::new(&sample.source("top")).network()).unwrap();
+            Oracle::new(&module, &sample.input.concat())
+        });
+        assert_eq!(found, expected, "{}", classic.source("top"));
+    }
 }
 
 #[test]
 fn random_networks_agree_with_the_interpreter_on_the_microgrid() {
-    random::check(Target::MicroGrid, 0..30, |failure| panic!("{failure}"));
+    random::check(Target::MicroGrid, Dialect::Standard, 0..30, |failure| panic!("{failure}"));
+}
+
+#[test]
+fn classic_networks_agree_with_the_interpreter_on_the_microgrid() {
+    random::check(Target::MicroGrid, Dialect::Classic, 0..10, |failure| panic!("{failure}"));
 }
 
 macro_rules! case {

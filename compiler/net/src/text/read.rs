@@ -181,8 +181,10 @@ impl<'a> Reader<'a> {
             Destination::File(tokens.name()?)
         } else if tokens.eat("tcp") {
             Destination::Tcp { address: tokens.name()?, port: tokens.number()? }
+        } else if tokens.eat("log") {
+            Destination::Log
         } else {
-            return Err(tokens.expected("`file` or `tcp`"));
+            return Err(tokens.expected("`file`, `tcp` or `log`"));
         };
         Ok(Observer { position, side, detail, code, destination, interactive, site })
     }

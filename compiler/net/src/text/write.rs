@@ -97,6 +97,7 @@ impl<'a> Writer<'a> {
         words.push(match &observer.destination {
             Destination::File(path) => format!("file {}", quoted(path)),
             Destination::Tcp { address, port } => format!("tcp {} {port}", quoted(address)),
+            Destination::Log => "log".to_owned(),
         });
         words.join(" ")
     }

@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 
 use snet_net::{Module, Site, Term, parse};
 use snet_opt::{PASSES, Target, optimise};
+use snet_tests::Dialect;
 use snet_tests::interpreter::{self, Boxes, Fault};
 use snet_tests::random::{self, Oracle};
 use snet_tests::record::Record;
@@ -95,7 +96,8 @@ fn typed_networks_with_boxes_keep_their_meaning() {
     let path = folder.path().join("top.snet");
     let mut fired = BTreeSet::new();
     for seed in seeds(30) {
-        let sample = random::draw(seed);
+        let sample =
+            random::draw(seed, if seed % 3 == 2 { Dialect::Classic } else { Dialect::Standard });
         std::fs::write(&path, sample.source("top")).unwrap();
         let (source, input) = (snet_tests::analyse(&path).unwrap(), sample.input.concat());
         assert_eq!(snet_net::verify(&source), Ok(()));

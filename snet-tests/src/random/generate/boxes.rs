@@ -43,6 +43,22 @@ impl Generator {
         Some((call, inherit(flow, &input.into_iter().collect(), &outputs)))
     }
 
+    /// The second mapping takes the records that have one more tag.
+    pub(super) fn box_with_mappings(&mut self, flow: &Flow) -> Option<Typed> {
+        let shared = common(flow);
+        let first =
+            self.rng.choice(Vec::from_iter(TAGS.into_iter().filter(|&t| shared.contains(t))))?;
+        let second = self.pick(Vec::from_iter(TAGS.into_iter().filter(|&tag| tag != first)));
+        let (richer, poorer): (Flow, Flow) = flow.iter().cloned().partition(|v| v.contains(second));
+        let [(few, from_few), (more, from_more)] =
+            [&["t"][..], &["tt", "f"]].map(|it| self.box_outputs(it));
+        let signature = format!("({first}) -> {few}, ({second}, {first}) -> {more}");
+        let pattern = Variant::from([first.to_owned()]);
+        let after = &inherit(&poorer, &pattern, &from_few)
+            | &inherit(&richer, &with(&pattern, second), &from_more);
+        Some((self.call("either", signature), after))
+    }
+
     pub(super) fn initialiser(&mut self) -> Typed {
         let (kind, outputs) = self.pick(INITIALISERS);
         let (text, outputs) = self.box_outputs(outputs);

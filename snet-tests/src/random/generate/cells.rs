@@ -3,6 +3,7 @@
 use super::filters::{filter, output, plain_filter};
 use super::labels::*;
 use super::{Generator, Net, Typed};
+use crate::Dialect;
 
 impl Generator {
     /// A cell on whatever variants there are, so that its patterns may overlap.
@@ -43,7 +44,11 @@ impl Generator {
     fn cell_of(&mut self, flow: &Flow, patterns: &[Variant], guards: u32) -> (Net, Variant, Flow) {
         let texts: Vec<_> = patterns.iter().map(|pattern| self.guarded(pattern, guards)).collect();
         let all: Variant = patterns.iter().flatten().cloned().collect();
-        let joined = flow.iter().filter(|v| matches(v, &patterns[0])).map(|v| v | &all).collect();
+        let givers = if self.dialect == Dialect::Classic { patterns } else { &patterns[..1] };
+        let joined = givers.iter().fold(Flow::from([all.clone()]), |joined, pattern| {
+            let stored = flow.iter().filter(|variant| matches(variant, pattern));
+            stored.flat_map(|variant| joined.iter().map(move |others| variant | others)).collect()
+        });
         (Net::Leaf(format!("[| {} |]", texts.join(", "))), all, joined)
     }
 

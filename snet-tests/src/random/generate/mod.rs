@@ -15,6 +15,7 @@ use std::collections::BTreeMap;
 use labels::*;
 
 use super::tree::{Case, Net, Sample};
+use crate::Dialect;
 
 /// Beyond this many variants, a stream is made uniform.
 const MAX_VARIANTS: usize = 4;
@@ -24,6 +25,7 @@ type Typed = (Net, Flow);
 
 pub struct Generator {
     rng: fastrand::Rng,
+    dialect: Dialect,
     /// How many copies of each box the sample uses.
     copies: BTreeMap<&'static str, usize>,
     fresh_tags: u32,
@@ -32,9 +34,9 @@ pub struct Generator {
 }
 
 impl Generator {
-    pub fn new(seed: u64) -> Generator {
+    pub fn new(seed: u64, dialect: Dialect) -> Generator {
         let rng = fastrand::Rng::with_seed(seed);
-        Generator { rng, copies: BTreeMap::new(), fresh_tags: 0, loops: 0 }
+        Generator { rng, dialect, copies: BTreeMap::new(), fresh_tags: 0, loops: 0 }
     }
 
     /// A sample with about this many combinators.
@@ -52,7 +54,8 @@ impl Generator {
         // Now and then, enough records to fill batches.
         let count = if self.chance(10) { self.rng.usize(100..700) } else { self.rng.usize(4..20) };
         let input = (0..count).map(|number| self.record(&inputs, number)).collect();
-        Sample { net, declared: self.chance(75).then(|| alternatives(&inputs)), input }
+        let declared = self.chance(75).then(|| alternatives(&inputs));
+        Sample { net, declared, input, dialect: self.dialect }
     }
 
     fn record(&mut self, inputs: &Flow, number: usize) -> String {
@@ -109,6 +112,7 @@ impl Generator {
 
     fn primitive(&mut self, flow: &Flow, unbound: bool) -> Typed {
         let special = match self.rng.u32(..100) {
+            0..12 if unbound && self.dialect == Dialect::Classic => self.box_with_mappings(flow),
             0..35 => self.random_box(flow),
             35..41 => Some(self.cell(flow)),
             41..52 => Some(self.join(flow)),
