@@ -1,11 +1,14 @@
 //! The flags of a simulation.
 
 use std::ffi::OsString;
+use std::io::IsTerminal;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, value_parser};
+use clap::{Args, Parser};
 use microgrid_sim::Config;
 use snet_formats::Format;
+use snet_host::Concurrency;
+use snet_microgrid::{Executable, Options};
 
 use crate::report::{Error, Result};
 
@@ -34,9 +37,18 @@ pub struct SimFlags {
     /// The output's format [default: the input's]
     #[arg(long, value_name = "FORMAT")]
     pub to: Option<Format>,
-    /// Limit the calls under way for each box
-    #[arg(short, value_name = "N", value_parser = value_parser!(u32).range(1..))]
-    pub concurrency: Option<u32>,
+    /// Limit the calls under way in each box: "16 3:f,g" allows 16, but 3 in f and g
+    #[arg(short, value_name = "SPEC")]
+    pub concurrency: Option<String>,
+    /// Has no effect: `--cores` and `program.walkers` take its place
+    #[arg(short, value_name = "N", hide = true)]
+    pub workers: Option<u32>,
+    /// Say where the cycles went, by position in the source
+    #[arg(long)]
+    pub profile: bool,
+    /// Write a timeline that Perfetto opens, with a row for each core
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<PathBuf>,
     /// Print every parameter as TOML, and do not run
     #[arg(long)]
     pub print_config: bool,
@@ -94,8 +106,17 @@ impl SimFlags {
         }
         let mut set = |setting: &str| config.set(setting).map_err(|e| Error::Usage(e.to_string()));
         settings.into_iter().try_for_each(|setting| set(setting))?;
-        self.concurrency.map_or(Ok(()), |calls| set(&format!("program.concurrency={calls}")))?;
         snet_microgrid::check_config(&config).map_err(Error::Usage)?;
         Ok(config)
+    }
+
+    pub fn options(&self, executable: &Executable) -> Result<Options> {
+        let spec = self.concurrency.as_deref().unwrap_or_default();
+        Ok(Options {
+            max_cycles: self.machine.max_cycles,
+            concurrency: Concurrency::parse(spec, executable.plan()).map_err(Error::Usage)?,
+            traces: self.trace.is_some(),
+            progress: std::io::stderr().is_terminal(),
+        })
     }
 }

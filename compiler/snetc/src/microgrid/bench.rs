@@ -5,7 +5,7 @@ use std::fs::File;
 
 use microgrid_sim::{Stats, Stream};
 use serde::Serialize;
-use snet_microgrid::Streams;
+use snet_microgrid::{Requests, Streams};
 
 use super::args::SimFlags;
 use crate::bench::chart::{self, Bar};
@@ -56,7 +56,10 @@ fn axes(flags: &SimFlags) -> Result<Vec<Vec<String>>> {
 
 pub fn command(args: &BenchArgs) -> Result<()> {
     let flags = SimFlags::read(&args.run.program_flags, &args.run.machine);
-    if !args.workers.is_empty() || flags.machine.stats.is_some() {
+    if flags.profile || flags.trace.is_some() {
+        return Err(Error::Usage("`--profile` and `--trace` are for `run` and `sim`".to_owned()));
+    }
+    if !args.workers.is_empty() || flags.workers.is_some() || flags.machine.stats.is_some() {
         let help = "`--cores` takes the place of `-w`, and `--json` has each run's statistics";
         return Err(Error::Usage(format!("on the MicroGrid, {help}")));
     }
@@ -70,6 +73,7 @@ pub fn command(args: &BenchArgs) -> Result<()> {
     let configs = configs.collect::<Result<Vec<_>>>()?;
     let program = build::temporary_program(&args.run.build)?;
     let executable = super::sim::load(&program.path)?;
+    let (options, requests) = (flags.options(&executable)?, Requests::default());
 
     let input = args.input.display().to_string();
     let mut results: Vec<Row> = Vec::new();
@@ -83,11 +87,12 @@ pub fn command(args: &BenchArgs) -> Result<()> {
             from: flags.from,
             output: Box::new(std::io::sink()),
             output_name: String::new(),
+            output_is_terminal: false,
             to: flags.to,
             boxes_print_to: Stream::Error,
         };
         let outcome =
-            executable.run(config, flags.machine.max_cycles, streams).map_err(Error::internal)?;
+            executable.run(config, &options, &requests, streams).map_err(Error::internal)?;
         match outcome.status {
             Ok(0) => {}
             Ok(_) => return Err(Error::Failed(format!("the run with {setting} failed"))),

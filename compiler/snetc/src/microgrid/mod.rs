@@ -3,6 +3,7 @@
 pub mod args;
 pub mod bench;
 mod link;
+mod signals;
 pub mod sim;
 mod toolchain;
 

@@ -1,13 +1,14 @@
 //! `snetc sim`, and `snetc run` for the MicroGrid.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, ErrorKind, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
-use microgrid_sim::{Config, Stream};
-use snet_microgrid::{Executable, Streams};
+use microgrid_sim::{Config, Stop, Stream};
+use snet_microgrid::{Executable, Outcome, Streams};
 
 use super::args::{SimArgs, SimFlags};
+use super::signals;
 use crate::cli::RunArgs;
 use crate::report::{self, Error, Result};
 use crate::{build, output};
@@ -50,55 +51,102 @@ pub fn load(path: &Path) -> Result<Executable> {
     })
 }
 
+/// `-` stands for the standard stream.
+fn file(path: &Option<PathBuf>) -> Option<&Path> {
+    path.as_deref().filter(|path| *path != Path::new("-"))
+}
+
+/// Opens nothing for writing until it is clear that no file would be lost.
+fn open_streams(flags: &SimFlags, sources: &[PathBuf]) -> Result<Streams<'static>> {
+    let (from, to) = (file(&flags.input), file(&flags.output));
+    let input: Box<dyn Read + Send> = match from {
+        Some(path) => Box::new(File::open(path).map_err(Error::cannot("read", path))?),
+        None => Box::new(io::stdin()),
+    };
+    let read = sources.iter().chain(&flags.machine.config).map(PathBuf::as_path);
+    let read = read.chain([from.unwrap_or(Path::new("/dev/stdin"))]);
+    let written = [to, flags.machine.stats.as_deref(), flags.trace.as_deref()];
+    let written = Vec::from_iter(written.into_iter().flatten());
+    written.iter().try_for_each(|path| output::protect(path, read.clone()))?;
+    for (index, path) in written.iter().enumerate() {
+        output::protect(path, &written[..index])?;
+        // A long run should not end in a report that has nowhere to go.
+        if !path.exists() {
+            File::create(path).map_err(Error::cannot("write", path))?;
+        }
+    }
+    let (output, boxes_print_to): (Box<dyn Write>, _) = match to {
+        Some(path) => {
+            (Box::new(File::create(path).map_err(Error::cannot("write", path))?), Stream::Output)
+        }
+        None => (Box::new(io::stdout()), Stream::Error),
+    };
+    let name = |path: Option<&Path>, default: &str| {
+        path.map_or(default.to_owned(), |path| path.display().to_string())
+    };
+    Ok(Streams {
+        input,
+        input_name: name(from, "standard input"),
+        from: flags.from,
+        output,
+        output_name: name(to, "standard output"),
+        output_is_terminal: to.is_none() && io::stdout().is_terminal(),
+        to: flags.to,
+        boxes_print_to,
+    })
+}
+
 fn simulate(
     executable: &Executable,
     config: &Config,
     flags: &SimFlags,
     sources: &[PathBuf],
 ) -> Result<()> {
-    let machine = &flags.machine;
-    let name = |path: &Option<PathBuf>, default: &str| {
-        path.as_ref().map_or(default.to_owned(), |path| path.display().to_string())
-    };
-    let input: Box<dyn Read + Send> = match &flags.input {
-        Some(path) => Box::new(File::open(path).map_err(Error::cannot("read", path))?),
-        None => Box::new(io::stdin()),
-    };
-    let standard_input = PathBuf::from("/dev/stdin");
-    for path in flags.output.iter().chain(&machine.stats) {
-        let read = flags.input.as_ref().unwrap_or(&standard_input);
-        output::protect(path, sources.iter().chain(&machine.config).chain([read]))?;
+    let mut options = flags.options(executable)?;
+    // The line would erase what a user is typing.
+    options.progress &= file(&flags.input).is_some() || !io::stdin().is_terminal();
+    if flags.workers.is_some() {
+        report::say("note: the MicroGrid has no use for `-w`; `--cores` takes its place\n");
     }
-    let (output, boxes_print_to): (Box<dyn Write>, _) = match &flags.output {
-        Some(path) => {
-            (Box::new(File::create(path).map_err(Error::cannot("write", path))?), Stream::Output)
+    let streams = open_streams(flags, sources)?;
+    let outcome = signals::during(|requests| executable.run(config, &options, requests, streams));
+    let outcome = outcome.map_err(Error::internal)?;
+    if matches!(&outcome.status, Err(Stop::Host(error)) if error.kind() == ErrorKind::BrokenPipe) {
+        signals::die_of(libc::SIGPIPE);
+    }
+    let reported = write_reports(executable, flags, &outcome);
+    if let Some(signal) = signals::received() {
+        reported.map_err(Error::report).ok();
+        signals::die_of(signal);
+    }
+    match outcome.status {
+        Ok(0) => reported,
+        Ok(status) => reported.and(Err(Error::Status(status as u8))),
+        Err(stop) => {
+            reported.map_err(Error::report).ok();
+            Err(Error::Failed(stop.to_string()))
         }
-        None => (Box::new(io::stdout()), Stream::Error),
-    };
-    machine.stats.iter().try_for_each(|stats| output::protect(stats, &flags.output))?;
-    let streams = Streams {
-        input,
-        input_name: name(&flags.input, "standard input"),
-        from: flags.from,
-        output,
-        output_name: name(&flags.output, "standard output"),
-        to: flags.to,
-        boxes_print_to,
-    };
+    }
+}
 
-    let outcome = executable.run(config, machine.max_cycles, streams).map_err(Error::internal)?;
+fn write_reports(executable: &Executable, flags: &SimFlags, outcome: &Outcome) -> Result<()> {
     report::say(&outcome.stats);
+    if flags.profile {
+        report::say(format_args!("\n{}", outcome.profile));
+    }
     if outcome.paused {
         report::say(
             "\nnote: the chip ran on while the input paused; for figures that repeat, read a file\n",
         );
     }
-    if let Some(path) = &machine.stats {
+    if let Some(path) = &flags.machine.stats {
         output::text(Some(path), outcome.stats.to_json())?;
     }
-    match outcome.status {
-        Ok(0) => Ok(()),
-        Ok(status) => Err(Error::Status(status as u8)),
-        Err(stop) => Err(Error::Failed(stop.to_string())),
+    if let Some((timeline, path)) = outcome.timeline.as_ref().zip(flags.trace.as_ref()) {
+        timeline.note().iter().for_each(|note| report::say(format_args!("note: {note}\n")));
+        let (mut json, cores) = (Vec::new(), outcome.stats.cores.len());
+        timeline.write(executable.plan(), "core", cores, &mut json).map_err(Error::internal)?;
+        output::write(path, &json, output::DATA)?;
     }
+    Ok(())
 }

@@ -28,6 +28,7 @@ fn parameters_come_from_files_and_flags() {
         (["--set", "ddr.colour=1"], "unknown parameter `ddr.colour`"),
         (["--set", "core.families=2"], "core.families to be at least 3"),
         (["--cores", "3"], "power of two"),
+        (["-c", "2:nothing"], "no box of this network"),
     ];
     for (flags, text) in wrong {
         program.on(1).args(flags).run("").exited(2).said(text);
@@ -41,6 +42,8 @@ fn parameters_come_from_files_and_flags() {
         .run("")
         .exited(1)
         .said("overwrite");
+    let twice = program.on(1).args(["--stats", "both", "--trace", "both"]);
+    twice.in_folder(folder.path()).run("").exited(1).said("overwrite");
     snetc().arg("sim").arg(&file).run("").exited(1).said("--target microgrid");
 }
 

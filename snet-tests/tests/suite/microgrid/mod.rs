@@ -2,7 +2,10 @@
 
 mod commands;
 mod faults;
+mod inspection;
+mod merging;
 mod networks;
+mod observers;
 
 use serde_json::Value;
 use snet_tests::harness::{Finished, Job, Program, Project, Target, scratch};
@@ -17,6 +20,12 @@ fn connect(topology: &str) -> Project {
 
 fn build(topology: &str) -> Program {
     connect(topology).build(Target::MicroGrid, &["-v0"])
+}
+
+/// The errors, warnings and notes of a run, without the simulator's summary or the program's name.
+fn messages(run: &Finished) -> String {
+    let lines = run.stderr.lines().take_while(|line| !line.starts_with("cycles  "));
+    crate::support::lines(lines, |line| line.trim_start_matches("program: ").to_owned())
 }
 
 /// A good run, and its statistics.

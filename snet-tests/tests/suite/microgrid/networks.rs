@@ -88,9 +88,13 @@ fn statistics_repeat_with_idle_skipping_on_or_off() {
 #[test]
 fn slow_calls_overlap_up_to_their_limit() {
     let program = build("nap");
-    for (flags, rounds) in
-        [(&[][..], 1.0), (&["-c", "2"], 6.0), (&["--set", "program.walkers=1"], 3.0)]
-    {
+    for (flags, rounds) in [
+        (&["-w", "1"][..], 1.0),
+        (&["-c", "2"], 6.0),
+        (&["-c", "1 3:nap"], 4.0),
+        (&["--set", "program.concurrency=6"], 2.0),
+        (&["--set", "program.walkers=1"], 3.0),
+    ] {
         let (run, stats) = measure(program.on(4).args(flags), &numbers([10; 12]));
         run.wrote(&numbers([10; 12]));
         assert_eq!((cycles(&stats) / 1e7).floor(), rounds, "{flags:?}");
@@ -154,6 +158,18 @@ fn boxes_use_the_c_library() {
     let folder = scratch();
     let run = build("library").on(16).in_folder(folder.path()).run("{<n=2>}").succeeded();
     run.wrote(r#"{root=(double)1.4142135623730951, text="number 2"}"#).said("read number 2\n");
+}
+
+#[test]
+fn inline_boxes_and_external_nets() {
+    let external = "box twice((<n>) -> (<n>)) { <<< C |
+          void *twice(void *hnd, int n) { C4SNetOut(hnd, 1, 2 * n); return hnd; }
+        >>> }
+        net outside connect twice;";
+    let project = Project::new("net top connect outside .. outside;");
+    std::fs::write(project.network().with_file_name("outside.snet"), external).unwrap();
+    let program = project.build(Target::MicroGrid, &[]);
+    program.on(4).run("{<n=3>}").succeeded().wrote("{<n=12>}");
 }
 
 #[test]

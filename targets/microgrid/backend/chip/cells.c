@@ -3,13 +3,22 @@
 
 struct stored {
   struct stored *next;
+  /* In a merging cell, the cycle in which it was stored. */
+  word arrival;
   char record[];
 };
 
+/* A zip has the first record of each queue in `parts`, and then the last of each. */
 struct cell {
   word filled;
   struct stored *parts[];
 };
+
+_Static_assert(offsetof(struct gate, table) == 192 && offsetof(struct gate, changing) == 232 &&
+                   offsetof(struct entry, key_length) == 12 && offsetof(struct entry, key) == 16 &&
+                   offsetof(struct entry, value) + offsetof(struct cell, parts) == 32 &&
+                   offsetof(struct stored, record) == 16,
+               "src/cells.rs reads these");
 
 /* The stages from `from` up to `to`, in which one slot of a ladder is filled. */
 struct span {
@@ -21,15 +30,29 @@ static inline word all_slots(const struct station *station) {
   return -1ul >> (64 - station->patterns);
 }
 
-static struct stored *store(const struct station *station, const char *record) {
-  struct stored *stored = SNetMemAlloc(sizeof *stored + station->layout->stride);
+static struct stored *store(struct run *run, const char *record) {
+  word stride = run->station->layout->stride;
+  struct stored *stored = SNetMemAlloc(sizeof *stored + stride);
   stored->next = NULL;
-  copy_record(stored->record, record, station->layout->stride);
+  if (!run->station->join) stored->arrival = mg_cycles();
+  copy_record(stored->record, record, stride);
+  run->gate->stored++;
   return stored;
 }
 
-/* Replaces the last arrival by the joined record, which keeps its turn. */
-static void join(struct run *run, struct stored *const *parts, char *arrival) {
+/* The newest part is a copy of `arrival`, which takes its place. */
+static void merge(const struct station *station, struct stored *const *parts, char *arrival) {
+  for (word before = -1ul, n = 0; n < station->patterns; n++) {
+    const struct stored *newest = NULL;
+    for (word slot = 0; slot < station->patterns; slot++)
+      if (parts[slot]->arrival < before && (!newest || parts[slot]->arrival > newest->arrival))
+        newest = parts[slot];
+    if (n) merge_older(station, arrival, newest->record);
+    before = newest->arrival;
+  }
+}
+
+static void inherit(struct run *run, struct stored *const *parts, char *arrival) {
   const struct station *station = run->station;
   char *records[station->patterns];
   for (word slot = 0; slot < station->patterns; slot++) records[slot] = parts[slot]->record;
@@ -37,7 +60,22 @@ static void join(struct run *run, struct stored *const *parts, char *arrival) {
   for (word n = 0; n < depth; n++) turns[n] = AT(word, arrival, station->layout->turns[n]);
   station->join(&run->frame, arrival, records);
   for (word n = 0; n < depth; n++) AT(word, arrival, station->layout->turns[n]) = turns[n];
-  for (word slot = 0; slot < station->patterns; slot++) free(parts[slot]);
+}
+
+/* Takes the first record of each slot, and replaces the last arrival by the joined record, which
+ * keeps its turn. Gives whether any record is left. */
+static bool join(struct run *run, struct stored **parts, char *arrival) {
+  const struct station *station = run->station;
+  if (station->join) inherit(run, parts, arrival);
+  else merge(station, parts, arrival);
+  bool left = false;
+  for (word slot = 0; slot < station->patterns; slot++) {
+    struct stored *spent = parts[slot];
+    if ((parts[slot] = spent->next)) left = true;
+    free(spent);
+  }
+  run->gate->stored -= station->patterns;
+  return left;
 }
 
 /* Stores a record in some slots. If they were the last, it becomes the joined one. */
@@ -45,55 +83,47 @@ static bool fill(struct run *run, struct cell *cell, word slots, char *record) {
   const struct station *station = run->station;
   for (word slot = 0; slot < station->patterns; slot++) {
     if (!(slots >> slot & 1)) continue;
-    cell->parts[slot] = store(station, record);
+    cell->parts[slot] = store(run, record);
     if (slots >> slot > 1) retain_record(station->layout, record);
-    run->gate->stored++;
   }
   if ((cell->filled |= slots) != all_slots(station)) return false;
-  run->gate->stored -= station->patterns;
   join(run, cell->parts, record);
   return true;
 }
 
-static void enter_cell(struct run *run, const uint32_t *stages, char *record) {
+/* Each kind of cell gives whether the record, or the joined one in its place, goes on. */
+static bool enter_cell(struct run *run, struct key key, char *record) {
   const struct station *station = run->station;
-  KEY(key, station, stages, record);
   struct cell *cell = look_up(&run->gate->table, key, 1 + station->patterns);
   long faults = run->faults;
   word slots = station->match(&run->frame, record, all_slots(station) & ~cell->filled);
-  if (slots ? fill(run, cell, slots, record) : faults == run->faults)
-    run_records(run, stages, record, 1);
+  if (slots) return fill(run, cell, slots, record);
   if (!cell->filled) forget(&run->gate->table, cell);
+  return faults == run->faults;
 }
 
-static void drop_stuck(struct run *run, char *record) {
+static bool drop_stuck(struct run *run, char *record) {
   say(SAY_STUCK, run->station, 0, run->station->layout, record, 1);
   release_record(run->station->layout, record);
+  return false;
 }
 
-static void enter_zip(struct run *run, const uint32_t *stages, char *record) {
+static bool enter_zip(struct run *run, struct key key, char *record) {
   const struct station *station = run->station;
+  long faults = run->faults;
   word slots = station->match(&run->frame, record, all_slots(station)), slot = 0;
-  if (!slots) return drop_stuck(run, record);
+  if (!slots) return faults == run->faults && drop_stuck(run, record);
   while (!(slots >> slot & 1)) slot++;
 
-  KEY(key, station, stages, record);
-  /* The first record of each queue, and then the last of each. */
-  struct stored **first = look_up(&run->gate->table, key, 2 * station->patterns);
-  struct stored **last = first + station->patterns, *stored = store(station, record);
+  struct cell *cell = look_up(&run->gate->table, key, 1 + 2 * station->patterns);
+  struct stored **first = cell->parts, **last = first + station->patterns;
+  struct stored *stored = store(run, record);
   *(first[slot] ? &last[slot]->next : &first[slot]) = stored;
   last[slot] = stored;
-  run->gate->stored++;
-
-  struct stored *parts[station->patterns];
   for (slot = 0; slot < station->patterns; slot++)
-    if (!(parts[slot] = first[slot])) return;
-  bool empty = true;
-  for (slot = 0; slot < station->patterns; slot++) empty &= !(first[slot] = parts[slot]->next);
-  if (empty) forget(&run->gate->table, first);
-  run->gate->stored -= station->patterns;
-  join(run, parts, record);
-  run_records(run, stages, record, 1);
+    if (!first[slot]) return false;
+  if (!join(run, first, record)) forget(&run->gate->table, cell);
+  return true;
 }
 
 static uint32_t first_free(const struct span *span, uint32_t stage) {
@@ -126,15 +156,16 @@ static bool untouched_from(struct span *const *spans, word patterns, uint32_t st
 
 /* Only stages that are partly filled have a cell. A record that the stages would pass on unchanged
  * goes straight to the first that has a slot for it. */
-static void enter_ladder(struct run *run, const uint32_t *stages, char *record) {
+static bool enter_ladder(struct run *run, struct key key, char *record) {
   const struct station *station = run->station;
   struct table *table = &run->gate->table;
-  KEY(key, station, stages, record);
   uint32_t *stage = &key.words[key.length - 1];
   struct span **spans = look_up(table, (struct key){key.words, key.length - 1}, station->patterns);
   bool passes = station->pass(&run->frame, record);
   do {
+    long faults = run->faults;
     word fits = station->match(&run->frame, record, all_slots(station)), slots = 0;
+    if (faults != run->faults) return false;
     bool joins_itself = fits == all_slots(station);
     if (passes && (!fits || (joins_itself && untouched_from(spans, station->patterns, *stage))))
       return drop_stuck(run, record);
@@ -150,10 +181,29 @@ static void enter_ladder(struct run *run, const uint32_t *stages, char *record) 
     for (word slot = 0; slot < station->patterns; slot++)
       if (slots >> slot & 1) mark_filled(&spans[slot], nearest);
     struct cell *cell = look_up(table, key, 1 + station->patterns);
-    if (!fill(run, cell, slots, record)) return;
+    if (!fill(run, cell, slots, record)) return false;
     forget(table, cell);
     passes = station->pass(&run->frame, record);
     *stage += passes;
   } while (passes);
-  run_records(run, key.words + station->splits, record, 1);
+  return true;
+}
+
+static inline void set_changing(struct gate *gate, word changing) {
+  __asm__ volatile("" : : : "memory");
+  gate->changing = changing;
+  __asm__ volatile("" : : : "memory");
+}
+
+static void synchronise(struct run *run, const uint32_t *stages, char *record) {
+  const struct station *station = run->station;
+  struct gate *gate = run->gate;
+  KEY(key, station, stages, record);
+  set_changing(gate, true);
+  bool goes_on = station->kind == CELL  ? enter_cell(run, key, record)
+                 : station->kind == ZIP ? enter_zip(run, key, record)
+                                        : enter_ladder(run, key, record);
+  if (gate->stored > gate->peak) gate->peak = gate->stored;
+  set_changing(gate, false);
+  if (goes_on) run_records(run, key.words + station->splits, record, 1);
 }

@@ -43,7 +43,8 @@ MG_SECTION(offer_to_gate, address, list) {
   const struct packets *packets = (const struct packets *)list;
   if (!gate->limit) {
     const struct station *station = packets->first->station;
-    long most = least(chip.walkers, station->kind == BOX ? chip.concurrency : chip.walkers);
+    word allowed = chip.limits[station->number];
+    long most = allowed && allowed < (word)chip.walkers ? (long)allowed : chip.walkers;
     gate->limit = station->limit ? least(station->limit, most) : most;
     gate->grain = station->kind == BOX ? 1 : MAX_GRAIN;
   }
@@ -189,6 +190,7 @@ static void give_away(struct gate **kept) {
 }
 
 static long pause_for(long cycles) {
+  mg_mark(MARK_HELD_BACK, cycles);
   mg_idle(cycles);
   return cycles < LAST_PAUSE ? 2 * cycles : cycles;
 }

@@ -20,9 +20,14 @@ static void measure_chip(void) {
   entries = least(entries, mg_parameter("core.registers") / REGISTERS_PER_THREAD);
   chip.walkers_per_core = least(mg_parameter("program.walkers"), entries - OTHER_FAMILIES);
   chip.walkers = chip.walkers_per_core * (chip.cores - chip.first_walking);
-  chip.concurrency = mg_parameter("program.concurrency");
-  if (!chip.concurrency) chip.concurrency = chip.walkers;
   chip.backlog = MIN_BACKLOG + 2 * chip.walkers;
+}
+
+static void read_limits(void) {
+  word size = sizeof(struct header) + snet_net.station_count * sizeof(word);
+  struct header *header = SNetMemAlloc(size);
+  mg_receive(header, size);
+  chip.limits = (const word *)(header + 1);
 }
 
 static void read_input(const struct station *entry) {
@@ -45,18 +50,15 @@ static void read_input(const struct station *entry) {
 
 static void check_ending(const struct station *station) {
   if (station->kind <= BOX) return;
-  long stored = 0;
-  for (const struct gate *gate = station->gates; gate < station->gates + lanes_of(station); gate++) {
+  for (const struct gate *gate = station->gates; gate < station->gates + lanes_of(station); gate++)
     if (gate->input.records || gate->oldest || gate->first_turn)
       give_up("internal error: the network stopped with work left\n");
-    stored += gate->stored;
-  }
-  if (stored) say(SAY_LEFT, station, stored, station->layout, NULL, 0);
 }
 
 int main(void) {
   const struct station *entry = snet_net.stations;
   measure_chip();
+  read_limits();
   open_pool();
   for (word n = 0; n < entry->member_count; n++) {
     struct packet *packet = new_packet(entry, entry->layout->stride, 1);

@@ -31,7 +31,7 @@ struct layout {
   const word *keys, *turns;
 };
 
-enum kind { QUEUE, BOX, CELL, ZIP, LADDER, ONCE, STAMP, COLLECT, OUTPUT };
+enum kind { QUEUE, BOX, CELL, ZIP, LADDER, ONCE, STAMP, COLLECT, OUTPUT, OBSERVE };
 
 /* `PortPlan` of snet-abi. */
 struct way {
@@ -58,13 +58,14 @@ struct station {
   word turn_in, turn_out;
   /* Of a stamp, if any record can leave its combinator. */
   const struct station *collector;
-  /* Triggers, or the fields that a box takes. */
+  /* Triggers, the fields that a box takes, or all tags of a merging cell. */
   word member_count;
   const struct member *members;
   word variants;
   void *const *emitters;
   word patterns;
   word (*match)(struct frame *, const char *record, word free);
+  /* A merging cell has none. */
   void (*join)(struct frame *, char *joined, char *const *parts);
   word (*pass)(struct frame *, const char *record);
 };

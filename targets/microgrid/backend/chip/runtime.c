@@ -5,6 +5,7 @@
 #include "ports.c"
 #include "turns.c"
 #include "table.c"
+#include "merge.c"
 #include "cells.c"
 #include "stations.c"
 #include "wire.c"

@@ -8,6 +8,7 @@
 #define SNET_RUNTIME_H
 
 #include <microgrid.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,8 +23,8 @@ static struct {
   long walkers_per_core, walkers;
   /* How many records may wait at a gate, or behind it, before their producers are held back. */
   long backlog;
-  /* The most walkers at one gate of a box. */
-  long concurrency;
+  /* For each station, the most walkers that the user allows at one of its gates, or zero. */
+  const word *limits;
 } chip;
 
 /* A collector also gets packets of `struct count`. */
@@ -75,7 +76,9 @@ struct gate {
   long waiting;
   /* For the one active walker of a station that has state. */
   _Alignas(64) struct table table;
-  long stored;
+  long stored, peak;
+  /* The host reads the cells only while this is zero. */
+  word changing;
   struct turn *first_turn, *last_turn;
 };
 _Static_assert(sizeof(struct gate) == GATE_BYTES, "the compiler reserves the gates");
@@ -104,10 +107,15 @@ struct run {
   struct packets sealed;
   struct counts gains, losses;
   long faults;
+  /* Calls of C4SNetOut. */
+  word emitted;
 };
 
+/* For src/jobs.rs. A job begins with a mark of its station's number and its records. */
+enum mark { MARK_ENDED = -1, MARK_HELD_BACK = -2 };
+
 /* The kinds of message, as in src/wire.rs. */
-enum message { SAY_RECORDS, SAY_FAULT, SAY_VARIANT, SAY_STUCK, SAY_LEFT, SAY_PAUSE, SAY_IDLE };
+enum message { SAY_RECORDS, SAY_FAULT, SAY_VARIANT, SAY_STUCK, SAY_LIMITS, SAY_PAUSE, SAY_IDLE };
 
 /* fields.c */
 static void retain_record(const struct layout *, const char *record);

@@ -15,16 +15,21 @@ __attribute__((used)) static void wrong_variant(struct run *run, int variant) {
   say(SAY_VARIANT, station, variant, station->layout, run->frame.current, 1);
 }
 
+_Static_assert(offsetof(struct run, emitted) == 184, "C4SNetOut counts there");
+
 /* Variadic integers and pointers travel like named ones, so the emit function takes over as it is. */
 __asm__(".pushsection .text.C4SNetOut, \"ax\"\n"
-        ".balign 32\n"
+        ".balign 64\n"
         ".globl C4SNetOut\n"
         ".type C4SNetOut, @function\n"
         "C4SNetOut:\n"
         "  lwu t0, 8(a0)\n"
         "  ld t1, 0(a0)\n"
+        "  ld t3, 184(a0)\n"
         "  addiw t2, a1, -1\n"
         "  bgeu t2, t0, 1f\n"
+        "  addi t3, t3, 1\n"
+        "  sd t3, 184(a0)\n"
         "  slli t2, t2, 3\n"
         "  add t1, t1, t2\n"
         "  ld t1, 0(t1)\n"
@@ -63,12 +68,13 @@ static void take(struct run *run, const struct packet *packet, char *records, lo
   if (station->kind != COLLECT)
     count_records(&run->losses, station->turn_in, station->layout, records, count);
   if (station->kind <= BOX) return run_records(run, packet->stages, records, count);
-  if (station->kind == OUTPUT) say(SAY_RECORDS, station, 0, station->layout, records, count);
+  if (station->kind >= OUTPUT) say(SAY_RECORDS, station, 0, station->layout, records, count);
+  if (station->kind == OBSERVE) return run_records(run, packet->stages, records, count);
   for (char *record = records; count--; record += packet->stride) {
     switch (station->kind) {
-    case CELL: enter_cell(run, packet->stages, record); break;
-    case ZIP: enter_zip(run, packet->stages, record); break;
-    case LADDER: enter_ladder(run, packet->stages, record); break;
+    case CELL:
+    case ZIP:
+    case LADDER: synchronise(run, packet->stages, record); break;
     case ONCE: enter_once(run, packet->stages, record); break;
     case COLLECT: collect(run, packet, record); break;
     case OUTPUT: release_record(station->layout, record); break;
@@ -79,6 +85,7 @@ static void take(struct run *run, const struct packet *packet, char *records, lo
 static void work(struct gate *gate, struct job *job, struct packets *results) {
   const struct packet *packet = job->packet;
   const struct station *station = packet->station;
+  mg_mark(station->number, job->count);
   struct port ports[station->way_count + 1];
   struct packet *filling[station->way_count + 1];
   word spare[station->widest / sizeof(word) + 1];
@@ -96,4 +103,5 @@ static void work(struct gate *gate, struct job *job, struct packets *results) {
   seal(&run);
   settle_counts(&run);
   *results = run.sealed;
+  mg_mark(MARK_ENDED, run.emitted);
 }

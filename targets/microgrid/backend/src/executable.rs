@@ -3,14 +3,18 @@
 use std::collections::BTreeSet;
 use std::io::{Read, Write};
 
-use microgrid_sim::{Config, Options, Program, Stats, Stop, Stream, simulate};
+use microgrid_sim::{Config, Program, Stats, Stop, Stream, simulate};
 use object::{Object, ObjectSection, ObjectSymbol};
 use snet_abi::{Kind, Plan};
 use snet_formats::Format;
+use snet_host::timeline::Timeline;
+use snet_host::{Concurrency, console};
 
 use crate::host::Host;
-use crate::tables::PLAN_SYMBOL;
-use crate::{BOX_PREFIX, Fallible, box_symbol};
+use crate::jobs::Jobs;
+use crate::tables::{GATES_SYMBOL, PLAN_SYMBOL, unseal};
+use crate::watch::{Requests, Watch};
+use crate::{BOX_PREFIX, Fallible, box_symbol, profile};
 
 const WALKERS_PER_CORE: u64 = 4;
 
@@ -38,15 +42,29 @@ pub struct Streams<'a> {
     pub from: Option<Format>,
     pub output: Box<dyn Write + 'a>,
     pub output_name: String,
+    pub output_is_terminal: bool,
     pub to: Option<Format>,
     /// Where the boxes' standard output goes.
     pub boxes_print_to: Stream,
+}
+
+/// How to run, as opposed to what to run on.
+#[derive(Default)]
+pub struct Options {
+    pub max_cycles: Option<u64>,
+    /// Takes precedence over the parameter `program.concurrency`.
+    pub concurrency: Concurrency,
+    pub traces: bool,
+    /// Keep a progress line on standard error.
+    pub progress: bool,
 }
 
 pub struct Outcome {
     /// The exit status, or why the chip stopped. The network's own faults have been printed.
     pub status: Result<i32, Stop>,
     pub stats: Stats,
+    pub profile: String,
+    pub timeline: Option<Timeline>,
     /// The chip ran while the input paused, so the statistics depend on the length of the pause.
     pub paused: bool,
 }
@@ -54,48 +72,83 @@ pub struct Outcome {
 pub struct Executable {
     program: Program,
     plan: Plan,
+    gates: u64,
 }
 
-fn plan_of(file: &[u8]) -> Option<Plan> {
+/// The sealed plan, and the address of the gates.
+fn network_of(file: &[u8]) -> Option<(&[u8], u64)> {
     let elf = object::File::parse(file).ok()?;
     let symbol = elf.symbol_by_name(PLAN_SYMBOL)?;
     let section = elf.section_by_index(symbol.section_index()?).ok()?;
-    Plan::decode(section.data_range(symbol.address(), symbol.size()).ok()??)
+    let plan = section.data_range(symbol.address(), symbol.size()).ok()??;
+    Some((plan, elf.symbol_by_name(GATES_SYMBOL)?.address()))
 }
 
 impl Executable {
     pub fn load(file: &[u8]) -> Fallible<Executable> {
         let program = Program::load(file)?;
-        let plan = plan_of(file).ok_or("it holds no network, or has been stripped")?;
-        Ok(Executable { program, plan })
+        let (plan, gates) = network_of(file).ok_or("it holds no network, or has been stripped")?;
+        let plan = unseal(plan).ok_or("it is damaged, or another version of snetc built it")?;
+        Ok(Executable { program, plan, gates })
     }
 
-    pub fn run(
-        &self,
-        config: &Config,
-        max_cycles: Option<u64>,
-        streams: Streams,
-    ) -> Fallible<Outcome> {
-        check_config(config)?;
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    /// For each station, the most calls that may be under way; zero is no limit.
+    fn limits(&self, concurrency: &Concurrency, otherwise: u64) -> Vec<u64> {
+        let limit = |kind: &Kind| match kind {
+            Kind::Box(call) => concurrency.of(&call.name).map_or(otherwise, u64::from),
+            _ => 0,
+        };
+        self.plan.stations.iter().map(|station| limit(&station.kind)).collect()
+    }
+
+    fn watched(&self) -> Vec<String> {
         let boxes = self.plan.stations.iter().filter_map(|station| match &station.kind {
             Kind::Box(call) => Some(box_symbol(&call.name)),
             _ => None,
         });
         // What a box emits is the network's work, and may be all that happens downstream.
-        let watch =
-            BTreeSet::from_iter(boxes).into_iter().chain(["C4SNetOut".to_owned()]).collect();
-        let mut host = Host::new(&self.plan, streams);
-        let mut run = simulate(&self.program, config, &Options { max_cycles, watch }, &mut host)?;
+        BTreeSet::from_iter(boxes).into_iter().chain(["C4SNetOut".to_owned()]).collect()
+    }
+
+    pub fn run(
+        &self,
+        config: &Config,
+        options: &Options,
+        requests: &Requests,
+        streams: Streams,
+    ) -> Fallible<Outcome> {
+        check_config(config)?;
+        let parameter = |key| config.get(key).ok_or_else(|| format!("there is no parameter {key}"));
+        let (plan, mut jobs) = (&self.plan, Jobs::new(self.plan.stations.len()));
+        if options.traces {
+            jobs.start_trace(parameter("cores")? as usize, parameter("core.mhz")?);
+        }
+        let limits = self.limits(&options.concurrency, parameter("program.concurrency")?);
+        let watch = Watch::new(plan, self.gates, requests, options.progress);
+        let mut host = Host::new(plan, &limits, streams, watch, jobs);
+
+        let how = microgrid_sim::Options { max_cycles: options.max_cycles, watch: self.watched() };
+        let mut run = simulate(&self.program, config, &how, &mut host)?;
         for function in &mut run.stats.watched {
             if let Some(name) = function.name.strip_prefix(BOX_PREFIX) {
                 function.name = name.to_owned();
             }
         }
         let finished = host.finish(matches!(run.outcome, Ok(0)));
+        let census = host.census.ok_or("the simulator did not show its last state")?;
+        if run.outcome.is_ok() {
+            census.messages(plan).for_each(|text| console::tell(&format!("warning: {text}\n")));
+        }
         let status = run.outcome.and_then(|status| {
             finished.map_err(Stop::Host)?;
             Ok(if host.faulted { 1 } else { status })
         });
-        Ok(Outcome { status, stats: run.stats, paused: host.paused })
+        let profile = profile::table(plan, &run.stats, &host.jobs.totals, &census.holdings);
+        let timeline = host.jobs.into_timeline();
+        Ok(Outcome { status, stats: run.stats, profile, timeline, paused: host.paused })
     }
 }

@@ -6,19 +6,26 @@
 
 #![forbid(unsafe_code)]
 
+mod block;
+mod cells;
 mod codegen;
 mod entrance;
 mod executable;
 mod host;
 mod image;
 mod input;
+mod jobs;
 mod long_double;
 mod messages;
+mod profile;
+mod rest;
 mod tables;
+mod watch;
 mod wire;
 
 pub use codegen::{clif, compile};
-pub use executable::{Executable, Outcome, Streams, check_config, default_config};
+pub use executable::{Executable, Options, Outcome, Streams, check_config, default_config};
+pub use watch::Requests;
 
 type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
 
@@ -31,6 +38,7 @@ pub const RUNTIME: &[(&str, &str)] = &[
     ("fields.c", include_str!("../chip/fields.c")),
     ("gates.c", include_str!("../chip/gates.c")),
     ("main.c", include_str!("../chip/main.c")),
+    ("merge.c", include_str!("../chip/merge.c")),
     ("pool.c", include_str!("../chip/pool.c")),
     ("ports.c", include_str!("../chip/ports.c")),
     ("stations.c", include_str!("../chip/stations.c")),

@@ -1,19 +1,21 @@
 //! A plan as the structs of `chip/net.h`, which the runtime uses where they lie.
 
 use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::mem::offset_of;
 
 use cranelift_module::{DataDescription, DataId, FuncId, Linkage, Module};
 use snet_abi::{BoxPlan, Cap, Frame, Kind, LabelKind, Layout, Member, Plan, StationPlan};
 
-use crate::Fallible;
 use crate::image::{Image, NULL, Word};
+use crate::{Fallible, RUNTIME};
 
-/// The host finds the encoded plan under this name.
+/// The host finds the sealed plan and the gates under these names.
 pub const PLAN_SYMBOL: &str = "snet_plan";
+pub const GATES_SYMBOL: &str = "snet.gates";
 
 const STATION_WORDS: usize = 23;
-const GATE_BYTES: usize = 256;
+pub const GATE_BYTES: usize = 256;
 /// Of a box or a station with state, inside a split.
 const LANES: usize = 256;
 
@@ -28,20 +30,37 @@ const _: () = assert!(
         && size_of::<Frame>() == 48
 );
 
+/// The host trusts the plan's indices and reads the runtime's structs, so it checks both.
+fn checksum(encoded: &[u8]) -> [u8; 8] {
+    let mut hasher = DefaultHasher::new();
+    (encoded, RUNTIME).hash(&mut hasher);
+    hasher.finish().to_le_bytes()
+}
+
+fn seal(plan: &Plan) -> Vec<u8> {
+    let encoded = plan.encode();
+    [&checksum(&encoded)[..], &encoded].concat()
+}
+
+pub fn unseal(sealed: &[u8]) -> Option<Plan> {
+    let (sum, encoded) = sealed.split_first_chunk()?;
+    Plan::decode(Some(encoded).filter(|encoded| checksum(encoded) == *sum)?)
+}
+
 pub fn define(module: &mut impl Module, plan: &Plan, functions: &[FuncId]) -> Fallible<()> {
     let mut declare = |name, linkage, writable| module.declare_data(name, linkage, writable, false);
     let net = declare("snet_net", Linkage::Export, false)?;
     let encoded = declare(PLAN_SYMBOL, Linkage::Export, false)?;
     let stations = declare("snet.stations", Linkage::Local, false)?;
     let lists = declare("snet.lists", Linkage::Local, false)?;
-    let gates = declare("snet.gates", Linkage::Local, true)?;
+    let first_gate = declare(GATES_SYMBOL, Linkage::Local, true)?;
 
     let mut lists = Image::new(lists);
     let layouts = (0..plan.layouts.len()).map(|number| layout(plan, number, &mut lists)).collect();
     let stateful = plan.stations.iter().filter(|station| has_state(&station.kind));
     let stars = stateful.map(|station| station.stars).max().unwrap_or(0);
-    let gates = Gates::assign(plan, gates);
-    let mut tables = Tables { plan, functions, stations, lists, layouts, stars, gates };
+    let gates = Gates::assign(plan);
+    let mut tables = Tables { plan, functions, stations, lists, layouts, stars, first_gate, gates };
     let mut all = Image::new(stations);
     (0..plan.stations.len()).for_each(|number| _ = all.push(tables.station(number)));
     // The last word keeps the linker from discarding the plan.
@@ -50,12 +69,12 @@ pub fn define(module: &mut impl Module, plan: &Plan, functions: &[FuncId]) -> Fa
     root.push([plan.stations.len().into(), tables.address(0), common, Word::Data(encoded, 0)]);
 
     let mut data = DataDescription::new();
-    data.define(plan.encode().into());
+    data.define(seal(plan).into());
     module.define_data(encoded, &data)?;
     data.clear();
     data.define_zeroinit(tables.gates.count * GATE_BYTES);
     data.set_align(GATE_BYTES as u64);
-    module.define_data(tables.gates.id, &data)?;
+    module.define_data(first_gate, &data)?;
     [root, all, tables.lists].into_iter().try_for_each(|image| image.define(module))
 }
 
@@ -86,11 +105,10 @@ fn layout(plan: &Plan, number: usize, lists: &mut Image) -> Word {
     lists.push([number.into(), layout.stride.into(), count, fields, keys, turns])
 }
 
-struct Gates {
-    id: DataId,
+pub struct Gates {
     count: usize,
     /// Each station's first gate and its number of lanes.
-    of_station: Vec<(usize, usize)>,
+    pub of_station: Vec<(usize, usize)>,
     /// How many stations have the gate that an exclusive box's name stands for.
     exclusive: BTreeMap<String, (usize, usize)>,
 }
@@ -103,8 +121,8 @@ fn exclusive_name(station: &StationPlan) -> Option<&String> {
 }
 
 impl Gates {
-    fn assign(plan: &Plan, id: DataId) -> Gates {
-        let mut gates = Gates { id, count: 0, of_station: Vec::new(), exclusive: BTreeMap::new() };
+    pub fn assign(plan: &Plan) -> Gates {
+        let mut gates = Gates { count: 0, of_station: Vec::new(), exclusive: BTreeMap::new() };
         for station in &plan.stations {
             let (mut first, mut lanes) = (gates.count, 1);
             if let Some(name) = exclusive_name(station) {
@@ -132,6 +150,7 @@ struct Tables<'a> {
     layouts: Vec<Word>,
     /// No state depends on a record's stage in a star that lies deeper than this.
     stars: u32,
+    first_gate: DataId,
     gates: Gates,
 }
 
@@ -149,7 +168,7 @@ impl Tables<'_> {
         let station = &plan.stations[number];
         let (kind, limit, labels, cell): (u32, u32, &[u32], _) = match &station.kind {
             Kind::Entry { triggers } => (0, 0, triggers, None),
-            Kind::Queue | Kind::Observe(_) => (0, 0, &[], None),
+            Kind::Queue => (0, 0, &[], None),
             Kind::Box(BoxPlan { cap, input, .. }) => match *cap {
                 Cap::None => (1, 0, input, None),
                 Cap::PerReplica(calls) => (1, calls, input, None),
@@ -162,6 +181,7 @@ impl Tables<'_> {
             Kind::Stamp => (6, 1, &[], None),
             Kind::Collect => (7, 1, &[], None),
             Kind::Output => (8, 1, &[], None),
+            Kind::Observe(_) => (9, 1, &[], None),
         };
         let call = if let Kind::Box(call) = &station.kind { Some(call) } else { None };
         let pass = if let Kind::Ladder(_, pass) = station.kind { Some(pass) } else { None };
@@ -172,12 +192,15 @@ impl Tables<'_> {
                 call.is_none() || plan.labels[label as usize].kind == LabelKind::Field
             })
             .filter_map(|&label| layout.members.iter().find(|member| member.label == label));
-        let [member_count, members] = members(listed, &mut self.lists);
+        let merges = cell.is_some_and(|cell| cell.merges);
+        let is_tag = |m: &&Member| plan.labels[m.label as usize].kind != LabelKind::Field;
+        let tags = layout.members.iter().filter(|member| merges && is_tag(member));
+        let [member_count, members] = members(listed.chain(tags), &mut self.lists);
         let emitters = call.map_or(0..0, |call| call.emitters..call.emitters + call.variants);
         let emitters: Vec<_> = emitters.map(|index| self.function(Some(index))).collect();
         let targets = station.ports.iter().map(|port| &plan.stations[port.target as usize]);
         let widest = targets.map(|target| plan.layouts[target.layout as usize].stride).max();
-        let (first_gate, lanes) = self.gates.of_station[number];
+        let (gate, lanes) = self.gates.of_station[number];
         let [turn_in, turn_out] = turns(station);
         let collector = station.collectors.last().copied().flatten();
         [
@@ -186,7 +209,7 @@ impl Tables<'_> {
             self.layouts[station.layout as usize],
             station.stars.min(self.stars).into(),
             station.splits.into(),
-            Word::Data(self.gates.id, first_gate * GATE_BYTES),
+            Word::Data(self.first_gate, gate * GATE_BYTES),
             lanes.into(),
             limit.into(),
             self.function(station.run),
@@ -202,7 +225,7 @@ impl Tables<'_> {
             self.lists.push(emitters),
             cell.map_or(0, |cell| cell.patterns.len()).into(),
             self.function(cell.map(|cell| cell.matcher)),
-            self.function(cell.map(|cell| cell.join)),
+            self.function(cell.filter(|_| !merges).map(|cell| cell.join)),
             self.function(pass),
         ]
     }

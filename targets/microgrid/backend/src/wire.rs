@@ -2,17 +2,19 @@
 //!
 //! A message is five words (kind, station, detail, layout, count), then so many records in that
 //! layout, then each record's rest and fields as the chip keeps them. A record's pointers say only
-//! whether such a block follows. A rest is a field of bytes that only the host can read.
+//! whether such a block follows. A rest is a field of bytes.
 
 use snet_abi::{BINARY_MODE, LabelKind, Layout, Member, Plan};
-use snet_data::{Data, Field, Shape, Type};
+use snet_data::Field;
 use snet_formats::{Mode, Record, Value, ValueRef};
 
-use crate::long_double;
+use crate::block::{self, Cursor};
+use crate::rest;
 
 /// `enum message`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
+    /// For the entry, the output or an observer.
     Records,
     /// The detail is the code of a [`snet_abi::Fault`].
     Fault,
@@ -20,8 +22,8 @@ pub enum Kind {
     Variant,
     /// A starred synchrocell can neither store nor release the record.
     Stuck,
-    /// At the end, the station's synchrocells hold as many records as the detail says.
-    Left,
+    /// The host's first message: a word for each station, with the most calls under way or zero.
+    Limits,
     /// From the host: there is no input yet.
     Pause,
     /// There is no work, so the host may wait for input.
@@ -29,7 +31,7 @@ pub enum Kind {
 }
 
 const KINDS: [Kind; 7] =
-    [Kind::Records, Kind::Fault, Kind::Variant, Kind::Stuck, Kind::Left, Kind::Pause, Kind::Idle];
+    [Kind::Records, Kind::Fault, Kind::Variant, Kind::Stuck, Kind::Limits, Kind::Pause, Kind::Idle];
 
 /// Stands for any address.
 const POINTER: u64 = 8;
@@ -53,12 +55,17 @@ fn header(kind: Kind, count: usize) -> Vec<u8> {
     [kind as u64, 0, 0, 0, count as u64].into_iter().flat_map(u64::to_le_bytes).collect()
 }
 
+pub fn limits(limits: &[u64]) -> Vec<u8> {
+    let words = limits.iter().flat_map(|limit| limit.to_le_bytes());
+    header(Kind::Limits, limits.len()).into_iter().chain(words).collect()
+}
+
 pub fn pause() -> Vec<u8> {
     header(Kind::Pause, 0)
 }
 
 fn word_at(record: &[u8], offset: u32) -> Option<u64> {
-    Some(u64::from_le_bytes(*record.get(offset as usize..)?.first_chunk()?))
+    Cursor(record.get(offset as usize..)?).word()
 }
 
 fn put(record: &mut [u8], offset: u32, bytes: &[u8]) {
@@ -80,7 +87,7 @@ impl Batch {
         let mut first = if rest.mode == Mode::Binary { BINARY_MODE } else { 0 };
         if rest.items().next().is_some() {
             first |= POINTER;
-            self.push_block(&Field::string(rest_bytes(rest)));
+            block::push(&mut self.blocks, &Field::string(rest::encode(rest)));
         }
         put(&mut record, 0, &first.to_le_bytes());
         for &(member, value) in values {
@@ -95,7 +102,7 @@ impl Batch {
                 ValueRef::Field(None) => {}
                 ValueRef::Field(Some(field)) => {
                     put(&mut record, member.offset, &POINTER.to_le_bytes());
-                    self.push_block(field);
+                    block::push(&mut self.blocks, field);
                 }
             }
         }
@@ -103,104 +110,45 @@ impl Batch {
         self.count += 1;
     }
 
-    /// `struct cdata`.
-    fn push_block(&mut self, field: &Data) {
-        let (ty, shape) = (field.element_type(), field.shape());
-        self.blocks.extend([0, 0, 0, 0, ty as u8, (shape == Shape::Scalar).into(), 0, 0]);
-        self.blocks.extend((shape.count() as u64).to_le_bytes());
-        let start = self.blocks.len();
-        for element in field.element_bytes() {
-            self.blocks.extend(element);
-            self.blocks.resize(self.blocks.len() + ty.size() - element.len(), 0);
-        }
-        if ty == Type::LongDouble {
-            long_double::widen(&mut self.blocks[start..]);
-        }
-        self.blocks.resize(self.blocks.len().next_multiple_of(8), 0);
-    }
-
     pub fn finish(self) -> Vec<u8> {
         [header(Kind::Records, self.count), self.records, self.blocks].concat()
     }
 }
 
-/// Each label as its kind, its name and its value, so that two rests can be merged by joining them.
-fn rest_bytes(rest: &Record) -> Vec<u8> {
-    let mut all = Batch::default();
-    for item in rest.items() {
-        let (kind, tag) = match item.value {
-            ValueRef::Tag(tag) => (0, tag),
-            ValueRef::BindingTag(tag) => (1, tag),
-            ValueRef::Field(None) => (2, 0),
-            ValueRef::Field(Some(_)) => (3, 0),
+/// The record that `bytes` begin with. `block` gives the field behind each pointer in turn.
+pub fn record(
+    plan: &Plan,
+    layout: &Layout,
+    bytes: &[u8],
+    mut block: impl FnMut(u64) -> Option<Field>,
+) -> Option<Record> {
+    let (mut record, first) = (Record::default(), word_at(bytes, 0)?);
+    if first & BINARY_MODE != 0 {
+        record.mode = Mode::Binary;
+    }
+    if first > BINARY_MODE {
+        rest::decode(block(first & !BINARY_MODE)?.bytes(), &mut record)?;
+    }
+    let mut own = Vec::new();
+    for member in &layout.members {
+        if member.mask.map_or(Some(u64::MAX), |mask| word_at(bytes, mask))? & bit(member) == 0 {
+            continue;
+        }
+        let label = &plan.labels[member.label as usize];
+        let tag = i32::from_le_bytes(*bytes.get(member.offset as usize..)?.first_chunk()?);
+        let value = match label.kind {
+            LabelKind::Tag => Value::Tag(tag),
+            LabelKind::BindingTag => Value::BindingTag(tag),
+            LabelKind::Field => match word_at(bytes, member.offset)? {
+                0 => Value::Field(None),
+                pointer => Value::Field(Some(block(pointer)?)),
+            },
         };
-        all.blocks.extend([kind, tag].into_iter().flat_map(i32::to_le_bytes));
-        all.push_block(&Field::string(item.name));
-        if let ValueRef::Field(Some(field)) = item.value {
-            all.push_block(field);
-        }
+        own.push((&label.name, value));
     }
-    all.blocks
-}
-
-/// What is left of a message.
-struct Cursor<'a>(&'a [u8]);
-
-impl Cursor<'_> {
-    fn word(&mut self) -> Option<u64> {
-        word_at(self.0.split_off(..8)?, 0)
-    }
-
-    fn block(&mut self) -> Option<Field> {
-        let ([.., ty, scalar, _, _], count) = (self.word()?.to_le_bytes(), self.word()? as usize);
-        let ty = *Type::ALL.get(usize::from(ty))?;
-        let shape = if scalar == 1 && count == 1 { Shape::Scalar } else { Shape::Array(count) };
-        let length = count.checked_mul(ty.size())?;
-        let mut bytes = self.0.split_off(..length.checked_next_multiple_of(8)?)?[..length].to_vec();
-        if ty == Type::LongDouble {
-            long_double::narrow(&mut bytes);
-        }
-        Some(Field::from_bytes(ty, shape, &bytes))
-    }
-
-    fn rest(mut self, record: &mut Record) -> Option<()> {
-        while !self.0.is_empty() {
-            let (word, name) = (self.word()?, self.block()?);
-            let value = match (word as u32, (word >> 32) as i32) {
-                (0, tag) => Value::Tag(tag),
-                (1, tag) => Value::BindingTag(tag),
-                (2, _) => Value::Field(None),
-                _ => Value::Field(Some(self.block()?)),
-            };
-            record.set(str::from_utf8(name.bytes()).ok()?, value);
-        }
-        Some(())
-    }
-
-    fn record(&mut self, plan: &Plan, layout: &Layout, bytes: &[u8]) -> Option<Record> {
-        let (mut record, first) = (Record::default(), word_at(bytes, 0)?);
-        if first & BINARY_MODE != 0 {
-            record.mode = Mode::Binary;
-        }
-        if first > BINARY_MODE {
-            Cursor(self.block()?.bytes()).rest(&mut record)?;
-        }
-        for member in &layout.members {
-            if member.mask.map_or(Some(u64::MAX), |mask| word_at(bytes, mask))? & bit(member) == 0 {
-                continue;
-            }
-            let label = &plan.labels[member.label as usize];
-            let tag = i32::from_le_bytes(*bytes.get(member.offset as usize..)?.first_chunk()?);
-            let value = match label.kind {
-                LabelKind::Tag => Value::Tag(tag),
-                LabelKind::BindingTag => Value::BindingTag(tag),
-                LabelKind::Field if word_at(bytes, member.offset)? == 0 => Value::Field(None),
-                LabelKind::Field => Value::Field(Some(self.block()?)),
-            };
-            record.set(&label.name, value);
-        }
-        Some(record)
-    }
+    // A label that a signature hides has the name of the visible one, and a higher number.
+    own.into_iter().rev().for_each(|(name, value)| record.set(name, value));
+    Some(record)
 }
 
 /// `None` if the message is damaged, which a box that writes out of bounds can cause.
@@ -210,7 +158,8 @@ pub fn decode(plan: &Plan, message: &[u8]) -> Option<Message> {
     let layout = plan.layouts.get(layout? as usize)?;
     let stride = layout.stride as usize;
     let records = cursor.0.split_off(..stride.checked_mul(count? as usize)?)?;
-    let records = records.chunks(stride).map(|bytes| cursor.record(plan, layout, bytes));
+    let records =
+        records.chunks(stride).map(|bytes| record(plan, layout, bytes, |_| cursor.block()));
     Some(Message {
         kind: *KINDS.get(kind? as usize)?,
         station: Some(station? as usize).filter(|&station| station < plan.stations.len())?,

@@ -195,4 +195,11 @@ void mg_await_idle(void);
 /* A parameter of the simulator by its key, such as "core.families"; -1 if there is none. */
 long mg_parameter(const char *key);
 
+/* Shows the host two numbers, for profiles and traces. The call itself takes one cycle, on any core. */
+MG_INLINE void mg_mark(long what, unsigned long count) {
+  enum { MG_MARK = 1030 };
+  register long a0 __asm__("a0") = what, a1 __asm__("a1") = count, a7 __asm__("a7") = MG_MARK;
+  __asm__ volatile("ecall" : : "r"(a0), "r"(a1), "r"(a7) : "memory");
+}
+
 #endif

@@ -3,6 +3,8 @@
 use std::collections::VecDeque;
 use std::io::{self, Write};
 
+use crate::{Mark, Probe};
+
 /// One of the guest's two text outputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stream {
@@ -40,6 +42,17 @@ pub trait Host {
     fn grants_files(&self) -> bool {
         true
     }
+
+    /// Takes note of a call of `mg_mark`.
+    fn mark(&mut self, _mark: &Mark) {}
+
+    /// Is called every few thousand events, between two of them.
+    fn poll(&mut self, _chip: &Probe) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// Is called once, however the run has ended.
+    fn stopped(&mut self, _chip: &Probe) {}
 }
 
 /// A host with this process's standard streams and no messages.

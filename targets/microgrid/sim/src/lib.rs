@@ -26,6 +26,7 @@ mod host;
 mod isa;
 mod machine;
 mod memory;
+mod probe;
 mod program;
 mod stats;
 mod stop;
@@ -34,6 +35,7 @@ mod wheel;
 
 pub use config::{Config, ConfigError, PARAMETERS, Parameter};
 pub use host::{Console, Host, Recorder, Stream};
+pub use probe::{Mark, Probe, Spent};
 pub use program::{LoadError, Program};
 pub use stats::{CoreStats, ExclusiveStats, FunctionStats, MemoryStats, Occupancy, Stalls, Stats};
 pub use stop::{Access, Fault, Location, Stop, ThreadState};
@@ -73,5 +75,6 @@ pub fn simulate(
     config.check()?;
     let mut machine = machine::Machine::new(program, config, options, host);
     let outcome = machine.run(options.max_cycles.unwrap_or(NEVER));
+    machine.show_end();
     Ok(Run { outcome, stats: machine.into_stats() })
 }

@@ -141,6 +141,12 @@ impl Memory {
         if self.is_resident(address, len) { Ok(()) } else { Err(unmapped) }
     }
 
+    /// The resident bytes from an address on.
+    pub fn onward(&self, address: u64) -> &[u8] {
+        let region = self.regions.get(region_of(address));
+        region.and_then(|region| region.bytes.get(region.span(address, 0).start..)).unwrap_or(&[])
+    }
+
     /// The bytes of a C string.
     pub fn string(&mut self, address: u64) -> Result<Vec<u8>, Fault> {
         let mut text = Vec::new();

@@ -26,9 +26,13 @@ use crate::hierarchy::Hierarchy;
 use crate::memory::Memory;
 use crate::stats::Cause;
 use crate::wheel::Wheel;
-use crate::{Config, Cycle, Fault, Host, Options, Program, Stop};
+use crate::{Config, Cycle, Fault, Host, Options, Probe, Program, Stop};
 use family::{Family, FamilyId};
-use thread::{Target, Thread, ThreadId};
+pub use thread::Thread;
+use thread::{Target, ThreadId};
+
+/// How many batches of events lie between two polls of the host.
+const POLL_INTERVAL: u32 = 1024;
 
 #[derive(Clone, Copy)]
 enum Event {
@@ -106,11 +110,16 @@ impl<'a> Machine<'a> {
 
     pub fn run(&mut self, limit: Cycle) -> Result<i32, Stop> {
         self.boot();
-        let mut batch = Vec::new();
+        let (mut batch, mut batches) = (Vec::new(), 0u32);
         while let Some(now) = self.events.advance(&mut batch, self.config.skip_idle == 1) {
             self.now = now.min(limit);
             if now >= limit {
                 return Err(Stop::CycleLimit { limit, threads: self.thread_states() });
+            }
+            batches = batches.wrapping_add(1);
+            if batches.is_multiple_of(POLL_INTERVAL) {
+                let chip = Probe { cycle: now, memory: &self.memory, threads: &self.threads };
+                self.host.poll(&chip).map_err(Stop::Host)?;
             }
             for event in batch.drain(..) {
                 match self.handle(event) {
@@ -129,6 +138,10 @@ impl<'a> Machine<'a> {
             threads if threads.is_empty() => Ok(0),
             threads => Err(Stop::Deadlock { cycle: self.now, threads }),
         }
+    }
+
+    pub fn show_end(&mut self) {
+        self.host.stopped(&Probe { cycle: self.now, memory: &self.memory, threads: &self.threads });
     }
 
     /// Starts the program as a detached family of one thread on core 0.

@@ -52,7 +52,9 @@ impl Machine<'_> {
         let core = &self.cores[index];
         cost.instructions = core.instructions - instructions;
         cost.cycles += core.clock - clock;
-        self.profile.charge(&self.threads[id], function, cost);
+        let thread = &mut self.threads[id];
+        thread.spent.working += cost.cycles;
+        self.profile.charge(thread, function, cost);
         self.dispose(id, outcome?)
     }
 

@@ -10,7 +10,7 @@ use super::thread::ThreadId;
 use super::{Halt, Machine};
 use crate::isa::{A0, A7};
 use crate::stats::Cause;
-use crate::{Access, Cycle, Fault, Stream};
+use crate::{Access, Cycle, Fault, Mark, Stream};
 use std::io;
 
 const UNLINKAT: u64 = 35;
@@ -28,6 +28,7 @@ const IDLE: u64 = 1026;
 const AWAIT_IDLE: u64 = 1027;
 const PARAMETER: u64 = 1028;
 const ABORT: u64 = 1029;
+const MARK: u64 = 1030;
 
 /// Sleeping stops here, which keeps all sums of times far from overflow.
 const END_OF_TIME: Cycle = 1 << 46;
@@ -50,7 +51,17 @@ impl Machine<'_> {
             EXIT | EXIT_GROUP => return Err(Halt::Exit(argument as u8 as i32)),
             ABORT => return Err(fault(Fault::Abort)),
             BRK => (self.memory.grow_heap(argument), now, Cause::Io),
-            IDLE => (0, now.saturating_add(argument).min(END_OF_TIME.max(now)), Cause::Sleep),
+            IDLE => {
+                let awake = now.saturating_add(argument).min(END_OF_TIME.max(now));
+                self.threads[id].spent.asleep += awake - now;
+                (0, awake, Cause::Sleep)
+            }
+            MARK => {
+                let (what, count) = (argument as i64, thread.registers[A0 + 1]);
+                let (core, spent) = (thread.core, thread.spent);
+                self.host.mark(&Mark { what, count, cycle: now, core, slot: id, spent });
+                return Ok(());
+            }
             PARAMETER => {
                 let key = self.memory.string(argument).map_err(fault)?;
                 let value = self.config.get(&String::from_utf8_lossy(&key));

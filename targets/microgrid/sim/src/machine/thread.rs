@@ -3,7 +3,7 @@
 use super::family::FamilyId;
 use crate::isa::float::Status;
 use crate::stats::Cause;
-use crate::{Cycle, NEVER};
+use crate::{Cycle, NEVER, Spent};
 
 /// Names a thread table entry anywhere on the chip. Its stack and TLS outlive each thread.
 pub type ThreadId = usize;
@@ -60,6 +60,7 @@ pub struct Thread {
     pub state: State,
     /// It has jumped to [`END_OF_THREAD`] and only waits for replies.
     pub returned: bool,
+    pub spent: Spent,
     pub registers: [u64; 64],
     pub arrivals: [Arrival; 64],
     pub slot: usize,
@@ -79,6 +80,7 @@ impl Thread {
             float: Status::default(),
             state: State::Free,
             returned: false,
+            spent: Spent::default(),
             watched: Vec::new(),
             registers: [0; 64],
             arrivals: [Arrival::default(); 64],
