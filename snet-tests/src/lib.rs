@@ -4,6 +4,7 @@ pub mod chains;
 pub mod conformance;
 pub mod harness;
 pub mod interpreter;
+pub mod plasma;
 pub mod random;
 pub mod record;
 pub mod workload;
@@ -19,6 +20,11 @@ pub const CLASSIC_MARK: &str = "// --dialect classic\n";
 /// A path relative to `snet-tests`.
 pub fn path(relative: impl AsRef<Path>) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)
+}
+
+/// A folder of `docs/examples`.
+pub fn example(name: &str) -> PathBuf {
+    path("../docs/examples").join(name)
 }
 
 /// The text of a file that must exist.

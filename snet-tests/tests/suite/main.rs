@@ -3,6 +3,7 @@
 mod compiler;
 mod conformance;
 mod leaks;
+mod logging;
 mod microgrid;
 mod oracle;
 mod papers;

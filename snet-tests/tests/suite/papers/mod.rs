@@ -20,10 +20,6 @@ macro_rules! on_both_targets {
 }
 
 mod boxes;
+mod jobs;
 mod pages;
-
-use std::path::PathBuf;
-
-fn example(name: &str) -> PathBuf {
-    snet_tests::path("../docs/examples").join(name)
-}
+mod plasma;

@@ -3,9 +3,7 @@
 use std::fs;
 
 use snet_tests::harness::{Job, Target, scratch, snetc};
-use snet_tests::read;
-
-use super::example;
+use snet_tests::{example, read};
 
 /// Each command, with the lines below it.
 fn transcript(page: &str) -> Vec<(&str, String)> {
@@ -47,7 +45,7 @@ macro_rules! pages {
         on_both_targets!($test);
     )+};
 }
-pages!(factorial, filter, replicas, shapes);
+pages!(cholesky, edges, factorial, filter, replicas, shapes);
 
 #[test]
 fn top_down() {
