@@ -30,6 +30,11 @@ impl Series {
         Spread::of(self.0.iter().map(|usage| usage.time.as_secs_f64() * 1e3))
     }
 
+    /// How much is done in a second, if each run does this much.
+    pub fn rate(&self, work: f64) -> Spread {
+        Spread::of(self.0.iter().map(|usage| work / usage.time.as_secs_f64()))
+    }
+
     /// The ratios of the times, round by round.
     pub fn over(&self, base: &Series) -> Spread {
         Spread::of(self.0.iter().zip(&base.0).map(|(a, b)| a.time.div_duration_f64(b.time)))
@@ -48,6 +53,10 @@ pub struct Spread {
 }
 
 impl Spread {
+    pub fn median(&self) -> f64 {
+        self.median
+    }
+
     fn of(values: impl Iterator<Item = f64>) -> Spread {
         let mut values: Vec<_> = values.collect();
         values.sort_by(f64::total_cmp);

@@ -23,7 +23,8 @@ fn rows(profile: &str) -> Vec<String> {
 fn slices(trace: &str, workers: usize) -> Vec<Value> {
     let mut trace: Value = serde_json::from_str(trace).unwrap();
     let Value::Array(events) = trace["traceEvents"].take() else { panic!("no events") };
-    let (slices, names): (Vec<_>, Vec<_>) = events.into_iter().partition(|event| event["ph"] == "X");
+    let (slices, names): (Vec<_>, Vec<_>) =
+        events.into_iter().partition(|event| event["ph"] == "X");
     let rows = names.iter().filter(|event| event["name"] == "thread_name");
     let mut ends: BTreeMap<_, _> = rows.map(|row| (row["tid"].as_u64(), 0.0)).collect();
     assert_eq!(ends.len(), workers);
@@ -46,13 +47,17 @@ fn the_manual_finds_the_slow_box_and_the_stuck_cells() {
 
     let found = rows(profile);
     assert_eq!(found[0], "19995 calls 19995 out box sign orders.snet:7:6");
-    assert_has(&found.join("\n"), &["20000 calls 20000 out box price", " peak 6 left cell orders.snet:6:6"]);
+    assert_has(
+        &found.join("\n"),
+        &["20000 calls 20000 out box price", " peak 6 left cell orders.snet:6:6"],
+    );
     assert_has(profile, &["worker 1: ", " s busy, ", "bottleneck: box sign at orders.snet:7:6"]);
     let without_peak = |row: &String| row.split(" peak ").last().unwrap().to_owned();
     let shown: Vec<_> = rows(&manual).iter().map(without_peak).collect();
     assert!(found.iter().all(|row| shown.contains(&without_peak(row))), "{found:?}\n{shown:?}");
 
-    let signing = slices(&project.read("trace.json"), 2).into_iter().filter(|s| s["name"] == "box sign");
+    let signing =
+        slices(&project.read("trace.json"), 2).into_iter().filter(|s| s["name"] == "box sign");
     assert_eq!(signing.map(|slice| slice["args"]["records"].as_u64().unwrap()).sum::<u64>(), 19995);
 
     project.write("profile.txt", &said);
@@ -72,7 +77,10 @@ fn watching_changes_the_result_of_no_conformance_program() {
             continue;
         }
         let flags = "-w 3 --to text --profile --trace trace";
-        let script = format!("snetc run -v0 $(ls '{}'/*.snet '{0}'/*.c 2> /dev/null | sed 's/ /?/g') -- {flags}", folder.display());
+        let script = format!(
+            "snetc run -v0 $(ls '{}'/*.snet '{0}'/*.c 2> /dev/null | sed 's/ /?/g') -- {flags}",
+            folder.display()
+        );
         let end = project.job(&script).run(&case.input()).succeeded().said("\nbottleneck: ");
         case.check(&end.stdout, &end);
         assert!(rows(&end.stderr).iter().all(|row| row.contains(".snet:")), "{end}");
@@ -85,7 +93,10 @@ fn watching_changes_the_result_of_no_conformance_program() {
 #[test]
 fn a_trace_is_capped_and_says_so() {
     let project = Project::new(&[
-        ("a \"b\".snet", "net loop { box down((<n>) -> (<n>) | (<done>)); } connect down \\ {<n>};"),
+        (
+            "a \"b\".snet",
+            "net loop { box down((<n>) -> (<n>) | (<done>)); } connect down \\ {<n>};",
+        ),
         (
             "down.c",
             "#include <C4SNet.h>\n\
@@ -99,13 +110,20 @@ fn a_trace_is_capped_and_says_so() {
     assert_eq!(lines.iter().filter(|line| line.contains(r#""ph":"X""#)).count(), 250_000);
     let start: Value = serde_json::from_str(&format!("{}{{}}]}}", lines[..20].concat())).unwrap();
     assert!(start["otherData"]["droppedEvents"].as_u64().unwrap() >= 10_000);
-    assert_has(start["traceEvents"][10]["args"]["position"].as_str().unwrap(), &["a \"b\".snet:1:"]);
+    assert_has(
+        start["traceEvents"][10]["args"]["position"].as_str().unwrap(),
+        &["a \"b\".snet:1:"],
+    );
 }
 
 #[test]
 fn stuck_cells_are_described_in_the_terms_of_the_source() {
     for (net, input, warning) in [
-        ("[| {a}, {b}, {<c>} |]", "{b=1}", "a synchrocell still waits for {a} and {<c>}\n  it holds {b=(int)1}\n"),
+        (
+            "[| {a}, {b}, {<c>} |]",
+            "{b=1}",
+            "a synchrocell still waits for {a} and {<c>}\n  it holds {b=(int)1}\n",
+        ),
         (
             "[| {a}, {b} |] * {a, b}",
             "{a=1}\n{a=2}\n{a=3}\n{b=4}",
@@ -119,7 +137,8 @@ fn stuck_cells_are_described_in_the_terms_of_the_source() {
     ] {
         let source = format!("net n connect {net};");
         let project = Project::new(&[("n.snet", &source)]);
-        let expected = format!("n: warning: n.snet:1:{}: {warning}", source.find("[|").unwrap() + 1);
+        let expected =
+            format!("n: warning: n.snet:1:{}: {warning}", source.find("[|").unwrap() + 1);
         for level in ["-O0", "-O2"] {
             let end = project.job(&format!("snetc run -v0 {level} n.snet")).run(input).succeeded();
             assert_eq!(end.stderr, expected, "{net} at {level}");
@@ -135,7 +154,8 @@ fn sigusr1_lists_what_waits_and_the_run_goes_on() {
     assert_has(&program.receive(), &["<id=2>"]);
     let report = eventually(|| {
         project.quietly(&format!("kill -USR1 {}", program.id()));
-        Some(project.read("errors")).filter(|it| it.contains("3 records in, 1 out, 1 in synchrocells"))
+        Some(project.read("errors"))
+            .filter(|it| it.contains("3 records in, 1 out, 1 in synchrocells"))
     });
     let note = "note: orders.snet:6:6: a synchrocell still waits for {<total>}\n  \
                 replica <id=1> holds {<id=1>, <paid=5>}\n";
@@ -148,7 +168,7 @@ fn sigusr1_lists_what_waits_and_the_run_goes_on() {
 #[test]
 fn gdb_walks_from_generated_code_through_a_box() {
     let project = orders();
-    let gdb = "gdb -nx -batch -ex \"break 'orders.emit.sign'\" -ex run -ex backtrace";
+    let gdb = "gdb -nx -batch -ex 'rbreak orders.emit.sign' -ex run -ex backtrace";
     let session = project.ok(&format!("{gdb} --args orders -i in.txt -o out.txt")).stdout;
     let frames: Vec<_> = session.lines().filter(|line| line.starts_with('#')).collect();
     for (frame, name) in ["orders.emit.sign", "boxes.c:", "orders.call.sign"].iter().enumerate() {

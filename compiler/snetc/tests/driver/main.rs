@@ -13,4 +13,5 @@ mod observers;
 mod outputs;
 mod programs;
 mod project;
+mod rust_boxes;
 mod tools;

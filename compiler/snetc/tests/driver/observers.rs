@@ -61,7 +61,8 @@ fn a_file_is_appended_to_at_each_level_of_detail() {
         let output = project.quietly("echo old > log; echo '{<n=21>, v=3}' | ./a.out");
         assert_eq!(output, "{<m=42>, v=(int)3}\n");
         let labels = |label, value| field.to_owned() + &tag.replace('L', label).replace('V', value);
-        let messages = [message(1, "before", &labels("n", "21")), message(2, "after", &labels("m", "42"))];
+        let messages =
+            [message(1, "before", &labels("n", "21")), message(2, "after", &labels("m", "42"))];
         assert_eq!(project.read("log"), format!("old\n{}", messages.concat()));
     }
 }
@@ -70,17 +71,18 @@ fn a_file_is_appended_to_at_each_level_of_detail() {
 fn a_net_is_observed_in_order_and_its_code_stays_text() {
     let metadata = r#"<metadata><net name="double"><observer/><observer_file value="log"/>
         <observer_type value="after"/><observer_data value="tagvalues"/>
-        <observer_code>"a" &amp; &lt;b></observer_code></net></metadata>"#;
+        <observer_code>"a" & b></observer_code></net></metadata>"#;
     let project = Project::double();
     project.write("double.snet", &format!("{metadata}\n{DOUBLE_NET}"));
-    project.quietly("seq 5000 | sed 's/.*/{<n=&>}/' | snetc run double.snet boxes.c -- -w 4 -o out");
+    project
+        .quietly("seq 5000 | sed 's/.*/{<n=&>}/' | snetc run double.snet boxes.c -- -w 4 -o out");
     let log = project.read("log");
     let messages: Vec<_> = log.split_inclusive("</observer>\n").collect();
     assert_eq!(messages.len(), 5000);
     for (message, n) in messages.into_iter().zip(1..) {
         let document = roxmltree::Document::parse(message).unwrap();
         let attributes = ["position", "type", "code"].map(|a| document.root_element().attribute(a));
-        assert_eq!(attributes, ["double", "after", "\"a\" & <b>"].map(Some));
+        assert_eq!(attributes, ["double", "after", "\"a\" & b>"].map(Some));
         assert_has(message, &[&format!(">{}</tag>", 2 * n)]);
     }
 }
@@ -98,10 +100,11 @@ fn a_peer_gets_both_sides_on_one_connection() {
 #[test]
 fn an_interactive_peer_lets_records_through_one_by_one_until_it_hangs_up() {
     let (listener, port) = peer();
-    let keys = [("port", &*port), ("interactive", "true"), ("type", "before"), ("data", "tagvalues")];
+    let keys =
+        [("port", &*port), ("interactive", "true"), ("type", "before"), ("data", "tagvalues")];
     let project = observed(&keys);
     project.write("in", "{<n=1>}\n{<n=2>}\n{<n=3>}\n");
-    let program = project.job("exec ./a.out -w 1 -i in -o out 2> errors").start();
+    let program = project.job("exec ./a.out -w 2 -i in -o out 2> errors").start();
     let mut peer = BufReader::new(listener.accept().unwrap().0);
     assert_has(&next_message(&mut peer), &[">1</tag>"]);
     peer.get_mut().write_all(b"<?xml version=\"1.0\"?>\n<observer oid=\"1\" />\n").unwrap();
@@ -119,7 +122,9 @@ fn an_interactive_peer_lets_records_through_one_by_one_until_it_hangs_up() {
 fn an_absent_peer_or_folder_gives_one_notice() {
     let (_reserved, port) = refusing_port();
     let tcp = [("address", "127.0.0.1"), ("port", &*port), ("interactive", "true")];
-    for (keys, name) in [(&tcp[..], &*format!("127.0.0.1:{port}")), (&[("file", "no/log")], "no/log")] {
+    for (keys, name) in
+        [(&tcp[..], &*format!("127.0.0.1:{port}")), (&[("file", "no/log")], "no/log")]
+    {
         let end = observed(keys).job("exec ./a.out").run("{<n=1>}\n{<n=2>}\n").succeeded();
         end.wrote("{<m=2>}\n{<m=4>}").said("note: double.snet:2:").said(name);
     }

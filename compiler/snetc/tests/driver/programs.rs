@@ -22,7 +22,11 @@ fn records_come_from_files_and_change_format() {
     assert_eq!(project.quietly("echo '{\"<n>\":1}' | ./double"), "{\"<m>\":2}\n");
     let xml = project.quietly("./double -i in --to xml");
     assert_has(&xml, &["mode=\"textual\"", "<tag label=\"m\">42</tag>", "type=\"terminate\""]);
-    project.fails("./double -i in --from xml --to json -i double.snet --from json", 1, &["double.snet, line 1"]);
+    project.fails(
+        "./double -i in --from xml --to json -i double.snet --from json",
+        1,
+        &["double.snet, line 1"],
+    );
     assert_eq!(project.quietly("SNET_ARGS='--to json -w 1' ./double -i in"), "{\"<m>\":42}\n");
     project.doubles("SNET_ARGS='--to json' ./double --to text");
 }
@@ -107,7 +111,10 @@ fn an_external_net_is_found_on_the_include_path() {
     let project = Project::double();
     project.write("top.snet", "net top connect [{<k>} -> {<n = k + 1>}] .. double;");
     project.quietly("mkdir lib; mv double.snet lib");
-    assert_eq!(project.quietly("echo '{<k=20>}' | snetc run top.snet boxes.c -I lib"), "{<m=42>}\n");
+    assert_eq!(
+        project.quietly("echo '{<k=20>}' | snetc run top.snet boxes.c -I lib"),
+        "{<m=42>}\n"
+    );
     project.fails("snetc top.snet boxes.c", 1, &["top.snet:1:", "double"]);
     project.write("lib/double.snet", "net double connect top;");
     project.fails("snetc top.snet -I lib -I .", 1, &["cycle"]);
@@ -214,7 +221,8 @@ fn progress_shows_on_a_terminal_alone() {
         project.job("mkfifo pipe; exec script -qefc './double -i pipe -o out' screen").start();
     let mut piped = project.job("exec ./double").start();
     piped.send("{<n=1>}");
-    let mut pipe = eventually(|| std::fs::File::options().write(true).open(project.path("pipe")).ok());
+    let mut pipe =
+        eventually(|| std::fs::File::options().write(true).open(project.path("pipe")).ok());
     pipe.write_all(b"{<n=1>}\n{<n=2>}\n").unwrap();
     eventually(|| project.read("screen").contains("2 records in, 2 out, ").then_some(()));
     drop(pipe);

@@ -95,13 +95,6 @@ impl Project {
         outcome.stdout
     }
 
-    /// Like `quietly`, for a program that must free even what it could still reach.
-    #[track_caller]
-    pub fn under_valgrind(&self, command: &str) -> String {
-        let leaks = "--leak-check=full --show-leak-kinds=all --errors-for-leak-kinds=all";
-        self.quietly(&format!("exec valgrind -q --fair-sched=yes --error-exitcode=99 {leaks} {command}"))
-    }
-
     /// Asserts this status and that standard error has all these parts, and gives the latter.
     #[track_caller]
     pub fn fails(&self, script: &str, status: i32, parts: &[&str]) -> String {

@@ -15,6 +15,7 @@ use std::io::{self, IsTerminal};
 use std::os::unix::ffi::OsStrExt;
 use std::slice;
 use std::sync::Arc;
+use std::sync::mpsc::TryRecvError;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -33,6 +34,7 @@ use crate::trace::Trace;
 
 const FAILED: c_int = 1;
 const WRONG_FLAG: c_int = 2;
+const POLL: Duration = Duration::from_micros(50);
 
 struct Program {
     input: Input,
@@ -132,8 +134,8 @@ fn run(flags: Flags, network: Network) -> Result<c_int, String> {
     let run = Run::start(network, program.flags.settings.clone(), program.clone())?;
     let write = |program: &Program, run: &Run| program.output.write_until_closed(run);
     let writer = spawn("snet-writer", &program, &run, write)?;
-    let (signals, listener) = signals::install(&program, &run)?;
-    let mut threads = vec![writer, listener];
+    let listener = signals::install(&program, &run)?;
+    let mut threads = vec![writer];
     // The line would erase what a user is typing.
     if io::stderr().is_terminal() && !source.file.is_terminal() {
         threads.push(spawn("snet-progress", &program, &run, show_progress)?);
@@ -152,18 +154,18 @@ fn run(flags: Flags, network: Network) -> Result<c_int, String> {
     let accounted = program.account(&run, &snapshots);
 
     // Nothing is left behind, so that whatever a leak checker finds belongs to a box.
-    signals.close();
+    listener.stop();
     run.stop();
     threads.into_iter().for_each(|thread| _ = thread.join());
     accounted.map(|()| if run.fault().is_some() { FAILED } else { 0 })
 }
 
-fn spawn(
+fn spawn<T: Send + 'static>(
     name: &str,
     program: &Arc<Program>,
     run: &Arc<Run>,
-    body: impl FnOnce(&Program, &Run) + Send + 'static,
-) -> Result<JoinHandle<()>, String> {
+    body: impl FnOnce(&Program, &Run) -> T + Send + 'static,
+) -> Result<JoinHandle<T>, String> {
     let (program, run) = (program.clone(), run.clone());
     let thread = std::thread::Builder::new().name(name.into()).spawn(move || body(&program, &run));
     thread.map_err(|error| format!("cannot start a thread: {error}"))
@@ -171,9 +173,15 @@ fn spawn(
 
 /// The stations that answer in time, in their order.
 fn inspect(run: &Run, patience: Duration) -> Vec<Snapshot> {
-    let answers = run.inspect();
-    let mut snapshots: Vec<_> =
-        std::iter::from_fn(|| answers.recv_timeout(patience).ok()).collect();
+    let (answers, began, mut snapshots) = (run.inspect(), Instant::now(), Vec::<Snapshot>::new());
+    // A receive that blocks would give the main thread a handle that Rust never frees.
+    loop {
+        match answers.try_recv() {
+            Ok(snapshot) => snapshots.push(snapshot),
+            Err(TryRecvError::Empty) if began.elapsed() < patience => std::thread::sleep(POLL),
+            Err(_) => break,
+        }
+    }
     snapshots.sort_by_key(|snapshot| snapshot.station);
     snapshots
 }

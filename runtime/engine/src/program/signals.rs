@@ -24,8 +24,19 @@ pub fn survive_early_requests() {
     unsafe { libc::signal(SIGUSR1, libc::SIG_IGN) };
 }
 
-/// The thread ends when the handle is closed.
-pub fn install(program: &Arc<Program>, run: &Arc<Run>) -> Result<(Handle, JoinHandle<()>), String> {
+/// The thread that acts on signals.
+pub struct Listener(Handle, JoinHandle<Signals>);
+
+impl Listener {
+    pub fn stop(self) {
+        // This writes to a socket. The thread returns the other end, since closing it first would
+        // raise SIGPIPE.
+        self.0.close();
+        _ = self.1.join();
+    }
+}
+
+pub fn install(program: &Arc<Program>, run: &Arc<Run>) -> Result<Listener, String> {
     *RUNNING.lock().unwrap() = Some((program.clone(), run.clone()));
     // SAFETY: the function may run at any time.
     unsafe { libc::atexit(at_exit) };
@@ -43,8 +54,9 @@ pub fn install(program: &Arc<Program>, run: &Arc<Run>) -> Result<(Handle, JoinHa
                 die_of(signal);
             }
         }
+        signals
     })?;
-    Ok((handle, thread))
+    Ok(Listener(handle, thread))
 }
 
 pub fn run_has_ended() {

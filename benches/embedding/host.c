@@ -1,0 +1,63 @@
+/* host STYLE FIELDS RECORDS WORKERS: pushes records through one box, and checks each result. */
+#include <assert.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <snet.h>
+
+extern const snet_net_t snet_net_relay;
+
+void *next(void *hnd, int n)
+{
+    C4SNetOut(hnd, 1, n + 1);
+    return hnd;
+}
+
+static snet_t *run;
+static int has_field, records, polls;
+
+static int check(snet_record_t *record, int pulled)
+{
+    int m;
+    assert(snet_get_tag(record, "m", &m) && m == pulled + 1);
+    assert(!has_field || *(int *)C4SNetGetData(snet_get_field(record, "v")) == pulled);
+    snet_record_free(record);
+    return pulled + 1;
+}
+
+/* Returns how many results it has pulled on the way. */
+static void *push_all(void *unused)
+{
+    size_t pulled = 0;
+    (void)unused;
+    for (int n = 0; n < records; n++) {
+        snet_record_t *record = snet_record_new(run);
+        snet_set_tag(record, "n", n);
+        if (has_field) snet_set_field(record, "v", C4SNetCreate(CTYPE_int, 1, &n));
+        assert(snet_push(run, record) == 0);
+        while (polls && (record = snet_try_pull(run, NULL))) pulled = check(record, pulled);
+    }
+    snet_close(run);
+    return (void *)pulled;
+}
+
+int main(int argc, char **argv)
+{
+    assert(argc == 5);
+    int threaded = !strcmp(argv[1], "threads"), pulled = 0;
+    polls = !strcmp(argv[1], "polling");
+    has_field = atoi(argv[2]);
+    records = atoi(argv[3]);
+    run = snet_start(&snet_net_relay, atoi(argv[4]));
+
+    pthread_t pusher;
+    if (threaded) pthread_create(&pusher, NULL, push_all, NULL);
+    else          pulled = (size_t)push_all(NULL);
+    for (snet_record_t *record; (record = snet_pull(run));) pulled = check(record, pulled);
+    if (threaded) pthread_join(pusher, NULL);
+
+    assert(pulled == records && !snet_error(run));
+    snet_free(run);
+    return 0;
+}

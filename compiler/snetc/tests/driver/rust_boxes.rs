@@ -1,0 +1,98 @@
+//! Boxes that are written with the crate `snet-box`.
+
+use snet_tests::harness::Job;
+
+use crate::project::{Project, assert_has, repository};
+
+/// `tests/rust-boxes`, with its boxes compiled.
+fn compiled(flags: &str) -> Project {
+    let project = Project::copy_of("compiler/snetc/tests/rust-boxes");
+    let (rustc, library) =
+        (format!("rustc --edition 2024 {flags}"), repository().join("runtime/boxes"));
+    project.quietly(&format!(
+        "{rustc} --crate-type lib --crate-name snet_box '{}/src/lib.rs'
+         {rustc} --crate-type staticlib --extern snet_box=libsnet_box.rlib boxes.rs",
+        library.display()
+    ));
+    project
+}
+
+fn program(project: &Project, net: &str) -> Job {
+    project.quietly(&format!("snetc -v0 nets.snet --top {net} libboxes.a -o {net}"));
+    Job::new(project.path(net))
+        .args(["--to", "text"])
+        .under(Job::new("env").arg("RUST_BACKTRACE=0"))
+}
+
+#[test]
+fn the_example_mixes_rust_and_c_and_is_not_taken_for_stateful() {
+    let project = Project::copy_of("docs/examples/rust-boxes");
+    let manifest = project.read("Cargo.toml").replace("../../..", repository().to_str().unwrap());
+    project.write("Cargo.toml", &manifest);
+    project.quietly(
+        "cargo build -q --release --offline; snetc words.snet measure.c target/release/libwords.a",
+    );
+    let output = project.quietly(r#"echo '{text="boxes in Rust"}' | ./a.out"#);
+    assert_has(&output, &["{<at=2>, <length=4>, word=\"RUST\"}\n"]);
+    let message = project.fails(r#"echo '{text="\xff"}' | ./a.out"#, 1, &["panic at boxes.rs:4:"]);
+    assert_has(
+        &std::fs::read_to_string(repository().join("docs/embedding.md")).unwrap(),
+        &[&output, &message],
+    );
+
+    // One call that is held back and interrupted many times.
+    let many =
+        r#"(printf '{text="'; yes ab | head -300000 | tr '\n' ' '; echo '"}') | ./a.out -w 3"#;
+    assert_eq!(
+        project.quietly(&format!("{many} | sed -n '$=;$p'")),
+        "300000\n{<at=299999>, <length=2>, word=\"AB\"}\n"
+    );
+}
+
+#[test]
+fn values_keep_their_types_places_and_owners() {
+    let project = compiled("-O");
+    let input = "{a=1, <b=-2>, c=null, <d=4>, <e=-5>, f=6, <#g=-7>, h=8}";
+    let turned = "{a=(int)1, <b=-7>, c=(int)6, <d=-5>, <e=4>, f=null, <#g=-2>, h=(int)1}";
+    program(&project, "turning").run(input).succeeded().wrote(turned);
+    let shared = program(&project, "sharing").run("{v=(int[2])6,9, <by=3>}");
+    shared.succeeded().wrote("{kept=(int[2])6,9, v=(int[2])2,3}");
+    program(&project, "making").run("").succeeded().wrote(
+        "{a=(unsigned char)\"a\", b=(char)\"b\", c=(unsigned short)1, d=(short)-1, e=(unsigned int)1, \
+         f=(int[0]), g=(unsigned long)18446744073709551615, h=(long)-1, i=(float)0.5, \
+         j=(double[2])0.5,2.0, k=(pointer)0x10}",
+    );
+}
+
+#[test]
+fn panics_and_disagreements_are_faults_that_leak_nothing() {
+    let project = compiled("");
+    for (net, inputs) in [
+        ("dividing", &[("{v=null, <by=1>}", "a field is NULL")][..]),
+        ("mistyping", &[("{v=1, <n=1>}", "it takes (tag, field) where its signature has {v,<n>}")]),
+        (
+            "misusing",
+            &[
+                ("{v=1, <how=0>}", "it emits (tag, field) where its signature has {v,<n>}"),
+                ("{v=1, <how=1>}", "it emits (field) where"),
+                ("{v=1, <how=2>}", "emitted variant 0"),
+                ("{v=1, <how=3>}", "panic: no message"),
+            ],
+        ),
+    ] {
+        let job = program(&project, net);
+        for (input, message) in inputs {
+            job.run(input).exited(1).wrote("").said(message);
+        }
+        Job::new(project.path(net)).under_valgrind().run(inputs[0].0).exited(1);
+    }
+
+    let fault = "nets.snet:7:22: box `divide` failed for the record {<by=0>, v}: \
+                 panic at boxes.rs:4:71: attempt to divide by zero\n";
+    let end = program(&project, "dividing").run("{v=6, <by=3>}\n{v=1, <by=0>}").exited(1);
+    assert_eq!(end.wrote("{v=(int)2}").stderr, format!("dividing: error: {fault}"));
+
+    project.quietly("snetc -v0 -c nets.snet --top dividing; cc host.c nets.o libboxes.a $(snetc config --cflags --libs)");
+    let end = project.job("exec valgrind -q --leak-check=full ./a.out").run("").succeeded();
+    assert_eq!(end.wrote(&format!("{fault}divided")).stderr, "");
+}

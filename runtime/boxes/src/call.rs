@@ -1,0 +1,41 @@
+//! One call of a box.
+
+use crate::runtime::{self, Handle, Word};
+use crate::{Values, panics};
+
+/// Where a box's outputs go, for the length of one call.
+pub struct Out(Handle);
+
+impl Out {
+    /// Emits a record. Variants count from 1, and the values follow that variant's written order.
+    pub fn emit<V: Values>(&mut self, variant: i32, values: V) {
+        let (kinds, count) = (V::ARE_TAGS.as_ptr(), V::ARE_TAGS.len());
+        // SAFETY: an `Out` exists only during its call, and the runtime checks the kinds first.
+        unsafe {
+            if runtime::snet_rt_box_emits(self.0, variant, kinds, count) {
+                values.emit(self.0, variant);
+            }
+        }
+    }
+}
+
+/// # Safety
+///
+/// The handle and the words must be the arguments with which the runtime has called a box.
+pub unsafe fn call<V: Values>(handle: Handle, words: &[Word], body: impl FnOnce(&mut Out, V)) {
+    // SAFETY: the caller's promise, and the runtime checks the kinds before the words are read.
+    let values = unsafe {
+        if !runtime::snet_rt_box_takes(handle, V::ARE_TAGS.as_ptr(), V::ARE_TAGS.len()) {
+            return;
+        }
+        V::from_words(words)
+    };
+    let outcome = match values {
+        Some(values) => panics::catch(|| body(&mut Out(handle), values)),
+        None => Err("a field is NULL, which only an `Option<Field>` can take".to_owned()),
+    };
+    if let Err(cause) = outcome {
+        // SAFETY: the call is still under way.
+        unsafe { runtime::snet_rt_box_fails(handle, cause.as_ptr(), cause.len()) };
+    }
+}

@@ -1,0 +1,51 @@
+//! S-Net boxes in safe Rust.
+//!
+//! A box is a function that takes an [`Out`], and then its labels in their written order. For
+//! `box halve((v, <n>) -> (v, <n>) | (v))`:
+//!
+//! ```
+//! use snet_box::{Field, Out};
+//!
+//! fn halve(out: &mut Out, mut v: Field, n: i32) {
+//!     v.get_mut::<f64>().expect("v holds doubles").iter_mut().for_each(|x| *x /= 2.0);
+//!     if n > 1 { out.emit(1, (v, n - 1)) } else { out.emit(2, (v,)) }
+//! }
+//! snet_box::export!(halve(v, n));
+//! ```
+//!
+//! Build the crate as a `staticlib` and give the archive to `snetc`. A panic is a fault of the run,
+//! and so are values that disagree with the box's signature.
+
+mod call;
+mod field;
+mod panics;
+mod runtime;
+mod values;
+
+pub use call::Out;
+pub use field::{Element, Field};
+pub use values::{Value, Values};
+
+#[doc(hidden)]
+pub use {call::call, runtime::Word};
+
+/// Makes functions into the boxes of the same names: `export!(f(a, b), g())`.
+///
+/// The parentheses have a name for each parameter after the [`Out`].
+#[macro_export]
+macro_rules! export {
+    ($($name:ident($($label:ident),* $(,)?)),+ $(,)?) => {$(
+        const _: () = {
+            #[unsafe(export_name = stringify!($name))]
+            unsafe extern "C" fn snet_box_entry(
+                handle: *mut ::core::ffi::c_void,
+                $($label: $crate::Word),*
+            ) -> *mut ::core::ffi::c_void {
+                let body = |out: &mut $crate::Out, ($($label,)*)| self::$name(out, $($label),*);
+                // SAFETY: only the runtime calls a box.
+                unsafe { $crate::call(handle, &[$($label),*], body) };
+                handle
+            }
+        };
+    )+};
+}
