@@ -7,7 +7,7 @@
 use std::mem::ManuallyDrop;
 
 use snet_abi::{LabelKind, LabelPlan, ORIGIN_MULTIPLIER};
-use snet_data::{Data, Field};
+use snet_data::{Data, Field, prefetch};
 use snet_formats::{Item, Value, ValueRef};
 
 use crate::rest;
@@ -155,6 +155,13 @@ impl Layout {
         let pointers = present.map(|field| field.pointer(record)).filter(|data| !data.is_null());
         // SAFETY: each is a reference that the record owns, and it is not dropped by accident.
         pointers.map(|data| ManuallyDrop::new(unsafe { Field::from_raw(data) }))
+    }
+
+    /// Fetches the records' fields into the cache.
+    pub fn approach_fields(&self, records: &[u64]) {
+        for field in &self.fields {
+            records.chunks_exact(self.width).for_each(|record| prefetch(field.pointer(record)));
+        }
     }
 
     /// Takes the references that a second copy of the record needs.

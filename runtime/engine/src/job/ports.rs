@@ -7,6 +7,9 @@ use snet_abi::Port;
 
 use crate::batch::{BUFFER_WORDS, Batch};
 
+/// In words. A box's results go on early, in small batches. A region's are so cheap that only large
+/// ones pay for their scheduling.
+const SIZES: [usize; 2] = [BUFFER_WORDS, 4 * BUFFER_WORDS];
 const CACHED_BUFFERS: usize = 8;
 
 struct Open {
@@ -19,7 +22,8 @@ pub struct Ports {
     cursors: Vec<Port>,
     open: Vec<Open>,
     first: Vec<u64>,
-    cache: Vec<Vec<u64>>,
+    /// By size.
+    caches: [Vec<Vec<u64>>; 2],
 }
 
 impl Ports {
@@ -27,7 +31,7 @@ impl Ports {
     pub fn new(count: usize, width: usize) -> Ports {
         let mut first = vec![0; width];
         let cursors = vec![Ports::closed(&mut first); count];
-        Ports { cursors, open: Vec::new(), first, cache: Vec::new() }
+        Ports { cursors, open: Vec::new(), first, caches: Default::default() }
     }
 
     fn closed(first: &mut Vec<u64>) -> Port {
@@ -48,9 +52,10 @@ impl Ports {
     }
 
     /// Gives a port a buffer, after its first record.
-    pub fn open(&mut self, port: usize, width: usize) {
-        let mut buffer = self.cache.pop().unwrap_or_else(|| vec![0; BUFFER_WORDS]);
-        buffer.resize(BUFFER_WORDS.max(2 * width), 0);
+    pub fn open(&mut self, port: usize, width: usize, is_large: bool) {
+        let size = SIZES[usize::from(is_large)];
+        let mut buffer = self.caches[usize::from(is_large)].pop().unwrap_or_else(|| vec![0; size]);
+        buffer.resize(size.max(2 * width), 0);
         buffer[..width].copy_from_slice(&self.first[..width]);
         let (start, room) = (buffer.as_mut_ptr(), buffer.len() - width + 1);
         let (next, end) = (start.wrapping_add(width).cast(), start.wrapping_add(room).cast());
@@ -64,7 +69,7 @@ impl Ports {
         let Open { width, buffer, .. } = self.open.swap_remove(nth);
         let words = (self.cursors[port].next.addr() - buffer.as_ptr().addr()) / 8;
         self.cursors[port] = Ports::closed(&mut self.first);
-        if words >= BUFFER_WORDS / 4 {
+        if words >= buffer.len() / 4 {
             return Batch::new(buffer, width, words / width);
         }
         let batch = Batch::new(buffer[..words].to_vec(), width, words / width);
@@ -77,15 +82,18 @@ impl Ports {
     pub fn drain(&mut self, port: usize, mut words: Vec<u64>) -> Batch {
         let open = self.open.iter_mut().find(|open| open.port == port).expect("the port is open");
         let start = open.buffer.as_mut_ptr().cast();
-        let used = (std::mem::replace(&mut self.cursors[port].next, start).addr() - start.addr()) / 8;
+        let used =
+            (std::mem::replace(&mut self.cursors[port].next, start).addr() - start.addr()) / 8;
         words.clear();
         words.extend_from_slice(&open.buffer[..used]);
         Batch::new(words, open.width, used / open.width)
     }
 
     pub fn recycle(&mut self, buffer: Vec<u64>) {
-        if buffer.len() == BUFFER_WORDS && self.cache.len() < CACHED_BUFFERS {
-            self.cache.push(buffer);
+        if let Some(size) = SIZES.iter().position(|&size| size == buffer.len())
+            && self.caches[size].len() < CACHED_BUFFERS
+        {
+            self.caches[size].push(buffer);
         }
     }
 }

@@ -153,6 +153,9 @@ impl<'r> Work<'r> {
 
     /// Returns how much the box has allocated since the last flush.
     fn call(&mut self, call: &BoxPlan) -> usize {
+        if self.station.follows_cell {
+            self.station.layout.approach_fields(self.input.words());
+        }
         self.prepare_box(call, ALLOCATION_BUDGET);
         self.beat(true);
         self.run_code(self.input.words().as_ptr_range());
@@ -313,7 +316,8 @@ impl<'r> Work<'r> {
     pub(super) fn port_full(&mut self, port: usize) {
         if !self.ports.is_open(port) {
             let target = &self.run.stations[self.station.plan.ports[port].target as usize];
-            self.ports.open(port, target.layout.width);
+            let is_large = !self.station.is_box() && !target.is_box();
+            self.ports.open(port, target.layout.width, is_large);
         } else if self.station.is_box() {
             self.hand_on(false);
         } else {

@@ -2,11 +2,11 @@
 //!
 //! Records are taken in groups, in three sweeps, so that the cache misses of a group overlap.
 
+use std::slice::ChunksExact;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use snet_abi::CellPlan;
-use snet_data::prefetch;
 
 use super::replica::{self, Replica};
 use super::store::{Queue, Store};
@@ -24,10 +24,16 @@ const GROUP: usize = 32;
 struct Arrival {
     replica: u64,
     home: usize,
-    /// The place of the record that it joins, or 0.
-    partner: u32,
     /// Its slot as a bit, or 0 if it is gone.
     slot: u8,
+}
+
+/// A record of the group that completes a cell.
+struct Join {
+    index: u8,
+    slot: u8,
+    /// The other record's place in the store, or 0 if it is the one before this in the group.
+    partner: u32,
 }
 
 pub struct Pair {
@@ -39,6 +45,7 @@ pub struct Pair {
     others: FxHashMap<Stages, Table>,
     spare: Option<Table>,
     arrivals: [Arrival; GROUP],
+    joins: Vec<Join>,
 }
 
 impl Pair {
@@ -51,6 +58,7 @@ impl Pair {
             others,
             spare: None,
             arrivals: Default::default(),
+            joins: Vec::new(),
         }
     }
 
@@ -64,47 +72,90 @@ impl Pair {
         }
     }
 
-    #[inline]
-    fn take_group(&mut self, words: &[u64], width: usize, keys: &[u32], work: &mut Work) {
-        let (table, store) = (&mut self.current.1, &mut self.store);
-        let records = || words.chunks_exact(width);
-        table.reserve(GROUP);
-        for (record, arrival) in records().zip(&mut self.arrivals) {
+    /// `keys` are the offsets of the split values.
+    fn take_all<const N: usize>(&mut self, input: &Batch, keys: [u32; N], work: &mut Work) {
+        let width = work.station.layout.width;
+        for words in input.words().chunks(GROUP * width) {
+            let count = self.classify(words.chunks_exact(width), keys, work);
+            self.meet(words, width, count);
+            self.join(words, width, work);
+        }
+    }
+
+    #[inline(always)]
+    fn classify<const N: usize>(
+        &mut self,
+        records: ChunksExact<u64>,
+        keys: [u32; N],
+        work: &mut Work,
+    ) -> usize {
+        let (table, count) = (&mut self.current.1, records.len());
+        table.reserve(count);
+        for (record, arrival) in records.zip(&mut self.arrivals) {
             let (replica, slot) =
-                (u64::of(record, keys), work.matches(self.plan.matcher, record, 3));
+                (u64::of(record, &keys), work.matches(self.plan.matcher, record, 3));
             if slot == Some(0) {
                 fault::endless(work, self.plan.site, record);
             }
-            let slot = slot.unwrap_or(0) as u8;
-            *arrival = Arrival { replica, home: table.approach(replica), partner: 0, slot };
+            *arrival =
+                Arrival { replica, home: table.approach(replica), slot: slot.unwrap_or(0) as u8 };
         }
-        for (record, arrival) in records().zip(&mut self.arrivals).filter(|(_, a)| a.slot != 0) {
-            let Arrival { replica, home, slot, .. } = *arrival;
-            let position = table.find(replica, home);
+        count
+    }
+
+    /// Stores the records that must wait, and lists the others' joins.
+    #[inline(always)]
+    fn meet(&mut self, words: &[u64], width: usize, count: usize) {
+        let Pair { current: (_, table), store, joins, .. } = self;
+        let mut arrivals = self.arrivals[..count].iter().enumerate().peekable();
+        while let Some((index, &Arrival { replica, home, slot })) = arrivals.next() {
+            let (position, record) =
+                (table.find(replica, home), || &words[index * width..][..width]);
             let waiters = table.at(position);
-            if waiters.queue.is_empty() {
+            if slot == 0 {
+            } else if waiters.queue.is_empty() {
+                // The two sides of a fork often come together, and then neither need be stored.
+                if arrivals
+                    .next_if(|(_, next)| next.replica == replica && next.slot == slot ^ 3)
+                    .is_some()
+                {
+                    joins.push(Join { index: index as u8 + 1, slot: slot ^ 3, partner: 0 });
+                    continue;
+                }
                 let mut queue = Queue::EMPTY;
-                store.push(&mut queue, record);
-                table.insert(position, Waiters { replica, queue, slot, are_several: false });
+                store.push(&mut queue, record());
+                table.insert(position, Waiters { replica, queue, slot });
             } else if waiters.slot == slot {
-                store.push(&mut waiters.queue, record);
-                waiters.are_several = true;
+                store.push(&mut waiters.queue, record());
             } else {
-                arrival.partner = store.unlink(&mut waiters.queue, waiters.are_several);
-                prefetch(store.record(arrival.partner).as_ptr());
+                let partner = store.unlink(&mut waiters.queue);
+                store.approach(partner);
+                joins.push(Join { index: index as u8, slot, partner });
                 if waiters.queue.is_empty() {
                     table.remove(position);
                 }
             }
         }
-        for (record, arrival) in records().zip(&self.arrivals).filter(|(_, a)| a.partner != 0) {
-            let partner = store.record(arrival.partner);
-            let parts = if arrival.slot == 1 { [record, partner] } else { [partner, record] };
-            let parts = parts.map(|part| part.as_ptr().expose_provenance());
-            let joined = work.forward_join(self.plan.join, &parts);
-            store.layout.turns.iter().for_each(|&word| joined[word] = record[word]);
-            store.vacate(arrival.partner);
+    }
+
+    #[inline(always)]
+    fn join(&mut self, words: &[u64], width: usize, work: &mut Work) {
+        let turns = &work.station.layout.turns[..];
+        for &Join { index, slot, partner } in &self.joins {
+            let record = &words[usize::from(index) * width..][..width];
+            let own = record.as_ptr().expose_provenance();
+            let other = match partner {
+                0 => own - 8 * width,
+                _ => self.store.record(partner).as_ptr().expose_provenance(),
+            };
+            let joined = work
+                .forward_join(self.plan.join, &if slot == 1 { [own, other] } else { [other, own] });
+            turns.iter().for_each(|&word| joined[word] = record[word]);
+            if partner != 0 {
+                self.store.vacate(partner);
+            }
         }
+        self.joins.clear();
     }
 }
 
@@ -113,11 +164,11 @@ impl Keeper for Pair {
         if self.current.0 != *work.stages() {
             self.turn_to(work.stages());
         }
-        let (width, keys) = (work.station.layout.width, replica::keys(work.station));
-        input
-            .words()
-            .chunks(GROUP * width)
-            .for_each(|words| self.take_group(words, width, keys, work));
+        match *replica::keys(work.station) {
+            [] => self.take_all(input, [], work),
+            [key] => self.take_all(input, [key], work),
+            [outer, inner, ..] => self.take_all(input, [outer, inner], work),
+        }
     }
 
     fn inspect(&self, visit: &mut CellVisitor) -> usize {

@@ -18,16 +18,16 @@ impl Queue {
     }
 }
 
-/// Marks the link of a place that holds a record.
-const IN_USE: u64 = 1 << 32;
 /// How many pushes ahead a vacant place is fetched into the cache.
 const LOOK_AHEAD: usize = 8;
 
 pub struct Store {
     pub layout: Arc<Layout>,
-    /// Each place is a link and a record. Place 0 is never used.
+    width: usize,
+    /// A record for each place. Place 0 is never used.
     words: Vec<u64>,
-    stride: usize,
+    /// Apart from the records, so that they stay in the cache.
+    links: Vec<u32>,
     vacant: Vec<u32>,
     len: usize,
     pub peak: usize,
@@ -35,30 +35,29 @@ pub struct Store {
 
 impl Store {
     pub fn new(layout: &Arc<Layout>) -> Store {
-        let (layout, stride) = (layout.clone(), 1 + layout.width);
-        Store { layout, words: vec![0; stride], stride, vacant: Vec::new(), len: 0, peak: 0 }
+        let (layout, width) = (layout.clone(), layout.width);
+        let (words, links, vacant) = (vec![0; width], vec![0], Vec::new());
+        Store { layout, width, words, links, vacant, len: 0, peak: 0 }
     }
 
     #[cold]
     fn grow(&mut self) -> u32 {
-        let place = self.words.len() / self.stride;
-        self.words.resize(self.words.len() + self.stride, 0);
-        place.try_into().expect("fewer than 2^32 records wait in a cell")
-    }
-
-    #[inline]
-    fn link(&self, place: u32) -> u32 {
-        self.words[place as usize * self.stride] as u32
-    }
-
-    #[inline]
-    fn set_link(&mut self, place: u32, link: u64) {
-        self.words[place as usize * self.stride] = link;
+        self.words.resize(self.words.len() + self.width, 0);
+        self.links.push(0);
+        (self.links.len() - 1).try_into().expect("fewer than 2^32 records wait in a cell")
     }
 
     #[inline]
     pub fn record(&self, place: u32) -> &[u64] {
-        &self.words[place as usize * self.stride..][1..self.stride]
+        &self.words[place as usize * self.width..][..self.width]
+    }
+
+    /// Fetches both ends of a place into the cache.
+    #[inline]
+    pub fn approach(&self, place: u32) {
+        let start = self.words.as_ptr().wrapping_add(place as usize * self.width);
+        prefetch(start);
+        prefetch(start.wrapping_add(self.width - 1));
     }
 
     /// Takes the record over, and returns its place.
@@ -66,17 +65,15 @@ impl Store {
     pub fn push(&mut self, queue: &mut Queue, record: &[u64]) -> u32 {
         let place = self.vacant.pop().unwrap_or_else(|| self.grow());
         if let Some(&soon) = self.vacant.get(self.vacant.len().wrapping_sub(LOOK_AHEAD)) {
-            prefetch(self.words.as_ptr().wrapping_add(soon as usize * self.stride));
+            self.approach(soon);
         }
         self.len += 1;
         self.peak = self.peak.max(self.len);
-        copy(&mut self.words[place as usize * self.stride..][1..self.stride], record);
-        if queue.is_empty() {
-            self.set_link(place, IN_USE | u64::from(place));
-        } else {
-            self.set_link(place, IN_USE | u64::from(self.link(queue.0)));
-            self.set_link(queue.0, IN_USE | u64::from(place));
-        }
+        copy(&mut self.words[place as usize * self.width..][..self.width], record);
+        self.links[place as usize] = match *queue {
+            Queue::EMPTY => place,
+            Queue(newest) => std::mem::replace(&mut self.links[newest as usize], place),
+        };
         queue.0 = place;
         place
     }
@@ -84,19 +81,19 @@ impl Store {
     /// Gives up the oldest record of a queue that has one. It stays in its place until the next push.
     #[inline]
     pub fn pop(&mut self, queue: &mut Queue) -> u32 {
-        let place = self.unlink(queue, true);
+        let place = self.unlink(queue);
         self.vacate(place);
         place
     }
 
-    /// Takes the oldest record off a queue, and leaves it in its place. A queue of one is not read.
+    /// Takes the oldest record off a queue, and leaves it in its place.
     #[inline]
-    pub fn unlink(&mut self, queue: &mut Queue, may_have_several: bool) -> u32 {
-        let oldest = if may_have_several { self.link(queue.0) } else { queue.0 };
+    pub fn unlink(&mut self, queue: &mut Queue) -> u32 {
+        let oldest = self.links[queue.0 as usize];
         if oldest == queue.0 {
             *queue = Queue::EMPTY;
         } else {
-            self.set_link(queue.0, IN_USE | u64::from(self.link(oldest)));
+            self.links[queue.0 as usize] = self.links[oldest as usize];
         }
         self.len -= 1;
         oldest
@@ -105,21 +102,21 @@ impl Store {
     /// Gives up an unlinked record.
     #[inline]
     pub fn vacate(&mut self, place: u32) {
-        self.set_link(place, 0);
         self.vacant.push(place);
     }
 
     /// Oldest first.
     pub fn records(&self, queue: Queue) -> impl Iterator<Item = &[u64]> {
-        let oldest = (!queue.is_empty()).then(|| self.link(queue.0));
-        let next = move |&place: &u32| (place != queue.0).then(|| self.link(place));
+        let oldest = (!queue.is_empty()).then(|| self.links[queue.0 as usize]);
+        let next = move |&place: &u32| (place != queue.0).then(|| self.links[place as usize]);
         std::iter::successors(oldest, next).map(|place| self.record(place))
     }
 }
 
 impl Drop for Store {
     fn drop(&mut self) {
-        let held = self.words.chunks_exact(self.stride).filter(|place| place[0] & IN_USE != 0);
-        held.for_each(|place| self.layout.release(&place[1..]));
+        self.vacant.iter().for_each(|&place| self.links[place as usize] = 0);
+        let places = self.words.chunks_exact(self.width).zip(&self.links);
+        places.filter(|(_, link)| **link != 0).for_each(|(record, _)| self.layout.release(record));
     }
 }

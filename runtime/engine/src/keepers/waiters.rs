@@ -15,8 +15,6 @@ pub struct Waiters {
     pub queue: Queue,
     /// The slot that they all fill.
     pub slot: u8,
-    /// If false, there is just one.
-    pub are_several: bool,
 }
 
 pub struct Table {

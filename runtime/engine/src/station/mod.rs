@@ -5,7 +5,7 @@ mod lane;
 mod pace;
 mod pressure;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
@@ -66,6 +66,8 @@ pub struct Station {
     pub shards: u32,
     /// A feedback port into the lane that it starts from, if a job may take its records itself.
     pub own_port: Option<usize>,
+    /// If so, its records may have waited for long, and their fields left the cache.
+    pub follows_cell: bool,
     /// A collector has one.
     pub crowd: Option<Arc<Crowd>>,
     pub gauge: CachePadded<Gauge>,
@@ -97,6 +99,10 @@ pub fn build(network: &Network, settings: &Settings) -> Vec<Station> {
         plan.collectors.iter().flatten().for_each(|&to| members.entry(to).or_default().push(index));
     }
     let feeds_back = |&member: &u32| plans[member as usize].ports.iter().any(|port| port.feedback);
+    let is_cell =
+        |plan: &&StationPlan| matches!(plan.kind, Kind::Cell(_) | Kind::Zip(_) | Kind::Ladder(..));
+    let cell_ports = plans.iter().filter(is_cell).flat_map(|plan| &plan.ports);
+    let behind_cells: BTreeSet<u32> = cell_ports.map(|port| port.target).collect();
     let mut turnstiles = BTreeMap::new();
     let station = |(index, plan): (u32, &StationPlan)| {
         let layout = network.layouts[plan.layout as usize].clone();
@@ -125,9 +131,11 @@ pub fn build(network: &Network, settings: &Settings) -> Vec<Station> {
         let shards = if plan.splits == 0 { 1 } else { shards };
         let keeper = |_| keepers::new(plan, &layout, crowd.as_ref());
         let keepers = (0..shards).map_while(keeper).map(Some).collect();
-        let circles = matches!(plan.kind, Kind::Queue | Kind::Cell(_) | Kind::Zip(_)) && shards == 1;
+        let circles =
+            matches!(plan.kind, Kind::Queue | Kind::Cell(_) | Kind::Zip(_)) && shards == 1;
         let own = PortPlan { target: index, keep: plan.stars, next: false, feedback: true };
         Station {
+            follows_cell: behind_cells.contains(&index),
             own_port: plan.ports.iter().position(|port| circles && *port == own),
             index,
             plan: plan.clone(),

@@ -2,6 +2,8 @@
 
 /// Long enough to pay for scheduling, short enough to share work evenly.
 const JOB_NANOS: u64 = 50_000;
+/// A shorter job is mostly overhead, so it cannot show that its records are slow.
+const OVERHEAD_NANOS: u64 = 2_000;
 
 /// A station's measured speed.
 pub struct Pace {
@@ -28,7 +30,8 @@ impl Pace {
 
     /// The quota grows only as far as jobs have shown, in case the first records were quick.
     pub fn measured(&mut self, records: usize, nanos: u64) {
-        self.cost = ((nanos << 8) / records as u64).max(1);
+        let cost = ((nanos << 8) / records as u64).max(1);
+        self.cost = if nanos < OVERHEAD_NANOS { cost.min(self.cost) } else { cost };
         let fitting = ((JOB_NANOS << 8) / self.cost).max(1) as usize;
         self.quota = fitting.min(self.quota.max(4 * records));
     }
