@@ -43,6 +43,7 @@ pub const PASSES: &[Pass] = &[
     directed::ZIP,
     directed::DEAD_LABELS,
     directed::PROVE,
+    directed::UNHIDE,
     saturate::SATURATE,
     directed::ROUTE,
 ];

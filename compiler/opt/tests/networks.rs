@@ -81,6 +81,17 @@ fn a_long_chain_fuses_into_few_filters_of_bounded_size() {
 }
 
 #[test]
+fn deeply_nested_signatures_around_filters_all_dissolve() {
+    let (before, after) =
+        ("filter { emit [{<h> = 1}] }", "filter { emit [{<n> = add(<n>@, <h>@)}] }");
+    let nest = |inner, _| format!("hide {{<h>}} serial {{ {before} {inner} {after} }}");
+    let body = (0..60).fold("filter { emit [{}] }".to_owned(), nest);
+    let mut module = snet_net::parse(&format!("net t input declared [{{<n>}}] {body}")).unwrap();
+    snet_opt::run_pass("unhide", &mut module, Target::Native);
+    assert_eq!(outline(&module.body), "1");
+}
+
+#[test]
 fn a_loop_through_many_variants_keeps_them_all() {
     let step = |i| format!("{i}: filter {{ emit [{{-<t{i}>, <t{}> = <t{i}>@}}] }} ", i + 1);
     let routes: Vec<_> = (0..200).map(|i| format!("{{<t{i}>}} -> {i}")).collect();

@@ -6,6 +6,7 @@ mod prune;
 mod route;
 mod splits;
 mod trace;
+mod unhide;
 mod zip;
 
 use snet_net::{Module, Term};
@@ -16,6 +17,7 @@ pub(crate) use prune::PRUNE;
 pub(crate) use route::ROUTE;
 pub(crate) use splits::DROP_SPLITS;
 use trace::Trace;
+pub(crate) use unhide::UNHIDE;
 pub(crate) use zip::ZIP;
 
 /// Offers each term to `rule`, operands first, with the records that pass through it. The module

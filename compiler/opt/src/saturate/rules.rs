@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use egg::Id;
 use snet_net::{Filter, Term};
 
-use super::language::{Leaf, Node};
+use super::language::Node;
 use super::matching::{Match, Rule};
 use super::store::FilterId;
 use crate::filters::{self, can_fault, compose, without_site};
@@ -22,12 +22,11 @@ const fn rule(
 }
 
 /// The rules that add most nodes come last, so that the node limit does not starve the others.
-pub(super) const RULES: [Rule; 12] = [
+pub(super) const RULES: [Rule; 11] = [
     rule("simplify-filter", "?f", simplify_filter),
     rule("if-convert", "?f", if_convert),
     rule("drop-identity", "(then ?f ?rest)", drop_identity),
     rule("drop-hide", "(hide ?head ?a)", drop_hide),
-    rule("hide-in-filter", "(hide ?head (then ?f done))", hide_in_filter),
     rule("order-holds", "(ordered ?a)", order_holds),
     rule("order-unobserved", "(then (ordered ?a) (then ?f ?rest))", order_unobserved),
     rule("order-once", "(ordered (then ?a done))", order_once),
@@ -78,23 +77,6 @@ fn drop_hide(m: &mut Match) -> Option<Id> {
     }
     m.report(m.get("?a"));
     Some(m.get("?a"))
-}
-
-/// Law: hiding labels that a filter does not read only keeps it from dropping them, since an
-/// output's own label wins either way.
-fn hide_in_filter(m: &mut Match) -> Option<Id> {
-    let Term::Hide(hidden, _) = m.head("?head") else { return None };
-    let from = m.filter_id("?f")?;
-    let mut filter = m.filter("?f")?.clone();
-    if filter.reads().any(|read| hidden.contains(read.label)) {
-        return None;
-    }
-    for output in filter.cases.iter_mut().flat_map(|case| &mut case.outputs) {
-        output.drop = &output.drop - hidden;
-    }
-    m.report(m.get("?f"));
-    let made = m.graph.analysis.insert(filter, Some((m.rule, vec![from])));
-    Some(m.graph.add(Node::Leaf(Leaf::Filter(made))))
 }
 
 /// Law: what keeps order by itself need not be kept in order.
