@@ -3,6 +3,7 @@
 use std::mem::take;
 
 use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
 use snet_abi::{Kind, LabelKind};
 use snet_formats::{Item, Mode, Value};
 use snet_host::{fault, words};
@@ -26,7 +27,7 @@ struct Variant {
 pub struct Inlet {
     /// For a name, its position as a field, a tag and a binding tag.
     positions: FxHashMap<Box<str>, [Option<usize>; 3]>,
-    labels: Vec<(Box<str>, Option<Member>)>,
+    labels: Vec<(SmolStr, Option<Member>)>,
     variants: Vec<Variant>,
     declared: bool,
     /// The record that is being put together.
@@ -69,7 +70,7 @@ impl Inlet {
             declared: plan.declared,
             values: vec![None; known.len()],
             present: Vec::new(),
-            unknown: Vec::new(),
+            unknown: rest::Labels::new(),
             bindings: 0,
             width: entry.layout.width,
             words: Vec::new(),

@@ -6,13 +6,16 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+use smol_str::SmolStr;
 use snet_abi::BINARY_MODE;
 use snet_formats::{Item, Mode, Value};
 
 /// Marks a first word that holds a tally's amount instead of a pointer.
 const TALLY: u64 = 2;
 
-pub type Labels = Vec<(Box<str>, Value)>;
+/// A label or two with short names take no allocation of their own.
+pub type Labels = SmallVec<[(SmolStr, Value); 2]>;
 
 pub struct Rest {
     labels: Labels,
@@ -38,7 +41,7 @@ pub fn word(mut labels: Labels, mode: Mode) -> u64 {
     labels.reverse();
     labels.sort_by(|a, b| (&a.0, a.1.kind()).cmp(&(&b.0, b.1.kind())));
     labels.dedup_by(|a, b| a.0 == b.0 && a.1.kind() == b.1.kind());
-    let size = |(name, value): &(Box<str>, Value)| match value {
+    let size = |(name, value): &(SmolStr, Value)| match value {
         Value::Field(Some(field)) => 64 + name.len() + field.footprint(),
         _ => 64 + name.len(),
     };

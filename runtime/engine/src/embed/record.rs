@@ -45,7 +45,9 @@ impl Record {
         let mut record = Box::new(Record { labels: SmallVec::new(), mode: rest::mode(words[0]) });
         layout.each_item(words, |Item { name, value }| {
             let mut spelling = SmallVec::new();
-            spelling.extend((value.kind() == Kind::BindingTag).then_some(b'#'));
+            if value.kind() == Kind::BindingTag {
+                spelling.push(b'#');
+            }
             spelling.extend_from_slice(name.as_bytes());
             spelling.push(0);
             record.labels.push(Label { spelling, value: owned(value) });
