@@ -13,6 +13,7 @@ static void *emit(void *hnd, int n)
     return hnd;
 }
 
+void *zero(void *hnd) { return emit(hnd, 0); }
 void *copy(void *hnd, int n) { return emit(hnd, n); }
 
 void *count(void *hnd, int count)

@@ -74,6 +74,21 @@ fn synchrocells_behind_boxes_of_uneven_cost() {
 }
 
 #[test]
+fn what_leaves_a_star_is_not_overtaken() {
+    let deeper = "count .. [{<n>} -> {<n>, <left=n/50>}]
+        .. (uneven .. [{<left>} -> if <left > 0> then {<left=left-1>} else {<out>}]) * {<out>}
+        .. [{<out>} -> {}]";
+    check_everywhere(deeper, "{<count=300>}", &numbers(0..300));
+
+    let sieve = r"count .. [{<n>} -> if <n < 2> then else {<n>}]
+        .. (((zero | [{<n>} -> {<n>}]) .. ([| {<s>}, {<n>} |] * {<s>, <n>}
+                 .. [{<s>, <n>} -> if <s == 0> then {<prime=n>}; {<s=n>}
+                     else if <n % s == 0> then {<s>} else {<n>}; {<s>}]) \ {<s>}) * {<prime>})";
+    let primes = (2..100).filter(|n| (2..*n).all(|d| n % d != 0));
+    check_everywhere(sieve, "{<count=100>}", &lines(primes, |p| format!("{{<prime={p}>}}")));
+}
+
+#[test]
 fn statistics_repeat_with_idle_skipping_on_or_off() {
     let program = build("count .. (uneven !! <n>)");
     let [first, second, unskipped] = [true, true, false].map(|skip| {
