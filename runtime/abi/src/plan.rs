@@ -147,6 +147,8 @@ pub struct CellPlan {
     pub join: u32,
     /// If so, the runtime joins the records instead: every label of any, and the latest wins.
     pub merges: bool,
+    /// For a ladder: the star has nothing else, so a replica whose cells are all spent is as new.
+    pub is_whole_stage: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

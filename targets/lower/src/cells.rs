@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
-use snet_flow::{MISS, NodeId, Op, Slot, Way, exits};
+use snet_flow::{Flow, HIT, MISS, NodeId, Op, Slot, Way, exits};
 use snet_net::{Cell, Cube, LabelSet, Shape};
 
 use crate::Result;
@@ -115,6 +115,16 @@ pub(crate) fn pass(unit: &mut Unit, ladder: NodeId) -> Result<u32> {
         code.enter(way.no);
         return_word(code, 0);
     })
+}
+
+/// Whether each record that leaves a cell either leaves its star or passes to the next stage's cell.
+pub(crate) fn is_whole_stage(flow: &Flow, cell: NodeId) -> bool {
+    let Some((_, tail)) = flow.edge(cell, 0) else { return false };
+    let leaves =
+        |(_, next): (Way, NodeId)| flow.graph[next].scope.stars < flow.graph[cell].scope.stars;
+    matches!(&flow.graph[tail].op, Op::Test(exits) if !exits.iter().any(snet_flow::can_fault))
+        && flow.edge(tail, HIT).is_some_and(leaves)
+        && flow.edge(tail, MISS).is_none_or(|edge| edge == (Way::Next, cell))
 }
 
 /// The ways from a ladder to its next stage that change nothing, and on which only records that

@@ -155,6 +155,7 @@ fn cell_plan(unit: &mut Unit, station: NodeId, cell: &Cell) -> Result<CellPlan> 
         matcher: cells::matcher(unit, station, cell)?,
         join: cells::join(unit, station, cell)?,
         merges: cell.merges,
+        is_whole_stage: cells::is_whole_stage(unit.program.flow, station),
     })
 }
 

@@ -50,6 +50,14 @@ enum Step {
 }
 
 impl<R: Replica> Rungs<R> {
+    fn forget_if_spent(&mut self, replica: R) {
+        if let Entry::Occupied(taken) = self.taken.entry(replica)
+            && taken.get().iter().all(|spans| *spans == taken.get()[0] && spans.is_prefix())
+        {
+            taken.remove();
+        }
+    }
+
     fn offer(
         &mut self,
         slots: &mut Slots,
@@ -117,13 +125,21 @@ impl<R: Replica> Keeper for Ladder<R> {
                         (record, from, skips) = (&self.climber, stage + 1, true);
                         continue;
                     }
-                    Step::Joined(stage) => (stage, &slots.joined[..]),
+                    Step::Joined(stage) => {
+                        if slots.plan.is_whole_stage {
+                            rungs.forget_if_spent(R::of(record, replica::keys(work.station)));
+                        }
+                        (stage, &slots.joined[..])
+                    }
                 };
                 stages[own] = stage;
                 work.set_stages(&stages);
                 work.forward(leaving);
                 break;
             }
+        }
+        if rungs.taken.is_empty() && own > 0 {
+            self.instances.remove(&stages[..own]);
         }
     }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 /// Sorted, and no two touch.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Spans(SmallVec<[Range<u64>; 1]>);
 
 impl Spans {
@@ -14,6 +14,11 @@ impl Spans {
     pub fn next_gap(&self, stage: u64) -> u64 {
         let span = self.0.get(self.0.partition_point(|span| span.end <= stage));
         span.filter(|span| span.start <= stage).map_or(stage, |span| span.end)
+    }
+
+    /// Whether it is all the stages up to one.
+    pub fn is_prefix(&self) -> bool {
+        matches!(&self.0[..], [only] if only.start == 0)
     }
 
     /// Adds a stage that is not in the set.

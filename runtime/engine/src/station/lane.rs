@@ -260,8 +260,8 @@ mod tests {
         let mut lane = Lane::default();
         lane.enqueue(batch(&[1, 2, 3]));
         assert_eq!([0, 1, 2].map(|ticket| start(&mut lane, 1, ticket)), [[1], [2], [3]]);
-        assert_eq!(finish(&mut lane, 1, vec![parcel(2, &[20])]), []);
-        assert_eq!(finish(&mut lane, 2, vec![parcel(1, &[30]), parcel(2, &[31])]), []);
+        assert_eq!(finish(&mut lane, 1, vec![parcel(2, &[20])]), [0; 0]);
+        assert_eq!(finish(&mut lane, 2, vec![parcel(1, &[30]), parcel(2, &[31])]), [0; 0]);
         assert_eq!(finish(&mut lane, 0, vec![parcel(2, &[10])]), [10, 30, 20, 31]);
         assert!(lane.is_empty());
     }
