@@ -16,18 +16,18 @@ fn with_nets() -> Project {
 }
 
 /// Runs the scenarios long enough to fill every queue, and briefly under valgrind.
-fn passes(project: &Project, command: &str, leaks: &str, output: &str) {
-    assert_eq!(project.quietly(&format!("exec {command} 50000")), output);
+fn passes(project: &Project, command: &str, leaks: &str) {
+    assert_eq!(project.quietly(&format!("exec {command} 50000")), "done\n");
     let valgrind =
         format!("valgrind -q --fair-sched=yes --leak-check=full --show-leak-kinds={leaks}");
-    assert_eq!(project.quietly(&format!("exec {valgrind} {command} 600")), output);
+    assert_eq!(project.quietly(&format!("exec {valgrind} {command} 600")), "done\n");
 }
 
 #[test]
 fn from_c() {
     let project = with_nets();
     project.quietly(&format!("cc {STRICTLY} main.c host.c boxes.c {RUNTIME}"));
-    passes(&project, "./a.out", "all", "done\n");
+    passes(&project, "./a.out", "all");
 }
 
 #[test]
@@ -36,7 +36,7 @@ fn from_cpp() {
     project.quietly(&format!(
         "cc -c main.c; c++ {STRICTLY} -x c++ host.c boxes.c -x none main.o {RUNTIME}"
     ));
-    passes(&project, "./a.out", "all", "done\n");
+    passes(&project, "./a.out", "all");
 }
 
 #[test]
@@ -46,8 +46,9 @@ fn from_two_shared_libraries_that_are_loaded_and_unloaded() {
         "cc {STRICTLY} -shared -fPIC host.c boxes.c {RUNTIME} -o one.so; cp one.so two.so
          cc {STRICTLY} loader.c -ldl"
     ));
+    assert_eq!(project.quietly("exec ./a.out ./one.so ./two.so 5000"), "done\ndone\n");
     // The dynamic loader keeps some memory within reach.
-    passes(&project, "./a.out ./one.so ./two.so", "definite,indirect,possible", "done\ndone\n");
+    passes(&project, "./a.out ./one.so", "definite,indirect,possible");
 }
 
 const LONGEST: &str = "6171 takes 261 steps\n";

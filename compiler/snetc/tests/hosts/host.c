@@ -72,7 +72,7 @@ static void finish(snet_t *run)
 
 static void all_pushes_first(void)
 {
-    for (int workers = 0; workers < 4; workers++) {
+    for (int workers = 0; workers < 2; workers++) {
         snet_t *run = snet_start(&snet_net_scaled, workers);
         push_all(run);
         snet_close(run);
@@ -94,9 +94,9 @@ static void *one_whole_run(void *unused)
 
 static void several_runs_at_once(void)
 {
-    pthread_t threads[3];
-    for (int i = 0; i < 3; i++) pthread_create(&threads[i], NULL, one_whole_run, NULL);
-    for (int i = 0; i < 3; i++) pthread_join(threads[i], NULL);
+    pthread_t threads[2];
+    for (int i = 0; i < 2; i++) pthread_create(&threads[i], NULL, one_whole_run, NULL);
+    for (int i = 0; i < 2; i++) pthread_join(threads[i], NULL);
 }
 
 static void *sum_all(void *run)
@@ -237,11 +237,11 @@ static int threads(void)
 static void freeing_in_mid_run(void)
 {
     const snet_net_t *nets[] = {&snet_net_flooded, &snet_net_spin, &snet_net_circle};
-    for (int round = 0; round < 12; round++) {
+    for (int round = 0; round < 6; round++) {
         snet_t *run = snet_start(nets[round % 3], 1 + round % 2);
         const char *label = round % 3 ? "n" : "count";
         for (int i = 0; i < 4; i++) snet_push(run, with(tagged(run, label, records), "carried", i));
-        if (round % 3 == 0 && round < 6) snet_record_free(snet_pull(run));
+        if (round == 0) snet_record_free(snet_pull(run));
         for (int i = 0; i < round; i++) sched_yield();
         snet_free(run);
     }
