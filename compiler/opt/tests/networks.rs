@@ -81,6 +81,15 @@ fn a_long_chain_fuses_into_few_filters_of_bounded_size() {
 }
 
 #[test]
+fn a_long_chain_that_does_nothing_disappears() {
+    let copies = "filter { emit [{<n> = <n>}] } ".repeat(1000);
+    let text = format!("net t input declared [{{<n>}}] serial {{ {copies} }}");
+    let mut module = snet_net::parse(&text).unwrap();
+    optimise(&mut module, Target::Native);
+    assert_eq!(module.body, Term::IDENTITY);
+}
+
+#[test]
 fn deeply_nested_signatures_around_filters_all_dissolve() {
     let (before, after) =
         ("filter { emit [{<h> = 1}] }", "filter { emit [{<n> = add(<n>@, <h>@)}] }");

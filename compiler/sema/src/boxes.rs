@@ -18,14 +18,19 @@ const C_KEYWORDS: &str = "alignas alignof asm auto bool break case char const co
     restrict return short signed sizeof static static_assert struct switch thread_local true \
     typedef typeof typeof_unqual union unsigned void volatile while";
 
+/// A name that C can use: a keyword gets `_` appended.
+pub fn c_name(name: &str) -> String {
+    let suffix = if C_KEYWORDS.split(' ').any(|word| word == name) { "_" } else { "" };
+    format!("{name}{suffix}")
+}
+
 impl Expander<'_> {
     /// A box with several mappings is a choice of one box for each. It keeps order, as any box does.
     pub fn use_box(&mut self, def: &ast::BoxDef, keys: &Keys, span: Span) -> NodeId {
         let named = |text| Name { text, span: def.name.span };
         let name = &def.name.text;
         if let [only] = &def.mappings[..] {
-            let suffix = if C_KEYWORDS.split(' ').any(|word| word == name) { "_" } else { "" };
-            let mut call = self.call(&named(format!("{name}{suffix}")), only, keys, span);
+            let mut call = self.call(&named(c_name(name)), only, keys, span);
             call.monitor = self.program.dialect == Dialect::Classic && is_monitor(only);
             return self.add(Kind::Primitive(call), span);
         }

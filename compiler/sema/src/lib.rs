@@ -37,6 +37,7 @@ pub use snet_net::Interface;
 use snet_net::Module;
 pub use snet_syntax::{Code, Diagnostic, Diagnostics, Dialect, Position, Severity, Sources, Span};
 
+pub use boxes::c_name;
 pub use outline::{NetUse, Outline};
 use scope::{DefId, Program};
 pub use subtype::{Comparison, compare};

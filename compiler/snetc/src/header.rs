@@ -50,7 +50,12 @@ impl Words {
 
 /// A box's prototype, with its parameters named like their labels.
 pub fn prototype(decl: &BoxDecl, labels: &Labels) -> String {
-    signature(decl, labels, |label| labels[label].name.clone())
+    let inputs = decl.input.as_deref().unwrap_or_default();
+    signature(decl, labels, |label| {
+        let name = &labels[label].name;
+        let uses = inputs.iter().filter(|&&other| labels[other].name == *name).count();
+        if uses > 1 || name == "hnd" { with_kind(label, labels) } else { snet_sema::c_name(name) }
+    })
 }
 
 fn signature(decl: &BoxDecl, labels: &Labels, name: impl Fn(Label) -> String) -> String {
@@ -59,16 +64,18 @@ fn signature(decl: &BoxDecl, labels: &Labels, name: impl Fn(Label) -> String) ->
     format!("{} *{}({})", words.handle, decl.name, parameters(&words, inputs, labels, name))
 }
 
-fn declare(decl: &BoxDecl, labels: &Labels) -> String {
-    // The kind keeps `a` from `<a>`, and any label from C's keywords and macros.
-    let name = |label: Label| {
-        let kind = match labels[label].kind {
-            LabelKind::Field => "field",
-            LabelKind::Tag => "tag",
-            LabelKind::BindingTag => "btag",
-        };
-        format!("{kind}_{}", labels[label].name)
+/// The kind keeps `a` from `<a>`, and any label from C's keywords and macros.
+fn with_kind(label: Label, labels: &Labels) -> String {
+    let kind = match labels[label].kind {
+        LabelKind::Field => "field",
+        LabelKind::Tag => "tag",
+        LabelKind::BindingTag => "btag",
     };
+    format!("{kind}_{}", labels[label].name)
+}
+
+fn declare(decl: &BoxDecl, labels: &Labels) -> String {
+    let name = |label| with_kind(label, labels);
     let (words, prototype) = (Words::of(decl), signature(decl, labels, name));
     let mut text = match decl.interface {
         Interface::C4SNet => format!("\n{prototype};\n"),

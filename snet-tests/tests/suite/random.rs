@@ -49,6 +49,7 @@ fn classic_networks_agree_with_the_interpreter_on_the_microgrid() {
     random::check(Target::MicroGrid, Dialect::Classic, 0..10, |failure| panic!("{failure}"));
 }
 
+#[allow(unused_macros, reason = "`found` may have no case")]
 macro_rules! case {
     ($test:ident, $folder:literal) => {
         #[test]
@@ -59,6 +60,7 @@ macro_rules! case {
 }
 include!(concat!(env!("OUT_DIR"), "/found.rs"));
 
+#[allow(dead_code, reason = "`found` may have no case")]
 fn rerun(name: &str) {
     let folder = path("found").join(name);
     let project = Project::of_files([folder.join("net.snet"), random::box_source()]);

@@ -26,6 +26,9 @@ const MAX_ITERATIONS: usize = 4;
 /// A round ends when its e-graph has grown by this factor and [`SPARE_NODES`] more.
 const MAX_GROWTH: usize = 3;
 const SPARE_NODES: usize = 200;
+/// It also ends when a class has more nodes than this. If a stretch of n filters proves to do
+/// nothing, all its suffixes fall into one class, where a search for two neighbours takes n² steps.
+const MAX_CLASS: usize = 64;
 
 pub(crate) const SATURATE: Pass = Pass {
     name: "saturate",
@@ -48,6 +51,10 @@ fn saturate(module: &mut Module, target: Target, log: &mut Log) {
             // The result must not depend on how fast or busy the machine is.
             .with_time_limit(Duration::MAX)
             .with_scheduler(SimpleScheduler)
+            .with_hook(|runner| match runner.egraph.classes().any(|it| it.len() > MAX_CLASS) {
+                true => Err("a class is crowded".to_owned()),
+                false => Ok(()),
+            })
             .with_egraph(graph)
             .run(&rewrites)
             .egraph;

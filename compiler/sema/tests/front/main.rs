@@ -1,11 +1,13 @@
 //! Source text in; signatures, terms and diagnostics out.
 
+mod classic;
 mod diagnostics;
 mod files;
 mod inference;
 mod limits;
 mod lowering;
 mod mutation;
+mod subtyping;
 
 use std::path::Path;
 

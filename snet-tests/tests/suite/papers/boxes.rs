@@ -1,6 +1,6 @@
 //! Raw boxes, boxes with several mappings, monitors, and the classic synchrocell.
 
-use snet_tests::harness::{Finished, Project, Target};
+use snet_tests::harness::{Finished, Project, Target, scratch};
 use snet_tests::path;
 
 const RAW: &[&str] = &["--interface", "raw"];
@@ -64,7 +64,19 @@ fn a_classic_cell_keeps_all_labels_and_the_latest_wins(target: Target) {
     );
 }
 
+fn missing_boxes_are_named_in_valid_c(target: Target) {
+    let network = "if : {a, <a>, <return>, hnd} -> {b}
+                   two : {b} -> {c}, {b, x} -> {d}
+                   top = if .. two";
+    let (project, folder) = (Project::new(network), scratch());
+    let build = project.compiler(target, CLASSIC).in_folder(folder.path()).run("").exited(1);
+    build
+        .said("*if_(void *hnd, c4snet_data_t *field_a, int tag_a, int return_, c4snet_data_t *field_hnd)")
+        .said("void *two_2(void *hnd, c4snet_data_t *b, c4snet_data_t *x)");
+}
+
 on_both_targets!(
+    missing_boxes_are_named_in_valid_c,
     the_papers_box_passes_its_fields_on,
     other_pointers_travel_as_they_are,
     raw_and_counted_boxes_mix,
