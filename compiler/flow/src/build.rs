@@ -6,7 +6,7 @@ use snet_net::{Label, LabelKind, LabelSet, Loop, Module, Pattern, Split, Term};
 
 use crate::cut::filter_size;
 use crate::graph::MARK;
-use crate::{Edge, Flow, Graph, HIT, MISS, Node, NodeId, Op, Scope, Way};
+use crate::{Edge, Flow, Graph, HIT, Home, MISS, Node, NodeId, Op, Scope, Way};
 
 /// The most code that a group may stand for.
 const MAX_GROUP_SIZE: usize = 20_000;
@@ -20,7 +20,7 @@ type Draft = usize;
 /// its trigger.
 type Triggers = Vec<(Label, Draft)>;
 
-pub(crate) fn build(module: &Module) -> Flow {
+pub(crate) fn build(module: &Module, places: bool) -> Flow {
     let declarations = Module { body: Term::IDENTITY, ..module.clone() };
     let mut builder = Builder {
         module: declarations,
@@ -28,6 +28,7 @@ pub(crate) fn build(module: &Module) -> Flow {
         edges: Vec::new(),
         serial: 0,
         hidings: 0,
+        places,
     };
     let (scope, mut triggers) = (Scope::default(), Triggers::new());
     let output = builder.node(Op::Output, &scope);
@@ -58,6 +59,8 @@ struct Builder {
     serial: u32,
     /// How many `Hide` terms enclose the one being built.
     hidings: u32,
+    /// Whether placements count.
+    places: bool,
 }
 
 impl Builder {
@@ -147,9 +150,14 @@ impl Builder {
                 self.edge(test, MISS, Way::Forward, next);
                 head
             }
-            Term::Split(Split { body, tag, site, .. }) => {
-                let inner = Scope { splits: scope.splits + 1, ..scope.clone() };
-                let first = self.operand(body, next, &inner);
+            Term::Split(Split { body, tag, site, placed }) => {
+                let placed = *placed && self.places;
+                let home = if placed { Home::Key(scope.splits) } else { scope.home };
+                let inner = Scope { splits: scope.splits + 1, home, ..scope.clone() };
+                let mut first = self.operand(body, next, &inner);
+                if placed {
+                    first = self.border(first, next, &inner);
+                }
                 self.before(Op::Key(*tag, *site), first, scope)
             }
             Term::Ordered(body) => self.ordered(body, next, scope, triggers),
@@ -161,9 +169,28 @@ impl Builder {
                 self.hidings -= 1;
                 self.before(Op::Hide(pairs), first, scope)
             }
+            Term::Place(rank, body) if self.places => {
+                let inner = Scope { home: Home::Rank(*rank), ..scope.clone() };
+                let first = self.term(body, next, &inner, triggers);
+                self.border(first, next, &inner)
+            }
             Term::Place(_, body) => self.term(body, next, scope, triggers),
             Term::Observe(observer) => self.before(Op::Observe((**observer).clone()), next, scope),
         }
+    }
+
+    /// The station by which records enter a placement. Leaving one needs none: the steps behind it
+    /// run where they are reached, and the next station has its own home.
+    fn border(&mut self, first: Draft, next: Draft, scope: &Scope) -> Draft {
+        let is_border = first != next && self.nodes[first].op.is_station();
+        if is_border { first } else { self.before(Op::Queue, first, scope) }
+    }
+
+    /// `None` if the term needs a station or is too large for a group.
+    fn extent(&self, term: &Term) -> Option<Extent> {
+        let is_placed =
+            |term: &Term| matches!(term, Term::Place(..) | Term::Split(Split { placed: true, .. }));
+        extent(term).filter(|_| !(self.places && term.any(&is_placed)))
     }
 
     /// The label under which another one travels while it is hidden.
@@ -175,7 +202,7 @@ impl Builder {
     /// The exits are tested on entry and at the end of each stage, so a record leaves as soon as it
     /// is made.
     fn star(&mut self, star: &Loop, next: Draft, scope: &Scope) -> Draft {
-        let spins = extent(&star.body).is_some_and(|extent| extent.fan_out <= 1);
+        let spins = self.extent(&star.body).is_some_and(|extent| extent.fan_out <= 1);
         let group = spins.then(|| self.fresh());
         let inner = Scope { stars: scope.stars + 1, group, ..scope.clone() };
         let tail = self.node(Op::Test(star.patterns.clone()), &inner);
@@ -194,7 +221,7 @@ impl Builder {
 
     /// One region keeps order by itself. Anything more needs its records numbered.
     fn ordered(&mut self, body: &Term, next: Draft, scope: &Scope, outer: &mut Triggers) -> Draft {
-        if extent(body).is_some() {
+        if self.extent(body).is_some() {
             let group = scope.group.or_else(|| Some(self.fresh()));
             return self.term(body, next, &Scope { group, ..scope.clone() }, outer);
         }
@@ -224,7 +251,6 @@ struct Extent {
     fan_out: usize,
 }
 
-/// `None` if the term needs a station or is too large for a group.
 fn extent(term: &Term) -> Option<Extent> {
     let unit = Extent { size: 1, fan_out: 1 };
     let extent = match term {

@@ -43,6 +43,21 @@ pub struct Scope {
     pub orders: Vec<u32>,
     /// Steps of one group stay in one region, which keeps their records in order.
     pub group: Option<u32>,
+    pub home: Home,
+}
+
+/// The rank on which a station's records wait, and its region runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Home {
+    Rank(u32),
+    /// The value of the split at this depth.
+    Key(u32),
+}
+
+impl Default for Home {
+    fn default() -> Home {
+        Home::Rank(0)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

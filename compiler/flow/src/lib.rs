@@ -16,7 +16,7 @@ mod shapes;
 mod verify;
 
 pub use build::can_fault;
-pub use graph::{Edge, Flow, Graph, HIT, MISS, Node, NodeId, Op, Scope, Way, source_name};
+pub use graph::{Edge, Flow, Graph, HIT, Home, MISS, Node, NodeId, Op, Scope, Way, source_name};
 pub use layout::{Layout, LayoutId, Layouts, Slot};
 pub use parse::parse;
 pub use region::{Port, Region};
@@ -24,8 +24,17 @@ pub use shapes::{Shapes, exits};
 pub use verify::verify;
 
 /// Turns a term into a graph, drops what no record reaches, and bounds its regions by queues.
+/// Placements are ignored.
 pub fn lower(module: &snet_net::Module) -> Flow {
-    let mut flow = build::build(module);
+    tidy(build::build(module, false))
+}
+
+/// Like [`lower`], with a station at the start of each placement.
+pub fn lower_placed(module: &snet_net::Module) -> Flow {
+    tidy(build::build(module, true))
+}
+
+fn tidy(mut flow: Flow) -> Flow {
     shapes::prune(&mut flow);
     cut::place_queues(&mut flow);
     flow

@@ -5,7 +5,7 @@ use snet_net::{Error, Label};
 
 use crate::print::WAYS;
 use crate::verify::first_offence;
-use crate::{Edge, Flow, Graph, Node, NodeId, Op, Scope, Way};
+use crate::{Edge, Flow, Graph, Home, Node, NodeId, Op, Scope, Way};
 
 /// Reads what `Display` writes. The result passes [`crate::verify`].
 pub fn parse(text: &str) -> Result<Flow, Error> {
@@ -46,6 +46,10 @@ fn scope(tokens: &mut Tokens) -> Result<Scope, Error> {
         orders: std::iter::from_fn(|| numbered(tokens, "order").transpose())
             .collect::<Result<_, _>>()?,
         group: numbered(tokens, "group")?,
+        home: match numbered(tokens, "keyed")? {
+            Some(depth) => Home::Key(depth),
+            None => Home::Rank(numbered(tokens, "rank")?.unwrap_or(0)),
+        },
     };
     tokens.expect(":")?;
     Ok(scope)

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use snet_net::Label;
 use snet_net::text::Writer;
 
-use crate::{Flow, Node, Op, Scope, Way};
+use crate::{Flow, Home, Node, Op, Scope, Way};
 
 /// The words that follow an edge's target. A forward edge has none.
 pub(crate) const WAYS: [(&str, Way); 3] =
@@ -40,6 +40,10 @@ fn write_scope(f: &mut Formatter, scope: &Scope) -> fmt::Result {
     (depths.into_iter().filter(|&(_, depth)| depth > 0))
         .chain(scope.orders.iter().map(|&order| ("order", order)))
         .chain(scope.group.map(|group| ("group", group)))
+        .chain(match scope.home {
+            Home::Rank(rank) => (rank > 0).then_some(("rank", rank)),
+            Home::Key(depth) => Some(("keyed", depth)),
+        })
         .try_for_each(|(word, number)| write!(f, " {word} {number}"))
 }
 

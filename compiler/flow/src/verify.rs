@@ -14,7 +14,7 @@
 use petgraph::visit::NodeFiltered;
 use snet_net::{Error, Verifier, require};
 
-use crate::{Edge, Flow, Node, NodeId, Op, Scope, Way};
+use crate::{Edge, Flow, Home, Node, NodeId, Op, Scope, Way};
 
 pub fn verify(flow: &Flow) -> Result<(), Error> {
     Verifier::new(&flow.module).declarations()?;
@@ -83,6 +83,8 @@ fn check_edge(flow: &Flow, source: NodeId, edge: Edge, target: NodeId) -> Result
     }
     let keys = from.scope.splits.saturating_add(u32::from(matches!(from.op, Op::Key(..))));
     require(to.scope.splits <= keys, "an edge enters a split without a key")?;
+    let has_key = !matches!(to.scope.home, Home::Key(depth) if depth >= to.scope.splits);
+    require(has_key, "a node is placed by a split that does not enclose it")?;
     let mut orders = from.scope.orders.clone();
     match from.op {
         Op::Stamp(order) => orders.push(order),

@@ -77,6 +77,9 @@ impl<'a> Build<'a> {
         if args.target == Target::Microgrid {
             microgrid::review(args, linkage)?;
         }
+        if args.legacy.uses_mpi() {
+            native::mpi::review(args, linkage)?;
+        }
         let inputs = Inputs::sort(&args.files)?;
         let network = stages::analyse(&inputs.net, &args.source)?;
         Ok(Build { args, linkage, inputs, network, scratch: Scratch::new()?, cross: None })
@@ -113,9 +116,15 @@ impl<'a> Build<'a> {
         match (emit, self.args.target) {
             (Emit::Header, _) => Ok(header::header(self.module())),
             (Emit::Net, _) => Ok(self.module().to_string()),
-            (Emit::Flow, _) => Ok(stages::lower(self.module())?.to_string()),
-            (Emit::Clif, Target::X86_64) => native::clif(self, &stages::lower(self.module())?),
-            (Emit::Clif, Target::Microgrid) => microgrid::clif(&stages::lower(self.module())?),
+            (Emit::Flow, _) => {
+                Ok(stages::lower(self.module(), self.args.legacy.uses_mpi())?.to_string())
+            }
+            (Emit::Clif, Target::X86_64) => {
+                native::clif(self, &stages::lower(self.module(), self.args.legacy.uses_mpi())?)
+            }
+            (Emit::Clif, Target::Microgrid) => {
+                microgrid::clif(&stages::lower(self.module(), self.args.legacy.uses_mpi())?)
+            }
         }
     }
 
@@ -123,7 +132,7 @@ impl<'a> Build<'a> {
     fn link(&mut self) -> Result<(PathBuf, Vec<PathBuf>)> {
         let boxes = self.compile_boxes_and_optimise(true)?;
         self.args.source.verbosity().phase("generating code");
-        let flow = stages::lower(self.module())?;
+        let flow = stages::lower(self.module(), self.args.legacy.uses_mpi())?;
         match &self.cross {
             Some(tools) => microgrid::link(self, tools, &flow, boxes),
             None => native::link(self, &flow, boxes),

@@ -17,6 +17,16 @@ pub struct Compiler {
 impl Compiler {
     pub fn new(cpp: bool, verbosity: Verbosity) -> Result<Compiler> {
         let (variable, default) = if cpp { ("CXX", "c++") } else { ("CC", "cc") };
+        Compiler::named(variable, default, verbosity)
+    }
+
+    /// The wrapper that knows where this machine's MPI is.
+    pub fn for_mpi(cpp: bool, verbosity: Verbosity) -> Result<Compiler> {
+        let (variable, default) = if cpp { ("MPICXX", "mpicxx") } else { ("MPICC", "mpicc") };
+        Compiler::named(variable, default, verbosity)
+    }
+
+    fn named(variable: &'static str, default: &str, verbosity: Verbosity) -> Result<Compiler> {
         let mut words = match std::env::var_os(variable) {
             Some(path) if Path::new(&path).is_absolute() && Path::new(&path).is_file() => {
                 vec![path]
@@ -43,10 +53,14 @@ impl Compiler {
     pub fn run(&self, command: &mut Command) -> Result<Output> {
         self.verbosity.command(command);
         command.output().map_err(|cause| {
-            let language = if self.variable == "CC" { "C" } else { "C++" };
+            let (language, source) = match self.variable {
+                "CC" => ("C", "gcc or clang"),
+                "CXX" => ("C++", "gcc or clang"),
+                _ => ("MPI", "an MPI with its headers (on Debian, libopenmpi-dev)"),
+            };
             Error::Failed(format!(
                 "cannot run the {language} compiler `{}`: {cause}\n\
-                 help: install gcc or clang, or name a compiler in the variable {}",
+                 help: install {source}, or name a compiler in the variable {}",
                 self.words[0].display(),
                 self.variable
             ))

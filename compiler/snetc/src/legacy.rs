@@ -22,7 +22,7 @@ pub struct LegacyArgs {
     /// `front` is the same as `-threading front`
     #[arg(long, value_name = "NAME")]
     runtime: Option<Runtime>,
-    /// Only `nodist` can be built
+    /// `mpi` makes a program for mpirun, in which `@` and `!@` name ranks
     #[arg(long, value_name = "NAME", value_parser = ["nodist", "mpi", "scc", "zmq"])]
     distrib: Option<String>,
     /// The same as `--emit net`, whatever the phase
@@ -62,6 +62,10 @@ impl LegacyArgs {
         self.threading.or((self.runtime == Some(Runtime::Front)).then_some(Threading::Front))
     }
 
+    pub fn uses_mpi(&self) -> bool {
+        self.distrib.as_deref() == Some("mpi")
+    }
+
     /// Refuses what cannot be built, and gives one note for all that has no effect.
     pub fn review(&self, verbosity: Verbosity) -> Result<()> {
         if let Some(refusal) = self.refusal() {
@@ -87,15 +91,11 @@ impl LegacyArgs {
             }
             Some("scc") => {
                 "`-distrib scc` is not supported: it needs Intel's discontinued SCC chip\n\
-                 help: use `-distrib nodist`, which runs on all cores of one machine"
+                 help: use `-distrib nodist` for one machine, or `-distrib mpi` for several"
             }
             Some("zmq") => {
                 "`-distrib zmq` is not supported: the runtime has no ZeroMQ transport\n\
-                 help: use `-distrib nodist`, which runs on all cores of one machine"
-            }
-            Some("mpi") => {
-                "`-distrib mpi` is not supported: the runtime has no MPI transport\n\
-                 help: use `-distrib nodist`, which runs on all cores of one machine"
+                 help: use `-distrib nodist` for one machine, or `-distrib mpi` for several"
             }
             _ => return None,
         })

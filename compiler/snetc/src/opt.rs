@@ -49,7 +49,7 @@ fn transform(text: &str, args: &OptArgs) -> Result<String> {
         loop {
             let applied = match passes.next().map(String::as_str) {
                 None => return Ok(module.to_string()),
-                Some(LOWER) => break stages::lower(&module)?,
+                Some(LOWER) => break stages::lower(&module, false)?,
                 Some(DEFAULT) => snet_opt::optimise(&mut module, args.target.into()),
                 Some(name) => snet_opt::run_pass(name, &mut module, args.target.into())
                     .ok_or_else(|| Error::internal(format_args!("the pass `{name}` is missing")))?,

@@ -83,8 +83,9 @@ pub fn print_rewrites(applied: &[Applied]) {
     report::say(applied.iter().map(|rewrite| format!("{rewrite}\n")).collect::<String>());
 }
 
-pub fn lower(module: &Module) -> Result<Flow> {
-    let flow = snet_flow::lower(module);
+pub fn lower(module: &Module, places: bool) -> Result<Flow> {
+    let lower = if places { snet_flow::lower_placed } else { snet_flow::lower };
+    let flow = lower(module);
     if cfg!(debug_assertions) {
         snet_flow::verify(&flow).map_err(Error::internal)?;
     }

@@ -9,7 +9,7 @@ mod plan;
 pub use frame::{BINARY_MODE, Fault, Frame, Net, ORIGIN_MULTIPLIER, Port, Service};
 pub use frame::{JoinFn, MatchFn, PassFn, RunFn};
 pub use plan::{BoxPlan, Cap, CellPlan, Kind, LabelKind, LabelPlan, Layout, Member, Plan};
-pub use plan::{Destination, ObserverPlan, PortPlan, StationPlan};
+pub use plan::{Destination, Home, ObserverPlan, PortPlan, StationPlan};
 
 /// Changes whenever an object file and a runtime of different versions would not work together.
 pub const VERSION: u64 = 1;

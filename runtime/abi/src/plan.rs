@@ -81,6 +81,7 @@ pub struct StationPlan {
     pub split_tags: Vec<u32>,
     /// Its box or cell, or else the first step of its region that has a place in the source.
     pub site: Option<u32>,
+    pub home: Home,
     /// The collectors of the deterministic combinators that enclose its region, outermost first. A
     /// combinator that lets no record out has none.
     pub collectors: Vec<Option<u32>>,
@@ -186,4 +187,12 @@ pub struct PortPlan {
     pub next: bool,
     /// The way leads over a feedback edge, so a full target must not hold it back.
     pub feedback: bool,
+}
+
+/// The rank of an MPI job that takes a station's records.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Home {
+    Rank(u32),
+    /// The record's value in the split at this depth.
+    Key(u32),
 }

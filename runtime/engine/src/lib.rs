@@ -4,6 +4,7 @@
 //! `C4SNetOut` and the services for generated code. `docs/architecture.md` describes how it works.
 
 mod batch;
+mod cluster;
 mod courier;
 mod embed;
 mod fault;

@@ -101,7 +101,7 @@ pub struct Layout {
     /// In words.
     pub width: usize,
     pub members: Vec<Member>,
-    fields: Vec<Member>,
+    pub fields: Vec<Member>,
     /// The byte offsets of the split values, outermost first.
     pub keys: Vec<u32>,
     /// The words that hold turns, outermost first.

@@ -66,6 +66,11 @@ fn pointer(word: u64) -> Option<*const Rest> {
     (word > BINARY_MODE && word & TALLY == 0).then_some((word & !BINARY_MODE) as *const Rest)
 }
 
+/// Whether a first word stands for labels.
+pub fn is_in(word: u64) -> bool {
+    pointer(word).is_some()
+}
+
 pub fn of(record: &[u64]) -> Option<&Rest> {
     // SAFETY: the record owns a reference for as long as it can be borrowed.
     pointer(record[0]).map(|rest| unsafe { &*rest })

@@ -9,6 +9,7 @@ use crossbeam_utils::CachePadded;
 use snet_host::{Concurrency, Observers};
 
 use crate::batch::Batch;
+use crate::cluster::Cluster;
 use crate::courier::{Courier, INPUT};
 use crate::job::Desk;
 use crate::monitor::Monitor;
@@ -109,6 +110,7 @@ pub struct Run {
     pub pool: Pool,
     pub monitor: Monitor,
     pub host: Arc<dyn Host>,
+    pub cluster: Option<Cluster>,
     pub trace: Option<Trace>,
     pub observers: Observers,
     /// Tells the input that the entry may have room.
@@ -127,17 +129,19 @@ impl Run {
         network: Network,
         settings: Settings,
         host: Arc<dyn Host>,
+        cluster: Option<Cluster>,
     ) -> Result<Arc<Run>, String> {
         allow_heavy_fences()
             .map_err(|error| format!("the kernel refuses `membarrier`: {error}"))?;
         let run = Arc::new_cyclic(|this| Run {
-            stations: station::build(&network, &settings),
+            stations: station::build(&network, &settings, cluster.as_ref()),
             pool: Pool::new(settings.workers),
             monitor: Monitor::default(),
             trace: settings.traces.then(Trace::default),
             network,
             settings,
             host,
+            cluster,
             observers: Observers::default(),
             room: Signal::default(),
             live: CachePadded::new(AtomicI64::new(1)),
@@ -175,7 +179,8 @@ impl Run {
 
     fn count(&self, change: i64) {
         if self.live.fetch_add(change, AcqRel) + change == 0 {
-            self.host.ended();
+            // A rank's run goes on until its link finds that all have ended.
+            self.cluster.as_ref().map_or_else(|| self.host.ended(), Cluster::rouse);
         }
     }
 
@@ -251,15 +256,31 @@ impl Run {
         self.check_for_stall();
     }
 
-    /// If records are in flight and nothing can move, raises the bounds that stand in their way.
+    /// Whether there are records in flight, and whether the input is open.
+    pub fn in_flight(&self) -> (bool, bool) {
+        let live = self.live.load(Acquire);
+        (live >= 2, live % 2 == 1)
+    }
+
+    /// Whether no worker is busy, and the host has no results to deal with.
+    pub fn is_at_rest(&self) -> bool {
+        let is_draining = |station: &Station| {
+            station.is_outlet() && !station.scatters && station.gauge.load() > 0
+        };
+        self.pool.is_idle() && !self.stations.iter().any(is_draining)
+    }
+
+    /// Relieves a run in which nothing can move. Only all ranks together can tell that.
     pub fn check_for_stall(&self) {
-        let is_draining = |station: &Station| station.is_outlet() && station.gauge.load() > 0;
-        if !self.pool.is_idle()
-            || self.live.load(Acquire) < 2
-            || self.stations.iter().any(is_draining)
-        {
-            return;
+        match &self.cluster {
+            Some(cluster) => cluster.rouse(),
+            None if self.in_flight().0 && self.is_at_rest() => self.relieve(),
+            None => {}
         }
+    }
+
+    /// Raises the bounds that stand in the way of records.
+    pub fn relieve(&self) {
         let mut courier = Courier::new(self);
         for station in &self.stations {
             if station.gauge.load() > 0 || station.crowd.as_ref().is_some_and(|c| c.is_crowded()) {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use snet_abi::{BoxPlan, Cap, CellPlan, Kind, LabelPlan, Member, Plan, PortPlan, StationPlan};
 use snet_abi::{Destination, ObserverPlan};
-use snet_flow::{Layout, NodeId, Op, Slot, source_name};
+use snet_flow::{Home, Layout, NodeId, Op, Slot, source_name};
 use snet_net::{Call, Cell, Concurrency, Detail, Id, Label, LabelKind, Observer, Side};
 
 use crate::code::Unit;
@@ -50,6 +50,10 @@ pub(crate) fn build(unit: &mut Unit) -> Result<Plan> {
             splits: node.scope.splits,
             split_tags: numbers(split_tags[station.index()].iter().copied()),
             site: site.map(|site| site.0),
+            home: match node.scope.home {
+                Home::Rank(rank) => snet_abi::Home::Rank(rank),
+                Home::Key(depth) => snet_abi::Home::Key(depth),
+            },
             collectors: orders.iter().map(|order| collectors.get(order).copied()).collect(),
             run: run(unit, station, site)?,
             ports: region.ports.iter().map(port).collect(),

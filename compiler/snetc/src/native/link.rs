@@ -8,7 +8,7 @@ use snet_flow::Flow;
 use snet_net::Module;
 
 use super::libraries::{self, Item};
-use super::{Linkage, commons, shadow};
+use super::{Linkage, commons, mpi, shadow};
 use crate::build::Build;
 use crate::cc::{self, Compiler};
 use crate::inputs::Kind;
@@ -42,10 +42,14 @@ pub fn link(build: &Build, flow: &Flow, boxes: Vec<Binary>) -> Result<(PathBuf, 
 
     build.args.source.verbosity().phase("linking");
     let cpp = program && build.inputs.boxes.iter().any(|(_, kind)| *kind == Kind::Cpp);
-    let linker = Compiler::new(cpp, build.args.source.verbosity())?;
+    let linker = if build.args.legacy.uses_mpi() { Compiler::for_mpi } else { Compiler::new };
+    let linker = linker(cpp, build.args.source.verbosity())?;
     let result = build.scratch.path().join("linked");
     let mut command = linker.command();
     command.arg("-o").arg(&result).arg(object);
+    if build.args.legacy.uses_mpi() {
+        command.args(mpi::shim(build)?);
+    }
     if program {
         program_arguments(&mut command, build, &items)?;
     } else {

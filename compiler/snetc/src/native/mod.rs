@@ -3,6 +3,7 @@
 mod commons;
 pub mod libraries;
 mod link;
+pub mod mpi;
 pub mod shadow;
 
 use snet_flow::Flow;
@@ -31,7 +32,7 @@ fn object(build: &Build, flow: &Flow) -> Result<Vec<u8>> {
 fn options(build: &Build) -> snet_native::Options {
     snet_native::Options {
         native_cpu: build.args.cpu == Cpu::Native,
-        main: build.linkage == Linkage::Program,
+        main: build.linkage == Linkage::Program && !build.args.legacy.uses_mpi(),
     }
 }
 

@@ -90,7 +90,7 @@ pub enum Pulled {
 impl Embedded {
     fn start(network: Network, settings: Settings) -> Option<Embedded> {
         let ends = Arc::new(Ends::default());
-        let run = Run::start(network, settings, ends.clone()).ok()?;
+        let run = Run::start(network, settings, ends.clone(), None).ok()?;
         *ends.inlet.lock().unwrap() = Some(Inlet::new(&run));
         let mut courier = Courier::new(&run);
         ends.intake(&mut courier);

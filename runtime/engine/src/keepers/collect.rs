@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Keeper;
-use super::stamp::unpack;
+use super::stamp::{ahead_of, bucket_of};
 use super::store::{Queue, Store};
 use crate::batch::Batch;
 use crate::job::Work;
@@ -66,12 +66,12 @@ impl Keeper for Collect {
         let word = layout.turns[work.station.plan.collectors.len()];
         let bytes = 8 * layout.width + input.burden();
         for record in input.records() {
-            let ((index, number), tally) = (unpack(record[word]), rest::tally(record));
+            let (index, tally) = (bucket_of(record[word]), rest::tally(record));
             if self.buckets.len() <= index {
                 self.buckets.resize_with(index + 1, Bucket::default);
             }
             let bucket = &mut self.buckets[index];
-            let ahead = (number - bucket.head) as usize;
+            let ahead = ahead_of(bucket.head, record[word]) as usize;
             if ahead == 0 && tally.is_none() {
                 work.set_stages(&stages);
                 work.forward(record);

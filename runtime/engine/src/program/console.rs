@@ -1,6 +1,6 @@
 //! The program's messages.
 
-use std::ffi::OsString;
+use std::ffi::OsStr;
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::OnceLock;
@@ -9,9 +9,10 @@ pub use snet_host::console::{end_progress, show_progress, tell, without_progress
 
 static NAME: OnceLock<String> = OnceLock::new();
 
-pub fn set_name(command: Option<&OsString>) {
+pub fn set_name(command: Option<&OsStr>, rank: u32) {
     if let Some(name) = command.and_then(|command| Path::new(command).file_name()) {
-        _ = NAME.set(name.to_string_lossy().into_owned());
+        let name = name.to_string_lossy().into_owned();
+        _ = NAME.set(if rank == 0 { name } else { format!("{name} on rank {rank}") });
     }
 }
 

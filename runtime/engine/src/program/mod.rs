@@ -7,23 +7,22 @@ mod input;
 mod output;
 mod profile;
 mod signals;
+mod start;
 mod streams;
 
-use std::ffi::{CStr, OsStr, OsString, c_char, c_int};
+use std::ffi::c_int;
 use std::fs::File;
 use std::io::{self, IsTerminal};
-use std::os::unix::ffi::OsStrExt;
-use std::slice;
 use std::sync::Arc;
 use std::sync::mpsc::TryRecvError;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use snet_abi::Net;
-
-use self::flags::{Flags, Request};
+use self::flags::Flags;
 use self::input::Input;
 use self::output::Output;
+use self::streams::{Sink, Source};
+use crate::cluster::{Cluster, Link, Mpi};
 use crate::job::Desk;
 use crate::network::Network;
 use crate::parcel::Parcel;
@@ -33,7 +32,6 @@ use crate::sync::gate::Gate;
 use crate::trace::Trace;
 
 const FAILED: c_int = 1;
-const WRONG_FLAG: c_int = 2;
 const POLL: Duration = Duration::from_micros(50);
 
 struct Program {
@@ -49,7 +47,10 @@ impl Program {
     /// Gives the profile and the trace, if the flags ask for them.
     fn account(&self, run: &Run, snapshots: &[Snapshot]) -> Result<(), String> {
         if self.flags.profile {
-            console::tell(&profile::table(run, snapshots, self.began.elapsed()));
+            let rank = run.cluster.as_ref().map(|cluster| format!("rank {}: ", cluster.rank));
+            console::tell(
+                &(rank.unwrap_or_default() + &profile::table(run, snapshots, self.began.elapsed())),
+            );
         }
         let Some((file, path)) = self.trace_file.as_ref().zip(self.flags.trace.as_ref()) else {
             return Ok(());
@@ -68,7 +69,11 @@ impl Host for Program {
     }
 
     fn failed(&self, run: &Run) {
-        console::say("error", run.fault().unwrap_or_default());
+        let message = run.fault().unwrap_or_default();
+        match &run.cluster {
+            Some(cluster) if !leads(run) => cluster.report_fault(message),
+            _ => console::say("error", message),
+        }
         self.input.interrupt();
     }
 
@@ -85,64 +90,49 @@ impl Host for Program {
     }
 }
 
-/// What a generated `main` calls.
-///
-/// # Safety
-///
-/// `argc` and `argv` must be those of `main`, and `net` be emitted by `snetc`.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn snet_main(argc: c_int, argv: *const *const c_char, net: &Net) -> c_int {
-    // SAFETY: the caller's promise.
-    let (words, network) =
-        unsafe { (slice::from_raw_parts(argv, argc as usize), Network::load(net)) };
-    // SAFETY: each word of `argv` is a C string.
-    let words =
-        words.iter().map(|&word| OsStr::from_bytes(unsafe { CStr::from_ptr(word) }.to_bytes()));
-    let (status, message) =
-        match network.map(|network| main(words.map(OsString::from).collect(), network)) {
-            Ok(Ok(status)) => return status,
-            Ok(Err(failure)) => failure,
-            Err(message) => (FAILED, message),
-        };
-    console::say("error", &message);
-    status
+/// What a run needs that can fail to be there.
+struct Setup {
+    flags: Flags,
+    network: Network,
+    source: Source,
+    sink: Sink,
+    trace_file: Option<File>,
+    cluster: Option<Cluster>,
 }
 
-fn main(words: Vec<OsString>, network: Network) -> Result<c_int, (c_int, String)> {
-    console::set_name(words.first());
-    let inherited = std::env::var("SNET_ARGS").unwrap_or_default();
-    let words = inherited.split_whitespace().map(OsString::from).chain(words.into_iter().skip(1));
-    let flags = match flags::parse(words, &network.plan).map_err(|message| (WRONG_FLAG, message))? {
-        Request::Run(flags) => *flags,
-        Request::Print(text) => {
-            return console::print(&text).map(|()| 0).map_err(|error| (FAILED, error));
-        }
-    };
-    if !flags.ignored.is_empty() {
-        console::say("note", &format!("this runtime has no use for {}", flags.ignored.join(" ")));
-    }
-    run(flags, network).map_err(|message| (FAILED, message))
-}
-
-fn run(flags: Flags, network: Network) -> Result<c_int, String> {
-    signals::survive_early_requests();
-    let (source, sink, trace_file) = streams::open(&flags)?;
+fn run(setup: Setup, mpi: Option<&mut Mpi>) -> Result<c_int, String> {
+    let Setup { flags, network, source, sink, trace_file, cluster } = setup;
     let (input, output) = (Input::new()?, Output::new(sink, flags.to.or(flags.from)));
     let (ended, began) = (Gate::default(), Instant::now());
     let program = Arc::new(Program { input, output, ended, began, flags, trace_file });
     crash::install();
-    let run = Run::start(network, program.flags.settings.clone(), program.clone())?;
+    let run = Run::start(network, program.flags.settings.clone(), program.clone(), cluster)?;
     let write = |program: &Program, run: &Run| program.output.write_until_closed(run);
     let writer = spawn("snet-writer", &program, &run, write)?;
     let listener = signals::install(&program, &run)?;
     let mut threads = vec![writer];
     // The line would erase what a user is typing.
-    if io::stderr().is_terminal() && !source.file.is_terminal() {
+    if io::stderr().is_terminal() && leads(&run) && !source.file.is_terminal() {
         threads.push(spawn("snet-progress", &program, &run, show_progress)?);
     }
 
-    program.input.read_all(&run, source, program.flags.from, &program.output);
-    run.close_input();
+    let read = || {
+        if leads(&run) {
+            program.input.read_all(&run, source, program.flags.from, &program.output);
+        }
+        run.close_input();
+    };
+    match mpi {
+        None => read(),
+        Some(mpi) => std::thread::scope(|scope| {
+            let link = std::thread::Builder::new().name("snet-link".into());
+            let link = link.spawn_scoped(scope, || {
+                Link::serve(&run, mpi);
+                program.ended();
+            });
+            link.map(|_| read()).map_err(|error| format!("cannot start a thread: {error}"))
+        })?,
+    }
     program.ended.wait();
     program.output.close();
     program.output.finish(&run);
@@ -157,7 +147,12 @@ fn run(flags: Flags, network: Network) -> Result<c_int, String> {
     listener.stop();
     run.stop();
     threads.into_iter().for_each(|thread| _ = thread.join());
-    accounted.map(|()| if run.fault().is_some() { FAILED } else { 0 })
+    accounted.map(|()| if run.fault().is_some() && leads(&run) { FAILED } else { 0 })
+}
+
+/// Whether this process does the record I/O, and speaks for the job.
+fn leads(run: &Run) -> bool {
+    run.cluster.as_ref().is_none_or(|cluster| cluster.rank == 0)
 }
 
 fn spawn<T: Send + 'static>(

@@ -49,6 +49,12 @@ pub fn open(flags: &Flags) -> Result<(Source, Sink, Option<File>), String> {
     Ok((source, sink(&flags.output)?, trace))
 }
 
+/// Like [`open`], for a rank that neither reads nor writes records.
+pub fn open_for_follower(flags: &Flags) -> Result<(Source, Sink, Option<File>), String> {
+    let (source, sink) = (source(&Endpoint::Standard)?, sink(&Endpoint::Standard)?);
+    Ok((source, sink, flags.trace.as_deref().map(create).transpose()?))
+}
+
 fn create(path: &Path) -> Result<File, String> {
     File::create(path).map_err(|error| format!("cannot write {}: {error}", path.display()))
 }

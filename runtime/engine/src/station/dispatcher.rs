@@ -102,6 +102,7 @@ impl Dispatcher {
             Message::Report(report) => self.take_report(stations, station, report),
             Message::Subscribe { who, rank } => self.valve.subscribe(who, rank),
             Message::Poke(from) => self.subscriptions.retain(|&mut (target, _)| target != from),
+            Message::Served(load) => self.valve.served(&station.gauge, load),
             Message::Granted => self.admission = Admission::Granted,
             Message::Relieve => {
                 self.valve.relieve(&station.gauge);
@@ -163,7 +164,7 @@ impl Dispatcher {
         }
         let mut outgoing = std::mem::take(&mut self.outgoing);
         for parcel in outgoing.drain(..) {
-            if parcel.target == station.index {
+            if parcel.target == station.index && !station.scatters {
                 station.gauge.add(parcel.batch.load);
                 self.accept(&run.stations, station, Message::Records(parcel.lane, parcel.batch));
             } else {

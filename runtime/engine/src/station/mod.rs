@@ -16,6 +16,7 @@ use snet_abi::{Cap, Kind, PortPlan, StationPlan};
 pub use self::dispatcher::Dispatcher;
 pub use self::pressure::{Crowd, Gauge};
 use crate::batch::Batch;
+use crate::cluster::Cluster;
 use crate::job::{Job, Report};
 use crate::keepers;
 use crate::network::Network;
@@ -39,6 +40,8 @@ pub enum Message {
     },
     /// Something has changed at this station.
     Poke(u32),
+    /// Another rank has found room for this much.
+    Served(usize),
     /// It is the receiver's turn at its turnstile.
     Granted,
     /// Nothing in the network can move.
@@ -68,6 +71,8 @@ pub struct Station {
     pub own_port: Option<usize>,
     /// If so, its records may have waited for long, and their fields left the cache.
     pub follows_cell: bool,
+    /// Whether some of its records may belong on other ranks.
+    pub scatters: bool,
     /// A collector has one.
     pub crowd: Option<Arc<Crowd>>,
     pub gauge: CachePadded<Gauge>,
@@ -92,7 +97,7 @@ impl Station {
     }
 }
 
-pub fn build(network: &Network, settings: &Settings) -> Vec<Station> {
+pub fn build(network: &Network, settings: &Settings, cluster: Option<&Cluster>) -> Vec<Station> {
     let plans = &network.plan.stations;
     let mut members = BTreeMap::<u32, Vec<u32>>::new();
     for (index, plan) in (0..).zip(plans) {
@@ -133,10 +138,12 @@ pub fn build(network: &Network, settings: &Settings) -> Vec<Station> {
         let keepers = (0..shards).map_while(keeper).map(Some).collect();
         let circles =
             matches!(plan.kind, Kind::Queue | Kind::Cell(_) | Kind::Zip(_)) && shards == 1;
+        let scatters = cluster.is_some_and(|cluster| cluster.scatters(plan.home));
         let own = PortPlan { target: index, keep: plan.stars, next: false, feedback: true };
         Station {
             follows_cell: behind_cells.contains(&index),
-            own_port: plan.ports.iter().position(|port| circles && *port == own),
+            scatters,
+            own_port: plan.ports.iter().position(|port| circles && !scatters && *port == own),
             index,
             plan: plan.clone(),
             layout,

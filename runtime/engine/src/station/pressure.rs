@@ -14,6 +14,8 @@ pub struct Gauge {
     load: AtomicUsize,
     bound: AtomicUsize,
     deepest: AtomicU64,
+    /// Likewise, of what other ranks have yet to find room for.
+    deepest_abroad: AtomicU64,
 }
 
 impl Gauge {
@@ -22,6 +24,7 @@ impl Gauge {
             load: AtomicUsize::new(0),
             bound: AtomicUsize::new(bound),
             deepest: AtomicU64::new(0),
+            deepest_abroad: AtomicU64::new(0),
         }
     }
 
@@ -42,7 +45,15 @@ impl Gauge {
     }
 
     pub fn admits_when_full(&self, rank: u64) -> bool {
-        rank > self.deepest.load(Relaxed)
+        rank > self.deepest.load(Relaxed).max(self.deepest_abroad.load(Relaxed))
+    }
+
+    pub fn raise_deepest_abroad(&self, rank: u64) {
+        self.deepest_abroad.fetch_max(rank, Relaxed);
+    }
+
+    pub fn set_deepest_abroad(&self, rank: u64) {
+        self.deepest_abroad.store(rank, Relaxed);
     }
 
     pub fn set_deepest(&self, rank: u64) {

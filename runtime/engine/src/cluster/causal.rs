@@ -1,0 +1,102 @@
+//! Hands on messages in causal order.
+//!
+//! A tally must reach its collector before the records that it counts, and a star's exit before what
+//! later stages cause, even by way of a third rank. MPI orders only the messages between two. So each
+//! message carries what its sender knows of how many messages each rank has sent to each other, and
+//! waits for those that are addressed to its receiver (Raynal, Schiper and Toueg, 1991). Only the
+//! counts that have changed since the last message to that rank are sent.
+
+use std::collections::{BTreeMap, VecDeque};
+
+/// So many messages have gone from one rank to another.
+#[derive(Clone, Copy)]
+pub struct Count {
+    pub from: u32,
+    pub to: u32,
+    pub messages: u64,
+}
+
+struct Peer<M> {
+    /// The clock when it was last told.
+    told: u64,
+    delivered: u64,
+    waiting: VecDeque<(Vec<Count>, M)>,
+}
+
+pub struct Causal<M> {
+    rank: u32,
+    /// Each count, and the clock when it last rose.
+    known: BTreeMap<(u32, u32), (u64, u64)>,
+    clock: u64,
+    peers: Vec<Peer<M>>,
+    waiting: usize,
+}
+
+impl<M> Causal<M> {
+    pub fn new(rank: u32, size: u32) -> Self {
+        let peers = (0..size).map(|_| Peer { told: 0, delivered: 0, waiting: VecDeque::new() });
+        Causal { rank, known: BTreeMap::new(), clock: 0, peers: peers.collect(), waiting: 0 }
+    }
+
+    /// What the next message to a rank must carry.
+    pub fn stamp(&mut self, to: u32) -> Vec<Count> {
+        let told = std::mem::replace(&mut self.peers[to as usize].told, self.clock);
+        let news = self.known.iter().filter(|(_, (_, changed))| *changed > told);
+        let counts =
+            news.map(|(&(from, to), &(messages, _))| Count { from, to, messages }).collect();
+        self.clock += 1;
+        let own = self.known.entry((self.rank, to)).or_default();
+        *own = (own.0 + 1, self.clock);
+        counts
+    }
+
+    pub fn arrive(&mut self, from: u32, counts: Vec<Count>, message: M) {
+        self.peers[from as usize].waiting.push_back((counts, message));
+        self.waiting += 1;
+    }
+
+    /// A message whose causes have all been handed on, and its sender.
+    pub fn next(&mut self) -> Option<(u32, M)> {
+        if self.waiting == 0 {
+            return None;
+        }
+        let is_here = |count: &Count| {
+            count.to != self.rank || count.messages <= self.peers[count.from as usize].delivered
+        };
+        let is_ready =
+            |peer: &Peer<M>| peer.waiting.front().is_some_and(|m| m.0.iter().all(is_here));
+        let from = self.peers.iter().position(is_ready)?;
+        let (counts, message) = self.peers[from].waiting.pop_front()?;
+        self.peers[from].delivered += 1;
+        self.waiting -= 1;
+        self.clock += 1;
+        for count in counts.into_iter().filter(|count| count.to != self.rank) {
+            let known = self.known.entry((count.from, count.to)).or_default();
+            if count.messages > known.0 {
+                *known = (count.messages, self.clock);
+            }
+        }
+        Some((from as u32, message))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_message_waits_for_its_cause_across_any_number_of_hops() {
+        let [mut a, mut b, mut c, mut d] = [0, 1, 2, 3].map(|rank| Causal::new(rank, 4));
+        let direct = a.stamp(3);
+        b.arrive(0, a.stamp(1), "first hop");
+        assert_eq!(b.next(), Some((0, "first hop")));
+        c.arrive(1, b.stamp(2), "second hop");
+        assert_eq!(c.next(), Some((1, "second hop")));
+        d.arrive(2, c.stamp(3), "effect");
+        d.arrive(2, c.stamp(3), "later effect");
+        assert_eq!(d.next(), None);
+        d.arrive(0, direct, "cause");
+        let order: Vec<_> = std::iter::from_fn(|| d.next()).collect();
+        assert_eq!(order, [(0, "cause"), (2, "effect"), (2, "later effect")]);
+    }
+}

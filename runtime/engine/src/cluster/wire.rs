@@ -1,0 +1,148 @@
+//! Messages as bytes. All ranks run one program, so a record's words cross as they are, followed by
+//! what its pointers stand for.
+
+use rustc_hash::FxHashMap;
+use snet_data::{Data, Field, Shape, Type};
+use snet_formats::{Value, ValueRef};
+
+use crate::batch::Batch;
+use crate::record::Layout;
+use crate::rest;
+
+/// A field of this size crosses once in a message, however many of its records share it.
+const SHARED_BYTES: usize = 256;
+
+const NULL: u64 = 0;
+const REPEATED: u64 = 1;
+const SCALAR: u64 = 2;
+const ARRAY: u64 = 3;
+const TAG: u64 = 4;
+const BINDING_TAG: u64 = 5;
+
+#[derive(Default)]
+pub struct Writer {
+    pub bytes: Vec<u8>,
+    /// The large fields so far, by address. The references keep the addresses from being used again.
+    shared: FxHashMap<usize, (u64, Field)>,
+}
+
+impl Writer {
+    #[inline]
+    pub fn word(&mut self, word: u64) {
+        self.bytes.extend_from_slice(&word.to_le_bytes());
+    }
+
+    pub fn text(&mut self, text: &str) {
+        self.word(text.len() as u64);
+        self.bytes.extend_from_slice(text.as_bytes());
+    }
+
+    /// Leaves the record its references.
+    #[inline]
+    pub fn record(&mut self, layout: &Layout, record: &[u64]) {
+        record.iter().for_each(|&word| self.word(word));
+        layout
+            .fields
+            .iter()
+            .filter_map(|field| field.get(record))
+            .for_each(|value| self.value(value));
+        if let Some(rest) = rest::of(record) {
+            self.word(rest.labels().len() as u64);
+            for item in rest.items() {
+                self.text(item.name);
+                self.value(item.value);
+            }
+        }
+    }
+
+    /// One word with the form in its lowest byte, and then a field's bytes.
+    fn value(&mut self, value: ValueRef) {
+        match value {
+            ValueRef::Tag(tag) => self.word(u64::from(tag as u32) << 8 | TAG),
+            ValueRef::BindingTag(tag) => self.word(u64::from(tag as u32) << 8 | BINDING_TAG),
+            ValueRef::Field(None) => self.word(NULL),
+            ValueRef::Field(Some(data)) => self.field(data),
+        }
+    }
+
+    fn field(&mut self, data: &Data) {
+        if data.bytes().len() >= SHARED_BYTES {
+            let address = std::ptr::from_ref(data).addr();
+            if let Some(&(index, _)) = self.shared.get(&address) {
+                return self.word(index << 8 | REPEATED);
+            }
+            self.shared.insert(address, (self.shared.len() as u64, data.share()));
+        }
+        let form = if data.shape() == Shape::Scalar { SCALAR } else { ARRAY };
+        self.word((data.shape().count() as u64) << 16 | (data.element_type() as u64) << 8 | form);
+        self.bytes.extend_from_slice(data.bytes());
+    }
+}
+
+pub struct Reader<'a> {
+    pub bytes: &'a [u8],
+    shared: Vec<Field>,
+    field_bytes: usize,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Reader { bytes, shared: Vec::new(), field_bytes: 0 }
+    }
+
+    #[inline]
+    fn take(&mut self, count: usize) -> &'a [u8] {
+        self.bytes.split_off(..count).expect("all ranks run the same program")
+    }
+
+    #[inline]
+    pub fn word(&mut self) -> u64 {
+        u64::from_le_bytes(self.take(8).try_into().expect("it has eight bytes"))
+    }
+
+    pub fn text(&mut self) -> &'a str {
+        let length = self.word() as usize;
+        str::from_utf8(self.take(length)).expect("it was written from a string")
+    }
+
+    /// All the remaining records, and the bytes that their fields take.
+    pub fn records(mut self, layout: &Layout) -> (Batch, usize) {
+        let mut words = Vec::new();
+        while !self.bytes.is_empty() {
+            let start = words.len();
+            words.extend((0..layout.width).map(|_| self.word()));
+            let record = &mut words[start..];
+            for field in &layout.fields {
+                if field.is_in(record) {
+                    field.set(record, self.value());
+                }
+            }
+            if rest::is_in(record[0]) {
+                let labels = (0..self.word()).map(|_| (self.text().into(), self.value())).collect();
+                record[0] = rest::word(labels, rest::mode(record[0]));
+                self.field_bytes += 128;
+            }
+        }
+        let count = words.len() / layout.width;
+        (Batch::new(words, layout.width, count), self.field_bytes)
+    }
+
+    fn value(&mut self) -> Value {
+        let word = self.word();
+        let shape = match word & 0xff {
+            TAG => return Value::Tag((word >> 8) as i32),
+            BINDING_TAG => return Value::BindingTag((word >> 8) as i32),
+            NULL => return Value::Field(None),
+            REPEATED => return Value::Field(Some(self.shared[(word >> 8) as usize].clone())),
+            SCALAR => Shape::Scalar,
+            _ => Shape::Array((word >> 16) as usize),
+        };
+        let ty = Type::ALL[(word >> 8) as u8 as usize];
+        let field = Field::from_bytes(ty, shape, self.take(shape.count() * ty.size()));
+        self.field_bytes += field.footprint();
+        if field.bytes().len() >= SHARED_BYTES {
+            self.shared.push(field.clone());
+        }
+        Value::Field(Some(field))
+    }
+}
