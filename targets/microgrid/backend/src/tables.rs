@@ -48,7 +48,9 @@ pub fn unseal(sealed: &[u8]) -> Option<Plan> {
 }
 
 pub fn define(module: &mut impl Module, plan: &Plan, functions: &[FuncId]) -> Fallible<()> {
-    let mut declare = |name, linkage, writable| module.declare_data(name, linkage, writable, false);
+    let mut declare = |name, linkage, writable| {
+        module.declare_data(name, linkage, writable, false).map_err(Box::new)
+    };
     let net = declare("snet_net", Linkage::Export, false)?;
     let encoded = declare(PLAN_SYMBOL, Linkage::Export, false)?;
     let stations = declare("snet.stations", Linkage::Local, false)?;
