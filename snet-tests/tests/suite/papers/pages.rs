@@ -3,7 +3,7 @@
 use std::fs;
 
 use snet_tests::harness::{Job, Target, scratch, snetc};
-use snet_tests::{example, read};
+use snet_tests::{example, path, read};
 
 /// Each command, with the lines below it.
 fn transcript(page: &str) -> Vec<(&str, String)> {
@@ -19,12 +19,16 @@ fn transcript(page: &str) -> Vec<(&str, String)> {
 }
 
 fn follow(name: &str, target: Target) {
+    type_in(&read(&example(name).join("README.md")), name, target);
+}
+
+/// Works in a copy of an example's folder.
+fn type_in(page: &str, name: &str, target: Target) {
     let folder = scratch();
     for file in fs::read_dir(example(name)).unwrap().map(Result::unwrap) {
         fs::copy(file.path(), folder.path().join(file.file_name())).unwrap();
     }
-    let page = read(&example(name).join("README.md"));
-    let steps = transcript(&page);
+    let steps = transcript(page);
     assert!(!steps.is_empty(), "the page of {name} runs nothing");
     let flags: String = target.compiler_flags().iter().map(|flag| format!(" '{flag}'")).collect();
     for (command, shown) in steps {
@@ -45,9 +49,20 @@ macro_rules! pages {
         on_both_targets!($test);
     )+};
 }
-pages!(cholesky, edges, factorial, filter, replicas, shapes);
+pages!(cholesky, edges, factorial, filter, plasma, replicas, shapes);
 
 #[test]
 fn top_down() {
     follow("top-down", Target::Native);
+}
+
+#[test]
+fn tutorial() {
+    type_in(&read(&path("../docs/tutorial.md")), "first", Target::Native);
+}
+
+#[test]
+fn readme() {
+    let page = read(&path("../README.md")).replace("cargo run --release --", "snetc");
+    type_in(&page.replace("docs/examples/first/", ""), "first", Target::Native);
 }
