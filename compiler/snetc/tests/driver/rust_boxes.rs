@@ -96,3 +96,21 @@ fn panics_and_disagreements_are_faults_that_leak_nothing() {
     let end = project.job("exec valgrind -q --leak-check=full ./a.out").run("").succeeded();
     assert_eq!(end.wrote(&format!("{fault}divided")).stderr, "");
 }
+
+#[test]
+fn rust_boxes_mix_with_raw_and_counted_ones() {
+    let project = compiled("");
+    project.write(
+        "mixed.snet",
+        r#"<metadata><box name="raise"><interface value="raw"/></box></metadata>
+        box raise((v) -> (v)) { <<< C |
+          snet_handle_t *raise(snet_handle_t *h, int *v) { ++*v; snetout(h, 1, v); return h; } >>> }
+        box divide((v, <by>) -> (v));
+        box peek((v) -> (<n>)) { <<< C |
+          void *peek(void *hnd, c4snet_data_t *v)
+          { C4SNetOut(hnd, 1, *(int *)C4SNetGetData(v)); C4SNetFree(v); return hnd; } >>> }
+        net mixed connect raise .. divide .. raise .. peek;"#,
+    );
+    let output = project.quietly("echo '{v=11, <by=3>}' | snetc run mixed.snet libboxes.a");
+    assert_eq!(output, "{<n=5>}\n");
+}
