@@ -9,5 +9,6 @@ mod oracle;
 mod papers;
 mod promises;
 mod random;
+mod soak;
 mod support;
 mod workloads;
