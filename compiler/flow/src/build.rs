@@ -2,7 +2,7 @@
 //!
 //! Each term is built in front of the node that follows it, so nodes come into being last first.
 
-use snet_net::{Label, LabelKind, LabelSet, Loop, Module, Pattern, Split, Term};
+use snet_net::{Destination, Label, LabelKind, LabelSet, Loop, Module, Pattern, Split, Term};
 
 use crate::cut::filter_size;
 use crate::graph::MARK;
@@ -175,7 +175,13 @@ impl Builder {
                 self.border(first, next, &inner)
             }
             Term::Place(_, body) => self.term(body, next, scope, triggers),
-            Term::Observe(observer) => self.before(Op::Observe((**observer).clone()), next, scope),
+            Term::Observe(observer) => {
+                // One rank has each file or connection, like the program's own streams.
+                let is_log = observer.destination == Destination::Log;
+                let home = if is_log { scope.home } else { Home::Rank(0) };
+                let scope = Scope { home, ..scope.clone() };
+                self.before(Op::Observe((**observer).clone()), next, &scope)
+            }
         }
     }
 
@@ -205,16 +211,28 @@ impl Builder {
         let spins = self.extent(&star.body).is_some_and(|extent| extent.fan_out <= 1);
         let group = spins.then(|| self.fresh());
         let inner = Scope { stars: scope.stars + 1, group, ..scope.clone() };
+        let rekey = leading_placed_split(&star.body)
+            .filter(|_| self.places)
+            .map(|split| self.node(Op::Key(split.tag, split.site), &inner));
         let tail = self.node(Op::Test(star.patterns.clone()), &inner);
         let mut head = self.operand(&star.body, tail, &inner);
+        self.edge(tail, HIT, Way::Forward, next);
         match &self.nodes[head].op {
+            // A queue would draw every stage's records to one rank. So the key is read before the
+            // stage, whose first station is then the border of the split.
+            Op::Key(..) if let Some(rekey) = rekey => {
+                let border = self.edges.iter().rfind(|edge| edge.0 == head).expect("it leads on").1;
+                self.nodes[head].scope = scope.clone();
+                self.edge(tail, MISS, Way::Forward, rekey);
+                self.edge(rekey, 0, Way::Next, border);
+                return self.test(&star.patterns, next, head, scope);
+            }
             Op::Cell(cell) if !cell.patterns.iter().any(can_fault) => {
                 self.nodes[head].op = Op::Ladder(cell.clone());
             }
             op if op.is_station() => {}
             _ => head = self.before(Op::Queue, head, &Scope { group: None, ..inner }),
         }
-        self.edge(tail, HIT, Way::Forward, next);
         self.edge(tail, MISS, if spins { Way::Spin } else { Way::Next }, head);
         self.test(&star.patterns, next, head, scope)
     }
@@ -235,6 +253,14 @@ impl Builder {
         let stamp = self.before(Op::Stamp(order), first, scope);
         outer.extend(triggers.into_iter().map(|(label, _)| (label, stamp)));
         stamp
+    }
+}
+
+fn leading_placed_split(term: &Term) -> Option<&Split> {
+    match term {
+        Term::Serial(parts) => leading_placed_split(parts.first()?),
+        Term::Split(split) if split.placed => Some(split),
+        _ => None,
     }
 }
 

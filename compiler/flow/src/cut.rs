@@ -84,7 +84,10 @@ pub(crate) fn place_queues(flow: &mut Flow) {
                 edge.way == Way::Forward && (source.scope.group == scope.group || spin_head)
             });
         // A record that skips the stages of a ladder must find no queue to overtake before its end.
-        let ends_stage = flow.graph.edges(node).any(|edge| edge.weight().way == Way::Next);
+        let leads_on = |node| flow.graph.edges(node).any(|edge| edge.weight().way == Way::Next);
+        let is_next_key =
+            |node: NodeId| matches!(flow.graph[node].op, Op::Key(..)) && leads_on(node);
+        let ends_stage = leads_on(node) || flow.graph.neighbors(node).any(is_next_key);
         let wants_queue = !ends_stage && (region.is_none() || path > MAX_PATH_SIZE);
         let queue = !op.is_station() && !pinned && wants_queue && !is_small(flow, node);
         queued.push(queue);

@@ -83,6 +83,8 @@ int main(int argc, char **argv)
     int level;
     /* The runtime sleeps between polls. Open MPI would also give up the core within each. */
     setenv("OMPI_MCA_mpi_yield_when_idle", "0", 0);
+    /* Without mpirun, Open MPI would start a daemon, in case the program spawns others. */
+    setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
     MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &calls.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &calls.size);

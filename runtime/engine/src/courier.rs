@@ -37,15 +37,6 @@ impl<'r> Courier<'r> {
     }
 
     pub fn deliver(&mut self, parcel: Parcel) {
-        match &self.run.cluster {
-            Some(cluster) if self.run.stations[parcel.target as usize].scatters => {
-                cluster.route(self.run, parcel).into_iter().for_each(|own| self.deliver_here(own));
-            }
-            _ => self.deliver_here(parcel),
-        }
-    }
-
-    pub fn deliver_here(&mut self, parcel: Parcel) {
         let target = &self.run.stations[parcel.target as usize];
         if target.is_outlet() {
             return self.run.host.output(self.run, parcel);

@@ -88,6 +88,11 @@ impl Pool {
         self.roster.all_vacant() && !self.has_tasks()
     }
 
+    /// Whether every seat is taken.
+    pub fn is_busy(&self) -> bool {
+        self.vacant.is_empty()
+    }
+
     /// Only the thread in the seat may call this.
     pub fn add_busy_time(&self, seat: usize, nanos: u64) {
         let busy = &self.seats[seat].busy_nanos;

@@ -173,6 +173,11 @@ impl Run {
         self.pool.stop();
     }
 
+    /// This process's place in its MPI job, or 0.
+    pub fn rank(&self) -> u32 {
+        self.cluster.as_ref().map_or(0, |cluster| cluster.rank)
+    }
+
     pub fn share(&self) -> Arc<Run> {
         self.this.upgrade().expect("the caller has a reference")
     }

@@ -1,7 +1,7 @@
 //! Finds out when the whole job has ended, or is stuck on its bounds.
 //!
-//! A rank with nothing to do adds its counts of messages to a sum over all ranks. If two sums in a
-//! row agree, and as many messages were received as sent, then no rank did anything between them and
+//! A rank with nothing to do adds its counts of letters to a sum over all ranks. If two sums in a
+//! row agree, and as many letters were received as sent, then no rank did anything between them and
 //! nothing is under way (Mattern's four counters, 1987). All ranks see the same sums.
 
 use std::time::Duration;
@@ -19,13 +19,12 @@ pub enum Finding {
     Ended,
     /// Records are in flight, and none can move.
     Stalled,
-    /// Messages were moving; another sum will tell more.
-    Unsettled,
-    WaitsForInput,
+    /// Letters were moving, or the job waits for input.
+    Nothing,
 }
 
 impl Census {
-    /// For a rank on which nothing can move without a message or new input.
+    /// For a rank on which nothing can move without a letter or new input.
     pub fn answer(&self, mpi: &mut Mpi, has_records: bool, has_input: bool) {
         mpi.start_sum(&[self.sent, self.received, has_records.into(), has_input.into()]);
     }
@@ -34,9 +33,9 @@ impl Census {
         let sum = mpi.finished_sum()?;
         let is_repeated = self.previous.replace(sum.clone()).as_ref() == Some(&sum);
         Some(match sum[..] {
-            [sent, received, ..] if sent != received || !is_repeated => Finding::Unsettled,
+            [sent, received, ..] if sent != received || !is_repeated => Finding::Nothing,
             [_, _, 0, 0] => Finding::Ended,
-            [_, _, 0, _] => Finding::WaitsForInput,
+            [_, _, 0, _] => Finding::Nothing,
             _ => {
                 self.previous = None;
                 Finding::Stalled

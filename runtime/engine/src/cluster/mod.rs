@@ -4,40 +4,32 @@
 //! goes to the [`Link`], and weighs on the local station's gauge until that rank has room for it. So
 //! the stations before it are held back just as by a local one.
 
+mod accounts;
 mod causal;
 mod census;
+mod export;
+mod letter;
 mod link;
 mod mpi;
 mod wire;
 
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 use std::thread::Thread;
 
-use crossbeam_queue::SegQueue;
-use snet_abi::{Home, Kind, Plan};
+use snet_abi::{Home, Plan};
 use snet_host::words;
 
 pub use self::census::all_agree;
+use self::letter::Item;
 pub use self::link::Link;
 pub use self::mpi::{Calls, Mpi};
-use crate::batch::Batch;
-use crate::parcel::{Parcel, rank};
-use crate::record::half;
-use crate::run::Run;
-use crate::station::Station;
-use crate::{fault, keepers};
-
-enum Outgoing {
-    Records(u32, Parcel),
-    /// For rank 0.
-    Fault(String),
-}
+use crate::keepers;
 
 pub struct Cluster {
     pub rank: u32,
     size: u32,
     /// One queue for all ranks, so that what is sent keeps the order of its causes.
-    outgoing: SegQueue<Outgoing>,
+    outgoing: Mutex<Vec<(u32, Item)>>,
     link: OnceLock<Thread>,
 }
 
@@ -60,7 +52,7 @@ impl Cluster {
                 ));
             }
         }
-        Ok(Cluster { rank, size, outgoing: SegQueue::new(), link: OnceLock::new() })
+        Ok(Cluster { rank, size, outgoing: Mutex::default(), link: OnceLock::new() })
     }
 
     /// Whether a station may have records that belong on another rank.
@@ -74,49 +66,7 @@ impl Cluster {
     }
 
     pub fn report_fault(&self, message: &str) {
-        self.outgoing.push(Outgoing::Fault(message.into()));
+        self.outgoing.lock().unwrap().push((0, Item::Fault(message.into())));
         self.rouse();
-    }
-
-    /// Sends off the records that belong on other ranks, and returns the others.
-    pub fn route(&self, run: &Run, parcel: Parcel) -> Option<Parcel> {
-        let (station, mut local) = (&run.stations[parcel.target as usize], None);
-        let parts = match station.plan.home {
-            Home::Rank(home) => vec![(home, parcel.batch)],
-            // A tally has no split values, but it goes back to where its turn was given out.
-            Home::Key(_) if station.plan.kind == Kind::Collect => {
-                let word = station.layout.turns[station.plan.collectors.len()];
-                parcel.batch.partition(|record| keepers::rank_of(record[word]))
-            }
-            Home::Key(depth) => {
-                let offset = station.layout.keys[depth as usize];
-                parcel.batch.partition(|record| half(record, offset))
-            }
-        };
-        for (home, batch) in parts {
-            let part = Parcel::new(parcel.target, parcel.order, parcel.lane.clone(), batch);
-            if home == self.rank {
-                local = Some(part);
-            } else if home < self.size {
-                station.gauge.add(part.batch.load);
-                station.gauge.raise_deepest_abroad(rank(&part.lane.stages));
-                self.outgoing.push(Outgoing::Records(home, part));
-                self.rouse();
-            } else {
-                self.refuse(run, station, home as i32, part.batch);
-            }
-        }
-        local
-    }
-
-    #[cold]
-    fn refuse(&self, run: &Run, station: &Station, home: i32, batch: Batch) {
-        run.fail(|| {
-            let site = words::station(&run.network.plan, &station.plan).1;
-            let (record, last) = (fault::show(&station.layout, batch.record(0)), self.size - 1);
-            format!("{site}: the record {record} is placed on rank {home}, but the job's ranks are 0 to {last}")
-        });
-        batch.records().for_each(|record| station.layout.release(record));
-        run.count_records(-(batch.len() as i64));
     }
 }

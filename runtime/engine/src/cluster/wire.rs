@@ -32,6 +32,15 @@ impl Writer {
         self.bytes.extend_from_slice(&word.to_le_bytes());
     }
 
+    pub fn words(&mut self, words: &[u64]) {
+        words.iter().for_each(|&word| self.word(word));
+    }
+
+    /// Replaces the word at an offset.
+    pub fn fill_in(&mut self, at: usize, word: u64) {
+        self.bytes[at..at + 8].copy_from_slice(&word.to_le_bytes());
+    }
+
     pub fn text(&mut self, text: &str) {
         self.word(text.len() as u64);
         self.bytes.extend_from_slice(text.as_bytes());
@@ -40,7 +49,7 @@ impl Writer {
     /// Leaves the record its references.
     #[inline]
     pub fn record(&mut self, layout: &Layout, record: &[u64]) {
-        record.iter().for_each(|&word| self.word(word));
+        self.words(record);
         layout
             .fields
             .iter()
@@ -80,7 +89,7 @@ impl Writer {
 }
 
 pub struct Reader<'a> {
-    pub bytes: &'a [u8],
+    bytes: &'a [u8],
     shared: Vec<Field>,
     field_bytes: usize,
 }
@@ -88,6 +97,10 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
         Reader { bytes, shared: Vec::new(), field_bytes: 0 }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.bytes.is_empty()
     }
 
     #[inline]
@@ -100,15 +113,18 @@ impl<'a> Reader<'a> {
         u64::from_le_bytes(self.take(8).try_into().expect("it has eight bytes"))
     }
 
+    pub fn words<T: FromIterator<u64>>(&mut self, count: u64) -> T {
+        (0..count).map(|_| self.word()).collect()
+    }
+
     pub fn text(&mut self) -> &'a str {
         let length = self.word() as usize;
         str::from_utf8(self.take(length)).expect("it was written from a string")
     }
 
-    /// All the remaining records, and the bytes that their fields take.
-    pub fn records(mut self, layout: &Layout) -> (Batch, usize) {
-        let mut words = Vec::new();
-        while !self.bytes.is_empty() {
+    pub fn records(&mut self, layout: &Layout, count: usize) -> Batch {
+        let mut words = Vec::with_capacity(count * layout.width);
+        for _ in 0..count {
             let start = words.len();
             words.extend((0..layout.width).map(|_| self.word()));
             let record = &mut words[start..];
@@ -123,8 +139,9 @@ impl<'a> Reader<'a> {
                 self.field_bytes += 128;
             }
         }
-        let count = words.len() / layout.width;
-        (Batch::new(words, layout.width, count), self.field_bytes)
+        let mut batch = Batch::new(words, layout.width, count);
+        batch.field_bytes = std::mem::take(&mut self.field_bytes);
+        batch
     }
 
     fn value(&mut self) -> Value {

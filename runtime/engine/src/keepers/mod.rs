@@ -23,7 +23,7 @@ use snet_abi::{Kind, StationPlan};
 
 use self::replica::Replica;
 use self::slots::Slots;
-pub use self::stamp::{BUCKETS, MAX_RANKS, is_due, rank_of};
+pub use self::stamp::{BUCKETS, MAX_RANKS, ahead_of, bucket_of, rank_of};
 use crate::batch::Batch;
 use crate::job::Work;
 use crate::record::Layout;

@@ -4,12 +4,9 @@
 //! waits for another and no memory is spent on any. A *turn* is a number in a bucket of a rank.
 //! Numbers wrap around, so only their differences count.
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use super::Keeper;
 use crate::batch::Batch;
 use crate::job::Work;
-use crate::station::Crowd;
 
 pub const BUCKETS: usize = 1021;
 const BUCKET_BITS: u32 = 10;
@@ -32,11 +29,6 @@ pub fn ahead_of(head: u64, turn: u64) -> i64 {
     turn.wrapping_sub(head << NUMBER_SHIFT) as i64 >> NUMBER_SHIFT
 }
 
-/// Whether a collector would let a record of this turn straight through.
-pub fn is_due(crowd: &Crowd, turn: u64) -> bool {
-    ahead_of(crowd.head(bucket_of(turn)).load(Relaxed), turn) <= 0
-}
-
 #[derive(Default)]
 pub struct Stamp {
     counters: Vec<u64>,
@@ -48,7 +40,7 @@ impl Keeper for Stamp {
         let word = layout.turns[plan.collectors.len() - 1];
         let base =
             work.stages().iter().fold(0, |hash, &stage| (hash + stage) * 389 % BUCKETS as u64);
-        let rank = work.run.cluster.as_ref().map_or(0, |cluster| u64::from(cluster.rank));
+        let rank = u64::from(work.run.rank());
         for record in input.records() {
             let bucket =
                 (base as usize + layout.replica_hash(record, plan.splits) as usize) % BUCKETS;

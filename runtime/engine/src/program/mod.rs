@@ -152,7 +152,7 @@ fn run(setup: Setup, mpi: Option<&mut Mpi>) -> Result<c_int, String> {
 
 /// Whether this process does the record I/O, and speaks for the job.
 fn leads(run: &Run) -> bool {
-    run.cluster.as_ref().is_none_or(|cluster| cluster.rank == 0)
+    run.rank() == 0
 }
 
 fn spawn<T: Send + 'static>(

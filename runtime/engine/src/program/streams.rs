@@ -51,7 +51,10 @@ pub fn open(flags: &Flags) -> Result<(Source, Sink, Option<File>), String> {
 
 /// Like [`open`], for a rank that neither reads nor writes records.
 pub fn open_for_follower(flags: &Flags) -> Result<(Source, Sink, Option<File>), String> {
-    let (source, sink) = (source(&Endpoint::Standard)?, sink(&Endpoint::Standard)?);
+    // What its boxes print must stay out of the records only if those go to standard output.
+    let nowhere = Endpoint::File("/dev/null".into());
+    let output = if let Endpoint::Standard = flags.output { &flags.output } else { &nowhere };
+    let (source, sink) = (source(&nowhere)?, sink(output)?);
     Ok((source, sink, flags.trace.as_deref().map(create).transpose()?))
 }
 

@@ -16,7 +16,7 @@ use super::pressure::Valve;
 use super::{Message, Overlap, Station};
 use crate::courier::Courier;
 use crate::job::{Borrower, Job, Outcome, Report, Turns};
-use crate::keepers::{self, Kept};
+use crate::keepers::Kept;
 use crate::parcel::{LaneKey, Parcel, rank, stages_behind};
 use crate::pool::Task;
 use crate::snapshot::{Snapshot, Totals};
@@ -163,13 +163,17 @@ impl Dispatcher {
             run.count_records(std::mem::take(&mut self.balance));
         }
         let mut outgoing = std::mem::take(&mut self.outgoing);
-        for parcel in outgoing.drain(..) {
-            if parcel.target == station.index && !station.scatters {
+        let deliver = |parcel: Parcel| {
+            if parcel.target == station.index {
                 station.gauge.add(parcel.batch.load);
                 self.accept(&run.stations, station, Message::Records(parcel.lane, parcel.batch));
             } else {
                 courier.deliver(parcel);
             }
+        };
+        match &run.cluster {
+            Some(cluster) => cluster.hand_on(run, &mut outgoing, deliver),
+            None => outgoing.drain(..).for_each(deliver),
         }
         self.outgoing = outgoing;
 
@@ -322,8 +326,9 @@ fn is_awaited(station: &Station, turn: impl Fn(usize) -> u64, courier: &Courier)
     collectors.iter().enumerate().all(|(depth, collector)| {
         let crowd = collector.and_then(|index| courier.run.stations[index as usize].crowd.as_ref());
         let is_new = station.plan.kind == Kind::Stamp && depth + 1 == collectors.len();
-        crowd.is_none_or(|crowd| {
-            !crowd.is_crowded() || !is_new && keepers::is_due(crowd, turn(depth))
+        crowd.is_none_or(|crowd| match is_new {
+            true => !crowd.is_crowded(),
+            false => crowd.is_calm() || crowd.awaits(turn(depth), courier.run.rank()),
         })
     })
 }

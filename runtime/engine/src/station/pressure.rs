@@ -3,10 +3,12 @@
 //! The stages of a star share their stations, so a full station still admits records for a deeper
 //! stage than any that it has. The deepest records can therefore always move.
 
+use std::collections::BTreeMap;
+use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
-use crate::keepers::BUCKETS;
+use crate::keepers::{BUCKETS, ahead_of, bucket_of, rank_of};
 
 /// What the stations before this one can see of it. The values may be stale: whoever is turned away
 /// subscribes, and the station itself then decides.
@@ -14,7 +16,8 @@ pub struct Gauge {
     load: AtomicUsize,
     bound: AtomicUsize,
     deepest: AtomicU64,
-    /// Likewise, of what other ranks have yet to find room for.
+    /// The part of the load that other ranks have yet to find room for, and its deepest stage.
+    abroad: AtomicUsize,
     deepest_abroad: AtomicU64,
 }
 
@@ -24,6 +27,7 @@ impl Gauge {
             load: AtomicUsize::new(0),
             bound: AtomicUsize::new(bound),
             deepest: AtomicU64::new(0),
+            abroad: AtomicUsize::new(0),
             deepest_abroad: AtomicU64::new(0),
         }
     }
@@ -48,12 +52,24 @@ impl Gauge {
         rank > self.deepest.load(Relaxed).max(self.deepest_abroad.load(Relaxed))
     }
 
-    pub fn raise_deepest_abroad(&self, rank: u64) {
+    /// Whether there is room for records from another rank. What this one has sent does not count, or
+    /// two ranks could each wait for the other.
+    pub fn has_room_here(&self, rank: u64) -> bool {
+        self.load().saturating_sub(self.abroad.load(Relaxed)) <= self.bound.load(Relaxed)
+            || rank > self.deepest.load(Relaxed)
+    }
+
+    /// Adds the load of records that go to another rank.
+    pub fn lend(&self, load: usize, rank: u64) {
+        self.add(load);
+        self.abroad.fetch_add(load, Relaxed);
         self.deepest_abroad.fetch_max(rank, Relaxed);
     }
 
-    pub fn set_deepest_abroad(&self, rank: u64) {
-        self.deepest_abroad.store(rank, Relaxed);
+    pub fn take_back(&self, load: usize, deepest_left: u64) {
+        self.deepest_abroad.store(deepest_left, Relaxed);
+        self.abroad.fetch_sub(load, Relaxed);
+        self.remove(load);
     }
 
     pub fn set_deepest(&self, rank: u64) {
@@ -132,6 +148,9 @@ pub struct Crowd {
     normal: usize,
     /// The turn that each bucket waits for.
     heads: Box<[AtomicU64]>,
+    /// The same for this collector on each other rank where it is crowded, and whether there is any.
+    abroad: Mutex<BTreeMap<u32, Vec<u64>>>,
+    is_crowded_abroad: AtomicBool,
 }
 
 impl Crowd {
@@ -139,11 +158,39 @@ impl Crowd {
     pub fn new(members: Vec<u32>, around_feedback: bool) -> Crowd {
         let normal = if around_feedback { usize::MAX } else { CROWD_BYTES };
         let heads = (0..BUCKETS).map(|_| AtomicU64::new(0)).collect();
-        Crowd { members, held: AtomicUsize::new(0), limit: AtomicUsize::new(normal), normal, heads }
+        let (limit, (held, abroad, is_crowded_abroad)) = (normal.into(), Default::default());
+        Crowd { members, held, limit, normal, heads, abroad, is_crowded_abroad }
     }
 
     pub fn is_crowded(&self) -> bool {
         self.held.load(Relaxed) > self.limit.load(Relaxed)
+    }
+
+    pub fn is_calm(&self) -> bool {
+        !self.is_crowded() && !self.is_crowded_abroad.load(Relaxed)
+    }
+
+    /// False if the collector that gets this turn is crowded, and would only hold its records.
+    pub fn awaits(&self, turn: u64, own_rank: u32) -> bool {
+        let head = match rank_of(turn) {
+            rank if rank == own_rank => {
+                self.is_crowded().then(|| self.heads[bucket_of(turn)].load(Relaxed))
+            }
+            rank => self.abroad.lock().unwrap().get(&rank).map(|heads| heads[bucket_of(turn)]),
+        };
+        head.is_none_or(|head| ahead_of(head, turn) <= 0)
+    }
+
+    pub fn heads_if_crowded(&self) -> Vec<u64> {
+        let heads = if self.is_crowded() { &*self.heads } else { &[] };
+        heads.iter().map(|head| head.load(Relaxed)).collect()
+    }
+
+    /// Takes what [`Crowd::heads_if_crowded`] gave on another rank.
+    pub fn set_heads_abroad(&self, rank: u32, heads: Vec<u64>) {
+        let mut abroad = self.abroad.lock().unwrap();
+        _ = if heads.is_empty() { abroad.remove(&rank) } else { abroad.insert(rank, heads) };
+        self.is_crowded_abroad.store(!abroad.is_empty(), Relaxed);
     }
 
     pub fn head(&self, bucket: usize) -> &AtomicU64 {
