@@ -32,6 +32,11 @@ impl Setup {
             u8::from(dump)
         )
     }
+
+    /// The input of `ranks.snet`.
+    pub fn record_for_ranks(&self, ranks: u32) -> String {
+        self.record().replace('}', &format!(", <ranks={ranks}>}}"))
+    }
 }
 
 pub struct Plasma {
@@ -41,11 +46,15 @@ pub struct Plasma {
 
 impl Plasma {
     pub fn build(target: Target, flags: &[&str]) -> Plasma {
+        Plasma::build_from("plasma.snet", target, flags)
+    }
+
+    pub fn build_from(network: &str, target: Target, flags: &[&str]) -> Plasma {
         let (example, folder) = (crate::example("plasma"), scratch());
         let mut cc = c_compiler();
         cc.arg(example.join("sequential.c")).args(["-lm", "-o"]);
         succeed(cc.arg(folder.path().join("sequential")));
-        let sources = ["plasma.snet", "boxes.c", "balancer.c"].map(|name| example.join(name));
+        let sources = [network, "boxes.c", "balancer.c"].map(|name| example.join(name));
         let flags = [&["--dialect=classic"], flags].concat();
         Plasma { network: Project::of_files(sources).build(target, &flags), folder }
     }

@@ -1,6 +1,7 @@
 //! Random networks, on which the interpreter, `-O0` and the default build must agree.
 
 mod classic;
+pub mod cluster;
 mod generate;
 mod oracle;
 mod runner;

@@ -22,4 +22,4 @@ macro_rules! on_both_targets {
 mod boxes;
 mod jobs;
 mod pages;
-mod plasma;
+pub mod plasma;

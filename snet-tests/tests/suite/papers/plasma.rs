@@ -6,7 +6,7 @@ use snet_tests::harness::{Job, Target};
 use snet_tests::plasma::{Plasma, Results, Setup};
 
 /// So crowded that windows open, move and close within these steps.
-const CROWDED: Setup = Setup {
+pub const CROWDED: Setup = Setup {
     particles: 1000,
     nodes: 64,
     cells: 8,

@@ -4,7 +4,7 @@
 mod causal_exits;
 mod concurrency;
 mod faults;
-mod idle;
+pub mod idle;
 mod meaning;
 mod memory;
 mod state;
