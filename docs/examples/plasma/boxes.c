@@ -57,15 +57,19 @@ static long long pairs_before(layer_t layer, int node)
     return (2 * layer.pairs * (node - layer.start) + layer.width - 1) / (2 * layer.width);
 }
 
-/* Moves every particle, and takes out those that leave the cell. Without `kick`, it disturbs them. */
-static inline field_t move_all(const domain_t *cell, swarm_t *xv, const double *kick)
+enum motion { DISTURB, PUSH };
+
+/* Moves every particle, and takes out those that leave the cell. Each caller gets its own loop. */
+__attribute__((always_inline))
+static inline field_t move_all(const domain_t *cell, swarm_t *xv, enum motion how, const double *kick)
 {
     const int first = cell->first;
     const double low = first, high = first + cell->width;
     particle_t *end = xv->at + xv->count, *kept = end;
     for (particle_t *next = end; next != xv->at;) {
         next--;
-        particle_t moved = kick ? advance(*next, kick, first) : disturb(&cell->setup.plasma, *next);
+        particle_t moved =
+            how == PUSH ? advance(*next, kick, first) : disturb(&cell->setup.plasma, *next);
         if (moved.x >= low && moved.x < high) {
             *next = moved;
         } else {
@@ -99,7 +103,7 @@ void *load(void *hnd, int p, field_t setup)
     }
     assign(own->at, own->count, 1, cell->ions, first);
     C4SNetFree(setup);
-    C4SNetOut(hnd, 1, p, LD, xv, move_all(cell, own, NULL));
+    C4SNetOut(hnd, 1, p, LD, xv, move_all(cell, own, DISTURB, NULL));
     return hnd;
 }
 
@@ -160,7 +164,7 @@ void *solve(void *hnd, field_t LD, int flux, field_t rho, field_t Left, field_t 
 
 void *push(void *hnd, field_t LD, field_t xv, field_t field)
 {
-    field_t strays = move_all(domain(LD), swarm(xv), doubles(field));
+    field_t strays = move_all(domain(LD), swarm(xv), PUSH, doubles(field));
     C4SNetFree(field);
     C4SNetOut(hnd, 1, LD, xv, strays);
     return hnd;
