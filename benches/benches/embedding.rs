@@ -23,22 +23,24 @@ struct Arguments {
 fn main() {
     let Arguments { rounds, workers } = Arguments::parse();
     let (folder, sources) = (scratch(), snet_tests::path("../benches/embedding"));
-    let [net, host] = ["relay.o", "host"].map(|name| folder.path().join(name));
-    snetc().arg("-c").arg(sources.join("relay.snet")).arg("-o").arg(&net).run("").succeeded();
+    let (host, mut cc) = (folder.path().join("host"), c_compiler());
+    for net in ["relay", "carry"] {
+        let (source, object) = (sources.join(format!("{net}.snet")), folder.path().join(net));
+        snetc().arg("-c").arg(source).arg("-o").arg(&object).run("").succeeded();
+        cc.arg(object);
+    }
     let flags = snetc().args(["config", "--cflags", "--libs"]).run("").succeeded().stdout;
-    let mut cc = c_compiler();
-    succeed(
-        cc.arg(sources.join("host.c")).arg(net).args(flags.split_whitespace()).arg("-o").arg(&host),
-    );
+    succeed(cc.arg(sources.join("host.c")).args(flags.split_whitespace()).arg("-o").arg(&host));
 
     let job = |style, fields| {
         Job::new(&host).arg(style).args([fields, RECORDS, workers].map(|it| it.to_string()))
     };
-    let mut jobs = STYLES.map(|(style, _)| [job(style, 0), job(style, 1)]).concat();
+    let mut jobs = STYLES.map(|(style, _)| [0, 1, 2].map(|field| job(style, field))).concat();
     let series = interleave(&mut jobs, rounds.repeats, |job| job.measure("").1);
-    print_heading(&["Million records a second", "One tag", "A tag and a field"]);
-    for ((_, style), pair) in STYLES.iter().zip(series.chunks(2)) {
-        let [tag, both] = [0, 1].map(|at| pair[at].rate(f64::from(RECORDS) / 1e6));
-        println!("| {style} | {tag:.1} | {both:.1} |");
+    print_heading(&["Million records a second", "A tag", "And a field", "And an unnamed field"]);
+    for ((_, style), row) in STYLES.iter().zip(series.chunks(3)) {
+        let rates =
+            row.iter().map(|series| format!("{:.1}", series.rate(f64::from(RECORDS) / 1e6)));
+        println!("| {style} | {} |", Vec::from_iter(rates).join(" | "));
     }
 }

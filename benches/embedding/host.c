@@ -1,4 +1,5 @@
-/* host STYLE FIELDS RECORDS WORKERS: pushes records through one box, and checks each result. */
+/* host STYLE FIELD RECORDS WORKERS: pushes records through one box, and checks each result.
+   FIELD is 0 for none, 1 for one that the box takes, 2 for one that the network never names. */
 #include <assert.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -6,11 +7,17 @@
 
 #include <snet.h>
 
-extern const snet_net_t snet_net_relay;
+extern const snet_net_t snet_net_relay, snet_net_carry;
 
 void *next(void *hnd, int n)
 {
     C4SNetOut(hnd, 1, n + 1);
+    return hnd;
+}
+
+void *next_with(void *hnd, c4snet_data_t *v, int n)
+{
+    C4SNetOut(hnd, 1, v, n + 1);
     return hnd;
 }
 
@@ -49,7 +56,7 @@ int main(int argc, char **argv)
     polls = !strcmp(argv[1], "polling");
     has_field = atoi(argv[2]);
     records = atoi(argv[3]);
-    run = snet_start(&snet_net_relay, atoi(argv[4]));
+    run = snet_start(has_field == 1 ? &snet_net_carry : &snet_net_relay, atoi(argv[4]));
 
     pthread_t pusher;
     if (threaded) pthread_create(&pusher, NULL, push_all, NULL);

@@ -10,6 +10,8 @@ const CODE_WIDTH: usize = 40;
 const TYPE_WIDTH: usize = 26;
 const MAX_CODE_LINES: usize = 14;
 const MAX_TYPE_LINES: usize = 7;
+/// More than fit in the lines of a stream.
+const MAX_TYPE_LABELS: usize = 100;
 /// Fused filters share values, so an expression written out can be exponentially long.
 const MAX_EXPRESSION: usize = 120;
 
@@ -92,6 +94,9 @@ impl Speller<'_> {
     /// A `?` marks a label that only some of the records have.
     pub fn variants(self, shape: &Shape) -> Vec<String> {
         let variant = |cube: &Cube| {
+            if cube.may.len() > MAX_TYPE_LABELS {
+                return format!("{{up to {} labels}}", cube.may.len());
+            }
             let label =
                 |label| self.label(label) + if cube.must.contains(label) { "" } else { "?" };
             format!(

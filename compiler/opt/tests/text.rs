@@ -70,7 +70,8 @@ fn endless_nesting_is_an_error() {
 fn mutated_text_gives_a_position_or_valid_ir() {
     let (mut accepted, mut refused) = (0, 0);
     let samples = SAMPLES.map(read);
-    for seed in 0..6000 {
+    let count = std::env::var("SNET_MUTATIONS").map_or(6000, |count| count.parse().unwrap());
+    for seed in 0..count {
         let mut rng = fastrand::Rng::with_seed(seed);
         let original = &samples[rng.usize(..samples.len())];
         let mut pieces: Vec<_> = original.split_inclusive(|c: char| !c.is_alphanumeric()).collect();
@@ -91,7 +92,9 @@ fn mutated_text_gives_a_position_or_valid_ir() {
                 accepted += 1;
                 assert_eq!(reprint(&printed).as_ref(), Ok(&printed), "seed {seed}");
                 if let Ok(mut module) = snet_net::parse(&text) {
+                    assert_eq!(snet_flow::verify(&snet_flow::lower(&module)), Ok(()), "{text}");
                     optimise(&mut module, Target::Native);
+                    assert_eq!(snet_net::verify(&module), Ok(()), "{text}");
                 }
             }
             Err(error) => {

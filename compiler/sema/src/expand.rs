@@ -15,6 +15,8 @@ use crate::signature::intern;
 
 /// Of components, labels and operations together.
 const MAX_SIZE: usize = 500_000;
+/// Each may become a function, which costs more than an operation.
+const MAX_COMPONENTS: usize = 50_000;
 const MAX_DEPTH: usize = 2048;
 
 pub struct Expander<'a> {
@@ -125,14 +127,25 @@ impl Expander<'_> {
         self.nodes.push(Node { kind, span, spontaneous, observers: Vec::new() })
     }
 
+    /// What the network has become, and the limit that it passed.
+    fn excess(&self) -> Option<(&'static str, String)> {
+        if self.nodes.len() > MAX_COMPONENTS {
+            Some(("large", format!("{MAX_COMPONENTS} components and combinators")))
+        } else if self.size > MAX_SIZE {
+            Some(("large", format!("{MAX_SIZE} components, labels and operations")))
+        } else if self.depth > MAX_DEPTH {
+            Some(("deep", format!("{MAX_DEPTH} levels of nets and combinators")))
+        } else {
+            None
+        }
+    }
+
     fn topology(&mut self, topology: &Topology) -> Option<NodeId> {
         self.size += 1;
-        if !self.over_limit && (self.size > MAX_SIZE || self.depth > MAX_DEPTH) {
+        if !self.over_limit
+            && let Some((message, note)) = self.excess()
+        {
             self.over_limit = true;
-            let (message, note) = match self.size > MAX_SIZE {
-                true => ("large", format!("{MAX_SIZE} components, labels and operations")),
-                false => ("deep", format!("{MAX_DEPTH} levels of nets and combinators")),
-            };
             let error = Diagnostic::error(Code::Limit, format!("the network is too {message}"))
                 .at(self.program.defs[self.open[0]].name.span, "")
                 .note(format!("each use of a net is a copy, and the limit is {note}"))

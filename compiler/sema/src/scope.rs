@@ -13,6 +13,9 @@ use crate::metadata::{Keys, Metadata};
 use crate::signature::{Mapping, Signature, intern_record};
 use crate::{Options, log, order};
 
+/// In all types and signatures, once their names are replaced.
+const MAX_WRITTEN_VARIANTS: usize = 250_000;
+
 /// Definitions are numbered in the order of their ends, and each sees only lower numbers. In the
 /// classic dialect it also sees all that stand at file level.
 pub type DefId = usize;
@@ -59,6 +62,7 @@ pub struct Program {
     /// Of the boxes whose metadata names none.
     pub interface: Interface,
     pub logs: Vec<log::Request>,
+    written_variants: usize,
     scopes: Vec<Scope>,
     preprocessor: Preprocessor,
     /// What each file starts with.
@@ -224,22 +228,44 @@ impl Program {
         std::iter::successors(Some(&self.scopes[scope]), |s| s.parent.map(|p| &self.scopes[p]))
     }
 
+    /// Counts variants that are about to be copied. False, with an error, if they are too many.
+    fn affords(&mut self, variants: usize, span: Span) -> bool {
+        let afforded = self.written_variants <= MAX_WRITTEN_VARIANTS;
+        self.written_variants = self.written_variants.saturating_add(variants);
+        let affords = self.written_variants <= MAX_WRITTEN_VARIANTS;
+        if afforded && !affords {
+            let error = Diagnostic::error(Code::Limit, "the types are too large")
+                .at(span, format!("more than {MAX_WRITTEN_VARIANTS} variants up to here"))
+                .note("each use of a name is a copy, and each input has a copy of its outputs")
+                .help("write `...` for outputs, and leave out the signatures of inner nets");
+            self.diagnostics.push(error);
+        }
+        affords
+    }
+
     /// The items of a list with its aliases replaced, each once.
     fn flatten<W, T: Clone + Ord>(
         &mut self,
         list: &[Named<W>],
         scope: ScopeId,
         (kind, aliases): (&'static str, fn(&Scope) -> &Aliases<T>),
+        variants: fn(&T) -> usize,
         literal: impl Fn(&mut Self, &W) -> Vec<T>,
     ) -> Vec<T> {
         let (mut items, mut seen) = (Vec::new(), BTreeSet::new());
         for item in list {
             let found = match item {
+                _ if self.written_variants > MAX_WRITTEN_VARIANTS => break,
                 Named::Literal(written) => literal(self, written),
                 Named::Name(name) => {
                     let alias = self.chain(scope).find_map(|s| aliases(s).get(&name.text));
                     let alias = alias.cloned();
                     self.alias_uses.extend(alias.iter().map(|alias| (kind, name.span, alias.1)));
+                    if let Some((items, _)) = &alias
+                        && !self.affords(items.iter().map(variants).sum(), name.span)
+                    {
+                        break;
+                    }
                     alias.map(|alias| alias.0).unwrap_or_else(|| {
                         let message = format!("no {kind} `{}` is defined before this", name.text);
                         let help = format!("put `{kind} {} = ...;` above its use", name.text);
@@ -255,18 +281,26 @@ impl Program {
     }
 
     fn variants(&mut self, list: &[Named<ast::Record>], scope: ScopeId) -> Vec<LabelSet> {
-        self.flatten(list, scope, ("type", |s| &s.types), |program, record| {
-            vec![intern_record(record, &mut program.labels)]
-        })
+        self.flatten(
+            list,
+            scope,
+            ("type", |s| &s.types),
+            |_| 1,
+            |program, record| vec![intern_record(record, &mut program.labels)],
+        )
     }
 
     fn mappings(&mut self, list: &[Named<ast::Mapping>], scope: ScopeId) -> Vec<Mapping> {
-        self.flatten(list, scope, ("typesig", |s| &s.signatures), |program, written| {
+        let variants = |mapping: &Mapping| 1 + mapping.outputs.as_ref().map_or(0, Vec::len);
+        self.flatten(list, scope, ("typesig", |s| &s.signatures), variants, |program, written| {
             let inputs = match &written.inputs[..] {
                 [] => vec![None],
                 inputs => program.variants(inputs, scope).into_iter().map(Some).collect(),
             };
             let outputs = written.outputs.as_ref().map(|list| program.variants(list, scope));
+            if !program.affords(inputs.len() * outputs.as_ref().map_or(1, Vec::len), written.span) {
+                return Vec::new();
+            }
             let mapping = |input| Mapping { input, outputs: outputs.clone(), span: written.span };
             inputs.into_iter().map(mapping).collect()
         })

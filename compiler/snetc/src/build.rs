@@ -90,10 +90,7 @@ impl<'a> Build<'a> {
     }
 
     fn protect(&self, output: &Path) -> Result<()> {
-        let named = self.args.files.iter().chain(&self.args.source.metadata).map(PathBuf::as_path);
-        let included: std::collections::BTreeSet<_> =
-            self.module().sites.values().map(|site| Path::new(&site.file)).collect();
-        output::protect(output, named.chain(included))
+        output::protect(output, self.args.files.iter().chain(&self.network.files))
     }
 
     /// The boxes come first, because a box with state forbids some rewrites.

@@ -56,16 +56,26 @@ impl Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Build a network in a temporary folder and run it
+    #[command(after_help = "Example:\n  snetc run primes.snet boxes.c -- -i in.txt -w 4")]
     Run(RunArgs),
     /// Report a network's mistakes, and print its signature
+    #[command(after_help = "Example:\n  snetc check primes.snet")]
     Check(CheckArgs),
     /// Run passes on the text of the `net` or `flow` dialect
+    #[command(
+        after_help = "Example:\n  snetc primes.snet -O0 --emit net | snetc opt - --pass default"
+    )]
     Opt(OptArgs),
     /// Run a program on the MicroGrid simulator
+    #[command(after_help = "Example:\n  snetc sim primes --cores 16 --stats stats.json -i in.txt")]
     Sim(SimArgs),
     /// Build a network and time it on one input
+    #[command(after_help = "Example:\n  snetc bench primes.snet boxes.c -i in.txt -w 1,2")]
     Bench(BenchArgs),
     /// Unpack the headers, the runtime and snet.mkf, and say where they are
+    #[command(
+        after_help = "Example:\n  cc main.c boxes.c primes.o $(snetc config --cflags --libs)"
+    )]
     Config(ConfigArgs),
     #[command(flatten)]
     Tool(crate::tools::Tool),

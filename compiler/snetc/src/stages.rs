@@ -1,6 +1,6 @@
 //! The compiler's stages, from source text to the `flow` dialect.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use snet_flow::Flow;
 use snet_net::Module;
@@ -28,6 +28,8 @@ pub struct Network {
     pub signature: String,
     /// C source of the boxes that have their bodies in the network's file.
     pub inline_boxes: Option<String>,
+    /// Every file that the front end read.
+    pub files: Vec<PathBuf>,
 }
 
 pub fn check(args: &CheckArgs) -> Result<()> {
@@ -64,7 +66,8 @@ pub fn analyse(file: &Path, args: &SourceArgs) -> Result<Network> {
     let module = analysis.module.ok_or(Error::Reported)?;
     verify_net(&module)?;
     let signature = analysis.signature.unwrap_or_default();
-    Ok(Network { module, signature, inline_boxes: analysis.inline_boxes })
+    let files = analysis.sources.paths().map(Path::to_owned).collect();
+    Ok(Network { module, signature, inline_boxes: analysis.inline_boxes, files })
 }
 
 pub fn optimise(module: &mut Module, args: &BuildArgs) -> Result<()> {

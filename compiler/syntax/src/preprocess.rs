@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use crate::lexer::{Token, tokens};
+use crate::source::{read_source, too_long};
 use crate::{Code, Diagnostic, Diagnostics, Severity, Sources, Span};
 
 /// Stands for the `#` of a directive in inline C, which is meant for the C compiler. As `@` is no
@@ -71,6 +72,9 @@ impl Preprocessor {
             Diagnostic::error(Code::Preprocessor, message)
                 .help("install a C compiler, or name one in the variable CC")
         })?;
+        let output = output.ok_or_else(|| {
+            too_long(format_args!("{}, with its macros and included files,", path.display()))
+        })?;
         let complaints = String::from_utf8_lossy(&output.stderr);
         let mut reports: Vec<_> =
             complaints.lines().filter_map(|line| complaint(line, &path, sources)).collect();
@@ -88,9 +92,13 @@ impl Preprocessor {
     }
 
     /// Runs in the file's folder, because that is where `#include` looks first for piped text.
-    fn run(&self, path: &Path, text: &str) -> std::io::Result<Output> {
+    /// `None` if the result is too long.
+    fn run(&self, path: &Path, text: &str) -> std::io::Result<Option<Output>> {
         let compiler = std::env::var("CC").unwrap_or_default();
-        let mut words = compiler.split_whitespace();
+        let is_one_path = compiler.starts_with('/') && Path::new(&compiler).is_file();
+        let mut words = compiler
+            .split(|c: char| c.is_whitespace() && !is_one_path)
+            .filter(|word| !word.is_empty());
         let program = words.next().unwrap_or("cc");
         let mut command = Command::new(match program.contains('/') {
             true => std::path::absolute(program)?,
@@ -105,10 +113,15 @@ impl Preprocessor {
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let mut input = child.stdin.take().expect("the input is piped");
+        let expansion = child.stdout.take().expect("the output is piped");
         std::thread::scope(|scope| {
             // A preprocessor that stops reading says why through its status.
             scope.spawn(move || input.write_all(text.as_bytes()).ok());
-            child.wait_with_output()
+            // Closing the pipe ends a preprocessor that has more to write.
+            let ended = scope.spawn(|| child.wait_with_output());
+            let stdout = read_source(expansion)?;
+            let output = ended.join().expect("waiting does not panic")?;
+            Ok(stdout.map(|stdout| Output { stdout, ..output }))
         })
     }
 }

@@ -1,8 +1,24 @@
 //! The text of source files, and positions in it.
 
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use crate::{Code, Diagnostic};
+
+/// Of a file, before and after the preprocessor.
+const MAX_SOURCE_BYTES: usize = 8 << 20;
+
+/// Reads to the end. `None` if the text is longer than a source may be.
+pub(crate) fn read_source(source: impl Read) -> io::Result<Option<Vec<u8>>> {
+    let mut bytes = Vec::new();
+    source.take(MAX_SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    Ok((bytes.len() <= MAX_SOURCE_BYTES).then_some(bytes))
+}
+
+pub(crate) fn too_long(what: impl std::fmt::Display) -> Diagnostic {
+    let message = format!("{what} is longer than the limit of {} MiB", MAX_SOURCE_BYTES >> 20);
+    Diagnostic::error(Code::Limit, message).help("define a repeated part once, as a net")
+}
 
 /// A range of bytes. The files of one [`Sources`] lie end to end, so a span also tells its file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -71,7 +87,9 @@ impl Sources {
         let unreadable = |why: &dyn std::fmt::Display| {
             Diagnostic::error(Code::File, format!("cannot read {}: {why}", path.display()))
         };
-        let bytes = std::fs::read(path).map_err(|e| unreadable(&e).help("check the path"))?;
+        let bytes = std::fs::File::open(path).and_then(read_source);
+        let bytes = bytes.map_err(|e| unreadable(&e).help("check the path"))?;
+        let bytes = bytes.ok_or_else(|| too_long(path.display()))?;
         if bytes.contains(&0) {
             return Err(unreadable(&"it has NUL bytes, as UTF-16 and binary files do")
                 .help("save the source as UTF-8"));
@@ -87,6 +105,10 @@ impl Sources {
         let base = self.files.last().map_or(0, |last| last.base + last.text.len() + 1);
         self.files.push(File { path: path.to_owned(), text, base, line_starts });
         self.files.len() - 1
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(|file| file.path.as_path())
     }
 
     pub(crate) fn file_of(&self, span: Span) -> &File {

@@ -2,6 +2,8 @@
 
 use std::slice::ChunksExact;
 
+use rustc_hash::FxHashMap;
+
 /// The size of a full batch: 32 KB, which stays in a core's own caches.
 pub const BUFFER_WORDS: usize = 4096;
 
@@ -124,15 +126,12 @@ impl Batch {
 
     /// One batch for each class that occurs.
     pub fn partition(mut self, class: impl Fn(&[u64]) -> u32) -> Vec<(u32, Batch)> {
-        let mut order: Vec<_> = self.records().map(class).zip(0..).collect();
-        order.sort_unstable();
-        let groups = order.chunk_by(|a, b| a.0 == b.0).map(|group| {
-            let mut part = Batch::empty(self.width);
-            part.buffer.reserve_exact(group.len() * self.width);
-            group.iter().for_each(|&(_, index)| part.push(self.record(index)));
-            (group[0].0, part)
-        });
-        let parts: Vec<_> = groups.collect();
+        let mut parts = FxHashMap::default();
+        for record in self.records() {
+            parts.entry(class(record)).or_insert_with(|| Batch::empty(self.width)).push(record);
+        }
+        let mut parts = Vec::from_iter(parts);
+        parts.sort_unstable_by_key(|&(class, _)| class);
         parts.into_iter().map(|(class, part)| (class, self.share(part))).collect()
     }
 }

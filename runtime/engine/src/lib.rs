@@ -11,6 +11,7 @@ mod fault;
 mod inlet;
 mod job;
 mod keepers;
+mod meter;
 mod monitor;
 mod network;
 mod parcel;

@@ -10,7 +10,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use crate::job::{Desk, Pulse};
-use crate::run::Run;
+use crate::meter::Meter;
+use crate::run::{Run, Settings};
 use crate::sync::gate::Gate;
 use crate::sync::{heavy_fence, light_fence};
 
@@ -46,9 +47,9 @@ impl Monitor {
     }
 
     pub fn watch(&self, run: &Run) {
-        let mut watches = Vec::new();
+        let (mut watches, mut meter) = (Vec::new(), Meter::new());
         while !self.stopped.load(Relaxed) {
-            if tick(run, &mut watches) {
+            if tick(run, &mut watches, &mut meter) {
                 self.alarm.wait_for(TICK);
                 continue;
             }
@@ -64,12 +65,13 @@ impl Monitor {
 }
 
 /// Returns whether another tick is needed.
-fn tick(run: &Run, watches: &mut Vec<Watch>) -> bool {
+fn tick(run: &Run, watches: &mut Vec<Watch>, meter: &mut Meter) -> bool {
     let new = run.pool.new_desks(watches.len()).into_iter();
     watches.extend(new.map(|desk| Watch { desk, pulse: Pulse::default(), settled: true }));
-    let (mut restless, mut slow) = (false, Vec::new());
+    let (mut restless, mut slow, mut held_up) = (false, Vec::new(), 0);
     for watch in watches {
         let pulse = watch.desk.pulse();
+        held_up += usize::from(pulse == watch.pulse && pulse.in_box());
         if pulse != watch.pulse {
             (watch.pulse, watch.settled, restless) = (pulse, !pulse.in_box(), true);
         } else if !watch.settled {
@@ -84,6 +86,10 @@ fn tick(run: &Run, watches: &mut Vec<Watch>) -> bool {
     for watch in slow {
         watch.settled = watch.desk.try_seize(|work| work.hand_on_for_owner());
     }
+    // More workers than cores pay only if calls block, or are too slow to wait for.
+    let Settings { workers, cores, .. } = run.settings;
+    let is_saturated = workers > cores && restless && meter.is_saturated(cores);
+    run.pool.reserve_seats(if is_saturated { workers.saturating_sub(cores + held_up) } else { 0 });
     // A worker wakes no other for short tasks, which it expects to get to itself.
     if run.pool.has_tasks() {
         run.pool.call_up(run);

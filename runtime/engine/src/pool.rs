@@ -53,6 +53,8 @@ pub struct Pool {
     /// One more than there are workers: the last takes the tasks of other threads.
     seats: Box<[CachePadded<Seat>]>,
     vacant: ArrayQueue<usize>,
+    /// How many seats are to stay vacant, because the cores are busy without them.
+    reserved: AtomicU64,
     spares: SegQueue<SeatGate>,
     threads: Mutex<Threads>,
     thread_count: AtomicUsize,
@@ -66,6 +68,7 @@ impl Pool {
             roster: CachePadded::new(Roster::new(workers)),
             seats: (0..=workers).map(|_| CachePadded::default()).collect(),
             vacant,
+            reserved: AtomicU64::new(0),
             spares: SegQueue::new(),
             threads: Mutex::default(),
             thread_count: AtomicUsize::new(0),
@@ -106,7 +109,7 @@ impl Pool {
 
     /// Makes sure that someone will look at the queues, if a seat is free.
     pub fn call_up(&self, run: &Run) {
-        if !self.roster.call_up() {
+        if !self.roster.call_up(self.reserved.load(Relaxed)) {
             return;
         }
         let seat = self.vacant.pop().expect("a seat is queued before it counts as vacant");
@@ -115,6 +118,11 @@ impl Pool {
             // The threads that exist do the work.
             Err(_) => self.vacate(seat),
         }
+    }
+
+    /// For the monitor, which looks after the tasks that this leaves waiting.
+    pub fn reserve_seats(&self, count: usize) {
+        self.reserved.store(count as u64, Relaxed);
     }
 
     fn vacate(&self, seat: usize) {
@@ -185,18 +193,22 @@ impl Pool {
                 found => break found,
             }
         };
-        if task.is_some() {
-            self.roster.end_search();
-        } else {
-            self.spares.push(desk.gate.clone());
-            self.vacate(seat);
+        if task.is_none() {
+            self.leave(run, desk, seat);
+            return None;
         }
+        self.roster.end_search();
         if self.has_tasks() {
             self.call_up(run);
-        } else if task.is_none() {
-            run.check_for_stall();
         }
         task
+    }
+
+    /// A searcher gives up its seat.
+    fn leave(&self, run: &Run, desk: &Desk, seat: usize) {
+        self.spares.push(desk.gate.clone());
+        self.vacate(seat);
+        if self.has_tasks() { self.call_up(run) } else { run.check_for_stall() }
     }
 
     fn work(&self, run: &Run, desk: &Desk) {
@@ -218,6 +230,12 @@ impl Pool {
                 next = work.courier.finish_and_continue();
                 let seat = work.seat();
                 if work.clock > streak + STREAK {
+                    if self.roster.is_short_of(self.reserved.load(Relaxed)) {
+                        next.into_iter().for_each(|task| self.queue(None, task));
+                        self.roster.start_search();
+                        self.leave(run, desk, seat);
+                        break;
+                    }
                     streak = work.clock;
                     rotor += 1;
                     // Now and then this looks first at a queue whose worker may be in a slow box.

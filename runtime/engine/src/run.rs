@@ -26,6 +26,8 @@ pub const MAX_WORKERS: usize = 1024;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
     pub workers: usize,
+    /// Those that the process may use.
+    pub cores: usize,
     pub concurrency: Concurrency,
     pub stack_bytes: usize,
     pub traces: bool,
@@ -33,9 +35,10 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Settings {
+        let cores = thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_WORKERS));
         Settings {
-            workers: thread::available_parallelism()
-                .map_or(1, |cores| cores.get().min(MAX_WORKERS)),
+            workers: cores,
+            cores,
             concurrency: Concurrency::default(),
             stack_bytes: 64 << 20,
             traces: false,
@@ -46,13 +49,13 @@ impl Default for Settings {
 impl Settings {
     /// The load above which a station is full.
     pub fn bound(&self) -> usize {
-        (128 << 10) * self.workers.max(4)
+        (128 << 10) * self.workers.min(self.cores).max(4)
     }
 
     /// Sets a batch's load. However large its fields, a station has room for two records a worker.
     pub fn weigh(&self, batch: &mut Batch, field_bytes: usize) {
         batch.field_bytes = field_bytes;
-        let most = if self.workers >= 4 { 64 << 10 } else { (256 << 10) >> (self.workers / 2) };
+        let most = self.bound() / (2 * self.workers);
         batch.load = (batch.bytes() + 16 * batch.len()).min(most * batch.len());
     }
 }

@@ -69,7 +69,7 @@ fn a_task_is_seen_by_the_last_searcher_or_calls_up_another() {
     for finds_other_work in [false, true] {
         loom::model(move || {
             let shared = Arc::new((Roster::new(2), AtomicBool::new(false)));
-            assert!(shared.0.call_up());
+            assert!(shared.0.call_up(0));
             let own = shared.clone();
             let searcher = spawn(move || {
                 let (roster, has_task) = &*own;
@@ -78,10 +78,10 @@ fn a_task_is_seen_by_the_last_searcher_or_calls_up_another() {
                 } else {
                     roster.vacate()
                 }
-                has_task.load(Relaxed) && roster.call_up()
+                has_task.load(Relaxed) && roster.call_up(0)
             });
             shared.1.store(true, Relaxed);
-            let called = shared.0.call_up();
+            let called = shared.0.call_up(0);
             assert!(searcher.join().unwrap() != called, "one worker comes, and only one");
         });
     }

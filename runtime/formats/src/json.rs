@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use snet_data::{Data, Field, Shape, Type};
 
@@ -13,9 +14,37 @@ use crate::float::{self, Style};
 use crate::line::Labels;
 use crate::scanner::Scanner;
 use crate::value::{check_label, check_label_count};
-use crate::{Item, Value, ValueRef, literal};
+use crate::{Item, MAX_LABELS, Value, ValueRef, literal};
 
 type Object<'a> = BTreeMap<String, &'a RawValue>;
+
+/// Keeps one key more than a record may have, and skips the rest.
+struct Keys;
+
+impl<'a> Visitor<'a> for Keys {
+    type Value = Object<'a>;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Object<'a>, A::Error> {
+        let mut object = Object::new();
+        while let Some((key, value)) = map.next_entry()? {
+            object.insert(key, value);
+            if object.len() > MAX_LABELS {
+                while map.next_entry::<IgnoredAny, IgnoredAny>()?.is_some() {}
+                break;
+            }
+        }
+        Ok(object)
+    }
+}
+
+fn read_object(json: &[u8]) -> Result<Object<'_>, Cause> {
+    let mut json = serde_json::Deserializer::from_slice(json);
+    json.deserialize_map(Keys).and_then(|object| json.end().map(|()| object)).map_err(invalid)
+}
 
 fn invalid(error: serde_json::Error) -> Cause {
     // Its line is always 1, as it is shown one record at a time.
@@ -24,7 +53,7 @@ fn invalid(error: serde_json::Error) -> Cause {
 
 /// Parses a record, braces included.
 pub(crate) fn parse(record: &[u8]) -> Result<Labels<'_>, Cause> {
-    let object: Object = serde_json::from_slice(record).map_err(invalid)?;
+    let object = read_object(record)?;
     check_label_count(object.len())?;
     let label = |(key, json): (String, &RawValue)| {
         let tag = key.strip_prefix('<').and_then(|key| key.strip_suffix('>'));
@@ -49,7 +78,7 @@ fn read_field(json: &str) -> Result<Option<Field>, Cause> {
     if !json.starts_with('{') {
         return read_value(json, None).map(Some);
     }
-    let object: Object = serde_json::from_str(json).map_err(invalid)?;
+    let object = read_object(json.as_bytes())?;
     let (Some(ty), Some(value), 2) = (object.get("type"), object.get("value"), object.len()) else {
         return Err(cause!("an object must have the keys `type` and `value`, and no others"));
     };
@@ -57,7 +86,7 @@ fn read_field(json: &str) -> Result<Option<Field>, Cause> {
 }
 
 fn unquoted(json: &str) -> &[u8] {
-    json.trim_matches('"').as_bytes()
+    json.strip_prefix('"').and_then(|json| json.strip_suffix('"')).unwrap_or(json).as_bytes()
 }
 
 fn read_value(json: &str, given: Option<Type>) -> Result<Field, Cause> {
@@ -66,18 +95,16 @@ fn read_value(json: &str, given: Option<Type>) -> Result<Field, Cause> {
         let ty = given.unwrap_or(Type::Char);
         return Ok(Field::from_bytes(ty, Shape::Array(text.len()), text.as_bytes()));
     }
-    let (shape, elements) = if json.starts_with('[') {
-        let elements: Vec<&RawValue> = serde_json::from_str(json).map_err(invalid)?;
-        (Shape::Array(elements.len()), elements.into_iter().map(RawValue::get).collect())
-    } else {
-        (Shape::Scalar, vec![json])
-    };
+    // The text is valid JSON, and a piece that is not a whole element is no number either. A list
+    // of the elements would take eight times the text's memory.
+    let inside = json.strip_prefix('[').and_then(|json| json.strip_suffix(']')).map(str::trim);
+    let elements = inside.unwrap_or(json).split_terminator(',');
+    let shape = inside.map_or(Shape::Scalar, |_| Shape::Array(elements.clone().count()));
     // Only a stated type lets a number stand in a string.
     let word = if given.is_some() { unquoted } else { str::as_bytes };
-    let words: Vec<&[u8]> = elements.into_iter().map(word).collect();
-    let implied =
-        || words.iter().map(|word| literal::implied_type(word)).find(|&ty| ty != Type::Int);
-    literal::from_words(given.or_else(implied).unwrap_or(Type::Int), shape, &words)
+    let words = elements.map(str::trim_ascii).map(word);
+    let implied = || words.clone().map(literal::implied_type).find(|&ty| ty != Type::Int);
+    literal::from_words(given.or_else(implied).unwrap_or(Type::Int), shape, words)
 }
 
 fn write_string(out: &mut Vec<u8>, text: &str) {

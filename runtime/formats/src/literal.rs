@@ -180,8 +180,12 @@ pub(crate) fn implied_type(word: &[u8]) -> Type {
 }
 
 /// A field of these numbers, each of which must be a number and nothing more.
-pub(crate) fn from_words(ty: Type, shape: Shape, words: &[&[u8]]) -> Result<Field, Cause> {
-    check_size(ty, words.len())?;
+pub(crate) fn from_words<'a>(
+    ty: Type,
+    shape: Shape,
+    words: impl Iterator<Item = &'a [u8]>,
+) -> Result<Field, Cause> {
+    check_size(ty, shape.count())?;
     Field::try_new(ty, shape, |storage| {
         storage.chunks_mut(ty.size()).zip(words).try_for_each(|(element, word)| {
             let mut text = Scanner::new(word);

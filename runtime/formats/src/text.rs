@@ -64,7 +64,9 @@ fn read_field(text: &mut Scanner) -> Result<Option<Field>, Cause> {
         }
         _ => match text.word("a value")? {
             b"null" | b"NULL" => return Ok(None),
-            word => literal::from_words(literal::implied_type(word), Shape::Scalar, &[word])?,
+            word => {
+                literal::from_words(literal::implied_type(word), Shape::Scalar, [word].into_iter())?
+            }
         },
     };
     Ok(Some(field))

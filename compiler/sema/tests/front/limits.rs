@@ -58,6 +58,65 @@ fn size_and_depth() {
 }
 
 #[test]
+fn the_number_of_components() {
+    let chain = |count| top(&many(count, "[]", ".."));
+    assert_eq!(signature(&analyse(&chain(50_000))), "{} -> {}");
+    only(&chain(50_002), "error[limit] the network is too large");
+}
+
+#[test]
+fn the_size_of_one_component() {
+    let record = |count| top(&format!("[{{{}}} -> {{}}]", many(count, "a$", ",")));
+    assert!(signature(&analyse(&record(2048))).contains("a2048"));
+    only(&record(2049), "error[limit] the record has too many labels");
+
+    let divisions = |count| top(&format!("[{{<n>}} -> {}]", many(count, "{<n=$/n>}", ";")));
+    assert_eq!(signature(&analyse(&divisions(2048))), "{<n>} -> {<n>}");
+    let variants = |count| many(count, "(a$)", "|");
+    for source in [
+        divisions(2049),
+        top(&format!("[{{}} -> {}]", many(30_000, "{}", ";"))),
+        top(&format!("[] * {}", many(30_000, "{}", ","))),
+        format!("box f(() -> {});", many(30_000, "()", "|")),
+        format!("box f({} -> {});", variants(8000), variants(8000)),
+    ] {
+        only(&source, "error[limit] the component is too large");
+    }
+}
+
+#[test]
+fn names_and_labels() {
+    let named = |length| top(&format!("[{{}} -> {{<{}>}}]", "n".repeat(length)));
+    assert_eq!(signature(&analyse(&named(1024))).len(), 1034);
+    only(&named(1025), "error[limit] the name is too long");
+    let labels = |count| format!("type t = {}; {}", many(count, "{a$}", "|"), top("[]"));
+    assert_eq!(signature(&analyse(&labels(16_384))), "{} -> {}");
+    only(&labels(16_385), "error[limit] the file has too many labels");
+}
+
+#[test]
+fn types_that_multiply() {
+    let many_variants = format!("type t = {};", many(1000, "{a$}", "|"));
+    for uses in ["typesig s = t -> t;", &many(1000, "type u$ = t;", "\n")] {
+        only(
+            &format!("{many_variants} {uses} {}", top("[]")),
+            "error[limit] the types are too large",
+        );
+    }
+}
+
+#[test]
+fn the_length_of_a_file() {
+    only(&" ".repeat((8 << 20) + 1), "top.snet is longer than the limit of 8 MiB");
+    let doubling = (0..40).map(|i| format!("#define M{} M{i} M{i}\n", i + 1));
+    let source = format!("#define M0 {}\n{}M40", "x".repeat(1000), String::from_iter(doubling));
+    only(&source, "with its macros and included files, is longer than the limit of 8 MiB");
+
+    let found = summary(&analyse(&"box;".repeat(100_000)));
+    assert!(found.len() == 1001 && found[1000].ends_with("there are too many errors"));
+}
+
+#[test]
 fn too_many_variants() {
     let needed = many(40, "([{a$} -> {}] | [{b$} -> {}])", " .. ");
     only(

@@ -48,7 +48,8 @@ fn mutants_never_panic() {
     let folder = folder(&[]);
     let path = folder.path().join("top.snet");
     let (mut accepted, mut mistyped) = (0, 0);
-    for seed in 0..2000 {
+    let count = std::env::var("SNET_MUTATIONS").map_or(2000, |count| count.parse().unwrap());
+    for seed in 0..count {
         std::fs::write(&path, mutate(&mut fastrand::Rng::with_seed(seed))).unwrap();
         let analysis = analyse_file(&path, &Options::default());
         let found = summary(&analysis);

@@ -48,17 +48,16 @@ enum Format {
 
 pub fn command(args: &GraphArgs) -> Result<()> {
     let format = format(args)?;
-    if let Some(path) = &args.output {
-        let inputs = [&args.file].into_iter().chain(&args.profile).chain(&args.source.metadata);
-        output::protect(path, inputs)?;
-        output::protect_header(path, None)?;
-    }
     let options = stages::options(&args.source);
     let analysis = snet_sema::analyse(&args.file, &options);
     if analysis.module.is_none() || args.source.verbosity().shows_warnings() {
         report::say(analysis.render(report::colour()));
     }
     let mut module = analysis.module.ok_or(Error::Reported)?;
+    if let Some(path) = &args.output {
+        output::protect(path, analysis.sources.paths().chain(args.profile.as_deref()))?;
+        output::protect_header(path, None)?;
+    }
     let profile = args.profile.as_ref().map(|path| profile(path, &module)).transpose()?;
     let view = if args.optimised {
         snet_opt::optimise(&mut module, args.target.into());

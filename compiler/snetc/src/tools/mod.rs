@@ -13,8 +13,10 @@ use crate::stages;
 #[derive(Subcommand)]
 pub enum Tool {
     /// Draw a network, as SVG or for Graphviz
+    #[command(after_help = "Example:\n  snetc graph primes.snet -o primes.svg")]
     Graph(graph::GraphArgs),
     /// Lay out source files in place
+    #[command(after_help = "Example:\n  snetc fmt --check primes.snet")]
     Fmt(fmt::FmtArgs),
     /// Serve an editor over the Language Server Protocol
     Lsp(LspArgs),

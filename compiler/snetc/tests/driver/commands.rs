@@ -107,3 +107,20 @@ fn builds_are_reproducible() {
         "snetc double.snet boxes.c -o first; snetc double.snet boxes.c -o second; cmp first second",
     );
 }
+
+#[test]
+fn the_example_in_each_command_s_help_works() {
+    let project = Project::copy_of("docs/examples/first");
+    project.write("in.txt", "{<n=10>}\n");
+    project.write("main.c", "#include <snet.h>\nint main(void) { return 0; }\n");
+    project.quietly(
+        "cp primes.c boxes.c; snetc -c primes.snet
+         snetc --target microgrid primes.snet boxes.c -o primes",
+    );
+    for command in ["run", "check", "opt", "sim", "bench", "config", "graph", "fmt"] {
+        let help = project.quietly(&format!("snetc {command} --help"));
+        let example = help.split_once("Example:\n").expect(command).1;
+        assert_has(example, &[&format!("snetc {command} ")]);
+        project.ok(example);
+    }
+}

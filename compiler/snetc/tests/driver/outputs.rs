@@ -38,6 +38,16 @@ fn no_source_is_overwritten_under_any_name() {
 }
 
 #[test]
+fn no_included_file_is_overwritten() {
+    let net = "#include \"sizes.inc\"\nnet top connect [{} -> {<n=N>}];\n";
+    let project = Project::new(&[("top.snet", net), ("sizes.inc", "#define N 4\n")]);
+    for command in ["snetc", "snetc --emit net", "snetc graph --format dot"] {
+        project.fails(&format!("{command} top.snet -o sizes.inc"), 1, &["would overwrite"]);
+    }
+    assert_eq!(project.read("sizes.inc"), "#define N 4\n");
+}
+
+#[test]
 fn a_failed_build_keeps_the_old_program() {
     let project = Project::double();
     project.quietly("snetc double.snet boxes.c");

@@ -23,6 +23,10 @@ impl Parser<'_> {
 
     /// `(a) | (b) -> (c)` is two mappings.
     pub(super) fn box_mappings(&mut self) -> Parsed<Vec<BoxMapping>> {
+        self.component(Self::each_box_mapping)
+    }
+
+    fn each_box_mapping(&mut self) -> Parsed<Vec<BoxMapping>> {
         let mut mappings = Vec::new();
         loop {
             let inputs = match self.token {
@@ -33,7 +37,11 @@ impl Parser<'_> {
                 _ => return Err(self.expected("`(` or `->`", BOX_FORM)),
             };
             self.expect(Token::Arrow, "`->`", BOX_FORM)?;
+            let (start, before) = (self.span(), self.tally.tokens);
             let outputs = self.box_outputs()?;
+            // Each input gets a copy of the outputs.
+            self.tally.tokens += (inputs.len() - 1) * (self.tally.tokens - before);
+            self.check_tally(start)?;
             let mapping = |input| BoxMapping { input, outputs: outputs.clone() };
             mappings.extend(inputs.into_iter().map(mapping));
             if !(self.eat(Token::Comma) || self.classic && self.at_arguments()) {

@@ -72,6 +72,7 @@ impl Parser<'_> {
         let start = self.span();
         let mut left = self.operand()?;
         while let Some((op, level)) = self.operator().filter(|&(_, level)| level >= loosest) {
+            self.tally.divisions += usize::from(matches!(op, BinaryOp::Div | BinaryOp::Rem));
             let operator = self.bump();
             let kind = ExprKind::Binary(op, operator, Box::new([left, self.binary(level + 1)?]));
             left = Expr { kind, span: self.since(start) };

@@ -4,17 +4,16 @@ mod boxes;
 mod classic;
 mod defs;
 mod expr;
+mod limits;
 mod topology;
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use crate::ast::{Def, Label, LabelKind, Name, Record};
 use crate::lexer::{Token, is_unclosed, tokens};
 use crate::preprocess::Text;
 use crate::{Code, Diagnostic, Diagnostics, Dialect, Span};
-
-/// Of brackets, nets and postfix combinators together. Every later stage recurses as deeply.
-const MAX_NESTING: usize = 1024;
 
 /// The tree is only of use if no error was reported.
 pub(crate) fn parse(source: &Text, dialect: Dialect, diagnostics: &mut Diagnostics) -> Vec<Def> {
@@ -39,6 +38,8 @@ fn attempt(source: &Text, dialect: Dialect) -> (Vec<Def>, Errors) {
         previous: 0..0,
         depth: 0,
         operations: 0,
+        tally: limits::Tally::default(),
+        label_names: HashSet::new(),
         in_output: false,
         abandoned: false,
     };
@@ -62,6 +63,8 @@ struct Parser<'a> {
     depth: usize,
     /// In the expression at hand.
     operations: usize,
+    tally: limits::Tally,
+    label_names: HashSet<&'a str>,
     /// The expression at hand is the value of a tag.
     in_output: bool,
     /// The rest of the file is skipped, and whatever then seems to be missing is no news.
@@ -88,6 +91,7 @@ impl<'a> Parser<'a> {
             let error = Diagnostic::error(Code::Syntax, "expected `->`, found `→`");
             self.fail(error.at(span, "").help("write `->`"));
         }
+        self.tally.tokens += 1;
         self.previous = self.range.clone();
         self.seek(self.range.end);
         span
@@ -127,6 +131,7 @@ impl<'a> Parser<'a> {
     fn fail(&mut self, error: Diagnostic) -> Failed {
         if !self.abandoned {
             self.errors.push((self.range.start, error));
+            self.check_errors();
         }
         Failed
     }
@@ -184,25 +189,6 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    /// Goes one level deeper. The caller restores `depth`.
-    fn descend(&mut self) -> Parsed<()> {
-        self.depth += 1;
-        if self.depth <= MAX_NESTING {
-            return Ok(());
-        }
-        let error = Diagnostic::error(Code::Limit, "the source is nested too deeply")
-            .at(self.span(), format!("more than {MAX_NESTING} levels"))
-            .help("leave out needless brackets: chains of `..` and `|` may have any length");
-        Err(self.abandon(error))
-    }
-
-    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
-        let depth = self.depth;
-        let result = self.descend().and_then(|()| parse(self));
-        self.depth = depth;
-        result
-    }
-
     /// One or more items.
     fn separated<T>(
         &mut self,
@@ -233,6 +219,7 @@ impl<'a> Parser<'a> {
         self.expect(open, opening, help)?;
         let (mut items, mut more) = (Vec::new(), self.token != close);
         while more {
+            self.check_record(items.len())?;
             items.push(item(self)?);
             more = self.eat(Token::Comma)
                 || self.classic && matches!(self.token, Token::Name | Token::Less);
@@ -253,6 +240,7 @@ impl<'a> Parser<'a> {
             };
             return Err(self.expected(what, &help));
         }
+        self.check_name()?;
         if text.starts_with('_') || text.contains("__") {
             let error = Diagnostic::error(Code::Syntax, format!("`{text}` is not a valid name"));
             self.fail(error.at(self.span(), "").help("start with a letter, and do not use `__`"));
@@ -273,7 +261,9 @@ impl<'a> Parser<'a> {
         let start = self.span();
         let binding = kind == LabelKind::Tag && self.eat(Token::Hash);
         let kind = if binding { LabelKind::BindingTag } else { kind };
-        let name = self.name("a label")?.text;
+        let written = self.text();
+        let Name { text: name, span } = self.name("a label")?;
+        self.count_label(written, span)?;
         Ok(Label { name, kind, passes: false, span: self.since(start) })
     }
 

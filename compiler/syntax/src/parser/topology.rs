@@ -80,10 +80,14 @@ impl Parser<'_> {
             let (body, ordered) =
                 (Box::new(topology), self.keeps_order(matches!(operator, StarStar | BangBang)));
             let kind = match operator {
-                Star | StarStar => {
-                    TopologyKind::Star { body, exits: self.loop_patterns()?, ordered }
+                Star | StarStar => TopologyKind::Star {
+                    body,
+                    exits: self.component(Self::loop_patterns)?,
+                    ordered,
+                },
+                Backslash => {
+                    TopologyKind::Feedback { body, patterns: self.component(Self::loop_patterns)? }
                 }
-                Backslash => TopologyKind::Feedback { body, patterns: self.loop_patterns()? },
                 At => TopologyKind::Place { body, rank: self.rank()? },
                 _ => {
                     let placed = self.eat(At);
@@ -121,7 +125,7 @@ impl Parser<'_> {
     fn atom(&mut self) -> Parsed<Topology> {
         let start = self.span();
         let kind = match self.token {
-            _ if self.at_sync() => self.sync()?,
+            _ if self.at_sync() => self.component(Self::sync)?,
             _ if self.at_component_name() => {
                 TopologyKind::Name(self.component_name("a name")?.text)
             }
@@ -147,7 +151,7 @@ impl Parser<'_> {
         close: Token,
         parse: fn(&mut Self) -> Parsed<TopologyKind>,
     ) -> Parsed<TopologyKind> {
-        parse(self).or_else(|Failed| self.recover(close).map(|()| TopologyKind::Identity))
+        self.component(parse).or_else(|Failed| self.recover(close).map(|()| TopologyKind::Identity))
     }
 
     fn cell(&mut self) -> Parsed<TopologyKind> {

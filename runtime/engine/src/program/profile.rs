@@ -48,7 +48,7 @@ pub fn table(run: &Run, snapshots: &[Snapshot], elapsed: Duration) -> String {
         let counts = match row.occupancy {
             Some((peak, held)) => format!("{peak:>10} peak  {held:>10} left"),
             None if what.starts_with("box ") => format!("{records:>10} calls {emitted:>10} out "),
-            None => format!("{records:>10} records{:13}", ""),
+            None => format!("{records:>10} records{:14}", ""),
         };
         _ = writeln!(
             text,

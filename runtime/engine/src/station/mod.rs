@@ -29,6 +29,8 @@ use crate::sync::turnstile::Turnstile;
 
 /// How many replicas of a capped box can be told apart.
 const CAPPED_SHARDS: u32 = 1021;
+/// Sorting records among keepers costs about as much as one keeper does, so it takes many workers to pay.
+const WORKERS_PER_KEEPER: u32 = 8;
 
 pub enum Message {
     Records(LaneKey, Batch),
@@ -131,7 +133,7 @@ pub fn build(network: &Network, settings: &Settings, cluster: Option<&Cluster>) 
                 }
             }
             Kind::Stamp | Kind::Collect | Kind::Observe(_) => (Overlap::Kept, 1),
-            _ => (Overlap::Kept, (settings.workers as u32 / 4).max(1)),
+            _ => (Overlap::Kept, (settings.workers as u32 / WORKERS_PER_KEEPER).max(1)),
         };
         let shards = if plan.splits == 0 { 1 } else { shards };
         let keeper = |_| keepers::new(plan, &layout, crowd.as_ref());

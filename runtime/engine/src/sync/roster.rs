@@ -20,10 +20,11 @@ impl Roster {
         Roster { state: AtomicU64::new(seats as u64), seats: seats as u64 }
     }
 
-    /// If true, the caller must fill a vacant seat with a worker, who counts as searching.
-    pub fn call_up(&self) -> bool {
+    /// If true, the caller must fill a vacant seat with a worker, who counts as searching. `reserved`
+    /// seats stay vacant, so whoever lowers that number must call up afterwards.
+    pub fn call_up(&self, reserved: u64) -> bool {
         fence(SeqCst);
-        let fill = |state| (1..SEARCHER).contains(&state).then(|| state - 1 + SEARCHER);
+        let fill = |state| (reserved + 1..SEARCHER).contains(&state).then(|| state - 1 + SEARCHER);
         self.state.fetch_update(AcqRel, Acquire, fill).is_ok()
     }
 
@@ -42,6 +43,11 @@ impl Roster {
     pub fn vacate(&self) {
         self.state.fetch_sub(SEARCHER - 1, AcqRel);
         fence(SeqCst);
+    }
+
+    /// Whether fewer seats than this are vacant.
+    pub fn is_short_of(&self, reserved: u64) -> bool {
+        self.state.load(Acquire) % SEARCHER < reserved
     }
 
     pub fn all_vacant(&self) -> bool {

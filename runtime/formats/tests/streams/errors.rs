@@ -162,6 +162,9 @@ fn text_and_json() {
         (r#"{"f":1,}"#, "invalid JSON: trailing comma at column 8"),
         (r#"{"f":true}"#, "in `f`: `true` is not a number"),
         (r#"{"f":[[1]]}"#, "in `f`: `[1` is not a number"),
+        (r#"{"f":[[1,2]]}"#, "in `f`: `[1` is not a number"),
+        (r#"{"f":{"type":"int","value":["1,2"]}}"#, "in `f`: `\"1` is not an integer"),
+        (r#"{"f":{"type":"int","value":"1,2"}}"#, "in `f`: `\"1` is not an integer"),
         (r#"{"f":["1"]}"#, "in `f`: `\"1\"` is not a number"),
         (
             r#"{"f":5000000000}"#,

@@ -6,4 +6,5 @@ mod fmt;
 mod graph;
 mod lsp;
 mod manual;
+mod mutation;
 mod picture;

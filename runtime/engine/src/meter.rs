@@ -1,0 +1,35 @@
+//! Whether the process keeps its cores busy.
+
+use std::time::{Duration, Instant};
+
+use rustix::time::{ClockId, clock_gettime};
+
+/// The kernel brings the time of running threads up to date only every few milliseconds.
+const WINDOW: Duration = Duration::from_millis(12);
+const SATURATED: f64 = 0.7;
+
+pub struct Meter {
+    since: Instant,
+    used: Duration,
+    is_saturated: bool,
+}
+
+fn processor_time() -> Duration {
+    clock_gettime(ClockId::ProcessCPUTime).try_into().unwrap_or_default()
+}
+
+impl Meter {
+    pub fn new() -> Meter {
+        Meter { since: Instant::now(), used: processor_time(), is_saturated: false }
+    }
+
+    /// Goes by the last whole window.
+    pub fn is_saturated(&mut self, cores: usize) -> bool {
+        let elapsed = self.since.elapsed();
+        if elapsed >= WINDOW {
+            let before = std::mem::replace(self, Meter::new()).used;
+            self.is_saturated = self.used - before >= elapsed.mul_f64(SATURATED * cores as f64);
+        }
+        self.is_saturated
+    }
+}
