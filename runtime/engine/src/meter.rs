@@ -2,8 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-use rustix::time::{ClockId, clock_gettime};
-
 /// The kernel brings the time of running threads up to date only every few milliseconds.
 const WINDOW: Duration = Duration::from_millis(12);
 const SATURATED: f64 = 0.7;
@@ -14,8 +12,12 @@ pub struct Meter {
     is_saturated: bool,
 }
 
+/// Not through rustix, whose own search for the vDSO crashes under valgrind.
 fn processor_time() -> Duration {
-    clock_gettime(ClockId::ProcessCPUTime).try_into().unwrap_or_default()
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the call writes only to `time`.
+    unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut time) };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }
 
 impl Meter {

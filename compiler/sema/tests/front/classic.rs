@@ -24,7 +24,7 @@ fn the_papers_programs_have_their_signatures() {
                  {a,b,c} → {g,w}
                  {v} → {w}
              top = f",
-            "{a,b} -> {c,d,e} | {g} | {x,y}, {a,b,c} -> {g,w}, {v} -> {w}",
+            "{v} -> {w}, {a,b} -> {c,d,e} | {g} | {x,y}, {a,b,c} -> {g,w}",
         ),
         (
             "top = getEndPoints
