@@ -13,7 +13,8 @@ pub struct Net {
 }
 
 /// The first word of every record is its *rest*: a pointer to the labels that the program cannot
-/// see, or null, with this bit set if the record is written in XML's binary mode.
+/// see, or null, with this bit set if the record is written in XML's binary mode. On x86-64,
+/// the pointer leads to an atomic count of its references.
 pub const BINARY_MODE: u64 = 1;
 
 /// An *origin* is a hash of a record's split values: each in turn is added to this multiple of the
@@ -52,6 +53,14 @@ pub struct Port {
 
 /// Consumes the records from `current` up to `end`.
 pub type RunFn = unsafe extern "C" fn(*mut Frame);
+
+/// For a zip of two patterns in which nothing waits, and an even number of records. For as long as the
+/// next two complete a cell, it joins them and takes the result through the region. Returns the
+/// first record that it has not consumed.
+pub type NeighboursFn = unsafe extern "C" fn(*mut Frame) -> *const u8;
+
+/// How many records a function with vectors takes at a time.
+pub const TILE_RECORDS: usize = 32;
 /// Which of the given slots, as bits, a record satisfies. After a fault the record is gone.
 pub type MatchFn = unsafe extern "C" fn(*mut Frame, record: *const u8, free: u64) -> u64;
 /// Consumes one record for each pattern and writes the joined one.
@@ -73,7 +82,7 @@ pub enum Service {
     /// `(field)`, which may be null.
     RetainField,
     ReleaseField,
-    /// `(rest word)`, which holds a pointer.
+    /// `(rest word)`, which holds a pointer. Code for x86-64 adds a reference by itself.
     RetainRest,
     ReleaseRest,
     /// `(frame, record)`: all its fields and its rest.

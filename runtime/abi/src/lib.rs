@@ -7,7 +7,7 @@ mod frame;
 mod plan;
 
 pub use frame::{BINARY_MODE, Fault, Frame, Net, ORIGIN_MULTIPLIER, Port, Service};
-pub use frame::{JoinFn, MatchFn, PassFn, RunFn};
+pub use frame::{JoinFn, MatchFn, NeighboursFn, PassFn, RunFn, TILE_RECORDS};
 pub use plan::{BoxPlan, Cap, CellPlan, Kind, LabelKind, LabelPlan, Layout, Member, Plan};
 pub use plan::{Destination, Home, ObserverPlan, PortPlan, StationPlan};
 

@@ -87,6 +87,8 @@ pub struct StationPlan {
     pub collectors: Vec<Option<u32>>,
     /// A [`RunFn`](crate::RunFn). The output has none.
     pub run: Option<u32>,
+    /// A quicker one for a multiple of [`TILE_RECORDS`](crate::TILE_RECORDS), which needs AVX2.
+    pub run_tiles: Option<u32>,
     /// Records must be handed on in this order, which puts the exits of a star before its next
     /// stage.
     pub ports: Vec<PortPlan>,
@@ -146,6 +148,8 @@ pub struct CellPlan {
     pub matcher: u32,
     /// A [`JoinFn`](crate::JoinFn).
     pub join: u32,
+    /// A [`NeighboursFn`](crate::NeighboursFn).
+    pub neighbours: Option<u32>,
     /// If so, the runtime joins the records instead: every label of any, and the latest wins.
     pub merges: bool,
     /// For a ladder: the star has nothing else, so a replica whose cells are all spent is as new.

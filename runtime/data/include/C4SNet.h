@@ -53,6 +53,12 @@ c4snet_data_t *C4SNetDeepCopy(c4snet_data_t *field);
 
 /* The elements, aligned to 16 bytes; NULL for NULL. All references see a write. */
 void *C4SNetGetData(c4snet_data_t *field);
+#if defined __GNUC__ && defined __OPTIMIZE__
+extern __inline__ __attribute__((__gnu_inline__)) void *C4SNetGetData(c4snet_data_t *field)
+{
+    return field ? (char *)field + 16 : (char *)0;
+}
+#endif
 
 c4snet_type_t C4SNetGetType(c4snet_data_t *field);
 

@@ -25,7 +25,7 @@ pub struct Data {
 }
 
 const HEADER: usize = size_of::<Data>();
-const _: () = assert!(HEADER == 16);
+const _: () = assert!(HEADER == 16, "C4SNet.h says so");
 
 impl Data {
     #[inline]

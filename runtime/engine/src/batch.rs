@@ -19,12 +19,14 @@ pub struct Batch {
     pub field_bytes: usize,
     /// What the batch counts for against a station's bound.
     pub load: usize,
+    /// The seat of the worker that made it, in whose cache its fields may still be.
+    pub maker: Option<u16>,
 }
 
 impl Batch {
     /// The first `len` records of `width` words in the buffer.
     pub fn new(buffer: Vec<u64>, width: usize, len: usize) -> Batch {
-        Batch { buffer, start: 0, len, width, field_bytes: 0, load: 0 }
+        Batch { buffer, start: 0, len, width, field_bytes: 0, load: 0, maker: None }
     }
 
     pub fn empty(width: usize) -> Batch {
@@ -90,6 +92,7 @@ impl Batch {
     /// Moves a share of the totals to `part`, which is about to be taken off this batch.
     fn share(&mut self, mut part: Batch) -> Batch {
         part.field_bytes = self.field_bytes * part.len / self.len;
+        part.maker = self.maker;
         part.load = self.load * part.len / self.len;
         self.field_bytes -= part.field_bytes;
         self.load -= part.load;

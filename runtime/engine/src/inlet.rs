@@ -28,6 +28,8 @@ pub struct Inlet {
     /// For a name, its position as a field, a tag and a binding tag.
     positions: FxHashMap<Box<str>, [Option<usize>; 3]>,
     labels: Vec<(SmolStr, Option<Member>)>,
+    /// The latest record's kinds and positions, which the next is likely to repeat.
+    usual: Vec<(LabelKind, usize)>,
     variants: Vec<Variant>,
     declared: bool,
     /// The record that is being put together.
@@ -69,6 +71,7 @@ impl Inlet {
             variants: plan.inputs.iter().map(variant).collect(),
             declared: plan.declared,
             values: vec![None; known.len()],
+            usual: Vec::new(),
             present: Vec::new(),
             unknown: rest::Labels::new(),
             bindings: 0,
@@ -103,7 +106,7 @@ impl Inlet {
             Value::Tag(_) => LabelKind::Tag,
             Value::BindingTag(_) => LabelKind::BindingTag,
         };
-        match self.positions.get(name).and_then(|positions| positions[kind as usize]) {
+        match self.position(name, kind) {
             Some(position) if self.values[position].is_some() => {
                 return self.values[position] = Some(value);
             }
@@ -117,6 +120,21 @@ impl Inlet {
             }
         }
         self.bindings += usize::from(kind == LabelKind::BindingTag);
+    }
+
+    #[inline]
+    fn position(&mut self, name: &str, kind: LabelKind) -> Option<usize> {
+        let nth = self.present.len();
+        if let Some(&(usual, position)) = self.usual.get(nth)
+            && usual == kind
+            && self.labels[position].0.bytes().eq(name.bytes())
+        {
+            return Some(position);
+        }
+        let position = self.positions.get(name)?[kind as usize]?;
+        self.usual.resize(self.usual.len().max(nth + 1), (kind, position));
+        self.usual[nth] = (kind, position);
+        Some(position)
     }
 
     fn fits(&self, variant: &Variant) -> bool {
@@ -140,7 +158,7 @@ impl Inlet {
                 (_, None) => {}
             }
         }
-        record[0] = rest::word(take(&mut self.unknown), mode);
+        record[0] = rest::word(&mut self.unknown, mode);
         self.bindings = 0;
         Ok(())
     }

@@ -1,15 +1,18 @@
-//! Whether the process keeps its cores busy.
+//! Whether the workers spend their time blocked in boxes, and so leave cores free.
 
 use std::time::{Duration, Instant};
 
+use crate::pool::Pool;
+
 /// The kernel brings the time of running threads up to date only every few milliseconds.
 const WINDOW: Duration = Duration::from_millis(12);
-const SATURATED: f64 = 0.7;
+const MOST: f64 = 0.7;
 
 pub struct Meter {
     since: Instant,
     used: Duration,
-    is_saturated: bool,
+    busy: Duration,
+    is_blocking: bool,
 }
 
 /// Not through rustix, whose own search for the vDSO crashes under valgrind.
@@ -21,17 +24,19 @@ fn processor_time() -> Duration {
 }
 
 impl Meter {
-    pub fn new() -> Meter {
-        Meter { since: Instant::now(), used: processor_time(), is_saturated: false }
+    pub fn new(pool: &Pool) -> Meter {
+        let (used, busy) = (processor_time(), pool.busy_times().sum());
+        Meter { since: Instant::now(), used, busy, is_blocking: false }
     }
 
     /// Goes by the last whole window.
-    pub fn is_saturated(&mut self, cores: usize) -> bool {
+    pub fn is_blocking(&mut self, pool: &Pool, cores: usize) -> bool {
         let elapsed = self.since.elapsed();
         if elapsed >= WINDOW {
-            let before = std::mem::replace(self, Meter::new()).used;
-            self.is_saturated = self.used - before >= elapsed.mul_f64(SATURATED * cores as f64);
+            let before = std::mem::replace(self, Meter::new(pool));
+            let possible = (self.busy - before.busy).min(elapsed * cores as u32);
+            self.is_blocking = self.used - before.used < possible.mul_f64(MOST);
         }
-        self.is_saturated
+        self.is_blocking
     }
 }

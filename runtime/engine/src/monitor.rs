@@ -47,7 +47,7 @@ impl Monitor {
     }
 
     pub fn watch(&self, run: &Run) {
-        let (mut watches, mut meter) = (Vec::new(), Meter::new());
+        let (mut watches, mut meter) = (Vec::new(), Meter::new(&run.pool));
         while !self.stopped.load(Relaxed) {
             if tick(run, &mut watches, &mut meter) {
                 self.alarm.wait_for(TICK);
@@ -88,8 +88,8 @@ fn tick(run: &Run, watches: &mut Vec<Watch>, meter: &mut Meter) -> bool {
     }
     // More workers than cores pay only if calls block, or are too slow to wait for.
     let Settings { workers, cores, .. } = run.settings;
-    let is_saturated = workers > cores && restless && meter.is_saturated(cores);
-    run.pool.reserve_seats(if is_saturated { workers.saturating_sub(cores + held_up) } else { 0 });
+    let needs_all = workers <= cores || meter.is_blocking(&run.pool, cores);
+    run.pool.reserve_seats(if needs_all { 0 } else { workers.saturating_sub(cores + held_up) });
     // A worker wakes no other for short tasks, which it expects to get to itself.
     if run.pool.has_tasks() {
         run.pool.call_up(run);

@@ -61,14 +61,14 @@ pub struct Pool {
 }
 
 impl Pool {
-    pub fn new(workers: usize) -> Pool {
+    pub fn new(workers: usize, cores: usize) -> Pool {
         let vacant = ArrayQueue::new(workers);
         (0..workers).for_each(|seat| _ = vacant.push(seat));
         Pool {
             roster: CachePadded::new(Roster::new(workers)),
             seats: (0..=workers).map(|_| CachePadded::default()).collect(),
             vacant,
-            reserved: AtomicU64::new(0),
+            reserved: AtomicU64::new(workers.saturating_sub(cores) as u64),
             spares: SegQueue::new(),
             threads: Mutex::default(),
             thread_count: AtomicUsize::new(0),
@@ -123,6 +123,10 @@ impl Pool {
     /// For the monitor, which looks after the tasks that this leaves waiting.
     pub fn reserve_seats(&self, count: usize) {
         self.reserved.store(count as u64, Relaxed);
+    }
+
+    pub fn open_seats(&self) -> usize {
+        self.shared() - self.reserved.load(Relaxed) as usize
     }
 
     fn vacate(&self, seat: usize) {

@@ -215,7 +215,7 @@ impl Layout {
             }
         }
         let rests = parts.iter().filter_map(|part| rest::of(part));
-        let labels = rests.flat_map(|rest| rest.labels().iter().cloned()).collect();
+        let labels = &mut rests.flat_map(|rest| rest.labels().iter().cloned()).collect();
         merged[0] = rest::word(labels, rest::mode(parts[0][0]));
         parts.iter().for_each(|part| self.release(part));
     }

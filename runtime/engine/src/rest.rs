@@ -4,7 +4,8 @@
 //! The functions here rely on the engine's rule that a record owns that reference until it is
 //! consumed or released, and that nothing reads a record after that.
 
-use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 
 use smallvec::SmallVec;
 use smol_str::SmolStr;
@@ -17,7 +18,10 @@ const TALLY: u64 = 2;
 /// A label or two with short names take no allocation of their own.
 pub type Labels = SmallVec<[(SmolStr, Value); 2]>;
 
+#[repr(C)]
 pub struct Rest {
+    /// Generated code expects it here.
+    references: AtomicU64,
     labels: Labels,
     pub bytes: usize,
 }
@@ -32,12 +36,14 @@ impl Rest {
     }
 }
 
-/// A first word that owns the labels. Of two alike, the later stands.
-pub fn word(mut labels: Labels, mode: Mode) -> u64 {
+/// A first word that takes the labels over. Of two alike, the later stands.
+#[inline]
+pub fn word(labels: &mut Labels, mode: Mode) -> u64 {
     let flag = if mode == Mode::Binary { BINARY_MODE } else { 0 };
-    if labels.is_empty() {
-        return flag;
-    }
+    if labels.is_empty() { flag } else { allocate(std::mem::take(labels)) | flag }
+}
+
+fn allocate(mut labels: Labels) -> u64 {
     labels.reverse();
     labels.sort_by(|a, b| (&a.0, a.1.kind()).cmp(&(&b.0, b.1.kind())));
     labels.dedup_by(|a, b| a.0 == b.0 && a.1.kind() == b.1.kind());
@@ -46,7 +52,7 @@ pub fn word(mut labels: Labels, mode: Mode) -> u64 {
         _ => 64 + name.len(),
     };
     let bytes = labels.iter().map(size).sum();
-    Arc::into_raw(Arc::new(Rest { labels, bytes })) as u64 | flag
+    Box::into_raw(Box::new(Rest { references: AtomicU64::new(1), labels, bytes })) as u64
 }
 
 pub fn mode(word: u64) -> Mode {
@@ -77,15 +83,14 @@ pub fn of(record: &[u64]) -> Option<&Rest> {
 }
 
 pub fn retain(word: u64) {
-    if let Some(rest) = pointer(word) {
-        // SAFETY: the pointer came from `Arc::into_raw`, and its record still owns a reference.
-        unsafe { Arc::increment_strong_count(rest) }
+    if let Some(rest) = of(&[word]) {
+        rest.references.fetch_add(1, Relaxed);
     }
 }
 
 pub fn release(word: u64) {
-    if let Some(rest) = pointer(word) {
-        // SAFETY: as in `retain`; the record gives its reference up.
-        unsafe { Arc::decrement_strong_count(rest) }
+    if of(&[word]).is_some_and(|rest| rest.references.fetch_sub(1, AcqRel) == 1) {
+        // SAFETY: the pointer came from `Box::into_raw`, and the last reference has been given up.
+        drop(unsafe { Box::from_raw((word & !BINARY_MODE) as *mut Rest) });
     }
 }

@@ -138,7 +138,7 @@ impl Run {
             .map_err(|error| format!("the kernel refuses `membarrier`: {error}"))?;
         let run = Arc::new_cyclic(|this| Run {
             stations: station::build(&network, &settings, cluster.as_ref()),
-            pool: Pool::new(settings.workers),
+            pool: Pool::new(settings.workers, settings.cores),
             monitor: Monitor::default(),
             trace: settings.traces.then(Trace::default),
             network,

@@ -16,7 +16,7 @@ use snet_net::{Module, Term};
 
 use crate::Dialect;
 use crate::harness::Target;
-use generate::Generator;
+pub use generate::Generator;
 pub use oracle::{Oracle, Unfit};
 use runner::{Runner, Trial};
 pub use shrink::shrink;

@@ -12,4 +12,5 @@ mod promises;
 mod random;
 mod soak;
 mod support;
+mod vectors;
 mod workloads;

@@ -17,7 +17,7 @@ use crate::code::{Code, Unit};
 use crate::expr::FaultExit;
 use crate::program::Program;
 use crate::record::{Count, Record, type_of};
-use crate::region::{each_record, walk, written_slots};
+use crate::region::{Lead, each_record, walk, written_slots};
 
 /// The C parameters for these labels, behind a first one.
 fn parameters(program: &Program, first: Type, labels: &[Label]) -> Vec<Type> {
@@ -50,7 +50,7 @@ pub(crate) fn driver(unit: &mut Unit, station: NodeId, call: Call) -> Result<u32
     let callee = unit.import(&decl.entry(), &parameters(program, I64, inputs))?;
     let (consumed, known) = intake(program, station, decl);
 
-    let one_call = |code: &mut Code<'_, '_>, current: Value| {
+    let one_call = |code: &mut Code<'_, '_>, current: Value, _| {
         let (record, done) = (Record::at(current, layout), code.b.create_block());
         code.store(current, code.frame, offset_of!(Frame, current));
         let mut fault = FaultExit::default();
@@ -80,9 +80,9 @@ pub(crate) fn driver(unit: &mut Unit, station: NodeId, call: Call) -> Result<u32
         code.enter(done);
     };
     unit.function(&format!("call.{}", decl.name), (&[], &[]), |code, _| {
-        let start = code.load(I64, code.frame, offset_of!(Frame, current));
         let end = |code: &mut Code| code.load(I64, code.frame, offset_of!(Frame, end));
-        each_record(code, start, layout.stride, end, one_call);
+        each_record(code, layout.stride, end, one_call);
+        code.b.ins().return_(&[]);
     })
 }
 
@@ -122,12 +122,8 @@ pub(crate) fn emitter(unit: &mut Unit, station: NodeId, call: Call, variant: usi
             let origin = code.load(I32, code.frame, offset_of!(Frame, origin));
             record.set(code, Slot::Origin, origin);
         }
-        walk(
-            code,
-            station,
-            &record,
-            program.shapes[station].after_box(decl, variant, program.labels),
-        );
+        let shape = program.shapes[station].after_box(decl, variant, program.labels);
+        walk(code, station, &record, shape, Lead::default());
         set_busy(code, false);
         code.b.ins().return_(&[]);
     })

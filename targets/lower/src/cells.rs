@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use snet_flow::{Flow, HIT, MISS, NodeId, Op, Slot, Way, exits};
 use snet_net::{Cell, Cube, LabelSet, Shape};
@@ -11,7 +12,7 @@ use crate::Result;
 use crate::code::{Code, Truth, Unit};
 use crate::expr::FaultExit;
 use crate::record::{Count, Record};
-use crate::region::{route, test};
+use crate::region::{self, Lead, route, test};
 
 fn return_word(code: &mut Code, word: u64) {
     let word = code.word(word);
@@ -64,16 +65,28 @@ pub(crate) fn matcher(unit: &mut Unit, station: NodeId, cell: &Cell) -> Result<u
 /// A [`snet_abi::JoinFn`].
 pub(crate) fn join(unit: &mut Unit, station: NodeId, cell: &Cell) -> Result<u32> {
     unit.function(&unit.name_at("join", Some(cell.site)), (&[I64, I64], &[]), |code, args| {
-        let (program, shape) = (code.program, seen(code, station));
-        let layout = program.layout(station);
-        let all = cell.patterns.iter().fold(LabelSet::new(), |all, p| &all | &p.labels);
-        if shape.joined(cell, program.labels).is_empty() {
+        if seen(code, station).joined(cell, code.program.labels).is_empty() {
             return code.unreachable();
         }
-        let part = |code: &mut Code, slot: usize| -> (Value, Cube) {
-            let known = shape.matching(&cell.patterns[slot].labels, program.labels).hull();
-            (code.load(I64, args[1], 8 * slot), known)
-        };
+        join_parts(code, station, cell, args[0], |code, slot| code.load(I64, args[1], 8 * slot));
+        code.b.ins().return_(&[]);
+    })
+}
+
+/// Writes the result at `to`. `address` gives the record for a slot.
+fn join_parts(
+    code: &mut Code,
+    station: NodeId,
+    cell: &Cell,
+    to: Value,
+    address: impl Fn(&mut Code, usize) -> Value,
+) {
+    let (program, shape) = (code.program, seen(code, station));
+    let layout = program.layout(station);
+    let all = cell.patterns.iter().fold(LabelSet::new(), |all, p| &all | &p.labels);
+    let part = |code: &mut Code, slot: usize| -> (Value, Cube) {
+        (address(code, slot), shape.matching(&cell.patterns[slot].labels, program.labels).hull())
+    };
         let written = all.iter().map(|label| Slot::of(label, program.labels)).collect();
         let (first, known) = part(code, 0);
         let joined = Record::open(code, Record::at(first, layout), &written);
@@ -96,9 +109,56 @@ pub(crate) fn join(unit: &mut Unit, station: NodeId, cell: &Cell) -> Result<u32>
             supplied = &supplied | &supplies;
         }
         let known = joined.edit(code, &known, &LabelSet::new(), &all);
-        joined.write(code, &known, args[0], layout);
-        code.b.ins().return_(&[]);
-    })
+    joined.write(code, &known, to, layout);
+}
+
+/// A [`snet_abi::NeighboursFn`], for a zip that can have one.
+pub(crate) fn neighbours(unit: &mut Unit, station: NodeId, cell: &Cell) -> Result<Option<u32>> {
+    let (program, node) = (unit.program, &unit.program.flow.graph[station]);
+    let (shape, layout) = (&program.shapes[station], program.layout(station));
+    let is_plain = !cell.merges && cell.patterns.iter().all(|pattern| pattern.guard.is_none());
+    let joins = !shape.joined(cell, program.labels).is_empty();
+    let (Op::Zip(_), [left, right]) = (&node.op, &cell.patterns[..]) else { return Ok(None) };
+    if !(program.options.bulk && is_plain && joins) {
+        return Ok(None);
+    }
+    let body = |code: &mut Code, _: &[Value]| {
+        let (joined, stride) = (code.scratch(layout.stride), i64::from(layout.stride));
+        let stopped = region::each_stretch(code, 2 * layout.stride, |code, earlier, stop| {
+            let later = code.b.ins().iadd_imm_u(earlier, stride);
+            let records = [earlier, later].map(|at| Record::at(at, layout));
+            for depth in 0..node.scope.splits {
+                let [a, b] = records.each_ref().map(|record| record.get(code, Slot::Key(depth)));
+                let is_same = code.b.ins().icmp(IntCC::Equal, a, b);
+                code.require(Truth::Dynamic(is_same), stop);
+            }
+            // Each record's slot: 1 for the left, -1 for the right, 0 for both or neither.
+            let [a, b] = records.each_ref().map(|record| {
+                let [left, right] = [left, right].map(|pattern| {
+                    match record.matches(code, &shape.hull(), &pattern.labels) {
+                        Truth::Known(matches) => code.int(matches.into()),
+                        Truth::Dynamic(matches) => code.b.ins().uextend(I32, matches),
+                    }
+                });
+                code.b.ins().isub(left, right)
+            });
+            let product = code.b.ins().imul(a, b);
+            let complete = code.b.ins().icmp_imm_s(IntCC::SignedLessThan, product, 0);
+            code.require(Truth::Dynamic(complete), stop);
+
+            let in_order = code.b.ins().icmp_imm_s(IntCC::SignedGreaterThan, a, 0);
+            let orders = [(earlier, later), (later, earlier)];
+            let parts = orders.map(|(yes, no)| code.b.ins().select(in_order, yes, no));
+            join_parts(code, station, cell, joined, |_, slot| parts[slot]);
+            for &slot in layout.offsets.keys().filter(|slot| matches!(slot, Slot::Turn(_))) {
+                let turn = records[1].get(code, slot);
+                Record::at(joined, layout).set(code, slot, turn);
+            }
+            region::take(code, station, joined, Lead::default());
+        });
+        code.b.ins().return_(&[stopped]);
+    };
+    unit.function(&unit.name_at("neighbours", Some(cell.site)), (&[], &[I64]), body).map(Some)
 }
 
 /// A [`snet_abi::PassFn`].

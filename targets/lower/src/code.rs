@@ -6,6 +6,7 @@ use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{AbiParam, Block, FuncRef, Function, InstBuilder, MemFlagsData};
 use cranelift_codegen::ir::{Signature, StackSlotData, StackSlotKind, TrapCode, Type};
 use cranelift_codegen::ir::{UserFuncName, Value};
+use cranelift_codegen::isa::CallConv;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_module::{FuncId, Linkage, Module};
 use snet_abi::Service;
@@ -26,11 +27,27 @@ impl<'a> Unit<'a> {
     pub fn new(program: &'a Program<'a>, module: &'a mut dyn Module) -> Result<Self> {
         let (services, context) = (BTreeMap::new(), FunctionBuilderContext::new());
         let mut unit = Unit { program, module, services, functions: Vec::new(), context };
-        for service in Service::ALL {
+        let is_inline = |&service: &Service| program.options.lean && service == Service::RetainRest;
+        for service in Service::ALL.into_iter().filter(|service| !is_inline(service)) {
             let id = unit.import(service.symbol(), &vec![I64; service.arity()])?;
             unit.services.insert(service, id);
         }
+        if program.options.lean {
+            unit.preserve_registers(Service::PortFull)?;
+        }
         Ok(unit)
+    }
+
+    /// Puts a function in front of a service that saves all registers, so its callers need not.
+    fn preserve_registers(&mut self, service: Service) -> Result<()> {
+        let mut signature = self.signature(&vec![I64; service.arity()], &[]);
+        signature.call_conv = CallConv::PreserveAll;
+        let index = self.define(service.symbol(), signature, |code, args| {
+            code.service(service, &[&[code.frame], args].concat());
+            code.b.ins().return_(&[]);
+        })?;
+        self.services.insert(service, self.functions[index as usize].0);
+        Ok(())
     }
 
     pub fn into_functions(self) -> Vec<(FuncId, Function)> {
@@ -71,8 +88,16 @@ impl<'a> Unit<'a> {
         (params, returns): (&[Type], &[Type]),
         body: impl FnOnce(&mut Code<'a, '_>, &[Value]),
     ) -> Result<u32> {
+        self.define(name, self.signature(&[&[I64], params].concat(), returns), body)
+    }
+
+    fn define(
+        &mut self,
+        name: &str,
+        signature: Signature,
+        body: impl FnOnce(&mut Code<'a, '_>, &[Value]),
+    ) -> Result<u32> {
         let index = self.next_index();
-        let signature = self.signature(&[&[I64], params].concat(), returns);
         // gdb would drop a final part that is all digits.
         let symbol = format!("{}.{name}.f{index}", self.program.flow.module.name);
         let id = self.module.declare_function(&symbol, Linkage::Local, &signature)?;
@@ -138,7 +163,7 @@ impl Code<'_, '_> {
 
     /// The address of fresh room on the stack.
     pub fn scratch(&mut self, bytes: u32) -> Value {
-        let slot = StackSlotData::new(StackSlotKind::ExplicitSlot, bytes, 3);
+        let slot = StackSlotData::new(StackSlotKind::ExplicitSlot, bytes, 4);
         let slot = self.b.create_sized_stack_slot(slot);
         self.b.ins().stack_addr(I64, slot, 0)
     }
@@ -146,6 +171,8 @@ impl Code<'_, '_> {
     pub fn call(&mut self, callee: FuncId, args: &[Value]) {
         let declare = || self.module.declare_func_in_func(callee, self.b.func);
         let callee = *self.callees.entry(callee).or_insert_with(declare);
+        // The linker adds a stub for a function in a shared library.
+        self.b.func.dfg.ext_funcs[callee].colocated = true;
         self.b.ins().call(callee, args);
     }
 

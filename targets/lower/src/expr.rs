@@ -82,6 +82,11 @@ impl<'e> Evaluator<'e> {
         Evaluator { exprs, record, known, done: BTreeMap::new() }
     }
 
+    /// Takes a value that is already computed.
+    pub fn give(&mut self, value: Value, computed: ir::Value) {
+        self.done.insert(value, Outcome { value: computed, fault: None });
+    }
+
     /// A value that is needed, so that its faults are raised.
     pub fn demand(&mut self, code: &mut Code, value: Value, exit: &mut FaultExit) -> ir::Value {
         self.outcome(code, value, Some(exit)).value
@@ -132,11 +137,12 @@ impl<'e> Evaluator<'e> {
                 };
                 Outcome { value, ..a }
             }
-            Op::Binary(op, a, b) => {
-                let left = match self.parity_test(op, a, b) {
+            whole @ Op::Binary(op, a, b) => {
+                let left = match parity_test(self.exprs, whole) {
                     Some((dividend, bits)) => {
                         let dividend = self.outcome(code, dividend, exit.as_deref_mut());
-                        Outcome { value: code.b.ins().band_imm_u(dividend.value, bits), ..dividend }
+                        let value = code.b.ins().band_imm_u(dividend.value, i64::from(bits));
+                        Outcome { value, ..dividend }
                     }
                     None => self.outcome(code, a, exit.as_deref_mut()),
                 };
@@ -167,14 +173,15 @@ impl<'e> Evaluator<'e> {
     fn constant(&self, value: Value) -> Option<i32> {
         if let Op::Const(constant) = self.exprs[value] { Some(constant) } else { None }
     }
+}
 
-    /// `x % 2^k == 0` looks only at the low bits, whatever the sign: gives `x` and those bits.
-    fn parity_test(&self, op: BinaryOp, a: Value, b: Value) -> Option<(Value, i64)> {
-        let Op::Binary(BinaryOp::Rem(_), dividend, divisor) = self.exprs[a] else { return None };
-        let divisor = self.constant(divisor)?.unsigned_abs();
-        let against_zero = matches!(op, BinaryOp::Eq | BinaryOp::Ne) && self.constant(b) == Some(0);
-        (against_zero && divisor.is_power_of_two()).then(|| (dividend, i64::from(divisor - 1)))
-    }
+/// `x % 2^k == 0` looks only at the low bits, whatever the sign: gives `x` and those bits.
+pub(crate) fn parity_test(exprs: &Exprs, op: Op) -> Option<(Value, i32)> {
+    let Op::Binary(BinaryOp::Eq | BinaryOp::Ne, a, b) = op else { return None };
+    let Op::Binary(BinaryOp::Rem(_), dividend, divisor) = exprs[a] else { return None };
+    let (Op::Const(divisor), Op::Const(0)) = (exprs[divisor], exprs[b]) else { return None };
+    let divisor = divisor.unsigned_abs();
+    divisor.is_power_of_two().then(|| (dividend, (divisor - 1) as i32))
 }
 
 /// Raises the fault unless the condition holds or, without an exit, gives it as a value.
@@ -216,25 +223,33 @@ fn binary(
         Some(divisor) => code.divide_by(a, divisor),
         None => code.divide(a, b),
     };
-    let condition = match op {
-        BinaryOp::Add => return code.b.ins().iadd(a, b),
-        BinaryOp::Sub => return code.b.ins().isub(a, b),
-        BinaryOp::Mul => return code.b.ins().imul(a, b),
-        BinaryOp::Min => return code.b.ins().smin(a, b),
-        BinaryOp::Max => return code.b.ins().smax(a, b),
-        BinaryOp::Div(_) => return quotient(code),
+    match op {
+        BinaryOp::Add => code.b.ins().iadd(a, b),
+        BinaryOp::Sub => code.b.ins().isub(a, b),
+        BinaryOp::Mul => code.b.ins().imul(a, b),
+        BinaryOp::Min => code.b.ins().smin(a, b),
+        BinaryOp::Max => code.b.ins().smax(a, b),
+        BinaryOp::Div(_) => quotient(code),
         BinaryOp::Rem(_) => {
             let quotient = quotient(code);
             let multiple = code.b.ins().imul(quotient, b);
-            return code.b.ins().isub(a, multiple);
+            code.b.ins().isub(a, multiple)
         }
+        _ => {
+            let holds = code.b.ins().icmp(comparison(op), a, b);
+            code.b.ins().uextend(I32, holds)
+        }
+    }
+}
+
+pub(crate) fn comparison(op: BinaryOp) -> IntCC {
+    match op {
         BinaryOp::Lt => IntCC::SignedLessThan,
         BinaryOp::Le => IntCC::SignedLessThanOrEqual,
         BinaryOp::Gt => IntCC::SignedGreaterThan,
         BinaryOp::Ge => IntCC::SignedGreaterThanOrEqual,
         BinaryOp::Eq => IntCC::Equal,
         BinaryOp::Ne => IntCC::NotEqual,
-    };
-    let holds = code.b.ins().icmp(condition, a, b);
-    code.b.ins().uextend(I32, holds)
+        _ => unreachable!("{op:?} is no comparison"),
+    }
 }

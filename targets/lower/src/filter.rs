@@ -13,6 +13,9 @@ impl Walk<'_, '_> {
     pub fn filter(&mut self, code: &mut Code, node: NodeId, filter: &Filter, shape: &Shape) {
         let known = shape.hull();
         let mut guards = Evaluator::new(&filter.exprs, self.record, &known);
+        for (value, computed) in std::mem::take(&mut self.given) {
+            guards.give(value, computed);
+        }
         for case in &filter.cases {
             let otherwise = case.guard.map(|guard| {
                 let holds = guards.demand(code, guard, &mut self.fault);

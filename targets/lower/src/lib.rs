@@ -14,6 +14,7 @@ mod plan;
 mod program;
 mod record;
 mod region;
+mod vector;
 
 use cranelift_codegen::ir::Function;
 use cranelift_module::{FuncId, Module, ModuleError};
@@ -26,6 +27,10 @@ pub type Result<T> = std::result::Result<T, Box<ModuleError>>;
 pub struct Options {
     /// Keep `busy` and `request` in the frame, so that a runtime can take it during a box call.
     pub interruptible: bool,
+    /// Add the optional functions of a plan, which take many records at a time.
+    pub bulk: bool,
+    /// Keep rare calls from costing registers on the usual path. It needs atomic instructions.
+    pub lean: bool,
 }
 
 pub struct Lowered {

@@ -9,6 +9,7 @@ use snet_net::{Call, Cell, Concurrency, Detail, Id, Label, LabelKind, Observer, 
 
 use crate::code::Unit;
 use crate::record::number;
+use crate::vector::{self, Kernel};
 use crate::{Result, boxes, cells, region};
 
 fn numbers(labels: impl IntoIterator<Item = Label>) -> Vec<u32> {
@@ -56,6 +57,7 @@ pub(crate) fn build(unit: &mut Unit) -> Result<Plan> {
             },
             collectors: orders.iter().map(|order| collectors.get(order).copied()).collect(),
             run: run(unit, station, site)?,
+            run_tiles: run_tiles(unit, station, site)?,
             ports: region.ports.iter().map(port).collect(),
         });
     }
@@ -109,6 +111,16 @@ fn run(unit: &mut Unit, station: NodeId, site: Option<snet_net::Site>) -> Result
     })
 }
 
+fn run_tiles(unit: &mut Unit, station: NodeId, site: Option<snet_net::Site>) -> Result<Option<u32>> {
+    let is_box = matches!(unit.program.flow.graph[station].op, Op::Call(_));
+    if is_box || !unit.program.options.bulk {
+        return Ok(None);
+    }
+    let Some(kernel) = Kernel::of(unit.program, station) else { return Ok(None) };
+    let name = unit.name_at("tiles", site);
+    unit.function(&name, (&[], &[]), |code, _| vector::run(code, station, &kernel)).map(Some)
+}
+
 fn kind(unit: &mut Unit, station: NodeId, observers: &mut u32) -> Result<Kind> {
     Ok(match &unit.program.flow.graph[station].op {
         Op::Entry(triggers) => Kind::Entry { triggers: numbers(triggers.iter().copied()) },
@@ -158,6 +170,7 @@ fn cell_plan(unit: &mut Unit, station: NodeId, cell: &Cell) -> Result<CellPlan> 
         patterns: cell.patterns.iter().map(|pattern| numbers(pattern.labels.iter())).collect(),
         matcher: cells::matcher(unit, station, cell)?,
         join: cells::join(unit, station, cell)?,
+        neighbours: cells::neighbours(unit, station, cell)?,
         merges: cell.merges,
         is_whole_stage: cells::is_whole_stage(unit.program.flow, station),
     })

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use snet_flow::{Flow, Layout, Layouts, NodeId, Region, Shapes};
+use snet_flow::{Flow, Layout, Layouts, NodeId, Region, Shapes, Way};
 use snet_net::{Label, LabelKind, LabelSet, Labels};
 
 use crate::Options;
@@ -31,6 +31,12 @@ impl<'a> Program<'a> {
 
     pub fn layout(&self, station: NodeId) -> &Layout {
         &self.layouts.table[self.layouts.id(station)]
+    }
+
+    /// Whether the region loops back to its own station without leaving registers.
+    pub fn spins(&self, station: NodeId) -> bool {
+        let mut edges = self.regions[&station].steps.iter().flat_map(|&it| self.flow.edges(it));
+        edges.any(|(edge, to)| edge.way == Way::Spin && to == station)
     }
 
     pub fn common(&self) -> &Layout {

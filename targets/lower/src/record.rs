@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I32, I64};
-use cranelift_codegen::ir::{InstBuilder, Type, Value};
+use cranelift_codegen::ir::{AtomicRmwOp, InstBuilder, MemFlagsData, Type, Value};
 use cranelift_frontend::Variable;
 use snet_abi::{BINARY_MODE, Service};
 use snet_flow::{Layout, Slot};
@@ -178,9 +178,14 @@ impl<'a> Record<'a> {
     pub fn count_rest(&self, code: &mut Code, count: Count) {
         let rest = self.get(code, Slot::Rest);
         let pointer = code.b.ins().icmp_imm_s(IntCC::UnsignedGreaterThan, rest, BINARY_MODE as i64);
-        let service =
-            if count == Count::Retain { Service::RetainRest } else { Service::ReleaseRest };
-        code.rarely(pointer, |code| code.service(service, &[rest]));
+        code.rarely(pointer, |code| match count {
+            Count::Retain if code.program.options.lean => {
+                let (count, one) = (code.b.ins().band_imm_s(rest, !BINARY_MODE as i64), code.word(1));
+                code.b.ins().atomic_rmw(I64, MemFlagsData::trusted(), AtomicRmwOp::Add, count, one);
+            }
+            Count::Retain => code.service(Service::RetainRest, &[rest]),
+            Count::Release => code.service(Service::ReleaseRest, &[rest]),
+        });
     }
 
     /// Changes the count of everything that the record holds.

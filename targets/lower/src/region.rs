@@ -12,7 +12,7 @@ use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use cranelift_frontend::Variable;
 use snet_abi::{Fault, Frame, Service};
 use snet_flow::{HIT, MISS, NodeId, Op, Port, Region, Slot, Way, exits};
-use snet_net::{Pattern, Route, Shape};
+use snet_net::{Label, Pattern, Route, Shape};
 
 use crate::code::{Code, Truth};
 use crate::expr::{Evaluator, FaultExit};
@@ -22,7 +22,7 @@ use crate::record::{Record, number};
 
 /// How many stages a record spins through before it queues again, so that an endless loop shares
 /// its worker. It is the same for all records, which keeps them in order at every stage.
-const SPIN_STAGES: i32 = 4096;
+pub(crate) const SPIN_STAGES: i32 = 4096;
 
 /// The slots that a region's steps can write.
 pub(crate) fn written_slots(program: &Program, station: NodeId) -> BTreeSet<Slot> {
@@ -44,59 +44,76 @@ pub(crate) fn written_slots(program: &Program, station: NodeId) -> BTreeSet<Slot
     slots
 }
 
-/// The body of the function that takes a run of records through a region.
-pub(crate) fn run(code: &mut Code, station: NodeId) {
-    let program = code.program;
-    let layout = program.layout(station);
-    let start = code.load(I64, code.frame, offset_of!(Frame, current));
-    let end = code.load(I64, code.frame, offset_of!(Frame, end));
-    each_record(
-        code,
-        start,
-        layout.stride,
-        |_| end,
-        |code, current| {
-            let written = written_slots(program, station);
-            let record = Record::open(code, Record::at(current, layout), &written);
-            let shape = exits(program.flow, station, &program.shapes[station]).swap_remove(0);
-            walk(code, station, &record, shape);
-        },
-    );
+/// What a [kernel](crate::vector) has done for a record before its walk.
+#[derive(Default)]
+pub(crate) struct Lead {
+    /// Of the first step, which is then a filter.
+    pub values: Vec<(snet_net::Value, Value)>,
+    /// The tags and the fuel after some stages of a star.
+    pub tags: Vec<(Label, Value)>,
+    pub fuel: Option<Value>,
 }
 
-/// Loops over the records from `start` to `end`, and returns.
-pub(crate) fn each_record<'a, 'f>(
-    code: &mut Code<'a, 'f>,
-    start: Value,
-    stride: u32,
-    end: impl FnOnce(&mut Code) -> Value,
-    body: impl FnOnce(&mut Code<'a, 'f>, Value),
-) {
-    let (head, exit) = (code.b.create_block(), code.b.create_block());
-    let current = code.b.append_block_param(head, I64);
-    code.b.ins().jump(head, &[start.into()]);
-    code.b.switch_to_block(head);
-    let end = end(code);
-    let more = code.b.ins().icmp(IntCC::UnsignedLessThan, current, end);
-    code.require(Truth::Dynamic(more), exit);
-    body(code, current);
-    let next = code.b.ins().iadd_imm_u(current, i64::from(stride));
-    code.b.ins().jump(head, &[next.into()]);
-    code.enter(exit);
-    code.store(current, code.frame, offset_of!(Frame, current));
+/// The body of the function that takes a run of records through a region.
+pub(crate) fn run(code: &mut Code, station: NodeId) {
+    let stride = code.program.layout(station).stride;
+    each_stretch(code, stride, |code, current, _| take(code, station, current, Lead::default()));
     code.b.ins().return_(&[]);
 }
 
+/// Takes the record at an address through a region.
+pub(crate) fn take(code: &mut Code, station: NodeId, at: Value, lead: Lead) {
+    let program = code.program;
+    let written = written_slots(program, station);
+    let record = Record::open(code, Record::at(at, program.layout(station)), &written);
+    let shape = exits(program.flow, station, &program.shapes[station]).swap_remove(0);
+    walk(code, station, &record, shape, lead);
+}
+
+/// Loops over the frame's run of records, as [`each_record`] does.
+pub(crate) fn each_stretch<'a, 'f>(
+    code: &mut Code<'a, 'f>,
+    bytes: u32,
+    body: impl FnOnce(&mut Code<'a, 'f>, Value, Block),
+) -> Value {
+    let end = code.load(I64, code.frame, offset_of!(Frame, end));
+    each_record(code, bytes, |_| end, body)
+}
+
+/// Loops from the frame's current record to `end`, so many bytes at a time. The body may also leave
+/// for the block that it gets. Gives the address at which the loop ended.
+pub(crate) fn each_record<'a, 'f>(
+    code: &mut Code<'a, 'f>,
+    bytes: u32,
+    end: impl Fn(&mut Code) -> Value,
+    body: impl FnOnce(&mut Code<'a, 'f>, Value, Block),
+) -> Value {
+    let (head, exit, cursor) = (code.b.create_block(), code.b.create_block(), code.b.declare_var(I64));
+    let go_on = |code: &mut Code, from: Value| {
+        code.b.def_var(cursor, from);
+        let end = end(code);
+        let more = code.b.ins().icmp(IntCC::UnsignedLessThan, from, end);
+        code.branch(Truth::Dynamic(more), head, exit);
+    };
+    let start = code.load(I64, code.frame, offset_of!(Frame, current));
+    go_on(code, start);
+    code.b.switch_to_block(head);
+    let current = code.b.use_var(cursor);
+    body(code, current, exit);
+    let next = code.b.ins().iadd_imm_u(current, i64::from(bytes));
+    go_on(code, next);
+    code.enter(exit);
+    code.b.use_var(cursor)
+}
+
 /// Takes a record from a station to wherever it ends, and goes on behind that.
-pub(crate) fn walk(code: &mut Code, station: NodeId, record: &Record, shape: Shape) {
+pub(crate) fn walk(code: &mut Code, station: NodeId, record: &Record, shape: Shape, lead: Lead) {
     let program = code.program;
     let region = &program.regions[&station];
-    let spins = |&step: &NodeId| {
-        program.flow.edges(step).iter().any(|&(edge, to)| edge.way == Way::Spin && to == station)
-    };
-    let spin = region.steps.iter().any(spins).then(|| {
-        let (head, fuel, stages) =
-            (code.b.create_block(), code.b.declare_var(I32), code.int(SPIN_STAGES));
+    lead.tags.iter().for_each(|&(label, value)| record.set_label(code, label, value));
+    let spin = program.spins(station).then(|| {
+        let (head, fuel) = (code.b.create_block(), code.b.declare_var(I32));
+        let stages = lead.fuel.unwrap_or_else(|| code.int(SPIN_STAGES));
         code.b.def_var(fuel, stages);
         code.jump(head);
         code.b.switch_to_block(head);
@@ -104,7 +121,8 @@ pub(crate) fn walk(code: &mut Code, station: NodeId, record: &Record, shape: Sha
     });
     let positions =
         region.steps.iter().enumerate().map(|(position, &step)| (step, position)).collect();
-    Walk::run(code, &Course { station, region, positions, spin }, record, station, shape);
+    let course = Course { station, region, positions, spin };
+    Walk::new(code, &course, record, lead.values).run(code, station, shape);
 }
 
 #[derive(Clone, Copy)]
@@ -135,35 +153,38 @@ pub(crate) struct Walk<'w, 'r> {
     pub fault: FaultExit,
     /// Where to go when the record is stored or gone.
     pub done: Block,
+    /// For the first step.
+    pub given: Vec<(snet_net::Value, Value)>,
     pending: BTreeMap<Stop, (Block, Shape)>,
 }
 
 impl<'w, 'r> Walk<'w, 'r> {
-    fn run(
+    fn new(
         code: &mut Code,
         course: &'w Course<'r>,
         record: &'w Record<'w>,
-        from: NodeId,
-        shape: Shape,
-    ) {
-        let done = code.b.create_block();
-        let mut walk =
-            Walk { course, record, fault: FaultExit::default(), done, pending: BTreeMap::new() };
-        walk.follow(code, from, 0, shape);
-        while let Some((stop, (block, shape))) = walk.pending.pop_first() {
+        given: Vec<(snet_net::Value, Value)>,
+    ) -> Self {
+        let (fault, done) = (FaultExit::default(), code.b.create_block());
+        Walk { course, record, fault, done, given, pending: BTreeMap::new() }
+    }
+
+    fn run(mut self, code: &mut Code, from: NodeId, shape: Shape) {
+        self.follow(code, from, 0, shape);
+        while let Some((stop, (block, shape))) = self.pending.pop_first() {
             code.enter(block);
             match stop {
-                Stop::Step(position) => walk.step(code, course.region.steps[position], &shape),
-                Stop::Port(port) => walk.port(code, port, &shape),
+                Stop::Step(position) => self.step(code, self.course.region.steps[position], &shape),
+                Stop::Port(port) => self.port(code, port, &shape),
             }
         }
-        walk.fault.close(code, record, |code| code.jump(done));
-        code.enter(done);
+        self.fault.close(code, self.record, |code| code.jump(self.done));
+        code.enter(self.done);
     }
 
     /// Takes the record on from a node in a walk of its own, and comes back.
     pub fn aside(&self, code: &mut Code, from: NodeId, shape: Shape) {
-        Walk::run(code, self.course, self.record, from, shape);
+        Walk::new(code, self.course, self.record, Vec::new()).run(code, from, shape);
     }
 
     /// Ends the block by taking one of a node's exits.

@@ -3,11 +3,13 @@
 mod descriptor;
 mod unwind;
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Write};
 
+use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{Context, isa};
-use cranelift_module::{Module, default_libcall_names};
+use cranelift_module::{Module, ModuleReloc, default_libcall_names};
 use cranelift_object::{ObjectBuilder, ObjectModule};
 use snet_flow::Flow;
 use snet_lower::Lowered;
@@ -47,7 +49,11 @@ pub fn clif(flow: &Flow, options: &Options) -> Result<String, Error> {
     }))
 }
 
-fn lower(flow: &Flow, options: &Options) -> Fallible<(ObjectModule, Lowered)> {
+/// What the functions for tiles may use. The runtime calls them only where the last is there.
+const VECTOR_FEATURES: [&str; 6] =
+    ["has_sse3", "has_ssse3", "has_sse41", "has_sse42", "has_avx", "has_avx2"];
+
+fn instruction_set(options: &Options, features: &[&str]) -> Fallible<OwnedTargetIsa> {
     let mut flags = settings::builder();
     flags.set("opt_level", "speed")?;
     flags.set("is_pic", "true")?;
@@ -61,11 +67,15 @@ fn lower(flow: &Flow, options: &Options) -> Fallible<(ObjectModule, Lowered)> {
     if options.native_cpu {
         cranelift_native::infer_native_flags(&mut isa)?;
     }
-    let isa = isa.finish(settings::Flags::new(flags))?;
-    let name = flow.module.name.as_str();
+    features.iter().try_for_each(|feature| isa.enable(feature))?;
+    Ok(isa.finish(settings::Flags::new(flags))?)
+}
+
+fn lower(flow: &Flow, options: &Options) -> Fallible<(ObjectModule, Lowered)> {
+    let (isa, name) = (instruction_set(options, &[])?, flow.module.name.as_str());
     let mut module = ObjectModule::new(ObjectBuilder::new(isa, name, default_libcall_names())?);
     let lowered =
-        snet_lower::lower(flow, &mut module, snet_lower::Options { interruptible: true })?;
+        snet_lower::lower(flow, &mut module, snet_lower::Options { interruptible: true, bulk: true, lean: true })?;
     Ok((module, lowered))
 }
 
@@ -78,10 +88,17 @@ fn object(flow: &Flow, options: &Options) -> Fallible<Vec<u8>> {
     }
     let mut frames = unwind::Frames::new(module.isa());
     let mut context = Context::new();
-    for (id, function) in functions {
+    let (plain, wide) = (instruction_set(options, &[])?, instruction_set(options, &VECTOR_FEATURES)?);
+    let for_tiles = BTreeSet::from_iter(plan.stations.iter().filter_map(|it| it.run_tiles));
+    for (index, (id, function)) in (0..).zip(functions) {
         context.clear();
         context.func = function;
-        module.define_function(id, &mut context)?;
+        let isa = if for_tiles.contains(&index) { &wide } else { &plain };
+        context.compile(&**isa, &mut Default::default()).map_err(|error| error.inner)?;
+        let code = &context.compiled_code().expect("it has been compiled").buffer;
+        let relocation = |it| ModuleReloc::from_mach_reloc(it, &context.func, id);
+        let relocations = Vec::from_iter(code.relocs().iter().map(relocation));
+        module.define_function_bytes(id, code.alignment.into(), code.data(), &relocations)?;
         frames.add(id, &context, module.isa())?;
     }
     let mut product = module.finish();

@@ -10,11 +10,12 @@
 use std::cell::{Cell, UnsafeCell};
 use std::ffi::c_void;
 use std::mem::transmute;
+use std::ops::Range;
 use std::ptr;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
-use snet_abi::{BoxPlan, Frame, JoinFn, MatchFn, PassFn, RunFn};
+use snet_abi::{BoxPlan, Frame, JoinFn, MatchFn, NeighboursFn, PassFn, RunFn, TILE_RECORDS};
 
 use super::Work;
 use crate::pool::SeatGate;
@@ -139,15 +140,42 @@ impl Work<'_> {
 
     /// Takes records in the station's layout through its code, which consumes them. They must stay
     /// where they are meanwhile.
-    pub(super) fn run_code(&mut self, records: std::ops::Range<*const u64>) {
-        let function = self.function(self.station.plan.run.expect("outlets have no jobs"));
+    pub(super) fn run_code(&mut self, mut records: Range<*const u64>) {
+        let (plan, tile) = (&self.station.plan, TILE_RECORDS * self.station.layout.width);
+        if let Some(tiles) = plan.run_tiles.filter(|_| is_x86_feature_detected!("avx2")) {
+            let words = (records.end.addr() - records.start.addr()) / 8;
+            let rest = records.end.wrapping_sub(words % tile);
+            self.run_function(tiles, records.start..rest);
+            records.start = rest;
+        }
+        self.run_function(plan.run.expect("outlets have no jobs"), records);
+    }
+
+    fn run_function(&mut self, index: u32, records: Range<*const u64>) {
+        let (function, frame) = (self.function(index), self.lend_with(records));
+        // SAFETY: see the module's comment.
+        unsafe { transmute::<*const c_void, RunFn>(function)(frame) };
+    }
+
+    /// Generated code does not write to its input.
+    fn lend_with(&mut self, records: Range<*const u64>) -> *mut Frame {
         let frame = self.lend();
-        // SAFETY: see the module's comment. Generated code does not write to its input.
+        // SAFETY: no generated code is running, so the frame is the worker's.
         unsafe {
             (*frame).current = records.start.cast_mut().cast();
             (*frame).end = records.end.cast_mut().cast();
-            transmute::<*const c_void, RunFn>(function)(frame);
         }
+        frame
+    }
+
+    /// Returns the records that are left.
+    pub fn join_neighbours<'w>(&mut self, neighbours: u32, words: &'w [u64]) -> &'w [u64] {
+        self.run_staged();
+        let pairs = &words[..words.len() - words.len() % (2 * self.station.layout.width)];
+        let (function, frame) = (self.function(neighbours), self.lend_with(pairs.as_ptr_range()));
+        // SAFETY: see the module's comment.
+        let stopped = unsafe { transmute::<*const c_void, NeighboursFn>(function)(frame) };
+        &words[(stopped.addr() - words.as_ptr().addr()) / 8..]
     }
 
     /// Readies the frame for calls of a box, which may allocate `budget` bytes between flushes.

@@ -10,7 +10,7 @@ use crate::batch::{BUFFER_WORDS, Batch};
 /// In words. A box's results go on early, in small batches. A region's are so cheap that only large
 /// ones pay for their scheduling.
 const SIZES: [usize; 2] = [BUFFER_WORDS, 4 * BUFFER_WORDS];
-const CACHED_BUFFERS: usize = 8;
+const CACHED_BUFFERS: [usize; 2] = [32, 8];
 
 struct Open {
     port: usize,
@@ -51,13 +51,16 @@ impl Ports {
         self.open.get(nth).map(|open| open.port)
     }
 
-    /// Gives a port a buffer, after its first record.
-    pub fn open(&mut self, port: usize, width: usize, is_large: bool) {
+    /// Gives a port a buffer, after its first record. It is not full with `expected` records, which
+    /// spares a job that makes one result of each record a flush just before its end.
+    pub fn open(&mut self, port: usize, width: usize, is_large: bool, expected: usize) {
         let size = SIZES[usize::from(is_large)];
         let mut buffer = self.caches[usize::from(is_large)].pop().unwrap_or_else(|| vec![0; size]);
         buffer.resize(size.max(2 * width), 0);
         buffer[..width].copy_from_slice(&self.first[..width]);
-        let (start, room) = (buffer.as_mut_ptr(), buffer.len() - width + 1);
+        let most = buffer.len() / width;
+        let records = if most == 2 || most - 1 == expected { most } else { most - 1 };
+        let (start, room) = (buffer.as_mut_ptr(), records * width);
         let (next, end) = (start.wrapping_add(width).cast(), start.wrapping_add(room).cast());
         self.cursors[port] = Port { next, end };
         self.open.push(Open { port, width, buffer });
@@ -91,7 +94,7 @@ impl Ports {
 
     pub fn recycle(&mut self, buffer: Vec<u64>) {
         if let Some(size) = SIZES.iter().position(|&size| size == buffer.len())
-            && self.caches[size].len() < CACHED_BUFFERS
+            && self.caches[size].len() < CACHED_BUFFERS[size]
         {
             self.caches[size].push(buffer);
         }

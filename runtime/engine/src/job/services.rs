@@ -50,11 +50,6 @@ unsafe extern "C" fn snet_rt_fault(frame: *mut Frame, record: *const u64, code: 
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn snet_rt_retain_rest(word: u64) {
-    rest::retain(word);
-}
-
-#[unsafe(no_mangle)]
 unsafe extern "C" fn snet_rt_release_rest(word: u64) {
     rest::release(word);
 }

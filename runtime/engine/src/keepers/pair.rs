@@ -1,6 +1,6 @@
 //! The zip of two patterns, in which only one side ever waits. Most joins are of this kind.
 //!
-//! Records are taken in groups, in three sweeps, so that the cache misses of a group overlap.
+//! Records are taken in groups, in several sweeps, so that the cache misses of a group overlap.
 
 use std::slice::ChunksExact;
 use std::sync::Arc;
@@ -18,7 +18,10 @@ use crate::job::Work;
 use crate::parcel::Stages;
 use crate::record::Layout;
 
-const GROUP: usize = 32;
+/// Odd, so that a stream of neighbours which begins with half a pair falls into step again.
+const GROUP: usize = 31;
+/// A table with fewer entries stays in the cache, and so do its records.
+const CACHED_ENTRIES: usize = 4096;
 
 #[derive(Clone, Copy, Default)]
 struct Arrival {
@@ -74,9 +77,20 @@ impl Pair {
 
     /// `keys` are the offsets of the split values.
     fn take_all<const N: usize>(&mut self, input: &Batch, keys: [u32; N], work: &mut Work) {
-        let width = work.station.layout.width;
-        for words in input.words().chunks(GROUP * width) {
+        let (width, mut left) = (work.station.layout.width, input.words());
+        while !left.is_empty() {
+            // The two sides of a fork often come together, and then neither need be stored.
+            if let Some(neighbours) = self.plan.neighbours.filter(|_| self.current.1.is_empty()) {
+                left = work.join_neighbours(neighbours, left);
+            }
+            let words;
+            (words, left) = left.split_at(left.len().min(GROUP * width));
             let count = self.classify(words.chunks_exact(width), keys, work);
+            if self.current.1.len() > CACHED_ENTRIES {
+                for arrival in &self.arrivals[..count] {
+                    self.store.approach_link(self.current.1.at(arrival.home).queue);
+                }
+            }
             self.meet(words, width, count);
             self.join(words, width, work);
         }
@@ -114,7 +128,6 @@ impl Pair {
             let waiters = table.at(position);
             if slot == 0 {
             } else if waiters.queue.is_empty() {
-                // The two sides of a fork often come together, and then neither need be stored.
                 if arrivals
                     .next_if(|(_, next)| next.replica == replica && next.slot == slot ^ 3)
                     .is_some()

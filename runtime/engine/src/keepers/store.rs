@@ -60,6 +60,11 @@ impl Store {
         prefetch(start.wrapping_add(self.width - 1));
     }
 
+    #[inline]
+    pub fn approach_link(&self, queue: Queue) {
+        prefetch(self.links.as_ptr().wrapping_add(queue.0 as usize));
+    }
+
     /// Takes the record over, and returns its place.
     #[inline(always)]
     pub fn push(&mut self, queue: &mut Queue, record: &[u64]) -> u32 {

@@ -30,6 +30,10 @@ impl Default for Table {
 }
 
 impl Table {
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
     pub fn is_empty(&self) -> bool {
         self.len == 0
     }

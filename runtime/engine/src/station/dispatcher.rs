@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
 use smallvec::SmallVec;
-use snet_abi::Kind;
+use snet_abi::{Kind, TILE_RECORDS};
 
 use super::lane::Lane;
 use super::pace::Pace;
@@ -223,7 +223,8 @@ impl Dispatcher {
         let limit = match station.overlap {
             Overlap::Kept if self.inspectors.is_empty() => self.keepers.len(),
             Overlap::Kept => 0,
-            _ => courier.run.settings.workers + parked,
+            _ if station.is_box() => courier.run.settings.workers + parked,
+            _ => courier.run.pool.open_seats(),
         };
         while self.running < limit && self.start_one(station, courier) {}
     }
@@ -231,7 +232,10 @@ impl Dispatcher {
     fn start_one(&mut self, station: &Station, courier: &mut Courier) -> bool {
         let Some((key, position)) = self.choose(station, courier) else { return false };
         let keeper = self.keepers.get_mut(key.shard as usize).and_then(Option::take);
-        let quota = keeper.as_ref().map_or(self.pace.quota(), |kept| kept.keeper.quota());
+        let mut quota = keeper.as_ref().map_or(self.pace.quota(), |kept| kept.keeper.quota());
+        if keeper.is_none() && station.has_tiles_for(courier.run.pool.open_seats()) {
+            quota = quota.next_multiple_of(TILE_RECORDS);
+        }
         let (ticket, lane) = (self.tickets, self.lanes.get_mut(&key).expect("it was just chosen"));
         let input = lane.start(position, quota, ticket);
         let is_alone = lane.len() == 1;

@@ -94,6 +94,12 @@ impl Station {
         self.plan.run.is_none()
     }
 
+    /// Whether its code takes tiles, and enough records wait to give so many workers one each.
+    pub fn has_tiles_for(&self, workers: usize) -> bool {
+        let tile_bytes = 8 * self.layout.width * snet_abi::TILE_RECORDS;
+        self.plan.run_tiles.is_some() && self.gauge.load() >= workers * tile_bytes
+    }
+
     pub fn shard_of(&self, record: &[u64]) -> u32 {
         self.layout.replica_hash(record, self.plan.splits) % self.shards
     }

@@ -29,6 +29,15 @@ impl<T> Remembered<T> {
     fn new(text: &[u8], tag: T) -> Remembered<T> {
         Remembered { text: text.to_vec(), lines: count_lines(text), tag }
     }
+
+    /// Compares words in line: a call of `memcmp` costs more than these few bytes do.
+    #[inline(always)]
+    fn begins(&self, text: &[u8]) -> bool {
+        let Some(text) = text.get(..self.text.len()) else { return false };
+        let Some(last) = self.text.last_chunk::<8>() else { return text == self.text };
+        let mut words = text.as_chunks::<8>().0.iter().zip(self.text.as_chunks::<8>().0);
+        text.last_chunk() == Some(last) && words.all(|(a, b)| a == b)
+    }
 }
 
 /// A child of a record. Its value is in `number` or `field`, since moving a `Value` that was
@@ -112,7 +121,7 @@ impl Parser {
     #[inline]
     fn record_start(&mut self, input: &mut Input) -> Result<Option<&Remembered<RecordTag>>, Error> {
         while let Some(first) = input.skip_blanks()? {
-            if self.record.as_ref().is_some_and(|known| input.window().starts_with(&known.text)) {
+            if self.record.as_ref().is_some_and(|known| known.begins(input.window())) {
                 return Ok(self.record.as_ref());
             }
             if first != b'<' {
@@ -176,7 +185,7 @@ impl Parser {
             }
             for place in index..self.children.len().min(index + CANDIDATES) {
                 let known = &self.children[place].start;
-                if rest.starts_with(&known.text) {
+                if known.begins(rest) {
                     progress.pass(known);
                     if place != index {
                         self.children.swap(place, index);

@@ -33,7 +33,7 @@ impl Generator {
         match self.rng.u32(..12) {
             0..6 => format!("({a} {} {b})", self.pick(["+", "+", "-", "*", "min", "max"])),
             6..9 => format!("({a} {division} {})", self.constant()),
-            9 => format!("({b} != 0 ? {a} {division} {b} : 5)"),
+            9 if self.divides_by_tags => format!("({b} != 0 ? {a} {division} {b} : 5)"),
             10 => format!("({} {a})", self.pick(["abs", "-"])),
             _ => format!("({} ? {a} : {b})", self.condition(pattern, depth - 1)),
         }
@@ -44,7 +44,7 @@ impl Generator {
         match self.rng.u32(..if depth == 0 { 6 } else { 10 }) {
             0..3 => format!("({a} {} {b})", self.pick(["<", "<=", ">", ">=", "==", "!="])),
             3..6 => format!("({a} % {} == 0)", self.rng.u32(2..4)),
-            6 => format!("({b} != 0 && {a} % {b} == 0)"),
+            6 if self.divides_by_tags => format!("({b} != 0 && {a} % {b} == 0)"),
             7 => format!("(!{})", self.condition(pattern, depth - 1)),
             _ => {
                 let (a, b) = (self.condition(pattern, depth - 1), self.condition(pattern, 0));

@@ -3,6 +3,7 @@
 //! The generator follows the record variants through what it has built, so most samples are well
 //! typed. It need not be exact: the oracle throws out the others.
 
+mod arithmetic;
 mod boxes;
 mod cells;
 mod combinators;
@@ -31,12 +32,13 @@ pub struct Generator {
     fresh_tags: u32,
     /// How many counted loops enclose the current place.
     loops: u32,
+    divides_by_tags: bool,
 }
 
 impl Generator {
     pub fn new(seed: u64, dialect: Dialect) -> Generator {
         let rng = fastrand::Rng::with_seed(seed);
-        Generator { rng, dialect, copies: BTreeMap::new(), fresh_tags: 0, loops: 0 }
+        Generator { rng, dialect, copies: BTreeMap::new(), fresh_tags: 0, loops: 0, divides_by_tags: true }
     }
 
     /// A sample with about this many combinators.

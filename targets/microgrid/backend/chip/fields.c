@@ -11,6 +11,8 @@ struct cdata {
   _Alignas(16) char elements[];
 };
 
+_Static_assert(offsetof(struct cdata, elements) == 16, "C4SNet.h says so");
+
 enum { BINARY_MODE = 1 };
 
 static const uint8_t ELEMENT_BYTES[] = {1, 1, 2, 2, 4, 4, 8, 8, 4, 8, 16, 8};

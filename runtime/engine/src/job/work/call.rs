@@ -19,7 +19,7 @@ const ALLOCATION_BUDGET: isize = 256 << 10;
 impl Work<'_> {
     /// Returns how much the box has allocated since the last flush.
     pub(super) fn call(&mut self, call: &BoxPlan) -> usize {
-        if self.station.follows_cell {
+        if self.station.follows_cell || self.input.maker != Some(self.seat() as u16) {
             self.station.layout.approach_fields(self.input.words());
         }
         self.prepare_box(call, ALLOCATION_BUDGET);

@@ -57,7 +57,7 @@ impl Work<'_> {
         start..self.staged_words
     }
 
-    fn run_staged(&mut self) {
+    pub(in crate::job) fn run_staged(&mut self) {
         let staged = &self.staged[..take(&mut self.staged_words)];
         if staged.is_empty() {
             return;

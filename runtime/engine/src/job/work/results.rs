@@ -59,6 +59,7 @@ impl Work<'_> {
                 _ => batch.records().map(|record| target.layout.field_bytes(record)).sum(),
             };
             self.run.settings.weigh(batch, field_bytes);
+            batch.maker = self.courier.seat.map(|seat| seat as u16);
             has_shards |= target.shards > 1;
         }
         parcels.sort_by_key(|parcel| parcel.order);
@@ -69,7 +70,7 @@ impl Work<'_> {
         if !self.ports.is_open(port) {
             let target = &self.run.stations[self.station.plan.ports[port].target as usize];
             let is_large = !self.station.is_box() && !target.is_box();
-            self.ports.open(port, target.layout.width, is_large);
+            self.ports.open(port, target.layout.width, is_large, self.input.len());
         } else if self.station.is_box() {
             self.hand_on(false);
         } else {

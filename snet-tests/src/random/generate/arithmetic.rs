@@ -1,0 +1,46 @@
+//! Networks with enough arithmetic for the compiler to do it on vectors.
+
+use super::Generator;
+use super::labels::Variant;
+
+const RECORDS: usize = 150;
+
+impl Generator {
+    /// One large filter or, if it `loops`, a star around one. Also gives an input.
+    pub fn arithmetic(&mut self, loops: bool) -> (String, String) {
+        let tags = Variant::from(["<a>", "<b>", "<c>", "<n>"].map(String::from));
+        self.divides_by_tags = !loops;
+        let [a, b, c, d, e] =
+            [(); 5].map(|()| [(); 5].map(|()| self.integer(&tags, 3)).join(" + "));
+        let [first, second, third] = [(); 3].map(|()| self.condition(&tags, 2));
+        let cases = match (loops, self.chance(50)) {
+            (false, true) => format!("{{<a={a}>, <b={b}>, <c={c}>}}"),
+            (false, false) => format!(
+                "if <({a} + {b}) % 3 != ({c}) % 2> then {{<a={a}>, <d={d}>}}
+                 else if <{first}> then else {{<b={b}>}}; {{<e={e}>}}"
+            ),
+            (true, _) => format!(
+                "if <n <= 0> then {{<a>, <b>, <c>, <out>}}
+                 else if <{first}> then {{<a={a}>, <b>, <c={c}>, <n=n-1>}}
+                 else if <n % 16 == 0 && {second}> then {{<out={d}>}}
+                 else {{<a>, <b={b}>, <c>, <n=n-1>}}"
+            ),
+        };
+        let exits = format!(" ** {{<out>}}, {{<a>, <b>, <c>, <n>}} if <n % 8 == 1 && {third}>");
+        let star = if loops { &exits } else { "" };
+        let source = format!("net top connect [{{<a>, <b>, <c>, <n>}} -> {cases}]{star};");
+        let record = |id| {
+            let [a, b, c] = [(); 3].map(|()| self.edgy());
+            format!("{{<a={a}>, <b={b}>, <c={c}>, <n={}>, <id={id}>}}\n", self.rng.u32(..20))
+        };
+        (source, (0..RECORDS).map(record).collect())
+    }
+
+    fn edgy(&mut self) -> i32 {
+        match self.rng.u8(..3) {
+            0 => self.pick([i32::MIN, i32::MIN + 1, i32::MAX, -1_000_003, 1_000_003, -641]),
+            1 => self.rng.i32(-9..10),
+            _ => self.rng.i32(..),
+        }
+    }
+}

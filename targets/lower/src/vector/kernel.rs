@@ -1,0 +1,159 @@
+//! Finds the arithmetic of a region that is worth doing on vectors.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use snet_flow::{MISS, NodeId, Way};
+use snet_net::{BinaryOp, Case, Cube, Exprs, Filter, Label, Op, Output, Read, Table, Value};
+
+use crate::expr::parity_test;
+use crate::program::Program;
+
+/// A kernel must save more scalar instructions than these, for each record and for each tag that it
+/// moves to or from a column.
+const RECORD_COST: usize = 32;
+const MOVE_COST: usize = 4;
+/// This bounds the columns on the stack, and the time to compile.
+const MAX_OPERATIONS: usize = 1000;
+
+pub(crate) struct Kernel {
+    pub(super) exprs: Exprs,
+    /// What the results need, operands first. None can fault.
+    pub(super) needed: Vec<Value>,
+    pub(super) purpose: Purpose,
+}
+
+pub(super) enum Purpose {
+    /// These values of the region's first filter, which every record needs.
+    Values(Vec<Value>),
+    /// One stage of a star. A record for which `goes_on` holds would come back with these tags and no
+    /// other change. For any other record they are the tags that it has.
+    Stage { goes_on: Value, tags: Vec<(Label, Value)> },
+}
+
+impl Kernel {
+    pub fn of(program: &Program, station: NodeId) -> Option<Kernel> {
+        let (_, first) = program.flow.edge(station, 0)?;
+        let snet_flow::Op::Filter(filter) = &program.flow.graph[first].op else { return None };
+        let kernel = match program.spins(station) {
+            true => stage(program, station, first, filter),
+            false => values(filter),
+        };
+        kernel.filter(|kernel| kernel.needed.len() <= MAX_OPERATIONS)
+    }
+}
+
+/// The operands that a value's code reads.
+pub(super) fn inputs(exprs: &Exprs, value: Value) -> Vec<Value> {
+    match parity_test(exprs, exprs[value]) {
+        Some((dividend, _)) => vec![dividend],
+        None => exprs[value].operands().collect(),
+    }
+}
+
+fn needed_for(exprs: &Exprs, roots: impl IntoIterator<Item = Value>) -> BTreeSet<Value> {
+    let mut needed = BTreeSet::from_iter(roots);
+    for (value, _) in exprs.iter().rev() {
+        if needed.contains(&value) {
+            needed.extend(inputs(exprs, value));
+        }
+    }
+    needed
+}
+
+/// About how many scalar instructions an operation takes.
+pub(super) fn weight(op: Op) -> usize {
+    match op {
+        Op::Const(_) | Op::Tag(_) => 0,
+        Op::Binary(BinaryOp::Div(_), ..) => 5,
+        Op::Binary(BinaryOp::Rem(_), ..) => 7,
+        _ => 1,
+    }
+}
+
+fn values(filter: &Filter) -> Option<Kernel> {
+    let (exprs, can_fault) = (&filter.exprs, filter.exprs.can_fault());
+    let mut needed = match filter.cases[0].guard {
+        Some(guard) => needed_for(exprs, [guard]),
+        None => needed_for(exprs, filter.roots()),
+    };
+    needed.retain(|&value| !can_fault[value]);
+
+    let others = needed_for(exprs, filter.roots()).into_iter().filter(|it| !needed.contains(it));
+    let asked_for = filter.roots().chain(others.flat_map(|value| inputs(exprs, value)));
+    let results = BTreeSet::from_iter(asked_for.filter(|it| needed.contains(it)));
+    let results = Vec::from_iter(results.into_iter().filter(|&value| weight(exprs[value]) > 0));
+
+    let tags = needed.iter().filter(|&&value| matches!(exprs[value], Op::Tag(_))).count();
+    let saved: usize = needed.iter().map(|&value| weight(exprs[value])).sum();
+    (saved > RECORD_COST + MOVE_COST * (tags + results.len())).then(|| Kernel {
+        exprs: exprs.clone(),
+        needed: Vec::from_iter(needed),
+        purpose: Purpose::Values(results),
+    })
+}
+
+/// The one output of a case that changes only the values of tags.
+fn in_place<'c>(case: &'c Case, known: &Cube) -> Option<&'c Output> {
+    let [output] = &case.outputs[..] else { return None };
+    let sets = output.sets();
+    (output.fields.is_empty() && output.drop.is_subset(&sets) && sets.is_subset(&known.must))
+        .then_some(output)
+}
+
+fn read(exprs: &mut Exprs, label: Label) -> Value {
+    exprs.push(Op::Tag(Read { label, check: None }))
+}
+
+/// A record that stops too early is finished by the walk. So `goes_on` may be false when in doubt.
+fn stage(program: &Program, station: NodeId, first: NodeId, filter: &Filter) -> Option<Kernel> {
+    let (flow, shape) = (program.flow, &program.shapes[station]);
+    let (_, tail) = flow.edge(first, 0)?;
+    let snet_flow::Op::Test(exits) = &flow.graph[tail].op else { return None };
+    let known = shape.hull();
+    let mut cases = Vec::from_iter(filter.cases.iter().map(|it| (it.guard, in_place(it, &known))));
+    cases.truncate(1 + cases.iter().rposition(|(_, output)| output.is_some())?);
+    if flow.edge(tail, MISS) != Some((Way::Spin, station)) {
+        return None;
+    }
+
+    let mut exprs = filter.exprs.clone();
+    let [no, yes] = [0, 1].map(|truth| exprs.push(Op::Const(truth)));
+    let labels = cases.iter().flat_map(|(_, output)| *output).flat_map(|output| &output.tags);
+    let old = BTreeMap::from_iter(labels.map(|&(label, _)| (label, read(&mut exprs, label))));
+    let (mut goes_on, mut new) = (no, BTreeMap::new());
+    for &(guard, output) in cases.iter().rev() {
+        let mut choose = |here: Value, later: Option<Value>| match guard.zip(later) {
+            Some((guard, later)) => exprs.push(Op::Select(guard, here, later)),
+            None => here,
+        };
+        goes_on = choose(if output.is_some() { yes } else { no }, Some(goes_on));
+        let Some(output) = output else { continue };
+        for (&label, &old) in &old {
+            let here = output.tags.iter().find(|tag| tag.0 == label).map_or(old, |tag| tag.1);
+            new.insert(label, choose(here, new.get(&label).copied()));
+        }
+    }
+
+    for exit in exits.iter().filter(|it| !shape.matching(&it.labels, program.labels).is_empty()) {
+        let guard = exit.guard.as_ref().filter(|_| !exit.can_fault())?;
+        let mut copies = Table::<Value, Value>::default();
+        for &op in guard.exprs.values() {
+            copies.push(match op {
+                Op::Tag(read) if let Some(&value) = new.get(&read.label) => value,
+                _ => exprs.push(op.map(|operand| copies[operand])),
+            });
+        }
+        goes_on = exprs.push(Op::Select(copies[guard.holds], no, goes_on));
+    }
+
+    let tags = Vec::from_iter(
+        old.iter().map(|(&label, &old)| (label, exprs.push(Op::Select(goes_on, new[&label], old)))),
+    );
+    let needed = needed_for(&exprs, tags.iter().map(|tag| tag.1).chain([goes_on]));
+    let can_fault = exprs.can_fault();
+    needed.iter().all(|&value| !can_fault[value]).then(|| Kernel {
+        exprs,
+        needed: Vec::from_iter(needed),
+        purpose: Purpose::Stage { goes_on, tags },
+    })
+}
