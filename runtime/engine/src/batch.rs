@@ -4,7 +4,7 @@ use std::slice::ChunksExact;
 
 use rustc_hash::FxHashMap;
 
-/// The size of a full batch: 32 KB, which stays in a core's own caches.
+/// Batches are gathered up to this size, 32 KB. A few times as much still stays in a core's own caches.
 pub const BUFFER_WORDS: usize = 4096;
 
 /// Records of one layout, side by side. They own references to their fields, which dropping the

@@ -22,7 +22,7 @@ pub const MAX_THREADS: usize = 2048;
 /// How long a worker looks for a task before it sleeps.
 const SEARCH: Duration = Duration::from_micros(30);
 /// How long a worker follows its own records downstream while other tasks wait.
-const STREAK: Duration = Duration::from_micros(250);
+const STREAK: Duration = Duration::from_micros(500);
 
 /// Where a thread waits for a seat.
 pub type SeatGate = Arc<Gate<usize>>;

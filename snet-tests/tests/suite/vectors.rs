@@ -47,7 +47,8 @@ fn records_of_one_depth_leave_a_star_in_order() {
          .. [{<left>, <sum>} -> {<left=left-1>, <sum=sum+left>}] * {<left>} if <left == 0>
          .. [{<left>, <sum>} -> if <sum > 1> then {<sum>} else ]",
     );
-    let expected = lines((0..1024).filter(|&n| is_deep(n)), |n| format!("{{<n={n}>, <sum=18003000>}}"));
+    let expected =
+        lines((0..1024).filter(|&n| is_deep(n)), |n| format!("{{<n={n}>, <sum=18003000>}}"));
     for job in program.on_each_width() {
         job.run("{<count=1024>}").succeeded().wrote(&expected);
     }
@@ -56,8 +57,9 @@ fn records_of_one_depth_leave_a_star_in_order() {
 #[test]
 fn a_fault_in_a_tile_drops_only_its_record() {
     let steps = " .. [{<x>} -> {<x = (x * 31 + 7) % 1009>}]".repeat(24);
-    let program =
-        with_vectors(&format!("[{{<n>}} -> {{<n>, <x=n>}}]{steps} .. [{{<n>, <x>}} -> {{<n>, <x=x/(n-700)>}}]"));
+    let program = with_vectors(&format!(
+        "[{{<n>}} -> {{<n>, <x=n>}}]{steps} .. [{{<n>, <x>}} -> {{<n>, <x=x/(n-700)>}}]"
+    ));
     let expected = lines((0..1024).filter(|&n| n != 700), |n| {
         format!("{{<n={n}>, <x={}>}}", (0..24).fold(n, |x, _| (x * 31 + 7) % 1009) / (n - 700))
     });

@@ -111,12 +111,12 @@ pub(crate) fn emitter(unit: &mut Unit, station: NodeId, call: Call, variant: usi
     let params = parameters(program, I32, outputs);
     unit.function(&format!("emit.{}", decl.name), (&params, &[]), |code, args| {
         let current = code.load(I64, code.frame, offset_of!(Frame, current));
-        let record = Record::open(code, Record::at(current, program.layout(station)), &written);
+        let slots = outputs.iter().map(|&label| Slot::of(label, program.labels));
+        let values = slots.zip(args[1..].iter().copied()).collect();
+        let source = Record::at(current, program.layout(station));
+        let record = Record::open_with(code, source, &written, &values);
         let inherited = record.edit(code, &known, &(&consumed | &sets), &nothing);
         record.count_all(code, &inherited, Count::Retain);
-        for (&label, &value) in outputs.iter().zip(&args[1..]) {
-            record.set_label(code, label, value);
-        }
         record.edit(code, &inherited, &nothing, &sets);
         if marks_origin {
             let origin = code.load(I32, code.frame, offset_of!(Frame, origin));

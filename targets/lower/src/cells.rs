@@ -87,28 +87,28 @@ fn join_parts(
     let part = |code: &mut Code, slot: usize| -> (Value, Cube) {
         (address(code, slot), shape.matching(&cell.patterns[slot].labels, program.labels).hull())
     };
-        let written = all.iter().map(|label| Slot::of(label, program.labels)).collect();
-        let (first, known) = part(code, 0);
-        let joined = Record::open(code, Record::at(first, layout), &written);
+    let written = all.iter().map(|label| Slot::of(label, program.labels)).collect();
+    let (first, known) = part(code, 0);
+    let joined = Record::open(code, Record::at(first, layout), &written);
 
-        // The rightmost pattern that has a label supplies it.
-        let mut supplied = LabelSet::new();
-        for (slot, pattern) in cell.patterns.iter().enumerate().skip(1).rev() {
-            let (base, known_of_part) = part(code, slot);
-            let other = Record::open(code, Record::at(base, layout), &BTreeSet::new());
-            let supplies = &pattern.labels - &supplied;
-            for label in supplies.iter() {
-                if program.is_field(label) {
-                    joined.count_field(code, &known, label, Count::Release);
-                }
-                let value = other.label(code, label);
-                joined.set_label(code, label, value);
+    // The rightmost pattern that has a label supplies it.
+    let mut supplied = LabelSet::new();
+    for (slot, pattern) in cell.patterns.iter().enumerate().skip(1).rev() {
+        let (base, known_of_part) = part(code, slot);
+        let other = Record::open(code, Record::at(base, layout), &BTreeSet::new());
+        let supplies = &pattern.labels - &supplied;
+        for label in supplies.iter() {
+            if program.is_field(label) {
+                joined.count_field(code, &known, label, Count::Release);
             }
-            let left = other.edit(code, &known_of_part, &supplies, &LabelSet::new());
-            other.count_all(code, &left, Count::Release);
-            supplied = &supplied | &supplies;
+            let value = other.label(code, label);
+            joined.set_label(code, label, value);
         }
-        let known = joined.edit(code, &known, &LabelSet::new(), &all);
+        let left = other.edit(code, &known_of_part, &supplies, &LabelSet::new());
+        other.count_all(code, &left, Count::Release);
+        supplied = &supplied | &supplies;
+    }
+    let known = joined.edit(code, &known, &LabelSet::new(), &all);
     joined.write(code, &known, to, layout);
 }
 

@@ -111,7 +111,11 @@ fn run(unit: &mut Unit, station: NodeId, site: Option<snet_net::Site>) -> Result
     })
 }
 
-fn run_tiles(unit: &mut Unit, station: NodeId, site: Option<snet_net::Site>) -> Result<Option<u32>> {
+fn run_tiles(
+    unit: &mut Unit,
+    station: NodeId,
+    site: Option<snet_net::Site>,
+) -> Result<Option<u32>> {
     let is_box = matches!(unit.program.flow.graph[station].op, Op::Call(_));
     if is_box || !unit.program.options.bulk {
         return Ok(None);

@@ -54,18 +54,30 @@ impl<'a> Record<'a> {
 
     /// A record whose masks and `written` slots can change while its memory does not.
     pub fn open(code: &mut Code<'a, '_>, source: Self, written: &BTreeSet<Slot>) -> Self {
+        Record::open_with(code, source, written, &BTreeMap::new())
+    }
+
+    /// Likewise, with new values for some of those slots. `edit` says that they are there.
+    pub fn open_with(
+        code: &mut Code<'a, '_>,
+        source: Self,
+        written: &BTreeSet<Slot>,
+        values: &BTreeMap<Slot, Value>,
+    ) -> Self {
         let mut reach = source.reach.clone();
         reach.extend(written.iter().filter_map(|slot| slot.label()));
         if written.len() > MAX_VARIABLES || code.program.is_common(source.layout) {
             let layout = code.program.common();
             let base = code.scratch(layout.stride);
             source.write(code, &source.anything(), base, layout);
-            return Record { reach, ..Record::at(base, layout) };
+            let record = Record { reach, ..Record::at(base, layout) };
+            values.iter().for_each(|(&slot, &value)| record.set(code, slot, value));
+            return record;
         }
         let masks = reach.words().map(|(word, _)| Slot::Mask(word));
         let variable = |slot: Slot| {
             let variable = code.b.declare_var(type_of(slot));
-            let value = source.get(code, slot);
+            let value = values.get(&slot).copied().unwrap_or_else(|| source.get(code, slot));
             code.b.def_var(variable, value);
             (slot, variable)
         };
@@ -180,7 +192,8 @@ impl<'a> Record<'a> {
         let pointer = code.b.ins().icmp_imm_s(IntCC::UnsignedGreaterThan, rest, BINARY_MODE as i64);
         code.rarely(pointer, |code| match count {
             Count::Retain if code.program.options.lean => {
-                let (count, one) = (code.b.ins().band_imm_s(rest, !BINARY_MODE as i64), code.word(1));
+                let (count, one) =
+                    (code.b.ins().band_imm_s(rest, !BINARY_MODE as i64), code.word(1));
                 code.b.ins().atomic_rmw(I64, MemFlagsData::trusted(), AtomicRmwOp::Add, count, one);
             }
             Count::Retain => code.service(Service::RetainRest, &[rest]),

@@ -88,7 +88,8 @@ pub(crate) fn each_record<'a, 'f>(
     end: impl Fn(&mut Code) -> Value,
     body: impl FnOnce(&mut Code<'a, 'f>, Value, Block),
 ) -> Value {
-    let (head, exit, cursor) = (code.b.create_block(), code.b.create_block(), code.b.declare_var(I64));
+    let (head, exit, cursor) =
+        (code.b.create_block(), code.b.create_block(), code.b.declare_var(I64));
     let go_on = |code: &mut Code, from: Value| {
         code.b.def_var(cursor, from);
         let end = end(code);

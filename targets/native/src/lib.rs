@@ -49,6 +49,9 @@ pub fn clif(flow: &Flow, options: &Options) -> Result<String, Error> {
     }))
 }
 
+/// Functions start on one, so that the short ones around a box are fetched in few pieces.
+const CACHE_LINE: u64 = 64;
+
 /// What the functions for tiles may use. The runtime calls them only where the last is there.
 const VECTOR_FEATURES: [&str; 6] =
     ["has_sse3", "has_ssse3", "has_sse41", "has_sse42", "has_avx", "has_avx2"];
@@ -74,8 +77,11 @@ fn instruction_set(options: &Options, features: &[&str]) -> Fallible<OwnedTarget
 fn lower(flow: &Flow, options: &Options) -> Fallible<(ObjectModule, Lowered)> {
     let (isa, name) = (instruction_set(options, &[])?, flow.module.name.as_str());
     let mut module = ObjectModule::new(ObjectBuilder::new(isa, name, default_libcall_names())?);
-    let lowered =
-        snet_lower::lower(flow, &mut module, snet_lower::Options { interruptible: true, bulk: true, lean: true })?;
+    let lowered = snet_lower::lower(
+        flow,
+        &mut module,
+        snet_lower::Options { interruptible: true, bulk: true, lean: true },
+    )?;
     Ok((module, lowered))
 }
 
@@ -88,7 +94,8 @@ fn object(flow: &Flow, options: &Options) -> Fallible<Vec<u8>> {
     }
     let mut frames = unwind::Frames::new(module.isa());
     let mut context = Context::new();
-    let (plain, wide) = (instruction_set(options, &[])?, instruction_set(options, &VECTOR_FEATURES)?);
+    let (plain, wide) =
+        (instruction_set(options, &[])?, instruction_set(options, &VECTOR_FEATURES)?);
     let for_tiles = BTreeSet::from_iter(plan.stations.iter().filter_map(|it| it.run_tiles));
     for (index, (id, function)) in (0..).zip(functions) {
         context.clear();
@@ -98,7 +105,7 @@ fn object(flow: &Flow, options: &Options) -> Fallible<Vec<u8>> {
         let code = &context.compiled_code().expect("it has been compiled").buffer;
         let relocation = |it| ModuleReloc::from_mach_reloc(it, &context.func, id);
         let relocations = Vec::from_iter(code.relocs().iter().map(relocation));
-        module.define_function_bytes(id, code.alignment.into(), code.data(), &relocations)?;
+        module.define_function_bytes(id, CACHE_LINE, code.data(), &relocations)?;
         frames.add(id, &context, module.isa())?;
     }
     let mut product = module.finish();

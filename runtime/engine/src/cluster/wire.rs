@@ -134,7 +134,8 @@ impl<'a> Reader<'a> {
                 }
             }
             if rest::is_in(record[0]) {
-                let labels = &mut (0..self.word()).map(|_| (self.text().into(), self.value())).collect();
+                let labels =
+                    &mut (0..self.word()).map(|_| (self.text().into(), self.value())).collect();
                 record[0] = rest::word(labels, rest::mode(record[0]));
                 self.field_bytes += 128;
             }

@@ -9,8 +9,8 @@ use crate::batch::{BUFFER_WORDS, Batch};
 
 /// In words. A box's results go on early, in small batches. A region's are so cheap that only large
 /// ones pay for their scheduling.
-const SIZES: [usize; 2] = [BUFFER_WORDS, 4 * BUFFER_WORDS];
-const CACHED_BUFFERS: [usize; 2] = [32, 8];
+const SIZES: [usize; 2] = [2 * BUFFER_WORDS, 4 * BUFFER_WORDS];
+const CACHED_BUFFERS: [usize; 2] = [16, 8];
 
 struct Open {
     port: usize,

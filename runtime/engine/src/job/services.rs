@@ -91,6 +91,7 @@ unsafe extern "C" fn wrong_variant(frame: *mut Frame, variant: i32) {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn C4SNetOut() {
     naked_asm!(
+        ".p2align 6",
         ".cfi_startproc",
         "mov dword ptr [rdi + {busy}], 1",
         "cmp dword ptr [rdi + {request}], 0",

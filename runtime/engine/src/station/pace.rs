@@ -1,7 +1,7 @@
 //! How many records make a job.
 
 /// Long enough to pay for scheduling, short enough to share work evenly.
-const JOB_NANOS: u64 = 50_000;
+const JOB_NANOS: u64 = 100_000;
 /// A shorter job is mostly overhead, so it cannot show that its records are slow.
 const OVERHEAD_NANOS: u64 = 2_000;
 

@@ -38,7 +38,14 @@ pub struct Generator {
 impl Generator {
     pub fn new(seed: u64, dialect: Dialect) -> Generator {
         let rng = fastrand::Rng::with_seed(seed);
-        Generator { rng, dialect, copies: BTreeMap::new(), fresh_tags: 0, loops: 0, divides_by_tags: true }
+        Generator {
+            rng,
+            dialect,
+            copies: BTreeMap::new(),
+            fresh_tags: 0,
+            loops: 0,
+            divides_by_tags: true,
+        }
     }
 
     /// A sample with about this many combinators.
