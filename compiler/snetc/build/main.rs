@@ -15,6 +15,11 @@ fn main() -> Result<()> {
     let out = PathBuf::from(std::env::var("OUT_DIR")?);
     let engine = PathBuf::from(std::env::var("DEP_SNET_RUNTIME_DIR")?);
     std::fs::copy(engine.join("include/snet.h"), out.join("snet.h"))?;
+    println!("cargo::rerun-if-env-changed=CLIPPY_ARGS");
+    if std::env::var_os("CLIPPY_ARGS").is_some() {
+        // Clippy links nothing, and keeps its results apart from a build's.
+        return Ok(std::fs::write(out.join("libsnet.a"), "")?);
+    }
     let library = staticlib::build(&out.join("runtime"))?;
     seal::seal(&library, &out)
 }

@@ -61,6 +61,7 @@ impl Job {
             "--quiet",
             "--error-exitcode=99",
             "--fair-sched=yes",
+            "--read-inline-info=no",
             "--leak-check=full",
             "--show-leak-kinds=definite,indirect,possible",
             "--errors-for-leak-kinds=definite,indirect,possible",

@@ -3,6 +3,7 @@
 use super::Generator;
 use super::labels::Variant;
 
+const INPUT: &str = "{<a>, <b>, <c>, <n>}";
 const RECORDS: usize = 150;
 
 impl Generator {
@@ -26,9 +27,9 @@ impl Generator {
                  else {{<a>, <b={b}>, <c>, <n=n-1>}}"
             ),
         };
-        let exits = format!(" ** {{<out>}}, {{<a>, <b>, <c>, <n>}} if <n % 8 == 1 && {third}>");
+        let exits = format!(" ** {{<out>}}, {INPUT} if <n % 8 == 1 && {third}>");
         let star = if loops { &exits } else { "" };
-        let source = format!("net top connect [{{<a>, <b>, <c>, <n>}} -> {cases}]{star};");
+        let source = format!("net top ({INPUT} -> ...) connect [{INPUT} -> {cases}]{star};");
         let record = |id| {
             let [a, b, c] = [(); 3].map(|()| self.edgy());
             format!("{{<a={a}>, <b={b}>, <c={c}>, <n={}>, <id={id}>}}\n", self.rng.u32(..20))

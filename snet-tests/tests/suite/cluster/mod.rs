@@ -46,8 +46,10 @@ fn thoroughness() -> u64 {
     rounds.unwrap_or(Ok(1)).expect("SNET_CLUSTER_ROUNDS is a number")
 }
 
-/// The compiler's flags for a seed, each with the transports and workers to run on.
-fn trials(seed: u64) -> Vec<(&'static [&'static str], Vec<(Transport, usize)>)> {
+/// The compiler's flags, with the transports and workers to run on.
+type Trial = (&'static [&'static str], Vec<(Transport, usize)>);
+
+fn trials(seed: u64) -> Vec<Trial> {
     let (index, levels) = (seed as usize, snet_tests::harness::LEVELS);
     let run = |index: usize| (Transport::ALL[index % 2], [1, 2, 5][index % 3]);
     match thoroughness() {

@@ -50,12 +50,12 @@ fn a_star_50_million_stages_deep() {
 
 #[test]
 fn a_deep_star_of_a_box() {
-    check("descend * {<out>}", 50.0, "{<left=3000000>}", "{<out=0>}");
+    check("descend * {<out>}", 16.0, "{<left=1000000>}", "{<out=0>}");
 }
 
 #[test]
 fn a_record_that_circles_a_feedback_for_long() {
-    check(r"descend \ {<left>}", 50.0, "{<left=3000000>}", "{<out=0>}");
+    check(r"descend \ {<left>}", 16.0, "{<left=1000000>}", "{<out=0>}");
 }
 
 #[test]

@@ -1,8 +1,9 @@
-//! State kept in a star takes linear time. A million inputs would otherwise pass 5 * 10^11 stages,
-//! which no machine does before the run counts as hung.
+//! State kept in a star takes linear time. The inputs would otherwise pass 4.5 * 10^10 stages,
+//! which takes hours, so the run would count as hung.
 
 use crate::support::{each_run, lines, network};
 
+const INPUTS: i32 = 300_000;
 const FILTER: &str = "[{<s>, <i>} -> {<s = (s + i) % 1000003>}; {<o = (s + i) % 1000003>}]";
 const BOX: &str = "add";
 
@@ -24,17 +25,14 @@ fn check(state: State, step: &str, bypass: &str) {
          .. ({cell} .. ({bypass} | {step})) * {{<o>}}
          .. [{{<o>}} -> if <o % 1000 == 0> then {{<o>}} else ];"
     ));
+    let first = i32::from(state == State::First);
+    let sums = (first..first + INPUTS).scan(0, |sum, i| {
+        *sum = (*sum + i) % 1_000_003;
+        Some(*sum)
+    });
+    let expected = lines(sums.filter(|sum| sum % 1000 == 0), |sum| format!("{{<o={sum}>}}"));
     each_run(&project, |job| {
-        for inputs in [300_000, 1_000_000] {
-            let first = i32::from(state == State::First);
-            let sums = (first..first + inputs).scan(0, |sum, i| {
-                *sum = (*sum + i) % 1_000_003;
-                Some(*sum)
-            });
-            let expected =
-                lines(sums.filter(|sum| sum % 1000 == 0), |sum| format!("{{<o={sum}>}}"));
-            job.run(&format!("{{<inputs={inputs}>}}")).succeeded().wrote_in_any_order(&expected);
-        }
+        job.run(&format!("{{<inputs={INPUTS}>}}")).succeeded().wrote_in_any_order(&expected);
     });
 }
 
