@@ -3,10 +3,10 @@
 use clap::Parser;
 use snet_benches::Rounds;
 use snet_benches::catalogue::CATALOGUE;
-use snet_benches::series::{Series, interleave, print_heading};
+use snet_benches::series::{interleave, print_heading};
 use snet_benches::task::{Size, Task};
 use snet_tests::cluster::{self, Launcher, Transport};
-use snet_tests::harness::{Project, Target};
+use snet_tests::harness::{Job, Project, Target, Usage};
 use snet_tests::plasma::{Plasma, Results, Setup};
 use snet_tests::read;
 
@@ -32,11 +32,21 @@ fn main() {
     }
 }
 
-fn compare(name: &str, series: &[Series]) {
-    print_heading(&[name, "Time, ms", "Over one process"]);
+/// Runs a program as one process and on each transport, and also each of those with no input.
+fn compare(name: &str, repeats: u32, jobs: [Job; 3], mut run: impl FnMut(usize) -> Usage) {
+    let mut turns = [0, 1, 2].map(|nth| [(nth, true), (nth, false)]).concat();
+    let series = interleave(&mut turns, repeats, |&mut (nth, has_input)| match has_input {
+        true => run(nth),
+        false => jobs[nth].clone().args(["-i", "/dev/null"]).measure("").1,
+    });
+    print_heading(&[name, "Time, ms", "Over one process", "Start and end, ms", "Without those"]);
     let rows = ["One process, 2 workers", "2 ranks, shared memory", "2 ranks, TCP"];
-    for (row, times) in rows.iter().zip(series) {
-        println!("| {row} | {:.0} | {} |", times.milliseconds(), times.over(&series[0]));
+    for (row, times) in rows.iter().zip(series.chunks(2)) {
+        let (whole, empty) = (&times[0], &times[1]);
+        let (ratio, net) =
+            (whole.over(&series[0]), whole.less(empty).over(&series[0].less(&series[1])));
+        let (whole, empty) = (whole.milliseconds(), empty.milliseconds());
+        println!("| {row} | {whole:.0} | {ratio} | {empty:.0} | {net} |");
     }
 }
 
@@ -52,8 +62,9 @@ fn farm(launchers: &[Launcher; 2], repeats: u32) {
     let (alone, spread) = (plain.build(Target::Native, &[]), cluster::build(&placed, &[]));
 
     let [memory, tcp] = launchers.each_ref().map(|it| it.launch(&task.network(&spread, 1)));
-    let mut runs = [task.network(&alone, 2), memory, tcp].map(|job| task.enter(job));
-    compare("coarse-farm", &interleave(&mut runs, repeats, |run| run.run()));
+    let jobs = [task.network(&alone, 2), memory, tcp];
+    let mut runs = jobs.clone().map(|job| task.enter(job));
+    compare("coarse-farm", repeats, jobs, |nth| runs[nth].run());
 }
 
 struct Crossing {
@@ -63,8 +74,7 @@ struct Crossing {
 }
 
 /// Each takes `{<count>}`, and gives `{<n=0>}` when its last record has crossed.
-const CROSSINGS: [Crossing; 5] = [
-    Crossing { what: "Start and end", topology: "[{<count>} -> {<n=0>}] @ 1", count: 1 },
+const CROSSINGS: [Crossing; 4] = [
     Crossing { what: "Records with a tag", topology: "count .. LAST @ 1", count: 50_000_000 },
     Crossing {
         what: "Records with a tag and a field of 8 bytes",
@@ -150,12 +160,12 @@ fn plasma(launchers: &[Launcher; 2], repeats: u32) {
     let [memory, tcp] = launchers
         .each_ref()
         .map(|it| it.reading(&spread.network.on(1), &setup.record_for_ranks(2)));
-    let mut jobs =
+    let jobs =
         [(alone.network.on(2), setup.record()), (memory, String::new()), (tcp, String::new())];
-    let series = interleave(&mut jobs, repeats, |(job, input)| {
+    compare("Plasma", repeats, jobs.clone().map(|(job, _)| job), |nth| {
+        let (job, input) = &jobs[nth];
         let (run, usage) = job.measure(input);
         assert_eq!(Results::parse(&run.stdout).judge(&setup, &expected), Ok(()), "{job}");
         usage
     });
-    compare("Plasma", &series);
 }

@@ -13,7 +13,7 @@ pub struct Series(Vec<Usage>);
 pub fn interleave<T>(
     programs: &mut [T],
     repeats: u32,
-    run: impl Fn(&mut T) -> Usage,
+    mut run: impl FnMut(&mut T) -> Usage,
 ) -> Vec<Series> {
     let mut all = vec![Series::default(); programs.len()];
     for round in 0..=repeats {
@@ -38,6 +38,12 @@ impl Series {
     /// The ratios of the times, round by round.
     pub fn over(&self, base: &Series) -> Spread {
         Spread::of(self.0.iter().zip(&base.0).map(|(a, b)| a.time.div_duration_f64(b.time)))
+    }
+
+    /// The differences of the times, round by round.
+    pub fn less(&self, other: &Series) -> Series {
+        let less = |(a, b): (&Usage, &Usage)| Usage { time: a.time.saturating_sub(b.time), ..*a };
+        Series(self.0.iter().zip(&other.0).map(less).collect())
     }
 
     pub fn peak_megabytes(&self) -> f64 {

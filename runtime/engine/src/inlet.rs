@@ -96,7 +96,7 @@ impl Inlet {
     }
 
     /// Adds a label to the next record.
-    #[inline]
+    #[inline(always)]
     pub fn label(&mut self, name: &str, value: Value) {
         let kind = match &value {
             Value::Field(field) => {
@@ -175,6 +175,10 @@ impl Inlet {
         let items: Vec<_> =
             labels.iter().map(|(name, value)| Item { name, value: value.as_ref() }).collect();
         fault::refused(&run.network.plan, &words::record(&items, []))
+    }
+
+    pub fn len(&self) -> usize {
+        self.records
     }
 
     pub fn is_empty(&self) -> bool {

@@ -35,7 +35,7 @@ pub(crate) fn check_size(ty: Type, count: usize) -> Result<(), Cause> {
 }
 
 /// `(int)` or `(int[3])`.
-#[inline]
+#[inline(always)]
 pub(crate) fn read_type(text: &mut Scanner) -> Result<(Type, Shape), Cause> {
     text.expect(b'(')?;
     let ty = type_named(text.take_while(|byte| byte != b'[' && byte != b')'))?;

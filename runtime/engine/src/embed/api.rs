@@ -61,7 +61,7 @@ unsafe extern "C" fn snet_set_field(record: &mut Record, label: Spelling, data: 
 
 #[unsafe(no_mangle)]
 extern "C" fn snet_push(net: &Embedded, record: Option<Box<Record>>) -> c_int {
-    if record.is_some_and(|record| net.push(*record)) { 0 } else { -1 }
+    if record.is_some_and(|mut record| net.push(&mut record)) { 0 } else { -1 }
 }
 
 #[unsafe(no_mangle)]

@@ -6,6 +6,9 @@ mod record;
 use std::collections::VecDeque;
 use std::ffi::CString;
 use std::sync::{Arc, Condvar, Mutex, OnceLock};
+use std::time::{Duration, Instant};
+
+use crossbeam_utils::CachePadded;
 
 use self::record::Record;
 use crate::batch::Batch;
@@ -15,6 +18,10 @@ use crate::network::Network;
 use crate::parcel::Parcel;
 use crate::pool::Task;
 use crate::run::{Host, Run, Settings};
+
+/// A worker fetches from a stream of pushes no more often than this. Each fetch slows the host down
+/// by more than a record takes.
+const GATHERING: Duration = Duration::from_micros(40);
 
 /// Results that have not been pulled.
 #[derive(Default)]
@@ -29,8 +36,10 @@ struct Results {
 #[derive(Default)]
 struct Ends {
     /// `None` once it is closed. Pushes collect here until a worker is free to fetch them.
-    inlet: Mutex<Option<Inlet>>,
-    results: Mutex<Results>,
+    inlet: CachePadded<Mutex<Option<Inlet>>>,
+    /// When a worker last fetched several records, if its last fetch was of several.
+    streamed: CachePadded<Mutex<Option<Instant>>>,
+    results: CachePadded<Mutex<Results>>,
     changed: Condvar,
 }
 
@@ -70,7 +79,14 @@ impl Host for Ends {
     }
 
     fn intake(&self, courier: &mut Courier) {
-        self.inlet.lock().unwrap().iter_mut().for_each(|inlet| inlet.send(courier));
+        let streamed = *self.streamed.lock().unwrap();
+        while streamed.is_some_and(|at| at.elapsed() < GATHERING) && !courier.run.pool.has_tasks() {
+            std::thread::yield_now();
+        }
+        if let Some(inlet) = &mut *self.inlet.lock().unwrap() {
+            *self.streamed.lock().unwrap() = (inlet.len() > 1).then(Instant::now);
+            inlet.send(courier);
+        }
     }
 }
 
@@ -98,7 +114,7 @@ impl Embedded {
         Some(Embedded { run, ends, error: OnceLock::new() })
     }
 
-    fn push(&self, record: Record) -> bool {
+    fn push(&self, record: &mut Record) -> bool {
         let (run, mut guard) = (&*self.run, self.ends.inlet.lock().unwrap());
         let Some(inlet) = guard.as_mut() else { return false };
         let was_empty = inlet.is_empty();

@@ -32,8 +32,15 @@ impl Record {
         let is_field = value.kind() == Kind::Field;
         match self.labels.iter_mut().find(|label| label.is(spelling, is_field)) {
             Some(label) => label.value = value,
-            None => self.labels.push(Label { spelling: SmallVec::from_slice(spelling), value }),
+            None => self.add(value).extend(spelling.iter().copied()),
         }
+    }
+
+    /// Returns the new label's spelling, to be written in place: moving fresh bytes stalls the processor.
+    #[inline]
+    fn add(&mut self, value: Value) -> &mut SmallVec<[u8; 16]> {
+        self.labels.push(Label { spelling: SmallVec::new(), value });
+        &mut self.labels.last_mut().expect("it was just pushed").spelling
     }
 
     pub fn get(&self, spelling: &[u8], is_field: bool) -> Option<&Value> {
@@ -44,25 +51,20 @@ impl Record {
     pub fn take(layout: &Layout, words: &[u64]) -> Box<Record> {
         let mut record = Box::new(Record { labels: SmallVec::new(), mode: rest::mode(words[0]) });
         layout.each_item(words, |Item { name, value }| {
-            let mut spelling = SmallVec::new();
-            if value.kind() == Kind::BindingTag {
-                spelling.push(b'#');
-            }
-            spelling.extend_from_slice(name.as_bytes());
-            spelling.push(0);
-            record.labels.push(Label { spelling, value: owned(value) });
+            let mark = (value.kind() == Kind::BindingTag).then_some(b'#');
+            record.add(owned(value)).extend(mark.into_iter().chain(name.bytes()).chain([0]));
         });
         layout.release(words);
         record
     }
 
-    /// After an error, the inlet must be closed.
-    pub fn enter(self, inlet: &mut Inlet, run: &Run) -> Result<(), String> {
-        for Label { spelling, value } in self.labels {
+    /// Gives its values away. After an error, the inlet must be closed.
+    pub fn enter(&mut self, inlet: &mut Inlet, run: &Run) -> Result<(), String> {
+        for Label { spelling, value } in &mut self.labels {
             let name = &spelling[usize::from(value.kind() == Kind::BindingTag)..spelling.len() - 1];
             let name = snet_formats::label_name(name)
                 .map_err(|cause| format!("cannot take a pushed record: {cause}"))?;
-            inlet.label(name, value);
+            inlet.label(name, std::mem::replace(value, Value::Tag(0)));
         }
         inlet.finish(run, self.mode)
     }

@@ -107,7 +107,7 @@ impl Feeder<'_> {
 }
 
 impl Sink for Feeder<'_> {
-    #[inline]
+    #[inline(always)]
     fn label(&mut self, name: &str, value: Value) {
         self.inlet.label(name, value);
     }
