@@ -40,13 +40,16 @@ impl Plain {
     }
 }
 
-fn post(mailbox: &Mailbox<u32, Plain>, digit: u32) {
-    let mut claim = mailbox.post(digit).map(|(mut claim, digit)| {
-        claim.state().append(digit);
+/// The message is plain memory too, which its sender writes and whoever handles it reads.
+fn post(mailbox: &Mailbox<Plain, Plain>, digit: u32) {
+    let message = Plain::default();
+    message.append(digit);
+    let mut claim = mailbox.post(message).map(|(mut claim, message)| {
+        claim.state().append(message.0.get());
         claim
     });
     while let Some(mut held) = claim {
-        held.drain(|state, digit| state.append(digit));
+        held.drain(|state, message| state.append(message.0.get()));
         claim = held.release();
     }
 }
@@ -59,7 +62,7 @@ fn a_mailbox_handles_each_message_once_and_in_its_senders_order() {
         let other = spawn(move || [1, 2].map(|digit| post(&shared, digit)));
         post(&mailbox, 3);
         other.join().unwrap();
-        let (mut claim, _) = mailbox.post(0).expect("the mailbox is idle");
+        let (mut claim, _) = mailbox.post(Plain::default()).expect("the mailbox is idle");
         assert!([312, 132, 123].contains(&claim.state().0.get()));
     });
 }

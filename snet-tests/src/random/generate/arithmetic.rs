@@ -10,9 +10,12 @@ impl Generator {
     /// One large filter or, if it `loops`, a star around one. Also gives an input.
     pub fn arithmetic(&mut self, loops: bool) -> (String, String) {
         let tags = Variant::from(["<a>", "<b>", "<c>", "<n>"].map(String::from));
-        self.divides_by_tags = !loops;
-        let [a, b, c, d, e] =
-            [(); 5].map(|()| [(); 5].map(|()| self.integer(&tags, 3)).join(" + "));
+        let mut sum = |divides_by_tags| {
+            self.divides_by_tags = divides_by_tags;
+            [(); 5].map(|()| self.integer(&tags, 3)).join(" + ")
+        };
+        // What can fault stays out of a kernel, and would keep a star from having one.
+        let [d, e, c, a, b] = [true, true, !loops, false, false].map(&mut sum);
         let [first, second, third] = [(); 3].map(|()| self.condition(&tags, 2));
         let cases = match (loops, self.chance(50)) {
             (false, true) => format!("{{<a={a}>, <b={b}>, <c={c}>}}"),

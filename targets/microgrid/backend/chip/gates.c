@@ -61,6 +61,8 @@ struct visit {
   bool invited, active, releasing, crowded, claimed;
   /* If it wants another job, the room for it. */
   struct job *blank;
+  /* It takes none here, because its own results need a walker. */
+  bool moving_on;
   struct packet *released;
   struct job *retired;
 };
@@ -125,7 +127,7 @@ MG_SECTION(visit_gate, address, request) {
     visit->crowded = !job->direct && gate->held > chip.backlog;
   } else if (!visit->releasing) {
     gate->active -= visit->active;
-    if (visit->blank && gate->input.records && gate->held <= chip.backlog &&
+    if (visit->blank && !visit->moving_on && gate->input.records && gate->held <= chip.backlog &&
         gate->active < gate->limit) {
       claim(gate, visit->blank);
       gate->active++;
@@ -153,6 +155,8 @@ static void free_jobs(struct job *job) {
 /* Visits a gate until the walker has nothing more to deliver for it. */
 static void call_at(struct gate *gate, struct visit *visit, struct gate **kept) {
   do {
+    /* Slow calls could keep every seat for a long time, and leave none for what follows them. */
+    visit->moving_on = visit->grain == 1 && kept && *kept;
     invite(gate, mg_exclusive(gate_place(gate), visit_gate, (long)gate, (long)visit));
     free_jobs(visit->retired);
     deliver(visit->released, kept);

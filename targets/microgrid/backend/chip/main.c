@@ -5,6 +5,8 @@ enum {
   /* A section takes turns with every thread of its core, so a large chip keeps walkers away from
    * its exclusive places. */
   CORES_PER_PLACE = 16,
+  /* From this size on, the first walker has a core to itself. It is often the one that feeds all others. */
+  CORES_FOR_SOLO = 32,
   /* The exclusive context, and this thread. */
   OTHER_FAMILIES = 2,
   REGISTERS_PER_THREAD = 32,
@@ -16,10 +18,14 @@ static void measure_chip(void) {
   chip.cores = mg_cores();
   chip.first_walking = chip.cores / CORES_PER_PLACE;
   chip.places = chip.first_walking ? chip.first_walking : chip.cores;
+  chip.first_place = chip.places > 1;
+  chip.places -= chip.first_place;
   long entries = least(mg_parameter("core.families"), mg_parameter("core.threads"));
   entries = least(entries, mg_parameter("core.registers") / REGISTERS_PER_THREAD);
   chip.walkers_per_core = least(mg_parameter("program.walkers"), entries - OTHER_FAMILIES);
-  chip.walkers = chip.walkers_per_core * (chip.cores - chip.first_walking);
+  long solo = chip.cores >= CORES_FOR_SOLO;
+  chip.first_sharing = chip.first_walking + solo;
+  chip.walkers = solo + chip.walkers_per_core * (chip.cores - chip.first_sharing);
   chip.backlog = MIN_BACKLOG + 2 * chip.walkers;
 }
 

@@ -1,8 +1,10 @@
 /* The seats for walkers, and the gates that wait for one.
  *
  * A core has a seat on each of several levels, and the lowest free one is taken first, which
- * spreads the walkers. A core's seats never outnumber its free table entries, so an allocation waits
- * at most for a walker that has given up its seat and is about to end.
+ * spreads the walkers. Level 0 has only the core that is not shared, if there is one.
+ *
+ * A core's seats never outnumber its free table entries, so an allocation waits at most for
+ * a walker that has given up its seat and is about to end.
  */
 #include "runtime.h"
 
@@ -16,16 +18,18 @@ static struct {
   struct gate *first, *last;
 } pool;
 
-enum { NO_SEAT = -1, LEVEL_SHIFT = 16 };
+enum { LEVEL_SHIFT = 16 };
 
-static inline long pool_place(void) { return chip.places - 1; }
+static inline long pool_place(void) { return 0; }
 
 static void open_pool(void) {
-  long cores = chip.cores - chip.first_walking;
+  long solo = chip.first_sharing - chip.first_walking, cores = chip.cores - chip.first_sharing;
   uint16_t *seats = SNetMemAlloc(chip.walkers * sizeof *seats);
-  pool.levels = SNetMemAlloc(chip.walkers_per_core * sizeof *pool.levels);
+  pool.levels = SNetMemAlloc((1 + chip.walkers_per_core) * sizeof *pool.levels);
+  pool.levels[0] = (struct level){seats, solo, 0};
+  seats[0] = chip.first_walking;
   for (long level = 0; level < chip.walkers_per_core; level++)
-    pool.levels[level] = (struct level){seats + level * cores, 0, cores};
+    pool.levels[1 + level] = (struct level){seats + solo + level * cores, 0, cores};
 }
 
 static inline void queue_gate(struct gate *gate) {
@@ -34,17 +38,24 @@ static inline void queue_gate(struct gate *gate) {
   pool.last = gate;
 }
 
+static void walker(long index);
+
+/* Starts a walker for the gate, or else lets the gate wait for one. */
 MG_SECTION(take_seat, address, unused) {
   struct gate *gate = (struct gate *)address;
   if (pool.seated == chip.walkers) {
     if (!gate->waiting++) queue_gate(gate);
-    return NO_SEAT;
+    return 0;
   }
   pool.seated++;
   struct level *level = pool.levels;
   while (!(level->returned | level->fresh)) level++;
   long core = level->returned ? level->cores[--level->returned] : chip.cores - level->fresh--;
-  return (level - pool.levels) << LEVEL_SHIFT | core;
+  mg_family family = mg_allocate(MG_CORE(core), MG_SUSPEND);
+  mg_put_global(family, 0, gate);
+  mg_put_global(family, 1, (level - pool.levels) << LEVEL_SHIFT | core);
+  mg_detach(mg_create(family, walker));
+  return 0;
 }
 
 /* Gives the gate that has waited longest, or else takes the seat back. */
@@ -73,12 +84,5 @@ static void walker(long index) {
 }
 
 static void invite(struct gate *gate, long walkers) {
-  while (walkers--) {
-    long seat = mg_exclusive(pool_place(), take_seat, (long)gate, 0);
-    if (seat == NO_SEAT) continue;
-    mg_family family = mg_allocate(MG_CORE((uint16_t)seat), MG_SUSPEND);
-    mg_put_global(family, 0, gate);
-    mg_put_global(family, 1, seat);
-    mg_detach(mg_create(family, walker));
-  }
+  while (walkers--) mg_exclusive_detached(pool_place(), take_seat, (long)gate, 0);
 }

@@ -18,8 +18,9 @@
 
 /* Set before the first walker starts. */
 static struct {
-  /* Exclusive places lie on the cores below `places`, and walkers on those from `first_walking`. */
-  long cores, places, first_walking;
+  /* Core 0 serves the pool and the port. Gates and fields have `places` cores from `first_place` on.
+   * Walkers run on the cores from `first_walking`, and share those from `first_sharing`. */
+  long cores, first_place, places, first_walking, first_sharing;
   long walkers_per_core, walkers;
   /* How many records may wait at a gate, or behind it, before their producers are held back. */
   long backlog;
@@ -146,7 +147,7 @@ static void work(struct gate *, struct job *, struct packets *results);
 static inline long least(long a, long b) { return a < b ? a : b; }
 
 static inline long place_of(const void *object, word spacing) {
-  return (word)object / spacing % chip.places;
+  return chip.first_place + (word)object / spacing % chip.places;
 }
 
 /* Records are whole words, and too short for memcpy to pay. */

@@ -68,8 +68,10 @@ static void take(struct run *run, const struct packet *packet, char *records, lo
   if (station->kind != COLLECT)
     count_records(&run->losses, station->turn_in, station->layout, records, count);
   if (station->kind <= BOX) return run_records(run, packet->stages, records, count);
-  if (station->kind >= OUTPUT) say(SAY_RECORDS, station, 0, station->layout, records, count);
-  if (station->kind == OBSERVE) return run_records(run, packet->stages, records, count);
+  if (station->kind == OBSERVE) {
+    say(SAY_RECORDS, station, 0, station->layout, records, count);
+    return run_records(run, packet->stages, records, count);
+  }
   for (char *record = records; count--; record += packet->stride) {
     switch (station->kind) {
     case CELL:
@@ -77,15 +79,34 @@ static void take(struct run *run, const struct packet *packet, char *records, lo
     case LADDER: synchronise(run, packet->stages, record); break;
     case ONCE: enter_once(run, packet->stages, record); break;
     case COLLECT: collect(run, packet, record); break;
-    case OUTPUT: release_record(station->layout, record); break;
     }
   }
+}
+
+/* The port is slow to open, so all of a job's records go in one message. */
+static void write_output(const struct job *job) {
+  const struct packet *packet = job->packet;
+  const struct station *station = packet->station;
+  word stride = packet->stride;
+  char *all = SNetMemAlloc(job->count * stride), *end = all + job->count * stride, *to = all;
+  for (long skip = job->skip;; skip = 0, packet = packet->next) {
+    long bytes = least((packet->count - skip) * stride, end - to);
+    copy_record(to, packet->records + skip * stride, bytes);
+    if ((to += bytes) == end) break;
+  }
+  say(SAY_RECORDS, station, 0, station->layout, all, job->count);
+  for (char *record = all; record < end; record += stride) release_record(station->layout, record);
+  free(all);
 }
 
 static void work(struct gate *gate, struct job *job, struct packets *results) {
   const struct packet *packet = job->packet;
   const struct station *station = packet->station;
   mg_mark(station->number, job->count);
+  if (station->kind == OUTPUT) {
+    write_output(job);
+    return mg_mark(MARK_ENDED, 0);
+  }
   struct port ports[station->way_count + 1];
   struct packet *filling[station->way_count + 1];
   word spare[station->widest / sizeof(word) + 1];
