@@ -34,6 +34,33 @@ fn a_division_that_the_source_avoids_is_no_fault() {
     }
 }
 
+/// Each `<a>` has a `<b>` beside it, whose partner is the `<a>` before.
+#[test]
+fn neighbours_do_not_pass_a_record_that_waits_in_a_starred_synchrocell() {
+    let topology = "count .. [{<n>} -> if <n == 0> then {<a=0>} else {<a=n>}; {<b=n>}]
+        .. [| {<a>}, {<b>} |] * {<a>, <b>}";
+    check(topology, "{<count=500>}", &lines(1..500, |n| format!("{{<a={}>, <b={n}>}}", n - 1)));
+}
+
+#[test]
+fn neighbours_join_in_either_order_only_within_a_replica_and_in_the_later_one_s_turn() {
+    // Of every 200 records, the last four are two pairs that cross.
+    let key = |n: i32| if n % 200 < 196 { n / 2 } else { n / 4 * 4 + n % 2 + 1000 };
+    let is_a = |n| if n % 200 < 196 { n % 2 == n / 2 % 3 % 2 } else { n % 4 == 0 || n % 4 == 3 };
+    let input = lines(0..1000, |n| {
+        format!("{{<k={}>, <{}={n}>}}", key(n), if is_a(n) { 'a' } else { 'b' })
+    });
+    let partner =
+        |n| (0..n).find(|&m| key(m) == key(n)).map(|m| if is_a(m) { (m, n) } else { (n, m) });
+    let expected = lines((0..1000).filter_map(partner), |(a, b)| {
+        format!("{{<a={a}>, <b={b}>, <k={}>}}", key(a))
+    });
+    let project = network(
+        "net top ({<a>, <k>} | {<b>, <k>} -> ...) connect ([| {<a>}, {<b>} |] * {<a>, <b>}) !! <k>;",
+    );
+    each_run(&project, |job| _ = job.run(&input).succeeded().wrote(&expected));
+}
+
 #[test]
 fn the_minimum_divided_by_minus_one_wraps() {
     let topology = "[{<a>, <b>} -> {<q=a/b>, <r=a%b>}; {<q=a/-1>, <r=a%-1>}]";
