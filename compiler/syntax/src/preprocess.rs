@@ -81,9 +81,12 @@ impl Preprocessor {
         let failure = (!output.status.success()).then(|| {
             match reports.iter().rposition(|report| report.severity == Severity::Error) {
                 Some(last) => reports.remove(last),
-                None => Diagnostic::error(Code::Preprocessor, "the C preprocessor failed")
-                    .note(complaints.lines().next().unwrap_or("it gave no reason"))
-                    .help("check the -D and -I flags, and the variable CC"),
+                None => {
+                    let message = format!("the C preprocessor failed on {}", path.display());
+                    Diagnostic::error(Code::Preprocessor, message)
+                        .note(complaints.lines().next().unwrap_or("it gave no reason"))
+                        .help("check the brackets of macros, the -D and -I flags, and the variable CC")
+                }
             }
         });
         reports.into_iter().for_each(|report| diagnostics.push(report));

@@ -94,6 +94,14 @@ fn preprocessor_errors_have_a_place() {
     }
 }
 
+/// GCC does not always give a position for it.
+#[test]
+fn a_macro_with_an_open_bracket_is_named_with_its_file() {
+    let source = "#define F(x) x\n#if 1\nnet top connect F([]; // open\n#else\n#endif\n";
+    let text = analyse(source).render(false);
+    assert!(text.contains("top.snet") && text.contains("unterminated argument list"), "{text}");
+}
+
 #[test]
 fn a_binding_tag_may_start_a_line() {
     says("net top connect [{<#k>} -> {<n =\n#k>}];", &[]);
