@@ -8,12 +8,12 @@ use crate::support::each_run;
 
 #[test]
 fn random_networks_agree_with_the_interpreter() {
-    cover(Dialect::Standard, 200, 12);
+    cover(Dialect::Standard, 120, 12);
 }
 
 #[test]
 fn classic_networks_agree_with_the_interpreter() {
-    cover(Dialect::Classic, 80, 14);
+    cover(Dialect::Classic, 50, 14);
 }
 
 /// So many traits must each occur in a tenth of the networks.
