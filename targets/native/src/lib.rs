@@ -94,14 +94,13 @@ fn object(flow: &Flow, options: &Options) -> Fallible<Vec<u8>> {
     }
     let mut frames = unwind::Frames::new(module.isa());
     let mut context = Context::new();
-    let (plain, wide) =
-        (instruction_set(options, &[])?, instruction_set(options, &VECTOR_FEATURES)?);
+    let wide = instruction_set(options, &VECTOR_FEATURES)?;
     let for_tiles = BTreeSet::from_iter(plan.stations.iter().filter_map(|it| it.run_tiles));
     for (index, (id, function)) in (0..).zip(functions) {
         context.clear();
         context.func = function;
-        let isa = if for_tiles.contains(&index) { &wide } else { &plain };
-        context.compile(&**isa, &mut Default::default()).map_err(|error| error.inner)?;
+        let isa = if for_tiles.contains(&index) { &*wide } else { module.isa() };
+        context.compile(isa, &mut Default::default()).map_err(|error| error.inner)?;
         let code = &context.compiled_code().expect("it has been compiled").buffer;
         let relocation = |it| ModuleReloc::from_mach_reloc(it, &context.func, id);
         let relocations = Vec::from_iter(code.relocs().iter().map(relocation));

@@ -72,13 +72,14 @@ pub(super) fn weight(op: Op) -> usize {
 
 fn values(filter: &Filter) -> Option<Kernel> {
     let (exprs, can_fault) = (&filter.exprs, filter.exprs.can_fault());
+    let all = needed_for(exprs, filter.roots());
     let mut needed = match filter.cases[0].guard {
         Some(guard) => needed_for(exprs, [guard]),
-        None => needed_for(exprs, filter.roots()),
+        None => all.clone(),
     };
     needed.retain(|&value| !can_fault[value]);
 
-    let others = needed_for(exprs, filter.roots()).into_iter().filter(|it| !needed.contains(it));
+    let others = all.difference(&needed).copied();
     let asked_for = filter.roots().chain(others.flat_map(|value| inputs(exprs, value)));
     let results = BTreeSet::from_iter(asked_for.filter(|it| needed.contains(it)));
     let results = Vec::from_iter(results.into_iter().filter(|&value| weight(exprs[value]) > 0));

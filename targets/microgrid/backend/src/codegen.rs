@@ -43,10 +43,6 @@ fn lower(flow: &Flow) -> Fallible<(ObjectModule, Lowered)> {
     let name = flow.module.name.as_str();
     let mut module = ObjectModule::new(ObjectBuilder::new(isa, name, default_libcall_names())?);
     let options = snet_lower::Options { interruptible: false, bulk: false, lean: false };
-    let mut lowered = snet_lower::lower(flow, &mut module, options)?;
-    // The program is one static image, so no call needs to load its target from memory.
-    for (_, function) in &mut lowered.functions {
-        function.dfg.ext_funcs.values_mut().for_each(|callee| callee.colocated = true);
-    }
+    let lowered = snet_lower::lower(flow, &mut module, options)?;
     Ok((module, lowered))
 }
