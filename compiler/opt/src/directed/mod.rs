@@ -1,6 +1,7 @@
 //! The passes whose laws depend on a term's surroundings.
 
 mod dead_labels;
+mod overlap;
 mod prove;
 mod prune;
 mod route;

@@ -1,7 +1,8 @@
 //! Turns starred synchrocells into queues.
 
-use snet_net::{Cell, Cube, Labels, Loop, Pattern, Shape, Term};
+use snet_net::{Cell, Labels, Loop, Pattern, Shape, Term};
 
+use super::overlap::fitting_two;
 use super::rewrite;
 use crate::Pass;
 
@@ -27,18 +28,16 @@ fn starred_cell(term: &Term) -> Option<(&Cell, &[Pattern])> {
     if let Term::Cell(cell) = &**body { Some((cell, patterns)) } else { None }
 }
 
-/// Law: if each record that enters fits exactly one pattern, the i-th record of every pattern comes
-/// to rest in stage i. If each join then leaves, the stages are the positions of one queue per
-/// pattern.
+/// Law: if no record that enters fits two patterns, the i-th record of every pattern comes to rest
+/// in stage i. If each join then leaves, the stages are the positions of one queue per pattern. A
+/// record that fits no pattern can be neither stored nor released, which is a fault in both forms.
 fn is_zip(cell: &Cell, exits: &[Pattern], input: &Shape, labels: &Labels) -> bool {
     if cell.patterns.iter().any(|p| p.guard.is_some()) || exits.iter().any(Pattern::can_fault) {
         return false;
     }
-    let (_, entered) = input.test(exits, labels);
-    let (_, unfit) = entered.test(&cell.patterns, labels);
-    let fits_two = |cube: &Cube| {
-        cell.patterns.iter().filter(|p| cube.matching(&p.labels, labels).is_some()).count() > 1
-    };
-    let (_, staying) = entered.joined(cell, labels).test(exits, labels);
-    unfit.is_empty() && !entered.cubes().iter().any(fits_two) && staying.is_empty()
+    let staying = |shape: &Shape| shape.test(exits, labels).1;
+    let entered = staying(input);
+    // A shape cannot say that one of several labels is missing, so the exits are tested again.
+    staying(&fitting_two(&entered, cell, labels)).is_empty()
+        && staying(&entered.joined(cell, labels)).is_empty()
 }
