@@ -4,10 +4,16 @@
 //! copied into each use or gets a queue in front of it. The choice is made for the step and not
 //! for the use: if one stream went through the queue and another around it, records that left a
 //! star early could be overtaken.
+//!
+//! Two kinds of step get a queue whatever their size: the head of a cycle that has no station, and
+//! a filter with several outputs that several stations reach. If each had a copy of that filter,
+//! one record's outputs could be separated, and two stations behind it could see the merged stream
+//! in different orders.
 
+use petgraph::visit::{Dfs, EdgeRef, NodeFiltered, Walker};
 use snet_net::Filter;
 
-use crate::{Edge, Flow, Graph, Node, NodeId, Op, Scope, Way};
+use crate::{Edge, Flow, Graph, Node, NodeId, Op, Scope, Shapes, Way, exits};
 
 /// Steps are copied if they and all steps behind them come to no more than this.
 const MAX_COPY_SIZE: usize = 120;
@@ -41,61 +47,153 @@ fn copies(flow: &Flow, node: NodeId) -> usize {
     }
 }
 
-/// Whether the code from a node up to the next stations is small. A cycle of steps never is.
-fn is_small(flow: &Flow, node: NodeId) -> bool {
-    let (mut total, mut pending) = (0, vec![(node, 1)]);
+/// Whether the code from a node up to the next stations and queues is small.
+fn is_small(flow: &Flow, first: NodeId, queued: &[bool]) -> bool {
+    let (mut total, mut pending) = (0, vec![(first, 1)]);
     while let Some((node, times)) = pending.pop() {
         let op = &flow.graph[node].op;
-        total += times * if op.is_station() { 4 } else { size(op) };
+        let ends = op.is_station() || (node != first && queued[node.index()]);
+        total += times * if ends { 4 } else { size(op) };
         if total > MAX_COPY_SIZE {
             return false;
         }
-        if !op.is_station() {
+        if !ends {
             pending.extend(flow.graph.neighbors(node).map(|n| (n, times * copies(flow, node))));
         }
     }
     true
 }
 
+/// Whether a step must stay in the region of the steps before it, which are in its group.
+fn is_pinned(flow: &Flow, node: NodeId) -> bool {
+    let group = flow.graph[node].scope.group;
+    group.is_some()
+        && flow.sources(node).all(|(edge, source)| {
+            let source = &flow.graph[source];
+            let spin_head = source.op == Op::Queue;
+            edge.way == Way::Forward && (source.scope.group == group || spin_head)
+        })
+}
+
+/// For each node, whether it or a step that is pinned behind it is a filter with several outputs.
+fn multiplying(flow: &Flow) -> Vec<bool> {
+    let mut found = vec![false; flow.graph.node_count()];
+    for node in flow.graph.node_indices().rev() {
+        let behind = |next: NodeId| found[next.index()] && is_pinned(flow, next);
+        found[node.index()] = match &flow.graph[node].op {
+            Op::Filter(filter) if filter.fan_out() > 1 => true,
+            op => !op.is_station() && flow.graph.neighbors(node).any(behind),
+        };
+    }
+    found
+}
+
+/// The value that all sources of a node agree on. A feedback edge has none.
+fn common(flow: &Flow, node: NodeId, value: impl Fn(NodeId) -> Option<NodeId>) -> Option<NodeId> {
+    let forward = |(edge, source): (Edge, _)| (edge.way == Way::Forward).then(|| value(source))?;
+    let mut values = flow.sources(node).map(forward);
+    values.next().flatten().filter(|&first| values.all(|other| other == Some(first)))
+}
+
+/// Whether a step is the lowest node of a cycle that has no station or queue.
+fn heads_open_cycle(flow: &Flow, head: NodeId, queued: &[bool]) -> bool {
+    let is_open =
+        |node: NodeId| node >= head && !flow.graph[node].op.is_station() && !queued[node.index()];
+    let steps = NodeFiltered::from_fn(&flow.graph, is_open);
+    let closes = |(edge, source): (Edge, NodeId)| {
+        edge.way == Way::Back && Dfs::new(&steps, head).iter(&steps).any(|node| node == source)
+    };
+    is_open(head) && flow.sources(head).any(closes)
+}
+
+/// Lets a feedback edge skip a test that sends all of that edge's records to one station. The exit
+/// that only new input takes is then on no cycle, and needs no queue.
+fn thread_feedback_edges(flow: &mut Flow) {
+    let forks =
+        |node: NodeId| matches!(flow.graph[node].op, Op::Test(_)) && flow.edges(node).len() > 1;
+    let back = flow.graph.edge_references().filter(|edge| edge.weight().way == Way::Back);
+    let edges: Vec<_> = back.filter(|edge| forks(edge.target())).collect();
+    if edges.is_empty() {
+        return;
+    }
+    let shapes = Shapes::of(flow);
+    let threaded = edges.into_iter().filter_map(|edge| {
+        let (tail, head) = (edge.source(), edge.target());
+        let returning = &exits(flow, tail, &shapes[tail])[edge.weight().exit];
+        let after = exits(flow, head, returning);
+        let mut taken = flow.edges(head);
+        taken.retain(|(edge, _)| !after[edge.exit].is_empty());
+        let [(Edge { way: Way::Forward, .. }, target)] = taken[..] else { return None };
+        let fits =
+            flow.graph[target].op.is_station() && flow.graph[tail].scope == flow.graph[head].scope;
+        fits.then(|| (tail, head, target, *edge.weight()))
+    });
+    for (tail, head, target, edge) in threaded.collect::<Vec<_>>() {
+        let old = flow.graph.edges_connecting(tail, head).find(|old| *old.weight() == edge);
+        flow.graph.remove_edge(old.expect("each edge is threaded once").id());
+        flow.graph.add_edge(tail, target, edge);
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Place {
+    /// The only station or queue that reaches the node, if there is only one.
+    station: Option<NodeId>,
     /// The only region that has the node's code, if it has it only once.
     region: Option<NodeId>,
     path: usize,
 }
 
-pub(crate) fn place_queues(flow: &mut Flow) {
+/// Decides for each step in turn. `cycles` marks the steps that must get a queue, and `ends_early`
+/// may ask for one to limit the size of the code.
+fn choose_queues(flow: &Flow, cycles: &[bool], ends_early: impl Fn(NodeId) -> bool) -> Vec<bool> {
+    let multiplying = multiplying(flow);
     let mut places: Vec<Place> = Vec::new();
     let mut queued = Vec::new();
     for node in flow.graph.node_indices() {
-        let Node { op, scope } = &flow.graph[node];
-        let mut regions = flow.sources(node).map(|(edge, source)| {
-            let once = edge.way == Way::Forward && copies(flow, source) == 1;
-            once.then(|| places[source.index()].region).flatten()
+        let op = &flow.graph[node].op;
+        let station = common(flow, node, |source| places[source.index()].station);
+        let region = common(flow, node, |source| {
+            places[source.index()].region.filter(|_| copies(flow, source) == 1)
         });
-        let region = regions.next().flatten().filter(|&first| regions.all(|r| r == Some(first)));
         let forward = flow.sources(node).filter(|(edge, _)| edge.way == Way::Forward);
         let path = forward.map(|(_, source)| places[source.index()].path).max().unwrap_or(0);
 
-        let pinned = scope.group.is_some()
-            && flow.sources(node).all(|(edge, source)| {
-                let source = &flow.graph[source];
-                let spin_head = source.op == Op::Queue;
-                edge.way == Way::Forward && (source.scope.group == scope.group || spin_head)
-            });
         // A record that skips the stages of a ladder must find no queue to overtake before its end.
         let leads_on = |node| flow.graph.edges(node).any(|edge| edge.weight().way == Way::Next);
         let is_next_key =
             |node: NodeId| matches!(flow.graph[node].op, Op::Key(..)) && leads_on(node);
         let ends_stage = leads_on(node) || flow.graph.neighbors(node).any(is_next_key);
         let wants_queue = !ends_stage && (region.is_none() || path > MAX_PATH_SIZE);
-        let queue = !op.is_station() && !pinned && wants_queue && !is_small(flow, node);
+        let needs_queue = cycles[node.index()] || (station.is_none() && multiplying[node.index()]);
+        let queue = !op.is_station()
+            && !is_pinned(flow, node)
+            && (needs_queue || (wants_queue && ends_early(node)));
         queued.push(queue);
         places.push(match op.is_station() || queue {
-            true => Place { region: Some(node), path: size(op) },
-            false => Place { region, path: path + size(op) },
+            true => Place { station: Some(node), region: Some(node), path: size(op) },
+            false => Place { station, region, path: path + size(op) },
         });
     }
+    queued
+}
+
+/// The queues that correctness needs are found first, so that a step's size counts only the code up
+/// to them. Inner cycles are cut before outer ones, which may then need no cut of their own.
+fn queues(flow: &Flow) -> Vec<bool> {
+    let mut cycles = vec![false; flow.graph.node_count()];
+    let mut needed = choose_queues(flow, &cycles, |_| false);
+    for node in flow.graph.node_indices().rev() {
+        cycles[node.index()] = heads_open_cycle(flow, node, &needed);
+        needed[node.index()] |= cycles[node.index()];
+    }
+    let needed = choose_queues(flow, &cycles, |_| false);
+    choose_queues(flow, &cycles, |node| !is_small(flow, node, &needed))
+}
+
+pub(crate) fn place_queues(flow: &mut Flow) {
+    thread_feedback_edges(flow);
+    let queued = queues(flow);
 
     let mut graph = Graph::new();
     let mut ends = Vec::new();

@@ -7,5 +7,6 @@ mod faults;
 pub mod idle;
 mod meaning;
 mod memory;
+mod merges;
 mod state;
 mod waiting;
