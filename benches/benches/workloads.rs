@@ -1,11 +1,13 @@
 //! Each workload's wall time as a multiple of its floor's, beside oneTBB's.
 
+use std::path::PathBuf;
+
 use clap::Parser;
 use snet_benches::catalogue::{Entry, Tbb};
 use snet_benches::series::{Series, interleave, print_heading};
 use snet_benches::task::{Contender, Size, Task};
 use snet_benches::{Rounds, Selection};
-use snet_tests::harness::Target;
+use snet_tests::harness::{Job, Target};
 
 #[derive(Parser)]
 struct Arguments {
@@ -25,12 +27,16 @@ struct Arguments {
     /// A further flag for snetc, such as --flag=--cpu=native
     #[arg(long = "flag", value_name = "FLAG")]
     flags: Vec<String>,
+    /// Another snetc, whose programs run in the same rounds. A relative path starts in `benches`
+    #[arg(long, value_name = "PATH")]
+    baseline: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Column {
     Floor,
     Default,
+    Baseline,
     Eight,
     Unoptimised,
     Tbb,
@@ -45,6 +51,8 @@ fn main() {
         "Floor, ms",
         "Target",
         "snetc",
+        "snetc over the peer",
+        "snetc over the baseline",
         "Peak, MB",
         &eight,
         "-O0",
@@ -58,12 +66,16 @@ fn main() {
             [Column::Floor, Column::Default].map(|c| series(c).expect("it always runs"));
         let ratio =
             |column, base| series(column).map_or(String::new(), |s| s.over(base).to_string());
+        let default_over =
+            |base: Option<_>| base.map_or(String::new(), |b| default.over(b).to_string());
         println!(
-            "| {} | {:.0} | {:.2} | {} | {:.1} | {} | {} | {} | {} |",
+            "| {} | {:.0} | {} | {} | {} | {} | {:.1} | {} | {} | {} | {} |",
             entry.name,
             floor.milliseconds(),
             entry.target,
             default.over(floor),
+            default_over(series(Column::BatchedTbb).or(series(Column::Tbb))),
+            default_over(series(Column::Baseline)),
             default.peak_megabytes(),
             ratio(Column::Eight, default),
             ratio(Column::Unoptimised, floor),
@@ -75,14 +87,16 @@ fn main() {
 
 fn compete(entry: &Entry, arguments: &Arguments) -> Vec<(Column, Series)> {
     let (task, workers) = (Task::new(entry, Size::Large), arguments.selection.workers);
-    let build = |level: &[&str]| {
-        let flags: Vec<_> = arguments.flags.iter().map(String::as_str).collect();
-        task.workload.project().build(Target::Native, &[&flags, level].concat())
-    };
+    let project = task.workload.project();
+    let flags: Vec<_> = arguments.flags.iter().map(String::as_str).collect();
+    let build = |level: &[&str]| project.build(Target::Native, &[&flags, level].concat());
+    let build_with = |snetc| project.build_with(Job::new(snetc), Target::Native, &flags);
+    let baseline = arguments.baseline.as_ref().map(build_with);
     let (default, unoptimised) = (build(&[]), (!arguments.no_o0).then(|| build(&["-O0"])));
 
     let mut jobs =
         vec![(Column::Floor, task.floor()), (Column::Default, task.network(&default, workers))];
+    jobs.extend(baseline.iter().map(|program| (Column::Baseline, task.network(program, workers))));
     jobs.extend((!arguments.no_w8).then(|| (Column::Eight, task.network(&default, 8))));
     jobs.extend(
         unoptimised.iter().map(|program| (Column::Unoptimised, task.network(program, workers))),

@@ -1,14 +1,32 @@
 //! The workloads, with what their folders do not say.
 
+use std::fmt;
+
 pub struct Entry {
     pub name: &'static str,
-    /// Wall time on two workers over the floor's.
-    pub target: f64,
+    pub target: Limit,
     pub tbb: Tbb,
     /// A tag and a value for it that make the large input about a tenth of the work.
     pub reduced: (&'static str, u64),
     /// How many times more work the large input is than that.
     pub growth: f64,
+}
+
+/// The most wall time on two workers, as a multiple of another program's.
+#[derive(Clone, Copy)]
+pub enum Limit {
+    Floor(f64),
+    /// The peer is oneTBB, batched if the workload has a batch size.
+    Peer(f64),
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Limit::Floor(ratio) => write!(f, "{ratio:.2}"),
+            Limit::Peer(ratio) => write!(f, "{ratio:.2} of the peer"),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -22,7 +40,7 @@ pub enum Tbb {
 
 const fn entry(
     name: &'static str,
-    target: f64,
+    target: Limit,
     tbb: Tbb,
     reduced: (&'static str, u64),
     growth: f64,
@@ -30,14 +48,18 @@ const fn entry(
     Entry { name, target, tbb, reduced, growth }
 }
 
-pub static CATALOGUE: [Entry; 9] = [
-    entry("filter-chain", 0.75, Tbb::Inexpressible, ("n", 2_000_000), 10.0),
-    entry("star-loop", 0.75, Tbb::Inexpressible, ("n", 10_000), 10.0),
-    entry("box-pipeline", 0.80, Tbb::Batched(256), ("n", 500_000), 10.0),
-    entry("split-sync", 1.2, Tbb::Batched(1024), ("n", 400_000), 10.0),
-    entry("tree-reduce", 8.0, Tbb::Inexpressible, ("depth", 21), 8.0),
-    entry("wavefront", 0.70, Tbb::Batched(8), ("blocks", 316), 10.0),
-    entry("det-farm", 0.60, Tbb::Batched(256), ("n", 50_000), 10.0),
-    entry("coarse-farm", 0.54, Tbb::Unbatched, ("side", 15), 10.2),
-    entry("xml-io", 1.2, Tbb::Inexpressible, ("records", 100_000), 10.0),
+pub static CATALOGUE: [Entry; 13] = [
+    entry("filter-chain", Limit::Floor(0.30), Tbb::Inexpressible, ("n", 2_000_000), 10.0),
+    entry("star-loop", Limit::Floor(0.20), Tbb::Inexpressible, ("n", 10_000), 10.0),
+    entry("box-pipeline", Limit::Floor(0.60), Tbb::Batched(256), ("n", 500_000), 10.0),
+    entry("pixel-boxes", Limit::Floor(0.55), Tbb::Inexpressible, ("n", 8_000_000), 10.0),
+    entry("running-state", Limit::Floor(2.0), Tbb::Inexpressible, ("n", 6_000_000), 10.0),
+    entry("keyed-state", Limit::Floor(1.0), Tbb::Inexpressible, ("each", 40), 10.0),
+    entry("lone-loop", Limit::Floor(1.5), Tbb::Inexpressible, ("n", 300_000), 10.0),
+    entry("split-sync", Limit::Peer(1.10), Tbb::Batched(1024), ("n", 400_000), 10.0),
+    entry("tree-reduce", Limit::Floor(3.0), Tbb::Inexpressible, ("depth", 21), 8.0),
+    entry("wavefront", Limit::Peer(1.10), Tbb::Batched(8), ("blocks", 316), 10.0),
+    entry("det-farm", Limit::Peer(1.10), Tbb::Batched(256), ("n", 50_000), 10.0),
+    entry("coarse-farm", Limit::Peer(1.04), Tbb::Unbatched, ("side", 15), 10.2),
+    entry("xml-io", Limit::Floor(0.70), Tbb::Inexpressible, ("records", 100_000), 10.0),
 ];

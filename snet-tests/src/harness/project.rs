@@ -47,14 +47,23 @@ impl Project {
 
     /// The command that builds the project, still without its `-o`.
     pub fn compiler(&self, target: Target, flags: &[&str]) -> Job {
+        self.command(snetc(), target, flags)
+    }
+
+    fn command(&self, snetc: Job, target: Target, flags: &[&str]) -> Job {
         let dialect = crate::dialect_flag(self.network());
-        snetc().args(target.compiler_flags()).args(dialect).args(flags).args(&self.sources)
+        snetc.args(target.compiler_flags()).args(dialect).args(flags).args(&self.sources)
     }
 
     pub fn build(&self, target: Target, flags: &[&str]) -> Program {
+        self.build_with(snetc(), target, flags)
+    }
+
+    /// Builds with another `snetc` than the workspace's.
+    pub fn build_with(&self, snetc: Job, target: Target, flags: &[&str]) -> Program {
         let (folder, name) = (scratch(), format!("program{}", flags.concat()));
         let path = folder.path().join(name);
-        let built = self.compiler(target, flags).arg("-o").arg(&path).run("").succeeded();
+        let built = self.command(snetc, target, flags).arg("-o").arg(&path).run("").succeeded();
         Program { _folder: folder, path, target, diagnostics: built.stderr }
     }
 
