@@ -49,6 +49,9 @@ fn workloads_come_out_fused_and_zipped() {
         ("wavefront", "(box feedback(split((zip box))))"),
         ("det-farm", "(1 choice(() (box ordered(choice(box box)))) feedback((zip 2)))"),
         ("coarse-farm", "(1 choice(() (box split(box))) feedback((zip 2)))"),
+        ("running-state", "(box feedback((zip box)))"),
+        ("keyed-state", "(box split(feedback((zip box))) 2)"),
+        ("lone-loop", "feedback((1 choice(box box) zip box))"),
         ("xml-io", "1"),
     ];
     let checks = |filter: &Filter| filter.reads().any(|read| read.check.is_some());
@@ -125,7 +128,10 @@ fn a_stepping_star_keeps_its_cell_and_identity_branch() {
             }
           }
         }";
-    let mut module = snet_net::parse(text).unwrap();
-    optimise(&mut module, Target::Native);
-    assert_eq!(outline(&module.body), "star((cell choice(() 1)))");
+    // `state-loop` replaces neither a star on the MicroGrid nor a cell that merges.
+    for (cell, target) in [("cell", Target::MicroGrid), ("cell merges", Target::Native)] {
+        let mut module = snet_net::parse(&text.replace("cell", cell)).unwrap();
+        optimise(&mut module, target);
+        assert_eq!(outline(&module.body), "star((cell choice(() 1)))");
+    }
 }

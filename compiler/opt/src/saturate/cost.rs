@@ -14,6 +14,9 @@ use crate::filters::Measure;
 const RUN: u64 = 4;
 /// Handing a record from one filter to the next, or any other step between two terms.
 const STEP: u64 = 6 * RUN;
+/// A star with a stage for each input. It outweighs any copy of code, because the feedback that
+/// replaces it has only some of its runs, and what is then proved need not hold for the star.
+const STAGE_PER_INPUT: u64 = 1 << 40;
 
 pub(super) struct Costs {
     /// Each case of a filter after the first.
@@ -62,6 +65,9 @@ impl CostFunction<Node> for Price<'_> {
         let store = &self.0.analysis;
         let own = match *node {
             Node::Leaf(Leaf::Filter(filter)) => store.cost(filter),
+            Node::Leaf(Leaf::Head(head)) if store.state_loops.contains_key(&head) => {
+                STAGE_PER_INPUT
+            }
             Node::Split(_) => store.costs.split,
             Node::Ordered(body) => {
                 let facts = &self.0[body].data.facts;

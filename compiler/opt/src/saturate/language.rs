@@ -12,6 +12,7 @@ use snet_net::{Choice, Loop, Split, Term};
 use super::analysis::Graph;
 use super::cost::Price;
 use super::store::{FilterId, HeadId, Store};
+use crate::directed::StateLoops;
 
 define_language! {
     pub enum Node {
@@ -22,7 +23,7 @@ define_language! {
         "branches" = Branches(Box<[Id]>),
         "split" = Split([Id; 2]),
         "hide" = Hide([Id; 2]),
-        // A star, a feedback or a placement, which no rule looks into.
+        // A star, a feedback or a placement.
         "around" = Around([Id; 2]),
         Leaf(Leaf),
     }
@@ -49,21 +50,26 @@ impl FromStr for Leaf {
     }
 }
 
-pub(super) fn add_chain(graph: &mut Graph, term: &Term) -> Id {
+pub(super) fn add_chain(graph: &mut Graph, term: &Term, loops: &mut StateLoops) -> Id {
     let done = graph.add(Node::Done);
-    add_before(graph, term, done)
+    add_before(graph, term, done, loops)
 }
 
-fn add_before(graph: &mut Graph, term: &Term, rest: Id) -> Id {
+fn add_before(graph: &mut Graph, term: &Term, rest: Id, loops: &mut StateLoops) -> Id {
     if let Term::Serial(parts) = term {
-        return parts.iter().rev().fold(rest, |rest, part| add_before(graph, part, rest));
+        return parts.iter().rev().fold(rest, |rest, part| add_before(graph, part, rest, loops));
     }
-    let operands: Box<[Id]> = term.operands().iter().map(|it| add_chain(graph, it)).collect();
+    let operands: Box<[Id]> =
+        term.operands().iter().map(|it| add_chain(graph, it, loops)).collect();
     let node = match term {
         Term::Filter(filter) => Node::Leaf(Leaf::Filter(graph.analysis.intern(filter.clone()))),
         Term::Ordered(_) => Node::Ordered(operands[0]),
         _ => {
-            let leaf = Node::Leaf(Leaf::Head(graph.analysis.heads.push(head(term))));
+            let store = &mut graph.analysis;
+            let id = store.heads.push(head(term));
+            let replacement = loops.take(term).map(|it| it.map(|head| store.heads.push(head)));
+            store.state_loops.extend(replacement.map(|heads| (id, heads)));
+            let leaf = Node::Leaf(Leaf::Head(id));
             let head = graph.add(leaf.clone());
             match term {
                 Term::Call(_) | Term::Cell(_) | Term::Zip(..) | Term::Observe(_) => leaf,

@@ -1,4 +1,5 @@
-//! Equality saturation over the laws that hold in every context.
+//! Equality saturation over the laws that hold in every context, and over `state-loop`, whose
+//! conditions are checked for each star beforehand.
 //!
 //! Saturating a chain of n filters would build every one of its n² stretches in n ways. So each
 //! round runs a few iterations, extracts the cheapest network and starts a new e-graph from that.
@@ -16,6 +17,7 @@ use std::time::Duration;
 use egg::{Extractor, Runner, SimpleScheduler};
 use snet_net::Module;
 
+use crate::directed::StateLoops;
 use crate::{Log, Pass, Target};
 use analysis::Graph;
 use cost::Price;
@@ -42,7 +44,12 @@ fn saturate(module: &mut Module, target: Target, log: &mut Log) {
     let mut store = Store::new(module.boxes.clone(), target);
     for _ in 0..MAX_ROUNDS {
         let mut graph = Graph::new(store);
-        let root = language::add_chain(&mut graph, &module.body);
+        // The MicroGrid spreads a star's stages over its cores.
+        let mut loops = match target {
+            Target::Native => StateLoops::of(module),
+            Target::MicroGrid => StateLoops::default(),
+        };
+        let root = language::add_chain(&mut graph, &module.body, &mut loops);
         graph.rebuild();
         let before = Extractor::new(&graph, Price(&graph)).find_best_cost(root);
         let mut graph = Runner::<_, _>::new(Store::new(Default::default(), target))

@@ -1,13 +1,14 @@
-//! The laws that hold in every context.
+//! The laws of the e-graph.
 
 use std::collections::BTreeSet;
 
 use egg::Id;
 use snet_net::{Filter, Term};
 
-use super::language::Node;
+use super::language::{Leaf, Node};
 use super::matching::{Match, Rule};
-use super::store::FilterId;
+use super::store::{FilterId, HeadId};
+use crate::directed::StateLoop;
 use crate::filters::{self, can_fault, compose, without_site};
 
 /// The most branches that get a copy of a filter.
@@ -22,7 +23,8 @@ const fn rule(
 }
 
 /// The rules that add most nodes come last, so that the node limit does not starve the others.
-pub(super) const RULES: [Rule; 11] = [
+pub(super) const RULES: [Rule; 12] = [
+    rule("state-loop", "(then (around ?head (then ?cell ?choice)) ?rest)", state_loop),
     rule("simplify-filter", "?f", simplify_filter),
     rule("if-convert", "?f", if_convert),
     rule("drop-identity", "(then ?f ?rest)", drop_identity),
@@ -51,6 +53,30 @@ pub(super) const RULES: [Rule; 11] = [
     },
     rule("fuse-filters", "(then ?f (then ?g ?rest))", fuse_filters),
 ];
+
+/// Law: `([|P,Q|] .. ([] | step)) * exits` can run as `(zip[P,Q] .. step) \ P,Q`, under the
+/// conditions of `directed/state_loop.rs`. No join takes the bypass, so `prune` then drops it.
+fn state_loop(m: &mut Match) -> Option<Id> {
+    let [Node::Leaf(Leaf::Head(star))] = m.graph[m.get("?head")].nodes[..] else { return None };
+    let &StateLoop { zip, feedback, after_first_stage, entry } =
+        m.graph.analysis.state_loops.get(&star)?;
+    m.report(m.get("?head"));
+    let zip = m.graph.add(Node::Leaf(Leaf::Head(zip)));
+    let mut parts = enclosed(m, feedback, vec![zip, m.get("?choice")]);
+    if after_first_stage.is_some() {
+        parts = [vec![m.get("?cell"), m.get("?choice")], enclosed(m, after_first_stage, parts)]
+            .concat();
+    }
+    let parts = enclosed(m, entry, parts);
+    Some(m.before(&parts, m.get("?rest")))
+}
+
+/// The parts inside a star or a feedback, if there is one.
+fn enclosed(m: &mut Match, head: Option<HeadId>, parts: Vec<Id>) -> Vec<Id> {
+    let Some(head) = head else { return parts };
+    let (head, body) = (m.graph.add(Node::Leaf(Leaf::Head(head))), m.chain(&parts));
+    vec![m.graph.add(Node::Around([head, body]))]
+}
 
 /// Law: arithmetic's, and a case that no record can select may go.
 fn simplify_filter(m: &mut Match) -> Option<Id> {

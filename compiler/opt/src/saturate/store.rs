@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use snet_net::{Filter, Site, Table, Term, id};
 
 use super::cost::Costs;
+use crate::directed::StateLoop;
 use crate::facts::{Boxes, Facts};
 use crate::{Log, Target};
 
@@ -34,6 +35,8 @@ pub struct Store {
     pub(super) boxes: Boxes,
     pub(super) costs: Costs,
     pub(super) heads: Table<HeadId, Term>,
+    /// The stars that can be a feedback, given the records that reach them.
+    pub(super) state_loops: FxHashMap<HeadId, StateLoop<HeadId>>,
     /// The rules of this round that make no filter. Each always lowers the cost.
     pub(super) fired: Log,
     filters: Table<FilterId, Entry>,
@@ -48,6 +51,7 @@ impl Store {
             boxes,
             costs: Costs::of(target),
             heads: Table::default(),
+            state_loops: FxHashMap::default(),
             fired: Log::default(),
             filters: Table::default(),
             by_content: FxHashMap::default(),

@@ -57,7 +57,7 @@ impl Generator {
                 _ => self.filter(),
             };
         };
-        match self.0.u8(..21) {
+        match self.0.u8(..22) {
             0..7 => format!("serial {{ {} }}", self.several(4, |it| it.any(less)).join(" ")),
             7..11 => self.choice(less),
             11 | 12 => format!("ordered {}", self.term(depth)),
@@ -70,8 +70,38 @@ impl Generator {
                 let split = self.pick(&["split <a>", "ordered split <a>"]);
                 format!("serial {{ {split} {} {split} {} }}", self.keyed(less), self.keyed(less))
             }
+            20 => self.state_loop(less),
             _ => format!("star [{{f, <a>}}] {}", self.cell()),
         }
+    }
+
+    /// A star in which `<a>` is the state, `<b>` a sample and `<c>` a result, after a filter that
+    /// mostly makes such records.
+    fn state_loop(&mut self, depth: u32) -> String {
+        let record = |it: &mut Self| {
+            let value = it.number(1);
+            match it.0.u8(..10) {
+                0..3 => format!("{{-<b>, -<c>, <a> = {value}}}"),
+                3..6 => format!("{{-<a>, -<c>, <b> = {value}}}"),
+                6..9 => format!("{{-<a>, -<b>, <c> = {value}}}"),
+                _ => {
+                    let mut form = Generator(it.0.fork());
+                    it.output(&mut form)
+                }
+            }
+        };
+        let [source, step] = [(); 2].map(|()| {
+            let [yes, no] = [(); 2].map(|()| self.several(2, record).join(", "));
+            format!("filter {{ if {} emit [{yes}] emit [{no}] }}", self.condition(1))
+        });
+        let before = if self.0.u8(..4) == 0 { self.any(depth) } else { String::new() };
+        let exits = self.pick(&["{<c>}", "{<c>}", "{<c>}, {<a>} if gt(<a>, 1)"]);
+        let cell = self.pick(&["{<a>}, {<b>}", "{<b>}, {<a>}"]);
+        format!(
+            "serial {{ {source} star [{exits}] serial {{ cell [{cell}]
+               choice [{{<a>, <b>}} -> 1, {{}} -> 0] {{ 0: identity 1: serial {{ {before} {step} }} }}
+             }} }}"
+        )
     }
 
     fn any(&mut self, most: u32) -> String {

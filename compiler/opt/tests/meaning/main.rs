@@ -3,6 +3,7 @@
 //! `SNET_OPT_SEEDS=N` tries more networks than the default.
 
 mod generate;
+mod state_loop;
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
