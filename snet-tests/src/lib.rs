@@ -8,6 +8,7 @@ pub mod interpreter;
 pub mod plasma;
 pub mod random;
 pub mod record;
+pub mod spellings;
 pub mod workload;
 
 use std::path::{Path, PathBuf};

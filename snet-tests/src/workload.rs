@@ -20,6 +20,10 @@ impl Workload {
         self.folder.join(name)
     }
 
+    pub fn source(&self) -> String {
+        crate::read(&self.file(&self.network))
+    }
+
     pub fn project(&self) -> Project {
         let boxes = Some(self.file("boxes.c")).filter(|boxes| boxes.exists());
         Project::of_files([self.file(&self.network)].into_iter().chain(boxes))

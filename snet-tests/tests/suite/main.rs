@@ -11,6 +11,7 @@ mod papers;
 mod promises;
 mod random;
 mod soak;
+mod spellings;
 mod support;
 mod vectors;
 mod workloads;
