@@ -40,6 +40,7 @@ pub use snet_syntax::{Code, Diagnostic, Diagnostics, Dialect, Position, Severity
 pub use boxes::c_name;
 pub use outline::{NetUse, Outline};
 use scope::{DefId, Program};
+pub use signature::{show_label, show_variant};
 pub use subtype::{Comparison, compare};
 
 /// Enough stack for [`analyse`] on any source.

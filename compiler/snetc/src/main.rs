@@ -1,5 +1,6 @@
 //! The S-Net compiler's command line, and the driver that runs its stages and the C tools.
 
+mod advice;
 mod bench;
 mod boxes;
 mod build;

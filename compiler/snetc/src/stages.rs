@@ -7,8 +7,8 @@ use snet_net::Module;
 use snet_opt::Applied;
 
 use crate::cli::{BuildArgs, CheckArgs, SourceArgs};
-use crate::output;
 use crate::report::{self, Error, Result};
+use crate::{advice, output};
 
 /// The stages recurse over terms, whose depth the front end limits to what fits in this.
 const STACK_BYTES: usize = 256 << 20;
@@ -34,7 +34,9 @@ pub struct Network {
 
 pub fn check(args: &CheckArgs) -> Result<()> {
     let (Some(old), Some(new)) = (&args.replace, &args.with) else {
-        return output::print(format!("{}\n", analyse(&args.file, &args.source)?.signature));
+        let Network { module, signature, .. } = analyse(&args.file, &args.source)?;
+        advice::notes(&module).into_iter().for_each(|note| args.source.verbosity().note(note));
+        return output::print(format!("{signature}\n"));
     };
     let comparison = snet_sema::compare(&args.file, &options(&args.source), old, new);
     if comparison.signatures.is_none() || args.source.verbosity().shows_warnings() {

@@ -1,5 +1,6 @@
 //! Runs `snetc` as users do, on projects in temporary folders.
 
+mod advice;
 mod bench;
 mod boxes;
 mod caps;
