@@ -54,7 +54,7 @@ fn unpack(cache: &Path, root: &Path) -> io::Result<()> {
     if kit::everything().all(|file| file.is_intact(root)) {
         return Ok(());
     }
-    fs::create_dir_all(cache)?;
+    kit::create_folder(cache)?;
     let scratch = Scratch::inside(cache)?;
     let new = scratch.path().join("kit");
     kit::everything().try_for_each(|file| file.unpack(&new))?;
@@ -64,7 +64,7 @@ fn unpack(cache: &Path, root: &Path) -> io::Result<()> {
     // Cache cleaners remove single files.
     kit::everything().filter(|file| !file.is_intact(root)).try_for_each(|file| {
         let path = file.path(root);
-        fs::create_dir_all(path.parent().unwrap_or(root))?;
+        kit::create_folder(path.parent().unwrap_or(root))?;
         fs::rename(file.path(&new), path)
     })
 }

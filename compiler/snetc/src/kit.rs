@@ -1,6 +1,7 @@
 //! The files that `snetc` carries inside itself.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -49,6 +50,12 @@ pub fn hash() -> u64 {
     hasher.finish()
 }
 
+/// Makes a folder and its missing parents for the user alone, as the XDG specification asks of a
+/// cache. Those that exist keep their permissions.
+pub fn create_folder(path: &Path) -> io::Result<()> {
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
 impl File {
     pub fn path(&self, root: &Path) -> PathBuf {
         root.join(self.dir).join(self.name)
@@ -59,7 +66,7 @@ impl File {
     }
 
     pub fn unpack(&self, root: &Path) -> io::Result<()> {
-        fs::create_dir_all(root.join(self.dir))?;
+        create_folder(&root.join(self.dir))?;
         output::create(&self.path(root), self.bytes, self.mode)
     }
 }

@@ -3,6 +3,7 @@
 mod advice;
 mod bench;
 mod boxes;
+mod cache;
 mod caps;
 mod commands;
 mod embedding;
