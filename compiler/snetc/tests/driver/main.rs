@@ -16,6 +16,7 @@ mod observers;
 mod outputs;
 mod programs;
 mod project;
+mod released_ir;
 mod rust_boxes;
 mod saved;
 mod tools;
