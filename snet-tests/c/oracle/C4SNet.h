@@ -4,6 +4,9 @@
 
 #include <stddef.h>
 
+/* Lets a box leave out what concerns only a real runtime, such as sleeping. */
+#define REFERENCE_INTERPRETER 1
+
 typedef enum {
     CTYPE_uchar, CTYPE_char, CTYPE_ushort, CTYPE_short, CTYPE_uint, CTYPE_int,
     CTYPE_ulong, CTYPE_long, CTYPE_float, CTYPE_double, CTYPE_ldouble, CTYPE_pointer

@@ -1,5 +1,6 @@
 /* C4SNet for the reference interpreter, which calls one box at a time. */
 #include "C4SNet.h"
+#include "snetout.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -17,6 +18,8 @@ struct handle {
     int (*begin)(void *hnd, int variant);
     int (*tag)(void *hnd, int value);
     int (*field)(void *hnd, const struct cdata *value);
+    /* The fields that a raw box has pointers into, and then NULL. */
+    const struct cdata *lent[];
 };
 
 static const size_t sizes[] = {
@@ -36,6 +39,25 @@ void C4SNetOut(void *hnd, int variant, ...)
             c4snet_data_t *field = va_arg(values, c4snet_data_t *);
             wanted = handle->field(hnd, field);
             C4SNetFree(field);
+        }
+    }
+    va_end(values);
+}
+
+/* A pointer that the box was not given finds NULL, which the interpreter refuses. */
+void snetout(snet_handle_t *hnd, int variant, ...)
+{
+    const struct handle *handle = (const struct handle *)hnd;
+    va_list values;
+    va_start(values, variant);
+    for (int wanted = handle->begin(hnd, variant); wanted;) {
+        if (wanted == 't') {
+            wanted = handle->tag(hnd, va_arg(values, int));
+        } else {
+            const void *pointer = va_arg(values, void *);
+            const struct cdata *const *field = handle->lent;
+            while (*field && (*field)->bytes != pointer) field++;
+            wanted = handle->field(hnd, *field);
         }
     }
     va_end(values);

@@ -4,7 +4,7 @@ use std::ffi::{CStr, CString, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use snet_net::{BoxDecl, Label, LabelKind, Labels};
+use snet_net::{BoxDecl, Interface, Label, LabelKind, Labels};
 
 use crate::harness::{c_compiler, scratch, succeed};
 use crate::record::{Field, Record, Value};
@@ -38,6 +38,8 @@ struct Handle<'m> {
     begin: extern "C" fn(&mut Handle<'m>, c_int) -> c_int,
     tag: extern "C" fn(&mut Handle<'m>, c_int) -> c_int,
     field: extern "C" fn(&mut Handle<'m>, Option<&CData>) -> c_int,
+    /// The fields that a raw box has pointers into, and then a null pointer.
+    lent: [*const CData; MAX_ARGUMENTS + 1],
     decl: &'m BoxDecl,
     labels: &'m Labels,
     /// The labels that the newest output still lacks.
@@ -108,17 +110,14 @@ impl Boxes {
         address
     }
 
-    fn argument(&self, value: &Value) -> usize {
-        let field = match value {
-            Value::Tag(value) => return *value as usize,
-            Value::Field(field) => field,
-        };
+    /// A copy that the caller owns.
+    fn copy(&self, field: &Field) -> *const CData {
         let Field { c_type, array, ref bytes } = *field;
         let (length, bytes) = (bytes.len(), bytes.as_ptr());
         let data = CData { c_type, array: array.into(), references: 1, length, bytes };
         // SAFETY: `c4snet.c` defines the function with this type, and it only reads its argument.
         unsafe {
-            let copy: extern "C" fn(&CData) -> usize =
+            let copy: extern "C" fn(&CData) -> *const CData =
                 std::mem::transmute(self.symbol(c"C4SNetDeepCopy"));
             copy(&data)
         }
@@ -126,12 +125,23 @@ impl Boxes {
 
     /// The record must have all the labels of the box's input.
     pub(super) fn call(&self, decl: &BoxDecl, labels: &Labels, record: &Record) -> Emitted {
-        let mut arguments = [0; MAX_ARGUMENTS];
+        let (mut arguments, mut lent) = ([0; MAX_ARGUMENTS], [std::ptr::null(); _]);
+        let mut unused = lent.iter_mut();
         for (index, &label) in decl.input.iter().flatten().enumerate() {
-            arguments[index] = self.argument(&record.0[&labels[label]]);
+            arguments[index] = match (&record.0[&labels[label]], decl.interface) {
+                (Value::Tag(value), _) => *value as usize,
+                (Value::Field(field), Interface::C4SNet) => self.copy(field) as usize,
+                (Value::Field(field), Interface::Raw) => {
+                    let copy = self.copy(field);
+                    *unused.next().expect("there is a place for each argument") = copy;
+                    // SAFETY: the copy lives until the end of this function.
+                    unsafe { (*copy).bytes as usize }
+                }
+            };
         }
         let (begin, tag, field) = (Handle::begin, Handle::tag, Handle::field);
-        let mut handle = Handle { begin, tag, field, decl, labels, wanted: &[], emitted: vec![] };
+        let mut handle =
+            Handle { begin, tag, field, lent, decl, labels, wanted: &[], emitted: vec![] };
         let function = self.symbol(&CString::new(&*decl.name).expect("a name has no NUL"));
         let [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o] = arguments;
         // SAFETY: in the System V ABI an int or a pointer takes one word, variadic or not, and the
@@ -140,6 +150,14 @@ impl Boxes {
             let function: unsafe extern "C" fn(*mut Handle<'_>, ...) =
                 std::mem::transmute(function);
             function(&mut handle, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o);
+        }
+        for field in lent.into_iter().take_while(|field| !field.is_null()) {
+            // SAFETY: `c4snet.c` defines the function with this type, and a raw box frees nothing.
+            unsafe {
+                let free: extern "C" fn(*const CData) =
+                    std::mem::transmute(self.symbol(c"C4SNetFree"));
+                free(field);
+            }
         }
         handle.emitted
     }

@@ -8,9 +8,9 @@
 //!
 //! The answers err on one side only: an order may be fixed without this module seeing it.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BinaryHeap, HashMap};
 
-use snet_net::{Table, id};
+use snet_net::{Id, Table, id};
 
 use super::Process;
 
@@ -43,14 +43,24 @@ pub struct History {
     /// one of its values.
     pub(super) contests: Vec<(Event, Event)>,
     pub(super) outputs: Vec<Event>,
-    known: HashMap<(Event, BTreeSet<Event>), bool>,
+    /// The answers of `precedes_last` so far, by its first event.
+    known: Vec<Vec<(Box<[Event]>, bool)>>,
+    /// The answers of `surely_caused` so far.
+    known_causes: HashMap<(Event, Event), bool>,
 }
 
 impl History {
     /// Whether every run gives the same multiset of outputs. Only synchrocells let order change
     /// contents, so that is so if no slot was won by luck.
     pub fn fixes_contents(&mut self) -> bool {
-        self.contests.clone().into_iter().all(|(winner, loser)| self.precedes(winner, loser))
+        // Order is transitive, so it is enough that a loser follows the slot's previous loser. Along
+        // a star that question has mostly been answered for the stage before.
+        let mut previous = HashMap::new();
+        self.contests.clone().into_iter().all(|(winner, loser)| {
+            let earlier = previous.insert(winner, loser);
+            earlier.is_some_and(|earlier| self.precedes(earlier, loser))
+                || self.precedes(winner, loser)
+        })
     }
 
     /// Whether every run gives these two outputs in this order, provided the contents are fixed.
@@ -59,45 +69,51 @@ impl History {
     }
 
     fn precedes(&mut self, a: Event, b: Event) -> bool {
-        self.precedes_last(a, BTreeSet::from([b]))
+        self.precedes_last(a, &[b])
     }
 
     /// Whether `a` always comes before the last of some other events on its stream. A join comes
     /// after all its parts, so it may follow a record that no one part is sure to follow.
-    fn precedes_last(&mut self, a: Event, mut others: BTreeSet<Event>) -> bool {
-        others.remove(&a);
-        if others.last() < Some(&a) {
+    /// The others are in ascending order.
+    fn precedes_last(&mut self, a: Event, others: &[Event]) -> bool {
+        if others.last() <= Some(&a) {
             return false;
         }
-        let question = (a, others);
-        if let Some(&known) = self.known.get(&question) {
+        self.known.resize_with(self.events.len(), Vec::new);
+        if let Some(&(_, known)) = self.known[a.index()].iter().find(|it| *it.0 == *others) {
             return known;
         }
-        let beside = self.ancestors_beside(a, &question.1);
-        let causes = self.events[a].causes.clone();
+        let beside = self.ancestors_beside(a, others);
+        let causes = &self.events[a].causes;
         // What one step emits is in order.
-        let fixed = beside.iter().any(|&b| b >= a && self.events[b].causes == causes)
+        let fixed = beside.iter().any(|&b| b >= a && self.events[b].causes == *causes)
             || match self.events[a].order {
                 Order::Fifo => {
                     let later = beside.iter().flat_map(|&b| &self.events[b].causes);
-                    let later: BTreeSet<_> = later.copied().collect();
+                    let mut later: Vec<_> = later.copied().collect();
+                    later.sort_unstable();
+                    later.dedup();
+                    let mut indices = 0..causes.len();
                     !causes.is_empty()
-                        && causes.iter().all(|&c| self.precedes_last(c, later.clone()))
+                        && indices.all(|n| self.precedes_last(self.events[a].causes[n], &later))
                 }
                 Order::Turn(_) => beside.iter().any(|&b| self.released_in_order(a, b)),
             };
-        self.known.insert(question, fixed);
+        self.known[a.index()].push((others.into(), fixed));
         fixed
     }
 
-    /// The nearest among some events and their ancestors that `a`'s maker made.
-    fn ancestors_beside(&self, a: Event, events: &BTreeSet<Event>) -> Vec<Event> {
+    /// The nearest among some events other than `a`, and their ancestors, that `a`'s maker made.
+    fn ancestors_beside(&self, a: Event, events: &[Event]) -> Vec<Event> {
         let Origin { maker, causes, .. } = &self.events[a];
         // Nothing from before `a`'s first cause can show that `a` comes first.
         let oldest = *causes.first().unwrap_or(&a);
-        let (mut found, mut pending) = (Vec::new(), events.clone());
-        while let Some(event) = pending.pop_last().filter(|&event| event >= oldest) {
-            if self.events[event].maker == *maker {
+        let mut pending = BinaryHeap::from_iter(events.iter().copied().filter(|&it| it != a));
+        let (mut found, mut previous) = (Vec::new(), None);
+        while let Some(event) = pending.pop().filter(|&event| event >= oldest) {
+            if previous.replace(event) == Some(event) {
+                continue;
+            } else if self.events[event].maker == *maker {
                 found.push(event);
             } else {
                 pending.extend(&self.events[event].causes);
@@ -121,14 +137,23 @@ impl History {
     /// Whether an event belongs to this record's turn in every run. A join takes the turn of the
     /// record that completes it, and which one that is may be luck.
     fn surely_caused(&mut self, mut event: Event, entered: Event) -> bool {
-        while event != entered {
-            let causes = self.events[event].causes.clone();
-            let Some((&last, others)) = causes.split_last() else { return false };
-            if !others.iter().all(|&other| self.precedes(other, last)) {
-                return false;
-            }
-            event = last;
+        // Only joins can make the answer false, so only theirs are worth remembering.
+        while let [cause] = self.events[event].causes[..]
+            && event != entered
+        {
+            event = cause;
         }
-        true
+        if event == entered {
+            return true;
+        } else if let Some(&known) = self.known_causes.get(&(event, entered)) {
+            return known;
+        }
+        let causes = self.events[event].causes.clone();
+        let is_sure = causes.split_last().is_some_and(|(&last, others)| {
+            others.iter().all(|&other| self.precedes(other, last))
+                && self.surely_caused(last, entered)
+        });
+        self.known_causes.insert((event, entered), is_sure);
+        is_sure
     }
 }

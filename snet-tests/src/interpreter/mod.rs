@@ -26,10 +26,16 @@ use crate::record::Record;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
-    DivisionByZero,
-    WrongVariant,
-    /// A record lacks a label that is needed, or has the wrong binding tags.
-    Refused,
+    DivisionByZero(Site),
+    WrongVariant(Site),
+    /// The top net does not accept an input record.
+    RefusedInput,
+    /// A box, a choice or a split cannot take a record.
+    Refused(Site),
+    /// A filter uses a label that the record lacks.
+    MissingLabel,
+    /// A starred synchrocell can neither store nor release a record.
+    Endless(Site),
     /// The run was stopped at its limit of steps.
     Unfinished,
 }
@@ -39,31 +45,26 @@ pub struct Run {
     pub outputs: Vec<Record>,
     /// What each observer saw.
     pub observed: Vec<(Site, Record)>,
+    /// For each of those records, what each signature around the observer had hidden.
+    pub observed_hidden: Vec<Vec<Record>>,
     pub faults: Vec<Fault>,
     pub history: History,
 }
 
-/// Runs a network on some input, for at most so many steps.
+/// Runs a network on some input, for at most so many steps. A fault closes the input.
 pub fn run(module: &Module, boxes: &Boxes, input: &[Record], seed: u64, steps: usize) -> Run {
-    let mut machine = Machine {
-        module,
-        boxes,
-        processes: Table::default(),
-        ready: Vec::new(),
-        turns: Vec::new(),
-        run: Run::default(),
-    };
-    machine.wire_program(input);
-    let mut rng = fastrand::Rng::with_seed(seed);
-    for _ in 0..steps {
-        if machine.ready.is_empty() {
-            return machine.run;
-        }
-        let process = machine.ready.swap_remove(rng.usize(..machine.ready.len()));
-        machine.advance(process);
-    }
-    machine.run.faults.push(Fault::Unfinished);
-    machine.run
+    Machine::new(module, boxes, true).finish(input, seed, steps)
+}
+
+/// Like [`run`], but all the input is in flight from the start, so a fault drops only its record.
+pub fn run_accepted(
+    module: &Module,
+    boxes: &Boxes,
+    input: &[Record],
+    seed: u64,
+    steps: usize,
+) -> Run {
+    Machine::new(module, boxes, false).finish(input, seed, steps)
 }
 
 id! {
@@ -85,7 +86,14 @@ struct Token {
 
 /// Stands for a record that entered a deterministic combinator. Its descendants share it, so the
 /// turn is over when only the combinator's own list refers to it.
-type Turn = Rc<Option<Event>>;
+type Turn = Rc<TurnData>;
+
+struct TurnData {
+    /// The index of the combinator's `Turns`.
+    combinator: usize,
+    /// `None` for the turn of the combinator's initialisers.
+    entered: Option<Event>,
+}
 
 /// The unfinished turns of one deterministic combinator, each with the outputs that it holds.
 struct Turns {
@@ -105,7 +113,7 @@ enum Role<'m> {
     Pass,
     Observe(&'m Observer),
     Filter(&'m Filter),
-    Call(&'m BoxDecl),
+    Call(&'m BoxDecl, Site),
     /// Slots keep their records after the join, which is what makes the cell spent.
     Cell(&'m Cell, Vec<Option<Token>>),
     Route(&'m Choice, Vec<Process>),
@@ -135,10 +143,30 @@ struct Machine<'m> {
     /// The processes whose queues are not empty.
     ready: Vec<Process>,
     turns: Vec<Turns>,
+    fault_closes_input: bool,
     run: Run,
 }
 
-impl Machine<'_> {
+impl<'m> Machine<'m> {
+    fn new(module: &'m Module, boxes: &'m Boxes, fault_closes_input: bool) -> Self {
+        let (processes, ready, turns, run) = Default::default();
+        Machine { module, boxes, processes, ready, turns, fault_closes_input, run }
+    }
+
+    fn finish(mut self, input: &[Record], seed: u64, steps: usize) -> Run {
+        self.wire_program(input);
+        let mut rng = fastrand::Rng::with_seed(seed);
+        for _ in 0..steps {
+            if self.ready.is_empty() {
+                return self.run;
+            }
+            let process = self.ready.swap_remove(rng.usize(..self.ready.len()));
+            self.advance(process);
+        }
+        self.run.faults.push(Fault::Unfinished);
+        self.run
+    }
+
     fn advance(&mut self, process: Process) {
         let state = &mut self.processes[process];
         let token = state.queue.pop_front().expect("a ready process has a record");
@@ -146,11 +174,13 @@ impl Machine<'_> {
             self.ready.push(process);
         }
         let mut role = std::mem::replace(&mut state.role, Role::Pass);
+        // A step can end, or add an output to, only the turns that its record belongs to.
+        let around: Vec<_> = token.turns.iter().map(|turn| turn.combinator).collect();
         if let Err(fault) = self.step(process, &mut role, token) {
             self.run.faults.push(fault);
         }
         self.processes[process].role = role;
-        self.release_turns();
+        around.into_iter().for_each(|combinator| self.release_turns(combinator));
     }
 
     fn enqueue(&mut self, to: Process, token: Token) {
@@ -170,20 +200,18 @@ impl Machine<'_> {
         self.enqueue(to, token);
     }
 
-    /// Lets out the records of each deterministic combinator's oldest turns.
-    fn release_turns(&mut self) {
-        for index in 0..self.turns.len() {
-            let collector = self.turns[index].collector;
-            while let Some((turn, held)) = self.turns[index].waiting.front_mut() {
-                let (order, over) = (Order::Turn(**turn), Rc::strong_count(turn) == 1);
-                for token in std::mem::take(held) {
-                    self.send_ordered(collector, self.processes[collector].out, token, order);
-                }
-                if !over {
-                    break;
-                }
-                self.turns[index].waiting.pop_front();
+    /// Lets out the records of a deterministic combinator's oldest turns.
+    fn release_turns(&mut self, index: usize) {
+        let collector = self.turns[index].collector;
+        while let Some((turn, held)) = self.turns[index].waiting.front_mut() {
+            let (order, over) = (Order::Turn(turn.entered), Rc::strong_count(turn) == 1);
+            for token in std::mem::take(held) {
+                self.send_ordered(collector, self.processes[collector].out, token, order);
             }
+            if !over {
+                break;
+            }
+            self.turns[index].waiting.pop_front();
         }
     }
 }

@@ -47,7 +47,7 @@ pub fn apply(filter: &Filter, record: &Record, labels: &Labels) -> Result<Vec<Re
                 made.0.insert(labels[label].clone(), Value::Tag(value(tag)?));
             }
             for &(label, read) in &output.fields {
-                let field = record.0.get(&labels[read.label]).ok_or(Fault::Refused)?;
+                let field = record.0.get(&labels[read.label]).ok_or(Fault::MissingLabel)?;
                 made.0.insert(labels[label].clone(), field.clone());
             }
             records.push(made);
@@ -65,10 +65,10 @@ pub fn without(record: &Record, drop: impl Iterator<Item = Label>, labels: &Labe
     rest
 }
 
-pub fn tag(record: &Record, label: Label, labels: &Labels) -> Result<i32, Fault> {
+pub fn tag(record: &Record, label: Label, labels: &Labels) -> Option<i32> {
     match record.0.get(&labels[label]) {
-        Some(&Value::Tag(value)) => Ok(value),
-        _ => Err(Fault::Refused),
+        Some(&Value::Tag(value)) => Some(value),
+        _ => None,
     }
 }
 
@@ -81,7 +81,7 @@ fn evaluate(
     let operand = |value| evaluate(exprs, value, record, labels);
     Ok(match exprs[value] {
         Op::Const(value) => value,
-        Op::Tag(read) => tag(record, read.label, labels)?,
+        Op::Tag(read) => tag(record, read.label, labels).ok_or(Fault::MissingLabel)?,
         Op::Unary(UnaryOp::Neg, a) => operand(a)?.wrapping_neg(),
         Op::Unary(UnaryOp::Abs, a) => operand(a)?.wrapping_abs(),
         Op::Unary(UnaryOp::Not, a) => (operand(a)? == 0).into(),
@@ -95,7 +95,9 @@ fn binary(op: BinaryOp, a: i32, b: i32) -> Result<i32, Fault> {
         BinaryOp::Add => a.wrapping_add(b),
         BinaryOp::Sub => a.wrapping_sub(b),
         BinaryOp::Mul => a.wrapping_mul(b),
-        BinaryOp::Div(_) | BinaryOp::Rem(_) if b == 0 => return Err(Fault::DivisionByZero),
+        BinaryOp::Div(site) | BinaryOp::Rem(site) if b == 0 => {
+            return Err(Fault::DivisionByZero(site));
+        }
         BinaryOp::Div(_) => a.wrapping_div(b),
         BinaryOp::Rem(_) => a.wrapping_rem(b),
         BinaryOp::Min => a.min(b),

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use snet_net::{BoxDecl, Cell, LabelData, LabelSet, Labels};
+use snet_net::{BoxDecl, Cell, LabelData, LabelSet, Labels, Site, Term};
 
 use super::primitives::{
     apply, binding_tags_agree, matches, satisfies, satisfies_any, tag, without,
 };
-use super::{Fault, Machine, Operand, Process, Role, Token};
+use super::{Fault, Machine, Operand, Process, Role, Token, TurnData};
 use crate::record::Record;
 
 impl<'m> Machine<'m> {
@@ -20,13 +20,12 @@ impl<'m> Machine<'m> {
     ) -> Result<(), Fault> {
         let (labels, out) = (&self.module.labels, self.processes[me].out);
         match role {
-            // A fault closes the input.
-            Role::Input if !self.run.faults.is_empty() => {}
+            Role::Input if self.fault_closes_input && !self.run.faults.is_empty() => {}
             Role::Input => {
                 let fits = if self.module.declared { matches } else { binding_tags_agree };
                 let inputs = &self.module.inputs;
                 if !inputs.iter().any(|input| fits(&token.record, input, labels)) {
-                    return Err(Fault::Refused);
+                    return Err(Fault::RefusedInput);
                 }
                 let visible = |label: &LabelData| {
                     inputs.iter().flat_map(LabelSet::iter).any(|input| labels[input] == *label)
@@ -41,28 +40,36 @@ impl<'m> Machine<'m> {
             Role::Pass => self.send(me, out, token),
             Role::Observe(observer) => {
                 self.run.observed.push((observer.site, token.record.clone()));
+                self.run.observed_hidden.push(token.hidden.clone());
                 self.send(me, out, token);
             }
             Role::Filter(filter) => {
                 for record in apply(filter, &token.record, labels)? {
-                    self.send(me, out, Token { record, ..token.clone() });
+                    self.send(me, out, token.with(record));
                 }
             }
-            Role::Call(decl) => self.call(me, decl, &token)?,
+            Role::Call(decl, site) => self.call(me, decl, *site, &token)?,
             Role::Cell(cell, slots) => self.synchronise(me, cell, slots, token)?,
             Role::Route(choice, branches) => {
                 let route =
                     choice.routes.iter().find(|r| matches(&token.record, &r.labels, labels));
-                self.send(me, branches[route.ok_or(Fault::Refused)?.branch], token);
+                self.send(me, branches[route.ok_or(Fault::Refused(choice.site))?.branch], token);
             }
             Role::Replicate(split, replicas) => {
-                let replica = replicas.entry(tag(&token.record, split.tag, labels)?);
+                let key =
+                    tag(&token.record, split.tag, labels).ok_or(Fault::Refused(split.site))?;
+                let replica = replicas.entry(key);
                 let replica =
                     *replica.or_insert_with(|| self.wire(&split.body, out, &token.blank()));
                 self.send(me, replica, token);
             }
             Role::Tap(_, exits, _) if satisfies_any(&token.record, exits, labels)? => {
                 self.send(me, out, token);
+            }
+            &mut Role::Tap(Operand::Cell(cell) | Operand::Term(Term::Cell(cell)), _, None)
+                if satisfies_any(&token.record, &cell.patterns, labels) == Ok(false) =>
+            {
+                return Err(Fault::Endless(cell.site));
             }
             Role::Tap(operand, exits, stage) => {
                 let stage = *stage.get_or_insert_with(|| {
@@ -88,7 +95,7 @@ impl<'m> Machine<'m> {
                 self.send(me, out, Token { record, ..token });
             }
             Role::Stamp(index) => {
-                let turn = Rc::new(Some(token.causes[0]));
+                let turn = Rc::new(TurnData { combinator: *index, entered: Some(token.causes[0]) });
                 token.turns.push(Rc::clone(&turn));
                 self.turns[*index].waiting.push_back((turn, vec![]));
                 self.send(me, out, token);
@@ -103,16 +110,22 @@ impl<'m> Machine<'m> {
         Ok(())
     }
 
-    fn call(&mut self, me: Process, decl: &BoxDecl, token: &Token) -> Result<(), Fault> {
+    fn call(
+        &mut self,
+        me: Process,
+        decl: &BoxDecl,
+        site: Site,
+        token: &Token,
+    ) -> Result<(), Fault> {
         let labels = &self.module.labels;
         let input: LabelSet = decl.input.iter().flatten().copied().collect();
         if !matches(&token.record, &input, labels) {
-            return Err(Fault::Refused);
+            return Err(Fault::Refused(site));
         }
         for emitted in self.boxes.call(decl, labels, &token.record) {
             let mut record = without(&token.record, input.iter(), labels);
-            record.0.extend(emitted.map_err(|_| Fault::WrongVariant)?.0);
-            self.send(me, self.processes[me].out, Token { record, ..token.clone() });
+            record.0.extend(emitted.map_err(|_| Fault::WrongVariant(site))?.0);
+            self.send(me, self.processes[me].out, token.with(record));
         }
         Ok(())
     }
@@ -182,6 +195,12 @@ fn join(parts: &[&Token], cell: &Cell, labels: &Labels) -> Token {
 }
 
 impl Token {
+    /// Another record with this one's hidden labels, turns and causes.
+    fn with(&self, record: Record) -> Token {
+        let Token { hidden, turns, causes, .. } = self;
+        Token { record, hidden: hidden.clone(), turns: turns.clone(), causes: causes.clone() }
+    }
+
     /// Whether the two have different values for one label, hidden or not.
     fn clashes_with(&self, other: &Token) -> bool {
         let mut frames =

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use snet_net::{Cell, Id, Term};
 
-use super::{Machine, Operand, Process, Role, State, Token, Turns};
+use super::{Machine, Operand, Process, Role, State, Token, TurnData, Turns};
 use crate::record::Record;
 
 impl Token {
@@ -44,7 +44,7 @@ impl<'m> Machine<'m> {
             Term::Filter(filter) => self.spawn(Role::Filter(filter), out),
             Term::Call(call) => {
                 let decl = &self.module.boxes[call.callee];
-                let process = self.spawn(Role::Call(decl), out);
+                let process = self.spawn(Role::Call(decl, call.site), out);
                 if decl.input.is_none() {
                     self.enqueue(process, blank.clone());
                 }
@@ -69,7 +69,8 @@ impl<'m> Machine<'m> {
             }
             Term::Split(split) => self.spawn(Role::Replicate(split, BTreeMap::new()), out),
             Term::Ordered(body) => {
-                let (index, turn, mut blank) = (self.turns.len(), Rc::new(None), blank.clone());
+                let (index, mut blank) = (self.turns.len(), blank.clone());
+                let turn = Rc::new(TurnData { combinator: index, entered: None });
                 let collector = self.spawn(Role::Collect(index), out);
                 blank.turns.push(Rc::clone(&turn));
                 self.turns.push(Turns { collector, waiting: VecDeque::from([(turn, vec![])]) });
