@@ -8,4 +8,4 @@ mod tools;
 pub use process::{Finished, Job, Running, Usage};
 pub use project::{LEVELS, Program, Project};
 pub use target::Target;
-pub use tools::{c_compiler, scratch, snetc, succeed};
+pub use tools::{c_compiler, scratch, snetc, snetc_path, succeed};

@@ -1,7 +1,7 @@
 //! Finds the compilers.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
@@ -27,8 +27,12 @@ fn build_snetc() -> PathBuf {
     messages.flatten().find_map(executable).expect("cargo names the binary that it built")
 }
 
+pub fn snetc_path() -> &'static Path {
+    &SNETC
+}
+
 pub fn snetc() -> Job {
-    Job::new(&*SNETC)
+    Job::new(snetc_path())
 }
 
 /// For the tests' own C code, which is held to more warnings than users' boxes are.
