@@ -1,13 +1,14 @@
 //! Checks the random networks of a range of seeds.
 
-use std::path::{Path, PathBuf};
+use std::num::NonZero;
+use std::path::PathBuf;
 use std::process::ExitCode;
-use std::{fs, io};
+use std::time::{Duration, Instant};
 
 use clap::Parser;
 use snet_tests::Dialect;
 use snet_tests::harness::Target;
-use snet_tests::random::{self, Failure};
+use snet_tests::random::{self, Campaign, Census, Event, Repertoire};
 
 #[derive(Parser)]
 struct Arguments {
@@ -27,36 +28,68 @@ struct Arguments {
     /// Draw them in the classic dialect
     #[arg(long)]
     classic: bool,
+    /// How many networks to work on at once [default: one more than there are cores]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
+    /// When a network's native runs at one level count as hung [default: 10]
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<u64>,
+    /// How long to shrink each failure; 0 leaves it as it is [default: 90]
+    #[arg(long, value_name = "SECONDS")]
+    shrink: Option<u64>,
 }
 
 fn main() -> ExitCode {
-    let Arguments { from, to, keep, print, microgrid, classic } = Arguments::parse();
+    let Arguments { from, to, keep, print, microgrid, classic, jobs, timeout, shrink } =
+        Arguments::parse();
     let dialect = if classic { Dialect::Classic } else { Dialect::Standard };
+    let target = if microgrid { Target::MicroGrid } else { Target::Native };
     if print {
-        for sample in (from..to).map(|seed| random::draw(seed, dialect)) {
+        for sample in
+            (from..to).map(|seed| random::draw_from(Repertoire::of(target), seed, dialect))
+        {
             println!("{}{}", sample.source("top"), sample.input.concat());
         }
         return ExitCode::SUCCESS;
     }
-    let mut failures = 0;
-    let target = if microgrid { Target::MicroGrid } else { Target::Native };
-    let census = random::check(target, dialect, from..to, |failure| {
-        println!("{failure}\n");
-        failures += 1;
-        if let Some(Err(error)) = keep.as_deref().map(|folder| write_case(&failure, folder)) {
-            eprintln!("cannot keep the case: {error}");
+    let mut campaign = Campaign::new(target, dialect, from..to);
+    // The extra thread uses a core while another waits for a sleeping box.
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    campaign.threads = jobs.map_or(cores + 1, usize::from);
+    campaign.timeout = timeout.map_or(campaign.timeout, Duration::from_secs);
+    campaign.shrink_time = shrink.map_or(campaign.shrink_time, Duration::from_secs);
+
+    let (began, total) = (Instant::now(), to.saturating_sub(from));
+    let (mut census, mut checked, mut failed) = (Census::new(), 0, Vec::new());
+    campaign.run(|event| match event {
+        Event::Failed(failure) => {
+            let summary =
+                Vec::from_iter(failure.complaint.to_string().lines().take(2).map(String::from));
+            println!("seed {} failed {:.300}", failure.seed, summary.join(": "));
+            failed.push(failure.seed);
+        }
+        Event::Shrunk(failure) => {
+            println!("{failure}\n");
+            let folder = keep.as_ref().map(|folder| folder.join(format!("seed-{}", failure.seed)));
+            if let Some(Err(error)) = folder.map(|folder| failure.keep(&folder)) {
+                eprintln!("cannot keep the case: {error}");
+            }
+        }
+        Event::Checked(count, constructs) => {
+            checked += count;
+            constructs.into_iter().for_each(|(what, n)| *census.entry(what).or_default() += n);
+            let seconds = began.elapsed().as_secs();
+            eprintln!("{checked} of {total} checked in {seconds} s, {} failed", failed.len());
         }
     });
     for (what, count) in census {
         println!("{count:>8} {what}");
     }
-    println!("{} passed, {failures} failed", (from..to).count() - failures);
-    if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
-}
-
-fn write_case(failure: &Failure, folder: &Path) -> io::Result<()> {
-    let folder = folder.join(format!("seed-{}", failure.seed));
-    fs::create_dir_all(&folder)?;
-    fs::write(folder.join("net.snet"), failure.sample.source("top"))?;
-    fs::write(folder.join("input.txt"), failure.sample.input.concat())
+    println!("{} passed, {} failed", total - failed.len() as u64, failed.len());
+    if failed.is_empty() {
+        return ExitCode::SUCCESS;
+    }
+    failed.sort_unstable();
+    println!("failed seeds: {failed:?}");
+    ExitCode::FAILURE
 }

@@ -1,25 +1,37 @@
-/* The boxes of random networks; src/random/generate/boxes.rs has their signatures. A box name
-   stands for one signature in a file, so each has eight copies. All fields are int scalars. */
-#include "C4SNet.h"
-
-#define BOX(name, ...) MAPPING(name, , __VA_ARGS__)
-#define MAPPING(name, suffix, ...) \
-    COPY(name##0##suffix, __VA_ARGS__) COPY(name##1##suffix, __VA_ARGS__) \
-    COPY(name##2##suffix, __VA_ARGS__) COPY(name##3##suffix, __VA_ARGS__) \
-    COPY(name##4##suffix, __VA_ARGS__) COPY(name##5##suffix, __VA_ARGS__) \
-    COPY(name##6##suffix, __VA_ARGS__) COPY(name##7##suffix, __VA_ARGS__)
-#define COPY(name, parameters, ...) void *name parameters { __VA_ARGS__; return hnd; }
+/* The boxes of random networks that every target can run. src/random/generate has their
+   signatures. All fields are int scalars or arrays. */
+#include "common.h"
 
 static c4snet_data_t *field(int value) { return C4SNetCreate(CTYPE_int, 1, &value); }
 
+/* Frees the field. The result depends on every element, and for a scalar it is the value. */
 static int take(c4snet_data_t *field)
 {
-    int value = *(int *)C4SNetGetData(field);
+    const int *elements = C4SNetGetData(field);
+    unsigned value = 0;
+    for (size_t i = 0, size = C4SNetArraySize(field); i < size; i++) value = value * 3 + elements[i];
     C4SNetFree(field);
-    return value;
+    return (int)value;
 }
 
-static int mix(unsigned a, unsigned b) { return (int)((a * 31 + b * 7 + 3) % 23) - 5; }
+/* The longest is too large for the runtime's caches of small blocks. */
+static c4snet_data_t *array(int value)
+{
+    static const size_t sizes[] = {2, 3, 4, 5, 9, 2, 17, 70};
+    void *data;
+    c4snet_data_t *field = C4SNetAlloc(CTYPE_int, sizes[value & 7], &data);
+    for (size_t i = 0; i < sizes[value & 7]; i++) ((int *)data)[i] = mix(value, i);
+    return field;
+}
+
+/* Frees the field, which other records may share, and returns a changed copy. */
+static c4snet_data_t *changed(c4snet_data_t *field, int value)
+{
+    c4snet_data_t *copy = C4SNetDeepCopy(field);
+    int *element = (int *)C4SNetGetData(copy) + (unsigned)value % C4SNetArraySize(copy);
+    *element = mix(take(field), value);
+    return copy;
+}
 
 BOX(seed, (void *hnd), C4SNetOut(hnd, 1, 7))
 BOX(seeds, (void *hnd), C4SNetOut(hnd, 1, 1); C4SNetOut(hnd, 2, field(2)); C4SNetOut(hnd, 1, 3))
@@ -38,3 +50,22 @@ BOX(blend, (void *hnd, c4snet_data_t *f, c4snet_data_t *g), C4SNetOut(hnd, 1, fi
 BOX(share, (void *hnd, c4snet_data_t *f, int t),
     C4SNetOut(hnd, 1, C4SNetShallowCopy(f), t, C4SNetShallowCopy(f));
     if (t & 1) C4SNetOut(hnd, 2, f); else C4SNetFree(f))
+BOX(spread, (void *hnd, int t), C4SNetOut(hnd, 1, array(t)))
+BOX(amend, (void *hnd, c4snet_data_t *f, int t), C4SNetOut(hnd, 1, changed(f, t)))
+
+/* Like `step`, these take a state and an item. Variant 1 is the next state, and 2 is an output. */
+BOX(around, (void *hnd, int t, int u),
+    if (u & 1) C4SNetOut(hnd, 2, t);
+    C4SNetOut(hnd, 1, mix(t, u));
+    if (u & 2) C4SNetOut(hnd, 2, mix(u, t)))
+BOX(finish, (void *hnd, int t, int u), C4SNetOut(hnd, 2, t ^ u); if (mix(u, t)) C4SNetOut(hnd, 1, mix(t, u)))
+BOX(breed, (void *hnd, int t, int u),
+    C4SNetOut(hnd, 1, mix(t, u));
+    C4SNetOut(hnd, 2, t ^ u);
+    if (mix(u, t) < -2) C4SNetOut(hnd, 1, mix(u, t)))
+BOX(hoard, (void *hnd, c4snet_data_t *f, int u),
+    C4SNetOut(hnd, 2, take(C4SNetShallowCopy(f)));
+    C4SNetOut(hnd, 1, changed(f, u)))
+
+/* Its signature has one variant. */
+BOX(stumble, (void *hnd, int t), C4SNetOut(hnd, t ? 1 : 2, t))

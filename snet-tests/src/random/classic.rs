@@ -25,13 +25,14 @@ fn print(net: &Net, definitions: &mut Vec<String>) -> String {
             let cases: Vec<_> = cases.iter().map(|case| rename_fields(&case.print())).collect();
             format!("[{} → {}]", pattern.replace(',', ""), cases.join(" else "))
         }
-        Net::Call { name, signature, cap } => {
+        Net::Call { name, .. } if is_defined(name, definitions) => name.clone(),
+        Net::Call { name, signature, keys } => {
             let signature = signature.replace('(', "{").replace(')', "}");
             definitions.push(match definitions.len() % 2 {
                 0 => format!("{name} : {}\n", signature.replace("->", "→")),
                 _ => format!("box {name}({signature});\n"),
             });
-            definitions.extend(cap.map(|cap| Net::metadata(name, cap)));
+            definitions.extend(Net::metadata("box", name, keys));
             name.clone()
         }
         Net::Infix(operator, operands) => {
@@ -55,7 +56,19 @@ fn print(net: &Net, definitions: &mut Vec<String>) -> String {
             definitions.push(format!("net {name}{} connect {topology}\n", body.signature(inputs)));
             name
         }
+        Net::Observed(body, keys) => {
+            let topology = print(body, definitions);
+            let name = format!("inner{}", definitions.len());
+            definitions.push(format!("{name} = {topology}\n"));
+            definitions.extend(Net::metadata("net", &name, keys));
+            name
+        }
     }
+}
+
+fn is_defined(name: &str, definitions: &[String]) -> bool {
+    let heads = [format!("{name} :"), format!("box {name}(")];
+    definitions.iter().any(|definition| heads.iter().any(|head| definition.starts_with(head)))
 }
 
 /// The classic operator that means the same as a standard one.

@@ -1,7 +1,7 @@
 //! Random networks with random placements, on the ranks of an MPI job.
 
-use super::runner::Trial;
 use super::tree::{Case, Net, Sample};
+use super::trial::Trial;
 use crate::Dialect;
 use crate::cluster::{self, Launcher, RANKS, Transport};
 use crate::harness::Project;
@@ -24,7 +24,7 @@ pub fn draw(seed: u64, dialect: Dialect) -> Sample {
                 spread(net, nth, rng.bool());
             }
         });
-        if Trial::new(&draft, "top").is_ok_and(|trial| trial.oracle.outputs().len() >= 2) {
+        if Trial::new(&draft, "top").is_ok_and(|trial| trial.expected.oracle.outputs().len() >= 2) {
             sample = draft;
         }
     }
@@ -45,7 +45,9 @@ fn visit(net: &mut Net, change: &mut impl FnMut(&mut Net)) {
     match net {
         Net::Leaf(_) | Net::Filter(..) | Net::Call { .. } => {}
         Net::Infix(_, operands) => operands.iter_mut().for_each(|net| visit(net, change)),
-        Net::Postfix(operand, _) | Net::Signed(operand, _) => visit(operand, change),
+        Net::Postfix(operand, _) | Net::Signed(operand, _) | Net::Observed(operand, _) => {
+            visit(operand, change)
+        }
     }
     change(net);
 }
@@ -77,7 +79,7 @@ pub fn check(sample: &Sample, flags: &[&str], runs: &[(Transport, usize)]) {
         let job = program.on(workers).args(["--from", "text"]);
         let run = Launcher::new(RANKS, transport).run(&job, &trial.input);
         assert!(run.status.success(), "{source}--- input\n{:.2000}{run}", trial.input);
-        if let Err(complaint) = trial.oracle.judge(&run.stdout) {
+        if let Err(complaint) = trial.expected.oracle.judge(&run.stdout) {
             panic!("{source}--- input\n{:.2000}{run}{complaint}", trial.input);
         }
     }

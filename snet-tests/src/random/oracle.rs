@@ -5,21 +5,24 @@ use std::sync::LazyLock;
 
 use snet_net::Module;
 
-use crate::interpreter::{self, Boxes, Run};
+use crate::interpreter::{self, Boxes, History, Run};
 use crate::record::Record;
 
-const MAX_STEPS: usize = 40_000;
+pub(super) const MAX_STEPS: usize = 40_000;
 /// Each output's order is examined against so many of the next.
 const WINDOW: usize = 6;
+/// Questions of order recurse once for each ancestor of a record, and a long loop makes thousands.
+const STACK_BYTES: usize = 256 << 20;
 
-static BOXES: LazyLock<Boxes> = LazyLock::new(|| Boxes::load(&[super::box_source()]));
+static BOXES: LazyLock<Boxes> = LazyLock::new(|| Boxes::load(&super::box_sources()));
 
 /// Why a sample has no one right answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Unfit {
     IllTyped,
-    /// The run faults or is too long.
+    /// The run has a fault that the sample may not have, or that the optimiser may drop.
     Faulty,
+    TooLong,
     /// Records race for a synchrocell.
     Racy,
 }
@@ -31,22 +34,24 @@ pub struct Oracle {
     order: BTreeSet<(usize, usize)>,
 }
 
-pub fn interpret(module: &Module, input: &str, seed: u64) -> Run {
-    interpreter::run(module, &BOXES, &Record::from_text(input), seed, MAX_STEPS)
+pub(super) fn interpret(module: &Module, input: &[Record], seed: u64, steps: usize) -> Run {
+    interpreter::run_accepted(module, &BOXES, input, seed, steps)
 }
 
 impl Oracle {
     /// The network may use the boxes of random networks.
     pub fn new(module: &Module, input: &str) -> Result<Oracle, Unfit> {
-        let Run { outputs, faults, mut history, .. } = interpret(module, input, 0);
-        if !faults.is_empty() {
-            return Err(Unfit::Faulty);
-        } else if !history.fixes_contents() {
-            return Err(Unfit::Racy);
-        }
-        let pairs =
-            (0..outputs.len()).flat_map(|b| (b.saturating_sub(WINDOW)..b).map(move |a| (a, b)));
-        let order = pairs.filter(|&(a, b)| history.fixes_order(a, b)).collect();
+        let run = interpret(module, &Record::from_text(input), 0, MAX_STEPS);
+        if run.faults.is_empty() { Oracle::of_run(run) } else { Err(Unfit::Faulty) }
+    }
+
+    /// The run must have finished. Its faults count as having dropped their records.
+    pub(super) fn of_run(Run { outputs, mut history, .. }: Run) -> Result<Oracle, Unfit> {
+        let count = outputs.len();
+        let analyse = move || history.fixes_contents().then(|| fixed_pairs(&mut history, count));
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(analyse);
+        let order = thread.expect("a thread starts").join().expect("the analysis does not panic");
+        let order = order.ok_or(Unfit::Racy)?;
         Ok(Oracle { outputs: outputs.iter().map(Record::to_string).collect(), order })
     }
 
@@ -60,16 +65,19 @@ impl Oracle {
 
     /// Says what is wrong with an output in the text format.
     pub fn judge(&self, output: &str) -> Result<(), String> {
+        if output.lines().eq(&self.outputs) {
+            return Ok(());
+        }
         let mut places: HashMap<&str, Vec<usize>> = HashMap::new();
         for (place, line) in output.lines().enumerate() {
             places.entry(line).or_default().push(place);
         }
         let expected = self.outputs.join("\n");
         let complaint = |what: String| Err(format!("{what}\n--- expected\n{expected:.2000}"));
-        if crate::sorted_lines(output) != crate::sorted_lines(&expected) {
-            return complaint("the records differ".into());
+        if let Some(difference) = difference(expected.lines(), output.lines()) {
+            return complaint(format!("the records differ: {difference}"));
         }
-        if self.fixes_sequence() && !output.lines().eq(expected.lines()) {
+        if self.fixes_sequence() {
             return complaint("the sequence differs".into());
         }
         // Equal records cannot be told apart, so the most favourable of them counts.
@@ -80,4 +88,30 @@ impl Oracle {
         }
         Ok(())
     }
+}
+
+/// The pairs of outputs within the window whose order is fixed.
+fn fixed_pairs(history: &mut History, outputs: usize) -> BTreeSet<(usize, usize)> {
+    let mut fixed = BTreeSet::new();
+    for b in 0..outputs {
+        for a in (b.saturating_sub(WINDOW)..b).rev() {
+            let is_implied = (a + 1..b).any(|c| fixed.contains(&(a, c)) && fixed.contains(&(c, b)));
+            if is_implied || history.fixes_order(a, b) {
+                fixed.insert((a, b));
+            }
+        }
+    }
+    fixed
+}
+
+/// Names one element by which two multisets differ.
+pub(super) fn difference<'a>(
+    expected: impl Iterator<Item = &'a str>,
+    found: impl Iterator<Item = &'a str>,
+) -> Option<String> {
+    let mut counts: HashMap<&str, [usize; 2]> = HashMap::new();
+    expected.for_each(|line| counts.entry(line).or_default()[0] += 1);
+    found.for_each(|line| counts.entry(line).or_default()[1] += 1);
+    let (line, [expected, found]) = counts.into_iter().filter(|(_, [a, b])| a != b).min()?;
+    Some(format!("expected {expected} and found {found} of {line}"))
 }

@@ -1,90 +1,54 @@
-//! Compiles samples and judges their runs. Native ones are objects, linked into one host.
+//! Compiles trials and judges their runs. Native ones are objects, linked into one host.
 
-use std::collections::BTreeSet;
+use std::fmt;
+use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
+use std::time::Duration;
 
-use snet_net::{LabelKind, Module};
 use tempfile::TempDir;
 
-use super::oracle::{Oracle, Unfit, interpret};
-use super::tree::Sample;
-use crate::harness::{Job, LEVELS, Target, c_compiler, scratch, snetc, succeed};
-use crate::record::Record;
+use super::host::{Report, Setup};
+use super::process;
+use super::trial::Trial;
+use crate::harness::{LEVELS, Target, c_compiler, scratch, snetc, snetc_path, succeed};
 
-const WORKERS: [usize; 3] = [1, 2, 5];
+const COMPILER_TIMEOUT: Duration = Duration::from_secs(120);
 
-/// A sample that has one right answer.
-pub struct Trial {
-    pub module: Module,
-    pub oracle: Oracle,
-    pub input: String,
-    folder: TempDir,
+/// The first thing that went wrong with a trial.
+#[derive(Clone, Debug)]
+pub struct Complaint {
+    /// The native run that went wrong, or the first that could not be compiled.
+    pub setup: Option<Setup>,
+    pub text: String,
 }
 
-impl Trial {
-    /// The trials of one batch need different names.
-    pub fn new(sample: &Sample, name: &str) -> Result<Trial, Unfit> {
-        let (folder, input) = (scratch(), sample.input.concat());
-        let source = folder.path().join("net.snet");
-        std::fs::write(&source, sample.source(name)).expect("the scratch folder is writable");
-        let module = crate::analyse(&source).map_err(|_| Unfit::IllTyped)?;
-        Ok(Trial { oracle: Oracle::new(&module, &input)?, module, input, folder })
-    }
-
-    /// Another schedule of the interpreter puts the oracle's claims themselves to the test.
-    fn check_oracle(&self) -> Result<(), String> {
-        let run = interpret(&self.module, &self.input, 1);
-        let output: String = run.outputs.iter().map(|record| format!("{record}\n")).collect();
-        self.oracle
-            .judge(&output)
-            .map_err(|error| format!("the interpreter: {error}\n--- found\n{output}"))
-    }
-
-    fn compile(&self, flags: &[&str]) -> Result<PathBuf, String> {
-        let [source, object] = ["net.snet", "net.o"].map(|name| self.folder.path().join(name));
-        let compiler = snetc().arg("-c").args(flags).args(crate::dialect_flag(&source));
-        let compiled = compiler.arg(source).arg("-o").arg(&object).run("");
-        if compiled.status.success() { Ok(object) } else { Err(compiled.to_string()) }
-    }
-
-    fn run(&self, host: &Path) -> Result<(), String> {
-        let mut labels: BTreeSet<_> = self.module.labels.table().values().cloned().collect();
-        labels.extend(Record::from_text(&self.input).into_iter().flat_map(|r| r.0.into_keys()));
-        let labels = labels.iter().map(|label| match label.kind {
-            LabelKind::Field => label.name.clone(),
-            LabelKind::Tag => format!("<{}", label.name),
-            LabelKind::BindingTag => format!("<#{}", label.name),
-        });
-        for workers in WORKERS {
-            let job = Job::new(host).arg(format!("snet_net_{}", self.module.name));
-            let run = job.arg(workers.to_string()).args(labels.clone()).run(&self.input);
-            if !run.status.success() {
-                return Err(run.to_string());
-            }
-            self.oracle.judge(&run.stdout).map_err(|error| format!("{run}{error}"))?;
-        }
-        Ok(())
-    }
-
-    fn simulate(&self, flags: &[&str], boxes: &Path) -> Result<(), String> {
-        let [source, program] = ["net.snet", "program"].map(|name| self.folder.path().join(name));
-        let compiler = snetc().args(Target::MicroGrid.compiler_flags()).args(flags);
-        let compiler = compiler.args(crate::dialect_flag(&source));
-        let compiled = compiler.arg(source).arg(boxes).arg("-o").arg(&program).run("");
-        if !compiled.status.success() {
-            return Err(compiled.to_string());
-        }
-        Target::MicroGrid.launch_each(&program).into_iter().try_for_each(|job| {
-            let run = job.args(["--from", "text", "--max-cycles", "2000000000"]).run(&self.input);
-            if !run.status.success() {
-                return Err(run.to_string());
-            }
-            self.oracle.judge(&run.stdout).map_err(|error| format!("{run}{error}"))
-        })
+impl fmt::Display for Complaint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.setup.map_or(Ok(()), |setup| writeln!(f, "--- run with {setup}"))?;
+        f.write_str(&self.text)
     }
 }
 
+impl From<String> for Complaint {
+    fn from(text: String) -> Complaint {
+        Complaint { setup: None, text }
+    }
+}
+
+/// A trial, and the native runs to make of it.
+pub struct Attempt {
+    pub trial: Trial,
+    pub setups: Vec<Setup>,
+}
+
+impl Attempt {
+    fn setups_at(&self, level: usize) -> Vec<Setup> {
+        self.setups.iter().copied().filter(|setup| setup.level == level).collect()
+    }
+}
+
+/// Holds the boxes and the host, which are compiled once.
 pub struct Runner {
     target: Target,
     folder: TempDir,
@@ -112,38 +76,131 @@ impl Runner {
         let config = |flag| snetc().args(["config", flag]).run("").succeeded().stdout;
         let (folder, mut cc) = (scratch(), c_compiler());
         cc.current_dir(&folder).arg("-c").args(config("--cflags").split_whitespace());
-        succeed(cc.arg(crate::path("c/random/host.c")).arg(super::box_source()));
+        succeed(cc.arg(crate::path("c/random/host.c")).args(super::box_sources()));
         Runner { target: Target::Native, folder, libraries: config("--libs") }
     }
 
-    /// The first thing that goes wrong for each trial.
-    pub fn check(&self, trials: &[Trial]) -> Vec<Result<(), String>> {
-        let mut results: Vec<_> = trials.iter().map(Trial::check_oracle).collect();
-        for flags in LEVELS {
+    fn object(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// Tells `failed` of each attempt that fails, by its index and at once. An attempt's native
+    /// runs at one level have hung if they take longer than `timeout`.
+    pub fn check(
+        &self,
+        attempts: &mut [Attempt],
+        timeout: Duration,
+        mut failed: impl FnMut(usize, Complaint),
+    ) {
+        let mut healthy: Vec<_> = attempts.iter_mut().enumerate().collect();
+        // Takes the next step with the attempts that have not failed yet.
+        let mut advance = |step: &mut dyn FnMut(&mut Attempt) -> Result<(), Complaint>| {
+            healthy.retain_mut(|(index, attempt)| {
+                step(attempt).map_err(|it| failed(*index, it)).is_ok()
+            });
+        };
+        advance(&mut |attempt| attempt.trial.check_oracle().map_err(Complaint::from));
+        for (level, flags) in LEVELS.into_iter().enumerate() {
             if self.target == Target::MicroGrid {
-                let boxes = self.folder.path().join("boxes.o");
-                advance(&mut results, trials, |trial| trial.simulate(flags, &boxes));
+                advance(&mut |attempt| {
+                    self.simulate(&attempt.trial, flags).map_err(Complaint::from)
+                });
                 continue;
             }
             let mut objects = Vec::new();
-            advance(&mut results, trials, |trial| trial.compile(flags).map(|o| objects.push(o)));
-            let (host, mut cc) =
-                (self.folder.path().join(format!("host{}", flags.concat())), c_compiler());
-            cc.current_dir(&self.folder).args(["-rdynamic", "host.o", "boxes.o"]).args(objects);
-            succeed(cc.args(self.libraries.split_whitespace()).arg("-o").arg(&host));
-            advance(&mut results, trials, |trial| trial.run(&host));
+            advance(&mut |attempt| {
+                let setup @ Some(_) = attempt.setups_at(level).first().copied() else {
+                    return Ok(());
+                };
+                let object = self.compile(&attempt.trial, flags);
+                object.map(|it| objects.push(it)).map_err(|text| Complaint { setup, text })
+            });
+            if objects.is_empty() {
+                continue;
+            }
+            let folder = scratch();
+            let host = folder.path().join("host");
+            self.link(&objects, &host);
+            advance(&mut |attempt| match &attempt.setups_at(level)[..] {
+                [] => Ok(()),
+                setups => run(&mut attempt.trial, &host, setups, timeout),
+            });
         }
-        results
+    }
+
+    pub fn check_one(&self, attempt: Attempt, timeout: Duration) -> Result<(), Complaint> {
+        let mut result = Ok(());
+        self.check(&mut [attempt], timeout, |_, complaint| result = Err(complaint));
+        result
+    }
+
+    fn compile(&self, trial: &Trial, flags: &[&str]) -> Result<PathBuf, String> {
+        let mut compiler = Command::new(snetc_path());
+        compiler.stdin(Stdio::null()).args(flags).args(crate::dialect_flag(&trial.source()));
+        compiler.args(["-c", "net.snet", "-o", "net.o"]);
+        // A box is exclusive only if the compiler sees its static data.
+        if trial.module.boxes.values().any(|decl| decl.name.starts_with("alone")) {
+            compiler.arg(self.object("exclusive.o"));
+        }
+        match process::run(&mut compiler, trial.folder(), COMPILER_TIMEOUT).failure {
+            Some(failure) => Err(format!("the compiler {failure}")),
+            None => Ok(trial.folder().join("net.o")),
+        }
+    }
+
+    fn link(&self, objects: &[PathBuf], host: &Path) {
+        let mut cc = c_compiler();
+        // Several objects may hold the exclusive boxes, or the adapter of one raw box. The copies
+        // are alike, because a box's name fixes the kinds of its arguments and results.
+        cc.args(["-no-pie", "-rdynamic", "-s", "-Wl,--allow-multiple-definition"]);
+        cc.args(["host.o", "boxes.o", "native.o"].map(|name| self.object(name))).args(objects);
+        succeed(cc.args(self.libraries.split_whitespace()).arg("-o").arg(host));
+    }
+
+    fn simulate(&self, trial: &Trial, flags: &[&str]) -> Result<(), String> {
+        let (source, program) = (trial.source(), trial.folder().join("program"));
+        let compiler = snetc().args(Target::MicroGrid.compiler_flags()).args(flags);
+        let compiler = compiler.args(crate::dialect_flag(&source)).arg(source);
+        let compiled = compiler.arg(self.object("boxes.o")).arg("-o").arg(&program).run("");
+        if !compiled.status.success() {
+            return Err(compiled.to_string());
+        }
+        Target::MicroGrid.launch_each(&program).into_iter().try_for_each(|job| {
+            let run = job.args(["--from", "text", "--max-cycles", "2000000000"]).run(&trial.input);
+            if !run.status.success() {
+                return Err(run.to_string());
+            }
+            trial.expected.oracle.judge(&run.stdout).map_err(|error| format!("{run}{error}"))
+        })
     }
 }
 
-/// Takes the next step with the trials that have not failed yet.
-fn advance(
-    results: &mut [Result<(), String>],
-    trials: &[Trial],
-    mut step: impl FnMut(&Trial) -> Result<(), String>,
-) {
-    for (result, trial) in results.iter_mut().zip(trials).filter(|(result, _)| result.is_ok()) {
-        *result = step(trial);
+/// One process makes all these runs, and has no other network's. So a crash or a hang is that of
+/// the first run without a report.
+fn run(
+    trial: &mut Trial,
+    host: &Path,
+    setups: &[Setup],
+    timeout: Duration,
+) -> Result<(), Complaint> {
+    let input = trial.folder().join("input.txt");
+    std::fs::write(&input, &trial.input).expect("the scratch folder is writable");
+    let mut command = Command::new(host);
+    command.stdin(File::open(input).expect("the file was just written"));
+    command.arg(format!("snet_net_{}", trial.module.name));
+    command.args(setups.iter().flat_map(|setup| setup.arguments()));
+    let ended = process::run(&mut command, trial.folder(), timeout);
+    let mut reports = &*ended.stdout;
+    for (nth, &setup) in setups.iter().enumerate() {
+        let complain = |text| Complaint { setup: Some(setup), text };
+        let report = Report::take(&mut reports);
+        if let Some(failure) = &ended.failure
+            && (report.is_none() || nth + 1 == setups.len())
+        {
+            return Err(complain(format!("the host {failure}")));
+        }
+        let report = report.ok_or_else(|| complain("the host ended without a report".into()))?;
+        trial.judge(&report).map_err(|error| complain(format!("{error}\n{report}")))?;
     }
+    Ok(())
 }

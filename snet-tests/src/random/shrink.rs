@@ -57,6 +57,7 @@ fn smaller_nets(net: &Net) -> Vec<Net> {
         }
         Net::Postfix(operand, text) => around(operand, &|net| Net::Postfix(net, text.clone())),
         Net::Signed(body, inputs) => around(body, &|net| Net::Signed(net, inputs.clone())),
+        Net::Observed(body, keys) => around(body, &|net| Net::Observed(net, keys.clone())),
     };
     std::iter::once(Net::identity()).chain(smaller).collect()
 }

@@ -1,8 +1,10 @@
 //! A random network as a tree, just detailed enough to print and to shrink.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use crate::Dialect;
+use crate::harness::Target;
 
 #[derive(Clone)]
 pub enum Net {
@@ -13,13 +15,34 @@ pub enum Net {
     Call {
         name: String,
         signature: String,
-        cap: Option<u32>,
+        /// The keys of its metadata, as XML.
+        keys: String,
     },
     /// Operands with `..`, `|` or `||` between them.
     Infix(&'static str, Vec<Net>),
     Postfix(Box<Net>, String),
     /// A net whose signature has this input type.
     Signed(Box<Net>, String),
+    /// A net with these metadata keys, which ask for an observer.
+    Observed(Box<Net>, String),
+}
+
+/// Which constructs a sample may use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Repertoire {
+    /// Those that need only the portable boxes, and whose runs show all in their output.
+    Portable,
+    /// Also faults, observers, and slow, capped, exclusive and raw boxes.
+    Native,
+}
+
+impl Repertoire {
+    pub fn of(target: Target) -> Repertoire {
+        match target {
+            Target::Native => Repertoire::Native,
+            Target::MicroGrid => Repertoire::Portable,
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -39,6 +62,9 @@ pub struct Sample {
     pub input: Vec<String>,
     /// The tree's text is in the standard dialect either way.
     pub dialect: Dialect,
+    pub repertoire: Repertoire,
+    /// What the generator put into it, for the census.
+    pub constructs: BTreeSet<&'static str>,
 }
 
 impl Sample {
@@ -77,9 +103,10 @@ impl Net {
         format!(" ({inputs} -> ...{})", if self.has_initialiser() { ", -> ..." } else { "" })
     }
 
-    pub(super) fn metadata(name: &str, cap: u32) -> String {
-        let key = format!(r#"<box name="{name}"><concurrency value="{cap}"/></box>"#);
-        format!("<metadata>{key}</metadata>\n")
+    /// The metadata of a `box` or a `net`, if it has any keys.
+    pub(super) fn metadata(element: &str, name: &str, keys: &str) -> Option<String> {
+        let text = format!("<metadata><{element} name=\"{name}\">{keys}</{element}></metadata>\n");
+        (!keys.is_empty()).then_some(text)
     }
 
     fn has_initialiser(&self) -> bool {
@@ -87,7 +114,9 @@ impl Net {
             Net::Leaf(_) | Net::Filter(..) => false,
             Net::Call { signature, .. } => signature.starts_with("->"),
             Net::Infix(_, operands) => operands.iter().any(Net::has_initialiser),
-            Net::Postfix(operand, _) | Net::Signed(operand, _) => operand.has_initialiser(),
+            Net::Postfix(operand, _) | Net::Signed(operand, _) | Net::Observed(operand, _) => {
+                operand.has_initialiser()
+            }
         }
     }
 
@@ -99,8 +128,10 @@ impl Net {
                 let cases: Vec<_> = cases.iter().map(Case::print).collect();
                 format!("[{pattern} -> {}]", cases.join(" else "))
             }
-            Net::Call { name, signature, cap } => {
-                definitions.extend(cap.map(|cap| Net::metadata(name, cap)));
+            // A box that stands at several places is defined at the first.
+            Net::Call { name, .. } if definitions.contains(&format!("box {name}(")) => name.clone(),
+            Net::Call { name, signature, keys } => {
+                definitions.extend(Net::metadata("box", name, keys));
                 writeln!(definitions, "box {name}({signature});").expect("a string grows");
                 name.clone()
             }
@@ -116,6 +147,13 @@ impl Net {
                 let name = format!("inner{}", definitions.lines().count());
                 writeln!(definitions, "net {name}{}\nconnect {topology};", body.signature(inputs))
                     .expect("a string grows");
+                name
+            }
+            Net::Observed(body, keys) => {
+                let topology = body.print(definitions);
+                let name = format!("inner{}", definitions.lines().count());
+                definitions.extend(Net::metadata("net", &name, keys));
+                writeln!(definitions, "net {name}\nconnect {topology};").expect("a string grows");
                 name
             }
         }

@@ -1,10 +1,17 @@
-//! Declares the boxes of `c/random/boxes.c` with random labels.
+//! Declares the boxes of `c/random` with random labels.
 
 use super::labels::*;
 use super::{Generator, Net, Typed};
 
 /// Each box's name, input and outputs, with a letter for each tag or field.
-const BOXES: [(&str, &str, &[&str]); 10] = [
+pub type Shape = (&'static str, &'static str, &'static [&'static str]);
+
+pub const ARRAY_BOXES: [Shape; 2] = [("spread", "t", &["f"]), ("amend", "ft", &["f"])];
+pub const RAW_BOXES: [Shape; 3] =
+    [("rawfan", "t", &["t"]), ("rawshare", "ft", &["ftf", "t"]), ("rawpick", "ff", &["f"])];
+pub const SLOW_BOX: Shape = ("slow", "t", &["t"]);
+pub const EXCLUSIVE_BOX: Shape = ("alone", "t", &["t"]);
+const BOXES: [Shape; 10] = [
     ("make", "", &["f"]),
     ("monitor", "", &[""]),
     ("change", "t", &["t"]),
@@ -20,17 +27,42 @@ const INITIALISERS: [(&str, &[&str]); 2] = [("seed", &["t"]), ("seeds", &["t", "
 const COPIES: usize = 8;
 
 impl Generator {
-    /// A ninth copy has the name of the first, and the front end rejects the sample.
+    /// A ninth copy has the name and the signature of the first.
     pub(super) fn call(&mut self, kind: &'static str, signature: String) -> Net {
         let used = self.copies.entry(kind).or_default();
         let name = format!("{kind}{}", *used % COPIES);
         *used += 1;
-        Net::Call { name, signature, cap: self.chance(10).then(|| self.rng.u32(1..3)) }
+        let cap = match kind {
+            "single" => Some(1),
+            "dual" => Some(2),
+            // A cap would lift the exclusion.
+            "alone" => None,
+            _ => self.chance(10).then(|| self.rng.u32(1..3)),
+        };
+        let mut keys = String::from_iter(cap.map(|cap| format!(r#"<concurrency value="{cap}"/>"#)));
+        if kind.starts_with("raw") {
+            keys += r#"<interface value="raw"/>"#;
+        }
+        if self.has_observers && self.chance(25) {
+            keys += &self.observer_keys();
+        }
+        Net::Call { name, signature, keys }
+    }
+
+    /// A call of a box that takes a tag and emits the same one.
+    pub(super) fn call_on(&mut self, kind: &'static str, tag: &str) -> Net {
+        self.call(kind, format!("({tag}) -> ({tag})"))
     }
 
     /// `None` if the flow's labels do not fit the box that was drawn.
     pub(super) fn random_box(&mut self, flow: &Flow) -> Option<Typed> {
-        let (kind, input, outputs) = self.pick(BOXES);
+        let extra = self.rng.choice(&self.extra_boxes).copied().filter(|_| self.chance(40));
+        let shape = extra.unwrap_or_else(|| self.pick(BOXES));
+        self.box_of(shape, flow)
+    }
+
+    /// `None` if the flow's labels do not fit the box.
+    pub(super) fn box_of(&mut self, (kind, input, outputs): Shape, flow: &Flow) -> Option<Typed> {
         let mut available = Vec::from_iter(only(&common(flow), |label| !is_protected(label)));
         self.rng.shuffle(&mut available);
         available.sort_by_key(|label| !is_binding(label));

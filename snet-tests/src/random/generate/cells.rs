@@ -1,6 +1,6 @@
-//! Synchrocells: alone, starred, and in the idioms that keep state.
+//! Synchrocells: alone and starred.
 
-use super::filters::{filter, output, plain_filter};
+use super::filters::{output, plain_filter};
 use super::labels::*;
 use super::{Generator, Net, Typed};
 use crate::Dialect;
@@ -41,7 +41,12 @@ impl Generator {
     }
 
     /// The cell, the union of its patterns, and what it makes.
-    fn cell_of(&mut self, flow: &Flow, patterns: &[Variant], guards: u32) -> (Net, Variant, Flow) {
+    pub(super) fn cell_of(
+        &mut self,
+        flow: &Flow,
+        patterns: &[Variant],
+        guards: u32,
+    ) -> (Net, Variant, Flow) {
         let texts: Vec<_> = patterns.iter().map(|pattern| self.guarded(pattern, guards)).collect();
         let all: Variant = patterns.iter().flatten().cloned().collect();
         let givers = if self.dialect == Dialect::Classic { patterns } else { &patterns[..1] };
@@ -50,60 +55,5 @@ impl Generator {
             stored.flat_map(|variant| joined.iter().map(move |others| variant | others)).collect()
         });
         (Net::Leaf(format!("[| {} |]", texts.join(", "))), all, joined)
-    }
-
-    /// One state record meets every record in turn, along a star or around a feedback. The flow must
-    /// have no binding tag.
-    pub(super) fn state(&mut self, flow: &Flow) -> Typed {
-        let [state, item, result] = [(); 3].map(|()| self.fresh_tag());
-        let (feed, fed) = self.feed_state(flow, &state, &item);
-        let mut patterns = [&state, &item].map(|tag| Variant::from([tag.clone()]));
-        self.rng.shuffle(&mut patterns);
-        let (cell, both, joined) = self.cell_of(&fed, &patterns, 0);
-
-        let none = Variant::new();
-        let step = if self.chance(40) {
-            self.call("step", format!("({state}, {item}) -> ({state}) | ({result})"))
-        } else {
-            let mut outputs =
-                [&state, &result].map(|tag| output(&none, &[(tag, &self.integer(&both, 2))]));
-            self.rng.shuffle(&mut outputs);
-            filter(&joined, &both, vec![(None, outputs.into())]).0
-        };
-        let keeper = if self.chance(35) {
-            let zip = cell.under(format!("* {}", braces(&both)));
-            zip.then(step).under(format!("\\ {{{state}}}"))
-        } else {
-            let mut branches = vec![step];
-            if self.chance(60) {
-                branches.push(Net::identity());
-            } else {
-                branches.extend(patterns.iter().map(|p| plain_filter(&fed, p, output(p, &[])).0));
-            }
-            self.rng.shuffle(&mut branches);
-            let stage = cell.then(Net::Infix(self.pick(["|", "|", "||"]), branches));
-            stage.under(format!("{} {{{result}}}", self.pick(["*", "*", "**"])))
-        };
-        (feed.then(keeper), inherit(&joined, &both, &[Variant::from([result])]))
-    }
-
-    /// Tags every record as an item, and adds a state record.
-    fn feed_state(&mut self, flow: &Flow, state: &str, item: &str) -> Typed {
-        let numbered = common(flow).contains(NUMBER) && self.chance(60);
-        let mut pattern = self.pattern(&common(flow));
-        pattern.extend(numbered.then(|| NUMBER.into()));
-        let as_item = output(&pattern, &[(item, &self.integer(&pattern, 1))]);
-        if numbered {
-            let guard = format!("{} == {}", name(NUMBER), self.rng.u32(..4));
-            let as_state = output(&pattern, &[(state, "1")]);
-            return filter(
-                flow,
-                &pattern,
-                vec![(Some(guard), vec![as_state]), (None, vec![as_item])],
-            );
-        }
-        let (items, mut fed) = plain_filter(flow, &pattern, as_item);
-        fed.insert(Variant::from([state.to_owned()]));
-        (Net::Infix("|", vec![self.call("seed", format!("-> ({state})")), items]), fed)
     }
 }

@@ -55,7 +55,9 @@ impl Generator {
     pub(super) fn split(&mut self, flow: &Flow, size: u32) -> Typed {
         let tag = self.pick(TAGS);
         let replicate = |this: &mut Self, flow: &Flow| {
+            this.replicators += 1;
             let (operand, after) = this.net(flow, size - 1);
+            this.replicators -= 1;
             let operator = this.pick(["!", "!", "!", "!!", "!!", "!@"]);
             (operand.under(format!("{operator} {tag}")), after)
         };
@@ -78,7 +80,9 @@ impl Generator {
             plain_filter(flow, &pattern, output(&pattern, &[(&counter, &rounds)]));
 
         self.loops += 1;
+        self.replicators += u32::from(!feedback);
         let (mut body, mut after) = self.net(&entered, size - 1);
+        self.replicators -= u32::from(!feedback);
         self.loops -= 1;
         if !after.iter().all(|made| entered.iter().any(|variant| matches(made, variant))) {
             let target = self.pick(&entered).clone();

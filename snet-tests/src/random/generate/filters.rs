@@ -29,7 +29,68 @@ pub fn plain_filter(flow: &Flow, pattern: &Variant, output: Output) -> Typed {
     filter(flow, pattern, vec![(None, vec![output])])
 }
 
+/// A filter whose flow the caller knows. Each case is a guard, empty in the last, and the items of
+/// each output as they are written.
+pub fn written(pattern: &[&str], cases: &[(&str, &[&[&str]])]) -> Net {
+    let items = |items: &&[&str]| items.iter().map(|&item| item.to_owned()).collect();
+    let case = |&(guard, outputs): &(&str, &[&[&str]])| Case {
+        guard: (!guard.is_empty()).then(|| guard.to_owned()),
+        outputs: outputs.iter().map(items).collect(),
+    };
+    Net::Filter(format!("{{{}}}", pattern.join(", ")), cases.iter().map(case).collect())
+}
+
+/// A filter with one output, whose flow the caller knows.
+pub fn mapping(pattern: &[&str], items: &[&str]) -> Net {
+    written(pattern, &[("", &[items])])
+}
+
+/// The item that gives a tag a value.
+pub fn set(tag: &str, value: impl std::fmt::Display) -> String {
+    format!("<{}={value}>", name(tag))
+}
+
 impl Generator {
+    /// Gives each record a fresh tag for `inner` to work on, and then makes that an ordinary tag.
+    /// `inner` must keep all other labels.
+    pub(super) fn on_fresh_tag(
+        &mut self,
+        flow: &Flow,
+        inner: impl FnOnce(&mut Self, &str) -> Net,
+    ) -> Typed {
+        let (tag, mut pattern) = (self.fresh_tag(), self.pattern(&common(flow)));
+        let value = self.varied(flow, &mut pattern);
+        let (enter, entered) = plain_filter(flow, &pattern, output(&pattern, &[(&tag, &value)]));
+        let net = enter.then(inner(self, &tag));
+        self.follow((net, entered), |this, flow| this.rename(flow, &tag))
+    }
+
+    /// An expression that differs between records if they are numbered. Adds what it reads to the
+    /// pattern.
+    pub(super) fn varied(&mut self, flow: &Flow, pattern: &mut Variant) -> String {
+        let value = self.integer(pattern, 1);
+        if !common(flow).contains(NUMBER) {
+            return value;
+        }
+        pattern.insert(NUMBER.into());
+        format!("{} * {} + {value}", name(NUMBER), self.pick([1, 3, 5]))
+    }
+
+    /// Moves a tag's value to one of the ordinary tags. The flow must have no binding tag.
+    pub(super) fn rename(&mut self, flow: &Flow, tag: &str) -> Typed {
+        plain_filter(flow, &variant([tag]), output(&variant([]), &[(self.pick(TAGS), name(tag))]))
+    }
+
+    /// Sends each record to one of two nets, by a condition on some of its tags.
+    pub(super) fn fork_on(&mut self, tags: &[&str], operator: &'static str, nets: [Net; 2]) -> Net {
+        let condition = format!("{} % {} == 0", name(self.pick(tags)), self.rng.u32(2..4));
+        let marks = [self.fresh_tag(), self.fresh_tag()];
+        let [first, second] = marks.each_ref().map(|mark| [tags, &[mark]].concat());
+        let decide = written(tags, &[(&condition, &[&first]), ("", &[&second])]);
+        let branches = marks.iter().zip(nets).map(|(mark, net)| mapping(&[mark], &[]).then(net));
+        decide.then(Net::Infix(operator, branches.collect()))
+    }
+
     pub(super) fn random_filter(&mut self, flow: &Flow, pattern: &Variant) -> Typed {
         let (mut cases, mut divisor) = (Vec::new(), None);
         for _ in 0..self.pick([0, 0, 0, 1, 1, 2]) {

@@ -20,7 +20,7 @@ pub fn is_binding(label: &str) -> bool {
     label.starts_with("<#")
 }
 
-/// Loop counters and the input's number are left alone, so that every loop ends.
+/// Loop counters, the keys of states and the input's number are left alone, so that every loop ends.
 pub fn is_protected(label: &str) -> bool {
     label.starts_with("<n")
 }
@@ -36,6 +36,10 @@ pub fn only(variant: &Variant, keep: impl Fn(&str) -> bool) -> Variant {
 
 pub fn with(variant: &Variant, label: &str) -> Variant {
     variant | &Variant::from([label.to_owned()])
+}
+
+pub fn variant<const N: usize>(labels: [&str; N]) -> Variant {
+    labels.into_iter().map(String::from).collect()
 }
 
 pub fn common(flow: &Flow) -> Variant {

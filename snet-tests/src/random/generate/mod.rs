@@ -8,14 +8,23 @@ mod boxes;
 mod cells;
 mod combinators;
 mod expressions;
+mod faults;
 mod filters;
+mod inputs;
 mod labels;
+mod loops;
+mod nests;
+mod state;
+mod steps;
+mod themes;
+mod wide;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use labels::*;
+use themes::Theme;
 
-use super::tree::{Case, Net, Sample};
+use super::tree::{Case, Net, Repertoire, Sample};
 use crate::Dialect;
 
 /// Beyond this many variants, a stream is made uniform.
@@ -27,67 +36,92 @@ type Typed = (Net, Flow);
 pub struct Generator {
     rng: fastrand::Rng,
     dialect: Dialect,
+    repertoire: Repertoire,
+    theme: Theme,
+    /// Whether the draft still lacks the theme's construct.
+    theme_is_pending: bool,
+    /// The boxes that this seed uses besides the usual ones.
+    extra_boxes: Vec<boxes::Shape>,
+    has_observers: bool,
+    has_arrays: bool,
     /// How many copies of each box the sample uses.
     copies: BTreeMap<&'static str, usize>,
     fresh_tags: u32,
     /// How many counted loops enclose the current place.
     loops: u32,
+    /// How many splits and stars enclose the current place.
+    replicators: u32,
     divides_by_tags: bool,
+    /// How long an input suits the constructs so far, if they need a certain length.
+    records: Option<usize>,
+    constructs: BTreeSet<&'static str>,
 }
 
 impl Generator {
+    /// Draws from the portable repertoire.
     pub fn new(seed: u64, dialect: Dialect) -> Generator {
-        let rng = fastrand::Rng::with_seed(seed);
-        Generator {
-            rng,
+        Generator::with_repertoire(seed, dialect, Repertoire::Portable)
+    }
+
+    pub fn with_repertoire(seed: u64, dialect: Dialect, repertoire: Repertoire) -> Generator {
+        let mut generator = Generator {
+            rng: fastrand::Rng::with_seed(seed),
             dialect,
+            repertoire,
+            theme: Theme::of(seed, repertoire),
+            theme_is_pending: false,
+            extra_boxes: Vec::new(),
+            has_observers: false,
+            has_arrays: false,
             copies: BTreeMap::new(),
             fresh_tags: 0,
             loops: 0,
+            replicators: 0,
             divides_by_tags: true,
-        }
-    }
-
-    /// A sample with about this many combinators.
-    pub fn sample(&mut self, size: u32) -> Sample {
-        self.copies.clear();
-        self.fresh_tags = 0;
-        let plain: Variant = TAGS.into_iter().chain(FIELDS).map(String::from).collect();
-        let mut inputs = Flow::new();
-        for _ in 0..self.pick([1, 1, 2, 3]) {
-            let mut variant = with(&self.subset(&plain, 45), NUMBER);
-            variant.extend(self.chance(12).then(|| self.pick(BINDING_TAGS).into()));
-            inputs.insert(variant);
-        }
-        let (net, _) = self.net(&inputs, size);
-        // Now and then, enough records to fill batches.
-        let count = if self.chance(10) { self.rng.usize(100..700) } else { self.rng.usize(4..20) };
-        let input = (0..count).map(|number| self.record(&inputs, number)).collect();
-        let declared = self.chance(75).then(|| alternatives(&inputs));
-        Sample { net, declared, input, dialect: self.dialect }
-    }
-
-    fn record(&mut self, inputs: &Flow, number: usize) -> String {
-        // `<id>` and `x` are labels that no network mentions. The extra tag may be one that it hides.
-        let mut labels = with(self.pick(inputs), "<id>");
-        labels.extend(self.chance(30).then(|| "x".into()));
-        labels.extend(self.chance(10).then(|| self.pick(TAGS).into()));
-        let item = |label: String| {
-            let value = match &*label {
-                "<id>" | NUMBER => number as i32,
-                _ if self.chance(4) => self.pick([i32::MIN, i32::MAX, 65536]),
-                _ => self.rng.i32(-2..7),
-            };
-            if is_field(&label) {
-                format!("{label}=(int){value}")
-            } else {
-                format!("<{}={value}>", name(&label))
-            }
+            records: None,
+            constructs: BTreeSet::new(),
         };
-        format!("{{{}}}\n", labels.into_iter().map(item).collect::<Vec<_>>().join(", "))
+        generator.choose_extras();
+        generator
     }
 
+    /// Whether a sample must fault. Otherwise it must not.
+    pub fn plans_fault(&self) -> bool {
+        matches!(self.theme, Theme::Fault(_))
+    }
+
+    /// A sample with about this many combinators besides the construct of the seed's theme.
+    pub fn sample(&mut self, size: u32) -> Sample {
+        loop {
+            self.copies.clear();
+            self.constructs.clear();
+            (self.fresh_tags, self.records, self.theme_is_pending) = (0, None, true);
+            let mut inputs = self.input_variants();
+            let net = match self.theme {
+                Theme::Wide(width) => self.wide(&mut inputs, width, size),
+                _ => self.themed_net(&inputs, size),
+            };
+            let Some(net) = net else { continue };
+            let mut sample = Sample {
+                net,
+                input: self.input(&inputs),
+                declared: self.chance(75).then(|| alternatives(&inputs)),
+                dialect: self.dialect,
+                repertoire: self.repertoire,
+                constructs: std::mem::take(&mut self.constructs),
+            };
+            self.spoil_input(&mut sample, &inputs);
+            return sample;
+        }
+    }
+
+    /// A random net, which an observer may report on.
     fn net(&mut self, flow: &Flow, size: u32) -> Typed {
+        let (net, after) = self.unobserved_net(flow, size);
+        (if self.has_observers && self.chance(10) { self.observed(net) } else { net }, after)
+    }
+
+    fn unobserved_net(&mut self, flow: &Flow, size: u32) -> Typed {
         if flow.len() > MAX_VARIANTS {
             let target = self.pick(flow).clone();
             let uniform = (self.conform(flow, &target), Flow::from([target]));
@@ -120,6 +154,12 @@ impl Generator {
     }
 
     fn primitive(&mut self, flow: &Flow, unbound: bool) -> Typed {
+        if unbound
+            && self.chance(50)
+            && let Some(construct) = self.pending_construct(flow)
+        {
+            return construct;
+        }
         let special = match self.rng.u32(..100) {
             0..12 if unbound && self.dialect == Dialect::Classic => self.box_with_mappings(flow),
             0..35 => self.random_box(flow),
@@ -148,6 +188,16 @@ impl Generator {
     fn fresh_tag(&mut self) -> String {
         self.fresh_tags += 1;
         format!("<m{}>", self.fresh_tags)
+    }
+
+    /// A fresh tag that random filters and boxes leave alone.
+    fn protected_tag(&mut self) -> String {
+        self.fresh_tag().replace("<m", "<nm")
+    }
+
+    /// Notes a construct for the census.
+    fn note(&mut self, construct: &'static str) {
+        self.constructs.insert(construct);
     }
 
     fn subset(&mut self, variant: &Variant, percent: u32) -> Variant {

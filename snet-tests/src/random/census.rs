@@ -1,0 +1,99 @@
+//! Counts the constructs of the networks that were checked.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use snet_net::{Module, Term};
+
+use super::tree::Sample;
+use super::trial::Trial;
+use crate::interpreter::Fault;
+
+/// How many of the networks had each construct, and how many drafts were thrown out for each reason.
+pub type Census = BTreeMap<String, usize>;
+
+type Constructs = BTreeSet<&'static str>;
+
+pub fn constructs(sample: &Sample, trial: &Trial) -> Constructs {
+    let Trial { module, expected, .. } = trial;
+    let has = |test: fn(&Term) -> bool| module.body.any(&test);
+    let calls = |kinds: &[&str]| {
+        module.boxes.values().any(|decl| kinds.iter().any(|kind| decl.name.starts_with(kind)))
+    };
+    let records = || sample.input.iter().chain(expected.oracle.outputs());
+    let width = records().map(|record| record.matches('=').count()).max().unwrap_or(0);
+    let candidates = [
+        ("fixed sequence", expected.oracle.fixes_sequence()),
+        ("partial order", !expected.oracle.fixes_sequence()),
+        ("box", module.boxes.values().any(|decl| decl.input.is_some())),
+        ("initialiser", module.boxes.values().any(|decl| decl.input.is_none())),
+        ("binding tag", !module.labels.binding().is_empty()),
+        ("synchrocell", has(|term| matches!(term, Term::Cell(_)))),
+        ("merging synchrocell", has(|term| matches!(term, Term::Cell(cell) if cell.merges))),
+        ("box with mappings", module.boxes.values().any(|decl| decl.name.ends_with("_2"))),
+        ("choice", has(|term| matches!(term, Term::Choice(_)))),
+        ("star", has(|term| matches!(term, Term::Star(_)))),
+        ("feedback", has(|term| matches!(term, Term::Feedback(_)))),
+        ("split", has(|term| matches!(term, Term::Split(_)))),
+        ("deterministic combinator", has(|term| matches!(term, Term::Ordered(_)))),
+        ("hidden label", has(|term| matches!(term, Term::Hide(..)))),
+        ("observer", has(|term| matches!(term, Term::Observe(_)))),
+        ("box: slow", calls(&["slow"])),
+        ("box: checks its cap", calls(&["single", "dual"])),
+        ("box: exclusive", calls(&["alone"])),
+        ("box: raw", calls(&["raw"])),
+        ("array field", records().any(|record| record.contains("(int["))),
+        ("record: 41 to 64 labels", (41..=64).contains(&width)),
+        ("record: over 64 labels", width > 64),
+        ("input: 100 to 999 records", (100..1000).contains(&sample.input.len())),
+        ("input: 1000 or more records", sample.input.len() >= 1000),
+    ];
+    let mut found = sample.constructs.clone();
+    found.extend(candidates.into_iter().filter_map(|(name, present)| present.then_some(name)));
+    found.extend(expected.faults.iter().map(|&fault| fault_name(fault)));
+    states(module, &mut found);
+    found
+}
+
+fn fault_name(fault: Fault) -> &'static str {
+    match fault {
+        Fault::DivisionByZero(_) => "fault: division by zero",
+        Fault::WrongVariant(_) => "fault: wrong variant",
+        Fault::RefusedInput => "fault: refused input",
+        Fault::Refused(_) => "fault: refused by a box, split or choice",
+        Fault::Endless(_) => "fault: starred synchrocell",
+        Fault::MissingLabel | Fault::Unfinished => unreachable!("the oracle throws these out"),
+    }
+}
+
+/// Finds the state idioms, and what encloses each.
+fn states(module: &Module, found: &mut Constructs) {
+    let mut pending = vec![(&module.body, Vec::new())];
+    while let Some((term, mut around)) = pending.pop() {
+        if let Some(idiom) = state_idiom(term) {
+            let count = |test: fn(&Term) -> bool| around.iter().filter(|&&it| test(it)).count();
+            let splits = ["state: no split", "state: one split", "state: two splits"];
+            let splits = splits.get(count(|term| matches!(term, Term::Split(_))));
+            found.extend([idiom, splits.unwrap_or(&"state: three or more splits")]);
+            if count(|term| matches!(term, Term::Ordered(_))) > 0 {
+                found.insert("state: in a deterministic combinator");
+            }
+            if count(|term| matches!(term, Term::Star(_))) > 0 {
+                found.insert("state: in a star");
+            }
+        }
+        around.push(term);
+        pending.extend(term.operands().iter().map(|operand| (operand, around.clone())));
+    }
+}
+
+fn state_idiom(term: &Term) -> Option<&'static str> {
+    let [Term::Serial(parts)] = term.operands() else { return None };
+    match (term, &parts[..]) {
+        (Term::Star(_), [Term::Cell(_), Term::Choice(_)]) => Some("state along a star, with |"),
+        (Term::Star(_), [Term::Cell(_), Term::Ordered(_)]) => Some("state along a star, with ||"),
+        (Term::Feedback(_), [Term::Star(zip), ..]) if matches!(*zip.body, Term::Cell(_)) => {
+            Some("state around a feedback")
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,50 @@
+//! Which faults every build must raise, and which message stands for which fault.
+
+use snet_net::{BinaryOp, Module, Op, Site, Term};
+
+use crate::interpreter::Fault;
+
+/// Whether the fault is sure to survive optimisation, which may drop one whose value nothing uses.
+pub fn is_certain(fault: Fault, module: &Module) -> bool {
+    match fault {
+        Fault::DivisionByZero(site) => module.body.any(&|term| match term {
+            Term::Serial(parts) => parts.windows(2).any(|pair| feeds_box(pair, site, module)),
+            _ => false,
+        }),
+        Fault::WrongVariant(_) | Fault::RefusedInput | Fault::Refused(_) | Fault::Endless(_) => {
+            true
+        }
+        Fault::MissingLabel | Fault::Unfinished => false,
+    }
+}
+
+/// Whether these terms are a filter and a box that always takes the result of the division.
+fn feeds_box(pair: &[Term], division: Site, module: &Module) -> bool {
+    let [Term::Filter(filter), Term::Call(call)] = pair else { return false };
+    let [case] = &filter.cases[..] else { return false };
+    let [output] = &case.outputs[..] else { return false };
+    output.tags.iter().any(|&(label, value)| {
+        let Op::Binary(BinaryOp::Div(site) | BinaryOp::Rem(site), ..) = filter.exprs[value] else {
+            return false;
+        };
+        site == division && module.boxes[call.callee].input.iter().flatten().any(|&it| it == label)
+    })
+}
+
+/// Whether a runtime's message has the fault's position and cause, and shows a record.
+pub fn is_named(fault: Fault, module: &Module, message: &str) -> bool {
+    let (site, causes): (_, &[&str]) = match fault {
+        Fault::DivisionByZero(site) => (Some(site), &["division by zero"]),
+        Fault::WrongVariant(site) => (Some(site), &["variant"]),
+        Fault::Refused(site) => (Some(site), &["take", "lacks"]),
+        Fault::Endless(site) => (Some(site), &["synchrocell"]),
+        Fault::RefusedInput => (None, &["cannot take"]),
+        Fault::MissingLabel | Fault::Unfinished => return false,
+    };
+    let place = match site.map(|site| &module.sites[site]) {
+        Some(site) => format!(".snet:{}:{}:", site.line, site.column),
+        None => format!("`{}`", module.name),
+    };
+    let has = |text: &str| message.contains(text);
+    has(&place) && causes.iter().any(|cause| has(cause)) && has("record {")
+}
