@@ -57,7 +57,7 @@ impl Regions {
         match &graph[station].op {
             Op::Entry(_) => "the input".to_owned(),
             Op::Call(call) => module.boxes[call.callee].name.clone(),
-            Op::Cell(cell) | Op::Zip(cell) | Op::Ladder(cell) => {
+            Op::Cell(cell) | Op::Zip(cell) | Op::Ladder(cell, _) => {
                 let site = &module.sites[cell.site];
                 format!("cell {}:{}", site.line, site.column)
             }
@@ -74,7 +74,7 @@ fn site(op: &Op) -> Option<Site> {
     match op {
         Op::Filter(filter) => filter.sites.first().copied(),
         Op::Call(call) => Some(call.site),
-        Op::Cell(cell) | Op::Zip(cell) | Op::Ladder(cell) => Some(cell.site),
+        Op::Cell(cell) | Op::Zip(cell) | Op::Ladder(cell, _) => Some(cell.site),
         // The route without branches stands in front of an initialiser, and shares its site.
         Op::Route(routes, site) if !routes.is_empty() => Some(*site),
         Op::Key(_, site) => Some(*site),

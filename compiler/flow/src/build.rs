@@ -2,7 +2,7 @@
 //!
 //! Each term is built in front of the node that follows it, so nodes come into being last first.
 
-use snet_net::{Destination, Label, LabelKind, LabelSet, Loop, Module, Pattern, Split, Term};
+use snet_net::{Cell, Destination, Label, LabelKind, LabelSet, Loop, Module, Pattern, Split, Term};
 
 use crate::cut::filter_size;
 use crate::graph::MARK;
@@ -160,7 +160,7 @@ impl Builder {
                 }
                 self.before(Op::Key(*tag, *site), first, scope)
             }
-            Term::Ordered(body) => self.ordered(body, next, scope, triggers),
+            Term::Ordered(body) => self.ordered(body, None, next, scope, triggers),
             Term::Hide(labels, body) => {
                 self.hidings += 1;
                 let pairs: Vec<_> = labels.iter().map(|label| (label, self.stash(label))).collect();
@@ -215,7 +215,10 @@ impl Builder {
             .filter(|_| self.places)
             .map(|split| self.node(Op::Key(split.tag, split.site), &inner));
         let tail = self.node(Op::Test(star.patterns.clone()), &inner);
-        let mut head = self.operand(&star.body, tail, &inner);
+        let mut head = match self.ordered_stage(&star.body) {
+            Some((cell, rest)) => self.ordered_ladder(cell, &rest, tail, &inner),
+            None => self.operand(&star.body, tail, &inner),
+        };
         self.edge(tail, HIT, Way::Forward, next);
         match &self.nodes[head].op {
             // A queue would draw every stage's records to one rank. So the key is read before the
@@ -228,7 +231,7 @@ impl Builder {
                 return self.test(&star.patterns, next, head, scope);
             }
             Op::Cell(cell) if !cell.patterns.iter().any(can_fault) => {
-                self.nodes[head].op = Op::Ladder(cell.clone());
+                self.nodes[head].op = Op::Ladder(cell.clone(), None);
             }
             op if op.is_station() => {}
             _ => head = self.before(Op::Queue, head, &Scope { group: None, ..inner }),
@@ -237,11 +240,45 @@ impl Builder {
         self.test(&star.patterns, next, head, scope)
     }
 
-    /// One region keeps order by itself. Anything more needs its records numbered.
-    fn ordered(&mut self, body: &Term, next: Draft, scope: &Scope, outer: &mut Triggers) -> Draft {
+    /// The cell that begins a stage and the rest of that stage, if the records that bypass the cell
+    /// go through a deterministic combinator.
+    fn ordered_stage<'t>(&self, stage: &'t Term) -> Option<(&'t Cell, Term)> {
+        let Term::Serial(parts) = stage else { return None };
+        let [Term::Cell(cell), rest @ ..] = &parts[..] else { return None };
+        let is_initialiser = |term: &Term| matches!(term, Term::Call(call) if self.module.boxes[call.callee].input.is_none());
+        if cell.patterns.iter().any(can_fault) || stage.any(&is_initialiser) {
+            return None;
+        }
+        match Term::serial(rest.to_vec()) {
+            rest if bypass_is_ordered(&rest) != Some(true) => None,
+            Term::Ordered(body) => Some((cell, *body)),
+            // Keeping all of it in order is one of the runs that its free combinators allow.
+            rest => Some((cell, rest)),
+        }
+    }
+
+    fn ordered_ladder(&mut self, cell: &Cell, rest: &Term, tail: Draft, scope: &Scope) -> Draft {
+        let marker = self.module.labels.intern(&format!("stage{MARK}end{tail}"), LabelKind::Tag);
+        let first = self.ordered(rest, Some(marker), tail, scope, &mut Triggers::new());
+        self.before(Op::Ladder(cell.clone(), Some(marker)), first, scope)
+    }
+
+    /// One region keeps order by itself. Anything more needs its records numbered. A record with the
+    /// `marker` skips the body, and keeps its place in the order.
+    fn ordered(
+        &mut self,
+        body: &Term,
+        marker: Option<Label>,
+        next: Draft,
+        scope: &Scope,
+        outer: &mut Triggers,
+    ) -> Draft {
+        let skip_to = |end: Draft| Triggers::from_iter(marker.map(|marker| (marker, end)));
         if self.extent(body).is_some() {
-            let group = scope.group.or_else(|| Some(self.fresh()));
-            return self.term(body, next, &Scope { group, ..scope.clone() }, outer);
+            let scope =
+                Scope { group: scope.group.or_else(|| Some(self.fresh())), ..scope.clone() };
+            let first = self.term(body, next, &scope, outer);
+            return self.dispatch(&skip_to(next), first, &scope);
         }
         let order = self.fresh();
         let mut inner = scope.clone();
@@ -250,9 +287,25 @@ impl Builder {
         let collect = self.before(Op::Collect(order), next, &inner);
         let first = self.term(body, collect, &inner, &mut triggers);
         let first = self.dispatch(&triggers, first, &inner);
+        let first = self.dispatch(&skip_to(collect), first, &inner);
         let stamp = self.before(Op::Stamp(order), first, scope);
         outer.extend(triggers.into_iter().map(|(label, _)| (label, stamp)));
         stamp
+    }
+}
+
+/// `None` if no record can pass the term unchanged. Otherwise, whether one that does may go through a
+/// deterministic combinator.
+fn bypass_is_ordered(term: &Term) -> Option<bool> {
+    match term {
+        Term::Filter(filter) => filter.is_identity().then_some(false),
+        Term::Serial(parts) => {
+            parts.iter().try_fold(false, |any, part| Some(bypass_is_ordered(part)? || any))
+        }
+        Term::Choice(choice) => choice.branches.iter().filter_map(bypass_is_ordered).max(),
+        Term::Ordered(body) => bypass_is_ordered(body).map(|_| true),
+        Term::Hide(_, body) => bypass_is_ordered(body),
+        _ => None,
     }
 }
 

@@ -69,8 +69,10 @@ pub enum Op {
     Call(Call),
     Cell(Cell),
     Zip(Cell),
-    /// A cell that begins each stage of a star, and can move a record over many stages at once.
-    Ladder(Cell),
+    /// A cell that begins each stage of a star, and can move a record over many stages at once. If
+    /// the rest of the stage is deterministic, it has a *marker*: the label of a trigger that tests
+    /// lead straight through that rest.
+    Ladder(Cell, Option<Label>),
     /// Sends triggers ahead of the first record of each replica or stage.
     Once(Vec<Label>),
     /// Numbers the records that enter a deterministic combinator.
@@ -99,11 +101,20 @@ impl Op {
         !matches!(self, Filter(_) | Route(..) | Test(_) | Key(..) | Hide(_) | Reveal(_))
     }
 
+    /// The labels of the records that the runtime makes at this station.
+    pub fn triggers(&self) -> &[Label] {
+        match self {
+            Op::Entry(triggers) | Op::Once(triggers) => triggers,
+            Op::Ladder(_, marker) => marker.as_slice(),
+            _ => &[],
+        }
+    }
+
     /// Its place in the source, if it has one.
     pub fn site(&self) -> Option<Site> {
         match self {
             Op::Call(call) => Some(call.site),
-            Op::Cell(cell) | Op::Zip(cell) | Op::Ladder(cell) => Some(cell.site),
+            Op::Cell(cell) | Op::Zip(cell) | Op::Ladder(cell, _) => Some(cell.site),
             Op::Observe(observer) => Some(observer.site),
             Op::Filter(filter) => filter.sites.first().copied(),
             Op::Route(_, site) | Op::Key(_, site) => Some(*site),

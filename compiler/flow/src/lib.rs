@@ -13,6 +13,7 @@ mod parse;
 mod print;
 mod region;
 mod shapes;
+mod state_loop;
 mod verify;
 
 pub use build::can_fault;
@@ -21,6 +22,7 @@ pub use layout::{Layout, LayoutId, Layouts, Slot};
 pub use parse::parse;
 pub use region::{Port, Region};
 pub use shapes::{Shapes, exits};
+pub use state_loop::StateLoop;
 pub use verify::verify;
 
 /// Turns a term into a graph, drops what no record reaches, and bounds its regions by queues.

@@ -71,7 +71,10 @@ fn operation(reader: &mut Reader) -> Result<Op, Error> {
         "call" => Op::Call(reader.call()?),
         "cell" => Op::Cell(reader.cell()?),
         "zip" => Op::Zip(reader.cell()?),
-        "ladder" => Op::Ladder(reader.cell()?),
+        "ladder" => {
+            let cell = reader.cell()?;
+            Op::Ladder(cell, reader.tokens.eat("marker").then(|| reader.label()).transpose()?)
+        }
         "once" => Op::Once(reader.labels()?),
         "stamp" => Op::Stamp(reader.tokens.number()?),
         "collect" => Op::Collect(reader.tokens.number()?),

@@ -58,7 +58,10 @@ fn operation(writer: &Writer, op: &Op) -> String {
         Op::Call(call) => format!("call {}", writer.call(*call)),
         Op::Cell(cell) => format!("cell {}", writer.cell(cell)),
         Op::Zip(cell) => format!("zip {}", writer.cell(cell)),
-        Op::Ladder(cell) => format!("ladder {}", writer.cell(cell)),
+        Op::Ladder(cell, marker) => {
+            let marker = marker.map(|marker| format!(" marker {}", writer.label(marker)));
+            format!("ladder {}{}", writer.cell(cell), marker.unwrap_or_default())
+        }
         Op::Once(triggers) => format!("once {}", writer.labels(triggers.iter().copied())),
         Op::Stamp(order) => format!("stamp {order}"),
         Op::Collect(order) => format!("collect {order}"),

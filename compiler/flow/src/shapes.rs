@@ -26,11 +26,9 @@ impl Shapes {
         let mut pending = BTreeSet::from([flow.entry()]);
         while let Some(node) = pending.pop_first() {
             // Triggers are made in a station's own layout, so they count as its input.
-            if let Op::Entry(triggers) | Op::Once(triggers) = &flow.graph[node].op {
-                for &trigger in triggers {
-                    let only = LabelSet::from_iter([trigger]);
-                    shapes[node.index()].insert(Cube { must: only.clone(), may: only });
-                }
+            for &trigger in flow.graph[node].op.triggers() {
+                let only = LabelSet::from_iter([trigger]);
+                shapes[node.index()].insert(Cube { must: only.clone(), may: only });
             }
             let exits = exits(flow, node, &shapes[node.index()]);
             for (edge, target) in flow.edges(node) {
@@ -58,7 +56,7 @@ pub fn exits(flow: &Flow, node: NodeId, input: &Shape) -> Vec<Shape> {
                 exits[0].absorb(&input.after_box(decl, variant, labels));
             }
         }
-        Op::Cell(cell) | Op::Ladder(cell) => {
+        Op::Cell(cell) | Op::Ladder(cell, _) => {
             exits[0] = input.joined(cell, labels);
             exits[0].absorb(input);
         }

@@ -58,7 +58,11 @@ fn check_op(verifier: Verifier, op: &Op) -> Result<(), String> {
         Op::Call(call) => verifier.call(*call),
         Op::Observe(observer) => verifier.site(observer.site),
         Op::Cell(cell) => verifier.cell(cell),
-        Op::Zip(cell) | Op::Ladder(cell) => verifier.faultless_cell(cell),
+        Op::Zip(cell) => verifier.faultless_cell(cell),
+        Op::Ladder(cell, marker) => {
+            marker.iter().try_for_each(|&marker| verifier.tag(marker))?;
+            verifier.faultless_cell(cell)
+        }
         Op::Filter(filter) => verifier.filter(filter),
         Op::Route(routes, site) => verifier.routes(routes, *site),
         Op::Test(patterns) => verifier.patterns(patterns),

@@ -8,7 +8,18 @@ use std::process::Command;
 use crate::{Result, run};
 
 /// Each has a `links` key and a build script that gives its folder, wherever Cargo put it.
-const CRATES: [&str; 5] = ["snet-runtime", "snet-abi", "snet-data", "snet-formats", "snet-host"];
+const CRATES: [&str; 10] = [
+    "snet-runtime",
+    "snet-scheduler",
+    "snet-operators",
+    "snet-ffi",
+    "snet-executor",
+    "snet-record",
+    "snet-abi",
+    "snet-data",
+    "snet-formats",
+    "snet-host",
+];
 
 /// Builds in `dir`, and returns the library's path.
 pub fn build(dir: &Path) -> Result<PathBuf> {

@@ -54,6 +54,47 @@ pub struct Port {
 /// Consumes the records from `current` up to `end`.
 pub type RunFn = unsafe extern "C" fn(*mut Frame);
 
+/// One replica of a zip of two patterns. Its oldest waiting record follows it in memory.
+#[repr(C)]
+pub struct JoinCell {
+    /// The replica's split values. Generated code does not read them.
+    pub key: u64,
+    /// [`JoinCell::EMPTY`], or the slot that the waiting records fill.
+    pub state: u32,
+    /// Not zero if later records wait too, in the runtime's memory.
+    pub queue: u32,
+}
+
+impl JoinCell {
+    pub const EMPTY: u32 = 1;
+    pub const LEFT: u32 = 2;
+    pub const RIGHT: u32 = 3;
+}
+
+/// The variables of a [`JoinLoopFn`] that the runtime reads and writes while it runs.
+#[repr(C)]
+pub struct JoinLoop {
+    /// The first input record that has not been taken.
+    pub next: *const u8,
+    /// The end of the input. Setting it to null ends the loop after the current record.
+    pub end: *const u8,
+    /// The cell of each input record. Outside all splits there is only one.
+    pub cells: *const *mut JoinCell,
+    /// The records in all cells: now, and at most.
+    pub held: u64,
+    pub peak: u64,
+    /// Where the record of a box call is put.
+    pub call_record: *mut u8,
+    /// The box calls so far.
+    pub calls: u64,
+    /// The `next` of the [feedback port](crate::StateLoopPlan::feedback) when it holds exactly one
+    /// record. That record then returns to its cell at once. Null if it must not.
+    pub one_fed_back: *const u8,
+}
+
+/// Offers each input record of a zip to its cell, and takes each join through the region.
+pub type JoinLoopFn = unsafe extern "C" fn(*mut Frame, *mut JoinLoop);
+
 /// For a zip of two patterns in which nothing waits, and an even number of records. For as long as the
 /// next two complete a cell, it joins them and takes the result through the region. Returns the
 /// first record that it has not consumed.
@@ -66,11 +107,11 @@ pub type MatchFn = unsafe extern "C" fn(*mut Frame, record: *const u8, free: u64
 /// Consumes one record for each pattern and writes the joined one.
 pub type JoinFn = unsafe extern "C" fn(*mut Frame, joined: *mut u8, parts: *const *const u8);
 /// 1 if a record that leaves a starred cell reaches the next stage's cell unchanged, by free
-/// choices alone.
+/// choices alone, or by deterministic ones too if the cell has a [marker](crate::StarCellPlan::marker).
 pub type PassFn = unsafe extern "C" fn(*mut Frame, record: *const u8) -> u64;
 
-/// A function of the runtime that generated code calls. Every argument is a 64-bit word, and every
-/// `record` is in [`Plan::common`](crate::Plan::common) layout.
+/// A function of the runtime that generated code calls. Every argument is a 64-bit word, and a
+/// `record` is in [`Plan::common`](crate::Plan::common) layout unless another is named.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Service {
     /// `(frame, port index)`
@@ -90,10 +131,14 @@ pub enum Service {
     ReleaseRecord,
     /// `(to, from, bytes)`. A box may be named `memcpy`, so generated code cannot call that.
     Copy,
+    /// `(frame, cell, record)`: queues a record, in the zip's layout, behind those in a [`JoinCell`].
+    Enqueue,
+    /// `(frame, cell)`: overwrites the record behind a [`JoinCell`] with the oldest of its queue.
+    Dequeue,
 }
 
 impl Service {
-    pub const ALL: [Service; 10] = [
+    pub const ALL: [Service; 12] = [
         Service::PortFull,
         Service::Attend,
         Service::Fault,
@@ -104,12 +149,17 @@ impl Service {
         Service::RetainRecord,
         Service::ReleaseRecord,
         Service::Copy,
+        Service::Enqueue,
+        Service::Dequeue,
     ];
 
     pub fn arity(self) -> usize {
         match self {
-            Service::Fault | Service::Copy => 3,
-            Service::PortFull | Service::RetainRecord | Service::ReleaseRecord => 2,
+            Service::Fault | Service::Copy | Service::Enqueue => 3,
+            Service::PortFull
+            | Service::RetainRecord
+            | Service::ReleaseRecord
+            | Service::Dequeue => 2,
             _ => 1,
         }
     }
@@ -126,6 +176,8 @@ impl Service {
             Service::RetainRecord => "snet_rt_retain_record",
             Service::ReleaseRecord => "snet_rt_release_record",
             Service::Copy => "snet_rt_copy",
+            Service::Enqueue => "snet_rt_enqueue",
+            Service::Dequeue => "snet_rt_dequeue",
         }
     }
 }
@@ -140,6 +192,8 @@ pub enum Fault {
     /// A filter uses the label with this index.
     FilterLacks(u32),
     SplitLacks(u32),
+    /// The record fits no pattern of a starred synchrocell, and would pass its stages for ever.
+    Endless,
 }
 
 impl Fault {
@@ -148,6 +202,7 @@ impl Fault {
         let low = match self {
             Fault::DivisionByZero => 5,
             Fault::NoBranch => 1,
+            Fault::Endless => 6,
             Fault::BoxRefuses => 2,
             Fault::FilterLacks(label) => label << 4 | 3,
             Fault::SplitLacks(label) => label << 4 | 4,
@@ -163,6 +218,7 @@ impl Fault {
             2 => Fault::BoxRefuses,
             3 => Fault::FilterLacks(label),
             4 => Fault::SplitLacks(label),
+            6 => Fault::Endless,
             _ => Fault::DivisionByZero,
         };
         (fault, (code >> 32) as u32)

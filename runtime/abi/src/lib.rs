@@ -5,11 +5,12 @@
 
 mod frame;
 mod plan;
+mod version;
 
 pub use frame::{BINARY_MODE, Fault, Frame, Net, ORIGIN_MULTIPLIER, Port, Service};
-pub use frame::{JoinFn, MatchFn, NeighboursFn, PassFn, RunFn, TILE_RECORDS};
+pub use frame::{JoinCell, JoinFn, JoinLoop, JoinLoopFn, MatchFn, NeighboursFn, PassFn};
+pub use frame::{RunFn, TILE_RECORDS};
 pub use plan::{BoxPlan, Cap, CellPlan, Kind, LabelKind, LabelPlan, Layout, Member, Plan};
 pub use plan::{Destination, Home, ObserverPlan, PortPlan, StationPlan};
-
-/// Changes whenever an object file and a runtime of different versions would not work together.
-pub const VERSION: u64 = 1;
+pub use plan::{PairPlan, StarCellPlan, StateLoopPlan};
+pub use version::VERSION;

@@ -53,8 +53,8 @@ pub struct Layout {
     pub members: Vec<Member>,
     /// The values of the enclosing splits, outermost first; 32 bits each.
     pub keys: Vec<u32>,
-    /// The record's number in each enclosing deterministic combinator; 64 bits each.
-    pub turns: Vec<u32>,
+    /// The record's sequence number in each enclosing deterministic combinator; 64 bits each.
+    pub seq_nos: Vec<u32>,
     /// The `origin` of the frame that made the record, if a box in a split did.
     pub origin: Option<u32>,
 }
@@ -82,9 +82,9 @@ pub struct StationPlan {
     /// Its box or cell, or else the first step of its region that has a place in the source.
     pub site: Option<u32>,
     pub home: Home,
-    /// The collectors of the deterministic combinators that enclose its region, outermost first. A
-    /// combinator that lets no record out has none.
-    pub collectors: Vec<Option<u32>>,
+    /// The reorder buffers of the deterministic combinators that enclose its region, outermost first.
+    /// A combinator that lets no record out has none.
+    pub reorder_buffers: Vec<Option<u32>>,
     /// A [`RunFn`](crate::RunFn). The output has none.
     pub run: Option<u32>,
     /// A quicker one for a multiple of [`TILE_RECORDS`](crate::TILE_RECORDS), which needs AVX2.
@@ -104,17 +104,18 @@ pub enum Kind {
     Queue,
     Box(BoxPlan),
     Cell(CellPlan),
-    Zip(CellPlan),
-    /// The cell that begins every stage of a star, with its [`PassFn`](crate::PassFn).
-    Ladder(CellPlan, u32),
+    /// A starred synchrocell as a queue for each pattern, with compiled joins if it has two.
+    Zip(CellPlan, Option<PairPlan>),
+    /// The cell that begins every stage of a star.
+    StarCell(CellPlan, StarCellPlan),
     /// Precedes the first record of each replica or stage by one record for each trigger label.
     Once {
         triggers: Vec<u32>,
     },
     /// Numbers the records that enter a deterministic combinator.
-    Stamp,
+    Sequencer,
     /// Releases records in the order of those numbers.
-    Collect,
+    ReorderBuffer,
     Observe(ObserverPlan),
     Output,
 }
@@ -148,12 +149,41 @@ pub struct CellPlan {
     pub matcher: u32,
     /// A [`JoinFn`](crate::JoinFn).
     pub join: u32,
-    /// A [`NeighboursFn`](crate::NeighboursFn).
-    pub neighbours: Option<u32>,
     /// If so, the runtime joins the records instead: every label of any, and the latest wins.
     pub merges: bool,
-    /// For a ladder: the star has nothing else, so a replica whose cells are all spent is as new.
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StarCellPlan {
+    /// A [`PassFn`](crate::PassFn).
+    pub pass: u32,
+    /// The star has nothing else, so a replica whose cells are all spent is as new.
     pub is_whole_stage: bool,
+    /// If the rest of a stage is deterministic: the label of a record that goes straight through it,
+    /// and so reaches the next stage behind all results of the records before it.
+    pub marker: Option<u32>,
+}
+
+/// The functions of a zip of two patterns.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PairPlan {
+    /// A [`JoinLoopFn`](crate::JoinLoopFn).
+    pub join_loop: u32,
+    /// A [`NeighboursFn`](crate::NeighboursFn).
+    pub neighbours: u32,
+    pub state_loop: Option<StateLoopPlan>,
+}
+
+/// A feedback around a zip and a stateless body, which is how S-Net keeps state.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StateLoopPlan {
+    /// The [cursor](PortPlan::cursor) of the port by which records return to the zip.
+    pub feedback: u32,
+    /// The boxes and queues on the way from the zip to that port.
+    pub body: Vec<u32>,
+    /// If every join goes to the first station of the body and that is a box: a
+    /// [`JoinLoopFn`](crate::JoinLoopFn) that also calls it.
+    pub fused_loop: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -186,11 +216,18 @@ pub enum Destination {
 /// one higher if `next`, then zeros up to the target's depth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PortPlan {
+    /// The index of its [`Port`](crate::Port) in the frame. On x86-64 these are numbered across the
+    /// network in the order of their targets, and stations whose ports agree in everything but
+    /// `feedback` share one. Otherwise it is the port's position in its station.
+    pub cursor: u32,
     pub target: u32,
     pub keep: u32,
     pub next: bool,
     /// The way leads over a feedback edge, so a full target must not hold it back.
     pub feedback: bool,
+    /// It is the feedback edge of the zip that it leads to, and no one can tell if its records
+    /// overtake those that came there by other ports.
+    pub overtakes: bool,
 }
 
 /// The rank of an MPI job that takes a station's records.

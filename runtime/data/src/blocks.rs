@@ -166,6 +166,7 @@ fn under_valgrind() -> bool {
 pub(crate) fn malloc(size: usize) -> NonNull<u8> {
     // SAFETY: `malloc` takes any size.
     NonNull::new(unsafe { libc::malloc(size.max(1)) }.cast()).unwrap_or_else(|| {
+        crate::report_out_of_memory(size);
         handle_alloc_error(Layout::array::<u8>(size).expect("the size is beyond all memory"))
     })
 }

@@ -15,11 +15,13 @@ mod blocks;
 mod budget;
 pub mod c4snet;
 mod field;
+mod out_of_memory;
 mod types;
 
 pub use blocks::prefetch;
 pub use budget::{OVER_BUDGET, allocation_budget, watch_allocations};
 pub use field::{Data, Field};
+pub use out_of_memory::{on_out_of_memory, report_out_of_memory};
 pub use types::{Element, LONG_DOUBLE_BYTES, Shape, Type};
 
 /// The C headers that boxes include, as (file name, text).

@@ -8,12 +8,8 @@ use snet_abi::{Kind, LabelKind};
 use snet_formats::{Item, Mode, Value};
 use snet_host::{fault, words};
 
-use crate::batch::{BUFFER_WORDS, Batch};
-use crate::courier::Courier;
-use crate::parcel::{LaneKey, Parcel};
-use crate::record::Member;
-use crate::rest;
-use crate::run::Run;
+use snet_record::{BATCH_WORDS, Batch, Labels};
+use snet_scheduler::{Outbox, Run};
 
 /// A batch is sent when its fields take this much.
 const BATCH_FIELD_BYTES: usize = 128 << 10;
@@ -27,7 +23,8 @@ struct Variant {
 pub struct Inlet {
     /// For a name, its position as a field, a tag and a binding tag.
     positions: FxHashMap<Box<str>, [Option<usize>; 3]>,
-    labels: Vec<(SmolStr, Option<Member>)>,
+    /// For each position, the name and the member of the entry's layout.
+    labels: Vec<(SmolStr, Option<usize>)>,
     /// The latest record's kinds and positions, which the next is likely to repeat.
     usual: Vec<(LabelKind, usize)>,
     variants: Vec<Variant>,
@@ -35,18 +32,17 @@ pub struct Inlet {
     /// The record that is being put together.
     values: Vec<Option<Value>>,
     present: Vec<usize>,
-    unknown: rest::Labels,
+    unknown: Labels,
     bindings: usize,
-    width: usize,
-    words: Vec<u64>,
-    records: usize,
+    /// The records that are finished.
+    batch: Batch,
     field_bytes: usize,
 }
 
 impl Inlet {
     /// Starts out with the records that start the network's initialiser boxes.
     pub fn new(run: &Run) -> Inlet {
-        let (plan, entry) = (&run.network.plan, &run.stations[0]);
+        let (plan, layout) = (run.plan(), run.layout(0));
         let mut known: Vec<u32> = plan.inputs.concat();
         known.sort_unstable();
         known.dedup();
@@ -63,7 +59,7 @@ impl Inlet {
             Variant { labels: labels.iter().map(position).collect(), bindings }
         };
         let label = |&label: &u32| {
-            (plan.labels[label as usize].name.as_str().into(), entry.layout.member(label).cloned())
+            (plan.labels[label as usize].name.as_str().into(), layout.position(label))
         };
         let mut inlet = Inlet {
             positions,
@@ -73,26 +69,17 @@ impl Inlet {
             values: vec![None; known.len()],
             usual: Vec::new(),
             present: Vec::new(),
-            unknown: rest::Labels::new(),
+            unknown: Labels::new(),
             bindings: 0,
-            width: entry.layout.width,
-            words: Vec::new(),
-            records: 0,
+            batch: Batch::new(layout),
             field_bytes: 0,
         };
-        if let Kind::Entry { triggers } = &entry.plan.kind {
-            for trigger in triggers.iter().filter_map(|&label| entry.layout.member(label)) {
-                let start = inlet.add_record();
-                trigger.set(&mut inlet.words[start..], Value::Tag(0));
+        if let Kind::Entry { triggers } = &plan.stations[0].kind {
+            for trigger in triggers.iter().filter_map(|&label| layout.position(label)) {
+                inlet.batch.push_with(|record| record.set(trigger, Value::Tag(0)));
             }
         }
         inlet
-    }
-
-    fn add_record(&mut self) -> usize {
-        self.records += 1;
-        self.words.resize(self.words.len() + self.width, 0);
-        self.words.len() - self.width
     }
 
     /// Adds a label to the next record.
@@ -149,22 +136,23 @@ impl Inlet {
         if !self.variants.iter().any(|variant| self.fits(variant)) {
             return Err(self.refuse(run));
         }
-        let start = self.add_record();
-        let record = &mut self.words[start..];
-        for position in self.present.drain(..) {
-            match (&self.labels[position], self.values[position].take()) {
-                ((_, Some(member)), Some(value)) => member.set(record, value),
-                ((name, None), Some(value)) => self.unknown.push((name.clone(), value)),
-                (_, None) => {}
+        self.batch.push_with(|record| {
+            for position in self.present.drain(..) {
+                match (&self.labels[position], self.values[position].take()) {
+                    (&(_, Some(member)), Some(value)) => record.set(member, value),
+                    ((name, None), Some(value)) => self.unknown.push((name.clone(), value)),
+                    (_, None) => {}
+                }
             }
-        }
-        record[0] = rest::word(&mut self.unknown, mode);
+            record.set_unnamed(&mut self.unknown, mode);
+        });
         self.bindings = 0;
         Ok(())
     }
 
+    /// Abandons the record that is being put together, and returns its labels.
     #[cold]
-    fn refuse(&mut self, run: &Run) -> String {
+    pub fn discard(&mut self) -> Labels {
         let mut labels = take(&mut self.unknown);
         for position in self.present.drain(..) {
             labels.extend(
@@ -172,33 +160,38 @@ impl Inlet {
             );
         }
         self.bindings = 0;
+        labels
+    }
+
+    #[cold]
+    fn refuse(&mut self, run: &Run) -> String {
+        let labels = self.discard();
         let items: Vec<_> =
             labels.iter().map(|(name, value)| Item { name, value: value.as_ref() }).collect();
-        fault::refused(&run.network.plan, &words::record(&items, []))
+        fault::refused(run.plan(), &words::record(&items, []))
     }
 
     pub fn len(&self) -> usize {
-        self.records
+        self.batch.len()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.records == 0
+        self.batch.is_empty()
     }
 
     pub fn is_full(&self) -> bool {
-        self.words.len() + self.width > BUFFER_WORDS || self.field_bytes >= BATCH_FIELD_BYTES
+        (self.len() + 1) * self.batch.layout().width() > BATCH_WORDS
+            || self.field_bytes >= BATCH_FIELD_BYTES
     }
 
-    /// Posts the finished records to the entry.
-    pub fn send(&mut self, courier: &mut Courier) {
-        if self.is_empty() {
-            return;
+    /// Hands the finished records to the entry.
+    pub fn send(&mut self, outbox: &mut Outbox) {
+        if !self.is_empty() {
+            let next = Batch::with_capacity(self.batch.layout(), self.len());
+            outbox.submit_input(
+                std::mem::replace(&mut self.batch, next),
+                take(&mut self.field_bytes),
+            );
         }
-        let next = Vec::with_capacity(if self.is_full() { BUFFER_WORDS } else { self.words.len() });
-        let words = std::mem::replace(&mut self.words, next);
-        let mut batch = Batch::new(words, self.width, take(&mut self.records));
-        courier.run.settings.weigh(&mut batch, take(&mut self.field_bytes));
-        courier.run.count_records(batch.len() as i64);
-        courier.deliver(Parcel::new(0, 1, LaneKey::default(), batch));
     }
 }

@@ -1,26 +1,12 @@
-//! The runtime of compiled S-Net networks.
+//! The front ends of the runtime: a network as a program, inside a C program, or as an MPI job.
 //!
-//! It exports C symbols only: `snet_main` for programs, the functions of `snet.h` for hosts, and
-//! `C4SNetOut` and the services for generated code. `docs/architecture.md` describes how it works.
+//! They export C symbols only: `snet_main` for programs, and the functions of `snet.h` for hosts.
+//! `docs/architecture.md` describes the layers below.
 
-mod batch;
+mod allocator;
 mod cluster;
-mod courier;
 mod embed;
-mod fault;
+mod environment;
 mod inlet;
-mod job;
-mod keepers;
-mod meter;
-mod monitor;
-mod network;
-mod parcel;
-mod pool;
+mod observers;
 mod program;
-mod record;
-mod rest;
-mod run;
-mod snapshot;
-mod station;
-mod sync;
-mod trace;

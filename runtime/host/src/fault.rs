@@ -19,6 +19,7 @@ pub fn refused(plan: &Plan, record: &str) -> String {
 pub fn in_region(plan: &Plan, station: &StationPlan, code: u64, record: &str) -> String {
     let (fault, at) = Fault::decode(code);
     let cause = match (fault, &station.kind) {
+        (Fault::Endless, _) => return endless(plan, at, record),
         (Fault::DivisionByZero, _) => format!("division by zero for the record {record}"),
         (Fault::BoxRefuses, Kind::Box(call)) => {
             let input = pattern(plan, &call.input);

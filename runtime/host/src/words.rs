@@ -49,7 +49,7 @@ pub fn record<'a>(items: &[Item], unseen: impl IntoIterator<Item = &'a str>) -> 
 
 pub fn cell_of(station: &StationPlan) -> Option<&CellPlan> {
     match &station.kind {
-        Kind::Cell(cell) | Kind::Zip(cell) | Kind::Ladder(cell, _) => Some(cell),
+        Kind::Cell(cell) | Kind::Zip(cell, _) | Kind::StarCell(cell, _) => Some(cell),
         _ => None,
     }
 }
@@ -58,8 +58,8 @@ pub fn cell_of(station: &StationPlan) -> Option<&CellPlan> {
 pub fn station<'a>(plan: &'a Plan, station: &StationPlan) -> (String, &'a str) {
     let what = match &station.kind {
         Kind::Box(call) => format!("box {}", call.name),
-        Kind::Cell(_) | Kind::Zip(_) | Kind::Ladder(..) => "cell".into(),
-        Kind::Stamp | Kind::Collect => "ordering".into(),
+        Kind::Cell(_) | Kind::Zip(..) | Kind::StarCell(..) => "cell".into(),
+        Kind::Sequencer | Kind::ReorderBuffer => "ordering".into(),
         Kind::Observe(_) => "observer".into(),
         _ => "routing".into(),
     };

@@ -8,6 +8,7 @@ use std::mem::offset_of;
 
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{InstBuilder, Type, Value};
+use cranelift_module::FuncId;
 use snet_abi::{Fault, Frame, ORIGIN_MULTIPLIER, Service};
 use snet_flow::{NodeId, Slot};
 use snet_net::{BoxDecl, Call, Cube, Label, LabelSet};
@@ -35,53 +36,77 @@ fn intake(program: &Program, station: NodeId, decl: &BoxDecl) -> (LabelSet, Cube
     (input, known)
 }
 
+/// The two stores of the runtime's preemption protocol. The second publishes the ports.
 fn set_busy(code: &mut Code, busy: bool) {
-    if code.program.options.interruptible {
-        let busy = code.int(busy.into());
-        code.store(busy, code.frame, offset_of!(Frame, busy));
+    if code.program.is_threaded() {
+        let (value, offset) = (code.int(busy.into()), offset_of!(Frame, busy));
+        match busy {
+            true => code.store(value, code.frame, offset),
+            false => code.store_release(value, code.frame, offset),
+        }
     }
 }
 
-/// The function that calls the box for each of a run of records.
-pub(crate) fn driver(unit: &mut Unit, station: NodeId, call: Call) -> Result<u32> {
-    let program = unit.program;
-    let (decl, layout) = (&program.flow.module.boxes[call.callee], program.layout(station));
-    let inputs = decl.input.as_deref().unwrap_or_default();
-    let callee = unit.import(&decl.entry(), &parameters(program, I64, inputs))?;
-    let (consumed, known) = intake(program, station, decl);
+/// The box of one station.
+#[derive(Clone, Copy)]
+pub(crate) struct Callee {
+    pub station: NodeId,
+    call: Call,
+    function: FuncId,
+}
 
-    let one_call = |code: &mut Code<'_, '_>, current: Value, _| {
-        let (record, done) = (Record::at(current, layout), code.b.create_block());
+impl Callee {
+    pub fn import(unit: &mut Unit, station: NodeId, call: Call) -> Result<Callee> {
+        let decl = &unit.program.flow.module.boxes[call.callee];
+        let inputs = decl.input.as_deref().unwrap_or_default();
+        let function = unit.import(&decl.entry(), &parameters(unit.program, I64, inputs))?;
+        Ok(Callee { station, call, function })
+    }
+
+    /// Calls the box for the record at `current`, which is consumed. `record` is that record, or one
+    /// with the same values in registers.
+    pub fn call(self, code: &mut Code, record: &Record, current: Value) {
+        let (Callee { station, call, function }, program) = (self, code.program);
+        let decl = &program.flow.module.boxes[call.callee];
+        let (consumed, known) = intake(program, station, decl);
+        let (mut fault, done) = (FaultExit::default(), code.b.create_block());
         code.store(current, code.frame, offset_of!(Frame, current));
-        let mut fault = FaultExit::default();
         if decl.input.is_some() {
             let accepted = record.matches(code, &program.shapes[station].hull(), &consumed);
             fault.unless(code, accepted, Fault::BoxRefuses.encode(call.site.0));
         }
         if program.flow.marks_origin(station) {
-            let origin = origin(code, &record, program.flow.graph[station].scope.splits);
+            let origin = origin(code, record, program.flow.graph[station].scope.splits);
             code.store(origin, code.frame, offset_of!(Frame, origin));
         }
         let mut args = vec![code.frame];
-        args.extend(inputs.iter().map(|&label| record.label(code, label)));
+        args.extend(decl.input.iter().flatten().map(|&label| record.label(code, label)));
         set_busy(code, false);
-        code.call(callee, &args);
+        code.call(function, &args);
         set_busy(code, true);
-        if program.options.interruptible {
+        if program.is_threaded() {
             let request = code.load(I32, code.frame, offset_of!(Frame, request));
             code.rarely(request, |code| code.service(Service::Attend, &[code.frame]));
         }
-        let inherited =
-            Record::open(code, Record::at(current, code.program.layout(station)), &BTreeSet::new());
+        let stored = || Record::at(current, program.layout(station));
+        let inherited = Record::open(code, stored(), &BTreeSet::new());
         let left = inherited.edit(code, &known, &consumed, &LabelSet::new());
         inherited.count_all(code, &left, Count::Release);
         code.jump(done);
-        fault.close(code, &record, |code| code.jump(done));
+        fault.close(code, &stored(), |code| code.jump(done));
         code.enter(done);
-    };
-    unit.function(&format!("call.{}", decl.name), (&[], &[]), |code, _| {
+    }
+}
+
+/// The function that calls the box for each of a run of records.
+pub(crate) fn driver(unit: &mut Unit, station: NodeId, call: Call) -> Result<u32> {
+    let (program, callee) = (unit.program, Callee::import(unit, station, call)?);
+    let (name, layout) = (&program.flow.module.boxes[call.callee].name, program.layout(station));
+    unit.function(&format!("call.{name}"), (&[], &[]), |code, _| {
         let end = |code: &mut Code| code.load(I64, code.frame, offset_of!(Frame, end));
-        each_record(code, layout.stride, end, one_call);
+        each_record(code, layout.stride, end, |code, current, _| {
+            callee.call(code, &Record::at(current, layout), current);
+        });
         code.b.ins().return_(&[]);
     })
 }

@@ -2,17 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use snet_flow::{Flow, HIT, MISS, NodeId, Op, Slot, Way, exits};
-use snet_net::{Cell, Cube, LabelSet, Shape};
+use snet_net::{Cell, Cube, Label, LabelSet, Shape};
 
 use crate::Result;
 use crate::code::{Code, Truth, Unit};
 use crate::expr::FaultExit;
+use crate::program::Program;
 use crate::record::{Count, Record};
-use crate::region::{self, Lead, route, test};
+use crate::region::{route, test};
 
 fn return_word(code: &mut Code, word: u64) {
     let word = code.word(word);
@@ -23,7 +23,7 @@ fn return_word(code: &mut Code, word: u64) {
 fn seen(code: &Code, station: NodeId) -> Shape {
     let (flow, arriving) = (code.program.flow, &code.program.shapes[station]);
     match flow.graph[station].op {
-        Op::Ladder(_) => exits(flow, station, arriving).swap_remove(0),
+        Op::Ladder(..) => exits(flow, station, arriving).swap_remove(0),
         _ => arriving.clone(),
     }
 }
@@ -68,26 +68,29 @@ pub(crate) fn join(unit: &mut Unit, station: NodeId, cell: &Cell) -> Result<u32>
         if seen(code, station).joined(cell, code.program.labels).is_empty() {
             return code.unreachable();
         }
-        join_parts(code, station, cell, args[0], |code, slot| code.load(I64, args[1], 8 * slot));
+        let address = |code: &mut Code, slot: usize| code.load(I64, args[1], 8 * slot);
+        let (joined, known) = join_parts(code, station, cell, BTreeSet::new(), address);
+        joined.write(code, &known, args[0], code.program.layout(station));
         code.b.ins().return_(&[]);
     })
 }
 
-/// Writes the result at `to`. `address` gives the record for a slot.
-fn join_parts(
-    code: &mut Code,
+/// Consumes a record for each pattern, which `address` gives, and returns the joined one. Its
+/// `written` slots can change. It reads its other slots from the first part, which must stay as it is.
+pub(crate) fn join_parts<'a>(
+    code: &mut Code<'a, '_>,
     station: NodeId,
     cell: &Cell,
-    to: Value,
+    mut written: BTreeSet<Slot>,
     address: impl Fn(&mut Code, usize) -> Value,
-) {
+) -> (Record<'a>, Cube) {
     let (program, shape) = (code.program, seen(code, station));
     let layout = program.layout(station);
     let all = cell.patterns.iter().fold(LabelSet::new(), |all, p| &all | &p.labels);
     let part = |code: &mut Code, slot: usize| -> (Value, Cube) {
         (address(code, slot), shape.matching(&cell.patterns[slot].labels, program.labels).hull())
     };
-    let written = all.iter().map(|label| Slot::of(label, program.labels)).collect();
+    written.extend(all.iter().map(|label| Slot::of(label, program.labels)));
     let (first, known) = part(code, 0);
     let joined = Record::open(code, Record::at(first, layout), &written);
 
@@ -109,56 +112,12 @@ fn join_parts(
         supplied = &supplied | &supplies;
     }
     let known = joined.edit(code, &known, &LabelSet::new(), &all);
-    joined.write(code, &known, to, layout);
+    (joined, known)
 }
 
-/// A [`snet_abi::NeighboursFn`], for a zip that can have one.
-pub(crate) fn neighbours(unit: &mut Unit, station: NodeId, cell: &Cell) -> Result<Option<u32>> {
-    let (program, node) = (unit.program, &unit.program.flow.graph[station]);
-    let (shape, layout) = (&program.shapes[station], program.layout(station));
-    let is_plain = !cell.merges && cell.patterns.iter().all(|pattern| pattern.guard.is_none());
-    let joins = !shape.joined(cell, program.labels).is_empty();
-    let (Op::Zip(_), [left, right]) = (&node.op, &cell.patterns[..]) else { return Ok(None) };
-    if !(program.options.bulk && is_plain && joins) {
-        return Ok(None);
-    }
-    let body = |code: &mut Code, _: &[Value]| {
-        let (joined, stride) = (code.scratch(layout.stride), i64::from(layout.stride));
-        let stopped = region::each_stretch(code, 2 * layout.stride, |code, earlier, stop| {
-            let later = code.b.ins().iadd_imm_u(earlier, stride);
-            let records = [earlier, later].map(|at| Record::at(at, layout));
-            for depth in 0..node.scope.splits {
-                let [a, b] = records.each_ref().map(|record| record.get(code, Slot::Key(depth)));
-                let is_same = code.b.ins().icmp(IntCC::Equal, a, b);
-                code.require(Truth::Dynamic(is_same), stop);
-            }
-            // Each record's slot: 1 for the left, -1 for the right, 0 for both or neither.
-            let [a, b] = records.each_ref().map(|record| {
-                let [left, right] = [left, right].map(|pattern| {
-                    match record.matches(code, &shape.hull(), &pattern.labels) {
-                        Truth::Known(matches) => code.int(matches.into()),
-                        Truth::Dynamic(matches) => code.b.ins().uextend(I32, matches),
-                    }
-                });
-                code.b.ins().isub(left, right)
-            });
-            let product = code.b.ins().imul(a, b);
-            let complete = code.b.ins().icmp_imm_s(IntCC::SignedLessThan, product, 0);
-            code.require(Truth::Dynamic(complete), stop);
-
-            let in_order = code.b.ins().icmp_imm_s(IntCC::SignedGreaterThan, a, 0);
-            let orders = [(earlier, later), (later, earlier)];
-            let parts = orders.map(|(yes, no)| code.b.ins().select(in_order, yes, no));
-            join_parts(code, station, cell, joined, |_, slot| parts[slot]);
-            for &slot in layout.offsets.keys().filter(|slot| matches!(slot, Slot::Turn(_))) {
-                let turn = records[1].get(code, slot);
-                Record::at(joined, layout).set(code, slot, turn);
-            }
-            region::take(code, station, joined, Lead::default());
-        });
-        code.b.ins().return_(&[stopped]);
-    };
-    unit.function(&unit.name_at("neighbours", Some(cell.site)), (&[], &[I64]), body).map(Some)
+/// A ladder's marker, if the runtime uses it.
+pub(crate) fn marker(program: &Program, ladder: NodeId) -> Option<Label> {
+    program.flow.graph[ladder].op.triggers().first().copied().filter(|_| program.is_threaded())
 }
 
 /// A [`snet_abi::PassFn`].
@@ -166,7 +125,9 @@ pub(crate) fn pass(unit: &mut Unit, ladder: NodeId) -> Result<u32> {
     let name = unit.name_at("pass", unit.program.flow.graph[ladder].op.site());
     unit.function(&name, (&[I64], &[I64]), |code, args| {
         let record = Record::at(args[0], code.program.layout(ladder));
-        let mut way = Bypass { ladder, no: code.b.create_block(), pending: BTreeMap::new() };
+        let marker = marker(code.program, ladder);
+        let mut way =
+            Bypass { ladder, marker, no: code.b.create_block(), pending: BTreeMap::new() };
         way.follow(code, ladder, 0, seen(code, ladder));
         while let Some((node, (block, shape))) = way.pending.pop_first() {
             code.enter(block);
@@ -187,18 +148,22 @@ pub(crate) fn is_whole_stage(flow: &Flow, cell: NodeId) -> bool {
         && flow.edge(tail, MISS).is_none_or(|edge| edge == (Way::Next, cell))
 }
 
-/// The ways from a ladder to its next stage that change nothing, and on which only records that
-/// take the same branches are in order.
+/// The ways from a ladder to its next stage that change nothing. Without a marker they must also be
+/// ways on which only records that take the same branches are in order.
 struct Bypass {
     ladder: NodeId,
+    marker: Option<Label>,
     no: Block,
     pending: BTreeMap<NodeId, (Block, Shape)>,
 }
 
 impl Bypass {
     fn follow(&mut self, code: &mut Code, node: NodeId, exit: usize, shape: Shape) {
-        match code.program.flow.edge(node, exit).filter(|_| !shape.is_empty()) {
-            Some((Way::Forward, next)) if code.program.flow.graph[next].scope.group.is_none() => {
+        let flow = code.program.flow;
+        let may_skip =
+            |node: NodeId| self.marker.is_some() || flow.graph[node].scope.group.is_none();
+        match flow.edge(node, exit).filter(|_| !shape.is_empty()) {
+            Some((Way::Forward, next)) if may_skip(next) => {
                 let fresh = || (code.b.create_block(), Shape::default());
                 let (block, all) = self.pending.entry(next).or_insert_with(fresh);
                 all.absorb(&shape);
@@ -225,6 +190,15 @@ impl Bypass {
             }
             Op::Hide(pairs) | Op::Reveal(pairs) if pairs.is_empty() => {
                 self.follow(code, node, 0, shape)
+            }
+            Op::Stamp(_) | Op::Collect(_) | Op::Queue if self.marker.is_some() => {
+                self.follow(code, node, 0, shape)
+            }
+            // The runtime does not ask about markers.
+            Op::Test(patterns)
+                if self.marker.is_some_and(|it| patterns.iter().any(|p| p.labels.contains(it))) =>
+            {
+                self.follow(code, node, MISS, shape.test(patterns, code.program.labels).1)
             }
             Op::Test(patterns)
                 if flow.edge(node, MISS) == Some((Way::Next, self.ladder))

@@ -27,12 +27,16 @@ impl<'a> Unit<'a> {
     pub fn new(program: &'a Program<'a>, module: &'a mut dyn Module) -> Result<Self> {
         let (services, context) = (BTreeMap::new(), FunctionBuilderContext::new());
         let mut unit = Unit { program, module, services, functions: Vec::new(), context };
-        let is_inline = |&service: &Service| program.options.lean && service == Service::RetainRest;
-        for service in Service::ALL.into_iter().filter(|service| !is_inline(service)) {
+        let is_called = |service: &Service| match service {
+            Service::RetainRest => !program.is_threaded(),
+            Service::Enqueue | Service::Dequeue => program.is_threaded(),
+            _ => true,
+        };
+        for service in Service::ALL.into_iter().filter(is_called) {
             let id = unit.import(service.symbol(), &vec![I64; service.arity()])?;
             unit.services.insert(service, id);
         }
-        if program.options.lean {
+        if program.is_threaded() {
             unit.preserve_registers(Service::PortFull)?;
         }
         Ok(unit)
@@ -159,6 +163,14 @@ impl Code<'_, '_> {
 
     pub fn store(&mut self, value: Value, base: Value, offset: usize) {
         self.b.ins().store(MemFlagsData::new().with_notrap(), value, base, offset as i32);
+    }
+
+    /// A store that other threads see only after all earlier accesses. On x86-64 every store is one.
+    pub fn store_release(&mut self, value: Value, base: Value, offset: usize) {
+        if self.module.isa().name() != "x64" {
+            self.b.ins().fence();
+        }
+        self.store(value, base, offset);
     }
 
     /// The address of fresh room on the stack.

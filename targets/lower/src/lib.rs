@@ -10,6 +10,7 @@ mod cells;
 mod code;
 mod expr;
 mod filter;
+mod join_loop;
 mod plan;
 mod program;
 mod record;
@@ -23,14 +24,14 @@ use snet_flow::Flow;
 
 pub type Result<T> = std::result::Result<T, Box<ModuleError>>;
 
-#[derive(Clone, Copy, Debug)]
-pub struct Options {
-    /// Keep `busy` and `request` in the frame, so that a runtime can take it during a box call.
-    pub interruptible: bool,
-    /// Add the optional functions of a plan, which take many records at a time.
-    pub bulk: bool,
-    /// Keep rare calls from costing registers on the usual path. It needs atomic instructions.
-    pub lean: bool,
+/// The runtime that the code is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Runtime {
+    /// The thread pool, which can take a frame over during a box call and run several stations in
+    /// one job. It gets the plan's optional functions, and its code uses atomic instructions.
+    Threads,
+    /// The MicroGrid's, which does neither.
+    Chip,
 }
 
 pub struct Lowered {
@@ -39,8 +40,8 @@ pub struct Lowered {
     pub functions: Vec<(FuncId, Function)>,
 }
 
-pub fn lower(flow: &Flow, module: &mut dyn Module, options: Options) -> Result<Lowered> {
-    let program = program::Program::of(flow, options);
+pub fn lower(flow: &Flow, module: &mut dyn Module, runtime: Runtime) -> Result<Lowered> {
+    let program = program::Program::of(flow, runtime);
     let mut unit = code::Unit::new(&program, module)?;
     let plan = plan::build(&mut unit)?;
     Ok(Lowered { plan, functions: unit.into_functions() })

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use snet_abi::{BoxPlan, Cap, CellPlan, Kind, LabelPlan, Member, Plan, PortPlan, StationPlan};
-use snet_abi::{Destination, ObserverPlan};
+use snet_abi::{Destination, ObserverPlan, StarCellPlan};
 use snet_flow::{Home, Layout, NodeId, Op, Slot, source_name};
 use snet_net::{Call, Cell, Concurrency, Detail, Id, Label, LabelKind, Observer, Side};
 
 use crate::code::Unit;
 use crate::record::number;
 use crate::vector::{self, Kernel};
-use crate::{Result, boxes, cells, region};
+use crate::{Result, boxes, cells, join_loop, region};
 
 fn numbers(labels: impl IntoIterator<Item = Label>) -> Vec<u32> {
     labels.into_iter().map(number).collect()
@@ -37,15 +37,17 @@ pub(crate) fn build(unit: &mut Unit) -> Result<Plan> {
             _ => {}
         }
         let port = |port: &snet_flow::Port| PortPlan {
+            cursor: program.cursor(station, *port),
             target: indices[&port.target],
             keep: port.keep,
             next: port.next,
             feedback: region.fed_back.contains(port),
+            overtakes: program.overtakes(station, *port),
         };
         let site =
             [&station].into_iter().chain(&region.steps).find_map(|&at| flow.graph[at].op.site());
         stations.push(StationPlan {
-            kind: kind(unit, station, &mut observers)?,
+            kind: kind(unit, station, &indices, &mut observers)?,
             layout: program.layouts.id(station).0,
             stars: node.scope.stars,
             splits: node.scope.splits,
@@ -55,7 +57,7 @@ pub(crate) fn build(unit: &mut Unit) -> Result<Plan> {
                 Home::Rank(rank) => snet_abi::Home::Rank(rank),
                 Home::Key(depth) => snet_abi::Home::Key(depth),
             },
-            collectors: orders.iter().map(|order| collectors.get(order).copied()).collect(),
+            reorder_buffers: orders.iter().map(|order| collectors.get(order).copied()).collect(),
             run: run(unit, station, site)?,
             run_tiles: run_tiles(unit, station, site)?,
             ports: region.ports.iter().map(port).collect(),
@@ -95,7 +97,7 @@ fn layout(layout: &Layout) -> snet_abi::Layout {
         stride: layout.stride,
         members: layout.offsets.iter().filter_map(member).collect(),
         keys: offsets_of(|slot| matches!(slot, Slot::Key(_))),
-        turns: offsets_of(|slot| matches!(slot, Slot::Turn(_))),
+        seq_nos: offsets_of(|slot| matches!(slot, Slot::Turn(_))),
         origin: layout.offsets.get(&Slot::Origin).copied(),
     }
 }
@@ -117,7 +119,7 @@ fn run_tiles(
     site: Option<snet_net::Site>,
 ) -> Result<Option<u32>> {
     let is_box = matches!(unit.program.flow.graph[station].op, Op::Call(_));
-    if is_box || !unit.program.options.bulk {
+    if is_box || !unit.program.is_threaded() {
         return Ok(None);
     }
     let Some(kernel) = Kernel::of(unit.program, station) else { return Ok(None) };
@@ -125,19 +127,33 @@ fn run_tiles(
     unit.function(&name, (&[], &[]), |code, _| vector::run(code, station, &kernel)).map(Some)
 }
 
-fn kind(unit: &mut Unit, station: NodeId, observers: &mut u32) -> Result<Kind> {
+fn kind(
+    unit: &mut Unit,
+    station: NodeId,
+    indices: &BTreeMap<NodeId, u32>,
+    observers: &mut u32,
+) -> Result<Kind> {
     Ok(match &unit.program.flow.graph[station].op {
         Op::Entry(triggers) => Kind::Entry { triggers: numbers(triggers.iter().copied()) },
         Op::Queue => Kind::Queue,
         Op::Call(call) => Kind::Box(box_plan(unit, station, *call)?),
         Op::Cell(cell) => Kind::Cell(cell_plan(unit, station, cell)?),
-        Op::Zip(cell) => Kind::Zip(cell_plan(unit, station, cell)?),
-        Op::Ladder(cell) => {
-            Kind::Ladder(cell_plan(unit, station, cell)?, cells::pass(unit, station)?)
+        Op::Zip(cell) => Kind::Zip(
+            cell_plan(unit, station, cell)?,
+            join_loop::pair_plan(unit, station, cell, indices)?,
+        ),
+        Op::Ladder(cell, _) => {
+            let cell = cell_plan(unit, station, cell)?;
+            let star = StarCellPlan {
+                pass: cells::pass(unit, station)?,
+                is_whole_stage: cells::is_whole_stage(unit.program.flow, station),
+                marker: cells::marker(unit.program, station).map(number),
+            };
+            Kind::StarCell(cell, star)
         }
         Op::Once(triggers) => Kind::Once { triggers: numbers(triggers.iter().copied()) },
-        Op::Stamp(_) => Kind::Stamp,
-        Op::Collect(_) => Kind::Collect,
+        Op::Stamp(_) => Kind::Sequencer,
+        Op::Collect(_) => Kind::ReorderBuffer,
         Op::Observe(observer) => {
             *observers += 1;
             Kind::Observe(observer_plan(observer, *observers))
@@ -174,9 +190,7 @@ fn cell_plan(unit: &mut Unit, station: NodeId, cell: &Cell) -> Result<CellPlan> 
         patterns: cell.patterns.iter().map(|pattern| numbers(pattern.labels.iter())).collect(),
         matcher: cells::matcher(unit, station, cell)?,
         join: cells::join(unit, station, cell)?,
-        neighbours: cells::neighbours(unit, station, cell)?,
         merges: cell.merges,
-        is_whole_stage: cells::is_whole_stage(unit.program.flow, station),
     })
 }
 

@@ -1,11 +1,11 @@
 //! A flow graph together with its analyses.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use snet_flow::{Flow, Layout, Layouts, NodeId, Region, Shapes, Way};
+use snet_flow::{Flow, Layout, Layouts, NodeId, Op, Port, Region, Shapes, StateLoop, Way};
 use snet_net::{Label, LabelKind, LabelSet, Labels};
 
-use crate::Options;
+use crate::Runtime;
 
 pub(crate) struct Program<'a> {
     pub flow: &'a Flow,
@@ -14,19 +14,70 @@ pub(crate) struct Program<'a> {
     /// By station.
     pub regions: BTreeMap<NodeId, Region>,
     pub layouts: Layouts,
-    pub options: Options,
+    /// By zip.
+    pub state_loops: BTreeMap<NodeId, StateLoop>,
+    runtime: Runtime,
+    /// The index in the frame for each port, and whether its records overtake.
+    cursors: BTreeMap<(Port, bool), u32>,
     fields: LabelSet,
 }
 
 impl<'a> Program<'a> {
-    pub fn of(flow: &'a Flow, options: Options) -> Self {
+    pub fn of(flow: &'a Flow, runtime: Runtime) -> Self {
         let labels = &flow.module.labels;
         let shapes = Shapes::of(flow);
         let regions = flow.stations().map(|station| (station, Region::of(flow, station))).collect();
         let layouts = Layouts::of(flow, &shapes, &regions);
         let fields = labels.table().iter().filter(|(_, data)| data.kind == LabelKind::Field);
         let fields = fields.map(|(label, _)| label).collect();
-        Program { flow, labels, shapes, regions, layouts, options, fields }
+        let is_zip =
+            |&it: &NodeId| runtime == Runtime::Threads && matches!(flow.graph[it].op, Op::Zip(_));
+        let state_loop = |zip| Some((zip, StateLoop::of(flow, zip, &regions)?));
+        let state_loops = flow.stations().filter(is_zip).filter_map(state_loop).collect();
+        let cursors = BTreeMap::new();
+        let mut program = Program {
+            flow,
+            labels,
+            shapes,
+            regions,
+            layouts,
+            state_loops,
+            runtime,
+            cursors,
+            fields,
+        };
+        let ports = program
+            .regions
+            .iter()
+            .flat_map(|(&station, region)| region.ports.iter().map(move |&port| (station, port)));
+        let ports =
+            BTreeSet::from_iter(ports.map(|(it, port)| (port, program.overtakes(it, port))));
+        program.cursors = ports.into_iter().zip(0..).collect();
+        program
+    }
+
+    pub fn is_threaded(&self) -> bool {
+        self.runtime == Runtime::Threads
+    }
+
+    /// See [`snet_abi::PortPlan::overtakes`].
+    pub fn overtakes(&self, station: NodeId, port: Port) -> bool {
+        let state_loop = self.state_loops.get(&port.target);
+        state_loop.is_some_and(|it| it.port == port && it.feeders.contains(&station))
+    }
+
+    /// See [`snet_abi::PortPlan::cursor`].
+    pub fn cursor(&self, station: NodeId, port: Port) -> u32 {
+        match self.runtime {
+            Runtime::Threads => self.cursors[&(port, self.overtakes(station, port))],
+            Runtime::Chip => self.regions[&station].number(port) as u32,
+        }
+    }
+
+    /// The cursor of the port by which records return to a zip in a state loop.
+    pub fn feedback_cursor(&self, zip: NodeId) -> Option<u32> {
+        let state_loop = self.state_loops.get(&zip).filter(|it| it.body.is_some())?;
+        self.cursors.get(&(state_loop.port, true)).copied()
     }
 
     pub fn layout(&self, station: NodeId) -> &Layout {

@@ -191,7 +191,7 @@ impl<'a> Record<'a> {
         let rest = self.get(code, Slot::Rest);
         let pointer = code.b.ins().icmp_imm_s(IntCC::UnsignedGreaterThan, rest, BINARY_MODE as i64);
         code.rarely(pointer, |code| match count {
-            Count::Retain if code.program.options.lean => {
+            Count::Retain if code.program.is_threaded() => {
                 let (count, one) =
                     (code.b.ins().band_imm_s(rest, !BINARY_MODE as i64), code.word(1));
                 code.b.ins().atomic_rmw(I64, MemFlagsData::trusted(), AtomicRmwOp::Add, count, one);
@@ -215,6 +215,24 @@ impl<'a> Record<'a> {
 
     /// Stores the record at `to`, in a layout that has room for it.
     pub fn write(&self, code: &mut Code, known: &Cube, to: Value, layout: &Layout) {
+        self.write_in_moves_of(8, code, known, to, layout);
+    }
+
+    /// Likewise for a record that has just been stored. A load that spans two recent stores would
+    /// wait until both have reached the cache.
+    pub fn write_by_slots(&self, code: &mut Code, known: &Cube, to: Value, layout: &Layout) {
+        self.write_in_moves_of(4, code, known, to, layout);
+    }
+
+    /// Neighbouring tags move together if that takes no more than `most` bytes.
+    fn write_in_moves_of(
+        &self,
+        most: u32,
+        code: &mut Code,
+        known: &Cube,
+        to: Value,
+        layout: &Layout,
+    ) {
         if code.program.is_common(self.layout) && code.program.is_common(layout) {
             let bytes = code.word(layout.stride.into());
             return code.service(Service::Copy, &[to, self.base, bytes]);
@@ -230,7 +248,7 @@ impl<'a> Record<'a> {
                 (_, Some(&from)) => {
                     match runs.last_mut() {
                         Some((start, target, bytes @ 4))
-                            if (*start + 4, *target + 4) == (from, offset) =>
+                            if most == 8 && (*start + 4, *target + 4) == (from, offset) =>
                         {
                             *bytes = 8
                         }

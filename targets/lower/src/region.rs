@@ -44,7 +44,7 @@ pub(crate) fn written_slots(program: &Program, station: NodeId) -> BTreeSet<Slot
     slots
 }
 
-/// What a [kernel](crate::vector) has done for a record before its walk.
+/// What a [kernel](crate::vector) has done for a record before its walk, or a caller will do after.
 #[derive(Default)]
 pub(crate) struct Lead {
     /// Of the first step, which is then a filter.
@@ -52,6 +52,8 @@ pub(crate) struct Lead {
     /// The tags and the fuel after some stages of a star.
     pub tags: Vec<(Label, Value)>,
     pub fuel: Option<Value>,
+    /// Where to go with the record instead of writing it to the region's only port.
+    pub instead_of_port: Option<Block>,
 }
 
 /// The body of the function that takes a run of records through a region.
@@ -122,7 +124,7 @@ pub(crate) fn walk(code: &mut Code, station: NodeId, record: &Record, shape: Sha
     });
     let positions =
         region.steps.iter().enumerate().map(|(position, &step)| (step, position)).collect();
-    let course = Course { station, region, positions, spin };
+    let course = Course { station, region, positions, spin, instead_of_port: lead.instead_of_port };
     Walk::new(code, &course, record, lead.values).run(code, station, shape);
 }
 
@@ -138,6 +140,7 @@ struct Course<'r> {
     region: &'r Region,
     positions: BTreeMap<NodeId, usize>,
     spin: Option<Spin>,
+    instead_of_port: Option<Block>,
 }
 
 /// Where paths meet. In this order, every stop comes after all that lead to it.
@@ -259,8 +262,13 @@ impl<'w, 'r> Walk<'w, 'r> {
     }
 
     fn port(&mut self, code: &mut Code, index: usize, shape: &Shape) {
-        let layout = code.program.layout(self.course.region.ports[index].target);
-        let at = index * size_of::<snet_abi::Port>();
+        if let Some(block) = self.course.instead_of_port {
+            return code.jump(block);
+        }
+        let port = self.course.region.ports[index];
+        let layout = code.program.layout(port.target);
+        let cursor = code.program.cursor(self.course.station, port);
+        let at = cursor as usize * size_of::<snet_abi::Port>();
         let ports = code.load(I64, code.frame, offset_of!(Frame, ports));
         let place = code.load(I64, ports, at + offset_of!(snet_abi::Port, next));
         self.record.write(code, &shape.hull(), place, layout);
@@ -269,8 +277,8 @@ impl<'w, 'r> Walk<'w, 'r> {
         let end = code.load(I64, ports, at + offset_of!(snet_abi::Port, end));
         let full = code.b.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, next, end);
         code.rarely(full, |code| {
-            let index = code.word(index as u64);
-            code.service(Service::PortFull, &[code.frame, index]);
+            let cursor = code.word(cursor.into());
+            code.service(Service::PortFull, &[code.frame, cursor]);
         });
         code.jump(self.done);
     }

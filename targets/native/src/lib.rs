@@ -77,11 +77,7 @@ fn instruction_set(options: &Options, features: &[&str]) -> Fallible<OwnedTarget
 fn lower(flow: &Flow, options: &Options) -> Fallible<(ObjectModule, Lowered)> {
     let (isa, name) = (instruction_set(options, &[])?, flow.module.name.as_str());
     let mut module = ObjectModule::new(ObjectBuilder::new(isa, name, default_libcall_names())?);
-    let lowered = snet_lower::lower(
-        flow,
-        &mut module,
-        snet_lower::Options { interruptible: true, bulk: true, lean: true },
-    )?;
+    let lowered = snet_lower::lower(flow, &mut module, snet_lower::Runtime::Threads)?;
     Ok((module, lowered))
 }
 

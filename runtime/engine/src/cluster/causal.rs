@@ -1,19 +1,19 @@
-//! Hands on letters in causal order.
+//! Hands on message batches in causal order.
 //!
-//! A tally must reach its collector before the records that it counts, and a star's exit before what
-//! later stages cause, even by way of a third rank. MPI orders only the messages between two. So each
-//! letter carries what its sender knows of how many letters each rank has sent to each other, and
+//! A count delta must reach its reorder buffer before the records that it counts, and a star's exit
+//! before what later stages cause, even by way of a third rank. MPI orders only the messages between
+//! two. So each batch carries what its sender knows of how many each rank has sent to each other, and
 //! waits for those that are addressed to its receiver (Raynal, Schiper and Toueg, 1991). Only the
-//! counts that have changed since the last letter to that rank are sent.
+//! counts that have changed since the last batch to that rank are sent.
 
 use std::collections::{BTreeMap, VecDeque};
 
-/// So many letters have gone from one rank to another.
+/// This many batches have gone from one rank to another.
 #[derive(Clone, Copy)]
 pub struct Count {
     pub from: u32,
     pub to: u32,
-    pub letters: u64,
+    pub sent: u64,
 }
 
 struct Peer<M> {
@@ -38,50 +38,50 @@ impl<M> Causal<M> {
         Causal { rank, known: BTreeMap::new(), clock: 0, peers: peers.collect(), waiting: 0 }
     }
 
-    /// Notes a letter that is about to be sent.
+    /// Notes a batch that is about to be sent.
     pub fn count(&mut self, to: u32) {
         self.clock += 1;
         let own = self.known.entry((self.rank, to)).or_default();
         *own = (own.0 + 1, self.clock);
     }
 
-    /// What that letter must carry. Its receiver knows best what it has sent itself, and MPI keeps
-    /// this rank's letters to it in order.
+    /// What that batch must carry. Its receiver knows best what it has sent itself, and MPI keeps
+    /// this rank's batches to it in order.
     pub fn news_for(&mut self, peer: u32) -> Vec<Count> {
         let told = std::mem::replace(&mut self.peers[peer as usize].told, self.clock);
         let news = self.known.iter().filter(|&(&(from, to), &(_, changed))| {
             changed > told && from != peer && (from, to) != (self.rank, peer)
         });
-        news.map(|(&(from, to), &(letters, _))| Count { from, to, letters }).collect()
+        news.map(|(&(from, to), &(sent, _))| Count { from, to, sent }).collect()
     }
 
-    pub fn arrive(&mut self, from: u32, counts: Vec<Count>, letter: M) {
-        self.peers[from as usize].waiting.push_back((counts, letter));
+    pub fn arrive(&mut self, from: u32, counts: Vec<Count>, batch: M) {
+        self.peers[from as usize].waiting.push_back((counts, batch));
         self.waiting += 1;
     }
 
-    /// A letter whose causes have all been handed on, and its sender.
+    /// A batch whose causes have all been handed on, and its sender.
     pub fn next(&mut self) -> Option<(u32, M)> {
         if self.waiting == 0 {
             return None;
         }
         let is_here = |count: &Count| {
-            count.to != self.rank || count.letters <= self.peers[count.from as usize].delivered
+            count.to != self.rank || count.sent <= self.peers[count.from as usize].delivered
         };
         let is_ready =
             |peer: &Peer<M>| peer.waiting.front().is_some_and(|m| m.0.iter().all(is_here));
         let from = self.peers.iter().position(is_ready)?;
-        let (counts, letter) = self.peers[from].waiting.pop_front()?;
+        let (counts, batch) = self.peers[from].waiting.pop_front()?;
         self.peers[from].delivered += 1;
         self.waiting -= 1;
         self.clock += 1;
         for count in counts.into_iter().filter(|count| count.to != self.rank) {
             let known = self.known.entry((count.from, count.to)).or_default();
-            if count.letters > known.0 {
-                *known = (count.letters, self.clock);
+            if count.sent > known.0 {
+                *known = (count.sent, self.clock);
             }
         }
-        Some((from as u32, letter))
+        Some((from as u32, batch))
     }
 }
 
@@ -95,7 +95,7 @@ mod tests {
     }
 
     #[test]
-    fn what_one_letter_causes_waits_for_all_that_left_with_it() {
+    fn what_one_batch_causes_waits_for_all_that_left_with_it() {
         let [mut a, mut b, mut c] = [0, 1, 2].map(|rank| Causal::new(rank, 3));
         [1, 2].into_iter().for_each(|to| a.count(to));
         b.arrive(0, a.news_for(1), "first");
@@ -107,7 +107,7 @@ mod tests {
     }
 
     #[test]
-    fn a_letter_waits_for_its_cause_across_any_number_of_hops() {
+    fn a_batch_waits_for_its_cause_across_any_number_of_hops() {
         let [mut a, mut b, mut c, mut d] = [0, 1, 2, 3].map(|rank| Causal::new(rank, 4));
         let direct = stamp(&mut a, 3);
         b.arrive(0, stamp(&mut a, 1), "first hop");

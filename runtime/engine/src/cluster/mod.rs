@@ -1,16 +1,16 @@
 //! One run as a rank of an MPI job.
 //!
-//! Every rank has every station, and each record has a home rank at each. A parcel for another rank
-//! goes to the [`Link`], and weighs on the local station's gauge until that rank has room for it. So
+//! Every rank has every station, and each record has a home rank at each. A batch for another rank
+//! goes to the [`Link`], and counts in the local station's load until that rank has room for it. So
 //! the stations before it are held back just as by a local one.
 
-mod accounts;
 mod causal;
-mod census;
+mod credit;
+mod exchange;
 mod export;
-mod letter;
 mod link;
 mod mpi;
+mod termination;
 mod wire;
 
 use std::sync::{Mutex, OnceLock};
@@ -18,15 +18,16 @@ use std::thread::Thread;
 
 use snet_abi::{Home, Plan};
 use snet_host::words;
+use snet_operators::MAX_RANKS;
+use snet_scheduler::{Delivery, Ranks, Run};
 
-pub use self::census::all_agree;
-use self::letter::Item;
+use self::exchange::Item;
 pub use self::link::Link;
 pub use self::mpi::{Calls, Mpi};
-use crate::keepers;
+pub use self::termination::all_agree;
 
 pub struct Cluster {
-    pub rank: u32,
+    rank: u32,
     size: u32,
     /// One queue for all ranks, so that what is sent keeps the order of its causes.
     outgoing: Mutex<Vec<(u32, Item)>>,
@@ -39,8 +40,8 @@ impl Cluster {
         if !mpi.has_threads() {
             return Err("this MPI lacks MPI_THREAD_SERIALIZED, which the runtime needs".into());
         }
-        if size > keepers::MAX_RANKS {
-            return Err(format!("a job can have at most {} ranks", keepers::MAX_RANKS));
+        if size > MAX_RANKS {
+            return Err(format!("a job can have at most {MAX_RANKS} ranks"));
         }
         for station in &plan.stations {
             if let Home::Rank(home) = station.home
@@ -55,18 +56,36 @@ impl Cluster {
         Ok(Cluster { rank, size, outgoing: Mutex::default(), link: OnceLock::new() })
     }
 
-    /// Whether a station may have records that belong on another rank.
-    pub fn scatters(&self, home: Home) -> bool {
-        home != Home::Rank(self.rank)
-    }
-
-    /// Ends the link's sleep.
-    pub fn rouse(&self) {
+    fn wake_link(&self) {
         self.link.get().into_iter().for_each(Thread::unpark);
     }
 
     pub fn report_fault(&self, message: &str) {
         self.outgoing.lock().unwrap().push((0, Item::Fault(message.into())));
-        self.rouse();
+        self.wake_link();
+    }
+}
+
+impl Ranks for Cluster {
+    fn own_rank(&self) -> u32 {
+        self.rank
+    }
+
+    /// What one delivery causes may come round a feedback, and must not overtake another. So the link
+    /// gets its share at once, and only when the rest has been delivered.
+    fn route(&self, run: &Run, deliveries: &mut Vec<Delivery>, deliver: &mut dyn FnMut(Delivery)) {
+        let mut leaving = export::take_remote(self, run, deliveries);
+        if leaving.is_empty() {
+            return deliveries.drain(..).for_each(deliver);
+        }
+        let mut outgoing = self.outgoing.lock().unwrap();
+        outgoing.append(&mut leaving);
+        deliveries.drain(..).for_each(deliver);
+        drop(outgoing);
+        self.wake_link();
+    }
+
+    fn idled(&self) {
+        self.wake_link();
     }
 }

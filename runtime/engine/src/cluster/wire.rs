@@ -1,13 +1,13 @@
 //! Messages as bytes. All ranks run one program, so a record's words cross as they are, followed by
 //! what its pointers stand for.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
+use snet_abi::LabelKind;
 use snet_data::{Data, Field, Shape, Type};
 use snet_formats::{Value, ValueRef};
-
-use crate::batch::Batch;
-use crate::record::Layout;
-use crate::rest;
+use snet_record::{Batch, Layout, Record};
 
 /// A field of this size crosses once in a message, however many of its records share it.
 const SHARED_BYTES: usize = 256;
@@ -18,6 +18,13 @@ const SCALAR: u64 = 2;
 const ARRAY: u64 = 3;
 const TAG: u64 = 4;
 const BINDING_TAG: u64 = 5;
+
+/// The members of a layout that are fields.
+#[inline]
+fn fields(layout: &Layout) -> impl Iterator<Item = usize> {
+    let members = if layout.has_fields() { layout.members() } else { &[] };
+    (0..members.len()).filter(|&member| members[member].kind == LabelKind::Field)
+}
 
 #[derive(Default)]
 pub struct Writer {
@@ -46,18 +53,13 @@ impl Writer {
         self.bytes.extend_from_slice(text.as_bytes());
     }
 
-    /// Leaves the record its references.
     #[inline]
-    pub fn record(&mut self, layout: &Layout, record: &[u64]) {
-        self.words(record);
-        layout
-            .fields
-            .iter()
-            .filter_map(|field| field.get(record))
-            .for_each(|value| self.value(value));
-        if let Some(rest) = rest::of(record) {
-            self.word(rest.labels().len() as u64);
-            for item in rest.items() {
+    pub fn record(&mut self, record: Record) {
+        self.words(record.words());
+        fields(record.layout()).filter_map(|it| record.get(it)).for_each(|value| self.value(value));
+        if let Some(unnamed) = record.unnamed() {
+            self.word(unnamed.labels().len() as u64);
+            for item in unnamed.items() {
                 self.text(item.name);
                 self.value(item.value);
             }
@@ -122,25 +124,26 @@ impl<'a> Reader<'a> {
         str::from_utf8(self.take(length)).expect("it was written from a string")
     }
 
-    pub fn records(&mut self, layout: &Layout, count: usize) -> Batch {
-        let mut words = Vec::with_capacity(count * layout.width);
+    pub fn records(&mut self, layout: &Arc<Layout>, count: usize) -> Batch {
+        let mut batch = Batch::with_capacity(layout, count);
         for _ in 0..count {
-            let start = words.len();
-            words.extend((0..layout.width).map(|_| self.word()));
-            let record = &mut words[start..];
-            for field in &layout.fields {
-                if field.is_in(record) {
-                    field.set(record, self.value());
+            batch.push_with(|record| {
+                let words = self.take(8 * layout.width()).as_chunks().0.iter();
+                let had_unnamed =
+                    record.copy_without_references(words.map(|&it| u64::from_le_bytes(it)));
+                for field in fields(layout) {
+                    if record.view().has(field) {
+                        record.set(field, self.value());
+                    }
                 }
-            }
-            if rest::is_in(record[0]) {
-                let labels =
-                    &mut (0..self.word()).map(|_| (self.text().into(), self.value())).collect();
-                record[0] = rest::word(labels, rest::mode(record[0]));
-                self.field_bytes += 128;
-            }
+                if had_unnamed {
+                    let labels =
+                        &mut (0..self.word()).map(|_| (self.text().into(), self.value())).collect();
+                    record.set_unnamed(labels, record.view().mode());
+                    self.field_bytes += 128;
+                }
+            });
         }
-        let mut batch = Batch::new(words, layout.width, count);
         batch.field_bytes = std::mem::take(&mut self.field_bytes);
         batch
     }

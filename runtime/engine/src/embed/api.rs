@@ -6,12 +6,13 @@ use std::ptr;
 
 use snet_abi::Net;
 use snet_data::{Data, Field};
+use snet_ffi::Network;
 use snet_formats::{Kind, Value};
+use snet_scheduler::MAX_WORKERS;
 
 use super::record::Record;
 use super::{Embedded, Pulled};
-use crate::network::Network;
-use crate::run::{MAX_WORKERS, Settings};
+use crate::environment;
 
 /// A label that a host passes. Null reads as a label without a name, which no record can have.
 #[repr(transparent)]
@@ -28,7 +29,7 @@ impl Spelling {
 unsafe extern "C" fn snet_start(net: Option<&Net>, workers: c_int) -> Option<Box<Embedded>> {
     // SAFETY: the host names a network that `snetc` compiled, and keeps it loaded.
     let network = unsafe { Network::load(net?) }.ok()?;
-    let mut settings = Settings::default();
+    let mut settings = environment::settings().ok()?;
     if workers != 0 {
         settings.workers =
             usize::try_from(workers).ok().filter(|&workers| workers <= MAX_WORKERS)?;

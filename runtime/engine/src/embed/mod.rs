@@ -9,15 +9,15 @@ use std::sync::{Arc, Condvar, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use crossbeam_utils::CachePadded;
+use snet_abi::ObserverPlan;
+use snet_ffi::Network;
+use snet_host::Observers;
+use snet_record::Batch;
+use snet_scheduler::{Host, Outbox, Run, Settings};
 
 use self::record::Record;
-use crate::batch::Batch;
-use crate::courier::Courier;
 use crate::inlet::Inlet;
-use crate::network::Network;
-use crate::parcel::Parcel;
-use crate::pool::Task;
-use crate::run::{Host, Run, Settings};
+use crate::observers;
 
 /// A worker fetches from a stream of pushes no more often than this. Each fetch slows the host down
 /// by more than a record takes.
@@ -26,9 +26,8 @@ const GATHERING: Duration = Duration::from_micros(40);
 /// Results that have not been pulled.
 #[derive(Default)]
 struct Results {
-    batches: VecDeque<(u32, Batch)>,
-    /// How many records of the first batch have been.
-    pulled: usize,
+    batches: VecDeque<Batch>,
+    /// The threads that wait for one.
     waiting: usize,
     has_ended: bool,
 }
@@ -41,32 +40,42 @@ struct Ends {
     streamed: CachePadded<Mutex<Option<Instant>>>,
     results: CachePadded<Mutex<Results>>,
     changed: Condvar,
+    observers: Observers,
 }
 
 impl Ends {
     fn close(&self, run: &Run) {
         let Some(mut inlet) = self.inlet.lock().unwrap().take() else { return };
-        let mut courier = Courier::new(run);
-        inlet.send(&mut courier);
-        courier.finish();
+        let mut outbox = Outbox::new(run);
+        inlet.send(&mut outbox);
+        outbox.finish();
         run.close_input();
     }
 }
 
 impl Host for Ends {
-    fn output(&self, run: &Run, parcel: Parcel) {
-        let (mut results, count) = (self.results.lock().unwrap(), parcel.batch.len());
+    fn output(&self, run: &Run, _: u32, batch: Batch) {
+        let (mut results, count) = (self.results.lock().unwrap(), batch.len());
         let left = match results.batches.back_mut() {
-            Some((_, last)) => last.absorb(parcel.batch),
-            None => Some(parcel.batch),
+            Some(last) => last.absorb(batch),
+            None => Some(batch),
         };
-        results.batches.extend(left.map(|batch| (parcel.target, batch)));
+        results.batches.extend(left);
         let is_awaited = results.waiting > 0;
         drop(results);
         if is_awaited {
             self.changed.notify_all();
         }
         run.count_records(-(count as i64));
+    }
+
+    fn observe(
+        &self,
+        run: &Run,
+        observer: &ObserverPlan,
+        records: &mut dyn Iterator<Item = snet_record::Record>,
+    ) {
+        observers::report(&self.observers, (run, observer), records, |_| {});
     }
 
     fn failed(&self, run: &Run) {
@@ -78,14 +87,14 @@ impl Host for Ends {
         self.changed.notify_all();
     }
 
-    fn intake(&self, courier: &mut Courier) {
+    fn intake(&self, outbox: &mut Outbox) {
         let streamed = *self.streamed.lock().unwrap();
-        while streamed.is_some_and(|at| at.elapsed() < GATHERING) && !courier.run.pool.has_tasks() {
+        while streamed.is_some_and(|at| at.elapsed() < GATHERING) && !outbox.run().has_tasks() {
             std::thread::yield_now();
         }
         if let Some(inlet) = &mut *self.inlet.lock().unwrap() {
             *self.streamed.lock().unwrap() = (inlet.len() > 1).then(Instant::now);
-            inlet.send(courier);
+            inlet.send(outbox);
         }
     }
 }
@@ -108,9 +117,9 @@ impl Embedded {
         let ends = Arc::new(Ends::default());
         let run = Run::start(network, settings, ends.clone(), None).ok()?;
         *ends.inlet.lock().unwrap() = Some(Inlet::new(&run));
-        let mut courier = Courier::new(&run);
-        ends.intake(&mut courier);
-        courier.finish();
+        let mut outbox = Outbox::new(&run);
+        ends.intake(&mut outbox);
+        outbox.finish();
         Some(Embedded { run, ends, error: OnceLock::new() })
     }
 
@@ -125,14 +134,14 @@ impl Embedded {
         }
         let is_full = inlet.is_full();
         if is_full || was_empty {
-            let mut courier = Courier::new(run);
+            let mut outbox = Outbox::new(run);
             if is_full {
-                inlet.send(&mut courier)
+                inlet.send(&mut outbox)
             } else {
-                courier.spawn(Task::Intake, 0)
+                outbox.request_intake()
             }
             drop(guard);
-            courier.finish();
+            outbox.finish();
             run.wait_for_room();
         }
         true
@@ -148,15 +157,8 @@ impl Embedded {
             results = self.ends.changed.wait(results).unwrap();
             results.waiting -= 1;
         }
-        let Results { batches, pulled, .. } = &mut *results;
-        let (outlet, batch) = &batches[0];
-        let record =
-            Record::take(&self.run.stations[*outlet as usize].layout, batch.record(*pulled));
-        *pulled += 1;
-        if *pulled == batch.len() {
-            *pulled = 0;
-            batches.pop_front();
-        }
+        let record = Record::take(results.batches[0].drain(1).next().expect("no batch is empty"));
+        results.batches.pop_front_if(|batch| batch.is_empty());
         Pulled::Record(record)
     }
 

@@ -2,11 +2,10 @@
 
 use smallvec::SmallVec;
 use snet_formats::{Item, Kind, Mode, Value};
+use snet_record::{Owned, to_owned};
+use snet_scheduler::Run;
 
 use crate::inlet::Inlet;
-use crate::record::{Layout, owned};
-use crate::rest;
-use crate::run::Run;
 
 pub struct Label {
     /// As the host spells it: with `#` before a binding tag, and a NUL at the end.
@@ -48,22 +47,23 @@ impl Record {
     }
 
     /// Consumes a record that has left the network.
-    pub fn take(layout: &Layout, words: &[u64]) -> Box<Record> {
-        let mut record = Box::new(Record { labels: SmallVec::new(), mode: rest::mode(words[0]) });
-        layout.each_item(words, |Item { name, value }| {
+    pub fn take(result: Owned) -> Box<Record> {
+        let mut record = Box::new(Record { labels: SmallVec::new(), mode: result.view().mode() });
+        result.view().each_item(|Item { name, value }| {
             let mark = (value.kind() == Kind::BindingTag).then_some(b'#');
-            record.add(owned(value)).extend(mark.into_iter().chain(name.bytes()).chain([0]));
+            record.add(to_owned(value)).extend(mark.into_iter().chain(name.bytes()).chain([0]));
         });
-        layout.release(words);
         record
     }
 
-    /// Gives its values away. After an error, the inlet must be closed.
+    /// Gives its values away. After an error, the inlet has none of them.
     pub fn enter(&mut self, inlet: &mut Inlet, run: &Run) -> Result<(), String> {
         for Label { spelling, value } in &mut self.labels {
             let name = &spelling[usize::from(value.kind() == Kind::BindingTag)..spelling.len() - 1];
-            let name = snet_formats::label_name(name)
-                .map_err(|cause| format!("cannot take a pushed record: {cause}"))?;
+            let name = snet_formats::label_name(name).map_err(|cause| {
+                inlet.discard();
+                format!("cannot take a pushed record: {cause}")
+            })?;
             inlet.label(name, std::mem::replace(value, Value::Tag(0)));
         }
         inlet.finish(run, self.mode)

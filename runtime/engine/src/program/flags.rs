@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use snet_abi::Plan;
 use snet_formats::Format;
 use snet_host::Concurrency;
+use snet_scheduler::{MAX_WORKERS, Settings};
 
 use super::console;
-use crate::run::{MAX_WORKERS, Settings};
+use crate::environment;
 
 const OPTIONS: &str = "\
   -i FILE         read records from FILE (default: standard input)
@@ -20,12 +21,16 @@ const OPTIONS: &str = "\
   -w N            workers (default: the cores that the process may use)
   -c SPEC         calls under way in each box: \"16 3:f,g\" allows 16, but 3 in f and g
   -s N[K|M|G]     stack for box calls, if 64M is too small
+  --stack N[K|M|G]  the same, but it may also be smaller, to fit a limit on memory
   --profile       say on standard error where the time went
   --trace FILE    write a timeline that Perfetto opens
   -h, -V          this help; the version
 
 SNET_ARGS holds flags that come before these. SIGUSR1 lists the records that wait in synchrocells.
 ";
+
+/// The runtime's own frames need this much, below those of a box.
+const MIN_STACK_BYTES: usize = 128 << 10;
 
 /// Flags of the 2013 runtimes that change nothing here, without and with a value.
 const OLD_SWITCHES: [&str; 16] = [
@@ -75,7 +80,8 @@ pub enum Request {
 }
 
 pub fn parse(words: impl Iterator<Item = OsString>, plan: &Plan) -> Result<Request, String> {
-    let (mut words, mut flags) = (words.peekable(), Flags::default());
+    let (mut words, mut flags) =
+        (words.peekable(), Flags { settings: environment::settings()?, ..Flags::default() });
     while let Some(word) = words.next() {
         let word = word.to_string_lossy();
         let (flag, mut attached) = match word.split_once('=') {
@@ -112,9 +118,13 @@ pub fn parse(words: impl Iterator<Item = OsString>, plan: &Plan) -> Result<Reque
             "--to" => flags.to = Some(text()?.parse()?),
             "-w" => flags.settings.workers = workers(&text()?)?,
             "-c" => flags.settings.concurrency = Concurrency::parse(&text()?, plan)?,
-            "-s" => match stack_bytes(&text()?)? {
+            "-s" => match stack_bytes(flag, &text()?)? {
                 bytes if bytes > flags.settings.stack_bytes => flags.settings.stack_bytes = bytes,
                 _ => flags.ignored.push("-s below its default".into()),
+            },
+            "--stack" => match stack_bytes(flag, &text()?)? {
+                bytes @ MIN_STACK_BYTES.. => flags.settings.stack_bytes = bytes,
+                _ => return Err(format!("`--stack` takes at least {}K", MIN_STACK_BYTES >> 10)),
             },
             "--profile" => flags.profile = true,
             "--trace" => flags.trace = Some(raw()?.into()),
@@ -138,7 +148,7 @@ pub fn parse(words: impl Iterator<Item = OsString>, plan: &Plan) -> Result<Reque
             return Err(format!("`{flag}` takes no value"));
         }
     }
-    flags.settings.traces = flags.trace.is_some();
+    (flags.settings.profiles, flags.settings.traces) = (flags.profile, flags.trace.is_some());
     Ok(Request::Run(Box::new(flags)))
 }
 
@@ -156,10 +166,10 @@ fn socket(flag: &str, text: String, default_host: Option<&str>) -> Result<String
     }
 }
 
-fn stack_bytes(text: &str) -> Result<usize, String> {
+fn stack_bytes(flag: &str, text: &str) -> Result<usize, String> {
     let digits = text.trim_end_matches(char::is_alphabetic);
     let unit =
         ["", "K", "M", "G"].iter().position(|unit| text[digits.len()..].eq_ignore_ascii_case(unit));
     let bytes = unit.and_then(|unit| digits.parse::<usize>().ok()?.checked_mul(1 << (10 * unit)));
-    bytes.ok_or_else(|| format!("`-s` takes a size such as 256M, not `{text}`"))
+    bytes.ok_or_else(|| format!("`{flag}` takes a size such as 256M, not `{text}`"))
 }

@@ -8,12 +8,11 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rustix::event::{EventfdFlags, PollFd, PollFlags, eventfd, poll};
 use snet_formats::{Format, Reader, Sink, Value};
+use snet_scheduler::{Outbox, Run};
 
 use super::output::Output;
 use super::streams::Source;
-use crate::courier::Courier;
 use crate::inlet::Inlet;
-use crate::run::Run;
 
 pub struct Input {
     interruption: OwnedFd,
@@ -113,9 +112,9 @@ impl Sink for Feeder<'_> {
     }
 
     fn waiting(&mut self) {
-        let mut courier = Courier::new(self.run);
-        self.inlet.send(&mut courier);
-        courier.finish();
+        let mut outbox = Outbox::new(self.run);
+        self.inlet.send(&mut outbox);
+        outbox.finish();
         self.input.records.store(self.records, Relaxed);
         self.run.wait_for_room();
     }

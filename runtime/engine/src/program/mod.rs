@@ -18,18 +18,19 @@ use std::sync::mpsc::TryRecvError;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
+use snet_abi::ObserverPlan;
+use snet_executor::{HELPER_STACK_BYTES, Parker, thread_builder};
+use snet_ffi::{Network, WorkerShared};
+use snet_host::Observers;
+use snet_record::{Batch, Record};
+use snet_scheduler::{Host, Ranks, Run, Snapshot};
+
 use self::flags::Flags;
 use self::input::Input;
 use self::output::Output;
 use self::streams::{Sink, Source};
 use crate::cluster::{Cluster, Link, Mpi};
-use crate::job::Desk;
-use crate::network::Network;
-use crate::parcel::Parcel;
-use crate::run::{Host, Run};
-use crate::snapshot::Snapshot;
-use crate::sync::gate::Gate;
-use crate::trace::Trace;
+use crate::observers;
 
 const FAILED: c_int = 1;
 const POLL: Duration = Duration::from_micros(50);
@@ -37,17 +38,19 @@ const POLL: Duration = Duration::from_micros(50);
 struct Program {
     input: Input,
     output: Output,
-    ended: Gate<()>,
+    ended: Parker<()>,
     began: Instant,
     flags: Flags,
     trace_file: Option<File>,
+    observers: Observers,
+    cluster: Option<Arc<Cluster>>,
 }
 
 impl Program {
     /// Gives the profile and the trace, if the flags ask for them.
     fn account(&self, run: &Run, snapshots: &[Snapshot]) -> Result<(), String> {
         if self.flags.profile {
-            let rank = run.cluster.as_ref().map(|cluster| format!("rank {}: ", cluster.rank));
+            let rank = self.cluster.as_ref().map(|_| format!("rank {}: ", run.rank()));
             console::tell(
                 &(rank.unwrap_or_default() + &profile::table(run, snapshots, self.began.elapsed())),
             );
@@ -55,22 +58,22 @@ impl Program {
         let Some((file, path)) = self.trace_file.as_ref().zip(self.flags.trace.as_ref()) else {
             return Ok(());
         };
-        let timeline = run.trace.as_ref().map(Trace::take).unwrap_or_default();
+        let timeline = run.take_trace();
         timeline.note().into_iter().for_each(|note| console::say("note", &note));
         timeline
-            .write(&run.network.plan, "worker", run.settings.workers, file)
+            .write(run.plan(), "worker", run.settings().workers, file)
             .map_err(|error| format!("cannot write {}: {error}", path.display()))
     }
 }
 
 impl Host for Program {
-    fn output(&self, run: &Run, parcel: Parcel) {
-        self.output.queue(run, parcel);
+    fn output(&self, run: &Run, station: u32, batch: Batch) {
+        self.output.queue(run, station, batch);
     }
 
     fn failed(&self, run: &Run) {
         let message = run.fault().unwrap_or_default();
-        match &run.cluster {
+        match &self.cluster {
             Some(cluster) if !leads(run) => cluster.report_fault(message),
             _ => console::say("error", message),
         }
@@ -81,12 +84,17 @@ impl Host for Program {
         self.ended.close();
     }
 
-    fn notice(&self, message: &str) {
-        console::say("note", message);
+    fn observe(
+        &self,
+        run: &Run,
+        observer: &ObserverPlan,
+        records: &mut dyn Iterator<Item = Record>,
+    ) {
+        observers::report(&self.observers, (run, observer), records, |it| console::say("note", it));
     }
 
-    fn around_worker(&self, run: &Run, desk: &Desk, work: &mut dyn FnMut()) {
-        crash::watch_thread(run, desk, work);
+    fn around_worker(&self, run: &Run, worker: &WorkerShared, work: &mut dyn FnMut()) {
+        crash::watch_thread(run, worker, work);
     }
 }
 
@@ -103,10 +111,13 @@ struct Setup {
 fn run(setup: Setup, mpi: Option<&mut Mpi>) -> Result<c_int, String> {
     let Setup { flags, network, source, sink, trace_file, cluster } = setup;
     let (input, output) = (Input::new()?, Output::new(sink, flags.to.or(flags.from)));
-    let (ended, began) = (Gate::default(), Instant::now());
-    let program = Arc::new(Program { input, output, ended, began, flags, trace_file });
+    let (ended, began) = (Parker::default(), Instant::now());
+    let (observers, cluster) = (Observers::default(), cluster.map(Arc::new));
+    let ranks = cluster.clone().map(|cluster| cluster as Arc<dyn Ranks>);
+    let program =
+        Arc::new(Program { input, output, ended, began, flags, trace_file, observers, cluster });
     crash::install();
-    let run = Run::start(network, program.flags.settings.clone(), program.clone(), cluster)?;
+    let run = Run::start(network, program.flags.settings.clone(), program.clone(), ranks)?;
     let write = |program: &Program, run: &Run| program.output.write_until_closed(run);
     let writer = spawn("snet-writer", &program, &run, write)?;
     let listener = signals::install(&program, &run)?;
@@ -122,18 +133,18 @@ fn run(setup: Setup, mpi: Option<&mut Mpi>) -> Result<c_int, String> {
         }
         run.close_input();
     };
-    match mpi {
+    match mpi.zip(program.cluster.as_deref()) {
         None => read(),
-        Some(mpi) => std::thread::scope(|scope| {
-            let link = std::thread::Builder::new().name("snet-link".into());
+        Some((mpi, cluster)) => std::thread::scope(|scope| {
+            let link = thread_builder("snet-link", HELPER_STACK_BYTES);
             let link = link.spawn_scoped(scope, || {
-                Link::serve(&run, mpi);
+                Link::serve(&run, cluster, mpi);
                 program.ended();
             });
             link.map(|_| read()).map_err(|error| format!("cannot start a thread: {error}"))
         })?,
     }
-    program.ended.wait();
+    program.ended.park();
     program.output.close();
     program.output.finish(&run);
     signals::run_has_ended();
@@ -162,7 +173,7 @@ fn spawn<T: Send + 'static>(
     body: impl FnOnce(&Program, &Run) -> T + Send + 'static,
 ) -> Result<JoinHandle<T>, String> {
     let (program, run) = (program.clone(), run.clone());
-    let thread = std::thread::Builder::new().name(name.into()).spawn(move || body(&program, &run));
+    let thread = thread_builder(name, HELPER_STACK_BYTES).spawn(move || body(&program, &run));
     thread.map_err(|error| format!("cannot start a thread: {error}"))
 }
 
@@ -183,15 +194,15 @@ fn inspect(run: &Run, patience: Duration) -> Vec<Snapshot> {
 
 fn report_waiting_cells(run: &Run, snapshots: &[Snapshot], level: &str) {
     for snapshot in snapshots {
-        let station = &run.stations[snapshot.station as usize];
-        let messages = snapshot.waiting.messages(&run.network.plan, &station.plan);
+        let station = &run.plan().stations[snapshot.station as usize];
+        let messages = snapshot.waiting.messages(run.plan(), station);
         messages.iter().for_each(|text| console::say(level, text));
     }
 }
 
 fn show_progress(program: &Program, _: &Run) {
     let mut shown = None;
-    while !program.ended.wait_for(Duration::from_millis(500)) {
+    while !program.ended.sleep(Duration::from_millis(500)) {
         let (read, written) = (program.input.records(), program.output.records());
         if shown.replace((read, written)) != Some((read, written)) {
             let seconds = program.began.elapsed().as_secs_f64();

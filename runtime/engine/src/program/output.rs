@@ -3,19 +3,18 @@
 
 use std::io::{self, Write};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicU64, fence};
+use std::sync::atomic::{AtomicU64, fence};
 use std::sync::{Condvar, Mutex, MutexGuard};
 use std::time::Duration;
 
 use crossbeam_queue::SegQueue;
+use snet_executor::{Parker, WakeFlag};
 use snet_formats::Format;
+use snet_record::Batch;
+use snet_scheduler::Run;
 
 use super::console;
 use super::streams::Sink;
-use crate::parcel::Parcel;
-use crate::rest;
-use crate::run::Run;
-use crate::sync::gate::Gate;
 
 const WRITE_BYTES: usize = 64 << 10;
 /// After a write the thread stays awake this long, so that a trickle of records does not cost the
@@ -39,10 +38,10 @@ pub struct Stream {
 }
 
 pub struct Output {
-    parcels: SegQueue<Parcel>,
-    asleep: AtomicBool,
-    alarm: Gate<()>,
-    closed: Gate<()>,
+    /// With the station that each came to.
+    batches: SegQueue<(u32, Batch)>,
+    wake_flag: WakeFlag,
+    closed: Parker<()>,
     choice: Mutex<Choice>,
     chosen: Condvar,
     stream: Mutex<Stream>,
@@ -52,10 +51,9 @@ pub struct Output {
 impl Output {
     pub fn new(sink: Sink, format: Option<Format>) -> Output {
         Output {
-            parcels: SegQueue::new(),
-            asleep: AtomicBool::new(false),
-            alarm: Gate::default(),
-            closed: Gate::default(),
+            batches: SegQueue::new(),
+            wake_flag: WakeFlag::default(),
+            closed: Parker::default(),
             choice: Mutex::new(Choice { format, has_empty_record: false }),
             chosen: Condvar::new(),
             stream: Mutex::new(Stream { sink, format: None, bytes: Vec::new(), has_failed: false }),
@@ -88,33 +86,24 @@ impl Output {
         *choice.format.get_or_insert(Format::Text)
     }
 
-    pub fn queue(&self, run: &Run, parcel: Parcel) {
-        run.stations[parcel.target as usize].gauge.add(parcel.batch.load);
-        self.parcels.push(parcel);
-        fence(SeqCst);
-        if self.asleep.load(Relaxed) && self.asleep.swap(false, Relaxed) {
-            self.alarm.hand(());
-        }
+    pub fn queue(&self, run: &Run, station: u32, batch: Batch) {
+        run.load(station).add(batch.load);
+        self.batches.push((station, batch));
+        self.wake_flag.notify(|| fence(SeqCst));
     }
 
     /// Ends [`Output::write_until_closed`].
     pub fn close(&self) {
         self.closed.close();
-        self.alarm.close();
+        self.wake_flag.close();
     }
 
     pub fn write_until_closed(&self, run: &Run) {
-        loop {
-            self.asleep.store(true, Relaxed);
-            fence(SeqCst);
-            if self.parcels.is_empty() && self.alarm.wait().is_none() {
-                return;
-            }
-            self.asleep.store(false, Relaxed);
-            while !self.parcels.is_empty() {
+        while self.wake_flag.wait(|| fence(SeqCst), || !self.batches.is_empty()) {
+            while !self.batches.is_empty() {
                 drop(self.write_queued(run));
-                if self.parcels.is_empty() {
-                    self.closed.wait_for(LINGER);
+                if self.batches.is_empty() {
+                    self.closed.sleep(LINGER);
                 }
             }
         }
@@ -124,24 +113,27 @@ impl Output {
     pub fn write_queued(&self, run: &Run) -> MutexGuard<'_, Stream> {
         let mut stream = self.stream.lock().unwrap();
         let (mut records, mut load) = (0, 0);
-        for left in (0..self.parcels.len()).rev() {
-            let Some(Parcel { target, batch, .. }) = self.parcels.pop() else { break };
-            let (format, layout) = (self.begin(&mut stream), &run.stations[target as usize].layout);
-            let mut items = Vec::new();
-            for record in batch.records() {
-                layout.items(record, &mut items);
-                format.write(&mut stream.bytes, rest::mode(record[0]), &mut items);
+        for left in (0..self.batches.len()).rev() {
+            let Some((station, batch)) = self.batches.pop() else { break };
+            let (format, mut items) = (self.begin(&mut stream), Vec::new());
+            for record in batch.iter() {
+                record.items(&mut items);
+                format.write(&mut stream.bytes, record.mode(), &mut items);
                 items.clear();
-                layout.release(record);
                 if stream.bytes.len() >= 4 * WRITE_BYTES {
                     stream.flush(run);
                 }
             }
             (records, load) = (records + batch.len(), load + batch.load);
+            drop(batch);
             if left == 0 || stream.bytes.len() >= WRITE_BYTES || load >= WRITE_BYTES {
                 stream.flush(run);
                 self.records.fetch_add(records as u64, Relaxed);
-                run.outlet_drained(target, std::mem::take(&mut records), std::mem::take(&mut load));
+                run.output_written(
+                    station,
+                    std::mem::take(&mut records),
+                    std::mem::take(&mut load),
+                );
             }
         }
         stream

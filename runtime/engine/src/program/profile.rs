@@ -5,10 +5,9 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::time::Duration;
 
+use snet_abi::Kind;
 use snet_host::words::{self, cell_of};
-
-use crate::run::Run;
-use crate::snapshot::{Snapshot, Totals};
+use snet_scheduler::{Run, Snapshot, Totals};
 
 /// Workers that are busy for less of the time than this are not what limits the run.
 const SATURATED: f64 = 0.5;
@@ -24,12 +23,12 @@ pub fn table(run: &Run, snapshots: &[Snapshot], elapsed: Duration) -> String {
     // The optimiser may have made several stations of one place in the source.
     let mut rows = BTreeMap::<_, Row>::new();
     for snapshot in snapshots {
-        let station = &run.stations[snapshot.station as usize];
-        let is_named = station.is_box() || cell_of(&station.plan).is_some();
-        if is_named || snapshot.totals.records > 0 && station.plan.site.is_some() {
-            let row = rows.entry(words::station(&run.network.plan, &station.plan)).or_default();
+        let station = &run.plan().stations[snapshot.station as usize];
+        let is_named = matches!(station.kind, Kind::Box(_)) || cell_of(station).is_some();
+        if is_named || snapshot.totals.records > 0 && station.site.is_some() {
+            let row = rows.entry(words::station(run.plan(), station)).or_default();
             row.totals += snapshot.totals;
-            if cell_of(&station.plan).is_some() {
+            if cell_of(station).is_some() {
                 let (peak, held) = row.occupancy.unwrap_or_default();
                 row.occupancy = Some((peak + snapshot.peak, held + snapshot.held));
             }
@@ -38,10 +37,10 @@ pub fn table(run: &Run, snapshots: &[Snapshot], elapsed: Duration) -> String {
     let mut rows: Vec<_> = rows.into_iter().collect();
     rows.sort_by_key(|(_, row)| Reverse(row.totals.nanos));
 
-    let (wall, workers) = (elapsed.as_secs_f64(), run.settings.workers);
-    let busy = run.pool.busy_times().sum::<Duration>().as_secs_f64().max(f64::MIN_POSITIVE);
+    let (wall, workers) = (elapsed.as_secs_f64(), run.settings().workers);
+    let busy = run.busy_times().sum::<Duration>().as_secs_f64().max(f64::MIN_POSITIVE);
     let seconds = |row: &Row| row.totals.nanos as f64 / 1e9;
-    let mut text = format!("profile of `{}`: {wall:.3} s, -w {workers}\n", run.network.plan.name);
+    let mut text = format!("profile of `{}`: {wall:.3} s, -w {workers}\n", run.plan().name);
     let width = rows.iter().map(|((what, _), _)| what.len()).max().unwrap_or(0);
     for ((what, site), row) in &rows {
         let Totals { records, emitted, .. } = row.totals;
@@ -57,7 +56,7 @@ pub fn table(run: &Run, snapshots: &[Snapshot], elapsed: Duration) -> String {
             seconds(row)
         );
     }
-    for (worker, busy) in run.pool.busy_times().enumerate() {
+    for (worker, busy) in run.busy_times().enumerate() {
         let idle = elapsed.saturating_sub(busy).as_secs_f64();
         _ = writeln!(text, "worker {worker}: {:.3} s busy, {idle:.3} s idle", busy.as_secs_f64());
     }

@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use signal_hook::consts::{SIGINT, SIGTERM, SIGUSR1};
 use signal_hook::iterator::{Handle, Signals};
+use snet_scheduler::Run;
 
 use super::{FAILED, Program, console};
-use crate::run::Run;
 
 /// Time for the monitor to fetch the results that slow calls sit on.
 const SETTLE: Duration = Duration::from_millis(10);
@@ -103,7 +103,7 @@ fn report(program: &Program, run: &Run) {
     let (read, written) = (program.input.records(), program.output.records());
     let held: usize = snapshots.iter().map(|snapshot| snapshot.held).sum();
     let mut summary = format!("{read} records in, {written} out, {held} in synchrocells");
-    if snapshots.len() < run.stations.len() {
+    if snapshots.len() < run.plan().stations.len() {
         summary += ", not counting cells that wait for a worker";
     }
     super::report_waiting_cells(run, &snapshots, "note");

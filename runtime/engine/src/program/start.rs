@@ -5,12 +5,12 @@ use std::os::unix::ffi::OsStrExt;
 use std::slice;
 
 use snet_abi::Net;
+use snet_ffi::Network;
 use snet_formats::Format;
 
 use super::flags::{self, Request};
 use super::{FAILED, Setup, console, signals, streams};
 use crate::cluster::{Calls, Cluster, Mpi, all_agree};
-use crate::network::Network;
 
 const WRONG_FLAG: c_int = 2;
 
@@ -108,7 +108,7 @@ unsafe fn set_up(
     console::set_name(words.next(), rank);
     let inherited = std::env::var("SNET_ARGS").unwrap_or_default();
     let words = inherited.split_whitespace().map(OsString::from).chain(words.map(OsString::from));
-    let mut flags = match flags::parse(words, &network.plan) {
+    let mut flags = match flags::parse(words, network.plan()) {
         Ok(Request::Run(flags)) => *flags,
         Ok(Request::Print(text)) => return Err(Stop::Print(text)),
         Err(message) => return Err(Stop::Error(WRONG_FLAG, message)),
@@ -116,7 +116,7 @@ unsafe fn set_up(
     if !flags.ignored.is_empty() && rank == 0 {
         console::say("note", &format!("this runtime has no use for {}", flags.ignored.join(" ")));
     }
-    let cluster = mpi.map(|mpi| Cluster::new(mpi, &network.plan)).transpose()?;
+    let cluster = mpi.map(|mpi| Cluster::new(mpi, network.plan())).transpose()?;
     signals::survive_early_requests();
     let (source, sink, trace_file) = if rank == 0 {
         streams::open(&flags)?

@@ -42,7 +42,6 @@ fn lower(flow: &Flow) -> Fallible<(ObjectModule, Lowered)> {
     let isa = isa.finish(settings::Flags::new(flags))?;
     let name = flow.module.name.as_str();
     let mut module = ObjectModule::new(ObjectBuilder::new(isa, name, default_libcall_names())?);
-    let options = snet_lower::Options { interruptible: false, bulk: false, lean: false };
-    let lowered = snet_lower::lower(flow, &mut module, options)?;
+    let lowered = snet_lower::lower(flow, &mut module, snet_lower::Runtime::Chip)?;
     Ok((module, lowered))
 }

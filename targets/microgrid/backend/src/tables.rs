@@ -81,7 +81,7 @@ pub fn define(module: &mut impl Module, plan: &Plan, functions: &[FuncId]) -> Fa
 }
 
 fn has_state(kind: &Kind) -> bool {
-    matches!(kind, Kind::Cell(_) | Kind::Zip(_) | Kind::Ladder(..) | Kind::Once { .. })
+    matches!(kind, Kind::Cell(_) | Kind::Zip(..) | Kind::StarCell(..) | Kind::Once { .. })
 }
 
 /// The members that are fields, in the order in which they travel.
@@ -103,7 +103,7 @@ fn layout(plan: &Plan, number: usize, lists: &mut Image) -> Word {
     let layout = &plan.layouts[number];
     let [count, fields] = members(fields(plan, layout), lists);
     let [keys, turns] =
-        [&layout.keys, &layout.turns].map(|list| lists.push(list.iter().map(|&at| at.into())));
+        [&layout.keys, &layout.seq_nos].map(|list| lists.push(list.iter().map(|&at| at.into())));
     lists.push([number.into(), layout.stride.into(), count, fields, keys, turns])
 }
 
@@ -177,16 +177,17 @@ impl Tables<'_> {
                 Cap::Exclusive => (1, 1, input, None),
             },
             Kind::Cell(cell) => (2, 1, &[], Some(cell)),
-            Kind::Zip(cell) => (3, 1, &[], Some(cell)),
-            Kind::Ladder(cell, _) => (4, 1, &[], Some(cell)),
+            Kind::Zip(cell, _) => (3, 1, &[], Some(cell)),
+            Kind::StarCell(cell, _) => (4, 1, &[], Some(cell)),
             Kind::Once { triggers } => (5, 1, triggers, None),
-            Kind::Stamp => (6, 1, &[], None),
-            Kind::Collect => (7, 1, &[], None),
+            Kind::Sequencer => (6, 1, &[], None),
+            Kind::ReorderBuffer => (7, 1, &[], None),
             Kind::Output => (8, 1, &[], None),
             Kind::Observe(_) => (9, 1, &[], None),
         };
         let call = if let Kind::Box(call) = &station.kind { Some(call) } else { None };
-        let pass = if let Kind::Ladder(_, pass) = station.kind { Some(pass) } else { None };
+        let star = if let Kind::StarCell(_, star) = &station.kind { Some(star) } else { None };
+        let pass = star.map(|star| star.pass);
 
         let layout = &plan.layouts[station.layout as usize];
         let listed = (labels.iter())
@@ -204,7 +205,7 @@ impl Tables<'_> {
         let widest = targets.map(|target| plan.layouts[target.layout as usize].stride).max();
         let (gate, lanes) = self.gates.of_station[number];
         let [turn_in, turn_out] = turns(station);
-        let collector = station.collectors.last().copied().flatten();
+        let collector = station.reorder_buffers.last().copied().flatten();
         [
             number.into(),
             kind.into(),
@@ -250,14 +251,14 @@ impl Tables<'_> {
 
 /// `turn_in` and `turn_out`. Records are counted in their innermost turn, if it has a collector.
 fn turns(station: &StationPlan) -> [usize; 2] {
-    let depth = station.collectors.len();
-    let counted = |depth: usize| match station.collectors[..depth].last() {
+    let depth = station.reorder_buffers.len();
+    let counted = |depth: usize| match station.reorder_buffers[..depth].last() {
         Some(Some(_)) => depth,
         _ => 0,
     };
     match station.kind {
-        Kind::Stamp => [counted(depth - 1), counted(depth)],
-        Kind::Collect => [depth + 1, counted(depth)],
+        Kind::Sequencer => [counted(depth - 1), counted(depth)],
+        Kind::ReorderBuffer => [depth + 1, counted(depth)],
         _ => [counted(depth); 2],
     }
 }

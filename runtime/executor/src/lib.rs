@@ -1,0 +1,30 @@
+//! Threads, and the protocols between them. Nothing here knows of S-Net.
+//!
+//! A [`Pool`] runs tasks on a fixed number of worker slots. A [`Monitor`] preempts tasks that stay in
+//! foreign code for long. Each protocol takes its atomics and locks from [`sync`], so that
+//! `tests/interleavings` can compile the same source against loom.
+
+mod cpu_meter;
+mod fifo_lock;
+mod idle_state;
+mod mailbox;
+mod pace;
+mod parker;
+mod pool;
+pub mod preemption;
+mod spawner;
+pub mod sync;
+mod threads;
+mod wake_flag;
+mod worker;
+
+pub use fifo_lock::FifoLock;
+pub use mailbox::{Mailbox, MailboxGuard};
+pub use pace::{Pace, SharedPace};
+pub use parker::Parker;
+pub use pool::{Client, Pool, PoolSettings, SlotParker};
+pub use preemption::Monitor;
+pub use spawner::{Spawner, WAKE_UP_NANOS};
+pub use threads::{HELPER_STACK_BYTES, thread_builder};
+pub use wake_flag::WakeFlag;
+pub use worker::Worker;

@@ -1,0 +1,17 @@
+//! The boundary between the runtime and machine code: what generated code is called with, and the
+//! functions that it and the boxes call.
+//!
+//! Nothing here decides what runs when. Each event that needs a decision goes to the [`Callbacks`] of
+//! the running job.
+
+mod checked;
+mod emit;
+mod network;
+mod ports;
+mod running_call;
+mod services;
+mod worker_shared;
+
+pub use network::{CellFunctions, Network, PairFunctions, StationCode};
+pub use ports::{BufferPool, PortSize, Ports};
+pub use worker_shared::{Callbacks, WorkerShared};

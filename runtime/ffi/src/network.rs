@@ -1,0 +1,124 @@
+//! A compiled network, as the runtime reads it from an object file.
+
+use std::ffi::c_void;
+use std::mem::transmute_copy;
+use std::slice;
+use std::sync::Arc;
+
+use snet_abi::{CellPlan, Kind, Net, PairPlan, Plan, StationPlan, VERSION};
+use snet_abi::{JoinFn, JoinLoopFn, MatchFn, NeighboursFn, PassFn, RunFn};
+use snet_record::Layout;
+
+pub struct Network {
+    plan: Plan,
+    layouts: Vec<Arc<Layout>>,
+    code: Vec<StationCode>,
+}
+
+/// A station's functions.
+pub struct StationCode {
+    /// The output has none.
+    pub run: Option<RunFn>,
+    /// For whole tiles, if the station has such a function and this processor can run it.
+    pub run_tiles: Option<RunFn>,
+    pub cell: Option<CellFunctions>,
+    pub pair: Option<PairFunctions>,
+    /// A box's emit function for each variant.
+    pub(crate) emitters: Box<[unsafe extern "C" fn()]>,
+}
+
+#[derive(Clone, Copy)]
+pub struct CellFunctions {
+    pub(crate) matcher: MatchFn,
+    pub(crate) join: JoinFn,
+    pub(crate) pass: Option<PassFn>,
+}
+
+#[derive(Clone, Copy)]
+pub struct PairFunctions {
+    pub join_loop: JoinLoopFn,
+    pub fused_loop: Option<JoinLoopFn>,
+    pub neighbours: NeighboursFn,
+}
+
+impl Network {
+    /// # Safety
+    ///
+    /// `net` must have been emitted by `snetc`, and stay loaded for as long as the result is used.
+    pub unsafe fn load(net: &Net) -> Result<Network, String> {
+        if net.version != VERSION {
+            let advice = "compile it again with the `snetc` that this runtime came from";
+            return Err(format!("the network was compiled for another runtime; {advice}"));
+        }
+        // SAFETY: the compiler emitted this many bytes there.
+        let bytes = unsafe { slice::from_raw_parts(net.plan, net.plan_len) };
+        let plan = Plan::decode(bytes).ok_or("the network's object file is damaged")?;
+        let layouts =
+            plan.layouts.iter().map(|it| Arc::new(Layout::new(it, &plan.labels))).collect();
+        // SAFETY: the plan and the table come from one object.
+        let code = plan.stations.iter().map(|it| unsafe { code(it, net.functions) }).collect();
+        Ok(Network { plan, layouts, code })
+    }
+
+    #[inline]
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    /// The layout of the records that wait at a station.
+    #[inline]
+    pub fn layout(&self, station: u32) -> &Arc<Layout> {
+        &self.layouts[self.plan.stations[station as usize].layout as usize]
+    }
+
+    #[inline]
+    pub fn code(&self, station: u32) -> &StationCode {
+        &self.code[station as usize]
+    }
+
+    /// The widest layout, which has room for every label.
+    pub(crate) fn common(&self) -> &Layout {
+        &self.layouts[self.plan.common as usize]
+    }
+}
+
+/// # Safety
+///
+/// `table` must be the one whose functions the station's plan names.
+unsafe fn code(station: &StationPlan, table: *const *const c_void) -> StationCode {
+    /// `F` must be the function pointer type that the plan gives for the index.
+    unsafe fn at<F>(table: *const *const c_void, index: u32) -> F {
+        // SAFETY: the caller's promise.
+        unsafe { transmute_copy(&*table.add(index as usize)) }
+    }
+    // SAFETY: each function is read as the type that the plan's documentation gives it.
+    unsafe {
+        let cell = |cell: &CellPlan, pass: Option<u32>| CellFunctions {
+            matcher: at(table, cell.matcher),
+            join: at(table, cell.join),
+            pass: pass.map(|index| at(table, index)),
+        };
+        let pair = |pair: &PairPlan| PairFunctions {
+            join_loop: at(table, pair.join_loop),
+            fused_loop: pair.state_loop.as_ref().and_then(|it| Some(at(table, it.fused_loop?))),
+            neighbours: at(table, pair.neighbours),
+        };
+        let (cell, pair, emitters) = match &station.kind {
+            Kind::Cell(plan) => (Some(cell(plan, None)), None, 0..0),
+            Kind::Zip(plan, compiled) => {
+                (Some(cell(plan, None)), compiled.as_ref().map(pair), 0..0)
+            }
+            Kind::StarCell(plan, star) => (Some(cell(plan, Some(star.pass))), None, 0..0),
+            Kind::Box(call) => (None, None, call.emitters..call.emitters + call.variants),
+            _ => (None, None, 0..0),
+        };
+        let tiles = station.run_tiles.filter(|_| is_x86_feature_detected!("avx2"));
+        StationCode {
+            run: station.run.map(|index| at(table, index)),
+            run_tiles: tiles.map(|index| at(table, index)),
+            cell,
+            pair,
+            emitters: emitters.map(|index| at(table, index)).collect(),
+        }
+    }
+}

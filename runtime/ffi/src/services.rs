@@ -1,0 +1,96 @@
+//! The functions that generated code calls. [`snet_abi::Service`] describes them.
+//!
+//! Each is sound when it is called as described there: with the frame of the running code, by the
+//! holder of its preemption lock, and with records that the caller owns.
+
+use std::slice;
+
+use snet_abi::{Frame, JoinCell};
+use snet_host::fault;
+use snet_record::{Owned, Record, release_unnamed};
+
+use crate::WorkerShared;
+
+/// A record in the common layout, which stays with the caller.
+///
+/// # Safety
+///
+/// See the module's comment.
+unsafe fn common<'a>(frame: *mut Frame, record: *const u64) -> Record<'a> {
+    // SAFETY: generated code passed a record in this layout.
+    unsafe {
+        let layout = WorkerShared::of(frame).network.common();
+        Record::from_words(layout, slice::from_raw_parts(record, layout.width()))
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn snet_rt_port_full(frame: *mut Frame, cursor: usize) {
+    // SAFETY: see the module's comment.
+    unsafe { WorkerShared::of(frame).callbacks() }.port_full(cursor);
+}
+
+/// Unlike the others, this is called before the lock is held for certain.
+#[unsafe(no_mangle)]
+pub(crate) unsafe extern "C" fn snet_rt_attend(frame: *mut Frame) {
+    // SAFETY: see the module's comment.
+    let shared = unsafe { WorkerShared::of(frame) };
+    let requests = shared.preemption().attend();
+    if requests != 0 {
+        // SAFETY: this thread now holds the lock.
+        unsafe { shared.callbacks() }.attend(requests);
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn snet_rt_fault(frame: *mut Frame, record: *const u64, code: u64) {
+    // SAFETY: see the module's comment.
+    unsafe {
+        let shared = WorkerShared::of(frame);
+        let plan = shared.network.plan();
+        let station = &plan.stations[shared.running_box().unwrap_or(0) as usize];
+        shared.faults.set(shared.faults.get() + 1);
+        let message = || fault::in_region(plan, station, code, &common(frame, record).show());
+        shared.callbacks().fail(&message);
+        snet_rt_release_record(frame, record);
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn snet_rt_release_rest(word: u64) {
+    // SAFETY: see the module's comment.
+    unsafe { release_unnamed(word) };
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn snet_rt_retain_record(frame: *mut Frame, record: *const u64) {
+    // SAFETY: see the module's comment.
+    _ = unsafe { common(frame, record) }.share().into_words();
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn snet_rt_release_record(frame: *mut Frame, record: *const u64) {
+    // SAFETY: see the module's comment.
+    unsafe {
+        let record = common(frame, record);
+        drop(Owned::from_words(record.layout(), record.words()));
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn snet_rt_copy(to: *mut u8, from: *const u8, bytes: usize) {
+    // SAFETY: generated code passes two records of this size.
+    unsafe { to.copy_from(from, bytes) };
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn snet_rt_enqueue(frame: *mut Frame, cell: *mut JoinCell, record: *const u64) {
+    // SAFETY: see the module's comment.
+    unsafe { WorkerShared::of(frame).callbacks().enqueue(cell, record) };
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn snet_rt_dequeue(frame: *mut Frame, cell: *mut JoinCell) {
+    // SAFETY: see the module's comment.
+    unsafe { WorkerShared::of(frame).callbacks().dequeue(cell) };
+}

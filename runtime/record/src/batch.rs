@@ -1,0 +1,256 @@
+//! Runs of records that travel together.
+
+use std::mem::take;
+use std::ops::Range;
+use std::ptr;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use snet_data::prefetch;
+
+use crate::handles::copy;
+use crate::{Draft, Layout, Owned, Record, Records};
+
+/// Batches are gathered up to this size, 32 KB. A few times as much still stays in a core's caches.
+pub const BATCH_WORDS: usize = 4096;
+
+/// Records of one layout, side by side. The batch owns their references.
+pub struct Batch {
+    layout: Arc<Layout>,
+    /// The words in `raw.range` are valid records.
+    raw: RawBatch,
+    len: usize,
+    /// An estimate of the memory that the records' fields take.
+    pub field_bytes: usize,
+    /// What the batch counts for against a queue's bound. Splitting and joining keep the total.
+    pub load: usize,
+    /// The worker that made it, in whose cache its fields may still be.
+    pub producer: Option<u16>,
+}
+
+/// A batch's memory while generated code owns the references in it.
+#[derive(Default)]
+pub struct RawBatch {
+    pub buffer: Vec<u64>,
+    pub range: Range<usize>,
+}
+
+impl RawBatch {
+    #[inline]
+    pub fn words(&self) -> &[u64] {
+        &self.buffer[self.range.clone()]
+    }
+}
+
+impl Batch {
+    pub fn new(layout: &Arc<Layout>) -> Batch {
+        Batch::with_capacity(layout, 0)
+    }
+
+    pub fn with_capacity(layout: &Arc<Layout>, records: usize) -> Batch {
+        let buffer = Vec::with_capacity(records * layout.width);
+        // SAFETY: there are no records.
+        unsafe { Batch::from_raw(layout, RawBatch { buffer, range: 0..0 }) }
+    }
+
+    /// # Safety
+    ///
+    /// The range must hold valid records of the layout, whose references the caller gives up.
+    #[inline]
+    pub unsafe fn from_raw(layout: &Arc<Layout>, raw: RawBatch) -> Batch {
+        let len = raw.range.len() / layout.width;
+        Batch { layout: layout.clone(), raw, len, field_bytes: 0, load: 0, producer: None }
+    }
+
+    /// Leaves the references with the words, for the caller to pass on.
+    #[inline]
+    pub fn into_raw(mut self) -> RawBatch {
+        take(&mut self.raw)
+    }
+
+    #[inline]
+    pub fn layout(&self) -> &Arc<Layout> {
+        &self.layout
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The memory that the batch keeps alive.
+    #[inline]
+    pub fn bytes(&self) -> usize {
+        8 * self.raw.range.len() + self.field_bytes
+    }
+
+    /// The field bytes of an average record.
+    #[inline]
+    pub fn mean_field_bytes(&self) -> usize {
+        if self.field_bytes == 0 { 0 } else { self.field_bytes.div_ceil(self.len.max(1)) }
+    }
+
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = Record<'_>> {
+        let records = self.raw.words().chunks_exact(self.layout.width);
+        // SAFETY: the batch owns valid records.
+        records.map(|words| unsafe { Record::from_words(&self.layout, words) })
+    }
+
+    #[inline]
+    pub fn first(&self) -> Option<Record<'_>> {
+        self.iter().next()
+    }
+
+    /// Takes off the first `count` records, or all if there are fewer. The totals stay as they are.
+    #[inline]
+    pub fn drain(&mut self, count: usize) -> Records<'_> {
+        let (count, start) = (count.min(self.len), self.raw.range.start);
+        self.len -= count;
+        self.raw.range.start += count * self.layout.width;
+        // SAFETY: the records are valid, and the batch no longer counts them as its own.
+        unsafe { Records::from_words(&self.layout, &self.raw.buffer[start..self.raw.range.start]) }
+    }
+
+    /// # Panics
+    ///
+    /// If the record has another layout.
+    #[inline]
+    pub fn push(&mut self, record: Owned) {
+        assert!(ptr::eq(record.view().layout(), &*self.layout), "a batch has one layout");
+        self.extend(record.into_words(), 1);
+    }
+
+    /// Adds a record that `write` fills in.
+    #[inline]
+    pub fn push_with(&mut self, write: impl FnOnce(&mut Draft)) {
+        let RawBatch { buffer, range } = &mut self.raw;
+        buffer.resize(range.end + self.layout.width, 0);
+        write(&mut Draft::new(&self.layout, &mut buffer[range.end..]));
+        (range.end, self.len) = (buffer.len(), self.len + 1);
+    }
+
+    /// The words must be records whose references the caller gives up.
+    #[inline]
+    fn extend(&mut self, words: &[u64], records: usize) {
+        self.raw.buffer.truncate(self.raw.range.end);
+        self.raw.buffer.extend_from_slice(words);
+        self.raw.range.end += words.len();
+        self.len += records;
+    }
+
+    /// Appends a small batch. Returns the batch if it is better left as it is.
+    pub fn absorb(&mut self, other: Batch) -> Option<Batch> {
+        let added = other.raw.range.len();
+        let fits = added < BATCH_WORDS / 4 && self.raw.range.end + added <= BATCH_WORDS;
+        if !fits || !Arc::ptr_eq(&self.layout, &other.layout) {
+            return Some(other);
+        }
+        self.field_bytes += other.field_bytes;
+        self.load += other.load;
+        let records = other.len;
+        self.extend(other.into_raw().words(), records);
+        None
+    }
+
+    /// Makes a batch of records that are being taken off this one, with their share of the totals.
+    fn part(&mut self, buffer: Vec<u64>, words: usize) -> Batch {
+        // SAFETY: each caller has removed these records from the batch's range, or is about to.
+        let mut part =
+            unsafe { Batch::from_raw(&self.layout, RawBatch { buffer, range: 0..words }) };
+        part.field_bytes = self.field_bytes * part.len / self.len.max(1);
+        part.load = self.load * part.len / self.len.max(1);
+        part.producer = self.producer;
+        self.field_bytes -= part.field_bytes;
+        self.load -= part.load;
+        self.len -= part.len;
+        part
+    }
+
+    /// Takes off the first `count` records as a batch.
+    pub fn split_front(&mut self, count: usize) -> Batch {
+        let words = count * self.layout.width;
+        let front = self.raw.words()[..words].to_vec();
+        self.raw.range.start += words;
+        self.part(front, words)
+    }
+
+    /// Takes off the records that satisfy the test. Both parts keep their order.
+    pub fn extract(&mut self, mut test: impl FnMut(Record) -> bool) -> Batch {
+        // The batch owns nothing while records move, so a panic in `test` only leaks.
+        let (range, width) = (take(&mut self.raw.range), self.layout.width);
+        let (mut taken, mut kept) = (Vec::new(), range.start);
+        for at in range.clone().step_by(width) {
+            let words = &self.raw.buffer[at..at + width];
+            // SAFETY: this record has not been moved or overwritten yet.
+            if test(unsafe { Record::from_words(&self.layout, words) }) {
+                taken.extend_from_slice(words);
+            } else {
+                self.raw.buffer.copy_within(at..at + width, kept);
+                kept += width;
+            }
+        }
+        self.raw.range = range.start..kept;
+        let words = taken.len();
+        self.part(taken, words)
+    }
+
+    /// One batch for each class that occurs, in the order of the classes.
+    pub fn partition(mut self, class: impl Fn(Record) -> u32) -> Vec<(u32, Batch)> {
+        let classes: Vec<u32> = self.iter().map(class).collect();
+        let Some(&first) = classes.first() else { return Vec::new() };
+        let (lowest, highest) =
+            classes.iter().fold((first, first), |(a, b), &c| (a.min(c), b.max(c)));
+        if lowest == highest {
+            return vec![(first, self)];
+        }
+        let (classes, names) = densify(classes, lowest..highest);
+        let (mut ends, width) = (vec![0; names.len()], self.layout.width);
+        classes.iter().for_each(|&class| ends[class as usize] += width);
+        let mut buffers: Vec<Vec<u64>> = ends.iter_mut().map(|end| vec![0; take(end)]).collect();
+        let raw = take(&mut self.raw);
+        for (words, &class) in raw.words().chunks_exact(width).zip(&classes) {
+            let end = &mut ends[class as usize];
+            copy(&mut buffers[class as usize][*end..][..width], words);
+            *end += width;
+        }
+        let parts = names.into_iter().zip(buffers).zip(ends).filter(|&(_, words)| words > 0);
+        parts.map(|((name, buffer), words)| (name, self.part(buffer, words))).collect()
+    }
+
+    /// Fetches the records' fields into the cache.
+    pub fn prefetch_fields(&self) {
+        for slot in &self.layout.fields {
+            let records = self.raw.words().chunks_exact(self.layout.width);
+            records.for_each(|words| prefetch(words[slot.offset as usize / 8] as *const u8));
+        }
+    }
+}
+
+/// Renumbers classes from 0, and returns the original number of each. `span` runs from the lowest
+/// class to the highest.
+fn densify(mut classes: Vec<u32>, span: Range<u32>) -> (Vec<u32>, Vec<u32>) {
+    if span.len() <= classes.len() {
+        classes.iter_mut().for_each(|class| *class -= span.start);
+        return (classes, (span.start..=span.end).collect());
+    }
+    let mut names = classes.clone();
+    names.sort_unstable();
+    names.dedup();
+    let numbers: FxHashMap<u32, u32> = names.iter().copied().zip(0..).collect();
+    classes.iter_mut().for_each(|class| *class = numbers[class]);
+    (classes, names)
+}
+
+impl Drop for Batch {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: the records are valid, and the batch is not used again.
+        drop(unsafe { Records::from_words(&self.layout, self.raw.words()) });
+    }
+}

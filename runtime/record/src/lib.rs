@@ -1,0 +1,27 @@
+//! Records in the layouts of generated code, and the containers that own them.
+//!
+//! A record is a run of 64-bit words, some of which are counted references. Its words are reached
+//! only through a handle that says who owns those references:
+//!
+//! | Handle | Memory | References |
+//! |---|---|---|
+//! | [`Record`] | borrowed | borrowed |
+//! | [`Owned`], [`Records`] | borrowed | owned |
+//! | [`Draft`] | borrowed for writing | owned |
+//! | [`Batch`], [`Store`] | owned | owned |
+//!
+//! Making a handle from bare words is `unsafe`. Dropping one releases what it owns.
+
+mod batch;
+mod handles;
+mod layout;
+mod stages;
+mod store;
+mod unnamed;
+
+pub use batch::{BATCH_WORDS, Batch, RawBatch};
+pub use handles::{Draft, Owned, Record, Records, SeqNos, to_owned};
+pub use layout::{Layout, Member};
+pub use stages::{Stages, depth};
+pub use store::{Queue, Store};
+pub use unnamed::{Labels, Unnamed, release_unnamed};

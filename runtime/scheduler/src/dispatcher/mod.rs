@@ -1,0 +1,243 @@
+//! A station's private state, which is changed only by messages.
+//!
+//! [`Dispatcher::accept`] notes one message. [`Dispatcher::act`] then does what all messages so far
+//! call for: it delivers results, starts jobs, and tells other stations.
+
+mod exclusive;
+mod partitioning;
+mod start;
+mod state_loop;
+
+use std::mem::take;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::Sender;
+
+use snet_executor::Pace;
+use snet_operators::CountDelta;
+
+use self::exclusive::LockState;
+use self::partitioning::Saturation;
+use crate::backpressure::Backpressure;
+use crate::job::{Narrowing, Outcome, PipelineEnd, Report};
+use crate::ordering::Lanes;
+use crate::routing::LaneKey;
+use crate::settings::{Limits, Stress};
+use crate::station::Station;
+use crate::{Delivery, Outbox, RoutedBatch, Run, Snapshot};
+
+pub enum Message {
+    Records(RoutedBatch),
+    Deltas(Vec<CountDelta>),
+    Report(Report),
+    /// A call that began in a pipeline goes on as a job of this lane, with this ticket.
+    Adopt(LaneKey, u64, Narrowing),
+    PipelineEnded(PipelineEnd),
+    /// `who` wants a poke when there is room for records of this depth.
+    Subscribe {
+        who: u32,
+        depth: u64,
+    },
+    /// Something has changed at this station.
+    Poke(u32),
+    /// Another rank has found room for this much.
+    Served(usize),
+    /// The station now holds its box's lock.
+    Granted,
+    /// Nothing in the network can move.
+    Relieve,
+    Inspect(Sender<Snapshot>),
+}
+
+pub struct Dispatcher {
+    lanes: Lanes,
+    /// For a reorder buffer's next job, and the number of messages that they came in.
+    deltas: (Vec<CountDelta>, usize),
+    /// Jobs that will report back, and those among them that are down to their last call.
+    running: usize,
+    narrowed: usize,
+    /// For each partition of the station's state, whether a job has it.
+    is_in_use: Vec<bool>,
+    started: u64,
+    /// The lane that the round robin last served.
+    last_served: LaneKey,
+    outgoing: Vec<Delivery>,
+    /// Records made less records consumed, and records consumed, since the last [`Dispatcher::act`].
+    balance: i64,
+    finished: usize,
+    backpressure: Backpressure,
+    lock: LockState,
+    saturation: Saturation,
+    /// How often in a row a state loop has found its body busy.
+    refusals: u32,
+    inspectors: Vec<Sender<Snapshot>>,
+    stress: Stress,
+}
+
+impl Dispatcher {
+    pub fn new(limits: Limits, stress: Stress) -> Dispatcher {
+        Dispatcher {
+            lanes: Lanes::default(),
+            deltas: Default::default(),
+            running: 0,
+            narrowed: 0,
+            is_in_use: vec![false],
+            started: 0,
+            last_served: LaneKey::default(),
+            outgoing: Vec::new(),
+            balance: 0,
+            finished: 0,
+            backpressure: Backpressure::new(limits.queue_bytes),
+            lock: LockState::Free,
+            saturation: Saturation::default(),
+            refusals: 0,
+            inspectors: Vec::new(),
+            stress,
+        }
+    }
+
+    pub fn accept(&mut self, run: &Run, station: &Station, message: Message) {
+        match message {
+            Message::Records(routed) => {
+                station.accepted(&routed);
+                self.enqueue(station, routed);
+            }
+            Message::Deltas(deltas) => {
+                self.deltas.0.extend(deltas);
+                self.deltas.1 += 1;
+            }
+            Message::Report(report) => self.take_report(station, report),
+            Message::Adopt(key, ticket, narrowing) => {
+                self.running += 1;
+                self.lanes.open(key.clone(), station.pace.get()).adopt(ticket);
+                self.narrow(station, &key, ticket, narrowing);
+            }
+            Message::PipelineEnded(PipelineEnd { lane, rest, nanos }) => {
+                self.running -= 1;
+                self.finished += 1;
+                self.is_in_use[lane.shard as usize] = false;
+                self.note_partition_time(run, station, lane.shard, nanos);
+                if let Some(rest) = rest {
+                    station.load().add(rest.load);
+                    station.occupancy().add(rest.len());
+                    self.lanes.open(lane, station.pace.get()).give_back(rest);
+                }
+            }
+            Message::Subscribe { who, depth } => self.backpressure.subscribers.add(who, depth),
+            Message::Poke(from) => self.backpressure.poked_by(from),
+            Message::Served(load) => self.backpressure.subscribers.served(station.load(), load),
+            Message::Granted => self.lock = LockState::Granted,
+            Message::Relieve => self.backpressure.relieve(station),
+            Message::Inspect(inspector) => self.inspectors.push(inspector),
+        }
+    }
+
+    fn enqueue(&mut self, station: &Station, routed: RoutedBatch) {
+        station
+            .scatter(routed, |it| self.lanes.open(it.lane, station.pace.get()).enqueue(it.batch));
+    }
+
+    fn take_report(&mut self, station: &Station, report: Report) {
+        let Report { ticket, lane: key, results, outcome } = report;
+        self.balance += results.iter().map(Delivery::count).sum::<usize>() as i64;
+        let mut batches = Vec::new();
+        for result in results {
+            match result {
+                Delivery::Records(routed) => batches.push(routed),
+                deltas => self.outgoing.push(deltas),
+            }
+        }
+        self.lanes
+            .update(&key, |lane| lane.report(ticket, batches.into_iter(), &mut self.outgoing));
+        let done = match outcome {
+            Outcome::Progress { flush, narrowing } => {
+                flush.into_iter().for_each(|flush| self.backpressure.flushes.add(flush));
+                narrowing.into_iter().for_each(|it| self.narrow(station, &key, ticket, it));
+                None
+            }
+            Outcome::Done(totals) => Some(totals),
+        };
+        self.lanes.update(&key, |lane| {
+            if let Some(totals) = done {
+                if lane.finish(ticket) {
+                    self.narrowed -= 1;
+                    station.has_slow_call.store(self.narrowed > 0, Relaxed);
+                }
+                lane.pace = lane.pace.after(totals.records as usize, totals.nanos);
+                station.pace.set(lane.pace);
+            }
+            lane.release(&mut self.outgoing);
+            if station.plan.splits > 0 && station.is_box() {
+                lane.overtake(&mut self.outgoing);
+            }
+        });
+        if let Some(totals) = done {
+            self.running -= 1;
+            self.balance -= totals.records as i64;
+            self.finished += totals.records as usize;
+            self.backpressure.flushes.forget(ticket);
+            self.lock.job_ended();
+            station.totals.add(totals);
+        }
+    }
+
+    fn narrow(&mut self, station: &Station, key: &LaneKey, ticket: u64, narrowing: Narrowing) {
+        let Narrowing { replica_hash, rest, is_slow } = narrowing;
+        self.narrowed += 1;
+        station.has_slow_call.store(true, Relaxed);
+        station.load().add(rest.load);
+        self.lanes.update(key, |lane| {
+            lane.narrow(ticket, replica_hash, rest);
+            if is_slow {
+                lane.pace = Pace::default();
+                station.pace.set(lane.pace);
+            }
+        });
+    }
+
+    pub fn act(&mut self, station: &Station, outbox: &mut Outbox) {
+        self.answer_inspectors(station);
+        let has_progressed = self.deliver_results(station, outbox);
+        // Calls that are resumed count as running again, so they come before new jobs.
+        self.backpressure.acknowledge_flushes(station, &self.lanes, outbox);
+        self.start_jobs(station, outbox);
+        self.backpressure.publish(station, &self.lanes, outbox);
+        if let Some(zip) = station.loop_head.filter(|_| has_progressed || self.narrowed > 0) {
+            outbox.poke(zip, zip);
+        }
+    }
+
+    /// Returns whether any of the station's work has finished.
+    fn deliver_results(&mut self, station: &Station, outbox: &mut Outbox) -> bool {
+        let run = outbox.run;
+        run.count_records(take(&mut self.balance));
+        if !self.outgoing.is_empty() {
+            let mut outgoing = take(&mut self.outgoing);
+            run.route(&mut outgoing, |delivery| match delivery.target() == station.index {
+                true => self.accept(run, station, station.announce(delivery)),
+                false => outbox.deliver(delivery),
+            });
+            self.outgoing = outgoing;
+        }
+        let finished = take(&mut self.finished);
+        if finished > 0 {
+            station.occupancy().finish(finished);
+        }
+        finished > 0
+    }
+
+    fn answer_inspectors(&mut self, station: &Station) {
+        let has_state = station.partitions.most() > 0;
+        if self.inspectors.is_empty() || has_state && !self.is_undisturbed(station) {
+            return;
+        }
+        for inspector in self.inspectors.drain(..) {
+            _ = inspector.send(Snapshot::of(station));
+            self.finished += 1;
+        }
+    }
+
+    /// Whether no job or pipeline is at the station. That lasts while it has unfinished work.
+    fn is_undisturbed(&self, station: &Station) -> bool {
+        self.running == 0 && !station.occupancy().is_held()
+    }
+}

@@ -1,0 +1,180 @@
+//! Which job a station starts next, and of which kind.
+
+use std::mem::take;
+
+use snet_abi::{Kind, TILE_RECORDS};
+use snet_executor::WAKE_UP_NANOS;
+use snet_record::Batch;
+
+use super::Dispatcher;
+use super::state_loop::Body;
+use crate::Outbox;
+use crate::backpressure::{is_awaited, is_congested, publish_depths};
+use crate::job::{Job, JobKind};
+use crate::ordering::Lane;
+use crate::outbox::Task;
+use crate::routing::LaneKey;
+use crate::station::{Concurrency, Station};
+
+/// Deep stages go first, which keeps memory low. One job in this many goes round the lanes instead.
+const FAIR_SHARE: u64 = 16;
+
+/// Records that a job can be started on.
+pub(super) struct Choice {
+    key: LaneKey,
+    /// The position and the length of their batch in the lane.
+    position: usize,
+    records: usize,
+    /// Whether the lane has no other waiting batch.
+    is_last: bool,
+}
+
+impl Dispatcher {
+    pub(super) fn start_jobs(&mut self, station: &Station, outbox: &mut Outbox) {
+        if self.saturation.wants_more_partitions
+            && self.lanes.len() > 0
+            && self.is_undisturbed(station)
+        {
+            self.double_partitions(station);
+        }
+        publish_depths(station, &self.lanes);
+        let limit = match &station.concurrency {
+            Concurrency::Exclusive(lock) => return self.start_exclusively(lock, station, outbox),
+            Concurrency::Partitioned => {
+                let must_drain = self.saturation.wants_more_partitions && self.lanes.len() > 0;
+                if must_drain || !self.inspectors.is_empty() { 0 } else { self.is_in_use.len() }
+            }
+            _ if station.is_box() => {
+                outbox.run.settings.workers + self.backpressure.flushes.blocked()
+            }
+            _ => outbox.run.pool.open_slots(),
+        };
+        while self.running < limit && self.start_one(station, outbox) {}
+        // Deltas add nothing to what waits, so they need no room.
+        if self.running < limit && self.deltas.1 > 0 && !station.occupancy().is_held() {
+            let key = LaneKey {
+                stages: vec![0; station.plan.stars as usize].into(),
+                ..LaneKey::default()
+            };
+            self.start_on_state(station, key, Batch::new(&station.layout), false, outbox);
+        }
+    }
+
+    pub(super) fn start_one(&mut self, station: &Station, outbox: &mut Outbox) -> bool {
+        if station.occupancy().is_held() {
+            return false;
+        }
+        let Some(choice) = self.choose(station, outbox) else { return false };
+        let (Choice { key, position, records, is_last }, run) = (choice, outbox.run);
+        let most = run.limits.batch_records;
+        if matches!(station.concurrency, Concurrency::Partitioned) {
+            let is_interactive = matches!(&station.plan.kind, Kind::Observe(it) if it.interactive);
+            let quota = if is_interactive { 1 } else { most };
+            let body = station.state_loop.as_ref().map_or(Body::Unclaimed, |plan| {
+                self.claim_body((station, plan), (&key, is_last && records <= quota), outbox)
+            });
+            if matches!(body, Body::Draining) {
+                return false;
+            }
+            let input = self.lanes.update(&key, |lane| lane.take(position, quota));
+            self.start_on_state(station, key, input, matches!(body, Body::Claimed), outbox);
+            return true;
+        }
+        let pace = self.lanes.update(&key, |lane| lane.pace);
+        let nanos = pace.estimate_nanos(records);
+        let is_brief = station.is_claimable && nanos < WAKE_UP_NANOS && records <= pace.quota();
+        if is_brief && !self.stress.strikes() && station.occupancy().try_claim_with(records) {
+            let input = self.lanes.update(&key, |lane| lane.take(position, records));
+            self.launch(station, Job { lane: key, input, kind: JobKind::Claimed }, nanos, outbox);
+            return true;
+        }
+        let mut quota = pace.quota().min(most);
+        // Whole tiles are quicker, if enough records wait to give every worker one.
+        let tiles = run.pool.open_slots() * TILE_RECORDS * 8 * station.layout.width();
+        if run.network.code(station.index).run_tiles.is_some() && station.load().get() >= tiles {
+            quota = quota.next_multiple_of(TILE_RECORDS);
+        }
+        let ticket = station.new_ticket();
+        let input = self.lanes.update(&key, |lane| lane.start(position, quota, ticket));
+        let nanos = pace.estimate_nanos(input.len());
+        self.running += 1;
+        self.launch(
+            station,
+            Job { lane: key, input, kind: JobKind::InLane(ticket) },
+            nanos,
+            outbox,
+        );
+        true
+    }
+
+    fn start_on_state(
+        &mut self,
+        station: &Station,
+        lane: LaneKey,
+        input: Batch,
+        has_body: bool,
+        outbox: &mut Outbox,
+    ) {
+        let (deltas, messages) = take(&mut self.deltas);
+        // The job itself stays counted as one piece of unfinished work.
+        station.occupancy().finish(input.len() + messages - 1);
+        self.running += 1;
+        self.is_in_use[lane.shard as usize] = true;
+        let nanos = station.pace.get().estimate_nanos(input.len());
+        let kind = JobKind::OnState { deltas, messages, has_body };
+        self.launch(station, Job { lane, input, kind }, nanos, outbox);
+    }
+
+    fn launch(&mut self, station: &Station, job: Job, nanos: u64, outbox: &mut Outbox) {
+        if self.started.is_multiple_of(FAIR_SHARE) {
+            self.last_served.clone_from(&job.lane);
+        }
+        self.started += 1;
+        station.load().remove(job.input.load);
+        self.backpressure.subscribers.served(station.load(), job.input.load);
+        publish_depths(station, &self.lanes);
+        station.jobs.push(job);
+        outbox.spawner.spawn(Task::Job(station.index), nanos);
+    }
+
+    pub(super) fn choose(&mut self, station: &Station, outbox: &mut Outbox) -> Option<Choice> {
+        let Dispatcher { lanes, is_in_use, backpressure, .. } = self;
+        let run = outbox.run;
+        let is_congested = lanes.len() > 0 && is_congested(run, station);
+        let mut first_of = |lanes: &mut dyn Iterator<Item = (&LaneKey, &Lane)>| {
+            for (key, lane) in lanes {
+                let is_available = match station.concurrency {
+                    Concurrency::Capped(calls) => lane.running() < calls,
+                    Concurrency::Partitioned => !is_in_use[key.shard as usize],
+                    _ => true,
+                };
+                let next = lane.next(run.limits.held_bytes, 2 * run.settings.workers);
+                let Some((position, batch)) = next.filter(|_| is_available) else { continue };
+                if is_congested && is_new_input(station, key) {
+                    continue;
+                }
+                // What is full for this lane is full for the shallower ones.
+                if !backpressure.has_room(station.index, station, &key.stages, outbox) {
+                    return None;
+                }
+                if is_awaited(run, station, |depth| batch.first().map_or(0, |it| it.seq_no(depth)))
+                {
+                    let (records, is_last) = (batch.len(), lane.waiting() == 1);
+                    return Some(Choice { key: key.clone(), position, records, is_last });
+                }
+            }
+            None
+        };
+        let is_fair = self.started.is_multiple_of(FAIR_SHARE) && lanes.len() > 1;
+        let fair = is_fair.then(|| first_of(&mut lanes.below(&self.last_served).rev())).flatten();
+        fair.or_else(|| first_of(&mut lanes.iter().rev()))
+    }
+}
+
+/// Whether a lane brings records into a state loop or a star of cells, and not back from its body.
+fn is_new_input(station: &Station, key: &LaneKey) -> bool {
+    match station.plan.kind {
+        Kind::StarCell(..) => key.stages.last() == Some(&0),
+        _ => !key.overtakes,
+    }
+}

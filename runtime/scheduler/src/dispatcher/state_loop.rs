@@ -1,0 +1,62 @@
+//! Whether a job of a state loop's zip also runs the loop's body.
+//!
+//! It does if the body is quick. Slow calls go through the body's own stations, where they can overlap
+//! and hold back no other replica. To change from the second way to the first, the zip waits until
+//! those stations have drained.
+
+use snet_abi::StateLoopPlan;
+
+use super::Dispatcher;
+use crate::Outbox;
+use crate::backpressure::is_unhindered;
+use crate::routing::LaneKey;
+use crate::station::{Claim, Station};
+
+/// After waiting through this many changes in its body, a zip goes on without it.
+const MAX_REFUSALS: u32 = 64;
+
+pub enum Body {
+    Claimed,
+    Unclaimed,
+    /// The zip will be poked when it should try again.
+    Draining,
+}
+
+impl Dispatcher {
+    /// `takes_all` says whether the job will leave its lane empty.
+    pub(super) fn claim_body(
+        &mut self,
+        (zip, plan): (&Station, &StateLoopPlan),
+        (key, takes_all): (&LaneKey, bool),
+        outbox: &mut Outbox,
+    ) -> Body {
+        let run = outbox.run;
+        let body = || plan.body.iter().map(|&station| run.station(station));
+        // The job feeds records back at once, so none may be waiting on that edge.
+        let is_edge_empty = match key.overtakes {
+            true => takes_all,
+            false => !self.lanes.contains(&LaneKey { overtakes: true, ..key.clone() }),
+        };
+        if !is_edge_empty || !body().all(Station::is_quick) {
+            return Body::Unclaimed;
+        }
+        if !body().all(|it| self.backpressure.has_room(zip.index, it, &key.stages, outbox)) {
+            return Body::Draining;
+        }
+        if !body().all(|station| is_unhindered(run, station, &key.stages)) {
+            return Body::Unclaimed;
+        }
+        let claimed = body().take_while(|it| it.occupancy().try_claim(Claim::Shared)).count();
+        if claimed == plan.body.len() && !zip.has_unseen_feedback() {
+            self.refusals = 0;
+            return Body::Claimed;
+        }
+        for station in body().take(claimed) {
+            if station.occupancy().release(Claim::Shared) {
+                outbox.poke(station.index, station.index);
+            }
+        }
+        self.refusals = (self.refusals + 1) % MAX_REFUSALS;
+        if self.refusals == 0 { Body::Unclaimed } else { Body::Draining }
+    }
+}

@@ -1,0 +1,52 @@
+//! What a run needs from its surroundings.
+
+use snet_abi::{Home, ObserverPlan};
+use snet_ffi::WorkerShared;
+use snet_record::{Batch, Record};
+
+use crate::{Delivery, Outbox, Run};
+
+/// A program's streams, or the C program that embeds the run.
+pub trait Host: Send + Sync {
+    /// Takes records that leave the network, without blocking. They count as in flight until the host
+    /// calls [`Run::count_records`] or [`Run::output_written`].
+    fn output(&self, run: &Run, station: u32, batch: Batch);
+
+    /// Reports the records that pass an observer. It may block.
+    fn observe(
+        &self,
+        run: &Run,
+        observer: &ObserverPlan,
+        records: &mut dyn Iterator<Item = Record>,
+    );
+
+    /// The first fault has happened. The host must close the input.
+    fn failed(&self, run: &Run);
+
+    /// The input is closed, and no record is in flight.
+    fn ended(&self);
+
+    /// Submits the input that has gathered since [`Outbox::request_intake`].
+    fn intake(&self, _outbox: &mut Outbox) {}
+
+    /// Calls `work`, which is the life of a worker thread.
+    fn around_worker(&self, _run: &Run, _worker: &WorkerShared, work: &mut dyn FnMut()) {
+        work();
+    }
+}
+
+/// The other processes of a distributed run. Each has every station, and each record has a home rank.
+pub trait Ranks: Send + Sync {
+    fn own_rank(&self) -> u32;
+
+    /// Whether a station with this home may get records that belong on another rank.
+    fn may_be_remote(&self, home: Home) -> bool {
+        home != Home::Rank(self.own_rank())
+    }
+
+    /// Sends off what belongs on other ranks, and passes the rest to `deliver`, in order.
+    fn route(&self, run: &Run, deliveries: &mut Vec<Delivery>, deliver: &mut dyn FnMut(Delivery));
+
+    /// This rank may have come to rest. Only all ranks together can tell an end or a stall.
+    fn idled(&self);
+}

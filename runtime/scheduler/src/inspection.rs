@@ -1,0 +1,99 @@
+//! What a station has done, and what its synchrocells hold.
+
+use std::ops::AddAssign;
+use std::sync::Mutex;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
+
+use snet_host::WaitingCells;
+use snet_host::timeline::{Event, Timeline};
+use snet_record::Record;
+
+use crate::station::Station;
+
+#[derive(Clone, Copy, Default)]
+pub struct Totals {
+    pub records: u64,
+    /// Calls of `C4SNetOut`.
+    pub emitted: u64,
+    pub nanos: u64,
+}
+
+impl AddAssign for Totals {
+    fn add_assign(&mut self, other: Totals) {
+        self.records += other.records;
+        self.emitted += other.emitted;
+        self.nanos += other.nanos;
+    }
+}
+
+/// [`Totals`] that any worker can add to.
+#[derive(Default)]
+pub(crate) struct SharedTotals([AtomicU64; 3]);
+
+impl SharedTotals {
+    pub fn add(&self, Totals { records, emitted, nanos }: Totals) {
+        self.0
+            .iter()
+            .zip([records, emitted, nanos])
+            .for_each(|(sum, n)| _ = sum.fetch_add(n, Relaxed));
+    }
+
+    fn get(&self) -> Totals {
+        let [records, emitted, nanos] = self.0.each_ref().map(|sum| sum.load(Relaxed));
+        Totals { records, emitted, nanos }
+    }
+}
+
+pub struct Snapshot {
+    pub station: u32,
+    pub totals: Totals,
+    /// Records in synchrocells: now, and at most.
+    pub held: usize,
+    pub peak: usize,
+    pub waiting: WaitingCells,
+}
+
+impl Snapshot {
+    /// No job may have the station's state.
+    pub(crate) fn of(station: &Station) -> Snapshot {
+        let (mut waiting, mut held, mut peak) = (WaitingCells::default(), 0, 0);
+        let (mut missing, mut keys) = (Vec::new(), Vec::new());
+        let mut visit = |slots: &[Option<Record>]| {
+            missing.clear();
+            missing.extend((0..slots.len()).filter(|&slot| slots[slot].is_none()));
+            held += slots.len() - missing.len();
+            let records = slots.iter().flatten();
+            keys.clear();
+            let first = records.clone().take(1);
+            keys.extend(first.flat_map(|it| it.keys(station.plan.splits)).map(|key| key as i32));
+            waiting.add(&missing, &keys, || records.map(|record| record.show()).collect());
+        };
+        station.partitions.each(|partition| peak += partition.state.inspect(&mut visit));
+        Snapshot { station: station.index, totals: station.totals.get(), held, peak, waiting }
+    }
+}
+
+/// A record of which worker ran which station when.
+pub(crate) struct Trace {
+    began: Instant,
+    events: Mutex<Timeline>,
+}
+
+impl Trace {
+    pub fn new() -> Trace {
+        Trace { began: Instant::now(), events: Mutex::default() }
+    }
+
+    #[cold]
+    pub fn note(&self, slot: usize, station: u32, start: Instant, totals: Totals) {
+        let start_nanos = (start - self.began).as_nanos() as u64;
+        let (nanos, records) = (totals.nanos, totals.records as usize);
+        self.events.lock().unwrap().push(Event { row: slot, station, start_nanos, nanos, records });
+    }
+
+    pub fn take(&self) -> Timeline {
+        std::mem::take(&mut self.events.lock().unwrap())
+    }
+}

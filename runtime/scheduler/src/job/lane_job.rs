@@ -1,0 +1,132 @@
+//! A job that takes records through one stateless station, and reports to its dispatcher.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use snet_record::Batch;
+
+use super::{JobContext, Narrowing, Outcome, Report};
+use crate::Totals;
+use crate::backpressure::{Flush, ProducerHandle};
+use crate::dispatcher::Message;
+use crate::ordering::Ledger;
+use crate::routing::LaneKey;
+
+pub struct LaneJob {
+    ticket: u64,
+    lane: LaneKey,
+    /// The position in the input's buffer up to which the ledger has the records.
+    booked: usize,
+    /// Set by the first flush.
+    producer: Option<Arc<ProducerHandle>>,
+    /// Whether the job has given up the records behind its running call.
+    is_narrowed: bool,
+    nanos: u64,
+}
+
+impl LaneJob {
+    pub fn new(ticket: u64, lane: LaneKey, booked: usize, is_narrowed: bool) -> LaneJob {
+        LaneJob { ticket, lane, booked, producer: None, is_narrowed, nanos: 0 }
+    }
+}
+
+impl JobContext<'_> {
+    pub(super) fn run_lane_job(&mut self, ticket: u64, lane: LaneKey, input: Batch) {
+        self.set_input(input);
+        self.lane_job = Some(LaneJob::new(ticket, lane, self.input.range.start, false));
+        if self.run.is_cancelled() {
+            return self.consume_input(|_, records| drop(records));
+        }
+        if self.station.is_box() {
+            self.prepare_calls();
+            self.force_preemption_at_times();
+        }
+        self.run_input();
+    }
+
+    pub(super) fn finish_lane_job(&mut self, mut job: LaneJob) {
+        self.book_input(&mut job, self.input.range.end);
+        if self.station.is_box() {
+            self.count_allocations();
+        }
+        let results = self.outputs.pack(Some(self.station), self.slot());
+        self.count_time(&mut job);
+        let records = (self.input.range.len() / self.station.layout.width()) as u64;
+        let outcome =
+            Outcome::Done(Totals { records, emitted: self.take_emitted(), nanos: job.nanos });
+        let report = Report { ticket: job.ticket, lane: job.lane, results, outcome };
+        self.outbox.post(self.station.index, Message::Report(report));
+    }
+
+    /// Enters the input up to this position in the ledger.
+    fn book_input(&mut self, job: &mut LaneJob, end: usize) {
+        let words = &self.input.buffer[std::mem::replace(&mut job.booked, end)..end];
+        self.outputs.ledger.consumed(
+            Ledger::all(&self.station.input_orders),
+            &self.station.layout,
+            words,
+        );
+    }
+
+    fn count_time(&mut self, job: &mut LaneJob) {
+        let (began, nanos) = self.stop_clock();
+        job.nanos += nanos;
+        if let Some(trace) = &self.run.trace {
+            let records = (self.input.range.len() / self.station.layout.width()) as u64;
+            trace.note(
+                self.slot(),
+                self.station.index,
+                began,
+                Totals { records, emitted: 0, nanos },
+            );
+        }
+    }
+
+    /// During a box call: reports the results so far. A call that is slow, or may have to wait, also
+    /// gives up the records behind it.
+    pub(super) fn flush(&mut self, is_slow: bool) {
+        let mut job = self.lane_job.take().expect("only a lane job flushes");
+        let (current, replica_hash) = self.current_call();
+        self.book_input(&mut job, current);
+        let allocated = self.count_allocations();
+        let results = self.outputs.pack(Some(self.station), self.slot());
+        // The latest fields may belong to records that the box has yet to emit.
+        self.outputs.allocated = allocated;
+
+        let may_wait = job.producer.as_ref().is_some_and(|producer| producer.unacked.count() > 0);
+        let narrowing = ((is_slow || may_wait) && !job.is_narrowed).then(|| Narrowing {
+            replica_hash,
+            rest: self.take_rest_of_input(),
+            is_slow,
+        });
+        job.is_narrowed |= narrowing.is_some();
+        let flush = (!results.is_empty()).then(|| {
+            let producer =
+                job.producer.get_or_insert_with(|| ProducerHandle::new(&self.worker)).clone();
+            producer.unacked.add();
+            let words = self.station.layout.seq_no_words().iter();
+            let seq_nos = words.map(|word| self.input.buffer[current + word]).collect();
+            Flush { producer, ticket: job.ticket, lane: job.lane.clone(), seq_nos }
+        });
+        if flush.is_some() || narrowing.is_some() {
+            let outcome = Outcome::Progress { flush, narrowing };
+            let report = Report { ticket: job.ticket, lane: job.lane.clone(), results, outcome };
+            self.outbox.post(self.station.index, Message::Report(report));
+            self.outbox.finish();
+        }
+        self.lane_job = Some(job);
+    }
+
+    /// During a box call: blocks while too many of its flushes have found no room.
+    pub(super) fn wait_for_acknowledgement(&mut self) {
+        let Some(mut job) = self.lane_job.take() else { return };
+        if let Some(producer) = job.producer.clone().filter(|producer| producer.must_wait()) {
+            self.count_time(&mut job);
+            self.shared.beat(false);
+            producer.wait(&self.worker, &mut self.outbox.spawner);
+            self.clock = Instant::now();
+            self.beat(true);
+        }
+        self.lane_job = Some(job);
+    }
+}

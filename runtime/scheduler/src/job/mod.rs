@@ -1,0 +1,191 @@
+//! Jobs: what a worker does with a batch that a dispatcher has given out.
+//!
+//! A *lane job* takes the batch through one stateless station, beside other jobs of its lane, and
+//! reports its results for the dispatcher to put in order.
+//!
+//! A *pipeline* has a station to itself. It takes its results on through every further station that is
+//! idle and quick, without the scheduler, and delivers what is left itself. A station with state
+//! always starts one. A stateless station does if it has only a few records.
+
+#[expect(unsafe_code, reason = "it calls generated code")]
+mod code;
+#[expect(unsafe_code, reason = "it calls generated code")]
+mod join_loop;
+mod lane_job;
+mod operator;
+#[expect(unsafe_code, reason = "generated code writes records to its ports")]
+mod outputs;
+mod pipeline;
+mod preemption;
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use snet_executor::{SlotParker, Worker};
+use snet_ffi::WorkerShared;
+use snet_operators::CountDelta;
+use snet_record::{Batch, RawBatch};
+
+use self::join_loop::PairJob;
+use self::lane_job::LaneJob;
+use self::outputs::Outputs;
+use self::pipeline::Pipeline;
+use crate::backpressure::Flush;
+use crate::outbox::Task;
+use crate::routing::LaneKey;
+use crate::settings::Stress;
+use crate::station::Station;
+use crate::{Delivery, Outbox, Run, Totals};
+
+pub struct Job {
+    pub lane: LaneKey,
+    pub input: Batch,
+    pub kind: JobKind,
+}
+
+pub enum JobKind {
+    /// A lane job with this ticket.
+    InLane(u64),
+    /// A pipeline that starts with an exclusive claim on a stateless station.
+    Claimed,
+    /// A pipeline that starts with one partition of the station's state.
+    OnState {
+        /// For a reorder buffer, and the number of messages that they came in.
+        deltas: Vec<CountDelta>,
+        messages: usize,
+        /// Whether it has shared claims on the body of the station's state loop.
+        has_body: bool,
+    },
+}
+
+/// What a lane job tells its dispatcher.
+pub struct Report {
+    pub ticket: u64,
+    pub lane: LaneKey,
+    pub results: Vec<Delivery>,
+    pub outcome: Outcome,
+}
+
+pub enum Outcome {
+    /// A box call is still running.
+    Progress {
+        flush: Option<Flush>,
+        narrowing: Option<Narrowing>,
+    },
+    Done(Totals),
+}
+
+/// A job gives up all but its running call.
+pub struct Narrowing {
+    /// Of the call's record.
+    pub replica_hash: u32,
+    /// The records behind it.
+    pub rest: Batch,
+    /// The call has taken far longer than its station's pace suggested.
+    pub is_slow: bool,
+}
+
+/// What a pipeline tells the dispatcher that gave it a partition.
+pub struct PipelineEnd {
+    pub lane: LaneKey,
+    /// The part of its input that it did not get to.
+    pub rest: Option<Batch>,
+    pub nanos: u64,
+}
+
+/// One worker thread's state.
+pub struct JobContext<'r> {
+    run: &'r Run,
+    worker: Worker,
+    shared: Arc<WorkerShared>,
+    outbox: Outbox<'r>,
+    /// When the job began, came back from waiting, or ended.
+    clock: Instant,
+    /// The station whose code is running, and the records that it is consuming.
+    station: &'r Station,
+    input: RawBatch,
+    /// Records that an operator has let through, and that its region has yet to take.
+    staged: Vec<u64>,
+    outputs: Outputs<'r>,
+    /// `None` while the job is a pipeline.
+    lane_job: Option<LaneJob>,
+    pipeline: Pipeline,
+    pair: PairJob,
+    stress: Stress,
+}
+
+impl<'r> JobContext<'r> {
+    /// `thread` counts the run's workers in the order of their start.
+    pub fn new(run: &'r Run, parker: SlotParker, thread: u64) -> JobContext<'r> {
+        let outputs = Outputs::new(run);
+        JobContext {
+            run,
+            worker: Worker::new(parker),
+            shared: Arc::new(WorkerShared::new(run.network.clone(), &outputs.ports)),
+            outbox: Outbox::new(run),
+            clock: Instant::now(),
+            station: run.station(0),
+            input: RawBatch::default(),
+            staged: Vec::new(),
+            outputs,
+            lane_job: None,
+            pipeline: Pipeline::new(run),
+            pair: PairJob::default(),
+            stress: Stress::new(&run.settings, !thread),
+        }
+    }
+
+    pub fn shared(&self) -> Arc<WorkerShared> {
+        self.shared.clone()
+    }
+
+    /// Runs tasks until the pool stops.
+    pub fn work(&mut self) {
+        while let Some(task) = self.worker.next(&mut self.outbox.spawner, self.clock) {
+            match task {
+                Task::Job(station) => self.perform(self.run.station(station)),
+                Task::Intake => self.run.host.intake(&mut self.outbox),
+            }
+            self.outbox.serve();
+        }
+    }
+
+    fn perform(&mut self, station: &'r Station) {
+        let Job { lane, input, kind } =
+            station.jobs.pop().expect("a job is queued before its task");
+        (self.station, self.clock) = (station, Instant::now());
+        self.outputs.begin(&lane.stages, &input);
+        let is_own = input.producer == Some(self.slot() as u16);
+        if station.is_box() && (station.follows_cell || !is_own) {
+            input.prefetch_fields();
+        }
+        self.beat(false);
+        match kind {
+            JobKind::InLane(ticket) => self.run_lane_job(ticket, lane, input),
+            kind => self.run_pipeline(lane, input, kind),
+        }
+        // A pipeline has become a lane job if it was preempted.
+        if let Some(job) = self.lane_job.take() {
+            self.finish_lane_job(job);
+        }
+        self.shared.beat(false);
+    }
+
+    fn slot(&self) -> usize {
+        self.outbox.spawner.slot().expect("a job runs in a slot")
+    }
+
+    /// Shows the monitor progress, and whether a box may be called next.
+    fn beat(&self, may_call: bool) {
+        self.shared.beat(may_call);
+        self.run.monitor.notify();
+    }
+
+    /// Returns when the clock was last started, and the time since.
+    fn stop_clock(&mut self) -> (Instant, u64) {
+        let began = std::mem::replace(&mut self.clock, Instant::now());
+        let nanos = (self.clock - began).as_nanos() as u64;
+        self.run.pool.add_busy_time(self.slot(), nanos);
+        (began, nanos)
+    }
+}

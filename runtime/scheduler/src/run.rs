@@ -1,0 +1,280 @@
+//! One run of a network: its start and end, and what its front end can ask of it.
+
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64};
+use std::sync::{Arc, Mutex, OnceLock, Weak, mpsc};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use crossbeam_utils::CachePadded;
+use snet_abi::{Plan, PortPlan};
+use snet_executor::{Client, HELPER_STACK_BYTES, Monitor, Pool, PoolSettings, SlotParker};
+use snet_executor::{sync, thread_builder};
+use snet_ffi::{BufferPool, Network};
+use snet_host::timeline::Timeline;
+use snet_record::{Batch, Layout};
+
+use crate::backpressure::{self, EventCount};
+use crate::dispatcher::Message;
+use crate::inspection::Trace;
+use crate::job::JobContext;
+use crate::outbox::Task;
+use crate::settings::Limits;
+use crate::station::{self, Station};
+use crate::{Delivery, Host, Outbox, QueueLoad, Ranks, ReorderWindow, Settings, Snapshot};
+
+pub struct Run {
+    pub(crate) network: Arc<Network>,
+    pub(crate) settings: Settings,
+    pub(crate) limits: Limits,
+    pub(crate) stations: Vec<Station>,
+    /// Every port of the network, by its cursor.
+    pub(crate) ports: Vec<PortPlan>,
+    pub(crate) pool: Pool<Task>,
+    pub(crate) monitor: Monitor,
+    pub(crate) buffers: Arc<BufferPool>,
+    pub(crate) host: Arc<dyn Host>,
+    ranks: Option<Arc<dyn Ranks>>,
+    pub(crate) trace: Option<Trace>,
+    /// Tells the input that the entry may have room.
+    pub(crate) input_room: EventCount,
+    /// Twice the records in flight, and one while the input is open. Records that an operator holds
+    /// are not in flight.
+    live: CachePadded<AtomicI64>,
+    fault: OnceLock<String>,
+    is_cancelled: AtomicBool,
+    threads_started: AtomicU64,
+    monitor_thread: Mutex<Option<JoinHandle<()>>>,
+}
+
+impl Run {
+    pub fn start(
+        network: Network,
+        settings: Settings,
+        host: Arc<dyn Host>,
+        ranks: Option<Arc<dyn Ranks>>,
+    ) -> Result<Arc<Run>, String> {
+        // Registering for `membarrier` is quick only before the first thread starts.
+        sync::has_asymmetric_fences();
+        let (limits, &Settings { workers, cores, stack_bytes, .. }) =
+            (Limits::of(&settings), &settings);
+        let mut ports: Vec<_> =
+            network.plan().stations.iter().flat_map(|it| it.ports.clone()).collect();
+        ports.sort_by_key(|port| port.cursor);
+        ports.dedup_by_key(|port| port.cursor);
+        let run = Arc::new_cyclic(|this: &Weak<Run>| Run {
+            stations: station::build(&network, &settings, limits, ranks.as_deref()),
+            ports,
+            pool: Pool::new(PoolSettings { workers, cores, stack_bytes }, this.clone()),
+            monitor: Monitor::default(),
+            buffers: Arc::new(BufferPool::new(workers.min(cores))),
+            trace: settings.traces.then(Trace::new),
+            network: Arc::new(network),
+            settings,
+            limits,
+            host,
+            ranks,
+            input_room: EventCount::default(),
+            live: AtomicI64::new(1).into(),
+            fault: OnceLock::new(),
+            is_cancelled: AtomicBool::new(false),
+            threads_started: AtomicU64::new(0),
+            monitor_thread: Mutex::new(None),
+        });
+        let monitor = run.pool.start().and_then(|()| {
+            let (builder, run) = (thread_builder("snet-monitor", HELPER_STACK_BYTES), run.clone());
+            builder.spawn(move || run.monitor.run(&run.pool, run.limits.tick))
+        });
+        match monitor {
+            Ok(monitor) => *run.monitor_thread.lock().unwrap() = Some(monitor),
+            Err(error) => {
+                run.stop();
+                return Err(format!("cannot start a thread: {error}"));
+            }
+        }
+        Ok(run)
+    }
+
+    /// Ends the threads of a run that has ended.
+    pub fn stop(&self) {
+        self.monitor.stop();
+        self.monitor_thread.lock().unwrap().take().map(JoinHandle::join);
+        self.pool.stop();
+    }
+
+    pub fn plan(&self) -> &Plan {
+        self.network.plan()
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// The layout of the records that wait at a station.
+    pub fn layout(&self, station: u32) -> &Arc<Layout> {
+        &self.station(station).layout
+    }
+
+    #[inline]
+    pub(crate) fn station(&self, index: u32) -> &Station {
+        &self.stations[index as usize]
+    }
+
+    /// This process's rank in its MPI job, or 0.
+    pub fn rank(&self) -> u32 {
+        self.ranks.as_ref().map_or(0, |ranks| ranks.own_rank())
+    }
+
+    /// Hands deliveries to `deliver`, or to the ranks that they belong on.
+    pub(crate) fn route(&self, deliveries: &mut Vec<Delivery>, mut deliver: impl FnMut(Delivery)) {
+        match &self.ranks {
+            Some(ranks) => ranks.route(self, deliveries, &mut deliver),
+            None => deliveries.drain(..).for_each(deliver),
+        }
+    }
+
+    fn count(&self, change: i64) {
+        // ORDERING: whoever counts down to zero sees all the work that was done before.
+        if change != 0 && self.live.fetch_add(change, AcqRel) + change == 0 {
+            self.ranks.as_ref().map_or_else(|| self.host.ended(), |ranks| ranks.idled());
+        }
+    }
+
+    /// Notes more or fewer records in flight. New ones must be counted before they are delivered.
+    pub fn count_records(&self, change: i64) {
+        self.count(2 * change);
+    }
+
+    /// Must be called once.
+    pub fn close_input(&self) {
+        self.count(-1);
+    }
+
+    /// Whether there are records in flight, and whether the input is open.
+    pub fn in_flight(&self) -> (bool, bool) {
+        let live = self.live.load(Acquire);
+        (live >= 2, live % 2 == 1)
+    }
+
+    /// Keeps the message of the first fault.
+    pub fn fail(&self, message: impl FnOnce() -> String) {
+        if self.fault.get().is_none() && self.fault.set(message()).is_ok() {
+            self.host.failed(self);
+            self.input_room.notify();
+        }
+    }
+
+    pub fn fault(&self) -> Option<&str> {
+        self.fault.get().map(String::as_str)
+    }
+
+    /// From now on, jobs drop their records.
+    pub fn cancel(&self) {
+        self.is_cancelled.store(true, Relaxed);
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.is_cancelled.load(Relaxed)
+    }
+
+    /// Whether no worker is busy, and the host has no results to write.
+    pub fn is_at_rest(&self) -> bool {
+        let is_writing = |it: &Station| it.is_output() && !it.may_be_remote && it.load().get() > 0;
+        self.pool.is_idle() && !self.stations.iter().any(is_writing)
+    }
+
+    /// Whether every worker is busy.
+    pub fn is_busy(&self) -> bool {
+        self.pool.is_busy()
+    }
+
+    /// Whether a job waits for a worker.
+    pub fn has_tasks(&self) -> bool {
+        self.pool.has_tasks()
+    }
+
+    /// The time that each worker has spent in jobs.
+    pub fn busy_times(&self) -> impl Iterator<Item = Duration> {
+        self.pool.busy_times()
+    }
+
+    /// The events so far, if the run is traced.
+    pub fn take_trace(&self) -> Timeline {
+        self.trace.as_ref().map(Trace::take).unwrap_or_default()
+    }
+
+    /// Asks every station for its state. They answer in any order, an operator between two jobs.
+    pub fn inspect(&self) -> mpsc::Receiver<Snapshot> {
+        let ((sender, receiver), mut outbox) = (mpsc::channel(), Outbox::new(self));
+        for station in &self.stations {
+            // This keeps pipelines from claiming the station until it has answered.
+            station.occupancy().add(1);
+            outbox.post(station.index, Message::Inspect(sender.clone()));
+            outbox.finish();
+        }
+        receiver
+    }
+
+    /// The reorder buffers of the deterministic combinators around a station's input, outermost first.
+    pub fn input_orders(&self, station: u32) -> &[Option<u32>] {
+        &self.station(station).input_orders
+    }
+
+    pub fn may_be_remote(&self, station: u32) -> bool {
+        self.station(station).may_be_remote
+    }
+}
+
+/// A front end's part in back-pressure.
+impl Run {
+    /// Sets the field bytes of a batch, and its load.
+    pub fn weigh(&self, batch: &mut Batch, field_bytes: usize) {
+        backpressure::weigh(self, batch, field_bytes);
+    }
+
+    pub fn load(&self, station: u32) -> &QueueLoad {
+        self.station(station).load()
+    }
+
+    /// A reorder buffer has one.
+    pub fn window(&self, station: u32) -> Option<&ReorderWindow> {
+        self.station(station).window.as_ref()
+    }
+
+    /// Blocks the input while the entry is full.
+    pub fn wait_for_room(&self) {
+        backpressure::wait_for_entry(self);
+    }
+
+    /// The host is done with results whose load it had added to an output's [`Run::load`].
+    pub fn output_written(&self, station: u32, records: usize, load: usize) {
+        let mut outbox = Outbox::new(self);
+        self.load(station).remove(load);
+        outbox.poke(station, station);
+        outbox.finish();
+        self.count_records(-(records as i64));
+        self.worker_idled();
+    }
+
+    /// Raises the bounds that stand in the way of a run in which nothing can move.
+    pub fn relieve_stall(&self) {
+        backpressure::relieve_stall(self);
+    }
+}
+
+impl Client for Run {
+    fn run_thread(&self, parker: SlotParker) {
+        let mut context = JobContext::new(self, parker, self.threads_started.fetch_add(1, Relaxed));
+        let shared = context.shared();
+        self.monitor.register(shared.clone());
+        self.host.around_worker(self, &shared, &mut || context.work());
+    }
+
+    fn worker_idled(&self) {
+        match &self.ranks {
+            Some(ranks) => ranks.idled(),
+            None if self.in_flight().0 && self.is_at_rest() => self.relieve_stall(),
+            None => {}
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! What all threads share of a station. The rest is its [`Dispatcher`]'s.
+
+mod build;
+mod occupancy;
+mod partitions;
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
+
+use crossbeam_queue::SegQueue;
+use crossbeam_utils::CachePadded;
+use snet_abi::{Kind, StateLoopPlan, StationPlan};
+use snet_executor::{FifoLock, Mailbox, SharedPace};
+use snet_record::{Layout, Record};
+
+pub use self::build::build;
+pub use self::occupancy::{Claim, Occupancy};
+use self::partitions::partition_of;
+pub use self::partitions::{Partition, Partitions, State};
+use crate::dispatcher::{Dispatcher, Message};
+use crate::inspection::SharedTotals;
+use crate::job::Job;
+use crate::{Delivery, QueueLoad, ReorderWindow, RoutedBatch};
+
+/// A state loop runs its body itself if that takes less than this for each record. Slower calls are
+/// worth spreading over the workers.
+const QUICK_NANOS: u64 = 1_000;
+
+/// How many of a station's jobs may run at once.
+pub enum Concurrency {
+    Unlimited,
+    /// At most this many in each lane.
+    Capped(usize),
+    /// One among all the stations that share the lock.
+    Exclusive(Arc<FifoLock>),
+    /// One for each partition of its state.
+    Partitioned,
+}
+
+/// The counters that every sender changes, which share a cache line.
+struct Arrivals {
+    load: QueueLoad,
+    occupancy: Occupancy,
+    /// Batches that may overtake, and are still in the mailbox.
+    overtaking: AtomicUsize,
+}
+
+pub struct Station {
+    pub index: u32,
+    pub plan: StationPlan,
+    pub layout: Arc<Layout>,
+    pub concurrency: Concurrency,
+    /// See [`Run::input_orders`](crate::Run::input_orders).
+    pub input_orders: Vec<Option<u32>>,
+    /// The cursor and the position of each port, sorted.
+    port_positions: Vec<(u32, u32)>,
+    /// Whether a pipeline may run it.
+    pub is_claimable: bool,
+    /// For the zip of a state loop whose body pipelines may run.
+    pub state_loop: Option<StateLoopPlan>,
+    /// For a station in such a body: the zip.
+    pub loop_head: Option<u32>,
+    /// If so, its records may have waited for long, and their fields left the cache.
+    pub follows_cell: bool,
+    pub may_be_remote: bool,
+    /// A reorder buffer has one.
+    pub window: Option<ReorderWindow>,
+
+    /// Over how many lanes the replicas are spread. Only the dispatcher changes it.
+    shards: AtomicU32,
+    pub partitions: Partitions,
+    arrivals: CachePadded<Arrivals>,
+    pub pace: SharedPace,
+    /// Whether one of its calls has been preempted, and is still running.
+    pub has_slow_call: AtomicBool,
+    pub totals: SharedTotals,
+    tickets: AtomicU64,
+    /// Started jobs that no worker has taken yet. A task names only the station, so the oldest job
+    /// is always taken first.
+    pub jobs: SegQueue<Job>,
+    pub mailbox: Mailbox<Message, Dispatcher>,
+}
+
+impl Station {
+    #[inline]
+    pub fn is_box(&self) -> bool {
+        matches!(self.plan.kind, Kind::Box(_))
+    }
+
+    /// Whether its records go to the host, and not to jobs.
+    #[inline]
+    pub fn is_output(&self) -> bool {
+        self.plan.run.is_none()
+    }
+
+    #[inline]
+    pub fn load(&self) -> &QueueLoad {
+        &self.arrivals.load
+    }
+
+    #[inline]
+    pub fn occupancy(&self) -> &Occupancy {
+        &self.arrivals.occupancy
+    }
+
+    /// Whether a state loop should run this station of its body itself.
+    pub fn is_quick(&self) -> bool {
+        self.pace.get().estimate_nanos(1) < QUICK_NANOS && !self.has_slow_call.load(Relaxed)
+    }
+
+    /// A number that names one job of the station.
+    pub fn new_ticket(&self) -> u64 {
+        self.tickets.fetch_add(1, Relaxed)
+    }
+
+    /// The position among the station's ports of the one with this cursor.
+    #[inline]
+    pub fn port_position(&self, cursor: usize) -> Option<u32> {
+        let found = self.port_positions.binary_search_by_key(&(cursor as u32), |&(it, _)| it);
+        found.ok().map(|at| self.port_positions[at].1)
+    }
+
+    /// Counts a delivery as arrived, and returns the message that must follow.
+    pub fn announce(&self, delivery: Delivery) -> Message {
+        self.occupancy().add(delivery.count());
+        match delivery {
+            Delivery::Deltas(_, deltas) => Message::Deltas(deltas),
+            Delivery::Records(routed) => {
+                self.load().add(routed.batch.load);
+                if routed.lane.overtakes {
+                    self.arrivals.overtaking.fetch_add(1, AcqRel);
+                }
+                Message::Records(routed)
+            }
+        }
+    }
+
+    /// For the dispatcher, when it takes a batch from the mailbox.
+    pub fn accepted(&self, routed: &RoutedBatch) {
+        if routed.lane.overtakes {
+            self.arrivals.overtaking.fetch_sub(1, AcqRel);
+        }
+    }
+
+    /// Whether fed-back records have been announced that the dispatcher has not seen.
+    pub fn has_unseen_feedback(&self) -> bool {
+        self.arrivals.overtaking.load(Acquire) > 0
+    }
+
+    #[inline]
+    pub fn shards(&self) -> u32 {
+        self.shards.load(Relaxed)
+    }
+
+    /// For the dispatcher, while nothing runs at the station.
+    pub fn double_partitions(&self) {
+        self.partitions.double(self.shards());
+        self.shards.store(2 * self.shards(), Relaxed);
+    }
+
+    #[inline]
+    pub fn shard_of(&self, record: Record, shards: u32) -> u32 {
+        let hash = record.replica_hash(self.plan.splits);
+        match self.concurrency {
+            Concurrency::Partitioned => partition_of(hash, shards),
+            _ => hash % shards,
+        }
+    }
+
+    /// Divides a batch among the station's shards as they are now. A sender may do so with a stale
+    /// number, since the dispatcher does it again in that case.
+    #[inline]
+    pub fn scatter(&self, mut routed: RoutedBatch, mut each: impl FnMut(RoutedBatch)) {
+        let shards = self.shards();
+        if routed.shards == shards {
+            return each(routed);
+        }
+        routed.shards = shards;
+        for (shard, batch) in routed.take_batch().partition(|record| self.shard_of(record, shards))
+        {
+            routed.lane.shard = shard;
+            each(routed.with(batch));
+        }
+    }
+}
