@@ -28,6 +28,7 @@ pub(crate) fn build(module: &Module, places: bool) -> Flow {
         edges: Vec::new(),
         serial: 0,
         hidings: 0,
+        feedbacks: 0,
         places,
     };
     let (scope, mut triggers) = (Scope::default(), Triggers::new());
@@ -59,6 +60,8 @@ struct Builder {
     serial: u32,
     /// How many `Hide` terms enclose the one being built.
     hidings: u32,
+    /// How many feedbacks do.
+    feedbacks: u32,
     /// Whether placements count.
     places: bool,
 }
@@ -127,7 +130,9 @@ impl Builder {
             Term::Cell(cell) => self.before(Op::Cell(cell.clone()), next, scope),
             Term::Zip(cell, exits) => {
                 let zip = self.before(Op::Zip(cell.clone()), next, scope);
-                self.test(exits, next, zip, scope)
+                // A way around the zip would be a second way into the body of a state loop.
+                let is_in_loop = self.feedbacks > 0 && self.passes_its_exits(cell, exits);
+                if is_in_loop { zip } else { self.test(exits, next, zip, scope) }
             }
             Term::Serial(parts) => {
                 parts.iter().rev().fold(next, |next, part| self.term(part, next, scope, triggers))
@@ -145,7 +150,9 @@ impl Builder {
             Term::Star(star) => self.star(star, next, scope),
             Term::Feedback(Loop { body, patterns, .. }) => {
                 let test = self.node(Op::Test(patterns.clone()), scope);
+                self.feedbacks += 1;
                 let head = self.term(body, test, scope, triggers);
+                self.feedbacks -= 1;
                 self.edge(test, HIT, Way::Back, head);
                 self.edge(test, MISS, Way::Forward, next);
                 head
@@ -183,6 +190,16 @@ impl Builder {
                 self.before(Op::Observe((**observer).clone()), next, &scope)
             }
         }
+    }
+
+    /// Whether the records that match a zip's exits are just those that fit all its patterns, which a
+    /// zip lets through.
+    fn passes_its_exits(&self, cell: &Cell, exits: &[Pattern]) -> bool {
+        let all = cell.patterns.iter().fold(LabelSet::new(), |all, it| &all | &it.labels);
+        let is_plain = cell.patterns.iter().all(|it| it.guard.is_none()) && !cell.merges;
+        is_plain
+            && all.is_disjoint(self.module.labels.binding())
+            && *exits == [Pattern { labels: all, guard: None }]
     }
 
     /// The station by which records enter a placement. Leaving one needs none: the steps behind it

@@ -68,6 +68,7 @@ pub enum Op {
     Queue,
     Call(Call),
     Cell(Cell),
+    /// A queue for each pattern. A record that fits all of them goes straight through.
     Zip(Cell),
     /// A cell that begins each stage of a star, and can move a record over many stages at once. If
     /// the rest of the stage is deterministic, it has a *marker*: the label of a trigger that tests

@@ -1,48 +1,76 @@
-//! Finds the feedbacks that begin with a zip. They are how S-Net keeps state.
+//! Finds S-Net's two idioms for state: a feedback that begins with a zip, and a star that begins with
+//! a synchrocell and has no other state.
 //!
-//! The language mixes fed-back records with new input in any order. So a runtime may let them overtake
-//! the input that waits at the zip, as if that had not reached the feedback yet. This holds only if
-//! nothing has seen the order in between: every record that enters the loop must go to the zip.
+//! In both, the language mixes the records that come round with new input in any order. So a runtime
+//! may let them overtake the input that waits at the cell, as if that had not reached the loop yet.
+//! This holds only if nothing has seen the order in between, so the cell must be the only way in.
 
 use std::collections::{BTreeMap, BTreeSet};
+
+use petgraph::Direction::{self, Incoming, Outgoing};
 
 use crate::{Flow, NodeId, Op, Port, Region, Way};
 
 pub struct StateLoop {
-    /// The port by which records return to the zip.
+    /// The port by which records return to the cell.
     pub port: Port,
-    /// The stations that use that port as the feedback edge. For others it is the way into the loop.
+    /// The stations that use that port for records that come round. For others it leads into the loop.
     pub feeders: BTreeSet<NodeId>,
-    /// The stations between the zip and the feedback edge, if all are boxes and queues in the zip's
-    /// own replica and stage.
+    /// The stations on the way from the cell back to it, if all are boxes and queues in the cell's own
+    /// replica and stage.
     pub body: Option<Vec<NodeId>>,
 }
 
 impl StateLoop {
-    pub fn of(flow: &Flow, zip: NodeId, regions: &BTreeMap<NodeId, Region>) -> Option<StateLoop> {
-        let head = loop_head(flow, zip)?;
-        let (back, forward): (Vec<_>, Vec<_>) =
-            flow.sources(head).partition(|(edge, _)| edge.way == Way::Back);
-        let stations_before = |edges: &[(_, NodeId)]| -> BTreeSet<NodeId> {
+    pub fn of(flow: &Flow, cell: NodeId, regions: &BTreeMap<NodeId, Region>) -> Option<StateLoop> {
+        let scope = &flow.graph[cell].scope;
+        let (head, way) = match flow.graph[cell].op {
+            Op::Zip(_) => (feedback_head(flow, cell)?, Way::Back),
+            Op::Ladder(_, None) if scope.orders.is_empty() && has_plain_stage(flow, cell) => {
+                (cell, Way::Next)
+            }
+            _ => return None,
+        };
+        let (mut ends, mut entrances) = (Vec::new(), Vec::new());
+        for (edge, source) in flow.sources(head) {
+            if edge.way == way { &mut ends } else { &mut entrances }.push(source);
+        }
+        let stations_before = |nodes: &[NodeId]| -> BTreeSet<NodeId> {
             let has = |station: NodeId, region: &Region| {
-                edges.iter().any(|(_, node)| *node == station || region.steps.contains(node))
+                nodes.iter().any(|node| *node == station || region.steps.contains(node))
             };
             regions.iter().filter(|&(&it, region)| has(it, region)).map(|(&it, _)| it).collect()
         };
-        let feeders = stations_before(&back);
-        let stars = flow.graph[zip].scope.stars;
-        let keeps_stage = back.iter().all(|&(_, node)| flow.graph[node].scope.stars == stars);
-        if !keeps_stage || !feeders.is_disjoint(&stations_before(&forward)) {
+        let feeders = stations_before(&ends);
+        let keeps_stage = ends.iter().all(|&end| flow.graph[end].scope.stars == scope.stars);
+        let way_back = reach(flow, ends, Incoming, |node| node != cell);
+        let has_one_way_in = way_back.first().is_none_or(|&first| first > cell);
+        if !keeps_stage || !has_one_way_in || !feeders.is_disjoint(&stations_before(&entrances)) {
             return None;
         }
-        let port = Port { target: zip, keep: stars, next: false };
-        let ends = back.iter().map(|&(_, node)| node).collect();
-        Some(StateLoop { port, feeders, body: body(flow, zip, ends) })
+        let port = Port { target: cell, keep: scope.stars, next: way == Way::Next };
+        Some(StateLoop { port, feeders, body: plain_stations(flow, cell, &way_back) })
     }
 }
 
+/// The nodes that can be reached from `pending` through nodes that pass the test.
+fn reach(
+    flow: &Flow,
+    mut pending: Vec<NodeId>,
+    direction: Direction,
+    test: impl Fn(NodeId) -> bool,
+) -> BTreeSet<NodeId> {
+    let mut nodes = BTreeSet::new();
+    while let Some(node) = pending.pop() {
+        if test(node) && nodes.insert(node) {
+            pending.extend(flow.graph.neighbors_directed(node, direction));
+        }
+    }
+    nodes
+}
+
 /// The target of a feedback edge from which a single path of steps leads to the zip.
-fn loop_head(flow: &Flow, zip: NodeId) -> Option<NodeId> {
+fn feedback_head(flow: &Flow, zip: NodeId) -> Option<NodeId> {
     let mut node = zip;
     loop {
         let sources: Vec<_> = flow.sources(node).collect();
@@ -59,25 +87,26 @@ fn loop_head(flow: &Flow, zip: NodeId) -> Option<NodeId> {
     }
 }
 
-/// `ends` are the sources of the feedback edges.
-fn body(flow: &Flow, zip: NodeId, mut ends: Vec<NodeId>) -> Option<Vec<NodeId>> {
-    let mut nodes = BTreeSet::new();
-    while let Some(node) = ends.pop() {
-        if node != zip && nodes.insert(node) {
-            ends.extend(flow.sources(node).map(|(_, source)| source));
-        }
-    }
-    let own = &flow.graph[zip].scope;
-    let is_plain = |&station: &NodeId| {
-        let (node, scope) = (&flow.graph[station], &flow.graph[station].scope);
-        // A step outside the zip's splits could send the record on to another replica.
-        let stays_in_replica = (nodes.range(..=station).filter(|&&node| node > zip))
-            .all(|&node| flow.graph[node].scope.splits >= own.splits);
-        matches!(node.op, Op::Call(_) | Op::Queue)
-            && station > zip
+/// Whether one instance of the rest of a ladder's stage can serve all stages.
+fn has_plain_stage(flow: &Flow, ladder: NodeId) -> bool {
+    let stars = flow.graph[ladder].scope.stars;
+    let is_inside = |node: NodeId| node > ladder && flow.graph[node].scope.stars >= stars;
+    let stage = reach(flow, flow.graph.neighbors(ladder).collect(), Outgoing, is_inside);
+    plain_stations(flow, ladder, &stage).is_some()
+}
+
+/// The stations among nodes that follow a cell, if all are boxes and queues in its replica and stage.
+fn plain_stations(flow: &Flow, cell: NodeId, nodes: &BTreeSet<NodeId>) -> Option<Vec<NodeId>> {
+    let own = &flow.graph[cell].scope;
+    let is_plain = |station: NodeId| {
+        let (op, scope) = (&flow.graph[station].op, &flow.graph[station].scope);
+        // A step outside the cell's splits could send the record on to another replica.
+        let stays_in_replica =
+            nodes.range(..=station).all(|&it| flow.graph[it].scope.splits >= own.splits);
+        matches!(op, Op::Call(_) | Op::Queue)
             && stays_in_replica
             && (scope.stars, &scope.orders, scope.home) == (own.stars, &own.orders, own.home)
     };
     let stations = nodes.iter().copied().filter(|&node| flow.graph[node].op.is_station());
-    stations.clone().all(|station| is_plain(&station)).then(|| stations.collect())
+    stations.clone().all(is_plain).then(|| stations.collect())
 }

@@ -90,6 +90,8 @@ pub struct JoinLoop {
     /// The `next` of the [feedback port](crate::StateLoopPlan::feedback) when it holds exactly one
     /// record. That record then returns to its cell at once. Null if it must not.
     pub one_fed_back: *const u8,
+    /// Set by the loop of a [star](crate::StarCellPlan::pair) if it cannot take the record at `next`.
+    pub is_stuck: u64,
 }
 
 /// Offers each input record of a zip to its cell, and takes each join through the region.

@@ -22,6 +22,16 @@ pub struct Plan {
     pub declared: bool,
 }
 
+impl Kind {
+    /// The functions of a zip, or of a star that can run as one.
+    pub fn pair(&self) -> Option<&PairPlan> {
+        match self {
+            Kind::Zip(_, pair) | Kind::StarCell(_, StarCellPlan { pair, .. }) => pair.as_ref(),
+            _ => None,
+        }
+    }
+}
+
 impl Plan {
     pub fn encode(&self) -> Vec<u8> {
         postcard::to_allocvec(self).expect("a plan holds only numbers, strings and lists")
@@ -162,6 +172,10 @@ pub struct StarCellPlan {
     /// If the rest of a stage is deterministic: the label of a record that goes straight through it,
     /// and so reaches the next stage behind all results of the records before it.
     pub marker: Option<u32>,
+    /// If the rest of a stage has no state: functions that treat the star as a state loop around a zip.
+    /// That is one of its runs for as long as each record fits one pattern and would bypass a spent
+    /// cell. Its joins go through stage 0, and return at stage 1.
+    pub pair: Option<PairPlan>,
 }
 
 /// The functions of a zip of two patterns.
@@ -181,8 +195,7 @@ pub struct StateLoopPlan {
     pub feedback: u32,
     /// The boxes and queues on the way from the zip to that port.
     pub body: Vec<u32>,
-    /// If every join goes to the first station of the body and that is a box: a
-    /// [`JoinLoopFn`](crate::JoinLoopFn) that also calls it.
+    /// If the body begins with a box: a [`JoinLoopFn`](crate::JoinLoopFn) that also calls it.
     pub fused_loop: Option<u32>,
 }
 

@@ -103,21 +103,18 @@ unsafe fn code(station: &StationPlan, table: *const *const c_void) -> StationCod
             fused_loop: pair.state_loop.as_ref().and_then(|it| Some(at(table, it.fused_loop?))),
             neighbours: at(table, pair.neighbours),
         };
-        let (cell, pair, emitters) = match &station.kind {
-            Kind::Cell(plan) => (Some(cell(plan, None)), None, 0..0),
-            Kind::Zip(plan, compiled) => {
-                (Some(cell(plan, None)), compiled.as_ref().map(pair), 0..0)
-            }
-            Kind::StarCell(plan, star) => (Some(cell(plan, Some(star.pass))), None, 0..0),
-            Kind::Box(call) => (None, None, call.emitters..call.emitters + call.variants),
-            _ => (None, None, 0..0),
+        let (cell, emitters) = match &station.kind {
+            Kind::Cell(plan) | Kind::Zip(plan, _) => (Some(cell(plan, None)), 0..0),
+            Kind::StarCell(plan, star) => (Some(cell(plan, Some(star.pass))), 0..0),
+            Kind::Box(call) => (None, call.emitters..call.emitters + call.variants),
+            _ => (None, 0..0),
         };
         let tiles = station.run_tiles.filter(|_| is_x86_feature_detected!("avx2"));
         StationCode {
             run: station.run.map(|index| at(table, index)),
             run_tiles: tiles.map(|index| at(table, index)),
             cell,
-            pair,
+            pair: station.kind.pair().map(pair),
             emitters: emitters.map(|index| at(table, index)).collect(),
         }
     }

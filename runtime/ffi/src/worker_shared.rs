@@ -91,6 +91,7 @@ impl WorkerShared {
             call_record: ptr::null_mut(),
             calls: 0,
             one_fed_back: ptr::null(),
+            is_stuck: 0,
         };
         WorkerShared {
             frame: frame.into(),

@@ -125,17 +125,30 @@ pub(crate) fn pass(unit: &mut Unit, ladder: NodeId) -> Result<u32> {
     let name = unit.name_at("pass", unit.program.flow.graph[ladder].op.site());
     unit.function(&name, (&[I64], &[I64]), |code, args| {
         let record = Record::at(args[0], code.program.layout(ladder));
-        let marker = marker(code.program, ladder);
-        let mut way =
-            Bypass { ladder, marker, no: code.b.create_block(), pending: BTreeMap::new() };
-        way.follow(code, ladder, 0, seen(code, ladder));
-        while let Some((node, (block, shape))) = way.pending.pop_first() {
+        let [yes, no] = [(); 2].map(|()| code.b.create_block());
+        branch_on_bypass(code, ladder, &record, yes, no);
+        for (block, passes) in [(yes, 1), (no, 0)] {
             code.enter(block);
-            way.step(code, &record, node, shape);
+            return_word(code, passes);
         }
-        code.enter(way.no);
-        return_word(code, 0);
     })
+}
+
+/// Leaves for `yes` if the record would go from a ladder's cell to that of the next stage unchanged.
+pub(crate) fn branch_on_bypass(
+    code: &mut Code,
+    ladder: NodeId,
+    record: &Record,
+    yes: Block,
+    no: Block,
+) {
+    let mut way =
+        Bypass { ladder, marker: marker(code.program, ladder), yes, no, pending: BTreeMap::new() };
+    way.follow(code, ladder, 0, seen(code, ladder));
+    while let Some((node, (block, shape))) = way.pending.pop_first() {
+        code.enter(block);
+        way.step(code, record, node, shape);
+    }
 }
 
 /// Whether each record that leaves a cell either leaves its star or passes to the next stage's cell.
@@ -153,6 +166,7 @@ pub(crate) fn is_whole_stage(flow: &Flow, cell: NodeId) -> bool {
 struct Bypass {
     ladder: NodeId,
     marker: Option<Label>,
+    yes: Block,
     no: Block,
     pending: BTreeMap<NodeId, (Block, Shape)>,
 }
@@ -205,7 +219,7 @@ impl Bypass {
                     && !patterns.iter().any(snet_flow::can_fault) =>
             {
                 test(code, record, patterns, &shape, self.no, &mut FaultExit::default());
-                return_word(code, 1);
+                code.jump(self.yes);
             }
             _ => code.jump(self.no),
         }

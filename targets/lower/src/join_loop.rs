@@ -3,24 +3,25 @@
 //! Only one side of such a zip ever waits. The runtime finds each record's [`JoinCell`], and the loop
 //! either stores the record there or joins it with the one that waits. In a state loop it also calls
 //! the body's box, and puts the state that comes back into the cell, all without leaving the function.
+//! A star that keeps a state gets the same loop, which stops at a record that a zip would treat otherwise.
 
 use std::collections::BTreeMap;
 use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::types::{I8, I32, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use snet_abi::{Fault, Frame, JoinCell, JoinLoop, PairPlan, Port, Service, StateLoopPlan};
-use snet_flow::{NodeId, Op, Slot, exits};
+use snet_flow::{NodeId, Op, Slot};
 use snet_net::Cell;
 
 use crate::Result;
 use crate::boxes::Callee;
-use crate::cells::join_parts;
+use crate::cells::{branch_on_bypass, join_parts};
 use crate::code::{Code, Truth, Unit};
 use crate::expr::FaultExit;
 use crate::program::Program;
-use crate::record::Record;
+use crate::record::{Count, Record};
 use crate::region::{Lead, each_stretch, walk, written_slots};
 
 /// A table has room for a record in every entry, used or not, so wider records wait elsewhere.
@@ -58,14 +59,15 @@ pub(crate) fn pair_plan(
     Ok(Some(PairPlan { join_loop, neighbours, state_loop }))
 }
 
-/// The first station of the body, if it is a box that gets at most one record for each join, and
-/// nothing else gets any.
+/// The first station of the body, if it is a box and each join becomes at most one record.
 fn fused_callee(unit: &mut Unit, zip: NodeId, body: &[NodeId]) -> Result<Option<Callee>> {
     let (flow, region) = (unit.program.flow, &unit.program.regions[&zip]);
     let multiplies = |&it: &NodeId| matches!(&flow.graph[it].op, Op::Filter(f) if f.fan_out() > 1);
-    match (&region.ports[..], body.first().map(|&first| (first, &flow.graph[first].op))) {
-        ([port], Some((first, &Op::Call(call))))
-            if port.target == first && !region.steps.iter().any(multiplies) =>
+    let is_next =
+        |box_: NodeId| region.ports.iter().filter(|port| port.target == box_).count() == 1;
+    match body.first().map(|&first| (first, &flow.graph[first].op)) {
+        Some((first, &Op::Call(call)))
+            if is_next(first) && !region.steps.iter().any(multiplies) =>
         {
             Callee::import(unit, first, call).map(Some)
         }
@@ -93,6 +95,8 @@ struct Loop {
     cell: Value,
     /// Takes a record's address and its slot, and offers it to the cell.
     offer: Block,
+    /// Takes the arguments of [`Zip::join`].
+    join: Block,
     /// Goes on with the next input record.
     advance: Block,
 }
@@ -102,7 +106,7 @@ impl Zip<'_> {
     fn define_loop(self, unit: &mut Unit, role: &str) -> Result<u32> {
         unit.function(&unit.name_at(role, Some(self.cell.site)), (&[I64], &[]), |code, args| {
             let (variables, stride) = (args[0], code.program.layout(self.station).stride);
-            let [head, offer, advance, exit] = [(); 4].map(|()| code.b.create_block());
+            let [head, offer, join, advance, exit] = [(); 5].map(|()| code.b.create_block());
             let cells = code.b.declare_var(I64);
             let first = code.load(I64, variables, offset_of!(JoinLoop, cells));
             code.b.def_var(cells, first);
@@ -121,9 +125,12 @@ impl Zip<'_> {
                 let later = code.b.ins().iadd_imm_u(at, 8);
                 code.b.def_var(cells, later);
             }
-            let lp = Loop { variables, input, cell, offer, advance };
-            let slot = self.slot_or_fault(code, input, advance);
+            let lp = Loop { variables, input, cell, offer, join, advance };
+            let misfit = code.cold_block();
+            let slot = self.slot(code, input, misfit);
             code.b.ins().jump(offer, &[input.into(), slot.into()]);
+            code.enter(misfit);
+            self.take_misfit(code, lp, exit);
             self.offer(code, lp);
 
             code.enter(advance);
@@ -141,39 +148,53 @@ impl Zip<'_> {
         Record::at(address, code.program.layout(self.station))
     }
 
-    /// [`JoinCell::LEFT`] or [`JoinCell::RIGHT`] for the pattern that a record fits, or else 0.
-    fn slot(self, code: &mut Code, address: Value) -> Value {
+    fn is_star(self, program: &Program) -> bool {
+        matches!(program.flow.graph[self.station].op, Op::Ladder(..))
+    }
+
+    /// Whether a record fits each pattern, as 0 or 1.
+    fn fits(self, code: &mut Code, address: Value) -> [Value; 2] {
         let (record, known) =
             (self.record(code, address), code.program.shapes[self.station].hull());
-        let mut slot = code.int(0);
-        for (pattern, own) in self.cell.patterns.iter().zip([JoinCell::LEFT, JoinCell::RIGHT]).rev()
-        {
-            let own = code.int(own as i32);
-            slot = match record.matches(code, &known, &pattern.labels) {
-                Truth::Known(fits) => {
-                    if fits {
-                        own
-                    } else {
-                        slot
-                    }
-                }
-                Truth::Dynamic(fits) => code.b.ins().select(fits, own, slot),
-            };
+        [0, 1].map(|slot| match record.matches(code, &known, &self.cell.patterns[slot].labels) {
+            Truth::Known(fits) => code.b.ins().iconst(I8, i64::from(fits)),
+            Truth::Dynamic(fits) => fits,
+        })
+    }
+
+    /// The slot of a record that can wait in a cell: [`JoinCell::LEFT`] or [`JoinCell::RIGHT`]. Any
+    /// other record leaves for `otherwise`.
+    fn slot(self, code: &mut Code, address: Value, otherwise: Block) -> Value {
+        let [left, right] = self.fits(code, address);
+        let fits_one = code.b.ins().bxor(left, right);
+        code.require(Truth::Dynamic(fits_one), otherwise);
+        if self.is_star(code.program) {
+            let bypasses = code.b.create_block();
+            branch_on_bypass(code, self.station, &self.record(code, address), bypasses, otherwise);
+            code.enter(bypasses);
         }
-        slot
+        let right = code.b.ins().uextend(I32, right);
+        code.b.ins().iadd_imm_u(right, i64::from(JoinCell::LEFT))
     }
 
-    fn slot_or_fault(self, code: &mut Code, address: Value, after_fault: Block) -> Value {
-        let (slot, fits) = (self.slot(code, address), code.b.create_block());
+    /// Deals with an input record that cannot wait in a cell. A star's loop stops at it. A zip lets it
+    /// through if it fits both patterns, as its join with itself, and otherwise raises a fault.
+    fn take_misfit(self, code: &mut Code, lp: Loop, exit: Block) {
+        if self.is_star(code.program) {
+            let one = code.word(1);
+            code.store(lp.input, lp.variables, offset_of!(JoinLoop, next));
+            code.store(one, lp.variables, offset_of!(JoinLoop, is_stuck));
+            return code.jump(exit);
+        }
+        let (record, [fits, _]) = (self.record(code, lp.input), self.fits(code, lp.input));
         let mut fault = FaultExit::default();
-        fault.unless(code, Truth::Dynamic(slot), Fault::Endless.encode(self.cell.site.0));
-        code.jump(fits);
-        fault.close(code, &self.record(code, address), |code| code.jump(after_fault));
-        code.enter(fits);
-        slot
+        fault.unless(code, Truth::Dynamic(fits), Fault::Endless.encode(self.cell.site.0));
+        record.count_all(code, &code.program.shapes[self.station].hull(), Count::Retain);
+        code.b.ins().jump(lp.join, &[lp.input.into(), lp.input.into(), fits.into()]);
+        fault.close(code, &record, |code| code.jump(lp.advance));
     }
 
-    /// Writes the block [`Loop::offer`].
+    /// Writes the blocks [`Loop::offer`] and [`Loop::join`].
     fn offer(self, code: &mut Code, lp: Loop) {
         let [record, slot] = [I64, I32].map(|ty| code.b.append_block_param(lp.offer, ty));
         code.b.switch_to_block(lp.offer);
@@ -184,7 +205,12 @@ impl Zip<'_> {
         code.require(Truth::Dynamic(completes), waits);
         let partner = self.take_waiting(code, lp);
         let is_left = code.b.ins().icmp_imm_s(IntCC::Equal, slot, i64::from(JoinCell::LEFT));
-        self.join(code, [record, partner], is_left, Some(lp));
+        code.b.ins().jump(lp.join, &[record.into(), partner.into(), is_left.into()]);
+
+        let [later, earlier, is_left] =
+            [I64, I64, I8].map(|ty| code.b.append_block_param(lp.join, ty));
+        code.enter(lp.join);
+        self.join(code, [later, earlier], is_left, Some(lp));
         self.take_fed_back(code, lp);
 
         code.enter(waits);
@@ -254,7 +280,7 @@ impl Zip<'_> {
             let seq_no = self.record(code, later).get(code, slot);
             joined.set(code, slot, seq_no);
         }
-        let shape = exits(program.flow, station, &program.shapes[station]).swap_remove(0);
+        let shape = program.shapes[station].joined(self.cell, program.labels);
         let Some((callee, lp)) = self.callee.zip(lp) else {
             return walk(code, station, &joined, shape, Lead::default());
         };
@@ -264,7 +290,7 @@ impl Zip<'_> {
             station,
             &joined,
             shape,
-            Lead { instead_of_port: Some(calls), ..Lead::default() },
+            Lead { instead_of_port: Some((callee.station, calls)), ..Lead::default() },
         );
         code.jump(done);
         code.enter(calls);
@@ -292,8 +318,7 @@ impl Zip<'_> {
         code.require(Truth::Dynamic(is_one), lp.advance);
         let record = code.b.ins().iadd_imm_s(expected, -i64::from(stride));
         self.require_same_replica(code, [record, lp.input], lp.advance);
-        let slot = self.slot(code, record);
-        code.require(Truth::Dynamic(slot), lp.advance);
+        let slot = self.slot(code, record, lp.advance);
         code.store(record, ports, at);
 
         let is_occupied = code.cold_block();
@@ -325,7 +350,7 @@ impl Zip<'_> {
             let stopped = each_stretch(code, 2 * stride, |code, earlier, stop| {
                 let later = code.b.ins().iadd_imm_u(earlier, i64::from(stride));
                 self.require_same_replica(code, [earlier, later], stop);
-                let [a, b] = [earlier, later].map(|record| self.slot(code, record));
+                let [a, b] = [earlier, later].map(|record| self.slot(code, record, stop));
                 let (sum, both) = (code.b.ins().iadd(a, b), JoinCell::LEFT + JoinCell::RIGHT);
                 let completes = code.b.ins().icmp_imm_s(IntCC::Equal, sum, i64::from(both));
                 code.require(Truth::Dynamic(completes), stop);

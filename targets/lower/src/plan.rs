@@ -143,8 +143,11 @@ fn kind(
             join_loop::pair_plan(unit, station, cell, indices)?,
         ),
         Op::Ladder(cell, _) => {
-            let cell = cell_plan(unit, station, cell)?;
+            let is_loop = unit.program.feedback_cursor(station).is_some();
+            let pair = is_loop.then(|| join_loop::pair_plan(unit, station, cell, indices));
+            let (pair, cell) = (pair.transpose()?.flatten(), cell_plan(unit, station, cell)?);
             let star = StarCellPlan {
+                pair,
                 pass: cells::pass(unit, station)?,
                 is_whole_stage: cells::is_whole_stage(unit.program.flow, station),
                 marker: cells::marker(unit.program, station).map(number),

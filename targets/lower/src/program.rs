@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use snet_flow::{Flow, Layout, Layouts, NodeId, Op, Port, Region, Shapes, StateLoop, Way};
+use snet_flow::{Flow, Layout, Layouts, NodeId, Port, Region, Shapes, StateLoop, Way};
 use snet_net::{Label, LabelKind, LabelSet, Labels};
 
 use crate::Runtime;
@@ -14,7 +14,7 @@ pub(crate) struct Program<'a> {
     /// By station.
     pub regions: BTreeMap<NodeId, Region>,
     pub layouts: Layouts,
-    /// By zip.
+    /// By cell.
     pub state_loops: BTreeMap<NodeId, StateLoop>,
     runtime: Runtime,
     /// The index in the frame for each port, and whether its records overtake.
@@ -30,10 +30,9 @@ impl<'a> Program<'a> {
         let layouts = Layouts::of(flow, &shapes, &regions);
         let fields = labels.table().iter().filter(|(_, data)| data.kind == LabelKind::Field);
         let fields = fields.map(|(label, _)| label).collect();
-        let is_zip =
-            |&it: &NodeId| runtime == Runtime::Threads && matches!(flow.graph[it].op, Op::Zip(_));
-        let state_loop = |zip| Some((zip, StateLoop::of(flow, zip, &regions)?));
-        let state_loops = flow.stations().filter(is_zip).filter_map(state_loop).collect();
+        let state_loop = |cell| Some((cell, StateLoop::of(flow, cell, &regions)?));
+        let cells = flow.stations().filter(|_| runtime == Runtime::Threads);
+        let state_loops = cells.filter_map(state_loop).collect();
         let cursors = BTreeMap::new();
         let mut program = Program {
             flow,
@@ -74,9 +73,9 @@ impl<'a> Program<'a> {
         }
     }
 
-    /// The cursor of the port by which records return to a zip in a state loop.
-    pub fn feedback_cursor(&self, zip: NodeId) -> Option<u32> {
-        let state_loop = self.state_loops.get(&zip).filter(|it| it.body.is_some())?;
+    /// The cursor of the port by which records return to the cell of a state loop.
+    pub fn feedback_cursor(&self, cell: NodeId) -> Option<u32> {
+        let state_loop = self.state_loops.get(&cell).filter(|it| it.body.is_some())?;
         self.cursors.get(&(state_loop.port, true)).copied()
     }
 

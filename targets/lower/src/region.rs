@@ -52,8 +52,8 @@ pub(crate) struct Lead {
     /// The tags and the fuel after some stages of a star.
     pub tags: Vec<(Label, Value)>,
     pub fuel: Option<Value>,
-    /// Where to go with the record instead of writing it to the region's only port.
-    pub instead_of_port: Option<Block>,
+    /// Where to go with the record instead of writing it to this station's port.
+    pub instead_of_port: Option<(NodeId, Block)>,
 }
 
 /// The body of the function that takes a run of records through a region.
@@ -140,7 +140,7 @@ struct Course<'r> {
     region: &'r Region,
     positions: BTreeMap<NodeId, usize>,
     spin: Option<Spin>,
-    instead_of_port: Option<Block>,
+    instead_of_port: Option<(NodeId, Block)>,
 }
 
 /// Where paths meet. In this order, every stop comes after all that lead to it.
@@ -262,10 +262,10 @@ impl<'w, 'r> Walk<'w, 'r> {
     }
 
     fn port(&mut self, code: &mut Code, index: usize, shape: &Shape) {
-        if let Some(block) = self.course.instead_of_port {
+        let port = self.course.region.ports[index];
+        if let Some((_, block)) = self.course.instead_of_port.filter(|it| it.0 == port.target) {
             return code.jump(block);
         }
-        let port = self.course.region.ports[index];
         let layout = code.program.layout(port.target);
         let cursor = code.program.cursor(self.course.station, port);
         let at = cursor as usize * size_of::<snet_abi::Port>();

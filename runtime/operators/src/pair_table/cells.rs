@@ -17,7 +17,7 @@ const BUSY_CAPACITY: usize = 512;
 /// A smaller table stays in the cache without prefetching.
 const CACHED_BYTES: usize = 64 << 10;
 
-pub(super) fn is_occupied(cell: &JoinCell) -> bool {
+fn is_occupied(cell: &JoinCell) -> bool {
     cell.state > JoinCell::EMPTY
 }
 

@@ -13,9 +13,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use snet_abi::JoinCell;
-use snet_record::{Layout, Owned, Queue, Record, Stages, Store};
+use snet_record::{Batch, Layout, Owned, Queue, Record, Stages, Store};
 
-use self::cells::{Cells, is_occupied, record_of};
+use self::cells::{Cells, record_of};
 use crate::replica::Replica;
 use crate::{CellVisitor, Moves};
 
@@ -179,20 +179,37 @@ impl PairTable {
         other
     }
 
-    /// The state, the oldest record and the queue of each occupied cell.
-    fn waiting(&self) -> impl Iterator<Item = (u32, Record<'_>, &Queue)> {
-        let (stages, layout) = (self.others.values().chain([&self.current.1]), self.store.layout());
+    /// The stages, the state, the oldest record and the queue of each occupied cell.
+    fn waiting(&self) -> impl Iterator<Item = (&Stages, u32, Record<'_>, &Queue)> {
+        let stages = self.others.iter().chain([(&self.current.0, &self.current.1)]);
+        let cells =
+            stages.flat_map(|(stages, it)| it.cells.occupied().map(move |cell| (stages, cell)));
+        let layout = self.store.layout();
         // SAFETY: an occupied cell is followed by a valid record. `Queue` is a transparent `u32`.
-        stages.flat_map(|stage| stage.cells.occupied()).map(|cell| unsafe {
-            debug_assert!(is_occupied(&*cell));
-            let words = slice::from_raw_parts(record_of(cell), layout.width());
-            ((*cell).state, Record::from_words(layout, words), &*(&raw const (*cell).queue).cast())
+        cells.map(|(stages, cell)| unsafe {
+            let record =
+                Record::from_words(layout, slice::from_raw_parts(record_of(cell), layout.width()));
+            (stages, (*cell).state, record, &*(&raw const (*cell).queue).cast())
         })
+    }
+
+    /// Copies of the records that wait, by their stages. Those of one replica are in order.
+    pub fn to_batches(&self) -> FxHashMap<Stages, Batch> {
+        let mut batches = FxHashMap::default();
+        for (stages, _, oldest, queue) in self.waiting() {
+            let batch =
+                batches.entry(stages.clone()).or_insert_with(|| Batch::new(self.store.layout()));
+            [oldest]
+                .into_iter()
+                .chain(self.store.iter(queue))
+                .for_each(|it| batch.push(it.share()));
+        }
+        batches
     }
 
     /// As [`Operator::inspect`](crate::Operator::inspect).
     pub fn inspect(&self, visit: &mut CellVisitor) -> usize {
-        for (state, oldest, queue) in self.waiting() {
+        for (_, state, oldest, queue) in self.waiting() {
             for record in [oldest].into_iter().chain(self.store.iter(queue)) {
                 visit(&[JoinCell::LEFT, JoinCell::RIGHT].map(|it| (state == it).then_some(record)));
             }
@@ -203,7 +220,7 @@ impl PairTable {
 
 impl Drop for PairTable {
     fn drop(&mut self) {
-        for (_, record, _) in self.waiting() {
+        for (_, _, record, _) in self.waiting() {
             // SAFETY: the table owns the record, and is not used again.
             drop(unsafe { Owned::from_words(record.layout(), record.words()) });
         }

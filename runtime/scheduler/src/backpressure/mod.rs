@@ -19,7 +19,7 @@ use std::sync::{Condvar, Mutex};
 
 use smallvec::SmallVec;
 use snet_abi::Kind;
-use snet_operators::SeqNo;
+use snet_operators::{ReorderBuffer, SeqNo};
 use snet_record::{Batch, depth};
 
 pub use self::flushes::{Flush, Flushes, ProducerHandle};
@@ -148,13 +148,8 @@ impl Backpressure {
     pub fn publish(&mut self, station: &Station, lanes: &Lanes, outbox: &mut Outbox) {
         publish_depths(station, lanes);
         self.subscribers.notify(station.load(), |who| outbox.poke(who, station.index));
-        let Some(window) = &station.window else { return };
         let mut has_moved = false;
-        station.partitions.each(|partition| {
-            if let State::Reorder(buffer) = &partition.state {
-                has_moved = window.update(outbox.run.rank(), buffer);
-            }
-        });
+        with_window(station, |window, buffer| has_moved = window.update(outbox.run.rank(), buffer));
         if has_moved {
             outbox.window_moved(station.index);
         }
@@ -163,8 +158,18 @@ impl Backpressure {
     /// Nothing in the network can move.
     pub fn relieve(&mut self, station: &Station) {
         self.subscribers.relieve(station.load());
-        station.window.iter().for_each(ReorderWindow::widen);
+        with_window(station, ReorderWindow::widen);
     }
+}
+
+/// Does nothing unless the station is a reorder buffer that no job is using.
+fn with_window(station: &Station, mut action: impl FnMut(&ReorderWindow, &ReorderBuffer)) {
+    let Some(window) = &station.window else { return };
+    station.partitions.each(|partition| {
+        if let State::Reorder(buffer) = &partition.state {
+            action(window, buffer);
+        }
+    });
 }
 
 /// Lets other stations see from which depth on this one has room.

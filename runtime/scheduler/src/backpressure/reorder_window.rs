@@ -63,9 +63,9 @@ impl ReorderWindow {
         (is_closed || !self.is_open()) && self.set_heads(rank, is_closed.then(|| buffer.heads()))
     }
 
-    /// Doubles the bound.
-    pub(crate) fn widen(&self) {
-        self.bound.store(self.bound.load(Relaxed).saturating_mul(2), Relaxed);
+    /// Lets the buffer hold twice what it does.
+    pub(crate) fn widen(&self, buffer: &ReorderBuffer) {
+        self.bound.fetch_max(2 * buffer.bytes(), Relaxed);
     }
 
     /// The numbers that a rank's buffer waits for, if its window is closed.

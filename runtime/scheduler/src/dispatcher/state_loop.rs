@@ -4,12 +4,14 @@
 //! and hold back no other replica. To change from the second way to the first, the zip waits until
 //! those stations have drained.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use snet_abi::StateLoopPlan;
 
 use super::Dispatcher;
 use crate::Outbox;
 use crate::backpressure::is_unhindered;
-use crate::routing::LaneKey;
+use crate::routing::{LaneKey, stages_behind};
 use crate::station::{Claim, Station};
 
 /// After waiting through this many changes in its body, a zip goes on without it.
@@ -35,9 +37,13 @@ impl Dispatcher {
         // The job feeds records back at once, so none may be waiting on that edge.
         let is_edge_empty = match key.overtakes {
             true => takes_all,
-            false => !self.lanes.contains(&LaneKey { overtakes: true, ..key.clone() }),
+            false => {
+                let port = &run.ports[plan.feedback as usize];
+                let stages = stages_behind(port, &key.stages, zip.plan.stars);
+                !self.lanes.contains(&LaneKey { stages, overtakes: true, shard: key.shard })
+            }
         };
-        if !is_edge_empty || !body().all(Station::is_quick) {
+        if !is_edge_empty || zip.is_general.load(Relaxed) || !body().all(Station::is_quick) {
             return Body::Unclaimed;
         }
         if !body().all(|it| self.backpressure.has_room(zip.index, it, &key.stages, outbox)) {

@@ -7,6 +7,7 @@
 use std::mem::{swap, take};
 use std::ops::Range;
 use std::ptr;
+use std::sync::atomic::Ordering::Relaxed;
 
 use snet_abi::{JoinLoopFn, Kind};
 use snet_ffi::PairFunctions;
@@ -55,13 +56,42 @@ impl<'r> JobContext<'r> {
         self.run.network.code(zip.index).pair.expect("a pair table has functions")
     }
 
+    /// Selects the cells for the running station's stages. A star that runs as a zip has only stage 0.
     #[inline]
     fn select_table(&mut self, zip: &Station) {
         self.pair.zip = zip.index;
         if zip.plan.stars > 0 {
-            let stages = self.outputs.stages().clone();
+            let mut stages = self.outputs.stages().clone();
+            if let (Kind::StarCell(..), Some(own @ 1..)) = (&zip.plan.kind, stages.last_mut()) {
+                *own = 0;
+                self.outputs.enter(zip, &stages);
+            }
             self.pair_table().select(&stages);
         }
+    }
+
+    /// Whether a star has met a record that it cannot take as a zip.
+    #[inline]
+    fn is_stuck(&mut self, zip: &Station) -> bool {
+        // SAFETY: no generated code is running.
+        let is_stuck = take(&mut unsafe { self.shared.join_loop() }.is_stuck) != 0;
+        is_stuck || matches!(zip.plan.kind, Kind::StarCell(..)) && self.stress.strikes()
+    }
+
+    /// Replaces a star's pair table by the general operator, for good. The records that wait are its
+    /// first input, and come to rest again, since only one side of a replica has any.
+    #[cold]
+    fn generalise(&mut self, star: &'r Station) {
+        star.is_general.store(true, Relaxed);
+        self.pipeline.end_soon();
+        let (waiting, mut state) =
+            (self.pair_table().to_batches(), State::general(&star.plan, &star.layout));
+        let State::Operator(operator) = &mut state else { unreachable!("it was made as one") };
+        self.station = star;
+        for (stages, mut batch) in waiting {
+            operator.process(batch.drain(usize::MAX), &stages, self);
+        }
+        *self.pipeline.state(star.index) = state;
     }
 
     /// Consumes the input with the running zip and its region.
@@ -88,6 +118,12 @@ impl<'r> JobContext<'r> {
                 self.frame().run_join_loop(self, functions.join_loop);
             }
             words.start = self.finish_chunk();
+            if self.is_stuck(zip) {
+                self.generalise(zip);
+                self.input.range.start =
+                    (words.start.addr() - self.input.buffer.as_ptr().addr()) / 8;
+                return self.run_operator(&[]);
+            }
         }
     }
 
@@ -109,7 +145,8 @@ impl<'r> JobContext<'r> {
             unsafe {
                 self.prepare_chunk(zip, self.pair.input.words().as_ptr_range(), recirculates)
             };
-            match functions.fused_loop {
+            // A call from the loop must not overtake records that are on their way to the same box.
+            match functions.fused_loop.filter(|_| !self.outputs.has_records_for(body[0])) {
                 Some(fused) => self.run_fused_loop(fused, self.run.station(body[0])),
                 // SAFETY: the chunk has been prepared.
                 None => unsafe { self.frame().run_join_loop(self, functions.join_loop) },
@@ -119,6 +156,9 @@ impl<'r> JobContext<'r> {
             }
             self.finish_state_chunk();
             self.stop_measuring(began);
+            if self.is_stuck(zip) {
+                return self.generalise(zip);
+            }
             if !is_fed_back || !self.pair.has_input() {
                 self.follow_results();
             }
@@ -165,8 +205,8 @@ impl<'r> JobContext<'r> {
         };
         let size = width * if zip.plan.splits == 0 { UNKEYED_CHUNK } else { CHUNK };
         let (chunk, later) = words.split_at(size.min(words.len()));
-        let feedback =
-            zip.state_loop.as_ref().filter(|_| recirculates && !self.pipeline.is_ending());
+        let recirculates = recirculates && !self.outputs.has_sealed_for(zip.index);
+        let feedback = zip.state_loop.as_ref().filter(|_| recirculates);
         let one_fed_back = feedback.map_or(ptr::null(), |plan| {
             let cursor = plan.feedback as usize;
             let nth = self

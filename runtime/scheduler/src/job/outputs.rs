@@ -166,6 +166,14 @@ impl<'r> Outputs<'r> {
         self.sealed.iter().any(|(_, routed)| routed.target == station)
     }
 
+    /// Whether any result so far is for this station.
+    #[inline]
+    pub fn has_records_for(&self, station: u32) -> bool {
+        let is_for_it =
+            |nth| self.port(nth).0.target == station && !self.ports.words(nth).is_empty();
+        (0..self.ports.open_count()).any(is_for_it) || self.has_sealed_for(station)
+    }
+
     /// The deltas that a reorder buffer needs before it takes the records in the `nth` open port.
     pub fn deltas_before(&mut self, nth: usize) -> Vec<CountDelta> {
         let buffer = self.port(nth).1;

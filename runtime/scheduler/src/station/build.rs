@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use snet_abi::{Cap, Kind, PairPlan, StationPlan};
+use snet_abi::{Cap, Kind, StationPlan};
 use snet_executor::{FifoLock, Mailbox};
 use snet_ffi::Network;
 use snet_host::words::cell_of;
@@ -29,7 +29,12 @@ pub fn build(
     let mut locks = BTreeMap::new();
     let station = |(index, plan): (u32, &StationPlan)| {
         let layout = network.layout(index).clone();
-        let state = State::new(plan, &layout, ranks.map_or(0, Ranks::own_rank));
+        let is_general = matches!(&plan.kind, Kind::StarCell(_, star) if star.pair.is_some())
+            && has_capped_stage(plan, plans, settings);
+        let state = match is_general {
+            true => Some(State::general(plan, &layout)),
+            false => State::new(plan, &layout, ranks.map_or(0, Ranks::own_rank)),
+        };
         let concurrency = match state {
             Some(_) => Concurrency::Partitioned,
             None => concurrency(plan, settings, &mut locks),
@@ -58,6 +63,7 @@ pub fn build(
             is_claimable: !(may_be_remote || may_block || is_exclusive) && shards == 1,
             state_loop: None,
             loop_head: None,
+            is_general: is_general.into(),
             follows_cell: behind_cells.contains(&index),
             may_be_remote,
             window: windows.remove(&index),
@@ -125,17 +131,31 @@ fn reorder_windows(plans: &[StationPlan], limits: Limits) -> BTreeMap<u32, Reord
 }
 
 fn link_state_loops(stations: &mut [Station], plans: &[StationPlan]) {
-    for (zip, plan) in plans.iter().enumerate() {
-        let Kind::Zip(_, Some(PairPlan { state_loop: Some(state_loop), .. })) = &plan.kind else {
+    for (head, plan) in plans.iter().enumerate() {
+        let Some(state_loop) = plan.kind.pair().and_then(|pair| pair.state_loop.as_ref()) else {
             continue;
         };
         let is_claimable = |&station: &u32| stations[station as usize].is_claimable;
-        if stations[zip].is_claimable && state_loop.body.iter().all(is_claimable) {
-            stations[zip].state_loop = Some(state_loop.clone());
+        if stations[head].is_claimable && state_loop.body.iter().all(is_claimable) {
+            stations[head].state_loop = Some(state_loop.clone());
             state_loop
                 .body
                 .iter()
-                .for_each(|&it| stations[it as usize].loop_head = Some(zip as u32));
+                .for_each(|&it| stations[it as usize].loop_head = Some(head as u32));
         }
     }
+}
+
+/// Whether a star has a capped box. Caps are per stage, so its stages must be kept apart.
+fn has_capped_stage(star: &StationPlan, plans: &[StationPlan], settings: &Settings) -> bool {
+    let (mut pending, mut seen) = (vec![star], BTreeSet::new());
+    while let Some(station) = pending.pop() {
+        if matches!(concurrency(station, settings, &mut BTreeMap::new()), Concurrency::Capped(_)) {
+            return true;
+        }
+        let inside =
+            station.ports.iter().filter(|it| it.keep >= star.stars && seen.insert(it.target));
+        pending.extend(inside.map(|port| &plans[port.target as usize]));
+    }
+    false
 }

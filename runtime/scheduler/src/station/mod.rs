@@ -57,10 +57,12 @@ pub struct Station {
     port_positions: Vec<(u32, u32)>,
     /// Whether a pipeline may run it.
     pub is_claimable: bool,
-    /// For the zip of a state loop whose body pipelines may run.
+    /// For the cell of a state loop whose body pipelines may run.
     pub state_loop: Option<StateLoopPlan>,
-    /// For a station in such a body: the zip.
+    /// For a station in such a body: the cell.
     pub loop_head: Option<u32>,
+    /// For a star that can run as a zip: whether some partition does not.
+    pub is_general: AtomicBool,
     /// If so, its records may have waited for long, and their fields left the cache.
     pub follows_cell: bool,
     pub may_be_remote: bool,

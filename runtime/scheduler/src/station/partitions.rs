@@ -17,7 +17,7 @@ pub enum State {
 impl State {
     pub fn new(plan: &StationPlan, layout: &Arc<Layout>, rank: u32) -> Option<State> {
         Some(match plan.kind {
-            Kind::Zip(_, Some(_)) => State::Pair(PairTable::new(layout, plan.splits)),
+            _ if plan.kind.pair().is_some() => State::Pair(PairTable::new(layout, plan.splits)),
             Kind::ReorderBuffer => {
                 State::Reorder(ReorderBuffer::new(layout, plan.reorder_buffers.len()))
             }
@@ -40,6 +40,13 @@ impl State {
             State::Pair(table) => Some(State::Pair(table.split_off(moves))),
             State::Reorder(_) | State::Observer => None,
         }
+    }
+}
+
+impl State {
+    /// The general operator for a star's cell, whatever functions it has.
+    pub fn general(plan: &StationPlan, layout: &Arc<Layout>) -> State {
+        State::Operator(snet_operators::new(plan, layout, 0).expect("a cell has an operator"))
     }
 }
 

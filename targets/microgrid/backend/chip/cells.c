@@ -113,6 +113,7 @@ static bool enter_zip(struct run *run, struct key key, char *record) {
   long faults = run->faults;
   word slots = station->match(&run->frame, record, all_slots(station)), slot = 0;
   if (!slots) return faults == run->faults && drop_stuck(run, record);
+  if (slots == all_slots(station)) return true;
   while (!(slots >> slot & 1)) slot++;
 
   struct cell *cell = look_up(&run->gate->table, key, 1 + 2 * station->patterns);

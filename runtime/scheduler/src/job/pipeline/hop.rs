@@ -134,12 +134,17 @@ impl<'r> JobContext<'r> {
             Some(partition) if matches!(partition.state, State::Pair(_)) => {
                 self.run_pair(recirculates)
             }
-            Some(_) => {
-                let mut partition = visit.partition.take().expect("it was just seen");
-                self.run_state(&mut partition.state, deltas);
-                self.pipeline.visit(station.index).partition = Some(partition);
-            }
+            Some(_) => self.run_operator(deltas),
         }
         self.stop_measuring(began);
+    }
+
+    /// Consumes the input with the running station's state, which must not be a pair table.
+    pub(in crate::job) fn run_operator(&mut self, deltas: &[CountDelta]) {
+        let station = self.station.index;
+        let mut partition =
+            self.pipeline.visit(station).partition.take().expect("it has the state");
+        self.run_state(&mut partition.state, deltas);
+        self.pipeline.visit(station).partition = Some(partition);
     }
 }
