@@ -55,10 +55,8 @@ pub struct Port {
 pub type RunFn = unsafe extern "C" fn(*mut Frame);
 
 /// One replica of a zip of two patterns. Its oldest waiting record follows it in memory.
-#[repr(C)]
+#[repr(C, align(8))]
 pub struct JoinCell {
-    /// The replica's split values. Generated code does not read them.
-    pub key: u64,
     /// [`JoinCell::EMPTY`], or the slot that the waiting records fill.
     pub state: u32,
     /// Not zero if later records wait too, in the runtime's memory.
@@ -66,12 +64,13 @@ pub struct JoinCell {
 }
 
 impl JoinCell {
-    pub const EMPTY: u32 = 1;
-    pub const LEFT: u32 = 2;
-    pub const RIGHT: u32 = 3;
+    pub const EMPTY: u32 = 0;
+    pub const LEFT: u32 = 1;
+    pub const RIGHT: u32 = 2;
 }
 
-/// The variables of a [`JoinLoopFn`] that the runtime reads and writes while it runs.
+/// The variables of a [`JoinLoopFn`] that the runtime reads and writes while it runs. They follow the
+/// [`Frame`] in memory.
 #[repr(C)]
 pub struct JoinLoop {
     /// The first input record that has not been taken.
@@ -83,8 +82,6 @@ pub struct JoinLoop {
     /// The records in all cells: now, and at most.
     pub held: u64,
     pub peak: u64,
-    /// Where the record of a box call is put.
-    pub call_record: *mut u8,
     /// The box calls so far.
     pub calls: u64,
     /// The `next` of the [feedback port](crate::StateLoopPlan::feedback) when it holds exactly one
@@ -95,7 +92,7 @@ pub struct JoinLoop {
 }
 
 /// Offers each input record of a zip to its cell, and takes each join through the region.
-pub type JoinLoopFn = unsafe extern "C" fn(*mut Frame, *mut JoinLoop);
+pub type JoinLoopFn = unsafe extern "C" fn(*mut Frame);
 
 /// For a zip of two patterns in which nothing waits, and an even number of records. For as long as the
 /// next two complete a cell, it joins them and takes the result through the region. Returns the

@@ -31,6 +31,16 @@ pub fn prefetch<T>(_address: *const T) {
     }
 }
 
+/// Like [`prefetch`], into the second-level cache, which can have more misses under way.
+#[inline]
+pub fn prefetch_far<T>(_address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: the instruction never faults, and every x86-64 has it.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_address.cast())
+    }
+}
+
 /// Classes end at 24, 40, 56, ... bytes, the sizes that glibc's chunks hold with no waste.
 const fn class_size(class: usize) -> usize {
     24 + 16 * class

@@ -18,7 +18,7 @@ mod field;
 mod out_of_memory;
 mod types;
 
-pub use blocks::prefetch;
+pub use blocks::{prefetch, prefetch_far};
 pub use budget::{OVER_BUDGET, allocation_budget, watch_allocations};
 pub use field::{Data, Field};
 pub use out_of_memory::{on_out_of_memory, report_out_of_memory};

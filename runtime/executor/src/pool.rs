@@ -6,7 +6,7 @@
 use std::io;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Mutex, Weak};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
@@ -14,13 +14,10 @@ use crossbeam_queue::{ArrayQueue, SegQueue};
 use crossbeam_utils::CachePadded;
 
 use crate::idle_state::IdleState;
-use crate::{Parker, thread_builder};
+use crate::{SlotParker, thread_builder};
 
 /// Beyond this many threads, tasks cannot block.
 const MAX_THREADS: usize = 2048;
-
-/// Where a thread waits to be given a slot.
-pub type SlotParker = Arc<Parker<usize>>;
 
 /// The owner of a pool.
 pub trait Client: Send + Sync {
@@ -144,7 +141,7 @@ impl<T> Pool<T> {
         }
         let slot = self.vacant.pop().expect("a slot is queued before it counts as vacant");
         match self.spare() {
-            Ok(parker) => parker.unpark(slot),
+            Ok(parker) => parker.give(slot),
             // The threads that exist do the work.
             Err(_) => self.vacate(slot),
         }

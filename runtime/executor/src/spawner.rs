@@ -1,6 +1,7 @@
 //! Queues new tasks, and decides whether they are worth waking another worker for.
 
-use crate::pool::{Entry, Pool, SlotParker};
+use crate::SlotParker;
+use crate::pool::{Entry, Pool};
 
 /// Less work than this is done before a sleeping worker could get to it.
 pub const WAKE_UP_NANOS: u64 = 10_000;

@@ -5,7 +5,9 @@ use std::time::{Duration, Instant};
 
 use crossbeam_utils::Backoff;
 
-use crate::pool::{Entry, Pool, SlotParker};
+use crate::SlotParker;
+use crate::pool::{Entry, Pool};
+use crate::slot_parker::current_thread;
 use crate::spawner::Spawner;
 
 /// How long a worker looks for a task before it sleeps.
@@ -15,14 +17,18 @@ const STREAK: Duration = Duration::from_micros(500);
 
 pub struct Worker {
     parker: SlotParker,
+    thread: libc::pid_t,
     streak_began: Instant,
     /// Counts streaks, to choose the queue that is served between two.
     streaks: usize,
 }
 
 impl Worker {
+    /// For the calling thread.
     pub fn new(parker: SlotParker) -> Worker {
-        Worker { parker, streak_began: Instant::now(), streaks: 0 }
+        let thread = current_thread();
+        parker.register(thread);
+        Worker { parker, thread, streak_began: Instant::now(), streaks: 0 }
     }
 
     pub fn parker(&self) -> &SlotParker {
@@ -38,7 +44,8 @@ impl Worker {
                 Some(Entry::Run(task)) => return Some(task),
                 Some(Entry::Resume(blocked)) => {
                     pool.spares.push(self.parker.clone());
-                    blocked.unpark(spawner.slot.expect("only a thread with a slot finds entries"));
+                    blocked
+                        .hand_over(spawner.slot.expect("only a thread with a slot finds entries"));
                 }
                 None => {}
             }
@@ -117,13 +124,16 @@ impl Worker {
     pub fn block_if<T>(&self, spawner: &mut Spawner<T>, commits: impl FnOnce() -> bool) -> bool {
         let pool = spawner.pool;
         let Ok(spare) = pool.spare() else { return false };
+        // The task may have been taken over by another thread, which then waits in the worker's place.
+        self.parker.register(current_thread());
         if commits() {
             pool.idle.start_search();
-            spare.unpark(spawner.slot.expect("a task runs in a slot"));
+            spare.hand_over(spawner.slot.expect("a task runs in a slot"));
             spawner.slot = self.parker.park();
         } else {
             pool.spares.push(spare);
         }
+        self.parker.register(self.thread);
         true
     }
 }

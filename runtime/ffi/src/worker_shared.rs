@@ -5,7 +5,7 @@
 //! [`Preemption`] lock. Below, "the holder" is whichever thread has that lock.
 
 use std::cell::{Cell, UnsafeCell};
-use std::mem::transmute;
+use std::mem::{offset_of, transmute};
 use std::ops::Range;
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
@@ -51,18 +51,20 @@ pub trait Callbacks {
 pub struct WorkerShared {
     /// It comes first, so that a box's handle also points at this struct.
     frame: UnsafeCell<Frame>,
+    join_loop: UnsafeCell<JoinLoop>,
     /// The worker's thread. Any other that emits is a guest.
     pub(crate) owner: usize,
     /// Counts calls of `C4SNetOut`.
     pub(crate) emitted: Cell<u64>,
     pub(crate) faults: Cell<u64>,
     callbacks: Cell<Option<NonNull<dyn Callbacks>>>,
-    join_loop: UnsafeCell<JoinLoop>,
     heartbeat: AtomicU64,
     running_box: AtomicU32,
     pub(crate) has_guest: AtomicBool,
     pub(crate) network: Arc<Network>,
 }
+
+const _: () = assert!(offset_of!(WorkerShared, join_loop) == size_of::<Frame>());
 
 // SAFETY: only the holder uses the cells. The methods that reach them are `unsafe` and require that.
 unsafe impl Sync for WorkerShared {}
@@ -88,7 +90,6 @@ impl WorkerShared {
             cells: ptr::null(),
             held: 0,
             peak: 0,
-            call_record: ptr::null_mut(),
             calls: 0,
             one_fed_back: ptr::null(),
             is_stuck: 0,
@@ -224,6 +225,12 @@ impl WorkerShared {
         unsafe { ((*self.frame.get()).current.cast(), (*self.frame.get()).origin) }
     }
 
+    /// During a box call: moves its record to a copy, which must stay where it is until the call ends.
+    pub unsafe fn set_current(&self, record: *const u64) {
+        // SAFETY: the holder has the frame.
+        unsafe { (*self.frame.get()).current = record.cast_mut().cast() };
+    }
+
     /// During a box call: makes the running function return after it, without using other records.
     #[inline]
     pub unsafe fn stop_after_call(&self) {
@@ -254,7 +261,7 @@ impl WorkerShared {
     #[inline]
     pub unsafe fn run_join_loop(&self, job: &mut dyn Callbacks, run: JoinLoopFn) {
         // SAFETY: the caller's promise.
-        unsafe { run(self.lend(job), self.join_loop.get()) }
+        unsafe { run(self.lend(job)) }
     }
 
     /// Consumes pairs of neighbours, and returns the first record that is left.

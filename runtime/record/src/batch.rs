@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use snet_data::prefetch;
 
-use crate::handles::copy;
+use crate::handles::copy_to;
 use crate::{Draft, Layout, Owned, Record, Records};
 
 /// Batches are gathered up to this size, 32 KB. A few times as much still stays in a core's caches.
@@ -201,6 +201,7 @@ impl Batch {
     }
 
     /// One batch for each class that occurs, in the order of the classes.
+    #[inline]
     pub fn partition(mut self, class: impl Fn(Record) -> u32) -> Vec<(u32, Batch)> {
         let classes: Vec<u32> = self.iter().map(class).collect();
         let Some(&first) = classes.first() else { return Vec::new() };
@@ -210,17 +211,51 @@ impl Batch {
             return vec![(first, self)];
         }
         let (classes, names) = densify(classes, lowest..highest);
-        let (mut ends, width) = (vec![0; names.len()], self.layout.width);
-        classes.iter().for_each(|&class| ends[class as usize] += width);
-        let mut buffers: Vec<Vec<u64>> = ends.iter_mut().map(|end| vec![0; take(end)]).collect();
+        let (mut sizes, width) = (vec![0; names.len()], self.layout.width);
+        classes.iter().for_each(|&class| sizes[class as usize] += width);
+        let mut buffers: Vec<Vec<u64>> =
+            sizes.iter().map(|&words| Vec::with_capacity(words)).collect();
+        let mut ends: Vec<*mut u64> = buffers.iter_mut().map(Vec::as_mut_ptr).collect();
         let raw = take(&mut self.raw);
         for (words, &class) in raw.words().chunks_exact(width).zip(&classes) {
             let end = &mut ends[class as usize];
-            copy(&mut buffers[class as usize][*end..][..width], words);
-            *end += width;
+            // SAFETY: each buffer has room for all records of its class.
+            unsafe { copy_to(*end, words) };
+            *end = end.wrapping_add(width);
         }
-        let parts = names.into_iter().zip(buffers).zip(ends).filter(|&(_, words)| words > 0);
-        parts.map(|((name, buffer), words)| (name, self.part(buffer, words))).collect()
+        let parts = names.into_iter().zip(buffers).zip(sizes).filter(|&(_, words)| words > 0);
+        let part = |((name, mut buffer), words): ((u32, Vec<u64>), usize)| {
+            // SAFETY: the loop above has written this many words.
+            unsafe { buffer.set_len(words) };
+            (name, self.part(buffer, words))
+        };
+        parts.map(part).collect()
+    }
+
+    /// Like [`Batch::partition`] for `N` classes, in one pass. Each part has room for all records.
+    #[inline]
+    pub fn partition_among<const N: usize>(
+        mut self,
+        class: impl Fn(Record) -> usize,
+    ) -> [Batch; N] {
+        let (raw, width) = (take(&mut self.raw), self.layout.width);
+        let mut buffers = [(); N].map(|()| Vec::<u64>::with_capacity(raw.range.len()));
+        let mut ends = buffers.each_mut().map(Vec::as_mut_ptr);
+        for words in raw.words().chunks_exact(width) {
+            // SAFETY: the record is valid, and each buffer has room for all.
+            unsafe {
+                let end = &mut ends[class(Record::from_words(&self.layout, words)) % N];
+                copy_to(*end, words);
+                *end = end.add(width);
+            }
+        }
+        std::array::from_fn(|class| {
+            let mut buffer = take(&mut buffers[class]);
+            let words = (ends[class].addr() - buffer.as_ptr().addr()) / 8;
+            // SAFETY: the loop above has written this many words.
+            unsafe { buffer.set_len(words) };
+            self.part(buffer, words)
+        })
     }
 
     /// Fetches the records' fields into the cache.

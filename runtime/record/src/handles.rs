@@ -30,20 +30,32 @@ fn set_half(words: &mut [u64], offset: u32, value: u32) {
 }
 
 /// Copies a record's words. The usual widths take a few moves, where `memcpy` takes a call.
+///
+/// # Safety
+///
+/// `to` must have room for them, apart from `from`.
+#[inline(always)]
+pub(crate) unsafe fn copy_to(to: *mut u64, from: &[u64]) {
+    // The first and the last `count` words cover up to twice as many.
+    // SAFETY: each use below has at least `count` words.
+    let ends = |count: usize| unsafe {
+        let last = from.len() - count;
+        to.copy_from_nonoverlapping(from.as_ptr(), count);
+        to.add(last).copy_from_nonoverlapping(from.as_ptr().add(last), count);
+    };
+    match from.len() {
+        2..=4 => ends(2),
+        5..=8 => ends(4),
+        // SAFETY: the caller's promise.
+        all => unsafe { to.copy_from_nonoverlapping(from.as_ptr(), all) },
+    }
+}
+
 #[inline(always)]
 pub(crate) fn copy(to: &mut [u64], from: &[u64]) {
-    /// Copies the first and the last `N` words, which cover up to twice as many.
-    #[inline(always)]
-    fn ends<const N: usize>(to: &mut [u64], from: &[u64]) {
-        let last = from.len() - N;
-        to[..N].copy_from_slice(&from[..N]);
-        to[last..][..N].copy_from_slice(&from[last..]);
-    }
-    match from.len() {
-        2..=4 => ends::<2>(to, from),
-        5..=8 => ends::<4>(to, from),
-        _ => to.copy_from_slice(from),
-    }
+    assert_eq!(to.len(), from.len());
+    // SAFETY: the slices are distinct and equally long.
+    unsafe { copy_to(to.as_mut_ptr(), from) }
 }
 
 /// A value with a reference of its own.

@@ -63,14 +63,18 @@ impl Callee {
         Ok(Callee { station, call, function })
     }
 
-    /// Calls the box for the record at `current`, which is consumed. `record` is that record, or one
-    /// with the same values in registers.
+    /// The labels that the box emits.
+    pub fn outputs(self, program: &Program) -> LabelSet {
+        program.flow.module.boxes[self.call.callee].outputs.iter().flatten().copied().collect()
+    }
+
+    /// Calls the box for the record at `current`, which is consumed and which the frame must point
+    /// at. `record` is that record, or one with the same values in registers.
     pub fn call(self, code: &mut Code, record: &Record, current: Value) {
         let (Callee { station, call, function }, program) = (self, code.program);
         let decl = &program.flow.module.boxes[call.callee];
         let (consumed, known) = intake(program, station, decl);
         let (mut fault, done) = (FaultExit::default(), code.b.create_block());
-        code.store(current, code.frame, offset_of!(Frame, current));
         if decl.input.is_some() {
             let accepted = record.matches(code, &program.shapes[station].hull(), &consumed);
             fault.unless(code, accepted, Fault::BoxRefuses.encode(call.site.0));
@@ -105,6 +109,7 @@ pub(crate) fn driver(unit: &mut Unit, station: NodeId, call: Call) -> Result<u32
     unit.function(&format!("call.{name}"), (&[], &[]), |code, _| {
         let end = |code: &mut Code| code.load(I64, code.frame, offset_of!(Frame, end));
         each_record(code, layout.stride, end, |code, current, _| {
+            code.store(current, code.frame, offset_of!(Frame, current));
             callee.call(code, &Record::at(current, layout), current);
         });
         code.b.ins().return_(&[]);

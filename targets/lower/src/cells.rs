@@ -69,7 +69,8 @@ pub(crate) fn join(unit: &mut Unit, station: NodeId, cell: &Cell) -> Result<u32>
             return code.unreachable();
         }
         let address = |code: &mut Code, slot: usize| code.load(I64, args[1], 8 * slot);
-        let (joined, known) = join_parts(code, station, cell, BTreeSet::new(), address);
+        let (joined, known) =
+            join_parts(code, station, (cell, &seen(code, station)), BTreeSet::new(), address);
         joined.write(code, &known, args[0], code.program.layout(station));
         code.b.ins().return_(&[]);
     })
@@ -80,12 +81,11 @@ pub(crate) fn join(unit: &mut Unit, station: NodeId, cell: &Cell) -> Result<u32>
 pub(crate) fn join_parts<'a>(
     code: &mut Code<'a, '_>,
     station: NodeId,
-    cell: &Cell,
+    (cell, shape): (&Cell, &Shape),
     mut written: BTreeSet<Slot>,
     address: impl Fn(&mut Code, usize) -> Value,
 ) -> (Record<'a>, Cube) {
-    let (program, shape) = (code.program, seen(code, station));
-    let layout = program.layout(station);
+    let (program, layout) = (code.program, code.program.layout(station));
     let all = cell.patterns.iter().fold(LabelSet::new(), |all, p| &all | &p.labels);
     let part = |code: &mut Code, slot: usize| -> (Value, Cube) {
         (address(code, slot), shape.matching(&cell.patterns[slot].labels, program.labels).hull())
@@ -126,7 +126,7 @@ pub(crate) fn pass(unit: &mut Unit, ladder: NodeId) -> Result<u32> {
     unit.function(&name, (&[I64], &[I64]), |code, args| {
         let record = Record::at(args[0], code.program.layout(ladder));
         let [yes, no] = [(); 2].map(|()| code.b.create_block());
-        branch_on_bypass(code, ladder, &record, yes, no);
+        branch_on_bypass(code, ladder, (&record, seen(code, ladder)), yes, no);
         for (block, passes) in [(yes, 1), (no, 0)] {
             code.enter(block);
             return_word(code, passes);
@@ -138,13 +138,13 @@ pub(crate) fn pass(unit: &mut Unit, ladder: NodeId) -> Result<u32> {
 pub(crate) fn branch_on_bypass(
     code: &mut Code,
     ladder: NodeId,
-    record: &Record,
+    (record, shape): (&Record, Shape),
     yes: Block,
     no: Block,
 ) {
     let mut way =
         Bypass { ladder, marker: marker(code.program, ladder), yes, no, pending: BTreeMap::new() };
-    way.follow(code, ladder, 0, seen(code, ladder));
+    way.follow(code, ladder, 0, shape);
     while let Some((node, (block, shape))) = way.pending.pop_first() {
         code.enter(block);
         way.step(code, record, node, shape);

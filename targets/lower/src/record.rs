@@ -142,7 +142,13 @@ impl<'a> Record<'a> {
     }
 
     /// Whether the record has all of `present` and none of `absent`.
-    fn test(&self, code: &mut Code, known: &Cube, present: &LabelSet, absent: &LabelSet) -> Truth {
+    pub fn test(
+        &self,
+        code: &mut Code,
+        known: &Cube,
+        present: &LabelSet,
+        absent: &LabelSet,
+    ) -> Truth {
         if !present.is_subset(&known.may) || !absent.is_disjoint(&known.must) {
             return Truth::Known(false);
         }

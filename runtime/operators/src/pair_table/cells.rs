@@ -1,93 +1,113 @@
-//! An open-addressed hash table of [`JoinCell`]s, each followed by room for a record.
+//! The [`JoinCell`]s of one stage, each followed by room for a record, and a hash index of them.
 //!
-//! Generated code empties cells without telling the table, and the same replica often comes again at
-//! once. So nothing is ever removed. When half of the entries are in use, the table is rebuilt from
-//! the occupied ones. It moves their records as plain words, and neither reads nor releases them.
+//! Cells lie side by side in the order in which their keys came, and the index is small enough to stay
+//! in the cache for longer than they do. Generated code empties cells without telling the index, and
+//! the same replica often comes again at once. So nothing is removed until the cells run out, and then
+//! the occupied ones are moved together. They move as plain words, which are neither read nor released.
+
+use std::hint::select_unpredictable;
 
 use snet_abi::JoinCell;
-use snet_data::prefetch;
+use snet_data::prefetch_far;
 
-/// The state of an entry that has no key.
-const UNUSED: u32 = 0;
+use super::zeroed::Zeroed;
+
 const HEADER_WORDS: usize = size_of::<JoinCell>() / 8;
-const LINE_BYTES: usize = 64;
-const HUGE_PAGE_BYTES: usize = 2 << 20;
-/// A table that is rebuilt again and again grows to this many entries, to make that rarer.
+/// A table that runs out again and again grows to this many cells, to make that rarer.
 const BUSY_CAPACITY: usize = 512;
-/// A smaller table stays in the cache without prefetching.
-const CACHED_BYTES: usize = 64 << 10;
-
-fn is_occupied(cell: &JoinCell) -> bool {
-    cell.state > JoinCell::EMPTY
-}
+/// A table with fewer cells stays in the cache without prefetching.
+const CACHED_CELLS: usize = 1024;
 
 pub(super) fn record_of(cell: *mut JoinCell) -> *mut u64 {
     cell.wrapping_add(1).cast()
 }
 
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Entry {
+    /// The key, or for a key of two split values, a hash of it.
+    tag: u32,
+    /// One more than the cell's number, or 0 if the entry is unused.
+    place: u32,
+}
+
 pub(super) struct Cells {
-    /// Owns the entries, which are only reached through `first`.
-    _memory: Vec<u64>,
-    first: *mut u64,
-    /// The size of an entry, in words.
-    stride: usize,
-    /// A power of two.
+    /// Whether keys have two split values. If so, each cell's key is kept to tell equal tags apart.
+    has_wide_keys: bool,
+    wide_keys: Vec<u64>,
+    /// Open-addressed, with two entries for each cell that there is room for. Its size is a power of two.
+    index: Zeroed,
+    memory: Zeroed,
     capacity: usize,
-    used: usize,
+    /// The size of a cell and its record, in words.
+    stride: usize,
+    /// The cells that have a key.
+    len: usize,
 }
 
 impl Cells {
-    /// For records of this many words.
-    pub fn new(width: usize) -> Cells {
-        Cells::with_capacity(HEADER_WORDS + width, 1)
+    /// For records of this many words, inside this many splits.
+    pub fn new(width: usize, splits: usize) -> Cells {
+        Cells::with_capacity(HEADER_WORDS + width, splits > 1, 1)
     }
 
-    fn with_capacity(stride: usize, capacity: usize) -> Cells {
-        let bytes = 8 * stride * capacity;
-        let alignment = match bytes {
-            HUGE_PAGE_BYTES.. => HUGE_PAGE_BYTES,
-            CACHED_BYTES.. => LINE_BYTES,
-            _ => 8,
-        };
-        let mut memory = vec![0u64; (bytes + alignment) / 8];
-        let first = memory.as_mut_ptr().wrapping_add(memory.as_ptr().align_offset(alignment));
-        if alignment == HUGE_PAGE_BYTES {
-            // Lookups are scattered, so with small pages nearly each would miss the TLB.
-            // SAFETY: the advice is about the vector's own memory, and changes no contents.
-            unsafe { libc::madvise(first.cast(), bytes, libc::MADV_HUGEPAGE) };
-        }
-        Cells { _memory: memory, first, stride, capacity, used: 0 }
+    fn with_capacity(stride: usize, has_wide_keys: bool, capacity: usize) -> Cells {
+        assert!(capacity <= u32::MAX as usize, "fewer than 2^31 replicas of a zip hold records");
+        let (index, memory) = (2 * capacity * size_of::<Entry>(), 8 * stride * capacity);
+        let (index, memory) = (Zeroed::new(index), Zeroed::new(memory));
+        Cells { has_wide_keys, wide_keys: Vec::new(), index, memory, capacity, stride, len: 0 }
     }
 
-    /// The entry at a position, which wraps around.
     #[inline]
-    fn at(&self, position: usize) -> *mut JoinCell {
-        self.first.wrapping_add((position & (self.capacity - 1)) * self.stride).cast()
+    fn cell(&self, number: usize) -> *mut JoinCell {
+        self.memory.start::<u64>().wrapping_add(number * self.stride).cast()
     }
 
-    /// Where the search for a key begins. Two rounds of multiplication keep any stride of split
+    /// The index's entry at a position, which wraps around.
+    #[inline]
+    fn at(&self, position: usize) -> *mut Entry {
+        self.index.start::<Entry>().wrapping_add(position & (2 * self.capacity - 1))
+    }
+
+    /// Where the search for a key begins, modulo the index's size. It is even, so that the first two
+    /// entries share a cache line. Folding the two halves of a wide product keeps any stride of split
     /// values from forming clusters.
     #[inline]
     fn home(key: u64) -> usize {
-        let spread = key.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        ((spread ^ spread >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93) >> 32) as usize
+        let product = u128::from(key ^ 0xd6e8_feb8_6659_fd93) * 0x9e37_79b9_7f4a_7c15;
+        2 * ((product >> 64) as u64 ^ (product as u64).rotate_right(32)) as u32 as usize
     }
 
-    /// The key's cell, which is made if need be. The table must have an unused entry, or the key.
+    /// The key's cell. If it has none, there must be room for another.
+    #[inline(always)]
+    fn entry(&mut self, key: u64, is_wide: bool) -> *mut JoinCell {
+        let home = Cells::home(key);
+        // Most keys are in one of their first two entries. A branch between those would be
+        // mispredicted often, and an unused entry has place 0 whatever its tag.
+        // SAFETY: the index is initialised, and has an even number of entries.
+        let [first, second] = unsafe { *self.at(home).cast::<[Entry; 2]>() };
+        let place_in = |entry: Entry| select_unpredictable(entry.tag == key as u32, entry.place, 0);
+        let place = match place_in(first) | place_in(second) {
+            place if place != 0 && !is_wide => place,
+            _ => self.search(key, home, is_wide),
+        };
+        self.cell(place as usize - 1)
+    }
+
     #[inline]
-    fn entry(&mut self, key: u64) -> *mut JoinCell {
-        let mut position = Cells::home(key);
+    fn search(&mut self, key: u64, mut position: usize, is_wide: bool) -> u32 {
+        let tag = key as u32 ^ ((key >> 32) as u32).wrapping_mul(0x9e37_79b1);
         loop {
-            let entry = self.at(position);
-            // SAFETY: `at` stays within the table's memory, which is initialised.
-            let cell = unsafe { &mut *entry };
-            if cell.state == UNUSED {
-                (cell.key, cell.state) = (key, JoinCell::EMPTY);
-                self.used += 1;
-                return entry;
+            // SAFETY: the index is initialised, and nothing else refers to it.
+            let entry = unsafe { &mut *self.at(position) };
+            if entry.place == 0 {
+                self.len += 1;
+                self.wide_keys.extend(is_wide.then_some(key));
+                *entry = Entry { tag, place: self.len as u32 };
+                return entry.place;
             }
-            if cell.key == key {
-                return entry;
+            if entry.tag == tag && (!is_wide || self.wide_keys[entry.place as usize - 1] == key) {
+                return entry.place;
             }
             position += 1;
         }
@@ -96,65 +116,82 @@ impl Cells {
     /// The cell of a zip outside all splits.
     #[inline]
     pub fn only(&mut self) -> *mut JoinCell {
-        self.entry(0)
+        self.len = 1;
+        self.cell(0)
     }
 
-    /// See [`PairTable::locate`](super::PairTable::locate).
+    /// See [`PairTable::locate`](super::PairTable::locate). `key` reads a record's split values.
     #[inline]
     pub fn locate(
         &mut self,
-        records: &[u64],
-        upcoming: &[u64],
+        (records, count): (&[u64], usize),
         key: impl Fn(&[u64]) -> u64,
         located: &mut Vec<*mut JoinCell>,
     ) {
-        let width = self.stride - HEADER_WORDS;
-        let records = records.chunks_exact(width);
-        if 2 * (self.used + records.len()) > self.capacity {
-            self.rebuild(records.len());
+        if self.len + count > self.capacity {
+            self.make_room(count, &key);
         }
-        located.extend(records.map(|words| self.entry(key(words))));
-        if 8 * self.stride * self.capacity > CACHED_BYTES {
-            for words in upcoming.chunks_exact(width) {
-                let entry = self.at(Cells::home(key(words))).cast::<u64>();
-                prefetch(entry);
-                prefetch(entry.wrapping_add(self.stride - 1));
-            }
+        let (width, is_wide) = (self.stride - HEADER_WORDS, self.has_wide_keys);
+        let chunk = records[..count * width].chunks_exact(width);
+        if self.len < CACHED_CELLS {
+            return located.extend(chunk.map(|words| self.entry(key(words), is_wide)));
+        }
+        located.extend(chunk.map(|words| {
+            let cell = self.entry(key(words), is_wide);
+            prefetch_far(cell.cast::<u64>().wrapping_add(self.stride - 1));
+            prefetch_far(cell);
+            cell
+        }));
+        // These misses overlap with the join loop's work on this chunk.
+        for words in records[count * width..].chunks_exact(width).take(count) {
+            prefetch_far(self.at(Cells::home(key(words))));
         }
     }
 
     pub fn occupied(&self) -> impl Iterator<Item = *mut JoinCell> {
-        // SAFETY: `at` stays within the table's memory, which is initialised.
-        (0..self.capacity)
-            .map(|position| self.at(position))
-            .filter(|&it| is_occupied(unsafe { &*it }))
+        // SAFETY: these cells are within the table's memory, which is initialised.
+        let is_occupied = |&cell: &*mut JoinCell| unsafe { (*cell).state } != JoinCell::EMPTY;
+        (0..self.len).map(|number| self.cell(number)).filter(is_occupied)
     }
 
-    /// Drops the empty cells, and leaves room for `more` new ones.
+    /// Drops the empty cells, and leaves room for `more`. The table grows while an eighth of it is
+    /// occupied, so that keys which recur in turn come to keep their cells.
     #[cold]
-    fn rebuild(&mut self, more: usize) {
-        let least = (2 * self.capacity).min(BUSY_CAPACITY);
-        *self = self.filtered(|_| true, more, least);
+    fn make_room(&mut self, more: usize, key: &dyn Fn(&[u64]) -> u64) {
+        let (needed, before) = (self.occupied().count() + more, self.capacity);
+        let capacity =
+            (8 * needed).min(2 * before).max((2 * before).min(BUSY_CAPACITY)).max(needed);
+        *self = self.filtered(capacity.next_power_of_two(), key, |_| true);
     }
 
     /// Moves the occupied cells whose keys pass the test to a new table.
-    pub fn split_off(&mut self, moves: impl Fn(u64) -> bool) -> Cells {
-        let moved = self.filtered(&moves, 1, 1);
-        *self = self.filtered(|key| !moves(key), 1, 1);
+    pub fn split_off(&mut self, key: &dyn Fn(&[u64]) -> u64, moves: impl Fn(u64) -> bool) -> Cells {
+        let moved = self.filtered(self.capacity, key, &moves);
+        *self = self.filtered(self.capacity, key, |key| !moves(key));
         moved
     }
 
-    /// A table with copies of some occupied cells, which is at most a third full with `more` new ones.
-    fn filtered(&self, keeps: impl Fn(u64) -> bool, more: usize, least: usize) -> Cells {
-        // SAFETY: `occupied` gives entries of this table.
-        let kept = || self.occupied().filter(|&cell| keeps(unsafe { (*cell).key }));
-        let capacity = (3 * (kept().count() + more)).next_power_of_two().max(least);
-        let mut table = Cells::with_capacity(self.stride, capacity);
-        for cell in kept() {
-            // SAFETY: both are entries of `stride` words, in different tables.
-            unsafe {
-                let copy = table.entry((*cell).key).cast::<u64>();
-                copy.copy_from_nonoverlapping(cell.cast(), self.stride);
+    /// A table with copies of some occupied cells. It must have room for them.
+    fn filtered(
+        &self,
+        capacity: usize,
+        key: &dyn Fn(&[u64]) -> u64,
+        keeps: impl Fn(u64) -> bool,
+    ) -> Cells {
+        let mut table = Cells::with_capacity(self.stride, self.has_wide_keys, capacity);
+        for cell in self.occupied() {
+            // SAFETY: a cell and its record are `stride` initialised words.
+            let words = unsafe { std::slice::from_raw_parts(cell.cast::<u64>(), self.stride) };
+            let key = key(&words[HEADER_WORDS..]);
+            if keeps(key) {
+                assert!(table.len < capacity);
+                // SAFETY: the new table has room for this cell.
+                unsafe {
+                    table
+                        .entry(key, self.has_wide_keys)
+                        .cast::<u64>()
+                        .copy_from_nonoverlapping(words.as_ptr(), self.stride)
+                };
             }
         }
         table

@@ -6,6 +6,7 @@
 //! record, which the table owns. The unsafe code here relies on that.
 
 mod cells;
+mod zeroed;
 
 use std::mem::{replace, take};
 use std::slice;
@@ -48,17 +49,26 @@ fn queue_of(cell: &mut JoinCell) -> &mut Queue {
     unsafe { &mut *(&raw mut cell.queue).cast() }
 }
 
+/// A record's split values, which lie at these byte offsets, as one word.
+#[inline(always)]
+fn key(offsets: &[usize], words: &[u64]) -> u64 {
+    offsets.iter().fold(0, |key, at| key << 32 | u64::from((words[at / 8] >> (at % 8 * 8)) as u32))
+}
+
 impl PairTable {
     /// # Panics
     ///
     /// Inside more than two splits.
     pub fn new(layout: &Arc<Layout>, splits: u32) -> PairTable {
-        assert!(splits <= 2, "a cell's key has 64 bits");
+        assert!(splits <= 2, "a key has 64 bits");
         let offsets = &layout.key_offsets()[..splits as usize];
         PairTable {
             store: Store::new(layout),
             keys: offsets.iter().map(|&offset| offset as usize).collect(),
-            current: (Stages::new(), Stage { cells: Cells::new(layout.width()), held: 0 }),
+            current: (
+                Stages::new(),
+                Stage { cells: Cells::new(layout.width(), offsets.len()), held: 0 },
+            ),
             others: FxHashMap::default(),
             located: Vec::new(),
             held: 0,
@@ -67,7 +77,7 @@ impl PairTable {
     }
 
     fn empty_stage(&self) -> Stage {
-        Stage { cells: Cells::new(self.store.layout().width()), held: 0 }
+        Stage { cells: Cells::new(self.store.layout().width(), self.keys.len()), held: 0 }
     }
 
     /// Makes the other methods work on the cells at these stages.
@@ -108,20 +118,18 @@ impl PairTable {
         (self.held, self.peak) = (held, peak);
     }
 
-    /// Finds or makes the cell of each record, for [`JoinLoop::cells`](snet_abi::JoinLoop::cells).
-    /// They stay where they are until the next call of another method than `enqueue` and `dequeue`.
-    /// The cells of the `upcoming` records are fetched into the cache.
+    /// Finds or makes the cells of the first `count` records, for
+    /// [`JoinLoop::cells`](snet_abi::JoinLoop::cells). They stay where they are until the next call of
+    /// another method than `enqueue` and `dequeue`. The later records are only prefetched for.
     #[inline]
-    pub fn locate(&mut self, records: &[u64], upcoming: &[u64]) -> *const *mut JoinCell {
-        let half = |words: &[u64], at: usize| u64::from((words[at / 8] >> (at % 8 * 8)) as u32);
+    pub fn locate(&mut self, records: &[u64], count: usize) -> *const *mut JoinCell {
         let (cells, located) = (&mut self.current.1.cells, &mut self.located);
         located.clear();
         match self.keys[..] {
             [] => located.push(cells.only()),
-            [key] => cells.locate(records, upcoming, |words| half(words, key), located),
+            [only] => cells.locate((records, count), |words| key(&[only], words), located),
             [outer, inner, ..] => {
-                let key = |words: &[u64]| half(words, outer) << 32 | half(words, inner);
-                cells.locate(records, upcoming, key, located);
+                cells.locate((records, count), |it| key(&[outer, inner], it), located)
             }
         }
         located.as_ptr()
@@ -159,8 +167,12 @@ impl PairTable {
         let mut other = PairTable::new(self.store.layout(), self.keys.len() as u32);
         let current = (&self.current.0, &mut self.current.1);
         for (stages, stage) in self.others.iter_mut().chain([current]) {
-            let mut moved =
-                Stage { cells: stage.cells.split_off(|key| moves(key.replica_hash())), held: 0 };
+            let mut moved = Stage {
+                cells: stage
+                    .cells
+                    .split_off(&|it| key(&self.keys, it), |key| moves(key.replica_hash())),
+                held: 0,
+            };
             for cell in moved.cells.occupied() {
                 // SAFETY: the cell is in `moved`, which nothing else refers to.
                 let queue = queue_of(unsafe { &mut *cell });

@@ -19,6 +19,10 @@ use crate::station::{Concurrency, Station};
 /// Deep stages go first, which keeps memory low. One job in this many goes round the lanes instead.
 const FAIR_SHARE: u64 = 16;
 
+/// A queue prefers lanes that fill this part of its bound, among this many of the deepest.
+const LARGE_SHARE: usize = 16;
+const MAX_LANES_SEARCHED: usize = 64;
+
 /// Records that a job can be started on.
 pub(super) struct Choice {
     key: LaneKey,
@@ -167,7 +171,14 @@ impl Dispatcher {
         };
         let is_fair = self.started.is_multiple_of(FAIR_SHARE) && lanes.len() > 1;
         let fair = is_fair.then(|| first_of(&mut lanes.below(&self.last_served).rev())).flatten();
-        fair.or_else(|| first_of(&mut lanes.iter().rev()))
+        if fair.is_some() || station.plan.kind != Kind::Queue || lanes.len() < 2 {
+            return fair.or_else(|| first_of(&mut lanes.iter().rev()));
+        }
+        // A star that joins or drops records leaves ever fewer at each stage. They gather there while
+        // the queue has larger batches, or a job whose end will bring them up again.
+        let is_large = |(_, lane): &(_, &Lane)| lane.load() >= run.limits.queue_bytes / LARGE_SHARE;
+        let large = first_of(&mut lanes.iter().rev().take(MAX_LANES_SEARCHED).filter(is_large));
+        large.or_else(|| (self.running == 0).then(|| first_of(&mut lanes.iter().rev()))?)
     }
 }
 

@@ -6,8 +6,8 @@
 
 use std::mem::{swap, take};
 use std::ops::Range;
-use std::ptr;
 use std::sync::atomic::Ordering::Relaxed;
+use std::{ptr, slice};
 
 use snet_abi::{JoinLoopFn, Kind};
 use snet_ffi::PairFunctions;
@@ -18,11 +18,11 @@ use super::JobContext;
 use crate::ordering::Ledger;
 use crate::station::{State, Station};
 
-/// The cells of this many records are found at once, while those of the next are prefetched. It is
+/// The cells of this many records are found at once, so that their cache misses overlap. It is
 /// odd, so that a stream of neighbours which begins with half a pair falls into step again.
-const CHUNK: usize = 31;
+const CHUNK: usize = 47;
 /// Outside all splits there is nothing to find, and a chunk only bounds what waits in the cell.
-const UNKEYED_CHUNK: usize = 511;
+const UNKEYED_CHUNK: usize = 1023;
 
 #[derive(Default)]
 pub struct PairJob {
@@ -30,8 +30,6 @@ pub struct PairJob {
     zip: u32,
     /// The input that a state loop's job has yet to take. It is valid records of its zip.
     input: RawBatch,
-    /// Memory for the record of a fused loop's call.
-    call_record: Vec<u64>,
     is_fused: bool,
 }
 
@@ -176,14 +174,10 @@ impl<'r> JobContext<'r> {
         self.outputs.enter(callee, &stages);
         self.pipeline.mix_stations();
         self.prepare_pipeline_for_calls();
-        self.pair.call_record.resize(callee.layout.width(), 0);
         self.pair.is_fused = true;
         let (frame, code) = (self.frame(), self.run.network.code(callee.index));
         // SAFETY: the function belongs to the zip whose chunk is prepared, and calls this box.
-        unsafe {
-            frame.join_loop().call_record = self.pair.call_record.as_mut_ptr().cast();
-            frame.with_box(callee.index, code, || frame.run_join_loop(self, fused));
-        }
+        unsafe { frame.with_box(callee.index, code, || frame.run_join_loop(self, fused)) };
     }
 
     /// Sets the join loop up for the first chunk of these records.
@@ -201,10 +195,10 @@ impl<'r> JobContext<'r> {
         let width = zip.layout.width();
         // SAFETY: the caller's promise.
         let words = unsafe {
-            std::slice::from_raw_parts(words.start, words.end.offset_from_unsigned(words.start))
+            slice::from_raw_parts(words.start, words.end.offset_from_unsigned(words.start))
         };
-        let size = width * if zip.plan.splits == 0 { UNKEYED_CHUNK } else { CHUNK };
-        let (chunk, later) = words.split_at(size.min(words.len()));
+        let most = if zip.plan.splits == 0 { UNKEYED_CHUNK } else { CHUNK };
+        let count = if words.len() == width { 1 } else { most.min(words.len() / width) };
         let recirculates = recirculates && !self.outputs.has_sealed_for(zip.index);
         let feedback = zip.state_loop.as_ref().filter(|_| recirculates);
         let one_fed_back = feedback.map_or(ptr::null(), |plan| {
@@ -217,11 +211,11 @@ impl<'r> JobContext<'r> {
             self.outputs.ports.words(nth).as_ptr().wrapping_add(width)
         });
         let table = self.pair_table();
-        let (cells, (held, peak)) =
-            (table.locate(chunk, &later[..size.min(later.len())]), table.counts());
+        let (cells, (held, peak)) = (table.locate(words, count), table.counts());
         // SAFETY: no generated code is running.
         let variables = unsafe { self.shared.join_loop() };
-        (variables.next, variables.end) = (chunk.as_ptr().cast(), later.as_ptr().cast());
+        (variables.next, variables.end) =
+            (words.as_ptr().cast(), words[count * width..].as_ptr().cast());
         (variables.cells, variables.held, variables.peak) = (cells, held, peak);
         (variables.one_fed_back, variables.calls) = (one_fed_back.cast(), 0);
     }
@@ -267,7 +261,15 @@ impl<'r> JobContext<'r> {
         if self.pair.is_fused {
             self.stop_state_loop();
             self.finish_state_chunk();
-            let buffer = take(&mut self.pair.call_record);
+            // SAFETY: the frame points at the call's record, on the loop's stack. The copy stays in the
+            // job's input until the call has ended.
+            let buffer = unsafe {
+                let words =
+                    slice::from_raw_parts(self.shared.current().0, self.station.layout.width());
+                let buffer = words.to_vec();
+                self.shared.set_current(buffer.as_ptr());
+                buffer
+            };
             let old =
                 std::mem::replace(&mut self.input, RawBatch { range: 0..buffer.len(), buffer });
             self.outputs.ports.recycle(old.buffer);

@@ -12,7 +12,7 @@ use crossbeam_queue::SegQueue;
 use crossbeam_utils::CachePadded;
 use snet_abi::{Kind, StateLoopPlan, StationPlan};
 use snet_executor::{FifoLock, Mailbox, SharedPace};
-use snet_record::{Layout, Record};
+use snet_record::{Batch, Layout, Record};
 
 pub use self::build::build;
 pub use self::occupancy::{Claim, Occupancy};
@@ -179,10 +179,18 @@ impl Station {
             return each(routed);
         }
         routed.shards = shards;
-        for (shard, batch) in routed.take_batch().partition(|record| self.shard_of(record, shards))
-        {
+        let batch = routed.take_batch();
+        let send = |(shard, batch): (u32, Batch)| {
             routed.lane.shard = shard;
             each(routed.with(batch));
+        };
+        // One split and two partitions are the case in which this is dearest, next to what it gains.
+        if (shards, self.plan.splits) == (2, 1) && batch.len() > 1 {
+            let parts =
+                batch.partition_among::<2>(|record| partition_of(record.key(0), 2) as usize);
+            (0..).zip(parts).filter(|(_, part)| !part.is_empty()).for_each(send);
+        } else {
+            batch.partition(|record| self.shard_of(record, shards)).into_iter().for_each(send);
         }
     }
 }

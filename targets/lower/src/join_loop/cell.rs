@@ -1,0 +1,87 @@
+//! What a join loop does with a [`JoinCell`] in general.
+
+use std::mem::offset_of;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::{InstBuilder, Value};
+use snet_abi::{JoinCell, JoinLoop, Service};
+use snet_net::Cube;
+
+use super::{Loop, Zip, add, variable};
+use crate::code::{Code, Truth};
+
+impl Loop {
+    /// The address of the cell's oldest record.
+    pub fn waiting(self, code: &mut Code) -> Value {
+        code.b.ins().iadd_imm_u(self.cell, size_of::<JoinCell>() as i64)
+    }
+
+    /// For a cell without a queue. The whole header is stored, since it is also loaded as one word.
+    pub fn set_state(self, code: &mut Code, state: u32) {
+        let header = code.word(state.into());
+        code.store(header, self.cell, offset_of!(JoinCell, state));
+    }
+}
+
+impl Zip<'_> {
+    pub(super) fn copy(self, code: &mut Code, from: Value, to: Value, known: &Cube) {
+        self.record(code, from).write_by_slots(code, known, to, code.program.layout(self.station));
+    }
+
+    /// Writes the block [`Loop::offer`]: the record completes the cell, or else waits in it.
+    pub(super) fn offer(self, code: &mut Code, lp: Loop) {
+        let [record, slot] = [I64, I32].map(|ty| code.b.append_block_param(lp.offer, ty));
+        code.b.switch_to_block(lp.offer);
+        let [waits, stores, queues, held] = [(); 4].map(|()| code.b.create_block());
+        let state = code.load(I32, lp.cell, offset_of!(JoinCell, state));
+        let wanted = code.b.ins().bxor_imm_u(slot, i64::from(JoinCell::LEFT ^ JoinCell::RIGHT));
+        let completes = code.b.ins().icmp(IntCC::Equal, state, wanted);
+        code.require(Truth::Dynamic(completes), waits);
+        let partner = self.take_waiting(code, lp);
+        let is_left = code.b.ins().icmp_imm_s(IntCC::Equal, slot, i64::from(JoinCell::LEFT));
+        code.b.ins().jump(lp.join, &[record.into(), partner.into(), is_left.into()]);
+
+        code.enter(waits);
+        code.branch(Truth::Dynamic(state), queues, stores);
+        code.enter(stores);
+        let room = lp.waiting(code);
+        self.copy(code, record, room, &self.shape(code).hull());
+        let header = code.b.ins().uextend(I64, slot);
+        code.store(header, lp.cell, offset_of!(JoinCell, state));
+        code.jump(held);
+        code.enter(queues);
+        code.service(Service::Enqueue, &[code.frame, lp.cell, record]);
+        code.jump(held);
+
+        code.enter(held);
+        let (held, at) =
+            (add(code, offset_of!(JoinLoop, held), 1), variable(offset_of!(JoinLoop, peak)));
+        let peak = code.load(I64, code.frame, at);
+        let peak = code.b.ins().umax(held, peak);
+        code.store(peak, code.frame, at);
+        code.jump(lp.advance);
+    }
+
+    /// Takes the oldest record out of the cell. It stays at the returned address until the box is
+    /// called or the cell is used again.
+    fn take_waiting(self, code: &mut Code, lp: Loop) -> Value {
+        let [last, refills, done] = [(); 3].map(|()| code.b.create_block());
+        let (partner, oldest) = (code.b.append_block_param(done, I64), lp.waiting(code));
+        add(code, offset_of!(JoinLoop, held), -1);
+        let queue = code.load(I32, lp.cell, offset_of!(JoinCell, queue));
+        code.branch(Truth::Dynamic(queue), refills, last);
+
+        code.enter(last);
+        lp.set_state(code, JoinCell::EMPTY);
+        code.b.ins().jump(done, &[oldest.into()]);
+
+        code.enter(refills);
+        let copy = code.scratch(code.program.layout(self.station).stride);
+        self.copy(code, oldest, copy, &self.shape(code).hull());
+        code.service(Service::Dequeue, &[code.frame, lp.cell]);
+        code.b.ins().jump(done, &[copy.into()]);
+        code.enter(done);
+        partner
+    }
+}
