@@ -4,6 +4,7 @@
 //! foreign code for long. Each protocol takes its atomics and locks from [`sync`], so that
 //! `tests/interleavings` can compile the same source against loom.
 
+mod affinity;
 mod cpu_meter;
 mod fifo_lock;
 mod idle_state;

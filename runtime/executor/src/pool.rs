@@ -4,8 +4,8 @@
 //! that must block inside a task passes its slot to a spare thread.
 
 use std::io;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::{Mutex, Weak};
 use std::thread::JoinHandle;
 use std::time::Duration;
@@ -13,11 +13,13 @@ use std::time::Duration;
 use crossbeam_queue::{ArrayQueue, SegQueue};
 use crossbeam_utils::CachePadded;
 
+use crate::affinity::{CALLER, Cores, current_core};
 use crate::idle_state::IdleState;
 use crate::{SlotParker, thread_builder};
 
 /// Beyond this many threads, tasks cannot block.
 const MAX_THREADS: usize = 2048;
+const NO_CORE: usize = usize::MAX;
 
 /// The owner of a pool.
 pub trait Client: Send + Sync {
@@ -45,6 +47,8 @@ pub(crate) enum Entry<T> {
 pub(crate) struct WorkerSlot<T> {
     pub queue: SegQueue<Entry<T>>,
     busy_nanos: AtomicU64,
+    /// Where the slot's thread was last seen to run, or `NO_CORE`.
+    core: AtomicUsize,
 }
 
 #[derive(Default)]
@@ -64,6 +68,8 @@ pub struct Pool<T> {
     pub(crate) reserved: AtomicU64,
     pub(crate) spares: SegQueue<SlotParker>,
     threads: Mutex<Threads>,
+    /// Those of the thread that made the pool.
+    cores: Option<Cores>,
 }
 
 impl<T> Pool<T> {
@@ -71,7 +77,9 @@ impl<T> Pool<T> {
         let PoolSettings { workers, cores, .. } = settings;
         let vacant = ArrayQueue::new(workers);
         (0..workers).for_each(|slot| _ = vacant.push(slot));
-        let slot = |_| WorkerSlot { queue: SegQueue::new(), busy_nanos: AtomicU64::new(0) }.into();
+        let slot = |_| {
+            WorkerSlot { queue: SegQueue::new(), busy_nanos: 0.into(), core: NO_CORE.into() }.into()
+        };
         Pool {
             settings,
             client,
@@ -81,6 +89,7 @@ impl<T> Pool<T> {
             reserved: AtomicU64::new(workers.saturating_sub(cores) as u64),
             spares: SegQueue::new(),
             threads: Mutex::default(),
+            cores: Cores::of(CALLER),
         }
     }
 
@@ -141,13 +150,26 @@ impl<T> Pool<T> {
         }
         let slot = self.vacant.pop().expect("a slot is queued before it counts as vacant");
         match self.spare() {
-            Ok(parker) => parker.give(slot),
+            Ok(parker) => self.give(slot, &parker),
             // The threads that exist do the work.
             Err(_) => self.vacate(slot),
         }
     }
 
+    /// Wakes a thread to fill a slot that is vacant, or that the caller leaves.
+    pub(crate) fn give(&self, slot: usize, thread: &SlotParker) {
+        self.slots[slot].core.store(NO_CORE, Relaxed);
+        let cores = self.slots.iter().map(|slot| slot.core.load(Relaxed));
+        thread.give(slot, cores.filter(|&core| core != NO_CORE));
+    }
+
+    /// Only the thread in the slot may call this.
+    pub(crate) fn note_core(&self, slot: usize) {
+        self.slots[slot].core.store(current_core().unwrap_or(NO_CORE), Relaxed);
+    }
+
     pub(crate) fn vacate(&self, slot: usize) {
+        self.slots[slot].core.store(NO_CORE, Relaxed);
         _ = self.vacant.push(slot);
         self.idle.vacate();
     }
@@ -162,9 +184,13 @@ impl<T> Pool<T> {
         let client = self.client.upgrade().filter(|_| has_room);
         let client = client.ok_or(io::ErrorKind::QuotaExceeded)?;
         let parker = SlotParker::default();
-        let (builder, own) =
-            (thread_builder("snet-worker", self.settings.stack_bytes), parker.clone());
-        threads.all.push((parker.clone(), builder.spawn(move || client.run_thread(own))?));
+        let (own, cores) = (parker.clone(), self.cores);
+        let thread = thread_builder("snet-worker", self.settings.stack_bytes).spawn(move || {
+            // A new thread inherits the cores of the one that starts it, which may have fewer.
+            cores.into_iter().for_each(|cores| _ = cores.apply_to(CALLER));
+            client.run_thread(own);
+        })?;
+        threads.all.push((parker.clone(), thread));
         Ok(parker)
     }
 }

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use crossbeam_utils::Backoff;
 
 use crate::SlotParker;
+use crate::affinity::current_thread;
 use crate::pool::{Entry, Pool};
-use crate::slot_parker::current_thread;
 use crate::spawner::Spawner;
 
 /// How long a worker looks for a task before it sleeps.
@@ -44,15 +44,21 @@ impl Worker {
                 Some(Entry::Run(task)) => return Some(task),
                 Some(Entry::Resume(blocked)) => {
                     pool.spares.push(self.parker.clone());
-                    blocked
-                        .hand_over(spawner.slot.expect("only a thread with a slot finds entries"));
+                    pool.give(
+                        spawner.slot.expect("only a thread with a slot finds entries"),
+                        &blocked,
+                    );
                 }
                 None => {}
             }
-            spawner.slot = self.parker.park();
+            spawner.slot = self.wait_for_slot(pool);
             self.streak_began = Instant::now();
             entry = self.search(pool, spawner.slot?, true);
         }
+    }
+
+    fn wait_for_slot<T>(&self, pool: &Pool<T>) -> Option<usize> {
+        self.parker.park().inspect(|&slot| pool.note_core(slot))
     }
 
     /// Returns `None` if the slot has been given up.
@@ -71,6 +77,7 @@ impl Worker {
                 return None;
             }
             (self.streak_began, self.streaks) = (now, self.streaks + 1);
+            pool.note_core(slot);
             // Now and then this looks first at another queue, whose worker may be in a long task.
             let first = match self.streaks % 8 {
                 0 => (slot + self.streaks / 8) % pool.slots.len(),
@@ -128,8 +135,8 @@ impl Worker {
         self.parker.register(current_thread());
         if commits() {
             pool.idle.start_search();
-            spare.hand_over(spawner.slot.expect("a task runs in a slot"));
-            spawner.slot = self.parker.park();
+            pool.give(spawner.slot.expect("a task runs in a slot"), &spare);
+            spawner.slot = self.wait_for_slot(pool);
         } else {
             pool.spares.push(spare);
         }
