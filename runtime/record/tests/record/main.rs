@@ -1,0 +1,6 @@
+//! Records and their containers, on one thread.
+
+mod batches;
+mod references;
+mod sample;
+mod stores;
