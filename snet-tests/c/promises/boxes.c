@@ -136,3 +136,40 @@ void *emit_variant(void *hnd, int n)
     C4SNetOut(hnd, n, n);
     return hnd;
 }
+
+/* Sleeps, and then makes a field of so many KiB. */
+void *grow(void *hnd, int ms, int kb)
+{
+    void *bytes;
+    if (ms) usleep(1000 * ms);
+    c4snet_data_t *field = C4SNetAlloc(CTYPE_char, 1024L * kb, &bytes);
+    memset(bytes, 1, 1024L * kb);
+    C4SNetOut(hnd, 1, field);
+    return hnd;
+}
+
+void *eat(void *hnd, c4snet_data_t *field, int us)
+{
+    int kb = C4SNetArraySize(field) / 1024;
+    if (us) usleep(us);
+    C4SNetFree(field);
+    return emit(hnd, kb);
+}
+
+/* Counts in its state, with two outputs for each call. A negative input waits between the two. */
+void *tally(void *hnd, int s, int i)
+{
+    C4SNetOut(hnd, 2, 2 * s);
+    if (i < 0) await_gate();
+    C4SNetOut(hnd, 2, 2 * s + 1);
+    return emit(hnd, s + 1);
+}
+
+/* Keeps the new field as its state, and gives the value of the old one. */
+void *relay(void *hnd, c4snet_data_t *held, c4snet_data_t *field)
+{
+    C4SNetOut(hnd, 2, *(int *)C4SNetGetData(held));
+    C4SNetFree(held);
+    C4SNetOut(hnd, 1, field);
+    return hnd;
+}

@@ -46,7 +46,7 @@ impl Oracle {
     }
 
     /// The run must have finished. Its faults count as having dropped their records.
-    pub(super) fn of_run(Run { outputs, mut history, .. }: Run) -> Result<Oracle, Unfit> {
+    pub fn of_run(Run { outputs, mut history, .. }: Run) -> Result<Oracle, Unfit> {
         let count = outputs.len();
         let analyse = move || history.fixes_contents().then(|| fixed_pairs(&mut history, count));
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(analyse);
