@@ -3,11 +3,15 @@
 mod cluster;
 mod compiler;
 mod conformance;
+mod guests;
+mod hosts;
 mod leaks;
+mod limits;
 mod logging;
 mod microgrid;
 mod oracle;
 mod papers;
+mod profile;
 mod promises;
 mod random;
 mod soak;
