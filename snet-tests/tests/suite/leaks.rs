@@ -1,6 +1,8 @@
 //! Fields on the paths where their ownership is hardest, under valgrind.
 
-use crate::support::{connect, each_level, lines, numbers};
+use snet_tests::harness::Target;
+
+use crate::support::{connect, each_level, lines, numbers, stressed};
 
 fn check(topology: &str, input: &str, status: i32, expected: &str) {
     each_level(&connect(topology), |program| {
@@ -49,6 +51,29 @@ fn records_left_in_starred_synchrocells_of_many_replicas() {
 fn state_left_in_a_star() {
     let topology = "([| {s}, {i} |] .. ([] | [{s, i} -> {s=i}; {o=s}])) * {o}";
     check(topology, "{s=1}\n{i=2}\n{i=3}", 0, "{o=(int)1}\n{o=(int)2}");
+}
+
+/// Each of three replicas keeps a field as its state, and a fourth has only input, which is left over.
+fn check_state_loop(state_loop: &str) {
+    let record = |n| format!("{{{}={n}, <k={}>, x=1}}", if n < 3 { "held" } else { "f" }, n % 4);
+    let results = (0..1200).filter(|n| n % 4 != 3);
+    let expected = lines(results, |n| format!("{{<k={}>, <o={n}>, x=(int)1}}", n % 4));
+    let programs = connect(&format!("({state_loop}) ! <k>")).build_levels(Target::Native);
+    let [plain, optimised] = programs.each_ref().map(|program| program.on(2).under_valgrind());
+    for job in [plain, stressed(&optimised, 5), optimised] {
+        job.run(&lines(0..1204, record)).succeeded().wrote_in_any_order(&expected);
+    }
+}
+
+#[test]
+fn fields_held_in_a_feedback_that_keeps_state() {
+    check_state_loop(r"([| {held}, {f} |] * {held, f} .. relay) \ {held}");
+}
+
+#[test]
+fn fields_held_in_a_star_that_keeps_state() {
+    check_state_loop("([| {held}, {f} |] .. ([] | relay)) * {<o>}");
+    check_state_loop("([| {held}, {f} |] .. ([] || relay)) * {<o>}");
 }
 
 #[test]

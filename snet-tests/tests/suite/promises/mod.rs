@@ -8,5 +8,7 @@ pub mod idle;
 mod meaning;
 mod memory;
 mod merges;
+mod slow_calls;
+mod stages;
 mod state;
 mod waiting;

@@ -2,7 +2,9 @@
 
 use snet_tests::harness::{Job, Running, scratch};
 
-use crate::support::{connect, each_level, each_parallel_run, each_run, lines, numbers};
+use crate::support::{
+    connect, each_level, each_parallel_run, each_run, lines, numbers, tag, without_membarrier,
+};
 
 /// Runs `before` while the boxes' gate is shut. Once it is open, `after` must be all that is left.
 fn with_gate(job: Job, before: impl FnOnce(&mut Running), after: &str) {
@@ -61,6 +63,15 @@ fn earlier_results_of_a_batch_do_not_wait_for_a_slow_call() {
 }
 
 #[test]
+fn a_slow_call_is_preempted_where_membarrier_is_refused() {
+    let topology = "count .. [{<n>} -> {<n = n == 20000 ? -1 : n>}] .. gate";
+    each_parallel_run(&connect(topology), |job| {
+        let before = |program: &mut _| exchange(program, "{<count=20001>}", &numbers(0..20000));
+        without_membarrier(&job, |job| with_gate(job, before, "{<n=-1>}"));
+    });
+}
+
+#[test]
 fn the_output_of_a_box_that_is_still_running_is_delivered() {
     each_parallel_run(&connect("emit_then_gate .. copy"), |job| {
         with_gate(job, |program| exchange(program, "{<n=1>}", "{<n=1>}"), "{<n=2>}");
@@ -106,6 +117,41 @@ fn an_endless_star_does_not_starve_new_input() {
 fn an_endless_feedback_does_not_starve_new_input() {
     check_endless_loop_takes_input(&format!(r"{SPIN} \ {{<n>}}"));
     check_endless_loop_takes_input(&format!(r"(copy .. {SPIN}) \ {{<n>}}"));
+}
+
+/// Behind an endless record for each worker comes so much input that, at a trickle, the run would
+/// count as hung.
+fn check_endless_records_leave_room(topology: &str) {
+    const RECORDS: i32 = 300_000;
+    let folder = scratch();
+    let (file, project) = (folder.path().join("input"), connect(topology));
+    let others = lines(1..=RECORDS, |n| format!("{{<k={}>, <n={n}>}}", 8 + n % 5));
+    each_level(&project, |program| {
+        for workers in [1, 2, 8] {
+            let endless = lines(0..workers, |k| format!("{{<k={k}>, <n=0>}}"));
+            std::fs::write(&file, endless + &others).unwrap();
+            let mut program = program.on(workers).arg("-i").arg(&file).start();
+            let mut outputs = Vec::from_iter((0..RECORDS).map(|_| tag(&program.receive(), "o")));
+            outputs.sort_unstable();
+            assert!(outputs.into_iter().eq(1..=RECORDS));
+        }
+    });
+}
+
+#[test]
+fn endless_records_in_a_star_of_a_filter_leave_room_for_much_input() {
+    check_endless_records_leave_room(&format!("{SPIN} * {{<o>}}"));
+}
+
+#[test]
+fn endless_records_in_a_star_of_a_box_leave_room_for_much_input() {
+    check_endless_records_leave_room(&format!("(copy .. {SPIN}) * {{<o>}}"));
+}
+
+#[test]
+fn endless_records_leave_room_for_much_input_to_other_replicas() {
+    check_endless_records_leave_room(&format!("({SPIN} * {{<o>}}) ! <k>"));
+    check_endless_records_leave_room(&format!("((copy .. {SPIN}) * {{<o>}}) ! <k>"));
 }
 
 #[test]
