@@ -43,6 +43,20 @@ fn large_fields_are_held_back_through_a_deterministic_split() {
 }
 
 #[test]
+fn a_box_that_makes_one_huge_field_a_call_is_held_back_by_a_slower_one() {
+    let input = "{<ms=0>, <kb=4096>, <us=5000>}\n".repeat(600);
+    check("grow .. eat", 100.0, &input, &"{<len=4096>}\n".repeat(600));
+}
+
+#[test]
+fn large_fields_do_not_pile_up_behind_one_slow_call() {
+    let input =
+        "{<ms=3000>, <kb=1>, <us=0>}\n".to_owned() + &"{<ms=0>, <kb=256>, <us=0>}\n".repeat(8000);
+    let expected = "{<len=1>}\n".to_owned() + &"{<len=256>}\n".repeat(8000);
+    each_parallel_run(&connect("grow .. eat"), |job| assert_fits(&job, 100.0, &input, &expected));
+}
+
+#[test]
 fn a_star_50_million_stages_deep() {
     let star = "[{<left>} -> if <left > 1> then {<left=left-1>} else {<out>}] * {<out>}";
     check(star, 50.0, "{<left=50000000>}", "{<out=0>}");
@@ -72,6 +86,15 @@ fn millions_of_tag_values_leave_nothing_behind() {
         .. [{<n>, <a>, <b>} -> if <n % 1000000 == 0> then {<n>} else ]";
     check(topology, 50.0, "{<count=3000000>}", &ground(3));
     check("count .. (grind ! <n>)", 50.0, "{<count=3000000>}", &ground(3));
+}
+
+#[test]
+fn millions_of_consecutive_finished_keys_share_their_marks() {
+    let topology = "count .. [{<n>} -> {<n>, <a>}; {<n>, <b>}] .. [| {<a>}, {<b>} |] ! <n>
+        .. [{<n>, <a>, <b>} -> if <n % 1000000 == 0> then {<n>} else ]";
+    check(topology, 30.0, "{<count=3000000>}", &ground(3));
+    let topology = "count .. ((zero | [{<n>} -> ]) ! <n>) .. [{<s>} -> ]";
+    check(topology, 30.0, "{<count=3000000>}", "");
 }
 
 #[test]
