@@ -1,14 +1,16 @@
 //! Loops inside loops under splits, with enough records to fill the stations and boxes that stall at
-//! random. `SNET_SOAK_RUNS` says how often each program runs.
+//! random. `SNET_SOAK_RUNS` says how often each program runs as it is, and how often under stress.
 
-use snet_tests::harness::{Project, Target};
-use snet_tests::interpreter::{self, Boxes};
+use snet_tests::harness::{Job, Project, Target};
+use snet_tests::interpreter::{self, Boxes, Run};
 use snet_tests::record::Record;
 use snet_tests::{analyse, path, read};
 
-use crate::support::lines;
+use crate::support::{lines, stressed};
 
 const INPUT: &str = "{<count=6000>, unseen=(int)7}\n";
+/// Under stress, a few records fill a station.
+const SMALL_INPUT: &str = "{<count=600>, unseen=(int)7}\n";
 const NETS: &str = "
     net seed connect burst .. [{<i>} -> {<i>, <x=i>, <outer=i%4>}];
     net enter connect [{<x>} -> {<x>, <inner=x%3>}];
@@ -25,19 +27,24 @@ fn soak(topology: &str, order: Order) {
     let source = format!("{boxes}{NETS}\nnet top connect seed .. {topology} .. look;");
     let project = Project::new(&source).with_file(path("c/soak/boxes.c"));
     let (module, boxes) = (analyse(project.network()).unwrap(), Boxes::load(project.boxes()));
-    let oracle = interpreter::run(&module, &boxes, &Record::from_text(INPUT), 0, 100_000_000);
-    assert!(oracle.faults.is_empty() && oracle.outputs.len() > 1000, "{:?}", oracle.faults);
-    let expected = lines(&oracle.outputs, Record::to_string);
+    let check = |input, least_outputs, jobs: &mut dyn Iterator<Item = Job>| {
+        let oracle = interpreter::run(&module, &boxes, &Record::from_text(input), 0, 100_000_000);
+        let Run { outputs, faults, .. } = oracle;
+        assert!(faults.is_empty() && outputs.len() > least_outputs, "{faults:?}");
+        let expected = lines(&outputs, Record::to_string);
+        for job in jobs {
+            let run = job.run(input).succeeded();
+            match order {
+                Order::Fixed => run.wrote(&expected),
+                Order::Any => run.wrote_in_any_order(&expected),
+            };
+        }
+    };
     let runs = std::env::var("SNET_SOAK_RUNS").map_or(16, |runs| runs.parse().unwrap());
     let programs = project.build_levels(Target::Native);
     let jobs = programs.iter().flat_map(|program| (0..runs).map(|run| program.on(1 + run % 16)));
-    for job in jobs.chain([programs[1].on(3).under_valgrind()]) {
-        let run = job.run(INPUT).succeeded();
-        match order {
-            Order::Fixed => run.wrote(&expected),
-            Order::Any => run.wrote_in_any_order(&expected),
-        };
-    }
+    check(INPUT, 1000, &mut jobs.clone().chain([programs[1].on(3).under_valgrind()]));
+    check(SMALL_INPUT, 100, &mut jobs.zip(0..).map(|(job, seed)| stressed(&job, seed + seed / 16)));
 }
 
 #[test]
