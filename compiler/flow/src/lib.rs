@@ -6,6 +6,7 @@
 //! the record carries.
 
 mod build;
+mod bypass;
 mod cut;
 mod graph;
 mod layout;

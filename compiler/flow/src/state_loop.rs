@@ -8,8 +8,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use petgraph::Direction::{self, Incoming, Outgoing};
+use snet_net::{Cell, Pattern};
 
-use crate::{Flow, NodeId, Op, Port, Region, Way};
+use crate::bypass::returns_only_bypassing;
+use crate::{Flow, NodeId, Op, Port, Region, Shapes, Way};
 
 pub struct StateLoop {
     /// The port by which records return to the cell.
@@ -22,13 +24,16 @@ pub struct StateLoop {
 }
 
 impl StateLoop {
-    pub fn of(flow: &Flow, cell: NodeId, regions: &BTreeMap<NodeId, Region>) -> Option<StateLoop> {
+    pub fn of(
+        flow: &Flow,
+        shapes: &Shapes,
+        regions: &BTreeMap<NodeId, Region>,
+        cell: NodeId,
+    ) -> Option<StateLoop> {
         let scope = &flow.graph[cell].scope;
-        let (head, way) = match flow.graph[cell].op {
+        let (head, way) = match &flow.graph[cell].op {
             Op::Zip(_) => (feedback_head(flow, cell)?, Way::Back),
-            Op::Ladder(_, None) if scope.orders.is_empty() && has_plain_stage(flow, cell) => {
-                (cell, Way::Next)
-            }
+            Op::Ladder(sync, None) if can_run_as_zip(flow, shapes, cell, sync) => (cell, Way::Next),
             _ => return None,
         };
         let (mut ends, mut entrances) = (Vec::new(), Vec::new());
@@ -87,12 +92,25 @@ fn feedback_head(flow: &Flow, zip: NodeId) -> Option<NodeId> {
     }
 }
 
-/// Whether one instance of the rest of a ladder's stage can serve all stages.
-fn has_plain_stage(flow: &Flow, ladder: NodeId) -> bool {
-    let stars = flow.graph[ladder].scope.stars;
-    let is_inside = |node: NodeId| node > ladder && flow.graph[node].scope.stars >= stars;
-    let stage = reach(flow, flow.graph.neighbors(ladder).collect(), Outgoing, is_inside);
-    plain_stations(flow, ladder, &stage).is_some()
+/// Whether a star can do without its stages for as long as its input bypasses spent ones.
+///
+/// One instance of the rest of a stage must be able to serve all stages. And nothing but input may stop
+/// at a spent stage, so that it never matters how many are spent, only whether the first is.
+fn can_run_as_zip(flow: &Flow, shapes: &Shapes, cell: NodeId, sync: &Cell) -> bool {
+    let scope = &flow.graph[cell].scope;
+    let is_inside = |node: NodeId| node > cell && flow.graph[node].scope.stars >= scope.stars;
+    let stage = reach(flow, flow.graph.neighbors(cell).collect(), Outgoing, is_inside);
+    // Whether a join would bypass is decided from its first part alone.
+    let reads_later_part = |exit: &Pattern| {
+        exit.guard.is_some()
+            && sync.patterns[1..].iter().any(|it| !it.labels.is_disjoint(&exit.labels))
+    };
+    let tests_later_part = |&node: &NodeId| matches!(&flow.graph[node].op, Op::Test(exits) if exits.iter().any(reads_later_part));
+    scope.stars == 1
+        && !stage.iter().any(tests_later_part)
+        && scope.orders.is_empty()
+        && plain_stations(flow, cell, &stage).is_some()
+        && returns_only_bypassing((flow, shapes), cell, &stage)
 }
 
 /// The stations among nodes that follow a cell, if all are boxes and queues in its replica and stage.

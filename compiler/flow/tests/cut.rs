@@ -21,7 +21,8 @@ fn queued(term: &str) -> Vec<&'static str> {
 }
 
 const NONE: [&str; 0] = [];
-const ZIP: &str = "zip [{<s>}, {<x>}] [{<s>, <x>}]";
+/// Its second exit keeps the test of the exits in front of it.
+const ZIP: &str = "zip [{<s>}, {<x>}] [{<s>, <x>}, {<x>, <z>}]";
 const FORK: &str = "filter { emit [{<k> = 0}, {<k> = 1}] }";
 const COUNT_DOWN: &str = "filter { emit [{<s> = sub(<s>@, 1)}] }";
 const POSITIVE: &str = "[{<s>} if gt(<s>, 0)]";

@@ -54,7 +54,8 @@ pub struct Port {
 /// Consumes the records from `current` up to `end`.
 pub type RunFn = unsafe extern "C" fn(*mut Frame);
 
-/// One replica of a zip of two patterns. Its oldest waiting record follows it in memory.
+/// One replica of a zip of two patterns. Its oldest waiting record follows it in memory. In a
+/// [star](crate::StarCellPlan::pair), one more word follows that, which each join sets to 1.
 #[repr(C, align(8))]
 pub struct JoinCell {
     /// [`JoinCell::EMPTY`], or the slot that the waiting records fill.
@@ -88,7 +89,7 @@ pub struct JoinLoop {
     /// record. That record then returns to its cell at once. Null if it must not.
     pub one_fed_back: *const u8,
     /// Set by the loop of a [star](crate::StarCellPlan::pair) if it cannot take the record at `next`.
-    pub is_stuck: u64,
+    pub met_misfit: u64,
 }
 
 /// Offers each input record of a zip to its cell, and takes each join through the region.

@@ -174,7 +174,7 @@ pub struct StarCellPlan {
     pub marker: Option<u32>,
     /// If the rest of a stage has no state: functions that treat the star as a state loop around a zip.
     /// That is one of its runs for as long as each record fits one pattern and would bypass a spent
-    /// cell. Its joins go through stage 0, and return at stage 1.
+    /// cell, and no join would. Its joins go through stage 0, and return at stage 1 as records that bypass spent cells.
     pub pair: Option<PairPlan>,
 }
 

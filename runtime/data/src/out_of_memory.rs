@@ -13,5 +13,7 @@ pub fn on_out_of_memory(handler: fn(usize) -> !) {
 /// Returns only if no handler is set.
 #[cold]
 pub fn report_out_of_memory(bytes: usize) {
-    HANDLER.get().into_iter().for_each(|handler| handler(bytes));
+    if let Some(handler) = HANDLER.get() {
+        handler(bytes);
+    }
 }

@@ -92,7 +92,7 @@ impl WorkerShared {
             peak: 0,
             calls: 0,
             one_fed_back: ptr::null(),
-            is_stuck: 0,
+            met_misfit: 0,
         };
         WorkerShared {
             frame: frame.into(),

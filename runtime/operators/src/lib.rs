@@ -106,6 +106,21 @@ pub fn new(station: &StationPlan, layout: &Arc<Layout>, rank: u32) -> Option<Box
     }
 }
 
+/// The operator for a star that has so far run as a zip with this table. Its first input must be the
+/// table's waiting records, at stage 0.
+pub fn continue_star(
+    station: &StationPlan,
+    layout: &Arc<Layout>,
+    table: &PairTable,
+) -> Box<dyn Operator> {
+    let Kind::StarCell(plan, star) = &station.kind else {
+        panic!("the station is not a star's cell")
+    };
+    let mut operator = star_cell::StarCell::new(Slots::new(plan, layout), star, station.splits);
+    operator.spend_first_stage(table.joined_replicas());
+    Box::new(operator)
+}
+
 fn by_replica<R: Replica>(
     station: &StationPlan,
     layout: &Arc<Layout>,

@@ -58,9 +58,6 @@ struct Cells {
     /// The layout's member for the marker.
     marker: Option<usize>,
     splits: u32,
-    /// The stage of the first cell, which also takes the records for earlier ones. All other stages
-    /// in this module count from it.
-    first_stage: u64,
 }
 
 pub struct StarCell<R> {
@@ -72,11 +69,19 @@ pub struct StarCell<R> {
 impl<R> StarCell<R> {
     pub fn new(slots: Slots, plan: &StarCellPlan, splits: u32) -> StarCell<R> {
         let marker = plan.marker.and_then(|label| slots.layout().position(label));
-        // A star that began as a zip has sent its joins through stage 0.
-        let first_stage = u64::from(plan.pair.is_some());
         let suspended = Store::new(slots.layout());
-        let cells = Cells { slots, suspended, plan: plan.clone(), marker, splits, first_stage };
+        let cells = Cells { slots, suspended, plan: plan.clone(), marker, splits };
         StarCell { cells, instances: FxHashMap::default() }
+    }
+}
+
+impl StarCell<u64> {
+    /// For a star in no other: marks the first stage of these replicas as spent.
+    pub fn spend_first_stage(&mut self, replicas: impl Iterator<Item = u64>) {
+        let mut first = Spans::default();
+        first.insert(0);
+        let taken = replicas.map(|it| (it, smallvec![first.clone(); self.cells.slots.patterns]));
+        self.instances.entry(Stages::new()).or_default().taken.extend(taken);
     }
 }
 
@@ -183,7 +188,7 @@ impl<R: Replica> Pass<'_, R> {
 
     /// Sends a record from a stage's cell into the rest of that stage.
     fn enter_stage(&mut self, record: Owned, replica: R, stage: u64) {
-        *self.stages.last_mut().expect("the cell is in a star") = self.cells.first_stage + stage;
+        *self.stages.last_mut().expect("the cell is in a star") = stage;
         self.context.set_stages(&self.stages);
         let scratch = &mut Scratch::new();
         let marker = self.cells.marker.map(|member| trigger(member, &record, scratch));
@@ -233,7 +238,6 @@ impl<R: Replica> Pass<'_, R> {
 impl<R: Replica> Operator for StarCell<R> {
     fn process(&mut self, input: Records, stages: &[u64], context: &mut dyn Context) {
         let (&stage, outer) = stages.split_last().expect("the cell is in a star");
-        let stage = stage.saturating_sub(self.cells.first_stage);
         let instance = self.instances.entry(outer.into()).or_default();
         let mut pass = Pass { cells: &mut self.cells, instance, stages: stages.into(), context };
         for record in input {

@@ -83,7 +83,7 @@ impl Batch {
         self.len == 0
     }
 
-    /// The memory that the batch keeps alive.
+    /// The memory of the records and their fields, without the buffer's spare room.
     #[inline]
     pub fn bytes(&self) -> usize {
         8 * self.raw.range.len() + self.field_bytes

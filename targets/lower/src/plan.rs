@@ -143,13 +143,15 @@ fn kind(
             join_loop::pair_plan(unit, station, cell, indices)?,
         ),
         Op::Ladder(cell, _) => {
-            let is_loop = unit.program.feedback_cursor(station).is_some();
+            // The general operator can forget the replicas of a star that is only a cell.
+            let is_whole_stage = cells::is_whole_stage(unit.program.flow, station);
+            let is_loop = !is_whole_stage && unit.program.feedback_cursor(station).is_some();
             let pair = is_loop.then(|| join_loop::pair_plan(unit, station, cell, indices));
             let (pair, cell) = (pair.transpose()?.flatten(), cell_plan(unit, station, cell)?);
             let star = StarCellPlan {
                 pair,
                 pass: cells::pass(unit, station)?,
-                is_whole_stage: cells::is_whole_stage(unit.program.flow, station),
+                is_whole_stage,
                 marker: cells::marker(unit.program, station).map(number),
             };
             Kind::StarCell(cell, star)

@@ -30,7 +30,7 @@ impl<'a> Program<'a> {
         let layouts = Layouts::of(flow, &shapes, &regions);
         let fields = labels.table().iter().filter(|(_, data)| data.kind == LabelKind::Field);
         let fields = fields.map(|(label, _)| label).collect();
-        let state_loop = |cell| Some((cell, StateLoop::of(flow, cell, &regions)?));
+        let state_loop = |cell| Some((cell, StateLoop::of(flow, &shapes, &regions, cell)?));
         let cells = flow.stations().filter(|_| runtime == Runtime::Threads);
         let state_loops = cells.filter_map(state_loop).collect();
         let cursors = BTreeMap::new();

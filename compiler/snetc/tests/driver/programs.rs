@@ -101,7 +101,7 @@ fn old_boxes_print_emit_null_and_fill_the_stack() {
     ]);
     let piped = project.ok("snetc old.snet f.c; echo '{<n=40>}' | ./a.out");
     assert_eq!([piped.stdout, piped.stderr], ["{<m=40>}\n", "used 40\n"]);
-    project.fails("echo '{<n=80>}' | ./a.out", 1, &["box `f` crashed", "raise it with -s"]);
+    project.fails("echo '{<n=80>}' | ./a.out", 1, &["box `f` crashed", "raise it with --stack"]);
     let filed = project.quietly("echo '{<n=80>}' | ./a.out -s 100M -o out; cat out");
     assert_eq!(filed, "used 80\n{<m=80>}\n");
 }

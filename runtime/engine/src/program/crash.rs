@@ -16,7 +16,10 @@ use snet_scheduler::Run;
 use super::{FAILED, console};
 
 const SIGNALS: [(c_int, &str); 5] = [
-    (libc::SIGSEGV, "segmentation fault (SIGSEGV); if its stack is too small, raise it with -s"),
+    (
+        libc::SIGSEGV,
+        "segmentation fault (SIGSEGV); if its stack is too small, raise it with --stack",
+    ),
     (libc::SIGBUS, "bus error (SIGBUS)"),
     (libc::SIGFPE, "arithmetic error (SIGFPE)"),
     (libc::SIGILL, "illegal instruction (SIGILL)"),

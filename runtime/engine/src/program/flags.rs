@@ -11,7 +11,7 @@ use snet_scheduler::{MAX_WORKERS, Settings};
 use super::console;
 use crate::environment;
 
-const OPTIONS: &str = "\
+const OPTIONS: &str = "
   -i FILE         read records from FILE (default: standard input)
   -o FILE         write records to FILE (default: standard output)
   -I [ADDR:]PORT  read records from one TCP client; ADDR defaults to 127.0.0.1
@@ -20,8 +20,8 @@ const OPTIONS: &str = "\
   --to F          the output's format (default: the input's)
   -w N            workers (default: the cores that the process may use)
   -c SPEC         calls under way in each box: \"16 3:f,g\" allows 16, but 3 in f and g
-  -s N[K|M|G]     stack for box calls, if 64M is too small
-  --stack N[K|M|G]  the same, but it may also be smaller, to fit a limit on memory
+  --stack SIZE    stack for box calls, such as 512K or 1G (default: 64M)
+  -s SIZE         the same, but ignored if it is below the default
   --profile       say on standard error where the time went
   --trace FILE    write a timeline that Perfetto opens
   -h, -V          this help; the version
@@ -101,7 +101,7 @@ pub fn parse(words: impl Iterator<Item = OsString>, plan: &Plan) -> Result<Reque
                     console::name(),
                     plan.name
                 );
-                return Ok(Request::Print(format!("{usage}\n\n{OPTIONS}")));
+                return Ok(Request::Print(format!("{usage}\n{OPTIONS}")));
             }
             "-V" | "--version" => {
                 return Ok(Request::Print(format!(

@@ -3,9 +3,10 @@
 //! Cells lie side by side in the order in which their keys came, and the index is small enough to stay
 //! in the cache for longer than they do. Generated code empties cells without telling the index, and
 //! the same replica often comes again at once. So nothing is removed until the cells run out, and then
-//! the occupied ones are moved together. They move as plain words, which are neither read nor released.
+//! those still needed are moved together. They move as plain words, which are neither read nor released.
 
 use std::hint::select_unpredictable;
+use std::slice;
 
 use snet_abi::JoinCell;
 use snet_data::prefetch_far;
@@ -31,9 +32,19 @@ struct Entry {
     place: u32,
 }
 
-pub(super) struct Cells {
+#[derive(Clone, Copy)]
+pub(super) struct Format {
+    /// The words of a record.
+    pub width: usize,
     /// Whether keys have two split values. If so, each cell's key is kept to tell equal tags apart.
-    has_wide_keys: bool,
+    pub has_wide_keys: bool,
+    /// Whether each cell ends in a word that says if it has joined. Such a cell is never dropped, and
+    /// the words of its last record still give its key.
+    pub notes_joins: bool,
+}
+
+pub(super) struct Cells {
+    pub format: Format,
     wide_keys: Vec<u64>,
     /// Open-addressed, with two entries for each cell that there is room for. Its size is a power of two.
     index: Zeroed,
@@ -46,16 +57,16 @@ pub(super) struct Cells {
 }
 
 impl Cells {
-    /// For records of this many words, inside this many splits.
-    pub fn new(width: usize, splits: usize) -> Cells {
-        Cells::with_capacity(HEADER_WORDS + width, splits > 1, 1)
+    pub fn new(format: Format) -> Cells {
+        Cells::with_capacity(format, 1)
     }
 
-    fn with_capacity(stride: usize, has_wide_keys: bool, capacity: usize) -> Cells {
+    fn with_capacity(format: Format, capacity: usize) -> Cells {
+        let stride = HEADER_WORDS + format.width + usize::from(format.notes_joins);
         assert!(capacity <= u32::MAX as usize, "fewer than 2^31 replicas of a zip hold records");
         let (index, memory) = (2 * capacity * size_of::<Entry>(), 8 * stride * capacity);
         let (index, memory) = (Zeroed::new(index), Zeroed::new(memory));
-        Cells { has_wide_keys, wide_keys: Vec::new(), index, memory, capacity, stride, len: 0 }
+        Cells { format, wide_keys: Vec::new(), index, memory, capacity, stride, len: 0 }
     }
 
     #[inline]
@@ -131,7 +142,7 @@ impl Cells {
         if self.len + count > self.capacity {
             self.make_room(count, &key);
         }
-        let (width, is_wide) = (self.stride - HEADER_WORDS, self.has_wide_keys);
+        let (width, is_wide) = (self.format.width, self.format.has_wide_keys);
         let chunk = records[..count * width].chunks_exact(width);
         if self.len < CACHED_CELLS {
             return located.extend(chunk.map(|words| self.entry(key(words), is_wide)));
@@ -154,41 +165,56 @@ impl Cells {
         (0..self.len).map(|number| self.cell(number)).filter(is_occupied)
     }
 
-    /// Drops the empty cells, and leaves room for `more`. The table grows while an eighth of it is
-    /// occupied, so that keys which recur in turn come to keep their cells.
+    /// The words of each cell that is occupied or has noted a join.
+    fn needed(&self) -> impl Iterator<Item = &[u64]> {
+        // SAFETY: the cells that have a key are within the table's memory, which is initialised.
+        let all = unsafe { slice::from_raw_parts(self.memory.start(), self.len * self.stride) };
+        // An empty cell has no queue, so its header is zero.
+        all.chunks_exact(self.stride).filter(|words| words[0] != 0 || self.has_joined(words))
+    }
+
+    fn has_joined(&self, words: &[u64]) -> bool {
+        self.format.notes_joins && words[self.stride - 1] != 0
+    }
+
+    /// The words of the last record of each cell that has noted a join.
+    pub fn joined(&self) -> impl Iterator<Item = &[u64]> {
+        self.needed().filter(|words| self.has_joined(words)).map(|words| &words[HEADER_WORDS..])
+    }
+
+    /// Drops the cells that are not needed, and leaves room for `more`. The table grows while an eighth of it is
+    /// needed, so that keys which recur in turn come to keep their cells.
     #[cold]
     fn make_room(&mut self, more: usize, key: &dyn Fn(&[u64]) -> u64) {
-        let (needed, before) = (self.occupied().count() + more, self.capacity);
+        let (needed, before) = (self.needed().count() + more, self.capacity);
         let capacity =
             (8 * needed).min(2 * before).max((2 * before).min(BUSY_CAPACITY)).max(needed);
         *self = self.filtered(capacity.next_power_of_two(), key, |_| true);
     }
 
-    /// Moves the occupied cells whose keys pass the test to a new table.
+    /// Moves the needed cells whose keys pass the test to a new table.
     pub fn split_off(&mut self, key: &dyn Fn(&[u64]) -> u64, moves: impl Fn(u64) -> bool) -> Cells {
         let moved = self.filtered(self.capacity, key, &moves);
         *self = self.filtered(self.capacity, key, |key| !moves(key));
         moved
     }
 
-    /// A table with copies of some occupied cells. It must have room for them.
+    /// A table with copies of some needed cells. It must have room for them.
     fn filtered(
         &self,
         capacity: usize,
         key: &dyn Fn(&[u64]) -> u64,
         keeps: impl Fn(u64) -> bool,
     ) -> Cells {
-        let mut table = Cells::with_capacity(self.stride, self.has_wide_keys, capacity);
-        for cell in self.occupied() {
-            // SAFETY: a cell and its record are `stride` initialised words.
-            let words = unsafe { std::slice::from_raw_parts(cell.cast::<u64>(), self.stride) };
+        let mut table = Cells::with_capacity(self.format, capacity);
+        for words in self.needed() {
             let key = key(&words[HEADER_WORDS..]);
             if keeps(key) {
                 assert!(table.len < capacity);
                 // SAFETY: the new table has room for this cell.
                 unsafe {
                     table
-                        .entry(key, self.has_wide_keys)
+                        .entry(key, self.format.has_wide_keys)
                         .cast::<u64>()
                         .copy_from_nonoverlapping(words.as_ptr(), self.stride)
                 };

@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 use snet_abi::JoinCell;
 use snet_record::{Batch, Layout, Owned, Queue, Record, Stages, Store};
 
-use self::cells::{Cells, record_of};
+use self::cells::{Cells, Format, record_of};
 use crate::replica::Replica;
 use crate::{CellVisitor, Moves};
 
@@ -60,15 +60,23 @@ impl PairTable {
     ///
     /// Inside more than two splits.
     pub fn new(layout: &Arc<Layout>, splits: u32) -> PairTable {
+        PairTable::empty(layout, splits, false)
+    }
+
+    /// For a star that runs as a zip. It remembers which replicas have joined, and has no stages to
+    /// select.
+    pub fn for_star(layout: &Arc<Layout>, splits: u32) -> PairTable {
+        PairTable::empty(layout, splits, true)
+    }
+
+    fn empty(layout: &Arc<Layout>, splits: u32, notes_joins: bool) -> PairTable {
+        let format = Format { width: layout.width(), has_wide_keys: splits > 1, notes_joins };
         assert!(splits <= 2, "a key has 64 bits");
         let offsets = &layout.key_offsets()[..splits as usize];
         PairTable {
             store: Store::new(layout),
             keys: offsets.iter().map(|&offset| offset as usize).collect(),
-            current: (
-                Stages::new(),
-                Stage { cells: Cells::new(layout.width(), offsets.len()), held: 0 },
-            ),
+            current: (Stages::new(), Stage { cells: Cells::new(format), held: 0 }),
             others: FxHashMap::default(),
             located: Vec::new(),
             held: 0,
@@ -77,7 +85,7 @@ impl PairTable {
     }
 
     fn empty_stage(&self) -> Stage {
-        Stage { cells: Cells::new(self.store.layout().width(), self.keys.len()), held: 0 }
+        Stage { cells: Cells::new(self.current.1.cells.format), held: 0 }
     }
 
     /// Makes the other methods work on the cells at these stages.
@@ -164,7 +172,8 @@ impl PairTable {
 
     /// Moves some replicas to a new table.
     pub fn split_off(&mut self, moves: &Moves) -> PairTable {
-        let mut other = PairTable::new(self.store.layout(), self.keys.len() as u32);
+        let notes_joins = self.current.1.cells.format.notes_joins;
+        let mut other = PairTable::empty(self.store.layout(), self.keys.len() as u32, notes_joins);
         let current = (&self.current.0, &mut self.current.1);
         for (stages, stage) in self.others.iter_mut().chain([current]) {
             let mut moved = Stage {
@@ -191,37 +200,39 @@ impl PairTable {
         other
     }
 
-    /// The stages, the state, the oldest record and the queue of each occupied cell.
-    fn waiting(&self) -> impl Iterator<Item = (&Stages, u32, Record<'_>, &Queue)> {
-        let stages = self.others.iter().chain([(&self.current.0, &self.current.1)]);
-        let cells =
-            stages.flat_map(|(stages, it)| it.cells.occupied().map(move |cell| (stages, cell)));
+    /// The state, the oldest record and the queue of each occupied cell.
+    fn waiting(&self) -> impl Iterator<Item = (u32, Record<'_>, &Queue)> {
+        let stages = self.others.values().chain([&self.current.1]);
+        let cells = stages.flat_map(|stage| stage.cells.occupied());
         let layout = self.store.layout();
         // SAFETY: an occupied cell is followed by a valid record. `Queue` is a transparent `u32`.
-        cells.map(|(stages, cell)| unsafe {
+        cells.map(|cell| unsafe {
             let record =
                 Record::from_words(layout, slice::from_raw_parts(record_of(cell), layout.width()));
-            (stages, (*cell).state, record, &*(&raw const (*cell).queue).cast())
+            ((*cell).state, record, &*(&raw const (*cell).queue).cast())
         })
     }
 
-    /// Copies of the records that wait, by their stages. Those of one replica are in order.
-    pub fn to_batches(&self) -> FxHashMap<Stages, Batch> {
-        let mut batches = FxHashMap::default();
-        for (stages, _, oldest, queue) in self.waiting() {
-            let batch =
-                batches.entry(stages.clone()).or_insert_with(|| Batch::new(self.store.layout()));
+    /// Copies of the records that wait. Those of one replica and stage are in order.
+    pub fn waiting_records(&self) -> Batch {
+        let mut batch = Batch::new(self.store.layout());
+        for (_, oldest, queue) in self.waiting() {
             [oldest]
                 .into_iter()
                 .chain(self.store.iter(queue))
                 .for_each(|it| batch.push(it.share()));
         }
-        batches
+        batch
+    }
+
+    /// The keys of a star's replicas that have joined.
+    pub fn joined_replicas(&self) -> impl Iterator<Item = u64> {
+        self.current.1.cells.joined().map(|words| key(&self.keys, words))
     }
 
     /// As [`Operator::inspect`](crate::Operator::inspect).
     pub fn inspect(&self, visit: &mut CellVisitor) -> usize {
-        for (_, state, oldest, queue) in self.waiting() {
+        for (state, oldest, queue) in self.waiting() {
             for record in [oldest].into_iter().chain(self.store.iter(queue)) {
                 visit(&[JoinCell::LEFT, JoinCell::RIGHT].map(|it| (state == it).then_some(record)));
             }
@@ -232,7 +243,7 @@ impl PairTable {
 
 impl Drop for PairTable {
     fn drop(&mut self) {
-        for (_, _, record, _) in self.waiting() {
+        for (_, record, _) in self.waiting() {
             // SAFETY: the table owns the record, and is not used again.
             drop(unsafe { Owned::from_words(record.layout(), record.words()) });
         }

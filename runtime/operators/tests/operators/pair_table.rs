@@ -96,20 +96,15 @@ fn a_table_behaves_as_a_zip_while_it_grows_and_is_divided() {
 }
 
 #[test]
-fn the_waiting_records_can_be_copied_out_by_stage_and_in_order() {
+fn the_waiting_records_can_be_copied_out_in_order() {
     let source = Source::new();
-    let mut table = PairTable::new(&source.layout, 1);
-    let waiting = |stage: u64| [1, 2, 3].map(|n| Plain::default().with(A, 10 * stage as i32 + n));
-    for stage in [4, 5] {
-        table.select(&[stage]);
-        assert!(table.is_empty());
-        assert_eq!(join_loop(&mut table, 1, source.batch(&waiting(stage))), []);
-        assert!(!table.is_empty());
-    }
-    let batches = table.to_batches();
+    let mut table = PairTable::for_star(&source.layout, 1);
+    let waiting = [1, 2, 3].map(|n| Plain::default().with(A, n));
+    assert!(table.is_empty());
+    assert_eq!(join_loop(&mut table, 1, source.batch(&waiting)), []);
+    assert!(!table.is_empty());
+    let batch = table.waiting_records();
+    assert_eq!(table.joined_replicas().count(), 0);
     drop(table);
-    assert_eq!(batches.len(), 2);
-    for (stages, batch) in batches {
-        assert_eq!(Vec::from_iter(batch.iter().map(Plain::of)), waiting(stages[0]));
-    }
+    assert_eq!(Vec::from_iter(batch.iter().map(Plain::of)), waiting);
 }

@@ -4,6 +4,7 @@
 //! |---|---|---|
 //! | a station that it leads to is full | [`QueueLoad`] | that station, to which it subscribes |
 //! | a reorder buffer would only hold its results | [`ReorderWindow`] | that buffer |
+//! | its lane holds many results behind a slow job | [`Lane::next`](crate::ordering::Lane::next) | that job's report |
 //! | its running call has two flushes without room | [`UnackedFlushes`] | its own dispatcher |
 //! | its state is busy and has much waiting for it | [`is_congested`] | the records that come back |
 //!
@@ -18,7 +19,7 @@ mod unacked;
 use std::sync::{Condvar, Mutex};
 
 use smallvec::SmallVec;
-use snet_abi::Kind;
+use snet_abi::{Kind, StateLoopPlan};
 use snet_operators::{ReorderBuffer, SeqNo};
 use snet_record::{Batch, depth};
 
@@ -59,7 +60,9 @@ fn full_target(run: &Run, station: &Station, stages: &[u64]) -> Option<(u32, u64
 pub fn is_unhindered(run: &Run, station: &Station, stages: &[u64]) -> bool {
     let mut windows =
         station.plan.reorder_buffers.iter().flatten().filter_map(|&it| run.window(it));
-    full_target(run, station, stages).is_none() && windows.all(ReorderWindow::is_open)
+    full_target(run, station, stages).is_none()
+        && windows.all(ReorderWindow::is_open)
+        && !is_congested(run, station, || false)
 }
 
 /// False if a reorder buffer would only hold what the station makes of a record with these numbers.
@@ -76,13 +79,17 @@ pub fn is_awaited(run: &Run, station: &Station, seq_no: impl Fn(usize) -> u64) -
 }
 
 /// Whether a station should take no new input, because much already waits in its operator for results
-/// that are on their way back to it.
-pub fn is_congested(run: &Run, station: &Station) -> bool {
+/// that are on their way back to it. `has_fed_back` tells whether its lanes hold any such results.
+pub fn is_congested(run: &Run, station: &Station, has_fed_back: impl Fn() -> bool) -> bool {
     let is_busy = |&body: &u32| run.station(body).occupancy().unfinished() > 0;
     let has_marker = matches!(&station.plan.kind, Kind::StarCell(_, star) if star.marker.is_some());
+    // The places are tested in the order in which a state passes through them, so none is missed.
+    let is_on_its_way = |it: &StateLoopPlan| {
+        it.body.iter().any(is_busy) || station.has_unseen_feedback() || has_fed_back()
+    };
     // Under a split, the input may be for replicas whose state is not busy.
-    let awaits_state = station.plan.splits == 0
-        && station.state_loop.as_ref().is_some_and(|it| it.body.iter().any(is_busy));
+    let awaits_state =
+        station.plan.splits == 0 && station.state_loop.as_ref().is_some_and(is_on_its_way);
     let mut bytes = 0;
     if has_marker || awaits_state {
         station.partitions.each(|partition| {

@@ -22,14 +22,15 @@ use crate::job::{Narrowing, Outcome, PipelineEnd, Report};
 use crate::ordering::Lanes;
 use crate::routing::LaneKey;
 use crate::settings::{Limits, Stress};
-use crate::station::Station;
+use crate::station::{Claim, Station};
 use crate::{Delivery, Outbox, RoutedBatch, Run, Snapshot};
 
 pub enum Message {
     Records(RoutedBatch),
     Deltas(Vec<CountDelta>),
     Report(Report),
-    /// A call that began in a pipeline goes on as a job of this lane, with this ticket.
+    /// A call that began in a pipeline goes on as a job of this lane, with this ticket. The
+    /// message carries a shared claim on the station.
     Adopt(LaneKey, u64, Narrowing),
     PipelineEnded(PipelineEnd),
     /// `who` wants a poke when there is room for records of this depth.
@@ -107,6 +108,8 @@ impl Dispatcher {
             }
             Message::Report(report) => self.take_report(station, report),
             Message::Adopt(key, ticket, narrowing) => {
+                // The dispatcher acts after each message, so it needs no poke.
+                _ = station.occupancy().release(Claim::Shared);
                 self.running += 1;
                 self.lanes.open(key.clone(), station.pace.get()).adopt(ticket);
                 self.narrow(station, &key, ticket, narrowing);
@@ -160,7 +163,7 @@ impl Dispatcher {
             if let Some(totals) = done {
                 if lane.finish(ticket) {
                     self.narrowed -= 1;
-                    station.has_slow_call.store(self.narrowed > 0, Relaxed);
+                    station.has_preempted_call.store(self.narrowed > 0, Relaxed);
                 }
                 lane.pace = lane.pace.after(totals.records as usize, totals.nanos);
                 station.pace.set(lane.pace);
@@ -183,7 +186,7 @@ impl Dispatcher {
     fn narrow(&mut self, station: &Station, key: &LaneKey, ticket: u64, narrowing: Narrowing) {
         let Narrowing { replica_hash, rest, is_slow } = narrowing;
         self.narrowed += 1;
-        station.has_slow_call.store(true, Relaxed);
+        station.has_preempted_call.store(true, Relaxed);
         station.load().add(rest.load);
         self.lanes.update(key, |lane| {
             lane.narrow(ticket, replica_hash, rest);

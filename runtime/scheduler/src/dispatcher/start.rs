@@ -144,7 +144,8 @@ impl Dispatcher {
     pub(super) fn choose(&mut self, station: &Station, outbox: &mut Outbox) -> Option<Choice> {
         let Dispatcher { lanes, is_in_use, backpressure, .. } = self;
         let run = outbox.run;
-        let is_congested = lanes.len() > 0 && is_congested(run, station);
+        let has_fed_back = || lanes.iter().any(|(key, _)| key.overtakes);
+        let is_congested = lanes.len() > 0 && is_congested(run, station, has_fed_back);
         let mut first_of = |lanes: &mut dyn Iterator<Item = (&LaneKey, &Lane)>| {
             for (key, lane) in lanes {
                 let is_available = match station.concurrency {

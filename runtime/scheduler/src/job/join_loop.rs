@@ -11,7 +11,7 @@ use std::{ptr, slice};
 
 use snet_abi::{JoinLoopFn, Kind};
 use snet_ffi::PairFunctions;
-use snet_operators::PairTable;
+use snet_operators::{PairTable, continue_star};
 use snet_record::{Batch, RawBatch};
 
 use super::JobContext;
@@ -19,7 +19,7 @@ use crate::ordering::Ledger;
 use crate::station::{State, Station};
 
 /// The cells of this many records are found at once, so that their cache misses overlap. It is
-/// odd, so that a stream of neighbours which begins with half a pair falls into step again.
+/// odd, so that a chunk which begins in the middle of a pair of neighbours ends after a whole pair.
 const CHUNK: usize = 47;
 /// Outside all splits there is nothing to find, and a chunk only bounds what waits in the cell.
 const UNKEYED_CHUNK: usize = 1023;
@@ -58,22 +58,20 @@ impl<'r> JobContext<'r> {
     #[inline]
     fn select_table(&mut self, zip: &Station) {
         self.pair.zip = zip.index;
-        if zip.plan.stars > 0 {
-            let mut stages = self.outputs.stages().clone();
-            if let (Kind::StarCell(..), Some(own @ 1..)) = (&zip.plan.kind, stages.last_mut()) {
-                *own = 0;
-                self.outputs.enter(zip, &stages);
-            }
+        if zip.is_star_cell() {
+            self.outputs.enter(zip, &[0]);
+        } else if zip.plan.stars > 0 {
+            let stages = self.outputs.stages().clone();
             self.pair_table().select(&stages);
         }
     }
 
     /// Whether a star has met a record that it cannot take as a zip.
     #[inline]
-    fn is_stuck(&mut self, zip: &Station) -> bool {
+    fn must_generalise(&mut self, zip: &Station) -> bool {
         // SAFETY: no generated code is running.
-        let is_stuck = take(&mut unsafe { self.shared.join_loop() }.is_stuck) != 0;
-        is_stuck || matches!(zip.plan.kind, Kind::StarCell(..)) && self.stress.strikes()
+        let met_misfit = take(&mut unsafe { self.shared.join_loop() }.met_misfit) != 0;
+        met_misfit || zip.is_star_cell() && self.stress.strikes()
     }
 
     /// Replaces a star's pair table by the general operator, for good. The records that wait are its
@@ -82,14 +80,12 @@ impl<'r> JobContext<'r> {
     fn generalise(&mut self, star: &'r Station) {
         star.is_general.store(true, Relaxed);
         self.pipeline.end_soon();
-        let (waiting, mut state) =
-            (self.pair_table().to_batches(), State::general(&star.plan, &star.layout));
-        let State::Operator(operator) = &mut state else { unreachable!("it was made as one") };
+        let table = self.pair_table();
+        let mut waiting = table.waiting_records();
+        let mut operator = continue_star(&star.plan, &star.layout, table);
         self.station = star;
-        for (stages, mut batch) in waiting {
-            operator.process(batch.drain(usize::MAX), &stages, self);
-        }
-        *self.pipeline.state(star.index) = state;
+        operator.process(waiting.drain(usize::MAX), &[0], self);
+        *self.pipeline.state(star.index) = State::Operator(operator);
     }
 
     /// Consumes the input with the running zip and its region.
@@ -98,9 +94,10 @@ impl<'r> JobContext<'r> {
         let (functions, pair_bytes) = (self.pair_functions(zip), 16 * zip.layout.width());
         self.select_table(zip);
         while !words.is_empty() {
-            // The two sides of a fork often come together, and then neither need be stored.
+            // The two sides of a fork often come together, and then neither need be stored. A star
+            // must note each join in its table.
             let bytes = words.end.addr() - words.start.addr();
-            if bytes >= pair_bytes && self.pair_table().is_empty() {
+            if bytes >= pair_bytes && !zip.is_star_cell() && self.pair_table().is_empty() {
                 let odd = if bytes == pair_bytes { 0 } else { bytes % pair_bytes };
                 let pairs = words.start..words.end.wrapping_byte_sub(odd);
                 // SAFETY: the words are valid records of the zip, and an even number of them.
@@ -116,7 +113,7 @@ impl<'r> JobContext<'r> {
                 self.frame().run_join_loop(self, functions.join_loop);
             }
             words.start = self.finish_chunk();
-            if self.is_stuck(zip) {
+            if self.must_generalise(zip) {
                 self.generalise(zip);
                 self.input.range.start =
                     (words.start.addr() - self.input.buffer.as_ptr().addr()) / 8;
@@ -154,7 +151,7 @@ impl<'r> JobContext<'r> {
             }
             self.finish_state_chunk();
             self.stop_measuring(began);
-            if self.is_stuck(zip) {
+            if self.must_generalise(zip) {
                 return self.generalise(zip);
             }
             if !is_fed_back || !self.pair.has_input() {

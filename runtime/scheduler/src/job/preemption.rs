@@ -45,7 +45,9 @@ impl JobContext<'_> {
         // Most calls end soon, and then the pipeline can end in the usual way.
         let may_go_on = is_pipeline && !self.pipeline.end_soon();
         if !self.station.is_box() {
-        } else if may_go_on {
+            return;
+        }
+        if may_go_on {
             self.count_allocations();
         } else {
             self.give_up_all_but_the_call(false);

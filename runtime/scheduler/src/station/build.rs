@@ -72,7 +72,7 @@ pub fn build(
             arrivals: Arrivals { load: QueueLoad::new(limits.queue_bytes), occupancy, overtaking }
                 .into(),
             pace: Default::default(),
-            has_slow_call: false.into(),
+            has_preempted_call: false.into(),
             totals: Default::default(),
             tickets: 0.into(),
             jobs: Default::default(),

@@ -63,7 +63,7 @@ pub struct Station {
     pub loop_head: Option<u32>,
     /// For a star that can run as a zip: whether some partition does not.
     pub is_general: AtomicBool,
-    /// If so, its records may have waited for long, and their fields left the cache.
+    /// Whether its records come from a cell, where their fields may have left the cache.
     pub follows_cell: bool,
     pub may_be_remote: bool,
     /// A reorder buffer has one.
@@ -75,7 +75,7 @@ pub struct Station {
     arrivals: CachePadded<Arrivals>,
     pub pace: SharedPace,
     /// Whether one of its calls has been preempted, and is still running.
-    pub has_slow_call: AtomicBool,
+    pub has_preempted_call: AtomicBool,
     pub totals: SharedTotals,
     tickets: AtomicU64,
     /// Started jobs that no worker has taken yet. A task names only the station, so the oldest job
@@ -106,9 +106,14 @@ impl Station {
         &self.arrivals.occupancy
     }
 
+    #[inline]
+    pub fn is_star_cell(&self) -> bool {
+        matches!(self.plan.kind, Kind::StarCell(..))
+    }
+
     /// Whether a state loop should run this station of its body itself.
     pub fn is_quick(&self) -> bool {
-        self.pace.get().estimate_nanos(1) < QUICK_NANOS && !self.has_slow_call.load(Relaxed)
+        self.pace.get().estimate_nanos(1) < QUICK_NANOS && !self.has_preempted_call.load(Relaxed)
     }
 
     /// A number that names one job of the station.
@@ -184,7 +189,7 @@ impl Station {
             routed.lane.shard = shard;
             each(routed.with(batch));
         };
-        // One split and two partitions are the case in which this is dearest, next to what it gains.
+        // Two partitions gain the least from sorting, so their usual case has a quicker path.
         if (shards, self.plan.splits) == (2, 1) && batch.len() > 1 {
             let parts =
                 batch.partition_among::<2>(|record| partition_of(record.key(0), 2) as usize);

@@ -3,7 +3,7 @@
 //! One word counts the station's *unfinished* work and its *holders*. Senders count work before they
 //! post it, and it stays counted until its results have been delivered. A claim succeeds only while
 //! there is none, and the dispatcher starts no job while there are holders. So a pipeline never runs
-//! beside a job of the station, nor ahead of a record that came earlier.
+//! ahead of a record that came earlier, and no job starts ahead of a pipeline's records.
 //!
 //! Every change is a read-modify-write of that word. So of a sender and the last holder, one comes
 //! second: either the dispatcher that gets the sender's message sees no holder, or the holder sees the

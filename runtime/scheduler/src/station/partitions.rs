@@ -6,6 +6,7 @@ use snet_abi::{Kind, StationPlan};
 use snet_operators::{CellVisitor, Moves, Operator, PairTable, ReorderBuffer};
 use snet_record::Layout;
 
+#[expect(clippy::large_enum_variant, reason = "each lies in the box of its partition")]
 pub enum State {
     Operator(Box<dyn Operator>),
     Pair(PairTable),
@@ -16,8 +17,11 @@ pub enum State {
 
 impl State {
     pub fn new(plan: &StationPlan, layout: &Arc<Layout>, rank: u32) -> Option<State> {
-        Some(match plan.kind {
-            _ if plan.kind.pair().is_some() => State::Pair(PairTable::new(layout, plan.splits)),
+        Some(match &plan.kind {
+            Kind::Zip(_, Some(_)) => State::Pair(PairTable::new(layout, plan.splits)),
+            Kind::StarCell(_, star) if star.pair.is_some() => {
+                State::Pair(PairTable::for_star(layout, plan.splits))
+            }
             Kind::ReorderBuffer => {
                 State::Reorder(ReorderBuffer::new(layout, plan.reorder_buffers.len()))
             }

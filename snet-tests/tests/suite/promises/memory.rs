@@ -45,7 +45,13 @@ fn large_fields_are_held_back_through_a_deterministic_split() {
 #[test]
 fn a_box_that_makes_one_huge_field_a_call_is_held_back_by_a_slower_one() {
     let input = "{<ms=0>, <kb=4096>, <us=5000>}\n".repeat(600);
-    check("grow .. eat", 100.0, &input, &"{<len=4096>}\n".repeat(600));
+    let expected = "{<len=4096>}\n".repeat(600);
+    // Each worker has a field in its call, and room for a few more. All fields together take 2.4 GB.
+    each_level(&connect("grow .. eat"), |program| {
+        for (workers, megabytes) in [(1, 50.0), (2, 100.0), (8, 300.0)] {
+            assert_fits(&program.on(workers), megabytes, &input, &expected);
+        }
+    });
 }
 
 #[test]

@@ -114,3 +114,25 @@ fn a_late_join_that_lacks_a_label_of_the_step() {
     let states = "{<k=0>, <s=7>}\n{<k=0>, <s=9>, <w=4>}\n".to_owned();
     check_in_parts(COUNTER, &[usual_start(), states + &inputs(0, 1..10), usual_end()]);
 }
+
+#[test]
+fn a_late_record_with_both_patterns_finds_the_first_stage_of_a_finished_replica_spent() {
+    // The input that waits in replica 0 is in its second stage, which the late record does not reach.
+    let start = "{<k=0>, <s=0>, <w=1>}\n".to_owned() + &inputs(0, [-1]);
+    let others = lines(1..3000, |k| format!("{{<k={k}>, <s=0>, <w=1>}}\n{{<k={k}>, <i=-1>}}"));
+    let both = inputs(0, [100]) + "{<k=0>, <s=7>, <i=8>, <w=0>}\n";
+    check_in_parts(COUNTER, &[start, others, both]);
+}
+
+#[test]
+fn a_result_that_enters_the_next_stage_without_its_cell() {
+    // The first result races the second state to the second cell. The last finds the third cell
+    // empty and stays there, unless the second state has come before it.
+    let step = "[{<s>, <i>} -> {<s=s+i>, <t>}] | [{<s>, <t>} -> {<o=s>}]";
+    let project = connect(&format!("({CELL} .. ([] | {step})) * {{<o>}}"));
+    let input = "{<s=10>}\n{<s=20>}\n{<i=1>}\n{<i=2>}\n";
+    each_setting(&project, |job| {
+        let run = job.run(input).succeeded();
+        assert!(["{<o=11>}", "{<o=13>}"].contains(&run.stdout.trim()), "{run}");
+    });
+}

@@ -29,6 +29,15 @@ impl Zip<'_> {
         self.record(code, from).write_by_slots(code, known, to, code.program.layout(self.station));
     }
 
+    /// Counts a waiting record as joined. A star also notes that its first stage is spent.
+    pub(super) fn note_join(self, code: &mut Code, lp: Loop) {
+        add(code, offset_of!(JoinLoop, held), -1);
+        if self.is_star(code.program) {
+            let (one, stride) = (code.word(1), code.program.layout(self.station).stride);
+            code.store(one, lp.cell, size_of::<JoinCell>() + stride as usize);
+        }
+    }
+
     /// Writes the block [`Loop::offer`]: the record completes the cell, or else waits in it.
     pub(super) fn offer(self, code: &mut Code, lp: Loop) {
         let [record, slot] = [I64, I32].map(|ty| code.b.append_block_param(lp.offer, ty));
@@ -68,7 +77,7 @@ impl Zip<'_> {
     fn take_waiting(self, code: &mut Code, lp: Loop) -> Value {
         let [last, refills, done] = [(); 3].map(|()| code.b.create_block());
         let (partner, oldest) = (code.b.append_block_param(done, I64), lp.waiting(code));
-        add(code, offset_of!(JoinLoop, held), -1);
+        self.note_join(code, lp);
         let queue = code.load(I32, lp.cell, offset_of!(JoinCell, queue));
         code.branch(Truth::Dynamic(queue), refills, last);
 

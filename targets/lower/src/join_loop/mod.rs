@@ -210,6 +210,26 @@ impl Zip<'_> {
         }
     }
 
+    /// In a star, leaves for `otherwise` if a record of the first pattern would give a join that
+    /// bypasses the rest of its stage. Such a join would have to stay ahead of later input.
+    fn require_effective_join(
+        self,
+        code: &mut Code,
+        address: Value,
+        shape: &Shape,
+        otherwise: Block,
+    ) {
+        if self.is_star(code.program) {
+            let [own, other] = [0, 1].map(|slot| &self.cell.patterns[slot].labels);
+            // Labels that are known to be present are not looked for in the record.
+            let joined = shape.matching(own, code.program.labels);
+            let joined = joined.filter_map(|cube| Some(cube.edit(other, other)));
+            let (record, enters) = (self.record(code, address), code.b.create_block());
+            branch_on_bypass(code, self.station, (&record, joined), otherwise, enters);
+            code.enter(enters);
+        }
+    }
+
     /// The slot of a record that can wait in a cell: [`JoinCell::LEFT`] or [`JoinCell::RIGHT`]. Any
     /// other record leaves for `otherwise`.
     fn slot(self, code: &mut Code, address: Value, otherwise: Block) -> Value {
@@ -217,6 +237,13 @@ impl Zip<'_> {
         let fits_one = code.b.ins().bxor(left, right);
         code.require(Truth::Dynamic(fits_one), otherwise);
         self.require_bypass(code, address, self.shape(code).clone(), otherwise);
+        if self.is_star(code.program) {
+            let checked = code.b.create_block();
+            code.require(Truth::Dynamic(left), checked);
+            self.require_effective_join(code, address, self.shape(code), otherwise);
+            code.jump(checked);
+            code.enter(checked);
+        }
         let right = code.b.ins().uextend(I32, right);
         code.b.ins().iadd_imm_u(right, i64::from(JoinCell::LEFT))
     }
@@ -227,7 +254,7 @@ impl Zip<'_> {
         if self.is_star(code.program) {
             let one = code.word(1);
             code.store(lp.input, code.frame, variable(offset_of!(JoinLoop, next)));
-            code.store(one, code.frame, variable(offset_of!(JoinLoop, is_stuck)));
+            code.store(one, code.frame, variable(offset_of!(JoinLoop, met_misfit)));
             return code.jump(exit);
         }
         let (record, [fits, _]) = (self.record(code, lp.input), self.fits(code, lp.input));

@@ -16,6 +16,7 @@ use crate::region::written_slots;
 
 /// Records that fit just one pattern, as one test of their masks can tell.
 struct Side {
+    slot: usize,
     present: LabelSet,
     absent: LabelSet,
     shape: Shape,
@@ -33,6 +34,7 @@ impl Zip<'_> {
         let shape = usual
             .filter_map(|cube| cube.must.is_disjoint(&absent).then(|| cube.edit(&absent, own)));
         (!shape.is_empty() && absent.is_disjoint(own)).then(|| Side {
+            slot,
             present: own.clone(),
             absent,
             shape,
@@ -44,6 +46,9 @@ impl Zip<'_> {
         let fits = self.record(code, address).test(code, &known, &side.present, &side.absent);
         code.require(fits, otherwise);
         self.require_bypass(code, address, side.shape.clone(), otherwise);
+        if side.slot == 0 {
+            self.require_effective_join(code, address, &side.shape, otherwise);
+        }
     }
 
     /// Joins two neighbours if the earlier fits the first pattern and the later the second.
@@ -91,7 +96,7 @@ impl Zip<'_> {
         self.require_side(code, lp.input, &input, general);
 
         lp.set_state(code, JoinCell::EMPTY);
-        add(code, offset_of!(JoinLoop, held), -1);
+        self.note_join(code, lp);
         let mut parts = [lp.input; 2];
         parts[slot] = lp.waiting(code);
         self.join(code, (parts, self.shape(code)), lp.input, lp.call_record);

@@ -30,6 +30,8 @@ impl JobContext<'_> {
         run.count_records(made as i64 - self.pipeline.consumed as i64);
         if let Some((records, adoption)) = adoption {
             self.station.occupancy().add(records);
+            // No job may start on later records until the dispatcher has seen the message.
+            self.station.occupancy().delay_jobs();
             self.outbox.post(self.station.index, adoption);
         }
         match source {
