@@ -96,7 +96,7 @@ pub static SPELLINGS: &[Spelling] = &[
     running(
         "no signature, all of the step's labels in the cell",
         &[UNSIGNED, ("[| {<s>, <left>}", "[| {<s>, <left>, <keep>}")],
-        "call ladder call queue zip call",
+        "call ladder call zip call",
     ),
     // A join may also lack `<keep>`, take the bypass and meet a state in a later stage.
     running("no signature", &[UNSIGNED], "call ladder call"),

@@ -29,8 +29,8 @@ pub(super) struct Choice {
     /// The position and the length of their batch in the lane.
     position: usize,
     records: usize,
-    /// Whether the lane has no other waiting batch.
-    is_last: bool,
+    /// Whether the lane has nothing else: no other batch, no job, and no results that it holds back.
+    is_alone: bool,
 }
 
 impl Dispatcher {
@@ -69,13 +69,13 @@ impl Dispatcher {
             return false;
         }
         let Some(choice) = self.choose(station, outbox) else { return false };
-        let (Choice { key, position, records, is_last }, run) = (choice, outbox.run);
+        let (Choice { key, position, records, is_alone }, run) = (choice, outbox.run);
         let most = run.limits.batch_records;
         if matches!(station.concurrency, Concurrency::Partitioned) {
             let is_interactive = matches!(&station.plan.kind, Kind::Observe(it) if it.interactive);
             let quota = if is_interactive { 1 } else { most };
             let body = station.state_loop.as_ref().map_or(Body::Unclaimed, |plan| {
-                self.claim_body((station, plan), (&key, is_last && records <= quota), outbox)
+                self.claim_body((station, plan), (&key, is_alone && records <= quota), outbox)
             });
             if matches!(body, Body::Draining) {
                 return false;
@@ -87,7 +87,12 @@ impl Dispatcher {
         let pace = self.lanes.update(&key, |lane| lane.pace);
         let nanos = pace.estimate_nanos(records);
         let is_brief = station.is_claimable && nanos < WAKE_UP_NANOS && records <= pace.quota();
-        if is_brief && !self.stress.strikes() && station.occupancy().try_claim_with(records) {
+        // A pipeline does not report, so the lane would never let out results that it holds behind it.
+        if is_brief
+            && is_alone
+            && !self.stress.strikes()
+            && station.occupancy().try_claim_with(records)
+        {
             let input = self.lanes.update(&key, |lane| lane.take(position, records));
             self.launch(station, Job { lane: key, input, kind: JobKind::Claimed }, nanos, outbox);
             return true;
@@ -164,8 +169,8 @@ impl Dispatcher {
                 }
                 if is_awaited(run, station, |depth| batch.first().map_or(0, |it| it.seq_no(depth)))
                 {
-                    let (records, is_last) = (batch.len(), lane.waiting() == 1);
-                    return Some(Choice { key: key.clone(), position, records, is_last });
+                    let (records, is_alone) = (batch.len(), lane.len() == 1);
+                    return Some(Choice { key: key.clone(), position, records, is_alone });
                 }
             }
             None

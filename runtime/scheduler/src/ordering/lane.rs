@@ -95,6 +95,11 @@ impl Lane {
         self.entries.is_empty()
     }
 
+    /// Its waiting batches and its jobs, including finished ones whose results are held.
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
     pub fn running(&self) -> usize {
         self.running
     }
