@@ -203,7 +203,6 @@ fn a_kept_case_runs_with_the_setup_that_failed() {
     assert_eq!(random::rerun(folder.path()).unwrap_err().setup, setup);
 }
 
-#[allow(unused_macros, reason = "`found` may have no case")]
 macro_rules! case {
     ($test:ident, $folder:literal) => {
         #[test]
@@ -214,7 +213,6 @@ macro_rules! case {
 }
 include!(concat!(env!("OUT_DIR"), "/found.rs"));
 
-#[allow(dead_code, reason = "`found` may have no case")]
 fn rerun(name: &str) {
     random::rerun(&path("found").join(name)).unwrap_or_else(|complaint| panic!("{complaint}"));
 }
