@@ -31,6 +31,8 @@ pub struct StationCode {
 pub struct CellFunctions {
     pub(crate) matcher: MatchFn,
     pub(crate) join: JoinFn,
+    /// How many parts `join` reads.
+    pub(crate) patterns: usize,
     pub(crate) pass: Option<PassFn>,
 }
 
@@ -96,6 +98,7 @@ unsafe fn code(station: &StationPlan, table: *const *const c_void) -> StationCod
         let cell = |cell: &CellPlan, pass: Option<u32>| CellFunctions {
             matcher: at(table, cell.matcher),
             join: at(table, cell.join),
+            patterns: cell.patterns.len(),
             pass: pass.map(|index| at(table, index)),
         };
         let pair = |pair: &PairPlan| PairFunctions {

@@ -128,10 +128,24 @@ impl WorkerShared {
     }
 
     #[inline]
-    pub fn preemption(&self) -> Preemption<'_> {
+    pub(crate) fn preemption(&self) -> Preemption<'_> {
         let frame = self.frame.get();
         // SAFETY: these two members are atomic, and no reference to the whole frame is ever made.
         unsafe { Preemption { busy: &(*frame).busy, request: &(*frame).request } }
+    }
+
+    /// Forgets requests that were meant for an earlier call.
+    #[inline]
+    pub fn drop_requests(&self) {
+        if self.preemption().has_requests() {
+            self.preemption().attend();
+        }
+    }
+
+    /// See [`Preemption::interrupt_self`].
+    #[inline]
+    pub fn interrupt_self(&self, bit: u32) {
+        self.preemption().interrupt_self(bit);
     }
 
     #[inline]
@@ -312,7 +326,10 @@ impl WorkerShared {
         parts: &mut dyn Iterator<Item = Owned>,
         joined: &mut Draft,
     ) {
+        let layout = joined.view().layout();
+        let parts = parts.inspect(|part| assert!(ptr::eq(part.layout(), layout)));
         let parts: SmallVec<[_; 8]> = parts.map(|part| part.into_words().as_ptr()).collect();
+        assert_eq!(parts.len(), cell.patterns, "a join has a part for each pattern");
         // SAFETY: the caller's promise.
         unsafe { (cell.join)(self.lend(job), joined.as_mut_ptr().cast(), parts.as_ptr().cast()) };
     }

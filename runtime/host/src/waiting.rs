@@ -11,7 +11,7 @@ use crate::words;
 const EXAMPLES: usize = 3;
 
 /// Cells that wait for the same patterns.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Group {
     cells: usize,
     /// What the cells with the lowest split values hold.
@@ -36,8 +36,37 @@ impl WaitingCells {
         }
     }
 
-    /// One for each group of like cells.
-    pub fn messages(&self, plan: &Plan, station: &StationPlan) -> Vec<String> {
+    /// One message for each group of like cells. Stations that stem from one cell of the source are
+    /// counted together.
+    pub fn messages<'a>(
+        plan: &Plan,
+        stations: impl Iterator<Item = (&'a StationPlan, &'a WaitingCells)>,
+    ) -> Vec<String> {
+        let site = |station| words::cell_of(station).map(|cell| cell.site);
+        let mut merged: Vec<(&StationPlan, WaitingCells)> = Vec::new();
+        for (station, cells) in stations.filter(|(_, cells)| !cells.groups.is_empty()) {
+            let is_same = |other: &'a StationPlan| {
+                site(other) == site(station) && other.split_tags == station.split_tags
+            };
+            match merged.iter_mut().find(|(other, _)| is_same(other)) {
+                Some((_, all)) => all.absorb(cells),
+                None => merged.push((station, WaitingCells { groups: cells.groups.clone() })),
+            }
+        }
+        merged.iter().flat_map(|(station, cells)| cells.describe(plan, station)).collect()
+    }
+
+    fn absorb(&mut self, other: &WaitingCells) {
+        for (missing, more) in &other.groups {
+            let group = self.groups.entry(missing.clone()).or_default();
+            group.cells += more.cells;
+            group.examples.extend_from_slice(&more.examples);
+            group.examples.sort_by(|(a, _), (b, _)| a.cmp(b));
+            group.examples.truncate(EXAMPLES);
+        }
+    }
+
+    fn describe(&self, plan: &Plan, station: &StationPlan) -> Vec<String> {
         let Some(cell) = words::cell_of(station) else { return Vec::new() };
         let describe = |(missing, group): (&Vec<usize>, &Group)| {
             let patterns: Vec<_> =

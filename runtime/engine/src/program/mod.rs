@@ -22,6 +22,7 @@ use snet_abi::ObserverPlan;
 use snet_executor::{HELPER_STACK_BYTES, Parker, thread_builder};
 use snet_ffi::{Network, WorkerShared};
 use snet_host::Observers;
+use snet_host::WaitingCells;
 use snet_record::{Batch, Record};
 use snet_scheduler::{Host, Ranks, Run, Snapshot};
 
@@ -193,11 +194,9 @@ fn inspect(run: &Run, patience: Duration) -> Vec<Snapshot> {
 }
 
 fn report_waiting_cells(run: &Run, snapshots: &[Snapshot], level: &str) {
-    for snapshot in snapshots {
-        let station = &run.plan().stations[snapshot.station as usize];
-        let messages = snapshot.waiting.messages(run.plan(), station);
-        messages.iter().for_each(|text| console::say(level, text));
-    }
+    let plan = run.plan();
+    let cells = snapshots.iter().map(|it| (&plan.stations[it.station as usize], &it.waiting));
+    WaitingCells::messages(plan, cells).iter().for_each(|text| console::say(level, text));
 }
 
 fn show_progress(program: &Program, _: &Run) {

@@ -84,9 +84,7 @@ impl<'r> JobContext<'r> {
 
     /// Readies the frame for box calls.
     pub(super) fn prepare_calls(&mut self) {
-        if self.shared.preemption().has_requests() {
-            self.shared.preemption().attend();
-        }
+        self.shared.drop_requests();
         self.renew_allocation_budget();
         self.beat(true);
     }
@@ -170,7 +168,7 @@ impl Context for JobContext<'_> {
     fn join(&mut self, parts: &mut dyn Iterator<Item = Owned>, joined: &mut Draft) {
         self.check_layout(joined.view());
         let cell = self.cell();
-        // SAFETY: as above. The operator gives a part for each pattern, from its own store.
+        // SAFETY: as above. The parts are checked against the draft.
         unsafe { self.frame().join(self, cell, parts, joined) }
     }
 

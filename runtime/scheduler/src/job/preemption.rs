@@ -83,7 +83,7 @@ impl JobContext<'_> {
     #[inline]
     pub(super) fn force_preemption_at_times(&mut self) {
         if self.stress.strikes() {
-            self.shared.preemption().interrupt_self(FORCED);
+            self.shared.interrupt_self(FORCED);
         }
     }
 }

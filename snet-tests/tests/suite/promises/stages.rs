@@ -136,3 +136,12 @@ fn a_result_that_enters_the_next_stage_without_its_cell() {
         assert!(["{<o=11>}", "{<o=13>}"].contains(&run.stdout.trim()), "{run}");
     });
 }
+
+#[test]
+fn input_that_waits_for_a_state_is_counted_together_however_the_star_is_built() {
+    let project = connect(&format!("({CELL} .. ([] | add)) * {{<o>}}"));
+    each_setting(&project, |job| {
+        let run = job.run(&lines(1..6, |i| format!("{{<i={i}>}}"))).succeeded();
+        assert!(run.stderr.contains("5 synchrocells still wait for {<s>}"), "{run}");
+    });
+}

@@ -69,8 +69,8 @@ impl Census {
     }
 
     pub fn messages<'a>(&'a self, plan: &'a Plan) -> impl Iterator<Item = String> {
-        let all = self.holdings.iter().zip(&plan.stations);
-        all.flat_map(|(holding, station)| holding.cells.messages(plan, station))
+        let cells = self.holdings.iter().map(|holding| &holding.cells);
+        WaitingCells::messages(plan, plan.stations.iter().zip(cells)).into_iter()
     }
 }
 
