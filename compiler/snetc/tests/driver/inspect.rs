@@ -92,6 +92,7 @@ fn watching_changes_the_result_of_no_conformance_program() {
 
 #[test]
 fn a_trace_is_capped_and_says_so() {
+    // No pipeline runs a box with static data, so each call is an event of its own.
     let project = Project::new(&[
         (
             "a \"b\".snet",
@@ -100,7 +101,8 @@ fn a_trace_is_capped_and_says_so() {
         (
             "down.c",
             "#include <C4SNet.h>\n\
-             void *down(void *h, int n) { C4SNetOut(h, n ? 1 : 2, n - 1); return h; }",
+             int calls;\n\
+             void *down(void *h, int n) { calls++; C4SNetOut(h, n ? 1 : 2, n - 1); return h; }",
         ),
     ]);
     let end = project.job("snetc run *.snet down.c -- -w 1 --trace trace").run("{<n=260000>}");
