@@ -4,22 +4,23 @@ use std::collections::BTreeSet;
 
 use snet_net::{Concurrency, Module};
 
-use crate::legacy::Threading;
+use crate::boxes::BoxFile;
 use crate::objects::Binary;
+use crate::options::Threading;
 use crate::report::Verbosity;
 
 pub fn apply(
     module: &mut Module,
     threading: Option<Threading>,
-    boxes: &[Binary],
+    boxes: &[BoxFile],
     verbosity: Verbosity,
 ) {
     match threading {
         Some(Threading::Front) => {}
-        Some(Threading::Pthread | Threading::Lpel | Threading::LpelHrc) => {
+        Some(Threading::Streams) => {
             module.boxes.values_mut().for_each(|decl| decl.concurrency = Concurrency::Capped(1));
         }
-        None => boxes.iter().for_each(|binary| cap_stateful(module, binary, verbosity)),
+        None => boxes.iter().for_each(|file| cap_stateful(module, &file.binary, verbosity)),
     }
 }
 

@@ -7,7 +7,8 @@ use std::{env, fs, io};
 use crate::cli::{ConfigArgs, Target};
 use crate::report::{Error, Result};
 use crate::scratch::Scratch;
-use crate::{kit, microgrid, output};
+use crate::toolchain::cross;
+use crate::{kit, output};
 
 pub fn command(args: &ConfigArgs) -> Result<()> {
     let cache = cache_dir()?;
@@ -33,7 +34,7 @@ pub fn command(args: &ConfigArgs) -> Result<()> {
             lines.push(microgrid_sim::guest::COMPILE_FLAGS.join(" ").into());
         }
         if args.libs {
-            lines.push(word(&microgrid::cached_runtime(&root)?));
+            lines.push(word(&cross::cached_runtime(&root)?));
         }
     } else if args.libs {
         lines.extend([word(&lib.join(kit::RUNTIME_NAME)), b"-pthread -lm -ldl".to_vec()]);

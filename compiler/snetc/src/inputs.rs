@@ -7,18 +7,23 @@ use crate::report::{Error, Result};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Net,
-    C,
-    Cpp,
+    Source(Language),
     /// An object, an archive or a shared library.
     Compiled,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Language {
+    C,
+    Cpp,
 }
 
 impl Kind {
     pub fn of(path: &Path) -> Option<Kind> {
         match path.extension()?.to_str()? {
             "snet" => Some(Kind::Net),
-            "c" => Some(Kind::C),
-            "cpp" | "cc" | "cxx" | "C" => Some(Kind::Cpp),
+            "c" => Some(Kind::Source(Language::C)),
+            "cpp" | "cc" | "cxx" | "C" => Some(Kind::Source(Language::Cpp)),
             "o" | "a" | "so" => Some(Kind::Compiled),
             _ if path.file_name()?.to_str()?.contains(".so.") => Some(Kind::Compiled),
             _ => None,

@@ -57,7 +57,7 @@ pub fn protect<P: AsRef<Path>>(output: &Path, inputs: impl IntoIterator<Item = P
     let Some(old) = identity(output) else { return Ok(()) };
     // What C sources include is not among the inputs, so a source's name is enough.
     let real = fs::canonicalize(output).map_err(Error::cannot("write", output))?;
-    let named_like_source = matches!(Kind::of(&real), Some(Kind::Net | Kind::C | Kind::Cpp));
+    let named_like_source = matches!(Kind::of(&real), Some(Kind::Net | Kind::Source(_)));
     if named_like_source || inputs.into_iter().any(|input| identity(input.as_ref()) == Some(old)) {
         return Err(would_overwrite(output));
     }

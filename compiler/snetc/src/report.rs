@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Error {
     /// The command line asks for something impossible: status 2.
     Usage(String),

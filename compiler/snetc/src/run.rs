@@ -8,14 +8,14 @@ use std::process::Command;
 
 use crate::cli::RunArgs;
 use crate::report::{Error, Result};
-use crate::{build, microgrid};
+use crate::{microgrid, pipeline};
 
 /// Becomes the program, which therefore gets our signals and gives our status.
 pub fn command(args: &RunArgs) -> Result<()> {
     if args.is_simulated()? {
         return microgrid::sim::build_and_run(args);
     }
-    let program = build::temporary_program(&args.build)?;
+    let program = pipeline::temporary_program(&args.build.options_to_run()?)?;
     // An open file can be run after its folder is gone, so nothing is left to clean up.
     let file = File::open(&program.path).map_err(Error::cannot("read", &program.path))?;
     let name = program.name.clone();

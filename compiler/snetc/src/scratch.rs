@@ -35,6 +35,12 @@ impl Scratch {
         &self.0
     }
 
+    /// A new folder inside this one, for files whose names might be taken.
+    pub fn folder(&self) -> Result<PathBuf> {
+        let folder = tempfile::Builder::new().prefix("").tempdir_in(&self.0);
+        Ok(folder.map_err(Error::cannot("write", &self.0))?.keep())
+    }
+
     pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) -> Result<PathBuf> {
         let path = self.0.join(name);
         fs::write(&path, bytes).map_err(Error::cannot("write", &path))?;

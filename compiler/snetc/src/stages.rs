@@ -6,9 +6,8 @@ use snet_flow::Flow;
 use snet_net::Module;
 use snet_opt::Applied;
 
-use crate::cli::{BuildArgs, CheckArgs, SourceArgs};
-use crate::report::{self, Error, Result};
-use crate::{advice, output};
+use crate::options::Options;
+use crate::report::{self, Error, Result, Verbosity};
 
 /// The stages recurse over terms, whose depth the front end limits to what fits in this.
 const STACK_BYTES: usize = 256 << 20;
@@ -32,37 +31,11 @@ pub struct Network {
     pub files: Vec<PathBuf>,
 }
 
-pub fn check(args: &CheckArgs) -> Result<()> {
-    let (Some(old), Some(new)) = (&args.replace, &args.with) else {
-        let Network { module, signature, .. } = analyse(&args.file, &args.source)?;
-        advice::notes(&module).into_iter().for_each(|note| args.source.verbosity().note(note));
-        return output::print(format!("{signature}\n"));
-    };
-    let comparison = snet_sema::compare(&args.file, &options(&args.source), old, new);
-    if comparison.signatures.is_none() || args.source.verbosity().shows_warnings() {
-        report::say(comparison.diagnostics.render(&comparison.sources, report::colour()));
-    }
-    let [was, is] = comparison.signatures.ok_or(Error::Reported)?;
-    output::print(format!("{old}: {was}\n{new}: {is}\n`{new}` may replace `{old}`\n"))
-}
-
-pub fn options(args: &SourceArgs) -> snet_sema::Options {
-    snet_sema::Options {
-        top: args.top.clone(),
-        defines: args.defines.clone(),
-        include_dirs: args.include_dirs.clone(),
-        metadata_files: args.metadata.clone(),
-        dialect: args.dialect.into(),
-        interface: args.interface,
-        logs: args.logs.clone(),
-    }
-}
-
 /// Runs the front end and prints its diagnostics.
-pub fn analyse(file: &Path, args: &SourceArgs) -> Result<Network> {
-    args.verbosity().phase("checking the network");
-    let analysis = snet_sema::analyse(file, &options(args));
-    if analysis.module.is_none() || args.verbosity().shows_warnings() {
+pub fn analyse(file: &Path, options: &snet_sema::Options, verbosity: Verbosity) -> Result<Network> {
+    verbosity.phase("checking the network");
+    let analysis = snet_sema::analyse(file, options);
+    if analysis.module.is_none() || verbosity.shows_warnings() {
         report::say(analysis.render(report::colour()));
     }
     let module = analysis.module.ok_or(Error::Reported)?;
@@ -72,13 +45,13 @@ pub fn analyse(file: &Path, args: &SourceArgs) -> Result<Network> {
     Ok(Network { module, signature, inline_boxes: analysis.inline_boxes, files })
 }
 
-pub fn optimise(module: &mut Module, args: &BuildArgs) -> Result<()> {
-    if args.optimisation == 0 {
+pub fn optimise(module: &mut Module, options: &Options) -> Result<()> {
+    if !options.optimise {
         return Ok(());
     }
-    args.source.verbosity().phase("optimising");
-    let applied = snet_opt::optimise(module, args.target.into());
-    if args.print_rewrites {
+    options.verbosity.phase("optimising");
+    let applied = snet_opt::optimise(module, options.target);
+    if options.print_rewrites {
         print_rewrites(&applied);
     }
     verify_net(module)

@@ -6,6 +6,7 @@
 pub mod ast;
 mod diagnostic;
 mod editing;
+pub mod environment;
 mod format;
 mod lexer;
 mod metadata;

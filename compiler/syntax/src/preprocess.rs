@@ -8,7 +8,7 @@ use std::process::{Command, Output, Stdio};
 
 use crate::lexer::{Token, tokens};
 use crate::source::{read_source, too_long};
-use crate::{Code, Diagnostic, Diagnostics, Severity, Sources, Span};
+use crate::{Code, Diagnostic, Diagnostics, Severity, Sources, Span, environment};
 
 /// Stands for the `#` of a directive in inline C, which is meant for the C compiler. As `@` is no
 /// part of C, nothing else in the code looks like it.
@@ -97,13 +97,10 @@ impl Preprocessor {
     /// Runs in the file's folder, because that is where `#include` looks first for piped text.
     /// `None` if the result is too long.
     fn run(&self, path: &Path, text: &str) -> std::io::Result<Option<Output>> {
-        let compiler = std::env::var("CC").unwrap_or_default();
-        let is_one_path = compiler.starts_with('/') && Path::new(&compiler).is_file();
-        let mut words = compiler
-            .split(|c: char| c.is_whitespace() && !is_one_path)
-            .filter(|word| !word.is_empty());
-        let program = words.next().unwrap_or("cc");
-        let mut command = Command::new(match program.contains('/') {
+        let (variable, default) = environment::C_COMPILER;
+        let mut words = environment::command(variable, default)?;
+        let program = words.remove(0);
+        let mut command = Command::new(match program.as_encoded_bytes().contains(&b'/') {
             true => std::path::absolute(program)?,
             false => program.into(),
         });

@@ -1,5 +1,6 @@
 //! Runs a program and measures it.
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -9,7 +10,6 @@ use std::time::Instant;
 
 use snet_formats::{Reader, Record};
 
-use crate::cli::BenchArgs;
 use crate::report::{self, Error, Result};
 use crate::scratch::Scratch;
 
@@ -22,14 +22,15 @@ pub struct Sample {
 
 pub struct Runner<'a> {
     program: &'a Path,
-    args: &'a BenchArgs,
+    input: &'a Path,
+    flags: &'a [OsString],
     /// Holds what the latest run wrote to standard error.
     scratch: Scratch,
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(program: &'a Path, args: &'a BenchArgs) -> Result<Self> {
-        Ok(Runner { program, args, scratch: Scratch::new()? })
+    pub fn new(program: &'a Path, input: &'a Path, flags: &'a [OsString]) -> Result<Self> {
+        Ok(Runner { program, input, flags, scratch: Scratch::new()? })
     }
 
     /// Runs once, untimed.
@@ -61,8 +62,8 @@ impl<'a> Runner<'a> {
     fn spawn(&self, workers: u32, stdout: Stdio) -> Result<Child> {
         let log = File::create(self.log()).map_err(Error::cannot("write", &self.log()))?;
         let mut command = Command::new(self.program);
-        command.arg("-i").arg(&self.args.input).args(["-w", &workers.to_string()]);
-        command.args(&self.args.run.program_flags).stdin(Stdio::null()).stdout(stdout).stderr(log);
+        command.arg("-i").arg(self.input).args(["-w", &workers.to_string()]);
+        command.args(self.flags).stdin(Stdio::null()).stdout(stdout).stderr(log);
         // A child's peak memory includes what it had before `exec`. After `vfork` that is all that
         // the compiler ever had; this hook forces `fork`, where it is only our live heap.
         // SAFETY: the hook does nothing.

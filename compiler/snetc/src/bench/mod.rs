@@ -8,7 +8,7 @@ use std::fs::File;
 
 use crate::cli::BenchArgs;
 use crate::report::{Error, Result};
-use crate::{build, microgrid, output};
+use crate::{microgrid, output, pipeline};
 use measure::Runner;
 use summary::Report;
 
@@ -18,9 +18,9 @@ pub fn command(args: &BenchArgs) -> Result<()> {
         return microgrid::bench::command(args);
     }
     let input = File::open(&args.input).map_err(Error::cannot("read", &args.input))?;
-    let program = build::temporary_program(&args.run.build)?;
+    let program = pipeline::temporary_program(&args.run.build.options_to_run()?)?;
     let workers = worker_counts(&args.workers);
-    let runner = Runner::new(&program.path, args)?;
+    let runner = Runner::new(&program.path, &args.input, &args.run.program_flags)?;
 
     let records_out = runner.count_output(workers[workers.len() - 1])?;
     let records_in = measure::count_records(input).map_err(Error::cannot("read", &args.input))?;

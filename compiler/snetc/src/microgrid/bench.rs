@@ -11,7 +11,7 @@ use super::args::SimFlags;
 use crate::bench::chart::{self, Bar};
 use crate::cli::BenchArgs;
 use crate::report::{Error, Result};
-use crate::{build, output};
+use crate::{output, pipeline};
 
 const DEFAULT_CORES: [u32; 4] = [1, 4, 16, 64];
 
@@ -71,7 +71,7 @@ pub fn command(args: &BenchArgs) -> Result<()> {
     });
     let configs = points.iter().map(|point| flags.config(point.iter().copied()));
     let configs = configs.collect::<Result<Vec<_>>>()?;
-    let program = build::temporary_program(&args.run.build)?;
+    let program = pipeline::temporary_program(&args.run.build.options_to_run()?)?;
     let executable = super::sim::load(&program.path)?;
     let (options, requests) = (flags.options(&executable)?, Requests::default());
 

@@ -1,33 +1,30 @@
 //! Links a network, its boxes and the runtime into a program for the chip.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
 use snet_flow::Flow;
 use snet_microgrid::box_symbol;
 
-use super::{Toolchain, cannot_generate, review_binary};
-use crate::build::Build;
-use crate::cc;
-use crate::native::{libraries, missing_boxes};
+use super::cannot_generate;
+use super::review::review_binary;
+use crate::backend::Linked;
+use crate::boxes::BoxFile;
+use crate::link::{libraries, outcome};
 use crate::objects::Binary;
-use crate::report::{self, Error, Result};
+use crate::pipeline::Build;
+use crate::report::Result;
+use crate::toolchain::{self, cross::Toolchain};
 
 /// What `snetc config --libs --target microgrid` makes.
 fn is_runtime(binary: &Binary) -> bool {
     binary.units().iter().any(|unit| unit.definitions().any(|name| name == "snet_rt_port_full"))
 }
 
-/// Gives the result, and the files that went into it.
-pub fn link(
-    build: &Build,
-    tools: &Toolchain,
-    flow: &Flow,
-    boxes: Vec<Binary>,
-) -> Result<(PathBuf, Vec<PathBuf>)> {
-    let (module, verbosity) = (build.module(), build.args.source.verbosity());
-    let mut items: Vec<_> = boxes.into_iter().map(libraries::Item::from).collect();
-    items.extend(libraries::named_items(build.args, vec!["-L.".into()])?);
+pub fn link(build: &Build, tools: &Toolchain, flow: &Flow, boxes: Vec<BoxFile>) -> Result<Linked> {
+    let (module, verbosity) = (build.module(), build.options.verbosity);
+    let mut items: Vec<_> =
+        boxes.into_iter().map(|file| libraries::Item::from(file.binary)).collect();
+    items.extend(libraries::named_items(build.options, vec!["-L.".into()])?);
     let binaries = || items.iter().flat_map(|item| &item.binary);
     binaries().try_for_each(review_binary)?;
 
@@ -58,18 +55,13 @@ pub fn link(
         };
     }
     let output = tools.run(command.args(["-Wl,--end-group", "-lm"]))?;
-    let messages = cc::messages(&output);
+    let messages = toolchain::messages(&output);
     if output.status.success() {
-        if !build.args.quiet && verbosity.shows_warnings() {
-            report::say(messages);
-        }
-        return Ok((result, binaries().map(|binary| binary.path.clone()).collect()));
+        outcome::warn(build, &messages);
+        let inputs = binaries().map(|binary| binary.path.clone()).collect();
+        return Ok(Linked { path: result, inputs });
     }
     let units: Vec<_> = binaries().flat_map(Binary::units).collect();
-    let missing = missing_boxes(module, &units, &messages.replace(&box_symbol(""), ""));
-    Err(Error::Failed(if missing.is_empty() {
-        format!("cannot link `{}` for the MicroGrid:\n{messages}", module.name)
-    } else {
-        missing.join("\nerror: ")
-    }))
+    let otherwise = format!("cannot link `{}` for the MicroGrid:\n{messages}", module.name);
+    Err(outcome::failure(build, &units, &messages.replace(&box_symbol(""), ""), otherwise))
 }

@@ -11,7 +11,7 @@ use super::args::{SimArgs, SimFlags};
 use super::signals;
 use crate::cli::RunArgs;
 use crate::report::{self, Error, Result};
-use crate::{build, output};
+use crate::{output, pipeline};
 
 pub fn command(args: &SimArgs) -> Result<()> {
     let config = config(&args.flags)?;
@@ -29,7 +29,7 @@ pub fn build_and_run(args: &RunArgs) -> Result<()> {
     if flags.print_config {
         return output::print(config.to_string());
     }
-    let executable = load(&build::temporary_program(&args.build)?.path)?;
+    let executable = load(&pipeline::temporary_program(&args.build.options_to_run()?)?.path)?;
     simulate(&executable, &config, &flags, &args.build.files)
 }
 

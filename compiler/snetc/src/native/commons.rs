@@ -11,7 +11,7 @@ use std::mem::offset_of;
 use object::elf::{SHN_COMMON, Sym64};
 use object::{LittleEndian, ObjectSymbol};
 
-use super::libraries::Item;
+use crate::link::libraries::Item;
 use crate::objects::{Binary, is_variable};
 use crate::report::Result;
 use crate::scratch::Scratch;

@@ -1,35 +1,36 @@
 //! Links a network's object with its boxes and the runtime.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::Command;
 
-use snet_flow::Flow;
-use snet_net::Module;
-
-use super::libraries::{self, Item};
-use super::{Linkage, commons, mpi, shadow};
-use crate::build::Build;
-use crate::cc::{self, Compiler};
-use crate::inputs::Kind;
+use super::{commons, mpi, shadow};
+use crate::backend::Linked;
+use crate::boxes::BoxFile;
+use crate::inputs::Language;
+use crate::link::libraries::{self, Item};
+use crate::link::outcome;
 use crate::objects::{Binary, Unit};
-use crate::report::{self, Error, Result};
-use crate::{header, kit};
+use crate::options::Linkage;
+use crate::pipeline::Build;
+use crate::report::Result;
+use crate::toolchain::{self, host};
+use crate::{kit, library_names};
 
-/// Gives the result, and the files that went into it.
-pub fn link(build: &Build, flow: &Flow, boxes: Vec<Binary>) -> Result<(PathBuf, Vec<PathBuf>)> {
-    let program = build.linkage == Linkage::Program;
-    let mut items: Vec<_> = boxes.into_iter().map(Item::from).collect();
+pub fn link(build: &Build, mut object: Vec<u8>, boxes: Vec<BoxFile>) -> Result<Linked> {
+    let options = build.options;
+    let program = options.linkage == Linkage::Program;
+    let mut sources = boxes.iter().flat_map(|file| &file.source);
+    let cpp = program && sources.any(|source| source.language == Language::Cpp);
+    let mut items: Vec<_> = boxes.into_iter().map(|file| Item::from(file.binary)).collect();
     if program {
-        items.extend(libraries::items(build.args)?);
+        items.extend(libraries::items(options)?);
     }
     commons::merge_repeated_globals(&mut items, &build.scratch)?;
     let binaries = || items.iter().flat_map(|item| &item.binary);
     let units: Vec<_> = binaries().flat_map(Binary::units).collect();
-    let files = binaries().map(|binary| binary.path.clone()).collect();
+    let inputs = binaries().map(|binary| binary.path.clone()).collect();
 
-    let mut object = super::object(build, flow)?;
-    let mut hidden = shadow::shadowing_boxes(build.module());
+    let mut hidden = library_names::shadowing_boxes(build.module());
     // A hidden reference cannot reach into a shared library.
     for name in units.iter().filter(|unit| unit.is_shared()).flat_map(Unit::definitions) {
         hidden.remove(name);
@@ -37,17 +38,16 @@ pub fn link(build: &Build, flow: &Flow, boxes: Vec<Binary>) -> Result<(PathBuf, 
     shadow::hide(&mut object, &hidden);
     let object = build.scratch.write("network.o", object)?;
     if !program && items.is_empty() {
-        return Ok((object, files));
+        return Ok(Linked { path: object, inputs });
     }
 
-    build.args.source.verbosity().phase("linking");
-    let cpp = program && build.inputs.boxes.iter().any(|(_, kind)| *kind == Kind::Cpp);
-    let linker = if build.args.legacy.uses_mpi() { Compiler::for_mpi } else { Compiler::new };
-    let linker = linker(cpp, build.args.source.verbosity())?;
+    options.verbosity.phase("linking");
+    let linker = if options.mpi { host::mpi_compiler } else { host::compiler };
+    let linker = linker(if cpp { Language::Cpp } else { Language::C }, options.verbosity)?;
     let result = build.scratch.path().join("linked");
     let mut command = linker.command();
     command.arg("-o").arg(&result).arg(object);
-    if build.args.legacy.uses_mpi() {
+    if options.mpi {
         command.args(mpi::shim(build)?);
     }
     if program {
@@ -57,19 +57,13 @@ pub fn link(build: &Build, flow: &Flow, boxes: Vec<Binary>) -> Result<(PathBuf, 
     }
 
     let output = linker.run(&mut command)?;
-    let messages = cc::messages(&output);
+    let messages = toolchain::messages(&output);
     if output.status.success() {
-        if !build.args.quiet && build.args.source.verbosity().shows_warnings() {
-            report::say(messages);
-        }
-        return Ok((result, files));
+        outcome::warn(build, &messages);
+        return Ok(Linked { path: result, inputs });
     }
-    let missing = missing_boxes(build.module(), &units, &messages);
-    Err(Error::Failed(if missing.is_empty() {
-        format!("cannot link `{}`:\n{messages}", build.module().name)
-    } else {
-        missing.join("\nerror: ")
-    }))
+    let otherwise = format!("cannot link `{}`:\n{messages}", build.module().name);
+    Err(outcome::failure(build, &units, &messages, otherwise))
 }
 
 fn program_arguments(command: &mut Command, build: &Build, items: &[Item]) -> Result<()> {
@@ -81,8 +75,8 @@ fn program_arguments(command: &mut Command, build: &Build, items: &[Item]) -> Re
     // Old archives need not be position-independent, and such a program also starts sooner.
     command.arg("-no-pie");
     // Flags such as -fopenmp and -fsanitize bring libraries.
-    command.args(cc::shell_words("SNET_EXTRA_CFLAGS")?);
-    for dir in &build.args.run_paths {
+    command.args(host::shell_words("SNET_EXTRA_CFLAGS")?);
+    for dir in &build.options.run_paths {
         command.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(dir);
     }
     // In a group, the order of archives does not matter.
@@ -90,34 +84,4 @@ fn program_arguments(command: &mut Command, build: &Build, items: &[Item]) -> Re
     command.arg(build.scratch.write(kit::RUNTIME_NAME, runtime)?).arg("-Wl,--end-group");
     command.args(["-Wl,--as-needed", "-pthread", "-lm", "-ldl"]);
     Ok(())
-}
-
-/// An error for each box that the linker speaks of and that no file of ours defines.
-pub fn missing_boxes(module: &Module, units: &[Unit], linker_said: &str) -> Vec<String> {
-    // Linkers write `name', 'name' or "symbol: name", in any language.
-    let quoted: BTreeSet<_> = (linker_said.lines())
-        .flat_map(|line| {
-            line.split(['`', '\'', '‘', '’', '«', '»']).chain(line.rsplit(": ").next())
-        })
-        .map(str::trim)
-        .collect();
-    let defined: BTreeSet<_> = units.iter().flat_map(Unit::definitions).collect();
-    let missing = module.boxes.values().filter(|decl| {
-        quoted.contains(decl.name.as_str()) && !defined.contains(decl.name.as_str())
-    });
-    missing
-        .map(|decl| {
-            let mangled = format!("_Z{}{}P", decl.name.len(), decl.name);
-            let (advice, linkage) = match defined.iter().any(|name| name.starts_with(&mangled)) {
-                true => ("its C++ definition needs C linkage", "extern \"C\" "),
-                false => ("name a .c, .o or .a file that defines", ""),
-            };
-            format!(
-                "box `{}` has no definition\n --> {}\nhelp: {advice}\n      {linkage}{}",
-                decl.name,
-                module.sites[decl.site],
-                header::prototype(decl, &module.labels)
-            )
-        })
-        .collect()
 }

@@ -1,38 +1,50 @@
 //! Builds for the machine that `snetc` runs on.
 
 mod commons;
-pub mod libraries;
 mod link;
-pub mod mpi;
-pub mod shadow;
+mod mpi;
+mod shadow;
 
 use snet_flow::Flow;
 
-pub use link::{link, missing_boxes};
+use crate::backend::{Backend, Linked};
+use crate::boxes::BoxFile;
+use crate::inputs::Language;
+use crate::options::{Linkage, Options};
+use crate::pipeline::Build;
+use crate::report::{Error, Result, Verbosity};
+use crate::toolchain::{Tool, host};
 
-use crate::build::Build;
-use crate::cli::Cpu;
-use crate::report::{Error, Result};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Linkage {
-    Program,
-    /// One relocatable object, without `main` or the runtime.
-    Object,
+pub struct Native {
+    code: snet_native::Options,
+    verbosity: Verbosity,
 }
 
-pub fn clif(build: &Build, flow: &Flow) -> Result<String> {
-    snet_native::clif(flow, &options(build)).map_err(failed)
+impl Native {
+    pub fn new(options: &Options) -> Result<Native> {
+        let program = options.linkage == Linkage::Program;
+        if options.mpi && !program {
+            let refusal = "`-distrib mpi` makes programs, not objects\nhelp: leave out `-c`";
+            return Err(Error::Usage(refusal.to_owned()));
+        }
+        let code =
+            snet_native::Options { native_cpu: options.native_cpu, main: program && !options.mpi };
+        Ok(Native { code, verbosity: options.verbosity })
+    }
 }
 
-fn object(build: &Build, flow: &Flow) -> Result<Vec<u8>> {
-    snet_native::compile(flow, &options(build)).map_err(failed)
-}
+impl Backend for Native {
+    fn compiler(&self, language: Language) -> Result<Tool> {
+        host::compiler(language, self.verbosity)
+    }
 
-fn options(build: &Build) -> snet_native::Options {
-    snet_native::Options {
-        native_cpu: build.args.cpu == Cpu::Native,
-        main: build.linkage == Linkage::Program && !build.args.legacy.uses_mpi(),
+    fn clif(&self, flow: &Flow) -> Result<String> {
+        snet_native::clif(flow, &self.code).map_err(failed)
+    }
+
+    fn link(&self, build: &Build, flow: &Flow, boxes: Vec<BoxFile>) -> Result<Linked> {
+        let object = snet_native::compile(flow, &self.code).map_err(failed)?;
+        link::link(build, object, boxes)
     }
 }
 

@@ -7,8 +7,8 @@ use snet_draw::{Profile, Subject, View};
 use snet_net::Module;
 
 use crate::cli::{SourceArgs, Target};
+use crate::output;
 use crate::report::{self, Error, Result};
-use crate::{output, stages};
 
 #[derive(Args)]
 pub struct GraphArgs {
@@ -48,7 +48,7 @@ enum Format {
 
 pub fn command(args: &GraphArgs) -> Result<()> {
     let format = format(args)?;
-    let options = stages::options(&args.source);
+    let options = args.source.options();
     let analysis = snet_sema::analyse(&args.file, &options);
     if analysis.module.is_none() || args.source.verbosity().shows_warnings() {
         report::say(analysis.render(report::colour()));

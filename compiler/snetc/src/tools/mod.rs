@@ -40,7 +40,7 @@ pub fn command(tool: &Tool) -> Result<()> {
         Tool::Graph(args) => stages::on_large_stack(|| graph::command(args)),
         Tool::Fmt(args) => fmt::command(args),
         Tool::Lsp(args) => stages::on_large_stack(|| {
-            let served = snet_lsp::serve(stages::options(&args.source));
+            let served = snet_lsp::serve(args.source.options());
             served.map_err(|error| Error::Failed(format!("the language server stops: {error}")))
         }),
         Tool::Completions(args) => manual::completions(args),

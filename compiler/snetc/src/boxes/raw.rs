@@ -2,17 +2,17 @@
 
 use snet_net::{BoxDecl, Interface, Label, LabelKind, Labels, Module};
 
-use crate::native::shadow;
+use crate::library_names;
 
-pub const HEADER: (&str, &str) = ("snetout.h", include_str!("../assets/snetout.h"));
+pub const HEADER: (&str, &str) = ("snetout.h", include_str!("../../assets/snetout.h"));
 
 /// A C translation unit, if any box is raw.
 pub fn adapters(module: &Module) -> Option<String> {
-    let shadowing = shadow::shadowing_boxes(module);
+    let shadowing = library_names::shadowing_boxes(module);
     let raw = module.boxes.values().filter(|decl| decl.interface == Interface::Raw);
     let adapters: String =
         raw.map(|decl| adapter(decl, &module.labels, shadowing.contains(&*decl.name))).collect();
-    (!adapters.is_empty()).then(|| format!("{}{adapters}", include_str!("../assets/raw.c")))
+    (!adapters.is_empty()).then(|| format!("{}{adapters}", include_str!("../../assets/raw.c")))
 }
 
 /// The box is declared under another name, as its own may mean something else in this unit.

@@ -2,13 +2,14 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, Output};
 
 use microgrid_sim::guest;
 
+use super::{Tool, messages, operand};
 use crate::report::{Error, Result, Verbosity};
 use crate::scratch::Scratch;
-use crate::{cc, kit, output};
+use crate::{kit, output, parallel};
 
 const OBJCOPY: &str = "riscv64-unknown-elf-objcopy";
 const RUNTIME_FLAGS: [&str; 5] = ["-O2", "-Wall", "-Wextra", "-fno-strict-aliasing", "-pipe"];
@@ -19,11 +20,11 @@ pub struct Toolchain {
     verbosity: Verbosity,
 }
 
-fn missing(what: &str) -> Error {
-    Error::Failed(format!(
+pub(super) fn missing(what: &str) -> String {
+    format!(
         "the MicroGrid target needs {what}\nhelp: on Debian, install the packages {}",
         guest::PACKAGES.join(" and ")
-    ))
+    )
 }
 
 fn sources() -> impl Iterator<Item = &'static (&'static str, &'static str)> {
@@ -36,17 +37,16 @@ impl Toolchain {
         let found =
             toolchain.run(Command::new(guest::COMPILER).arg("-print-file-name=picolibc.specs"))?;
         if !found.stdout.starts_with(b"/") {
-            return Err(missing("the C library picolibc"));
+            return Err(Error::Failed(missing("the C library picolibc")));
         }
         sources().try_for_each(|(name, text)| toolchain.scratch.write(name, text).map(drop))?;
         Ok(toolchain)
     }
 
     /// For boxes, which see none of the runtime's headers.
-    pub fn compiler(&self) -> Command {
-        let mut command = Command::new(guest::COMPILER);
-        command.args(guest::COMPILE_FLAGS);
-        command
+    pub fn compiler(&self) -> Tool {
+        let words = [guest::COMPILER].into_iter().chain(guest::COMPILE_FLAGS.iter().copied());
+        Tool { words: words.map(Into::into).collect(), variable: None, verbosity: self.verbosity }
     }
 
     pub fn linker(&self) -> Command {
@@ -55,22 +55,20 @@ impl Toolchain {
 
     /// Fails only if the tool cannot be started.
     pub fn run(&self, command: &mut Command) -> Result<Output> {
-        self.verbosity.command(command);
-        let output = command.stdin(Stdio::null()).output();
-        output.map_err(|cause| missing(&format!("`{}`: {cause}", command.get_program().display())))
+        self.compiler().run(command)
     }
 
     fn succeed(&self, command: &mut Command) -> Result<()> {
         let output = self.run(command)?;
         let failed =
-            || format!("`{}` failed:\n{}", command.get_program().display(), cc::messages(&output));
+            || format!("`{}` failed:\n{}", command.get_program().display(), messages(&output));
         if output.status.success() { Ok(()) } else { Err(Error::Failed(failed())) }
     }
 
     /// Copies an object or an archive. Each line of `names` has an old name and a new one.
     pub fn rename_symbols(&self, names: &Path, from: &Path, to: &Path) -> Result<()> {
         self.succeed(
-            Command::new(OBJCOPY).arg("--redefine-syms").arg(names).arg(cc::operand(from)).arg(to),
+            Command::new(OBJCOPY).arg("--redefine-syms").arg(names).arg(operand(from)).arg(to),
         )
     }
 
@@ -85,7 +83,7 @@ impl Toolchain {
             command.args(RUNTIME_FLAGS).arg("-c").arg(folder.join(source));
             self.succeed(command.arg("-o").arg(part(source)))
         };
-        crate::boxes::in_parallel(&units, compile).into_iter().collect::<Result<()>>()?;
+        parallel::map(&units, compile).into_iter().collect::<Result<()>>()?;
         let mut join = Command::new(guest::COMPILER);
         join.args(["-r", "-nostdlib", "-Wl,--unique", "-o"])
             .arg(&object)

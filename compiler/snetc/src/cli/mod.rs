@@ -1,15 +1,18 @@
 //! The command line.
 
+mod build;
+pub mod legacy;
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::error::{ContextKind, ErrorKind};
-use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
-use snet_net::Interface;
+use clap::{Args, Parser, Subcommand, value_parser};
 
-use crate::legacy::LegacyArgs;
+pub use build::{BuildArgs, ProductArgs, SourceArgs, Target};
+
 use crate::microgrid::args::{MachineArgs, SimArgs};
-use crate::report::{Error, Result, Verbosity};
+use crate::report::{Error, Result};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -79,149 +82,6 @@ pub enum Command {
     Config(ConfigArgs),
     #[command(flatten)]
     Tool(crate::tools::Tool),
-}
-
-/// What a build writes.
-#[derive(Args)]
-pub struct ProductArgs {
-    /// Where to write [default: a.out; NET.o with -c; standard output with --emit]
-    #[arg(short, long, value_name = "FILE")]
-    pub output: Option<PathBuf>,
-    /// Make an object file to link into a C program
-    #[arg(short = 'c')]
-    pub object: bool,
-    /// Print a stage of the compiler, or a C header for the boxes
-    #[arg(long, value_name = "WHAT")]
-    pub emit: Option<Emit>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Emit {
-    Net,
-    Flow,
-    Clif,
-    Header,
-}
-
-/// How to read a network's source.
-#[derive(Args)]
-pub struct SourceArgs {
-    /// The top net [default: the one named like the file, else the last]
-    #[arg(long, value_name = "NAME")]
-    pub top: Option<String>,
-    /// `classic` is the language of the S-Net papers, in which single combinators keep order
-    #[arg(long, default_value = "standard")]
-    pub dialect: Dialect,
-    /// For boxes whose metadata names none: `C4SNet`, or `raw` for plain pointers
-    #[arg(long, value_name = "NAME", default_value = "C4SNet", value_parser = interface)]
-    pub interface: Interface,
-    /// Print each record that enters or leaves this box or net, or what starts at LINE[:COLUMN]
-    #[arg(long = "log", value_name = "COMPONENT")]
-    pub logs: Vec<String>,
-    /// Define a macro, for the network and for box sources
-    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
-    pub defines: Vec<String>,
-    /// Look here for included files and external nets
-    #[arg(short = 'I', value_name = "DIR")]
-    pub include_dirs: Vec<PathBuf>,
-    /// Read more metadata from a file
-    #[arg(short, long, value_name = "FILE")]
-    pub metadata: Vec<PathBuf>,
-    /// 0: errors only, 1: warnings and notes, 2: phases, 3: the commands that run
-    #[arg(short, value_name = "LEVEL", default_value_t = 1, value_parser = value_parser!(u8).range(0..=3))]
-    verbosity: u8,
-}
-
-impl SourceArgs {
-    pub fn verbosity(&self) -> Verbosity {
-        Verbosity(self.verbosity)
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Dialect {
-    Standard,
-    Classic,
-}
-
-impl From<Dialect> for snet_sema::Dialect {
-    fn from(dialect: Dialect) -> Self {
-        match dialect {
-            Dialect::Standard => snet_sema::Dialect::Standard,
-            Dialect::Classic => snet_sema::Dialect::Classic,
-        }
-    }
-}
-
-fn interface(name: &str) -> std::result::Result<Interface, &'static str> {
-    match name {
-        "C4SNet" => Ok(Interface::C4SNet),
-        "raw" => Ok(Interface::Raw),
-        "SAC4SNet" => Err("`SAC4SNet` is not supported: it needs the SaC compiler's libraries\n\
-                           help: call the SaC code from a C box, with the interface `C4SNet`"),
-        _ => Err("the interfaces are `C4SNet` and `raw`"),
-    }
-}
-
-/// How to make a program.
-#[derive(Args)]
-pub struct BuildArgs {
-    /// NET.snet, and its boxes as .c, .cpp, .o, .a or .so files
-    #[arg(value_name = "FILE")]
-    pub files: Vec<PathBuf>,
-    #[command(flatten)]
-    pub source: SourceArgs,
-    /// 0 skips the rewrites; 1 to 3 apply them all
-    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = value_parser!(u8).range(0..=3))]
-    pub optimisation: u8,
-    /// The machine to compile for
-    #[arg(long, default_value = "x86_64")]
-    pub target: Target,
-    /// `native` uses all of this processor's instructions
-    #[arg(long, default_value = "generic")]
-    pub cpu: Cpu,
-    /// List the rewrites that were applied, on standard error
-    #[arg(long)]
-    pub print_rewrites: bool,
-    /// Compile box sources with debug information
-    #[arg(short = 'g')]
-    pub debug_info: bool,
-    /// Silence the C compiler's warnings
-    #[arg(short)]
-    pub quiet: bool,
-    /// Look here for libraries, and then in the current folder
-    #[arg(short = 'L', value_name = "DIR")]
-    pub library_dirs: Vec<PathBuf>,
-    /// Link with libNAME.so or libNAME.a
-    #[arg(short = 'l', value_name = "NAME")]
-    pub libraries: Vec<OsString>,
-    /// Let the program look here for shared libraries
-    #[arg(short = 'W', value_name = "DIR")]
-    pub run_paths: Vec<PathBuf>,
-    #[command(flatten)]
-    pub legacy: LegacyArgs,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Target {
-    #[value(name = "x86_64")]
-    X86_64,
-    Microgrid,
-}
-
-impl From<Target> for snet_opt::Target {
-    fn from(target: Target) -> Self {
-        match target {
-            Target::X86_64 => snet_opt::Target::Native,
-            Target::Microgrid => snet_opt::Target::MicroGrid,
-        }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Cpu {
-    Generic,
-    Native,
 }
 
 #[derive(Args)]

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 
 use clap::{Args, ValueEnum};
 
+use crate::options;
 use crate::report::{Error, Result, Verbosity};
 
 /// The answer to `-copyright`.
@@ -43,7 +44,7 @@ pub struct LegacyArgs {
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 #[value(rename_all = "snake_case")]
-pub enum Threading {
+enum Threading {
     Pthread,
     Lpel,
     LpelHrc,
@@ -58,8 +59,14 @@ enum Runtime {
 
 impl LegacyArgs {
     /// The old runtime that the user asked for by name.
-    pub fn threading(&self) -> Option<Threading> {
-        self.threading.or((self.runtime == Some(Runtime::Front)).then_some(Threading::Front))
+    pub fn threading(&self) -> Option<options::Threading> {
+        match (self.threading, self.runtime) {
+            (Some(Threading::Front), _) | (None, Some(Runtime::Front)) => {
+                Some(options::Threading::Front)
+            }
+            (Some(_), _) => Some(options::Threading::Streams),
+            (None, _) => None,
+        }
     }
 
     pub fn uses_mpi(&self) -> bool {

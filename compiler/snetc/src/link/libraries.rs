@@ -4,11 +4,11 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use crate::cc;
-use crate::cli::BuildArgs;
 use crate::inputs::Kind;
 use crate::objects::Binary;
+use crate::options::Options;
 use crate::report::Result;
+use crate::toolchain::{self, host};
 
 /// One argument of the link.
 pub struct Item {
@@ -19,18 +19,14 @@ pub struct Item {
 
 impl From<Binary> for Item {
     fn from(binary: Binary) -> Item {
-        Item { word: cc::operand(&binary.path).into(), binary: Some(binary) }
+        Item { word: toolchain::operand(&binary.path).into(), binary: Some(binary) }
     }
 }
 
-pub fn dir_in(variable: &str) -> Option<PathBuf> {
-    std::env::var_os(variable).filter(|dir| !dir.is_empty()).map(PathBuf::from)
-}
-
 /// What `-L`, `-l` and the environment add to a link.
-pub fn items(args: &BuildArgs) -> Result<Vec<Item>> {
+pub fn items(options: &Options) -> Result<Vec<Item>> {
     let mut words = Vec::new();
-    let mut extra = cc::shell_words("SNET_EXTRA_LDFLAGS")?.into_iter();
+    let mut extra = host::shell_words("SNET_EXTRA_LDFLAGS")?.into_iter();
     while let Some(mut word) = extra.next() {
         if word == "-L" || word == "-l" {
             word.extend(extra.next());
@@ -38,15 +34,15 @@ pub fn items(args: &BuildArgs) -> Result<Vec<Item>> {
         words.push(word);
     }
     words.push("-L.".into());
-    words.extend(dir_in("SNET_LIBS").map(|dir| joined("-L", dir.as_os_str())));
-    named_items(args, words)
+    words.extend(host::dir_in("SNET_LIBS").map(|dir| joined("-L", dir.as_os_str())));
+    named_items(options, words)
 }
 
 /// What `-L` and `-l` add to a link, and then `more`.
-pub fn named_items(args: &BuildArgs, more: Vec<OsString>) -> Result<Vec<Item>> {
+pub fn named_items(options: &Options, more: Vec<OsString>) -> Result<Vec<Item>> {
     let mut words = Vec::new();
-    words.extend(args.library_dirs.iter().map(|dir| joined("-L", dir.as_os_str())));
-    words.extend(args.libraries.iter().map(|name| joined("-l", name)));
+    words.extend(options.library_dirs.iter().map(|dir| joined("-L", dir.as_os_str())));
+    words.extend(options.libraries.iter().map(|name| joined("-l", name)));
     words.extend(more);
 
     let dirs: Vec<_> =

@@ -1,0 +1,39 @@
+//! What a build needs of a target.
+
+use std::path::PathBuf;
+
+use snet_flow::Flow;
+
+use crate::boxes::BoxFile;
+use crate::inputs::Language;
+use crate::microgrid::MicroGrid;
+use crate::native::Native;
+use crate::options::{Options, Target};
+use crate::pipeline::Build;
+use crate::report::Result;
+use crate::toolchain::Tool;
+
+pub trait Backend: Sync {
+    /// The compiler of box sources, with the flags that the target itself needs.
+    fn compiler(&self, language: Language) -> Result<Tool>;
+
+    fn clif(&self, flow: &Flow) -> Result<String>;
+
+    /// Generates the network's code, and links it with its boxes.
+    fn link(&self, build: &Build, flow: &Flow, boxes: Vec<BoxFile>) -> Result<Linked>;
+}
+
+pub struct Linked {
+    /// The program or object, in the build's scratch folder.
+    pub path: PathBuf,
+    /// The files that went into it.
+    pub inputs: Vec<PathBuf>,
+}
+
+/// Fails if the target cannot do what the options ask.
+pub fn select(options: &Options) -> Result<Box<dyn Backend>> {
+    Ok(match options.target {
+        Target::Native => Box::new(Native::new(options)?),
+        Target::MicroGrid => Box::new(MicroGrid::new(options)?),
+    })
+}

@@ -1,0 +1,43 @@
+//! Compiles one box source.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use crate::inputs::Language;
+use crate::objects::Binary;
+use crate::pipeline::Build;
+use crate::report::Result;
+use crate::toolchain;
+
+#[derive(Clone)]
+pub struct Source {
+    pub path: PathBuf,
+    /// What messages call it.
+    pub name: PathBuf,
+    pub language: Language,
+    /// All flags but the target's own and those that name the input and the output.
+    pub flags: Vec<OsString>,
+}
+
+pub struct Compiled {
+    /// `None` if the compiler refused the source.
+    pub object: Option<Binary>,
+    /// The compiler's warnings and errors, which have not been printed.
+    pub messages: String,
+}
+
+impl Source {
+    /// `extra_flags` follow the source's own. Each call writes a new object, so a source can be
+    /// compiled many times. Fails only if the compiler cannot be run.
+    pub fn compile(&self, build: &Build, extra_flags: &[OsString]) -> Result<Compiled> {
+        let stem = self.name.file_stem().unwrap_or_default().display();
+        let object = build.scratch.folder()?.join(format!("{stem}.o"));
+        let compiler = build.backend.compiler(self.language)?;
+        let mut command = compiler.command();
+        command.args(&self.flags).args(extra_flags);
+        command.arg("-c").arg(toolchain::operand(&self.path)).arg("-o").arg(&object);
+        let output = compiler.run(&mut command)?;
+        let object = output.status.success().then(|| Binary::read(&object, &self.name));
+        Ok(Compiled { object: object.transpose()?, messages: toolchain::messages(&output) })
+    }
+}

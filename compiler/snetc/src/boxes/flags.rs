@@ -1,0 +1,70 @@
+//! The flags with which box sources are compiled.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use crate::inputs::Language;
+use crate::options::{Linkage, Options};
+use crate::pipeline::Build;
+use crate::report::{Error, Result};
+use crate::toolchain::host;
+use crate::{kit, library_names};
+
+/// Old boxes rely on all that C compilers have stopped accepting by default.
+const LENIENT_C: [&str; 6] = [
+    "-std=gnu17",
+    "-fcommon",
+    "-Wno-error=implicit-function-declaration",
+    "-Wno-error=implicit-int",
+    "-Wno-error=incompatible-pointer-types",
+    "-Wno-error=int-conversion",
+];
+
+pub fn for_language(language: Language, options: &Options) -> Vec<OsString> {
+    let mut flags = Vec::new();
+    if language == Language::C {
+        flags.extend(LENIENT_C.map(OsString::from));
+        if options.threading.is_some() {
+            // In 2013 an `inline` function was also an ordinary one.
+            flags.push("-fgnu89-inline".into());
+        }
+    }
+    flags
+}
+
+/// Lets a generated source include what `file` could include with quotes.
+pub fn include_beside(file: &Path) -> [OsString; 2] {
+    let folder = file.parent().filter(|dir| *dir != Path::new(""));
+    ["-iquote".into(), folder.unwrap_or(Path::new(".")).into()]
+}
+
+/// The flags for both languages. The user's come last, and so win. This unpacks our headers,
+/// which can be done once in a build.
+pub fn common(build: &Build) -> Result<Vec<OsString>> {
+    let options = build.options;
+    let mut flags: Vec<OsString> = Vec::new();
+    let mut add = |wanted: bool, words: &str| {
+        flags.extend(words.split(' ').filter(|_| wanted).map(OsString::from));
+    };
+    // Boxes keep structs and pointers in arrays of other types.
+    add(true, "-O2 -pipe -D_GNU_SOURCE -Wall -fno-strict-aliasing");
+    add(options.debug_info, "-g");
+    add(!options.tool_warnings, "-w");
+    add(options.linkage == Linkage::Object, "-fPIC");
+    // Fused multiplication and addition would round differently from a generic build.
+    add(options.native_cpu, "-march=native -ffp-contract=off");
+    for name in library_names::shadowing_boxes(build.module()) {
+        flags.push(format!("-fno-builtin-{name}").into());
+    }
+    flags.extend(options.front_end.defines.iter().map(|define| format!("-D{define}").into()));
+
+    let root = build.scratch.path();
+    kit::headers().try_for_each(|file| file.unpack(root)).map_err(Error::cannot("write", root))?;
+    let mut include_dirs = options.front_end.include_dirs.clone();
+    include_dirs.push(root.join(kit::INCLUDE_DIR));
+    include_dirs.extend(host::dir_in("SNET_INCLUDES"));
+    flags.extend(include_dirs.into_iter().flat_map(|dir| ["-I".into(), dir.into()]));
+
+    flags.extend(host::shell_words("SNET_EXTRA_CFLAGS")?);
+    Ok(flags)
+}

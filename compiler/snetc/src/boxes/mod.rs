@@ -1,0 +1,90 @@
+//! Gathers a network's box files, and compiles those that are sources.
+
+mod compile;
+mod flags;
+pub mod raw;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+pub use compile::Source;
+
+use crate::inputs::{Kind, Language};
+use crate::objects::Binary;
+use crate::parallel;
+use crate::pipeline::Build;
+use crate::report::{self, Error, Result};
+
+pub struct BoxFile {
+    pub binary: Binary,
+    /// `None` for a file that was given in compiled form.
+    pub source: Option<Source>,
+}
+
+/// A box file before it is compiled or read.
+struct Entry {
+    path: PathBuf,
+    /// What messages call it.
+    name: PathBuf,
+    kind: Kind,
+}
+
+/// One for each box file on the command line, one for the inline boxes and, for a link, one for the
+/// adapters of raw boxes.
+pub fn compile_all(build: &Build, linking: bool) -> Result<Vec<BoxFile>> {
+    let entries = entries(build, linking)?;
+    let mut common = Vec::new();
+    if entries.iter().any(|entry| entry.kind != Kind::Compiled) {
+        build.options.verbosity.phase("compiling the boxes");
+        common = flags::common(build)?;
+    }
+    let results = parallel::map(&entries, |entry| entry.load(build, &common));
+    let (mut files, mut failed) = (Vec::new(), Vec::new());
+    for (entry, result) in entries.iter().zip(results) {
+        let (file, messages) = result?;
+        report::say(messages);
+        match file {
+            Some(file) => files.push(file),
+            None => failed.push(entry.name.display().to_string()),
+        }
+    }
+    match failed.is_empty() {
+        true => Ok(files),
+        false => Err(Error::Failed(format!("cannot compile the boxes in {}", failed.join(", ")))),
+    }
+}
+
+fn entries(build: &Build, linking: bool) -> Result<Vec<Entry>> {
+    let given = build.inputs.boxes.iter().cloned();
+    let mut entries: Vec<_> =
+        given.map(|(path, kind)| Entry { name: path.clone(), path, kind }).collect();
+    let kind = Kind::Source(Language::C);
+    if let Some(text) = &build.network.inline_boxes {
+        let path = build.scratch.write("inline.c", text)?;
+        entries.push(Entry { path, name: build.inputs.net.clone(), kind });
+    }
+    if let Some(text) = raw::adapters(build.module()).filter(|_| linking) {
+        let path = build.scratch.write("raw.c", text)?;
+        entries.push(Entry { name: path.clone(), path, kind });
+    }
+    Ok(entries)
+}
+
+impl Entry {
+    /// Gives the file, unless the compiler refused it, and the compiler's messages.
+    fn load(&self, build: &Build, common: &[OsString]) -> Result<(Option<BoxFile>, String)> {
+        let Kind::Source(language) = self.kind else {
+            let binary = Binary::read(&self.path, &self.name)?;
+            return Ok((Some(BoxFile { binary, source: None }), String::new()));
+        };
+        let mut flags = flags::for_language(language, build.options);
+        if self.path != self.name {
+            flags.extend(flags::include_beside(&self.name));
+        }
+        flags.extend_from_slice(common);
+        let source = Source { path: self.path.clone(), name: self.name.clone(), language, flags };
+        let compiled = source.compile(build, &[])?;
+        let file = compiled.object.map(|binary| BoxFile { binary, source: Some(source) });
+        Ok((file, compiled.messages))
+    }
+}

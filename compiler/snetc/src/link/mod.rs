@@ -1,0 +1,4 @@
+//! What the links of all targets share.
+
+pub mod libraries;
+pub mod outcome;

@@ -1,0 +1,55 @@
+//! What a build is asked to do, apart from how the command line spells it.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+pub use snet_opt::Target;
+
+use crate::report::Verbosity;
+
+pub struct Options {
+    /// The network and its boxes.
+    pub files: Vec<PathBuf>,
+    /// Its macros and include folders also apply to box sources.
+    pub front_end: snet_sema::Options,
+    pub verbosity: Verbosity,
+    pub target: Target,
+    pub linkage: Linkage,
+    pub optimise: bool,
+    pub print_rewrites: bool,
+    /// Use all of this processor's instructions.
+    pub native_cpu: bool,
+    /// The runtime of 2013 that the user asked for by name.
+    pub threading: Option<Threading>,
+    pub mpi: bool,
+    pub debug_info: bool,
+    /// Print the warnings of the C compiler and the linker.
+    pub tool_warnings: bool,
+    pub library_dirs: Vec<PathBuf>,
+    pub libraries: Vec<OsString>,
+    pub run_paths: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Linkage {
+    Program,
+    /// One relocatable object, without `main` or the runtime.
+    Object,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Threading {
+    /// Each box takes one call at a time.
+    Streams,
+    /// Boxes run concurrently, whether or not they have state.
+    Front,
+}
+
+/// A text that a build prints in place of linking.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Emit {
+    Net,
+    Flow,
+    Clif,
+    Header,
+}
