@@ -189,7 +189,8 @@ impl Flow {
         tags
     }
 
-    pub(crate) fn sources(&self, node: NodeId) -> impl Iterator<Item = (Edge, NodeId)> + '_ {
+    /// The edges that lead to a node, and where each comes from.
+    pub fn sources(&self, node: NodeId) -> impl Iterator<Item = (Edge, NodeId)> + '_ {
         self.graph.edges_directed(node, Direction::Incoming).map(|e| (*e.weight(), e.source()))
     }
 }

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use snet_net::{Cube, Label, LabelKind, LabelSet, Labels, Table, id};
 
-use crate::{Flow, NodeId, Op, Region, Shapes};
+use crate::{Flow, Node, NodeId, Op, Region, Shapes};
 
 /// The most labels in a layout of a station's own.
 const MAX_OWN_LABELS: usize = 40;
@@ -63,7 +63,22 @@ pub struct Layout {
     pub labels: Cube,
 }
 
+/// How many sequence numbers a record has at a node.
+fn turns(node: &Node) -> u32 {
+    node.scope.orders.len() as u32 + u32::from(matches!(node.op, Op::Stamp(_)))
+}
+
 impl Layout {
+    /// The layout with every slot that any record of the network needs.
+    pub fn common(flow: &Flow) -> Layout {
+        let labels = &flow.module.labels;
+        let all = Cube { must: LabelSet::new(), may: labels.table().iter().map(|l| l.0).collect() };
+        let keys = |node: &Node| node.scope.splits + u32::from(matches!(node.op, Op::Key(..)));
+        let most =
+            |count: fn(&Node) -> u32| flow.graph.node_weights().map(count).max().unwrap_or(0);
+        Layout::new(all, labels, most(keys), most(turns), true)
+    }
+
     fn new(labels: Cube, table: &Labels, keys: u32, turns: u32, origin: bool) -> Layout {
         let mut slots = BTreeSet::from([Slot::Rest]);
         slots.extend((0..turns).map(Slot::Turn).chain((0..keys).map(Slot::Key)));
@@ -90,22 +105,13 @@ pub struct Layouts {
 impl Layouts {
     pub fn of(flow: &Flow, shapes: &Shapes, regions: &BTreeMap<NodeId, Region>) -> Layouts {
         let labels = &flow.module.labels;
-        let keys = |node: NodeId| flow.graph[node].scope.splits;
-        let turns = |node: NodeId| {
-            let node = &flow.graph[node];
-            node.scope.orders.len() as u32 + u32::from(matches!(node.op, Op::Stamp(_)))
-        };
         let with_origin: BTreeSet<NodeId> = (regions.iter())
             .filter(|&(&station, _)| flow.marks_origin(station))
             .flat_map(|(_, region)| region.ports.iter().map(|port| port.target))
             .collect();
 
-        let all = Cube { must: LabelSet::new(), may: labels.table().iter().map(|l| l.0).collect() };
-        let is_key = |node: NodeId| u32::from(matches!(flow.graph[node].op, Op::Key(..)));
-        let most_keys = flow.graph.node_indices().map(|n| keys(n) + is_key(n)).max().unwrap_or(0);
-        let most_turns = flow.graph.node_indices().map(turns).max().unwrap_or(0);
         let mut table = Table::default();
-        let common = table.push(Layout::new(all, labels, most_keys, most_turns, true));
+        let common = table.push(Layout::common(flow));
 
         let mut known = BTreeMap::new();
         let layout_of = |station: NodeId| {
@@ -114,7 +120,8 @@ impl Layouts {
                 return (station, common);
             }
             let origin = with_origin.contains(&station);
-            let layout = Layout::new(hull, labels, keys(station), turns(station), origin);
+            let node = &flow.graph[station];
+            let layout = Layout::new(hull, labels, node.scope.splits, turns(node), origin);
             (station, *known.entry(layout).or_insert_with_key(|layout| table.push(layout.clone())))
         };
         let of_station = flow.stations().map(layout_of).collect();

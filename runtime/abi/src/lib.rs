@@ -5,6 +5,7 @@
 
 mod frame;
 mod plan;
+pub mod strip;
 mod version;
 
 pub use frame::{BINARY_MODE, Fault, Frame, Net, ORIGIN_MULTIPLIER, Port, Service};

@@ -5,6 +5,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::strip::InlinedPlan;
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Plan {
     pub name: String,
@@ -141,6 +143,8 @@ pub struct BoxPlan {
     pub emitters: u32,
     pub variants: u32,
     pub cap: Cap,
+    /// Its loops, or the reason why it has none.
+    pub inlined: Result<InlinedPlan, String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -2,10 +2,11 @@
 
 /// Changes with every declaration that an object file and the runtime share, so that a stale object
 /// is refused with a message.
-pub const VERSION: u64 = digest(digest(0xcbf2_9ce4_8422_2325, FRAME), PLAN);
+pub const VERSION: u64 = digest(digest(digest(0xcbf2_9ce4_8422_2325, FRAME), PLAN), STRIP);
 
 const FRAME: &str = include_str!("frame.rs");
 const PLAN: &str = include_str!("plan.rs");
+const STRIP: &str = include_str!("strip.rs");
 
 /// Continues an FNV-1a hash over Rust source, without its comments and white space.
 const fn digest(mut hash: u64, source: &str) -> u64 {

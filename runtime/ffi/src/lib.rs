@@ -6,12 +6,16 @@
 
 mod checked;
 mod emit;
+mod inlined;
 mod network;
 mod ports;
 mod running_call;
 mod services;
+mod strip;
 mod worker_shared;
 
+pub use inlined::{InlinedCode, LoopEnd};
 pub use network::{CellFunctions, Network, PairFunctions, StationCode};
 pub use ports::{BufferPool, PortSize, Ports};
+pub use strip::{Position, Strip};
 pub use worker_shared::{Callbacks, WorkerShared};

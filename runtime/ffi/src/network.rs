@@ -5,9 +5,12 @@ use std::mem::transmute_copy;
 use std::slice;
 use std::sync::Arc;
 
+use snet_abi::strip::InlinedPlan;
 use snet_abi::{CellPlan, Kind, Net, PairPlan, Plan, StationPlan, VERSION};
 use snet_abi::{JoinFn, JoinLoopFn, MatchFn, NeighboursFn, PassFn, RunFn};
 use snet_record::Layout;
+
+use crate::InlinedCode;
 
 pub struct Network {
     plan: Plan,
@@ -23,6 +26,7 @@ pub struct StationCode {
     pub run_tiles: Option<RunFn>,
     pub cell: Option<CellFunctions>,
     pub pair: Option<PairFunctions>,
+    pub inlined: Option<InlinedCode>,
     /// A box's emit function for each variant.
     pub(crate) emitters: Box<[unsafe extern "C" fn()]>,
 }
@@ -78,6 +82,10 @@ impl Network {
         &self.code[station as usize]
     }
 
+    pub(crate) fn has_inlined_boxes(&self) -> bool {
+        self.code.iter().any(|code| code.inlined.is_some())
+    }
+
     /// The widest layout, which has room for every label.
     pub(crate) fn common(&self) -> &Layout {
         &self.layouts[self.plan.common as usize]
@@ -112,12 +120,23 @@ unsafe fn code(station: &StationPlan, table: *const *const c_void) -> StationCod
             Kind::Box(call) => (None, call.emitters..call.emitters + call.variants),
             _ => (None, 0..0),
         };
-        let tiles = station.run_tiles.filter(|_| is_x86_feature_detected!("avx2"));
+        let with_avx2 = |index: Option<u32>| index.filter(|_| is_x86_feature_detected!("avx2"));
+        let inlined = |plan: &InlinedPlan| InlinedCode {
+            plan: plan.clone(),
+            usual: at(table, plan.usual),
+            tight: with_avx2(plan.tight.as_ref().ok().copied()).map(|index| at(table, index)),
+            exit: at(table, plan.exit),
+            filter: plan.link.and_then(|link| link.filter).map(|index| at(table, index)),
+        };
         StationCode {
             run: station.run.map(|index| at(table, index)),
-            run_tiles: tiles.map(|index| at(table, index)),
+            run_tiles: with_avx2(station.run_tiles).map(|index| at(table, index)),
             cell,
             pair: station.kind.pair().map(pair),
+            inlined: match &station.kind {
+                Kind::Box(call) => call.inlined.as_ref().ok().map(inlined),
+                _ => None,
+            },
             emitters: emitters.map(|index| at(table, index)).collect(),
         }
     }

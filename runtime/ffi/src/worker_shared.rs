@@ -19,7 +19,7 @@ use snet_executor::sync::has_asymmetric_fences;
 use snet_record::{Draft, Owned, Record};
 
 use crate::emit::current_thread;
-use crate::{CellFunctions, Network, Ports, StationCode};
+use crate::{CellFunctions, Network, Ports, StationCode, Strip};
 
 const NO_BOX: u32 = u32::MAX;
 
@@ -61,6 +61,7 @@ pub struct WorkerShared {
     heartbeat: AtomicU64,
     running_box: AtomicU32,
     pub(crate) has_guest: AtomicBool,
+    pub(crate) strip: Strip,
     pub(crate) network: Arc<Network>,
 }
 
@@ -94,6 +95,7 @@ impl WorkerShared {
             one_fed_back: ptr::null(),
             met_misfit: 0,
         };
+        let common_bytes = 8 * network.common().width() as u32;
         WorkerShared {
             frame: frame.into(),
             owner: current_thread(),
@@ -104,6 +106,7 @@ impl WorkerShared {
             heartbeat: AtomicU64::new(0),
             running_box: AtomicU32::new(NO_BOX),
             has_guest: AtomicBool::new(false),
+            strip: Strip::new(network.has_inlined_boxes().then_some(common_bytes)),
             network,
         }
     }
@@ -165,6 +168,11 @@ impl WorkerShared {
         Some(self.running_box.load(Relaxed)).filter(|&station| station != NO_BOX)
     }
 
+    #[inline]
+    pub(crate) fn set_running_box(&self, station: Option<u32>) {
+        self.running_box.store(station.unwrap_or(NO_BOX), Relaxed);
+    }
+
     /// Asks to be attended to once the worker's thread has allocated this much for fields.
     ///
     /// # Safety
@@ -189,11 +197,20 @@ impl WorkerShared {
 #[expect(clippy::missing_safety_doc, reason = "all methods have the contract above")]
 impl WorkerShared {
     #[inline]
-    unsafe fn lend(&self, callbacks: &mut dyn Callbacks) -> *mut Frame {
+    pub(crate) unsafe fn lend(&self, callbacks: &mut dyn Callbacks) -> *mut Frame {
         type Lent<'a> = NonNull<dyn Callbacks + 'a>;
         // SAFETY: the pointer is used only during the call that the caller is about to make.
         self.callbacks.set(Some(unsafe { transmute::<Lent, Lent<'static>>(callbacks.into()) }));
         ptr::from_ref(self).cast_mut().cast()
+    }
+
+    /// Lends the job for the length of `code`, which may run within a callback of other code.
+    #[inline]
+    pub(crate) unsafe fn lending(&self, job: &mut dyn Callbacks, code: impl FnOnce(*mut Frame)) {
+        let outer = self.callbacks.get();
+        // SAFETY: the caller's promise.
+        code(unsafe { self.lend(job) });
+        self.callbacks.set(outer);
     }
 
     #[inline]
@@ -221,9 +238,9 @@ impl WorkerShared {
             (*self.frame.get()).emitters = code.emitters.as_ptr().cast();
             (*self.frame.get()).variants = code.emitters.len() as u32;
         }
-        self.running_box.store(station, Relaxed);
+        self.set_running_box(Some(station));
         calls();
-        self.running_box.store(NO_BOX, Relaxed);
+        self.set_running_box(None);
     }
 
     /// The calls of `C4SNetOut` since this was last asked.

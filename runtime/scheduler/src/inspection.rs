@@ -2,8 +2,8 @@
 
 use std::ops::AddAssign;
 use std::sync::Mutex;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicI64, AtomicU64};
 use std::time::Instant;
 
 use snet_host::WaitingCells;
@@ -28,20 +28,34 @@ impl AddAssign for Totals {
     }
 }
 
-/// [`Totals`] that any worker can add to.
+/// [`Totals`] that any worker can add to, followed by the calls in usual and in tight loops.
 #[derive(Default)]
-pub(crate) struct SharedTotals([AtomicU64; 3]);
+pub(crate) struct SharedTotals([AtomicI64; 3], [AtomicU64; 2]);
 
 impl SharedTotals {
-    pub fn add(&self, Totals { records, emitted, nanos }: Totals) {
-        self.0
-            .iter()
-            .zip([records, emitted, nanos])
-            .for_each(|(sum, n)| _ = sum.fetch_add(n, Relaxed));
+    pub fn add(&self, totals: Totals) {
+        self.change(totals, 1);
+    }
+
+    /// This may come before the addition that it corrects.
+    pub fn subtract(&self, totals: Totals) {
+        self.change(totals, -1);
+    }
+
+    fn change(&self, Totals { records, emitted, nanos }: Totals, sign: i64) {
+        for (sum, amount) in self.0.iter().zip([records, emitted, nanos]) {
+            sum.fetch_add(sign * amount as i64, Relaxed);
+        }
+    }
+
+    pub fn add_loop_calls(&self, usual: u64, tight: u64) {
+        self.1[0].fetch_add(usual, Relaxed);
+        self.1[1].fetch_add(tight, Relaxed);
     }
 
     fn get(&self) -> Totals {
-        let [records, emitted, nanos] = self.0.each_ref().map(|sum| sum.load(Relaxed));
+        let [records, emitted, nanos] =
+            self.0.each_ref().map(|sum| sum.load(Relaxed).max(0) as u64);
         Totals { records, emitted, nanos }
     }
 }
@@ -49,6 +63,8 @@ impl SharedTotals {
 pub struct Snapshot {
     pub station: u32,
     pub totals: Totals,
+    /// The calls of an inlined box in its usual and in its tight loop, if the run is profiled.
+    pub loop_calls: [u64; 2],
     /// Records in synchrocells: now, and at most.
     pub held: usize,
     pub peak: usize,
@@ -71,7 +87,9 @@ impl Snapshot {
             waiting.add(&missing, &keys, || records.map(|record| record.show()).collect());
         };
         station.partitions.each(|partition| peak += partition.state.inspect(&mut visit));
-        Snapshot { station: station.index, totals: station.totals.get(), held, peak, waiting }
+        let loop_calls = station.totals.1.each_ref().map(|sum| sum.load(Relaxed));
+        let totals = station.totals.get();
+        Snapshot { station: station.index, totals, loop_calls, held, peak, waiting }
     }
 }
 

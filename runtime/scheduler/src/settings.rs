@@ -87,4 +87,11 @@ impl Stress {
     pub fn strikes(&mut self) -> bool {
         self.0.as_mut().is_some_and(|(random, rarity)| random.u32(..*rarity) == 0)
     }
+
+    /// How many of these records to take next: all, or at times fewer.
+    #[inline]
+    pub fn cut(&mut self, records: usize) -> usize {
+        let cuts = self.strikes();
+        self.0.as_mut().filter(|_| cuts).map_or(records, |(random, _)| random.usize(1..=records))
+    }
 }

@@ -28,7 +28,7 @@ fn parameters(program: &Program, first: Type, labels: &[Label]) -> Vec<Type> {
 
 /// The labels that a call takes off its record, and the records that get as far as a call. An
 /// initialiser takes its trigger.
-fn intake(program: &Program, station: NodeId, decl: &BoxDecl) -> (LabelSet, Cube) {
+pub(crate) fn intake(program: &Program, station: NodeId, decl: &BoxDecl) -> (LabelSet, Cube) {
     let shape = &program.shapes[station];
     let Some(input) = &decl.input else { return (shape.hull().may, shape.hull()) };
     let input = input.iter().copied().collect();
@@ -116,7 +116,7 @@ pub(crate) fn driver(unit: &mut Unit, station: NodeId, call: Call) -> Result<u32
     })
 }
 
-fn origin(code: &mut Code, record: &Record, splits: u32) -> Value {
+pub(crate) fn origin(code: &mut Code, record: &Record, splits: u32) -> Value {
     let outermost = record.get(code, Slot::Key(0));
     (1..splits).fold(outermost, |hash, depth| {
         let (key, multiplier) =

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use cranelift_codegen::ir::types::{I32, I64};
-use cranelift_codegen::ir::{AbiParam, Block, FuncRef, Function, InstBuilder, MemFlagsData};
+use cranelift_codegen::ir::{AbiParam, Block, FuncRef, Function, Inst, InstBuilder, MemFlagsData};
 use cranelift_codegen::ir::{Signature, StackSlotData, StackSlotKind, TrapCode, Type};
 use cranelift_codegen::ir::{UserFuncName, Value};
 use cranelift_codegen::isa::CallConv;
@@ -74,7 +74,15 @@ impl<'a> Unit<'a> {
     }
 
     pub fn import(&mut self, symbol: &str, params: &[Type]) -> Result<FuncId> {
-        let signature = self.signature(params, &[]);
+        self.import_returning(symbol, (params, &[]))
+    }
+
+    pub fn import_returning(
+        &mut self,
+        symbol: &str,
+        (params, returns): (&[Type], &[Type]),
+    ) -> Result<FuncId> {
+        let signature = self.signature(params, returns);
         Ok(self.module.declare_function(symbol, Linkage::Import, &signature)?)
     }
 
@@ -180,12 +188,12 @@ impl Code<'_, '_> {
         self.b.ins().stack_addr(I64, slot, 0)
     }
 
-    pub fn call(&mut self, callee: FuncId, args: &[Value]) {
+    pub fn call(&mut self, callee: FuncId, args: &[Value]) -> Inst {
         let declare = || self.module.declare_func_in_func(callee, self.b.func);
         let callee = *self.callees.entry(callee).or_insert_with(declare);
         // The linker adds a stub for a function in a shared library.
         self.b.func.dfg.ext_funcs[callee].colocated = true;
-        self.b.ins().call(callee, args);
+        self.b.ins().call(callee, args)
     }
 
     pub fn service(&mut self, service: Service, args: &[Value]) {

@@ -10,6 +10,7 @@ mod cells;
 mod code;
 mod expr;
 mod filter;
+mod inlined;
 mod join_loop;
 mod plan;
 mod program;
@@ -21,6 +22,8 @@ use cranelift_codegen::ir::Function;
 use cranelift_module::{FuncId, Module, ModuleError};
 use snet_abi::Plan;
 use snet_flow::Flow;
+
+pub use inlined::{BoxLoops, Loops, fits_a_strip};
 
 pub type Result<T> = std::result::Result<T, Box<ModuleError>>;
 
@@ -41,7 +44,17 @@ pub struct Lowered {
 }
 
 pub fn lower(flow: &Flow, module: &mut dyn Module, runtime: Runtime) -> Result<Lowered> {
-    let program = program::Program::of(flow, runtime);
+    lower_with_loops(flow, module, runtime, &Loops::new())
+}
+
+/// Like [`lower`], for a network some of whose boxes have been compiled with loops.
+pub fn lower_with_loops(
+    flow: &Flow,
+    module: &mut dyn Module,
+    runtime: Runtime,
+    loops: &Loops,
+) -> Result<Lowered> {
+    let program = program::Program::of(flow, runtime, loops);
     let mut unit = code::Unit::new(&program, module)?;
     let plan = plan::build(&mut unit)?;
     Ok(Lowered { plan, functions: unit.into_functions() })

@@ -10,7 +10,7 @@ use snet_net::{Call, Cell, Concurrency, Detail, Id, Label, LabelKind, Observer, 
 use crate::code::Unit;
 use crate::record::number;
 use crate::vector::{self, Kernel};
-use crate::{Result, boxes, cells, join_loop, region};
+use crate::{Result, boxes, cells, inlined, join_loop, region};
 
 fn numbers(labels: impl IntoIterator<Item = Label>) -> Vec<u32> {
     labels.into_iter().map(number).collect()
@@ -136,7 +136,7 @@ fn kind(
     Ok(match &unit.program.flow.graph[station].op {
         Op::Entry(triggers) => Kind::Entry { triggers: numbers(triggers.iter().copied()) },
         Op::Queue => Kind::Queue,
-        Op::Call(call) => Kind::Box(box_plan(unit, station, *call)?),
+        Op::Call(call) => Kind::Box(box_plan(unit, station, *call, indices)?),
         Op::Cell(cell) => Kind::Cell(cell_plan(unit, station, cell)?),
         Op::Zip(cell) => Kind::Zip(
             cell_plan(unit, station, cell)?,
@@ -168,7 +168,12 @@ fn kind(
     })
 }
 
-fn box_plan(unit: &mut Unit, station: NodeId, call: Call) -> Result<BoxPlan> {
+fn box_plan(
+    unit: &mut Unit,
+    station: NodeId,
+    call: Call,
+    indices: &BTreeMap<NodeId, u32>,
+) -> Result<BoxPlan> {
     let decl = &unit.program.flow.module.boxes[call.callee];
     let emitters = unit.next_index();
     for variant in 0..decl.outputs.len() {
@@ -186,6 +191,7 @@ fn box_plan(unit: &mut Unit, station: NodeId, call: Call) -> Result<BoxPlan> {
             Concurrency::Capped(calls) => Cap::PerReplica(calls),
             Concurrency::Exclusive => Cap::Exclusive,
         },
+        inlined: inlined::plan(unit, station, call, indices)?,
     })
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use snet_flow::{Flow, Layout, Layouts, NodeId, Port, Region, Shapes, StateLoop, Way};
 use snet_net::{Label, LabelKind, LabelSet, Labels};
 
-use crate::Runtime;
+use crate::{Loops, Runtime};
 
 pub(crate) struct Program<'a> {
     pub flow: &'a Flow,
@@ -16,6 +16,7 @@ pub(crate) struct Program<'a> {
     pub layouts: Layouts,
     /// By cell.
     pub state_loops: BTreeMap<NodeId, StateLoop>,
+    pub loops: &'a Loops,
     runtime: Runtime,
     /// The index in the frame for each port, and whether its records overtake.
     cursors: BTreeMap<(Port, bool), u32>,
@@ -23,7 +24,7 @@ pub(crate) struct Program<'a> {
 }
 
 impl<'a> Program<'a> {
-    pub fn of(flow: &'a Flow, runtime: Runtime) -> Self {
+    pub fn of(flow: &'a Flow, runtime: Runtime, loops: &'a Loops) -> Self {
         let labels = &flow.module.labels;
         let shapes = Shapes::of(flow);
         let regions = flow.stations().map(|station| (station, Region::of(flow, station))).collect();
@@ -41,6 +42,7 @@ impl<'a> Program<'a> {
             regions,
             layouts,
             state_loops,
+            loops,
             runtime,
             cursors,
             fields,

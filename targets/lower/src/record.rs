@@ -19,7 +19,7 @@ use snet_net::{Cube, Id, Label, LabelSet};
 use crate::code::{Code, Truth};
 
 /// The most slots that a narrow record writes.
-const MAX_VARIABLES: usize = 64;
+pub(crate) const MAX_VARIABLES: usize = 64;
 
 pub(crate) fn type_of(slot: Slot) -> Type {
     if slot.bytes() == 8 { I64 } else { I32 }

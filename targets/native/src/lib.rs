@@ -13,6 +13,7 @@ use cranelift_module::{Module, ModuleReloc, default_libcall_names};
 use cranelift_object::{ObjectBuilder, ObjectModule};
 use snet_flow::Flow;
 use snet_lower::Lowered;
+pub use snet_lower::{BoxLoops, Loops, fits_a_strip};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
@@ -37,12 +38,22 @@ type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
 
 /// An object file that defines `snet_net_NAME`.
 pub fn compile(flow: &Flow, options: &Options) -> Result<Vec<u8>, Error> {
-    object(flow, options).map_err(|error| Error(format!("{error:#}")))
+    compile_with_loops(flow, options, &Loops::new())
+}
+
+/// Like [`compile`], for a network that will be linked with these loops of its boxes.
+pub fn compile_with_loops(flow: &Flow, options: &Options, loops: &Loops) -> Result<Vec<u8>, Error> {
+    object(flow, options, loops).map_err(|error| Error(format!("{error:#}")))
 }
 
 /// The network's functions as Cranelift IR.
 pub fn clif(flow: &Flow, options: &Options) -> Result<String, Error> {
-    let (_, lowered) = lower(flow, options).map_err(|error| Error(error.to_string()))?;
+    clif_with_loops(flow, options, &Loops::new())
+}
+
+/// The functions that [`compile_with_loops`] compiles.
+pub fn clif_with_loops(flow: &Flow, options: &Options, loops: &Loops) -> Result<String, Error> {
+    let (_, lowered) = lower(flow, options, loops).map_err(|error| Error(error.to_string()))?;
     Ok(lowered.functions.iter().fold(String::new(), |mut text, (_, function)| {
         _ = writeln!(text, "{function}");
         text
@@ -74,15 +85,16 @@ fn instruction_set(options: &Options, features: &[&str]) -> Fallible<OwnedTarget
     Ok(isa.finish(settings::Flags::new(flags))?)
 }
 
-fn lower(flow: &Flow, options: &Options) -> Fallible<(ObjectModule, Lowered)> {
+fn lower(flow: &Flow, options: &Options, loops: &Loops) -> Fallible<(ObjectModule, Lowered)> {
     let (isa, name) = (instruction_set(options, &[])?, flow.module.name.as_str());
     let mut module = ObjectModule::new(ObjectBuilder::new(isa, name, default_libcall_names())?);
-    let lowered = snet_lower::lower(flow, &mut module, snet_lower::Runtime::Threads)?;
+    let lowered =
+        snet_lower::lower_with_loops(flow, &mut module, snet_lower::Runtime::Threads, loops)?;
     Ok((module, lowered))
 }
 
-fn object(flow: &Flow, options: &Options) -> Fallible<Vec<u8>> {
-    let (mut module, Lowered { plan, mut functions }) = lower(flow, options)?;
+fn object(flow: &Flow, options: &Options, loops: &Loops) -> Fallible<Vec<u8>> {
+    let (mut module, Lowered { plan, mut functions }) = lower(flow, options, loops)?;
     let ids: Vec<_> = functions.iter().map(|&(id, _)| id).collect();
     let net = descriptor::define_net(&mut module, &plan, &ids)?;
     if options.main {

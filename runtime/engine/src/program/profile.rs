@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::time::Duration;
 
-use snet_abi::Kind;
+use snet_abi::{BoxPlan, Kind};
 use snet_host::words::{self, cell_of};
 use snet_scheduler::{Run, Snapshot, Totals};
 
@@ -56,6 +56,7 @@ pub fn table(run: &Run, snapshots: &[Snapshot], elapsed: Duration) -> String {
             seconds(row)
         );
     }
+    text += &paths(run, snapshots);
     for (worker, busy) in run.busy_times().enumerate() {
         let idle = elapsed.saturating_sub(busy).as_secs_f64();
         _ = writeln!(text, "worker {worker}: {:.3} s busy, {idle:.3} s idle", busy.as_secs_f64());
@@ -79,4 +80,44 @@ pub fn table(run: &Run, snapshots: &[Snapshot], elapsed: Duration) -> String {
         }
     };
     text
+}
+
+/// A line for each box that says how it was called, and why.
+fn paths(run: &Run, snapshots: &[Snapshot]) -> String {
+    let mut boxes = BTreeMap::<_, [u64; 3]>::new();
+    for snapshot in snapshots {
+        let Kind::Box(call) = &run.plan().stations[snapshot.station as usize].kind else {
+            continue;
+        };
+        let ([usual, tight], all) = (snapshot.loop_calls, snapshot.totals.records);
+        let sums = boxes.entry((&call.name, path(call))).or_default();
+        let counts = [tight, usual, all.saturating_sub(usual + tight)];
+        sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
+    }
+    let line = |((name, path), [tight, usual, direct]): ((_, Result<_, _>), [u64; 3])| {
+        let no_tight = match path {
+            Err(reason) => return format!("path of `{name}`: direct calls, because {reason}\n"),
+            Ok(no_tight) => no_tight,
+        };
+        let mut parts = vec![match no_tight {
+            Some(reason) => format!("no tight loop, because {reason}"),
+            None if tight > 0 => format!("{tight} calls in the tight loop"),
+            None => {
+                "no tight loop, because no batch of its calls measured under 100 ns each".into()
+            }
+        }];
+        parts.push(format!("{usual} calls in the usual loop"));
+        if direct > 0 {
+            parts.push(format!("{direct} direct calls, for records that came a few at a time"));
+        }
+        format!("path of `{name}`: inlined; {}\n", parts.join("; "))
+    };
+    boxes.into_iter().map(line).collect()
+}
+
+/// Why a box is not inlined, or else why it cannot take a tight loop.
+fn path(call: &BoxPlan) -> Result<Option<&str>, &str> {
+    let lacks_avx2 = (!is_x86_feature_detected!("avx2")).then_some("this processor has no AVX2");
+    let inlined = call.inlined.as_ref().map_err(String::as_str)?;
+    Ok(inlined.tight.as_ref().err().map(String::as_str).or(lacks_avx2))
 }

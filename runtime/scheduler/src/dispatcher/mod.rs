@@ -23,7 +23,7 @@ use crate::ordering::Lanes;
 use crate::routing::LaneKey;
 use crate::settings::{Limits, Stress};
 use crate::station::{Claim, Station};
-use crate::{Delivery, Outbox, RoutedBatch, Run, Snapshot};
+use crate::{Delivery, Outbox, RoutedBatch, Run, Snapshot, Totals};
 
 pub enum Message {
     Records(RoutedBatch),
@@ -184,12 +184,16 @@ impl Dispatcher {
     }
 
     fn narrow(&mut self, station: &Station, key: &LaneKey, ticket: u64, narrowing: Narrowing) {
-        let Narrowing { replica_hash, rest, is_slow } = narrowing;
-        self.narrowed += 1;
         station.has_preempted_call.store(true, Relaxed);
-        station.load().add(rest.load);
+        station.load().add(narrowing.batches().map(|batch| batch.load).sum());
+        let Narrowing { replicas, before, behind, copies, is_slow } = narrowing;
+        if copies > 0 {
+            self.balance += copies as i64;
+            station.occupancy().add(copies);
+            station.totals.subtract(Totals { records: copies as u64, ..Totals::default() });
+        }
         self.lanes.update(key, |lane| {
-            lane.narrow(ticket, replica_hash, rest);
+            self.narrowed += usize::from(lane.narrow(ticket, replicas, before, behind));
             if is_slow {
                 lane.pace = Pace::default();
                 station.pace.set(lane.pace);

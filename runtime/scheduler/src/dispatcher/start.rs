@@ -84,12 +84,14 @@ impl Dispatcher {
             self.start_on_state(station, key, input, matches!(body, Body::Claimed), outbox);
             return true;
         }
-        let pace = self.lanes.update(&key, |lane| lane.pace);
+        let (pace, resumes_at) =
+            self.lanes.update(&key, |lane| (lane.pace, lane.resumes_at(position)));
         let nanos = pace.estimate_nanos(records);
         let is_brief = station.is_claimable && nanos < WAKE_UP_NANOS && records <= pace.quota();
         // A pipeline does not report, so the lane would never let out results that it holds behind it.
         if is_brief
             && is_alone
+            && resumes_at.is_none()
             && !self.stress.strikes()
             && station.occupancy().try_claim_with(records)
         {
@@ -109,7 +111,7 @@ impl Dispatcher {
         self.running += 1;
         self.launch(
             station,
-            Job { lane: key, input, kind: JobKind::InLane(ticket) },
+            Job { lane: key, input, kind: JobKind::InLane { ticket, resumes_at } },
             nanos,
             outbox,
         );

@@ -14,7 +14,8 @@ use snet_ffi::{Callbacks, CellFunctions, WorkerShared};
 use snet_operators::Context;
 use snet_record::{Batch, Draft, Owned, RawBatch, Record, Records};
 
-use super::JobContext;
+use super::{JobContext, Narrowing};
+use crate::ordering::Waiting;
 
 /// A job attends to its results whenever its boxes have allocated this much.
 const ALLOCATION_BUDGET: isize = 256 << 10;
@@ -38,9 +39,17 @@ impl<'r> JobContext<'r> {
     #[inline]
     pub(super) fn run_input(&mut self) {
         let (station, words) = (self.station, self.input.words().as_ptr_range());
-        if !station.is_box() {
-            return self.run_region(words);
+        match station.is_box() {
+            false => self.run_region(words),
+            true if self.wants_strips() => self.run_strips(),
+            true => self.call_box(words),
         }
+    }
+
+    /// Consumes a part of the input with one call of the running station's box for each record.
+    #[inline]
+    pub(super) fn call_box(&mut self, words: Range<*const u64>) {
+        let station = self.station;
         let (frame, code) = (self.frame(), self.run.network.code(station.index));
         let run = code.run.expect("a box has code");
         // SAFETY: see the module's comment.
@@ -111,25 +120,38 @@ impl<'r> JobContext<'r> {
         unsafe { self.shared.take_emitted() }
     }
 
-    /// During a box call: the position of its record in the input's buffer, and its replica hash.
-    pub(super) fn current_call(&self) -> (usize, u32) {
+    /// During a box call: the words of the input's buffer that stand for the records being worked on.
+    pub(super) fn running_rows(&self) -> Range<usize> {
+        if self.strip.is_loaded() {
+            return self.strip.rows();
+        }
         // SAFETY: see the module's comment.
-        let (record, replica_hash) = unsafe { self.shared.current() };
-        ((record.addr() - self.input.buffer.as_ptr().addr()) / 8, replica_hash)
+        let (record, _) = unsafe { self.shared.current() };
+        let start = (record.addr() - self.input.buffer.as_ptr().addr()) / 8;
+        start..start + self.station.layout.width()
     }
 
-    /// During a box call: makes it the last, and takes the records behind it off the input.
-    pub(super) fn take_rest_of_input(&mut self) -> Batch {
-        let end = self.current_call().0 + self.station.layout.width();
+    /// During a box call: makes it the last, and takes all other unfinished records off the input.
+    pub(super) fn narrow(&mut self, is_slow: bool) -> Narrowing {
+        let (station, mut narrowing) =
+            (self.station, Narrowing { is_slow, ..Narrowing::default() });
+        if self.strip.is_loaded() {
+            self.input.range.start += self.unwind_strip(&mut narrowing) * station.layout.width();
+        } else {
+            // SAFETY: see the module's comment.
+            narrowing.replicas.push(unsafe { self.shared.current() }.1);
+        }
+        let end = self.running_rows().end;
         let buffer = self.input.buffer[end..self.input.range.end].to_vec();
         self.input.range.end = end;
         // SAFETY: generated code stops after this call, so the copies are the only owners.
-        let mut rest = unsafe {
+        let mut batch = unsafe {
             self.shared.stop_after_call();
-            Batch::from_raw(&self.station.layout, RawBatch { range: 0..buffer.len(), buffer })
+            Batch::from_raw(&station.layout, RawBatch { range: 0..buffer.len(), buffer })
         };
-        self.weigh_exactly(&mut rest);
-        rest
+        self.weigh_exactly(&mut batch);
+        narrowing.behind.push(Waiting { batch, resumes_at: station.resumption() });
+        narrowing
     }
 
     pub(super) fn weigh_exactly(&self, batch: &mut Batch) {

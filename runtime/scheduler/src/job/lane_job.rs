@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use snet_record::Batch;
 
-use super::{JobContext, Narrowing, Outcome, Report};
+use super::{JobContext, Outcome, Report};
 use crate::Totals;
 use crate::backpressure::{Flush, ProducerHandle};
 use crate::dispatcher::Message;
@@ -16,7 +16,7 @@ pub struct LaneJob {
     ticket: u64,
     lane: LaneKey,
     /// The position in the input's buffer up to which the ledger has the records.
-    booked: usize,
+    pub booked: usize,
     /// Set by the first flush.
     producer: Option<Arc<ProducerHandle>>,
     /// Whether the job has given up the records behind its running call.
@@ -55,11 +55,11 @@ impl JobContext<'_> {
         let outcome =
             Outcome::Done(Totals { records, emitted: self.take_emitted(), nanos: job.nanos });
         let report = Report { ticket: job.ticket, lane: job.lane, results, outcome };
-        self.outbox.post(self.station.index, Message::Report(report));
+        self.outbox.post(self.station.chain.head, Message::Report(report));
     }
 
     /// Enters the input up to this position in the ledger.
-    fn book_input(&mut self, job: &mut LaneJob, end: usize) {
+    pub(super) fn book_input(&mut self, job: &mut LaneJob, end: usize) {
         let words = &self.input.buffer[std::mem::replace(&mut job.booked, end)..end];
         self.outputs.ledger.consumed(
             Ledger::all(&self.station.input_orders),
@@ -75,7 +75,7 @@ impl JobContext<'_> {
             let records = (self.input.range.len() / self.station.layout.width()) as u64;
             trace.note(
                 self.slot(),
-                self.station.index,
+                self.station.chain.head,
                 began,
                 Totals { records, emitted: 0, nanos },
             );
@@ -83,23 +83,22 @@ impl JobContext<'_> {
     }
 
     /// During a box call: reports the results so far. A call that is slow, or may have to wait, also
-    /// gives up the records behind it.
+    /// gives up all other records. So does a loop, whose strip holds results back.
     pub(super) fn flush(&mut self, is_slow: bool) {
-        let mut job = self.lane_job.take().expect("only a lane job flushes");
-        let (current, replica_hash) = self.current_call();
+        let job = self.lane_job.as_ref().expect("only a lane job flushes");
+        let may_wait = job.producer.as_ref().is_some_and(|producer| producer.unacked.count() > 0);
+        let narrows = self.strip.is_loaded() || (is_slow || may_wait) && !job.is_narrowed;
+        let narrowing = narrows.then(|| self.narrow(is_slow));
+
+        let mut job = self.lane_job.take().expect("narrowing leaves the job in place");
+        job.is_narrowed |= narrows;
+        let current = self.running_rows().start;
         self.book_input(&mut job, current);
         let allocated = self.count_allocations();
         let results = self.outputs.pack(Some(self.station), self.slot());
         // The latest fields may belong to records that the box has yet to emit.
         self.outputs.allocated = allocated;
 
-        let may_wait = job.producer.as_ref().is_some_and(|producer| producer.unacked.count() > 0);
-        let narrowing = ((is_slow || may_wait) && !job.is_narrowed).then(|| Narrowing {
-            replica_hash,
-            rest: self.take_rest_of_input(),
-            is_slow,
-        });
-        job.is_narrowed |= narrowing.is_some();
         let flush = (!results.is_empty()).then(|| {
             let producer =
                 job.producer.get_or_insert_with(|| ProducerHandle::new(&self.worker)).clone();
@@ -111,7 +110,7 @@ impl JobContext<'_> {
         if flush.is_some() || narrowing.is_some() {
             let outcome = Outcome::Progress { flush, narrowing };
             let report = Report { ticket: job.ticket, lane: job.lane.clone(), results, outcome };
-            self.outbox.post(self.station.index, Message::Report(report));
+            self.outbox.post(self.station.chain.head, Message::Report(report));
             self.outbox.finish();
         }
         self.lane_job = Some(job);

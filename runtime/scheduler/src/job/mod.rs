@@ -17,6 +17,8 @@ mod operator;
 mod outputs;
 mod pipeline;
 mod preemption;
+#[expect(unsafe_code, reason = "it calls generated code")]
+mod strip;
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -30,7 +32,9 @@ use self::join_loop::PairJob;
 use self::lane_job::LaneJob;
 use self::outputs::Outputs;
 use self::pipeline::Pipeline;
+use self::strip::StripJob;
 use crate::backpressure::Flush;
+use crate::ordering::{Replicas, Waiting};
 use crate::outbox::Task;
 use crate::routing::LaneKey;
 use crate::settings::Stress;
@@ -44,8 +48,8 @@ pub struct Job {
 }
 
 pub enum JobKind {
-    /// A lane job with this ticket.
-    InLane(u64),
+    /// A lane job with this ticket. See [`Waiting::resumes_at`].
+    InLane { ticket: u64, resumes_at: Option<u32> },
     /// A pipeline that starts with an exclusive claim on a stateless station.
     Claimed,
     /// A pipeline that starts with one partition of the station's state.
@@ -76,13 +80,28 @@ pub enum Outcome {
 }
 
 /// A job gives up all but its running call.
+#[derive(Default)]
 pub struct Narrowing {
-    /// Of the call's record.
-    pub replica_hash: u32,
-    /// The records behind it.
-    pub rest: Batch,
+    /// The replica hashes of the records that the job may still emit for.
+    pub replicas: Replicas,
+    /// Records that come before the call, and have yet to pass later boxes of its chain.
+    pub before: Option<Waiting>,
+    /// The records behind the call.
+    pub behind: Vec<Waiting>,
+    /// How many of those records the job also counts as its own. An inlined box may emit and run on.
+    pub copies: usize,
     /// The call has taken far longer than its station's pace suggested.
     pub is_slow: bool,
+}
+
+impl Narrowing {
+    pub fn batches(&self) -> impl Iterator<Item = &Batch> {
+        self.before.iter().chain(&self.behind).map(|waiting| &waiting.batch)
+    }
+
+    fn records(&self) -> usize {
+        self.batches().map(Batch::len).sum()
+    }
 }
 
 /// What a pipeline tells the dispatcher that gave it a partition.
@@ -111,6 +130,7 @@ pub struct JobContext<'r> {
     lane_job: Option<LaneJob>,
     pipeline: Pipeline,
     pair: PairJob,
+    strip: StripJob<'r>,
     stress: Stress,
 }
 
@@ -131,6 +151,7 @@ impl<'r> JobContext<'r> {
             lane_job: None,
             pipeline: Pipeline::new(run),
             pair: PairJob::default(),
+            strip: StripJob::default(),
             stress: Stress::new(&run.settings, !thread),
         }
     }
@@ -161,7 +182,10 @@ impl<'r> JobContext<'r> {
         }
         self.beat(false);
         match kind {
-            JobKind::InLane(ticket) => self.run_lane_job(ticket, lane, input),
+            JobKind::InLane { ticket, resumes_at } => {
+                self.station = resumes_at.map_or(station, |member| self.run.station(member));
+                self.run_lane_job(ticket, lane, input);
+            }
             kind => self.run_pipeline(lane, input, kind),
         }
         // A pipeline has become a lane job if it was preempted.

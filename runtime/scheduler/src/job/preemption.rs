@@ -6,12 +6,13 @@
 //! - A lane job reports its results so far, and gives the records behind the call back to its lane.
 //! - A pipeline delivers everything, and gives up all its stations and their state. The call goes on
 //!   as a lane job of its box's station.
+//! - Either kind first [unwinds](super::strip) its strip, if the box is inlined.
 
 use snet_data::OVER_BUDGET;
 use snet_executor::preemption::REQUESTED;
 
+use super::JobContext;
 use super::lane_job::LaneJob;
-use super::{JobContext, Narrowing};
 use crate::dispatcher::Message;
 use crate::ordering::Ledger;
 use crate::routing::LaneKey;
@@ -44,7 +45,7 @@ impl JobContext<'_> {
         }
         // Most calls end soon, and then the pipeline can end in the usual way.
         let may_go_on = is_pipeline && !self.pipeline.end_soon();
-        if !self.station.is_box() {
+        if !self.station.is_box() || self.strip.is_loaded() && !self.strip.is_looping() {
             return;
         }
         if may_go_on {
@@ -60,20 +61,21 @@ impl JobContext<'_> {
             return self.flush(is_slow);
         }
         self.interrupt_fused_loop();
-        let (station, (current, replica_hash)) = (self.station, self.current_call());
-        // The call and the records behind it become new input of the station.
-        let words = &self.input.buffer[current..self.input.range.end];
-        let records = words.len() / station.layout.width();
+        let (station, end) = (self.station, self.input.range.end);
+        let narrowing = self.narrow(is_slow);
+        // The call and the records that it gives up become new input of the station.
+        let running = self.running_rows();
+        let (current, words) = (running.start, &self.input.buffer[running.start..end]);
         self.outputs.ledger.produced(Ledger::all(&station.input_orders), &station.layout, words);
+        let records =
+            running.len() / station.layout.width() + narrowing.records() - narrowing.copies;
         let emitted = self.take_emitted();
         self.pipeline.hand_over(station, records, emitted);
-        let rest = self.take_rest_of_input();
         self.input.range.start = current;
 
         let lane = LaneKey { stages: self.outputs.stages().clone(), ..LaneKey::default() };
         let ticket = station.new_ticket();
-        let adoption =
-            Message::Adopt(lane.clone(), ticket, Narrowing { replica_hash, rest, is_slow });
+        let adoption = Message::Adopt(lane.clone(), ticket, narrowing);
         self.end_pipeline(Some((records, adoption)));
         self.lane_job = Some(LaneJob::new(ticket, lane, current, true));
         self.outbox.finish();

@@ -3,6 +3,7 @@
 //! Jobs of one lane run side by side. What a job produces is held until all before it are done.
 
 use std::collections::VecDeque;
+use std::mem::{replace, take};
 
 use smallvec::SmallVec;
 use snet_executor::Pace;
@@ -10,11 +11,17 @@ use snet_record::{Batch, Record};
 
 use crate::{Delivery, RoutedBatch};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// Replica hashes.
+pub type Replicas = SmallVec<[u32; 4]>;
+
+/// The ticket of an entry that only holds results.
+const NO_TICKET: u64 = u64::MAX;
+
+#[derive(PartialEq, Eq)]
 enum Progress {
     Running,
-    /// Only one call is left, for a record with this replica hash.
-    LastCall(u32),
+    /// Only one call or one tight loop is left, for records of these replicas.
+    LastCall(Replicas),
     Finished,
 }
 
@@ -72,8 +79,20 @@ impl Started {
     }
 }
 
+pub struct Waiting {
+    pub batch: Batch,
+    /// For records that were preempted within a chain: the station that they have come to.
+    pub resumes_at: Option<u32>,
+}
+
+impl From<Batch> for Waiting {
+    fn from(batch: Batch) -> Waiting {
+        Waiting { batch, resumes_at: None }
+    }
+}
+
 enum Entry {
-    Waiting(Batch),
+    Waiting(Waiting),
     Started(Started),
 }
 
@@ -116,24 +135,32 @@ impl Lane {
     pub fn enqueue(&mut self, batch: Batch) {
         let load = batch.load;
         let left = match self.entries.back_mut() {
-            Some(Entry::Waiting(last)) => last.absorb(batch),
+            Some(Entry::Waiting(last)) if last.resumes_at.is_none() => last.batch.absorb(batch),
             _ => Some(batch),
         };
         match left {
-            Some(batch) => self.insert(self.entries.len(), batch),
+            Some(batch) => self.insert(self.entries.len(), batch.into()),
             None => self.load += load,
         }
     }
 
     /// Puts back records that [`Lane::take`] gave out, ahead of all others.
     pub fn give_back(&mut self, batch: Batch) {
-        self.insert(0, batch);
+        self.insert(0, batch.into());
     }
 
-    fn insert(&mut self, position: usize, batch: Batch) {
-        if !batch.is_empty() {
-            (self.waiting, self.load) = (self.waiting + 1, self.load + batch.load);
-            self.entries.insert(position, Entry::Waiting(batch));
+    fn insert(&mut self, position: usize, records: Waiting) {
+        if !records.batch.is_empty() {
+            (self.waiting, self.load) = (self.waiting + 1, self.load + records.batch.load);
+            self.entries.insert(position, Entry::Waiting(records));
+        }
+    }
+
+    /// For the position that [`Lane::next`] gave.
+    pub fn resumes_at(&self, position: usize) -> Option<u32> {
+        match &self.entries[position] {
+            Entry::Waiting(records) => records.resumes_at,
+            Entry::Started(_) => unreachable!("records wait at this position"),
         }
     }
 
@@ -146,7 +173,7 @@ impl Lane {
                     bytes = bytes.saturating_sub(started.bytes);
                     jobs = jobs.saturating_sub(started.jobs);
                 }
-                Entry::Waiting(batch) => {
+                Entry::Waiting(Waiting { batch, .. }) => {
                     return (bytes > 0 || jobs > 0).then_some((position, batch));
                 }
             }
@@ -158,7 +185,9 @@ impl Lane {
     /// delivers its own results.
     pub fn take(&mut self, position: usize, quota: usize) -> Batch {
         let batch = match &mut self.entries[position] {
-            Entry::Waiting(batch) if batch.len() > quota.saturating_add(quota / 2) => {
+            Entry::Waiting(Waiting { batch, .. })
+                if batch.len() > quota.saturating_add(quota / 2) =>
+            {
                 batch.split_front(quota)
             }
             _ => {
@@ -166,7 +195,7 @@ impl Lane {
                 let Some(Entry::Waiting(all)) = self.entries.remove(position) else {
                     unreachable!("records wait at this position")
                 };
-                all
+                all.batch
             }
         };
         self.load -= batch.load;
@@ -176,7 +205,7 @@ impl Lane {
     /// All waiting records of a lane that has no jobs, in order.
     pub fn into_batches(self) -> impl Iterator<Item = Batch> {
         self.entries.into_iter().map(|entry| match entry {
-            Entry::Waiting(batch) => batch,
+            Entry::Waiting(records) => records.batch,
             Entry::Started(_) => unreachable!("the lane has no jobs"),
         })
     }
@@ -233,28 +262,54 @@ impl Lane {
         }
     }
 
-    /// A job gives back the records behind its current one, which has this replica hash.
-    pub fn narrow(&mut self, ticket: u64, replica_hash: u32, rest: Batch) {
+    /// A job gives back all records but its current ones, which belong to `replicas`. Returns whether
+    /// it does so for the first time.
+    pub fn narrow(
+        &mut self,
+        ticket: u64,
+        replicas: Replicas,
+        before: Option<Waiting>,
+        behind: Vec<Waiting>,
+    ) -> bool {
         let (position, job) = self.job(ticket);
-        job.progress = Progress::LastCall(replica_hash);
-        self.insert(position + 1, rest);
+        let is_first =
+            replace(&mut job.progress, Progress::LastCall(replicas)) == Progress::Running;
+        // The job's results so far come before all that it gives back.
+        let earlier = (before.is_some() && !job.held.is_empty()).then(|| Started {
+            progress: Progress::Finished,
+            held: take(&mut job.held),
+            bytes: take(&mut job.bytes),
+            ..Started::new(NO_TICKET)
+        });
+        behind.into_iter().rev().for_each(|records| self.insert(position + 1, records));
+        before.into_iter().for_each(|records| self.insert(position, records));
+        earlier.into_iter().for_each(|it| self.entries.insert(position, Entry::Started(it)));
+        if !is_first {
+            self.sift_again_from(position);
+        }
+        is_first
     }
 
     /// Returns whether the job had been narrowed.
     pub fn finish(&mut self, ticket: u64) -> bool {
         self.running -= 1;
         let (position, job) = self.job(ticket);
-        let was_narrowed =
-            std::mem::replace(&mut job.progress, Progress::Finished) != Progress::Running;
-        for later in (position..self.entries.len()).filter(|_| was_narrowed) {
-            let held = self.started(later).into_iter().flat_map(|job| &mut job.held);
-            held.for_each(|held| held.is_sifted = false);
+        let was_narrowed = replace(&mut job.progress, Progress::Finished) != Progress::Running;
+        if was_narrowed {
+            self.sift_again_from(position);
         }
         if position > 0 {
             self.merge(position);
             self.merge(position - 1);
         }
         was_narrowed
+    }
+
+    fn sift_again_from(&mut self, position: usize) {
+        for later in position..self.entries.len() {
+            let held = self.started(later).into_iter().flat_map(|job| &mut job.held);
+            held.for_each(|held| held.is_sifted = false);
+        }
     }
 
     /// Makes one entry of this and the next, if both have finished.
@@ -289,9 +344,9 @@ impl Lane {
         for entry in &mut self.entries {
             let Entry::Started(job) = entry else { return };
             job.sift(&slow, out);
-            match job.progress {
+            match &job.progress {
                 Progress::Running => return,
-                Progress::LastCall(replica_hash) => slow.push(replica_hash),
+                Progress::LastCall(replicas) => slow.extend_from_slice(replicas),
                 Progress::Finished => {}
             }
         }

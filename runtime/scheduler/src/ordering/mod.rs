@@ -13,7 +13,7 @@ mod ledger;
 
 use smallvec::SmallVec;
 
-pub use self::lane::Lane;
+pub use self::lane::{Lane, Replicas, Waiting};
 pub use self::lanes::Lanes;
 pub use self::ledger::Ledger;
 use crate::station::Claim;

@@ -8,7 +8,7 @@ use snet_executor::{FifoLock, Mailbox};
 use snet_ffi::Network;
 use snet_host::words::cell_of;
 
-use super::{Arrivals, Concurrency, Partitions, State, Station};
+use super::{Arrivals, Chain, Concurrency, Partitions, State, Station, chain};
 use crate::dispatcher::Dispatcher;
 use crate::settings::{Limits, Stress};
 use crate::{QueueLoad, Ranks, ReorderWindow, Settings};
@@ -63,6 +63,7 @@ pub fn build(
             is_claimable: !(may_be_remote || may_block || is_exclusive) && shards == 1,
             state_loop: None,
             loop_head: None,
+            chain: Chain::of_one(index),
             is_general: is_general.into(),
             follows_cell: behind_cells.contains(&index),
             may_be_remote,
@@ -81,6 +82,7 @@ pub fn build(
     };
     let mut stations: Vec<_> = (0..).zip(plans).map(station).collect();
     link_state_loops(&mut stations, plans);
+    chain::link(&mut stations, network);
     stations
 }
 

@@ -1,6 +1,7 @@
 //! What all threads share of a station. The rest is its [`Dispatcher`]'s.
 
 mod build;
+mod chain;
 mod occupancy;
 mod partitions;
 
@@ -15,6 +16,7 @@ use snet_executor::{FifoLock, Mailbox, SharedPace};
 use snet_record::{Batch, Layout, Record};
 
 pub use self::build::build;
+use self::chain::Chain;
 pub use self::occupancy::{Claim, Occupancy};
 use self::partitions::partition_of;
 pub use self::partitions::{Partition, Partitions, State};
@@ -61,6 +63,7 @@ pub struct Station {
     pub state_loop: Option<StateLoopPlan>,
     /// For a station in such a body: the cell.
     pub loop_head: Option<u32>,
+    pub chain: Chain,
     /// For a star that can run as a zip: whether some partition does not.
     pub is_general: AtomicBool,
     /// Whether its records come from a cell, where their fields may have left the cache.

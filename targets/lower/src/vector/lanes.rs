@@ -19,7 +19,7 @@ enum Vector {
 }
 
 /// The values computed so far for four records.
-pub(super) struct Lanes<'e> {
+pub(crate) struct Lanes<'e> {
     exprs: &'e Exprs,
     done: BTreeMap<Value, Vector>,
 }

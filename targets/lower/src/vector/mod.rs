@@ -10,4 +10,5 @@ mod lanes;
 mod tile;
 
 pub(crate) use kernel::Kernel;
+pub(crate) use lanes::Lanes;
 pub(crate) use tile::run;

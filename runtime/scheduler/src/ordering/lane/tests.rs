@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use snet_record::{Batch, Layout, RawBatch, Stages};
 
-use super::Lane;
+use super::{Lane, Waiting};
 use crate::{Delivery, RoutedBatch};
 
 /// A record is one value, which is also its origin.
@@ -43,6 +43,10 @@ fn lane_of(values: &[u32]) -> Lane {
 fn start(lane: &mut Lane, quota: usize, ticket: u64) -> Vec<u32> {
     let position = lane.next(usize::MAX, usize::MAX).expect("records wait").0;
     values(&lane.start(position, quota, ticket))
+}
+
+fn narrow(lane: &mut Lane, ticket: u64, replica: u32, rest: &[u32]) {
+    assert!(lane.narrow(ticket, [replica][..].into(), None, vec![batch(rest).into()]));
 }
 
 /// Returns the records that a report lets out.
@@ -90,7 +94,7 @@ fn a_running_job_s_results_go_out_once_it_is_the_first() {
 fn other_replicas_pass_a_slow_call() {
     let mut lane = lane_of(&[7, 8, 7, 9]);
     assert_eq!(start(&mut lane, 4, 0), [7, 8, 7, 9]);
-    lane.narrow(0, 7, batch(&[8, 7, 9]));
+    narrow(&mut lane, 0, 7, &[8, 7, 9]);
     assert_eq!(start(&mut lane, 4, 1), [8, 7, 9]);
     assert_eq!(finish(&mut lane, 1, &[8, 7, 9]), [8, 9]);
     assert_eq!(finish(&mut lane, 0, &[70]), [70, 7]);
@@ -101,7 +105,7 @@ fn a_replica_goes_on_when_its_own_slow_call_ends() {
     let mut lane = lane_of(&[7, 8, 8, 7, 9]);
     for (ticket, replica) in [(0, 7), (1, 8)] {
         assert_eq!(start(&mut lane, 1, ticket), [replica]);
-        lane.narrow(ticket, replica, batch(&[]));
+        narrow(&mut lane, ticket, replica, &[]);
     }
     assert_eq!(start(&mut lane, 3, 2), [8, 7, 9]);
     assert_eq!(finish(&mut lane, 2, &[8, 7, 9]), [9]);
@@ -113,7 +117,7 @@ fn a_replica_goes_on_when_its_own_slow_call_ends() {
 fn nothing_passes_the_records_that_a_slow_job_gave_back() {
     let mut lane = lane_of(&[7, 8, 9, 9]);
     assert_eq!([0, 1].map(|ticket| start(&mut lane, 2, ticket)), [[7, 8], [9, 9]]);
-    lane.narrow(0, 7, batch(&[8]));
+    narrow(&mut lane, 0, 7, &[8]);
     assert_eq!(finish(&mut lane, 1, &[9, 9]), [0; 0]);
     assert_eq!(start(&mut lane, 2, 2), [8]);
     assert_eq!(finish(&mut lane, 2, &[8]), [8, 9, 9]);
@@ -123,7 +127,7 @@ fn nothing_passes_the_records_that_a_slow_job_gave_back() {
 fn an_adopted_call_and_the_records_behind_it_precede_those_that_wait() {
     let mut lane = lane_of(&[3]);
     lane.adopt(5);
-    lane.narrow(5, 1, batch(&[2, 1]));
+    narrow(&mut lane, 5, 1, &[2, 1]);
     assert_eq!((lane.running(), lane.waiting(), lane.load()), (1, 2, 3));
     assert_eq!([start(&mut lane, 9, 6), start(&mut lane, 9, 7)], [vec![2, 1], vec![3]]);
     assert_eq!(finish(&mut lane, 7, &[3]), [0; 0]);
@@ -137,7 +141,7 @@ fn two_adopted_calls_of_different_replicas_do_not_wait_for_each_other() {
     let mut lane = Lane::default();
     for (ticket, replica) in [(0, 7), (1, 8)] {
         lane.adopt(ticket);
-        lane.narrow(ticket, replica, batch(&[]));
+        narrow(&mut lane, ticket, replica, &[]);
     }
     assert_eq!(finish(&mut lane, 1, &[8]), [8]);
     assert_eq!(finish(&mut lane, 0, &[7]), [7]);
@@ -163,4 +167,36 @@ fn records_that_are_given_back_come_first() {
     lane.give_back(batch(&[2]));
     assert_eq!((lane.waiting(), lane.load()), (2, 4));
     assert_eq!(Vec::from_iter(lane.into_batches().flat_map(|it| values(&it))), [2, 3, 4, 5]);
+}
+
+#[test]
+fn records_from_within_a_chain_resume_in_their_place_among_the_results() {
+    let mut lane = lane_of(&[1, 2, 3, 4, 5, 6]);
+    assert_eq!(start(&mut lane, 1, 0), [1]);
+    assert_eq!(start(&mut lane, 5, 1), [2, 3, 4, 5, 6]);
+    assert_eq!(report(&mut lane, 1, vec![results(1, &[2])], false), [0; 0]);
+    let at = |station, values| Waiting { batch: batch(values), resumes_at: Some(station) };
+    lane.narrow(1, [4][..].into(), Some(at(9, &[3])), vec![at(8, &[5]), batch(&[6]).into()]);
+    assert_eq!(finish(&mut lane, 0, &[1]), [1, 2]);
+
+    for (ticket, station, value) in [(2, Some(9), 3), (3, Some(8), 5), (4, None, 6)] {
+        assert_eq!(lane.resumes_at(lane.next(usize::MAX, usize::MAX).unwrap().0), station);
+        assert_eq!(start(&mut lane, 1, ticket), [value]);
+    }
+    assert_eq!(finish(&mut lane, 4, &[6]), [0; 0]);
+    assert_eq!(finish(&mut lane, 2, &[3]), [3]);
+    assert_eq!(finish(&mut lane, 3, &[4]), [6]);
+    assert_eq!(finish(&mut lane, 1, &[4]), [4, 4]);
+}
+
+#[test]
+fn a_tight_loop_holds_back_its_replicas_until_it_is_narrowed_again() {
+    let mut lane = lane_of(&[1, 2, 1, 2, 3]);
+    assert_eq!(start(&mut lane, 2, 0), [1, 2]);
+    assert_eq!(start(&mut lane, 3, 1), [1, 2, 3]);
+    assert!(lane.narrow(0, [1, 2][..].into(), None, Vec::new()));
+    assert_eq!(finish(&mut lane, 1, &[1, 2, 3]), [3]);
+    assert!(!lane.narrow(0, [1][..].into(), None, Vec::new()));
+    assert_eq!(report(&mut lane, 0, Vec::new(), false), [2]);
+    assert_eq!(finish(&mut lane, 0, &[1]), [1, 1]);
 }

@@ -1,0 +1,112 @@
+//! Links between inlined boxes, over which records stay in their strip.
+
+use std::collections::BTreeMap;
+
+use cranelift_codegen::ir::types::I32X4;
+use cranelift_codegen::ir::{InstBuilder, Value};
+use snet_abi::strip::LinkPlan;
+use snet_flow::{NodeId, Op, Slot, Way};
+use snet_net::{BoxDecl, Case, Cube, Filter, LabelSet, Output};
+
+use super::{STRIP_PARAMETERS, column, each_index, element, loops, strip_arguments};
+use crate::Result;
+use crate::boxes::intake;
+use crate::code::{Code, Unit};
+use crate::program::Program;
+use crate::vector::Lanes;
+
+/// A longer filter is better off in a region, whose tiles cut it into pieces that fit the registers.
+const MAX_OPERATIONS: usize = 200;
+
+pub(super) fn plan(
+    unit: &mut Unit,
+    station: NodeId,
+    decl: &BoxDecl,
+    indices: &BTreeMap<NodeId, u32>,
+) -> Result<Option<LinkPlan>> {
+    let Some((next, filter)) = find(unit.program, station, decl) else { return Ok(None) };
+    let compile = |(filter, output): (&Filter, &Output)| {
+        let name = unit.name_at("link", filter.sites.first().copied());
+        unit.function(&name, (&STRIP_PARAMETERS, &[]), |code, args| {
+            let (strip, (from, to)) = strip_arguments(code, args);
+            let apply = |code: &mut Code, index, lanes| {
+                let at = element(code, strip, index, 4);
+                compute(code, (filter, output), at, lanes);
+            };
+            let rest = each_index(code, (from, to), 4, |code, index| apply(code, index, 4));
+            each_index(code, (rest, to), 1, |code, index| apply(code, index, 1));
+            code.b.ins().return_(&[]);
+        })
+    };
+    let filter = filter.filter(|(_, output)| !output.tags.is_empty()).map(compile).transpose()?;
+    Ok(Some(LinkPlan { next: indices[&next], filter }))
+}
+
+/// The station to which one is linked, and the filter on the way.
+fn find<'p>(
+    program: &Program<'p>,
+    station: NodeId,
+    decl: &BoxDecl,
+) -> Option<(NodeId, Option<(&'p Filter, &'p Output)>)> {
+    let flow = program.flow;
+    let [outputs] = &decl.outputs[..] else { return None };
+    let (consumed, known) = intake(program, station, decl);
+    let mut touched = &consumed | &outputs.iter().copied().collect();
+    let mut next = only_successor(program, station)?;
+    let mut between = None;
+    if let Op::Filter(filter) = &flow.graph[next].op {
+        let output = tags_only(program, filter, &program.shapes[next].hull())?;
+        touched = &(&touched | &output.drop) | &output.sets();
+        (between, next) = (Some((filter, output)), only_successor(program, next)?);
+    }
+    let Op::Call(call) = flow.graph[next].op else { return None };
+    loops(program, next, call).ok()?;
+
+    let (wanted, _) = intake(program, next, &flow.module.boxes[call.callee]);
+    let accepts_all = program.shapes[next].not_matching(&wanted, program.labels).is_empty();
+    // A strip keeps the masks that its records were loaded with.
+    let optional = |cube: &Cube| &cube.may - &cube.must;
+    let unchanged: LabelSet = &optional(&known) - &touched;
+    let keeps_masks = optional(&program.layout(next).labels).is_subset(&unchanged);
+    (accepts_all && keeps_masks).then_some((next, between))
+}
+
+/// The node to which this one leads, if nothing else does and the same constructs enclose both.
+fn only_successor(program: &Program, node: NodeId) -> Option<NodeId> {
+    let graph = &program.flow.graph;
+    let (Way::Forward, next) = program.flow.edge(node, 0)? else { return None };
+    let is_only = program.flow.sources(next).count() == 1;
+    let scope = |node: NodeId| snet_flow::Scope { group: None, ..graph[node].scope.clone() };
+    (is_only && scope(node) == scope(next)).then_some(next)
+}
+
+/// The output of a filter that makes one record of each, cannot fault, and leaves fields alone.
+fn tags_only<'f>(program: &Program, filter: &'f Filter, known: &Cube) -> Option<&'f Output> {
+    let [Case { outputs, .. }] = &filter.cases[..] else { return None };
+    let [output] = &outputs[..] else { return None };
+    let can_fault = |op: &snet_net::Op| match op {
+        snet_net::Op::Tag(read) => !known.must.contains(read.label),
+        op => op.faults_itself(&filter.exprs),
+    };
+    let keeps_fields =
+        output.fields.is_empty() && program.fields(&output.drop).is_disjoint(&known.may);
+    let is_short = filter.exprs.len() <= MAX_OPERATIONS;
+    (keeps_fields && is_short && !filter.exprs.values().any(can_fault)).then_some(output)
+}
+
+/// Computes the tags of four records, and stores those of the first `lanes`, which is 1 or 4.
+fn compute(code: &mut Code, (filter, output): (&Filter, &Output), at: Value, lanes: usize) {
+    let program = code.program;
+    let offset = |label| column(program, Slot::Tag(label)) as usize;
+    let mut values = Lanes::new(&filter.exprs);
+    for (value, op) in filter.exprs.iter() {
+        if let snet_net::Op::Tag(read) = op {
+            values.give(value, code.load(I32X4, at, offset(read.label)));
+        }
+    }
+    for &(label, value) in &output.tags {
+        let numbers = values.numbers(code, value);
+        let stored = if lanes == 1 { code.b.ins().extractlane(numbers, 0) } else { numbers };
+        code.store(stored, at, offset(label));
+    }
+}
