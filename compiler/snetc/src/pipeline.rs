@@ -61,9 +61,8 @@ impl<'a> Build<'a> {
     /// The boxes come first, because a box with state forbids some rewrites.
     fn compile_boxes_and_optimise(&mut self, linking: bool) -> Result<Vec<BoxFile>> {
         let boxes = boxes::compile_all(self, linking)?;
-        let module = &mut self.network.module;
-        caps::apply(module, self.options.threading, &boxes, self.options.verbosity);
-        stages::optimise(module, self.options)?;
+        caps::apply(self, &boxes)?;
+        stages::optimise(&mut self.network.module, self.options)?;
         Ok(boxes)
     }
 

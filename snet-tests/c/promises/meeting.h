@@ -1,5 +1,5 @@
-/* State that boxes share. It lives in meeting.c, because snetc runs the boxes of a file with
-   writable static data one at a time. */
+/* State that boxes share. meeting.c is linked as a library, because snetc runs the boxes that can
+   reach writable static data in their own files one call at a time. */
 
 /* Returns once `party` calls have arrived. */
 void meeting_await(int party);

@@ -13,6 +13,8 @@ pub struct Project {
     folder: TempDir,
     /// The network first.
     sources: Vec<PathBuf>,
+    /// One of the sources.
+    library: Option<PathBuf>,
 }
 
 impl Project {
@@ -23,7 +25,7 @@ impl Project {
 
     /// Existing files, the network first.
     pub fn of_files(sources: impl IntoIterator<Item = PathBuf>) -> Project {
-        Project { folder: scratch(), sources: sources.into_iter().collect() }
+        Project { folder: scratch(), sources: sources.into_iter().collect(), library: None }
     }
 
     pub fn with_source(self, name: &str, text: &str) -> Project {
@@ -35,6 +37,11 @@ impl Project {
     pub fn with_file(mut self, path: PathBuf) -> Project {
         self.sources.push(path);
         self
+    }
+
+    /// A C source that goes straight to the native linker, so that its static data caps no box.
+    pub fn with_library(self, source: PathBuf) -> Project {
+        Project { library: Some(source.clone()), ..self.with_file(source) }
     }
 
     pub fn network(&self) -> &Path {
@@ -52,7 +59,14 @@ impl Project {
 
     fn command(&self, snetc: Job, target: Target, flags: &[&str]) -> Job {
         let dialect = crate::dialect_flag(self.network());
-        snetc.args(target.compiler_flags()).args(dialect).args(flags).args(&self.sources)
+        let snetc = match &self.library {
+            Some(source) => {
+                snetc.under(Job::new("env").arg(format!("SNET_EXTRA_LDFLAGS={source:?}")))
+            }
+            None => snetc,
+        };
+        let named = self.sources.iter().filter(|&source| Some(source) != self.library.as_ref());
+        snetc.args(target.compiler_flags()).args(dialect).args(flags).args(named)
     }
 
     pub fn build(&self, target: Target, flags: &[&str]) -> Program {

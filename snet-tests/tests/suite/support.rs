@@ -14,7 +14,7 @@ pub fn network(definitions: &str) -> Project {
 pub fn network_with_metadata(metadata: &str, definitions: &str) -> Project {
     let boxes = read(&path("c/promises/boxes.snet")).replace('\n', " ");
     let project = Project::new(&format!("{metadata}{boxes}\n{definitions}"));
-    project.with_file(path("c/promises/boxes.c")).with_file(path("c/promises/meeting.c"))
+    project.with_file(path("c/promises/boxes.c")).with_library(path("c/promises/meeting.c"))
 }
 
 pub fn connect(topology: &str) -> Project {

@@ -48,6 +48,8 @@ pub fn common(build: &Build) -> Result<Vec<OsString>> {
     };
     // Boxes keep structs and pointers in arrays of other types.
     add(true, "-O2 -pipe -D_GNU_SOURCE -Wall -fno-strict-aliasing");
+    // Each reference between functions and variables then shows as a relocation.
+    add(true, "-ffunction-sections -fdata-sections");
     add(options.debug_info, "-g");
     add(!options.tool_warnings, "-w");
     add(options.linkage == Linkage::Object, "-fPIC");

@@ -48,7 +48,9 @@ pub fn link(build: &Build, tools: &Toolchain, flow: &Flow, boxes: Vec<BoxFile>) 
             Some(binary) => {
                 let name = binary.path.file_name().unwrap_or_default().display();
                 let copy = build.scratch.path().join(format!("boxes-{index}-{name}"));
-                tools.rename_symbols(&renames, &binary.path, &copy)?;
+                // `objcopy` cannot read a thin archive from its own file.
+                let whole = build.scratch.write(&format!("whole-{index}-{name}"), &binary.bytes)?;
+                tools.rename_symbols(&renames, &whole, &copy)?;
                 command.arg(copy)
             }
             None => command.arg(&item.word),

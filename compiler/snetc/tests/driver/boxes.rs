@@ -138,3 +138,33 @@ fn the_header_lets_the_c_compiler_check_boxes() {
     let output = project.quietly("echo '{int=7, <int=1>}' | snetc run n.snet good.c");
     assert_eq!(output, "{<hnd=2>, int=(int)7}\n{}\n");
 }
+
+#[test]
+fn a_repeated_global_is_merged_unless_it_has_a_constructor() {
+    let includes = "#include <iostream>\n#include <string>\n#include <vector>\n#include <C4SNet.h>\n#include \"both.h\"\n";
+    let twice = "extern \"C\" void *twice(void *h, int n) { C4SNetOut(h, 1, 2 * n); return h; }\n";
+    let project = Project::new(&[
+        ("double.snet", DOUBLE_NET),
+        ("one.cpp", &format!("{includes}{twice}")),
+        ("two.cpp", includes),
+    ]);
+    let libraries = "SNET_EXTRA_LDFLAGS=-lstdc++";
+    for compiler in ["g++", "clang++"] {
+        let sources = format!("CXX={compiler} snetc double.snet one.cpp two.cpp");
+        let objects = format!(
+            "{compiler} -std=c++17 $(snetc config --cflags) -c one.cpp two.cpp
+             {libraries} snetc double.snet one.o two.o"
+        );
+        for definition in ["std::string name(100, 'x');", "std::vector<int> name;"] {
+            project.write("both.h", definition);
+            for command in [&sources, &objects] {
+                project.fails(command, 1, &["cannot link", "multiple definition of `name"]);
+            }
+        }
+        project.write("both.h", "int plain; inline std::string name(100, 'x');");
+        for command in [&sources, &objects] {
+            project.ok(command);
+            project.doubles("./a.out");
+        }
+    }
+}

@@ -10,27 +10,14 @@ const FOUR: &str = r#"<metadata><box name="twice"><concurrency value="4"/></box>
 
 /// The caps of the boxes, and the notes.
 fn caps(project: &Project, arguments: &str) -> (Vec<Concurrency>, String) {
-    let outcome = project.ok(&format!("snetc --emit net {arguments}"));
-    let module = snet_net::parse(&outcome.stdout).unwrap();
-    (module.boxes.values().map(|decl| decl.concurrency).collect(), outcome.stderr)
+    caps_after(project, "", arguments)
 }
 
-#[test]
-fn only_writable_static_data_caps_a_box() {
-    let project = Project::double();
-    for (data, cap) in [
-        ("int common;", Exclusive),
-        ("int zeroed = 0;", Exclusive),
-        ("int set = 1;", Exclusive),
-        ("const char *pointer = \"a\";", Exclusive),
-        ("const int table[] = {1, 2};", Unlimited),
-        ("const char *const pointers[] = {\"a\"};", Unlimited),
-        ("__thread int own;", Unlimited),
-    ] {
-        project.write("boxes.c", &format!("{TWICE_C}{data}\n"));
-        let (caps, note) = caps(&project, "double.snet boxes.c");
-        assert_eq!((caps, !note.is_empty()), (vec![cap], cap == Exclusive), "{data}");
-    }
+/// Likewise, with shell text before the command.
+pub fn caps_after(project: &Project, before: &str, arguments: &str) -> (Vec<Concurrency>, String) {
+    let outcome = project.ok(&format!("{before} snetc --emit net {arguments}"));
+    let module = snet_net::parse(&outcome.stdout).unwrap();
+    (module.boxes.values().map(|decl| decl.concurrency).collect(), outcome.stderr)
 }
 
 #[test]

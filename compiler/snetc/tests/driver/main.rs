@@ -19,4 +19,5 @@ mod project;
 mod released_ir;
 mod rust_boxes;
 mod saved;
+mod state;
 mod tools;

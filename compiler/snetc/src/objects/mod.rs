@@ -1,5 +1,10 @@
 //! Finds out what compiled boxes define.
 
+pub mod reach;
+mod thin;
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::mem::size_of;
 use std::path::{Path, PathBuf};
 
@@ -7,6 +12,7 @@ use object::elf::{self, Sym64};
 use object::read::archive::ArchiveFile;
 use object::read::elf::{ElfFile64, ElfSymbol64, SectionHeader};
 use object::{LittleEndian, Object, ObjectKind, ObjectSection, ObjectSymbol};
+use object::{SectionIndex, SymbolIndex, SymbolKind};
 
 use crate::report::{Error, Result};
 
@@ -15,12 +21,14 @@ pub struct Binary {
     pub path: PathBuf,
     /// What the user calls it, which for an object of ours is its source.
     pub name: String,
+    /// For a thin archive, those of an ordinary archive with the same members.
     pub bytes: Vec<u8>,
 }
 
 impl Binary {
     pub fn read(path: &Path, name: &Path) -> Result<Binary> {
         let bytes = std::fs::read(path).map_err(Error::cannot("read", path))?;
+        let bytes = thin::with_members(path, &bytes).unwrap_or(bytes);
         Ok(Binary { path: path.to_owned(), name: name.display().to_string(), bytes })
     }
 
@@ -34,6 +42,21 @@ impl Binary {
             .filter_map(|m| Unit::parse(m.data(&*self.bytes).ok()?, m.file_range().0 as usize))
             .collect()
     }
+
+    /// Whether it may hold code that `units` does not show, such as a compiler's IR.
+    pub fn is_opaque(&self) -> bool {
+        let is_opaque = |bytes: &[u8]| Unit::parse(bytes, 0).is_none_or(|unit| unit.is_only_ir());
+        match ArchiveFile::parse(&*self.bytes) {
+            Ok(archive) => archive.members().any(|member| {
+                member.and_then(|member| member.data(&*self.bytes)).ok().is_none_or(is_opaque)
+            }),
+            // Some shared libraries are linker scripts that name the real ones.
+            Err(_) => {
+                self.path.extension().is_some_and(|it| it == "o" || it == "a")
+                    && is_opaque(&self.bytes)
+            }
+        }
+    }
 }
 
 pub type Symbol<'data, 'unit> = ElfSymbol64<'data, 'unit, LittleEndian>;
@@ -42,15 +65,20 @@ pub type Symbol<'data, 'unit> = ElfSymbol64<'data, 'unit, LittleEndian>;
 pub struct Unit<'data> {
     elf: ElfFile64<'data, LittleEndian>,
     start: usize,
+    by_section: OnceCell<BTreeMap<usize, Vec<SymbolIndex>>>,
 }
 
 impl<'data> Unit<'data> {
     pub fn parse(bytes: &'data [u8], start: usize) -> Option<Self> {
-        Some(Unit { elf: ElfFile64::parse(bytes).ok()?, start })
+        Some(Unit { elf: ElfFile64::parse(bytes).ok()?, start, by_section: OnceCell::new() })
     }
 
     pub fn architecture(&self) -> object::Architecture {
         self.elf.architecture()
+    }
+
+    fn is_member(&self) -> bool {
+        self.start > 0
     }
 
     pub fn is_shared(&self) -> bool {
@@ -62,6 +90,11 @@ impl<'data> Unit<'data> {
         let symbols =
             if self.is_shared() { self.elf.dynamic_symbols() } else { self.elf.symbols() };
         symbols.filter(|symbol| symbol.is_global()).filter_map(|s| Some((s.name().ok()?, s)))
+    }
+
+    /// The names of all its symbols, local and undefined ones too.
+    pub fn names(&self) -> impl Iterator<Item = &'data str> {
+        self.elf.symbols().filter_map(|symbol| symbol.name().ok())
     }
 
     pub fn definitions(&self) -> impl Iterator<Item = &'data str> {
@@ -89,34 +122,34 @@ impl<'data> Unit<'data> {
         (zeroed && is_variable(symbol)).then(|| section.align().max(1))
     }
 
-    /// If the unit has writable static data, the names that are known of it.
-    pub fn static_data(&self) -> Option<Vec<&'data str>> {
-        let name = |symbol: Symbol<'data, '_>| symbol.name().unwrap_or_default();
-        let mut names: Vec<_> = self.elf.symbols().filter(|s| s.is_common()).map(name).collect();
-        let mut found = !names.is_empty();
-        for section in self.elf.sections().filter(|s| s.name().is_ok_and(holds_variables)) {
-            let inside = |s: &Symbol| s.section_index() == Some(section.index()) && is_variable(s);
-            let (machinery, variables): (Vec<_>, Vec<_>) =
-                self.elf.symbols().filter(inside).partition(|&s| is_cpp_machinery(name(s)));
-            // Sizes decide, because an object may have been stripped of its local names.
-            found |= section.size() > machinery.iter().map(|symbol| symbol.size()).sum();
-            names.extend(variables.into_iter().map(name));
-        }
-        found.then_some(names)
+    /// The functions and variables in a section, without the assembler's own labels.
+    fn symbols_in(
+        &self,
+        section: SectionIndex,
+    ) -> impl Iterator<Item = (&'data str, Symbol<'data, '_>)> {
+        let by_section = self.by_section.get_or_init(|| {
+            let mut by_section = BTreeMap::<_, Vec<_>>::new();
+            for symbol in self.elf.symbols().filter(|it| it.kind() != SymbolKind::Section) {
+                if let Some(section) = symbol.section_index() {
+                    by_section.entry(section.0).or_default().push(symbol.index());
+                }
+            }
+            by_section
+        });
+        by_section.get(&section.0).into_iter().flatten().filter_map(|&index| {
+            let symbol = self.elf.symbol_by_index(index).ok()?;
+            let name =
+                symbol.name().ok().filter(|name| !name.is_empty() && !name.starts_with(".L"))?;
+            Some((name, symbol))
+        })
+    }
+
+    /// gcc's `-flto` makes objects that hold its IR in place of machine code.
+    fn is_only_ir(&self) -> bool {
+        self.definitions().any(|name| name == "__gnu_lto_slim")
     }
 }
 
 pub fn is_variable(symbol: &Symbol) -> bool {
     symbol.elf_symbol().st_type() == elf::STT_OBJECT
-}
-
-fn holds_variables(section: &str) -> bool {
-    let is =
-        |name: &str| section.strip_prefix(name).is_some_and(|s| s.is_empty() || s.starts_with('.'));
-    [".data", ".bss", ".ldata", ".lbss"].into_iter().any(is) && !is(".data.rel.ro")
-}
-
-/// What C++ compilers add for exceptions and for `<iostream>`. No box writes to it.
-fn is_cpp_machinery(symbol: &str) -> bool {
-    symbol.starts_with("DW.ref.") || symbol == "_ZStL8__ioinit"
 }
