@@ -30,7 +30,10 @@ pub fn headers() -> impl Iterator<Item = File> {
         bytes: text.as_bytes(),
         mode: DATA,
     };
-    snet_data::HEADERS.iter().chain([&EMBEDDING_HEADER, &crate::boxes::raw::HEADER]).map(header)
+    snet_data::HEADERS
+        .iter()
+        .chain([&EMBEDDING_HEADER, &crate::boxes::checked::HEADER, &crate::boxes::raw::HEADER])
+        .map(header)
 }
 
 pub fn everything() -> impl Iterator<Item = File> {

@@ -4,6 +4,7 @@
 //! names by index. Those functions work on a [`Frame`] and call back through [`Service`]s.
 
 mod frame;
+pub mod out_call;
 mod plan;
 pub mod strip;
 mod version;

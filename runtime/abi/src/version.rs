@@ -2,9 +2,11 @@
 
 /// Changes with every declaration that an object file and the runtime share, so that a stale object
 /// is refused with a message.
-pub const VERSION: u64 = digest(digest(digest(0xcbf2_9ce4_8422_2325, FRAME), PLAN), STRIP);
+pub const VERSION: u64 =
+    digest(digest(digest(digest(0xcbf2_9ce4_8422_2325, FRAME), PLAN), STRIP), OUT_CALL);
 
 const FRAME: &str = include_str!("frame.rs");
+const OUT_CALL: &str = include_str!("out_call.rs");
 const PLAN: &str = include_str!("plan.rs");
 const STRIP: &str = include_str!("strip.rs");
 

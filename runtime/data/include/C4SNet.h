@@ -75,6 +75,11 @@ char *C4SNetGetString(c4snet_data_t *field);
 /* Does nothing: the interface needs no setting up. Old programs call it. */
 void C4SNetInit(int id, snet_distrib_t distribution);
 
+/* snetc defines this for the sources that it compiles itself. */
+#ifdef SNET_CHECKED_OUT
+#include <snet_out.h>
+#endif
+
 #ifdef __cplusplus
 }
 #endif

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 use std::fmt;
-use std::mem::{ManuallyDrop, MaybeUninit};
+use std::mem::{ManuallyDrop, MaybeUninit, offset_of};
 use std::ops::Deref;
 use std::ptr::{self, NonNull};
 use std::slice;
@@ -18,7 +18,8 @@ use crate::{Element, LONG_DOUBLE_BYTES, Shape, Type, blocks, budget};
 pub struct Data {
     references: AtomicUsize,
     ty: Type,
-    is_array: bool,
+    /// [`MARK`], plus 1 for an array.
+    form: u8,
     /// The number of bytes after the header, as 48 bits, which keeps the header at 16 bytes.
     length_high: u16,
     length_low: u32,
@@ -26,8 +27,31 @@ pub struct Data {
 
 const HEADER: usize = size_of::<Data>();
 const _: () = assert!(HEADER == 16, "C4SNet.h says so");
+const _: () = assert!(offset_of!(Data, ty) == 8 && offset_of!(Data, form) == 9, "as in snet_out.h");
+
+/// Tells a header from most other memory. It occurs in no UTF-8 text and in few small integers.
+const MARK: u8 = 0xc0;
 
 impl Data {
+    /// No field lies below this address. A tag that stands in a field's place usually does.
+    pub const LOWEST_ADDRESS: usize = 64 << 10;
+
+    /// Whether the memory at an address looks like a field.
+    ///
+    /// # Safety
+    ///
+    /// An address that is aligned like a field, and not below the lowest, must be readable.
+    #[inline]
+    pub unsafe fn is_at(address: usize) -> bool {
+        if address < Data::LOWEST_ADDRESS || !address.is_multiple_of(HEADER) {
+            return false;
+        }
+        let bytes = ptr::with_exposed_provenance::<[u8; 2]>(address + offset_of!(Data, ty));
+        // SAFETY: the caller's promise. The bytes lie in the same page as the address.
+        let [ty, form] = unsafe { bytes.read() };
+        usize::from(ty) < Type::ALL.len() && form & !1 == MARK
+    }
+
     #[inline]
     pub fn element_type(&self) -> Type {
         self.ty
@@ -36,7 +60,7 @@ impl Data {
     #[inline]
     pub fn shape(&self) -> Shape {
         let count = self.length() >> self.ty.size().trailing_zeros();
-        if self.is_array { Shape::Array(count) } else { Shape::Scalar }
+        if self.form != MARK { Shape::Array(count) } else { Shape::Scalar }
     }
 
     #[inline]
@@ -159,7 +183,7 @@ impl Field {
         let header = Data {
             references: AtomicUsize::new(1),
             ty,
-            is_array: shape != Shape::Scalar,
+            form: MARK | u8::from(shape != Shape::Scalar),
             length_high: (length >> 32) as u16,
             length_low: length as u32,
         };

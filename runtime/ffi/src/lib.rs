@@ -5,11 +5,14 @@
 //! the running job.
 
 mod checked;
+mod doubtful_out;
 mod emit;
+mod emitters;
 mod inlined;
 mod network;
 mod ports;
 mod running_call;
+mod running_record;
 mod services;
 mod strip;
 mod worker_shared;

@@ -11,6 +11,7 @@ use snet_abi::{JoinFn, JoinLoopFn, MatchFn, NeighboursFn, PassFn, RunFn};
 use snet_record::Layout;
 
 use crate::InlinedCode;
+use crate::emitters::Emitters;
 
 pub struct Network {
     plan: Plan,
@@ -27,8 +28,7 @@ pub struct StationCode {
     pub cell: Option<CellFunctions>,
     pub pair: Option<PairFunctions>,
     pub inlined: Option<InlinedCode>,
-    /// A box's emit function for each variant.
-    pub(crate) emitters: Box<[unsafe extern "C" fn()]>,
+    pub(crate) emitters: Emitters,
 }
 
 #[derive(Clone, Copy)]
@@ -62,7 +62,8 @@ impl Network {
         let layouts =
             plan.layouts.iter().map(|it| Arc::new(Layout::new(it, &plan.labels))).collect();
         // SAFETY: the plan and the table come from one object.
-        let code = plan.stations.iter().map(|it| unsafe { code(it, net.functions) }).collect();
+        let code =
+            plan.stations.iter().map(|it| unsafe { code(&plan, it, net.functions) }).collect();
         Ok(Network { plan, layouts, code })
     }
 
@@ -95,7 +96,7 @@ impl Network {
 /// # Safety
 ///
 /// `table` must be the one whose functions the station's plan names.
-unsafe fn code(station: &StationPlan, table: *const *const c_void) -> StationCode {
+unsafe fn code(plan: &Plan, station: &StationPlan, table: *const *const c_void) -> StationCode {
     /// `F` must be the function pointer type that the plan gives for the index.
     unsafe fn at<F>(table: *const *const c_void, index: u32) -> F {
         // SAFETY: the caller's promise.
@@ -115,10 +116,10 @@ unsafe fn code(station: &StationPlan, table: *const *const c_void) -> StationCod
             neighbours: at(table, pair.neighbours),
         };
         let (cell, emitters) = match &station.kind {
-            Kind::Cell(plan) | Kind::Zip(plan, _) => (Some(cell(plan, None)), 0..0),
-            Kind::StarCell(plan, star) => (Some(cell(plan, Some(star.pass))), 0..0),
-            Kind::Box(call) => (None, call.emitters..call.emitters + call.variants),
-            _ => (None, 0..0),
+            Kind::Cell(plan) | Kind::Zip(plan, _) => (Some(cell(plan, None)), None),
+            Kind::StarCell(plan, star) => (Some(cell(plan, Some(star.pass))), None),
+            Kind::Box(call) => (None, Some(Emitters::new(plan, call, |index| at(table, index)))),
+            _ => (None, None),
         };
         let with_avx2 = |index: Option<u32>| index.filter(|_| is_x86_feature_detected!("avx2"));
         let inlined = |plan: &InlinedPlan| InlinedCode {
@@ -137,7 +138,7 @@ unsafe fn code(station: &StationPlan, table: *const *const c_void) -> StationCod
                 Kind::Box(call) => call.inlined.as_ref().ok().map(inlined),
                 _ => None,
             },
-            emitters: emitters.map(|index| at(table, index)).collect(),
+            emitters: emitters.unwrap_or_default(),
         }
     }
 }

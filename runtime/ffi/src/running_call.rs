@@ -3,10 +3,9 @@
 use std::slice;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use snet_abi::{BoxPlan, Frame, Kind, LabelKind, Plan};
+use snet_abi::{BoxPlan, Frame, Plan};
 use snet_executor::sync::back_off;
-use snet_formats::Item;
-use snet_host::{fault, words};
+use snet_host::fault;
 use snet_record::Record;
 
 use crate::WorkerShared;
@@ -70,10 +69,7 @@ impl<'a> RunningCall<'a> {
 
     #[inline]
     pub fn callee(&self) -> &'a BoxPlan {
-        match &self.plan().stations[self.station() as usize].kind {
-            Kind::Box(callee) => callee,
-            _ => unreachable!("only a box's station calls one"),
-        }
+        self.shared.running_callee().expect("a box is running")
     }
 
     /// The labels of a variant, counted from 1. Raises a fault if there is no such variant.
@@ -105,24 +101,12 @@ impl<'a> RunningCall<'a> {
         }
     }
 
-    /// Raises a fault, whose message gets the call's record. The box may have freed the fields that it
-    /// takes, so those are shown by name alone.
+    /// Raises a fault, whose message gets the call's record.
     #[cold]
     pub fn fail(&self, message: &dyn Fn(&str) -> String) {
-        let show = || {
-            // SAFETY: only the values of the other labels are read.
-            let record = unsafe { self.record() };
-            let (mut items, mut taken) = (Vec::new(), Vec::new());
-            for (index, member) in record.layout().members().iter().enumerate() {
-                if member.kind == LabelKind::Field && self.callee().input.contains(&member.label) {
-                    taken.extend(record.has(index).then_some(&*member.name));
-                } else {
-                    items.extend(record.get(index).map(|value| Item { name: &member.name, value }));
-                }
-            }
-            items.extend(record.unnamed().into_iter().flat_map(|unnamed| unnamed.items()));
-            message(&words::record(&items, taken))
-        };
+        // SAFETY: this thread is inside the call, and holds the lock.
+        let record = || unsafe { self.shared.show_running_record() };
+        let show = || message(record().as_deref().unwrap_or("(unknown)"));
         // SAFETY: this thread holds the lock.
         unsafe { self.shared.callbacks() }.fail(&show);
     }

@@ -1,7 +1,10 @@
 //! The words for run-time faults. Each `record` is what [`words::record`](crate::words::record) gave.
 
-use snet_abi::{BoxPlan, Fault, Kind, Plan, StationPlan};
+use std::collections::BTreeSet;
 
+use snet_abi::{BoxPlan, Fault, Kind, LabelKind, Plan, StationPlan};
+
+use crate::out_call::{self, Label, Value};
 use crate::words::{label, pattern, site};
 
 const SHOWN_VARIANTS: usize = 8;
@@ -43,6 +46,47 @@ pub fn wrong_variant(plan: &Plan, call: &BoxPlan, variant: i32, record: &str) ->
     format!(
         "{site}: box `{name}` emitted variant {variant} for the record {record}, but it has {variants}"
     )
+}
+
+/// A checked call of `C4SNetOut` that disagrees with the signature: its place, variant and values.
+pub fn wrong_out(
+    plan: &Plan,
+    call: &BoxPlan,
+    (place, variant, values): (&str, i32, &[Value]),
+    record: &str,
+) -> String {
+    let describe = |&one: &u32| Label {
+        spelling: label(plan, one),
+        is_field: plan.labels[one as usize].kind == LabelKind::Field,
+    };
+    let variants = Vec::from_iter(call.outputs.iter().map(|it| it.iter().map(describe).collect()));
+    let mistake = out_call::mistake(&variants, variant, values).unwrap_or_default();
+    let what = if (1..=variants.len() as i32).contains(&variant) {
+        let (site, name) = (site(plan, call.site), &call.name);
+        format!("{site}: box `{name}` emitted wrong values for the record {record}")
+    } else {
+        wrong_variant(plan, call, variant, record)
+    };
+    format!("{what}\n  {place}: {mistake}")
+}
+
+/// A result whose label holds something else than a field, which an unchecked `C4SNetOut` let in.
+pub fn not_a_field(plan: &Plan, field: u32) -> String {
+    let boxes = plan.stations.iter().filter_map(|station| match &station.kind {
+        Kind::Box(call) => Some(call),
+        _ => None,
+    });
+    let emitters = boxes.filter(|call| call.outputs.iter().flatten().any(|&one| one == field));
+    let emitters = emitters.map(|call| format!("box `{}` ({})", call.name, site(plan, call.site)));
+    let (name, emitters) = (label(plan, field), Vec::from_iter(BTreeSet::from_iter(emitters)));
+    let mut message = format!(
+        "`{name}` of a result is not a field: a box gave C4SNetOut a tag, a field's data or a \
+         freed field in its place"
+    );
+    if !emitters.is_empty() {
+        message += &format!("\n  `{name}` is emitted by {}", emitters.join(", "));
+    }
+    message
 }
 
 /// A record that would pass through the stages of a starred synchrocell for ever.

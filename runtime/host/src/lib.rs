@@ -8,6 +8,7 @@ mod concurrency;
 pub mod console;
 pub mod fault;
 mod observers;
+pub mod out_call;
 pub mod timeline;
 mod waiting;
 pub mod words;

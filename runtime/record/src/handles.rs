@@ -161,12 +161,25 @@ impl<'a> Record<'a> {
         })
     }
 
-    /// The fields that are present and not null.
+    /// The label of a member that holds something else than a field, by the mistake of a box.
+    #[inline]
+    pub fn false_field(self) -> Option<u32> {
+        let slot = self.layout.fields.iter().find(|slot| {
+            let address = self.words[slot.offset as usize / 8] as usize;
+            // SAFETY: whoever uses the field would read there too.
+            slot.is_present(self.words) && address != 0 && !unsafe { Data::is_at(address) }
+        })?;
+        let members = &self.layout.members;
+        members.iter().find(|it| it.slot.offset == slot.offset).map(|member| member.label)
+    }
+
+    /// The fields that are present and not null. This also skips a small tag in a field's place, so
+    /// that it reaches [`Record::false_field`].
     #[inline]
     fn fields(self) -> impl Iterator<Item = ManuallyDrop<Field>> {
         let present = self.layout.fields.iter().filter(move |slot| slot.is_present(self.words));
         let pointers = present.map(move |slot| self.words[slot.offset as usize / 8] as *mut Data);
-        let pointers = pointers.filter(|data| !data.is_null());
+        let pointers = pointers.filter(|data| data.addr() >= Data::LOWEST_ADDRESS);
         // SAFETY: the record is valid, and `ManuallyDrop` leaves the reference with it.
         pointers.map(|data| ManuallyDrop::new(unsafe { Field::from_raw(data) }))
     }

@@ -58,7 +58,8 @@ void *drain(void *hnd, c4snet_data_t *field, int n)
 void *emit_variant(void *hnd, c4snet_data_t *field, int n)
 {
     C4SNetFree(field);
-    C4SNetOut(hnd, n, n);
+    /* The plain function, whose message is the same on both targets. */
+    (C4SNetOut)(hnd, n, n);
     return hnd;
 }
 

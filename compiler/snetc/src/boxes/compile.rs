@@ -1,7 +1,8 @@
 //! Compiles one box source.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::Output;
 
 use crate::inputs::Language;
 use crate::objects::Binary;
@@ -32,12 +33,23 @@ impl Source {
     pub fn compile(&self, build: &Build, extra_flags: &[OsString]) -> Result<Compiled> {
         let stem = self.name.file_stem().unwrap_or_default().display();
         let object = build.scratch.folder()?.join(format!("{stem}.o"));
-        let compiler = build.backend.compiler(self.language)?;
-        let mut command = compiler.command();
-        command.args(&self.flags).args(extra_flags);
-        command.arg("-c").arg(toolchain::operand(&self.path)).arg("-o").arg(&object);
-        let output = compiler.run(&mut command)?;
+        let output = self.run(build, extra_flags, "-c", &object)?;
         let object = output.status.success().then(|| Binary::read(&object, &self.name));
         Ok(Compiled { object: object.transpose()?, messages: toolchain::messages(&output) })
+    }
+
+    /// The source as assembly text, which is empty if the compiler refuses it.
+    pub fn assembly(&self, build: &Build, extra_flags: &[OsString]) -> Result<String> {
+        let path = build.scratch.folder()?.join("source.s");
+        self.run(build, extra_flags, "-S", &path)?;
+        Ok(String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into_owned())
+    }
+
+    fn run(&self, build: &Build, flags: &[OsString], stage: &str, to: &Path) -> Result<Output> {
+        let compiler = build.backend.compiler(self.language)?;
+        let mut command = compiler.command();
+        command.args(&self.flags).args(flags);
+        command.arg(stage).arg(toolchain::operand(&self.path)).arg("-o").arg(to);
+        compiler.run(&mut command)
     }
 }

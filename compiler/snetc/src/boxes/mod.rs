@@ -1,5 +1,6 @@
 //! Gathers a network's box files, and compiles those that are sources.
 
+pub mod checked;
 mod compile;
 mod flags;
 pub mod raw;
@@ -7,6 +8,7 @@ pub mod raw;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use compile::Compiled;
 pub use compile::Source;
 
 use crate::inputs::{Kind, Language};
@@ -71,7 +73,7 @@ fn entries(build: &Build, linking: bool) -> Result<Vec<Entry>> {
 }
 
 impl Entry {
-    /// Gives the file, unless the compiler refused it, and the compiler's messages.
+    /// Gives the file, unless it has errors, and the messages about it.
     fn load(&self, build: &Build, common: &[OsString]) -> Result<(Option<BoxFile>, String)> {
         let Kind::Source(language) = self.kind else {
             let binary = Binary::read(&self.path, &self.name)?;
@@ -83,8 +85,15 @@ impl Entry {
         }
         flags.extend_from_slice(common);
         let source = Source { path: self.path.clone(), name: self.name.clone(), language, flags };
-        let compiled = source.compile(build, &[])?;
-        let file = compiled.object.map(|binary| BoxFile { binary, source: Some(source) });
-        Ok((file, compiled.messages))
+        let Compiled { object, messages } = checked::compile(&source, build)?;
+        let Some(mut binary) = object else { return Ok((None, messages)) };
+        if !checked::is_checked(&binary) {
+            let name = self.name.display();
+            build.options.verbosity.phase(&format!("{name} has the plain C4SNetOut"));
+        }
+        let findings = checked::review(&source, build, &binary)?;
+        checked::finish(&source, build, &mut binary)?;
+        let file = (!findings.has_errors).then_some(BoxFile { binary, source: Some(source) });
+        Ok((file, messages + &findings.messages))
     }
 }

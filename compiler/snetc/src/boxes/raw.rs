@@ -15,7 +15,8 @@ pub fn adapters(module: &Module) -> Option<String> {
     (!adapters.is_empty()).then(|| format!("{}{adapters}", include_str!("../../assets/raw.c")))
 }
 
-/// The box is declared under another name, as its own may mean something else in this unit.
+/// The box is declared under another name, as its own may mean something else in this unit. A wrong
+/// variant goes to the plain `C4SNetOut`, whose message names no line of the adapter.
 fn adapter(decl: &BoxDecl, labels: &Labels, shadows: bool) -> String {
     let is_field = |label: Label| labels[label].kind == LabelKind::Field;
     let (mut types, mut parameters, mut arguments) = (String::new(), String::new(), String::new());
@@ -55,7 +56,7 @@ static void emit__{name}(snet_handle_t *handle, int variant, va_list *values)
     struct call *call = (struct call *)handle;
     (void)values;
     switch (variant) {{
-{cases}    default: C4SNetOut(call->hnd, variant);
+{cases}    default: (C4SNetOut)(call->hnd, variant);
     }}
 }}
 

@@ -10,6 +10,7 @@ use std::time::Duration;
 use crossbeam_queue::SegQueue;
 use snet_executor::{Parker, WakeFlag};
 use snet_formats::Format;
+use snet_host::fault;
 use snet_record::Batch;
 use snet_scheduler::Run;
 
@@ -116,7 +117,13 @@ impl Output {
         for left in (0..self.batches.len()).rev() {
             let Some((station, batch)) = self.batches.pop() else { break };
             let (format, mut items) = (self.begin(&mut stream), Vec::new());
+            let mut is_sound = true;
             for record in batch.iter() {
+                if let Some(label) = record.false_field() {
+                    run.fail(|| fault::not_a_field(run.plan(), label));
+                    is_sound = false;
+                    continue;
+                }
                 record.items(&mut items);
                 format.write(&mut stream.bytes, record.mode(), &mut items);
                 items.clear();
@@ -125,7 +132,12 @@ impl Output {
                 }
             }
             (records, load) = (records + batch.len(), load + batch.load);
-            drop(batch);
+            // Releasing a false field would write to memory that is not the runtime's.
+            if is_sound {
+                drop(batch)
+            } else {
+                std::mem::forget(batch)
+            }
             if left == 0 || stream.bytes.len() >= WRITE_BYTES || load >= WRITE_BYTES {
                 stream.flush(run);
                 self.records.fetch_add(records as u64, Relaxed);

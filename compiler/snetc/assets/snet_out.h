@@ -1,0 +1,307 @@
+/* The checked C4SNetOut. C4SNet.h includes this file when snetc compiles a source with
+   SNET_CHECKED_OUT. A source that does not compile with it is compiled without.
+
+   Every call, in C and in C++, becomes one call of snet_out(), which is always inlined.
+
+   A value travels as a 64-bit word: an integer converted to long, a pointer as its address, and a
+   floating-point number as the bits of a double. Its kind takes four bits of `kinds`, those of
+   value i being (kinds >> 4 * i) & 15. All bits behind the last value are zero.
+
+       kind            code  C type
+       SNET_KIND_FIELD    1  c4snet_data_t *
+       SNET_KIND_INT      2  an integer, bool or enum of up to 32 bits
+       SNET_KIND_ZERO     3  an integer or pointer that the compiler knows to be zero
+       SNET_KIND_FLOAT    4  float, double or long double
+       SNET_KIND_POINTER  9  any other pointer, which is right if it leads to a field
+       SNET_KIND_LONG    10  a wider integer, which is right for a tag, or if it holds a field
+
+   So bit 0 says that the value can be a field, bit 1 an integer tag, bit 2 a floating-point tag, and
+   bit 3 tells types of one class apart. A variant has the same encoding with 1 for a field and 2
+   for a tag, and a call is right if it has every bit that its variant has. The runtime judges all
+   other calls by their values. runtime/abi/src/out_call.rs is the runtime's side. */
+
+#define SNET_KIND_FIELD 1
+#define SNET_KIND_INT 2
+#define SNET_KIND_ZERO 3
+#define SNET_KIND_FLOAT 4
+#define SNET_KIND_POINTER 9
+#define SNET_KIND_LONG 10
+
+#define SNET_MOST_VALUES 31
+#ifdef __clang__
+#define SNET_HIDDEN __always_inline__, __nodebug__
+#else
+#define SNET_HIDDEN __always_inline__, __artificial__
+#endif
+#define SNET_INLINE extern __inline__ __attribute__((__gnu_inline__, SNET_HIDDEN))
+
+typedef unsigned __int128 snet_kinds_t;
+
+/* The presence of this section tells snetc that the source's calls are checked. */
+__asm__(".pushsection .snet.calls,\"e\"\n.popsection");
+
+#if defined __riscv
+#define SNET_OPERANDS "%0,%1,%2,%3,%4,%5,%6"
+#define SNET_ADDRESS "i"
+#elif defined __clang__
+#define SNET_OPERANDS "%c0,%c1,%c2,%c3,%c4,%c5,%c6"
+#define SNET_ADDRESS "i"
+#else
+#define SNET_OPERANDS "%p0,%c1,%c2,%c3,%c4,%c5,%c6"
+#define SNET_ADDRESS "X"
+#endif
+
+/* Describes a call with a constant variant to snetc, in a section that the linker drops. The
+   description is made only if the call survives optimisation, and once for each inlined copy. */
+SNET_INLINE void snet_describe(const char *file, int line, int variant, snet_kinds_t kinds)
+{
+    if (__builtin_constant_p(variant) && __builtin_constant_p(kinds))
+        __asm__ __volatile__ __inline__(
+            ".Lsnet_call%=:\n.pushsection .snet.calls,\"e?\"\n"
+            ".quad .Lsnet_call%=," SNET_OPERANDS "\n.popsection"
+            :
+            : SNET_ADDRESS(file), "i"(line), "i"(variant), "i"((int)kinds), "i"((int)(kinds >> 32)),
+              "i"((int)(kinds >> 64)), "i"((int)(kinds >> 96)));
+}
+
+/* Calls `function` with its first arguments and at least `count` values. */
+#define SNET_FOUR(v, i) v[i], v[i + 1], v[i + 2], v[i + 3]
+#define SNET_EIGHT(v, i) SNET_FOUR(v, i), SNET_FOUR(v, i + 4)
+#define SNET_PASS(count, v, function, ...) \
+    (count == 0 ? function(__VA_ARGS__) \
+     : count == 1 ? function(__VA_ARGS__, v[0]) \
+     : count == 2 ? function(__VA_ARGS__, v[0], v[1]) \
+     : count == 3 ? function(__VA_ARGS__, v[0], v[1], v[2]) \
+     : count == 4 ? function(__VA_ARGS__, SNET_FOUR(v, 0)) \
+     : count <= 6 ? function(__VA_ARGS__, SNET_FOUR(v, 0), v[4], v[5]) \
+     : count <= 8 ? function(__VA_ARGS__, SNET_EIGHT(v, 0)) \
+     : count <= 16 ? function(__VA_ARGS__, SNET_EIGHT(v, 0), SNET_EIGHT(v, 8)) \
+     : function(__VA_ARGS__, SNET_EIGHT(v, 0), SNET_EIGHT(v, 8), SNET_EIGHT(v, 16), \
+                SNET_FOUR(v, 24), v[28], v[29], v[30]))
+
+#ifdef __x86_64__
+/* Emits the record if its values turn out to be right, and raises a fault if not. */
+void snet_rt_doubtful_out(void *hnd, int variant, const char *file, int line, snet_kinds_t kinds, ...);
+
+/* The start of a handle. Variant v's word is demands[-v], and at least 16 variants have one. */
+struct __attribute__((__may_alias__)) snet_frame {
+    const struct __attribute__((__packed__)) snet_demands { snet_kinds_t word; } *demands;
+    unsigned variants;
+};
+
+/* Whether an address is null, or has a field's type and mark in bytes 8 and 9. */
+SNET_INLINE int snet_is_field(long address)
+{
+    typedef const unsigned short __attribute__((__may_alias__)) mark_t;
+    /* The compiler must not conclude from the read what the box's pointer leads to. */
+    __asm__("" : "+r"(address));
+    return (unsigned long)address < 65536 ? !address : (((mark_t *)address)[4] & 0xfef0) == 0xc000;
+}
+
+SNET_INLINE int snet_is_right(void *hnd, int variant, int count, snet_kinds_t kinds, const long *values)
+{
+    const struct snet_frame *frame = (const struct snet_frame *)hnd;
+    const snet_kinds_t lowest_bits = ~(snet_kinds_t)0 / 15;
+    snet_kinds_t demands, pointers = kinds & kinds >> 3 & lowest_bits;
+    int i;
+    if (!(__builtin_constant_p(variant) && (unsigned)variant - 1 < 16)
+        && __builtin_expect((unsigned)variant - 1 >= frame->variants, 0))
+        return 0;
+    demands = frame->demands[-(long)variant].word;
+    /* If the variant has more labels than the call has values, it has one at position `count`. */
+    if (__builtin_expect((demands & ~kinds & ~(snet_kinds_t)0 >> 4 * (SNET_MOST_VALUES - count)) != 0, 0))
+        return 0;
+    if (pointers) {
+#pragma GCC unroll 31
+        for (i = 0; i < count; i++)
+            if ((pointers & demands) >> 4 * i & 1 && __builtin_expect(!snet_is_field(values[i]), 0))
+                return 0;
+    }
+    return 1;
+}
+#endif
+
+/* Returns 1 if the record is to be passed to the plain function, and 0 if it has been dealt with.
+   The first `count` of `values` are the call's. `file`, `line`, `count` and `kinds` are constants once
+   the call is inlined. */
+SNET_INLINE int snet_out(void *hnd, int variant, const char *file, int line, int count,
+                         snet_kinds_t kinds, const long *values)
+{
+    snet_describe(file, line, variant, kinds);
+#ifdef __x86_64__
+    if (!snet_is_right(hnd, variant, count, kinds, values)) {
+        SNET_PASS(count, values, snet_rt_doubtful_out, hnd, variant, file, line, kinds);
+        return 0;
+    }
+#else
+    (void)hnd, (void)count, (void)values;
+#endif
+    return 1;
+}
+
+/* The arguments of a call. The values behind the first `count` are zero. */
+struct snet_call {
+    void *hnd;
+    int variant, count;
+    snet_kinds_t kinds;
+    long values[SNET_MOST_VALUES];
+};
+
+/* The plain function is called from a statement in the box's own code, which a backtrace then shows.
+   gcc marks that statement's line only in a block of two.
+   `gather` fills `snet_this_call`. Its C++ temporaries last until the record has been emitted. */
+#define SNET_CALL(gather) __extension__({ \
+    struct snet_call snet_this_call; \
+    gather, SNET_EMIT(snet_this_call); \
+})
+#define SNET_EMIT(call) \
+    snet_out(call.hnd, call.variant, __FILE__, __LINE__, call.count, call.kinds, call.values) \
+        ? ({ (void)0; SNET_PASS(call.count, call.values, (C4SNetOut), call.hnd, call.variant); }) \
+        : (void)0
+
+SNET_INLINE long snet_bits(double value)
+{
+    union { double value; long bits; } both;
+    both.value = value;
+    return both.bits;
+}
+
+/* RV64 keeps every 32-bit integer sign-extended in its register, and generated code relies on it. */
+#ifdef __riscv
+#define SNET_LONG(x, size) ((size) > 4 ? (long)(x) : (long)(int)(long)(x))
+#else
+#define SNET_LONG(x, size) ((long)(x))
+#endif
+
+/* In both languages the box's arguments stay the arguments of one function call, so each is
+   evaluated once, and in the compiler's usual order. */
+#ifdef __cplusplus
+
+extern "C++" {
+#define SNET_STATIC static inline __attribute__((SNET_HIDDEN))
+
+template <class T> SNET_STATIC int snet_kind(T) { return sizeof(T) > 4 ? SNET_KIND_LONG : SNET_KIND_INT; }
+template <class T> SNET_STATIC int snet_kind(T *) { return SNET_KIND_POINTER; }
+SNET_STATIC int snet_kind(const c4snet_data_t *) { return SNET_KIND_FIELD; }
+SNET_STATIC int snet_kind(c4snet_data_t *) { return SNET_KIND_FIELD; }
+SNET_STATIC int snet_kind(float) { return SNET_KIND_FLOAT; }
+SNET_STATIC int snet_kind(double) { return SNET_KIND_FLOAT; }
+SNET_STATIC int snet_kind(long double) { return SNET_KIND_FLOAT; }
+
+template <class T> SNET_STATIC long snet_word(T value)
+{
+    /* A class is passed as its bytes, not converted, so it needs the plain function. */
+    (void)sizeof(char[__is_class(T) || __is_union(T) ? -1 : 1]);
+    return SNET_LONG(value, sizeof(T));
+}
+SNET_STATIC long snet_word(float value) { return snet_bits(value); }
+SNET_STATIC long snet_word(double value) { return snet_bits(value); }
+SNET_STATIC long snet_word(long double value) { return snet_bits(value); }
+
+SNET_STATIC snet_kinds_t snet_kinds() { return 0; }
+template <class T, class... Later> SNET_STATIC snet_kinds_t snet_kinds(T value, Later... later)
+{
+    int kind = snet_kind(value);
+    long word = snet_word(value);
+    if (kind != SNET_KIND_FLOAT && __builtin_constant_p(word) && !word) kind = SNET_KIND_ZERO;
+    return kind | snet_kinds(later...) << 4;
+}
+
+template <class... T>
+SNET_STATIC void snet_gather(snet_call *call, void *hnd, int variant, T... value)
+{
+    const snet_call all = {hnd, variant, sizeof...(T), snet_kinds(value...), {snet_word(value)...}};
+    *call = all;
+}
+}
+
+#define C4SNetOut(...) SNET_CALL(snet_gather(&snet_this_call, __VA_ARGS__))
+
+#else
+
+/* The value as a variadic call would pass it, with arrays as pointers and small integers as int. */
+#define SNET_PROMOTED(x) (1 ? (x) : 0)
+#define SNET_IS_FLOAT(x) (__builtin_classify_type(SNET_PROMOTED(x)) >= 8)
+#define SNET_WORD(x) \
+    __builtin_choose_expr(SNET_IS_FLOAT(x), snet_bits(__builtin_choose_expr(SNET_IS_FLOAT(x), (x), 0)), \
+                          SNET_LONG(x, sizeof SNET_PROMOTED(x)))
+#define SNET_KIND(x) \
+    (snet_kinds_t)(SNET_IS_FLOAT(x) ? SNET_KIND_FLOAT \
+        : __builtin_constant_p((long)(x)) && !(long)(x) ? SNET_KIND_ZERO \
+        : _Generic(SNET_PROMOTED(x), c4snet_data_t *: 1, const c4snet_data_t *: 1, default: 0) \
+            ? SNET_KIND_FIELD \
+        : __builtin_classify_type(SNET_PROMOTED(x)) == 5 ? SNET_KIND_POINTER \
+        : sizeof SNET_PROMOTED(x) > 4 ? SNET_KIND_LONG : SNET_KIND_INT)
+
+/* SNET_EACH_n(m, end, values) is m(first, m(second, ... end)). */
+#define SNET_EACH_0(m, end, ...) end
+#define SNET_EACH_1(m, end, x, ...) m(x, SNET_EACH_0(m, end, __VA_ARGS__))
+#define SNET_EACH_2(m, end, x, ...) m(x, SNET_EACH_1(m, end, __VA_ARGS__))
+#define SNET_EACH_3(m, end, x, ...) m(x, SNET_EACH_2(m, end, __VA_ARGS__))
+#define SNET_EACH_4(m, end, x, ...) m(x, SNET_EACH_3(m, end, __VA_ARGS__))
+#define SNET_EACH_5(m, end, x, ...) m(x, SNET_EACH_4(m, end, __VA_ARGS__))
+#define SNET_EACH_6(m, end, x, ...) m(x, SNET_EACH_5(m, end, __VA_ARGS__))
+#define SNET_EACH_7(m, end, x, ...) m(x, SNET_EACH_6(m, end, __VA_ARGS__))
+#define SNET_EACH_8(m, end, x, ...) m(x, SNET_EACH_7(m, end, __VA_ARGS__))
+#define SNET_EACH_9(m, end, x, ...) m(x, SNET_EACH_8(m, end, __VA_ARGS__))
+#define SNET_EACH_10(m, end, x, ...) m(x, SNET_EACH_9(m, end, __VA_ARGS__))
+#define SNET_EACH_11(m, end, x, ...) m(x, SNET_EACH_10(m, end, __VA_ARGS__))
+#define SNET_EACH_12(m, end, x, ...) m(x, SNET_EACH_11(m, end, __VA_ARGS__))
+#define SNET_EACH_13(m, end, x, ...) m(x, SNET_EACH_12(m, end, __VA_ARGS__))
+#define SNET_EACH_14(m, end, x, ...) m(x, SNET_EACH_13(m, end, __VA_ARGS__))
+#define SNET_EACH_15(m, end, x, ...) m(x, SNET_EACH_14(m, end, __VA_ARGS__))
+#define SNET_EACH_16(m, end, x, ...) m(x, SNET_EACH_15(m, end, __VA_ARGS__))
+#define SNET_EACH_17(m, end, x, ...) m(x, SNET_EACH_16(m, end, __VA_ARGS__))
+#define SNET_EACH_18(m, end, x, ...) m(x, SNET_EACH_17(m, end, __VA_ARGS__))
+#define SNET_EACH_19(m, end, x, ...) m(x, SNET_EACH_18(m, end, __VA_ARGS__))
+#define SNET_EACH_20(m, end, x, ...) m(x, SNET_EACH_19(m, end, __VA_ARGS__))
+#define SNET_EACH_21(m, end, x, ...) m(x, SNET_EACH_20(m, end, __VA_ARGS__))
+#define SNET_EACH_22(m, end, x, ...) m(x, SNET_EACH_21(m, end, __VA_ARGS__))
+#define SNET_EACH_23(m, end, x, ...) m(x, SNET_EACH_22(m, end, __VA_ARGS__))
+#define SNET_EACH_24(m, end, x, ...) m(x, SNET_EACH_23(m, end, __VA_ARGS__))
+#define SNET_EACH_25(m, end, x, ...) m(x, SNET_EACH_24(m, end, __VA_ARGS__))
+#define SNET_EACH_26(m, end, x, ...) m(x, SNET_EACH_25(m, end, __VA_ARGS__))
+#define SNET_EACH_27(m, end, x, ...) m(x, SNET_EACH_26(m, end, __VA_ARGS__))
+#define SNET_EACH_28(m, end, x, ...) m(x, SNET_EACH_27(m, end, __VA_ARGS__))
+#define SNET_EACH_29(m, end, x, ...) m(x, SNET_EACH_28(m, end, __VA_ARGS__))
+#define SNET_EACH_30(m, end, x, ...) m(x, SNET_EACH_29(m, end, __VA_ARGS__))
+#define SNET_EACH_31(m, end, x, ...) m(x, SNET_EACH_30(m, end, __VA_ARGS__))
+
+#define SNET_AND_ONE(x, later) (1 + later)
+#define SNET_AND_KIND(x, later) (SNET_KIND(x) | (later) << 4)
+#define SNET_AND_WORD(x, ...) SNET_WORD(x), __VA_ARGS__
+
+SNET_INLINE void snet_gather(struct snet_call *call, int count, snet_kinds_t kinds, void *hnd, int
+    variant, long v0, long v1, long v2, long v3, long v4, long v5, long v6, long v7, long v8,
+    long v9, long v10, long v11, long v12, long v13, long v14, long v15, long v16, long v17,
+    long v18, long v19, long v20, long v21, long v22, long v23, long v24, long v25, long v26,
+    long v27, long v28, long v29, long v30, ...)
+{
+    long *v = call->values;
+    call->hnd = hnd, call->variant = variant, call->count = count, call->kinds = kinds;
+    v[0] = v0, v[1] = v1, v[2] = v2, v[3] = v3, v[4] = v4, v[5] = v5, v[6] = v6, v[7] = v7,
+    v[8] = v8, v[9] = v9, v[10] = v10, v[11] = v11, v[12] = v12, v[13] = v13, v[14] = v14,
+    v[15] = v15, v[16] = v16, v[17] = v17, v[18] = v18, v[19] = v19, v[20] = v20, v[21] = v21,
+    v[22] = v22, v[23] = v23, v[24] = v24, v[25] = v25, v[26] = v26, v[27] = v27, v[28] = v28,
+    v[29] = v29, v[30] = v30;
+}
+
+/* With more than SNET_MOST_VALUES values this picks no SNET_EACH_n, and the source does not compile. */
+#define SNET_PICK(hnd, variant, v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, \
+    v15, v16, v17, v18, v19, v20, v21, v22, v23, v24, v25, v26, v27, v28, v29, v30, each, ...) \
+    each
+#define SNET_EACH_FOR(...) SNET_PICK(__VA_ARGS__, SNET_EACH_31, SNET_EACH_30, SNET_EACH_29, \
+    SNET_EACH_28, SNET_EACH_27, SNET_EACH_26, SNET_EACH_25, SNET_EACH_24, SNET_EACH_23, \
+    SNET_EACH_22, SNET_EACH_21, SNET_EACH_20, SNET_EACH_19, SNET_EACH_18, SNET_EACH_17, \
+    SNET_EACH_16, SNET_EACH_15, SNET_EACH_14, SNET_EACH_13, SNET_EACH_12, SNET_EACH_11, \
+    SNET_EACH_10, SNET_EACH_9, SNET_EACH_8, SNET_EACH_7, SNET_EACH_6, SNET_EACH_5, SNET_EACH_4, \
+    SNET_EACH_3, SNET_EACH_2, SNET_EACH_1, SNET_EACH_0, ~)
+#define SNET_GATHER(each, hnd, variant, ...) \
+    snet_gather(&snet_this_call, each(SNET_AND_ONE, 0, __VA_ARGS__), \
+                each(SNET_AND_KIND, (snet_kinds_t)0, __VA_ARGS__), hnd, variant, \
+                each(SNET_AND_WORD, 0, __VA_ARGS__), \
+                0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+#define SNET_EXPANDED(...) SNET_CALL(SNET_GATHER(__VA_ARGS__))
+#define C4SNetOut(...) SNET_EXPANDED(SNET_EACH_FOR(__VA_ARGS__), __VA_ARGS__, ~)
+
+#endif

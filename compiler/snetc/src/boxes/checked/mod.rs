@@ -1,0 +1,60 @@
+//! Compiles a box source so that its calls of `C4SNetOut` and its prototypes can be compared with the
+//! network's signatures.
+
+mod assembly;
+mod calls;
+mod prototypes;
+mod review;
+mod sections;
+
+use std::ffi::OsString;
+
+pub use review::review;
+
+use super::Source;
+use super::compile::Compiled;
+use crate::objects::Binary;
+use crate::pipeline::Build;
+use crate::report::Result;
+
+pub const HEADER: (&str, &str) = ("snet_out.h", include_str!("../../../assets/snet_out.h"));
+
+/// Turns the checked `C4SNetOut` on. A warning that only its macros cause must not turn it off.
+pub const FLAGS: [&str; 2] = ["-DSNET_CHECKED_OUT", "-Wno-error"];
+
+/// Only the types of parameters are read, so the places of variables are not worth their time.
+const DEBUG_FLAGS: [&str; 2] = ["-g", "-fno-var-tracking"];
+
+/// Compiles with the checked `C4SNetOut`, or else with the plain one, and always with debug
+/// information. The messages are those of a plain compile, which quote the user's own code.
+pub fn compile(source: &Source, build: &Build) -> Result<Compiled> {
+    let plain = match asks_for_debug_info(source, build)? {
+        true => Vec::new(),
+        false => DEBUG_FLAGS.map(OsString::from).to_vec(),
+    };
+    let checked = source.compile(build, &[&plain[..], &FLAGS.map(OsString::from)].concat())?;
+    if checked.object.is_some() && checked.messages.is_empty() {
+        return Ok(checked);
+    }
+    let Compiled { object, messages } = source.compile(build, &plain)?;
+    Ok(Compiled { object: object.map(|plain| checked.object.unwrap_or(plain)), messages })
+}
+
+/// Whether an object from [`compile`] has the checked `C4SNetOut`.
+pub fn is_checked(object: &Binary) -> bool {
+    sections::parse(object).is_some_and(|elf| calls::are_described(&elf))
+}
+
+/// Takes the debug information out of an object from [`compile`], unless the user asked for it.
+pub fn finish(source: &Source, build: &Build, object: &mut Binary) -> Result<()> {
+    match asks_for_debug_info(source, build)? {
+        true => Ok(()),
+        false => sections::empty_debug_info(object),
+    }
+}
+
+fn asks_for_debug_info(source: &Source, build: &Build) -> Result<bool> {
+    let command = build.backend.compiler(source.language)?.command();
+    let mut flags = command.get_args().chain(source.flags.iter().map(OsString::as_os_str));
+    Ok(flags.any(|flag| flag.as_encoded_bytes().starts_with(b"-g")))
+}

@@ -1,0 +1,139 @@
+//! Compares the boxes in a compiled source with their signatures.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+
+use object::{Object, ObjectSymbol};
+use snet_abi::out_call::ValueKind;
+use snet_host::out_call::{self, Label, Value};
+use snet_net::{BoxDecl, Interface, LabelKind, Module};
+
+use super::assembly::Assembly;
+use super::calls::{self, Call};
+use super::prototypes::{self, Parameter, Prototype};
+use super::{FLAGS, sections};
+use crate::boxes::Source;
+use crate::header;
+use crate::objects::Binary;
+use crate::pipeline::Build;
+use crate::report::Result;
+
+#[derive(Default)]
+pub struct Findings {
+    pub messages: String,
+    pub has_errors: bool,
+}
+
+/// Where a finding lies, and what it is about.
+struct Subject<'a> {
+    build: &'a Build<'a>,
+    decl: &'a BoxDecl,
+    place: &'a str,
+}
+
+impl Findings {
+    fn add(
+        &mut self,
+        is_error: bool,
+        Subject { build, decl, place }: Subject,
+        text: &str,
+        help: &str,
+    ) {
+        self.has_errors |= is_error;
+        if is_error || build.options.tool_warnings {
+            let (level, name) = (if is_error { "error" } else { "warning" }, &decl.name);
+            let site = &build.module().sites[decl.site];
+            self.messages += &format!(
+                "{level}: box `{name}`: {text}\n --> {place}\nnote: `{name}` is declared at {site}\n{help}"
+            );
+        }
+    }
+}
+
+pub fn review(source: &Source, build: &Build, object: &Binary) -> Result<Findings> {
+    let mut findings = Findings::default();
+    let Some(elf) = sections::parse(object) else { return Ok(findings) };
+    // Another file may replace a weak definition.
+    let strong = elf.symbols().filter(|it| it.is_global() && it.is_definition() && !it.is_weak());
+    let defined = BTreeSet::from_iter(strong.filter_map(|symbol| symbol.name().ok()));
+    let boxes = build.module().boxes.values().filter(|decl| defined.contains(&*decl.name));
+    let boxes = Vec::from_iter(boxes);
+    if boxes.is_empty() {
+        return Ok(findings);
+    }
+    let prototypes = prototypes::read(&elf, |name| defined.contains(name));
+    let (calls, mut assembly) = (calls::read(&elf), None);
+    for decl in boxes {
+        if let Some(prototype) = prototypes.get(&decl.name) {
+            review_prototype(&mut findings, build, decl, prototype);
+        }
+        let variants = Vec::from_iter(decl.outputs.iter().map(|it| describe(build.module(), it)));
+        let mistake = |variant, kinds| {
+            let values = ValueKind::decode(kinds).map(|kind| Value { kind, may_be_field: true });
+            out_call::mistake(&variants, variant, &Vec::from_iter(values))
+        };
+        let is_own = |call: &&Call| call.function == decl.name && decl.interface != Interface::Raw;
+        let wrong = calls.iter().filter(is_own);
+        let wrong =
+            wrong.filter_map(|call| Some((&call.place, mistake(call.variant, call.kinds)?)));
+        let wrong = BTreeSet::from_iter(wrong);
+        if wrong.is_empty() {
+            continue;
+        }
+        if assembly.is_none() {
+            assembly = Some(source.assembly(build, &FLAGS.map(OsString::from))?);
+        }
+        // A box works for as long as it avoids its wrong calls, which its input may ensure.
+        let is_certain = Assembly::parse(assembly.as_deref().unwrap_or_default())
+            .always_calls(&decl.name, |variant, kinds| mistake(variant, kinds).is_some());
+        let help = if is_certain { "" } else { "note: it is a fault if this call is reached\n" };
+        for (place, text) in wrong {
+            findings.add(is_certain, Subject { build, decl, place }, &text, help);
+        }
+    }
+    Ok(findings)
+}
+
+fn describe(module: &Module, labels: &[snet_net::Label]) -> Vec<Label> {
+    let describe = |&label: &snet_net::Label| {
+        let (name, kind) = (&module.labels[label].name, module.labels[label].kind);
+        let spelling = match kind {
+            LabelKind::Field => name.to_string(),
+            LabelKind::Tag => format!("<{name}>"),
+            LabelKind::BindingTag => format!("<#{name}>"),
+        };
+        Label { spelling, is_field: kind == LabelKind::Field }
+    };
+    labels.iter().map(describe).collect()
+}
+
+fn review_prototype(findings: &mut Findings, build: &Build, decl: &BoxDecl, found: &Prototype) {
+    let inputs = describe(build.module(), decl.input.as_deref().unwrap_or_default());
+    let help = format!("help: write {}\n", header::prototype(decl, &build.module().labels));
+    let mut add = |is_error, text: String| {
+        let text =
+            format!("its function takes {text}, but its input is {}", out_call::list(&inputs));
+        findings.add(is_error, Subject { build, decl, place: &found.place }, &text, &help);
+    };
+    if found.parameters.len() > 1 + inputs.len() {
+        return add(true, format!("the handle and {} more", found.parameters.len() - 1));
+    }
+    let role = |label: &Label| {
+        let kind = if label.is_field { "field" } else { "tag" };
+        (format!("the {kind} `{}`", label.spelling), label.is_field)
+    };
+    let roles = [("the handle".to_owned(), true)].into_iter().chain(inputs.iter().map(role));
+    for ((role, is_pointer), parameter) in roles.zip(&found.parameters) {
+        match (parameter, is_pointer) {
+            (Parameter::Floating, _) => add(true, format!("{role} as a floating-point number")),
+            (Parameter::Pointer, false) => add(true, format!("{role} as a pointer")),
+            (Parameter::Integer { bytes: ..8 }, true) => {
+                add(true, format!("{role} as an integer that cannot hold a pointer"))
+            }
+            (Parameter::Integer { bytes: 5.. }, false) => {
+                add(false, format!("{role} as a wide integer, whose upper half is not defined"))
+            }
+            _ => {}
+        }
+    }
+}

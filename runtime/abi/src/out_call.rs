@@ -1,0 +1,52 @@
+//! What the checked `C4SNetOut` of `snet_out.h` and the runtime agree on.
+//!
+//! A call describes its values, and a variant its labels, in 128 bits: four for each position, the
+//! first lowest. The call is right if it has every bit that the variant has.
+
+use crate::LabelKind;
+
+/// The most values of a checked call. The position after its last is always zero.
+pub const MOST_VALUES: usize = 31;
+
+/// How many variants have a [`demands`] word for any box, so that a small constant needs no test of
+/// its range. The word of variant `v` lies `v` words before [`Frame::emitters`](crate::Frame::emitters).
+pub const LEAST_DEMANDS: usize = 16;
+
+/// The word of a variant that does not exist, which no call satisfies.
+pub const NO_VARIANT: u128 = u128::MAX;
+
+/// The C type of a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum ValueKind {
+    Field = 1,
+    /// An integer of up to 32 bits.
+    Int = 2,
+    /// A constant zero or null pointer.
+    Zero = 3,
+    Floating = 4,
+    /// A pointer of another type than a field's.
+    Pointer = 9,
+    /// An integer that is wide enough for a pointer.
+    Long = 10,
+}
+
+impl ValueKind {
+    const ALL: [ValueKind; 6] =
+        [Self::Field, Self::Int, Self::Zero, Self::Floating, Self::Pointer, Self::Long];
+
+    /// The kinds of a call's values.
+    pub fn decode(word: u128) -> impl Iterator<Item = ValueKind> {
+        let kind = |code: u128| Self::ALL.into_iter().find(|&kind| kind as u128 == code);
+        (0..MOST_VALUES).map_while(move |position| kind(word >> (4 * position) & 15))
+    }
+}
+
+/// The word of a variant with these labels.
+pub fn demands(labels: impl Iterator<Item = LabelKind>) -> u128 {
+    let demand = |(position, label)| {
+        let kind = if label == LabelKind::Field { ValueKind::Field } else { ValueKind::Int };
+        (kind as u128) << (4 * position)
+    };
+    labels.take(MOST_VALUES + 1).enumerate().map(demand).sum()
+}

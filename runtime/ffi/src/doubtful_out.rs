@@ -1,0 +1,110 @@
+//! The calls that the checked `C4SNetOut` of `snet_out.h` cannot approve by their types alone.
+
+use std::arch::naked_asm;
+use std::ffi::{CStr, c_char};
+use std::slice;
+
+use smallvec::SmallVec;
+use snet_abi::out_call::{MOST_VALUES, ValueKind, demands};
+use snet_abi::{Frame, LabelKind};
+use snet_data::Data;
+use snet_host::fault;
+use snet_host::out_call::Value;
+
+use crate::WorkerShared;
+use crate::running_call::RunningCall;
+
+unsafe extern "C" {
+    fn C4SNetOut(frame: *mut Frame, variant: i32, ...);
+}
+
+/// `void snet_rt_doubtful_out(void *handle, int variant, const char *file, int line,
+/// unsigned __int128 kinds, ...)`
+///
+/// The named arguments fill the registers, so the values lie on the stack as an array.
+#[unsafe(naked)]
+#[unsafe(no_mangle)]
+unsafe extern "C" fn snet_rt_doubtful_out() {
+    naked_asm!(
+        ".cfi_startproc",
+        "lea rax, [rsp + 8]",
+        "push rax",
+        ".cfi_def_cfa_offset 16",
+        "call {review}",
+        "pop rax",
+        ".cfi_def_cfa_offset 8",
+        "ret",
+        ".cfi_endproc",
+        review = sym review,
+    )
+}
+
+/// Emits the record or raises a fault.
+///
+/// # Safety
+///
+/// `frame` must be the handle of a running box, `file` a C string, and `words` hold a word for each
+/// of the `kinds`.
+unsafe extern "C" fn review(
+    frame: *mut Frame,
+    variant: i32,
+    file: *const c_char,
+    line: i32,
+    kinds: u128,
+    words: *const usize,
+) {
+    // SAFETY: the caller's promises.
+    let (shared, words) = unsafe {
+        (WorkerShared::of(frame), slice::from_raw_parts(words, ValueKind::decode(kinds).count()))
+    };
+    let (plan, callee) =
+        (shared.network.plan(), shared.running_callee().expect("a box is running"));
+    let labels = callee.outputs.get(variant.wrapping_sub(1) as usize);
+    let kind_of = |&label: &u32| plan.labels[label as usize].kind;
+    let value = |(position, (kind, &word)): (usize, (ValueKind, &usize))| {
+        let label = labels.and_then(|labels| labels.get(position)).map(kind_of);
+        let is_doubtful = matches!(kind, ValueKind::Pointer | ValueKind::Long);
+        match kind {
+            _ if word == 0 && kind != ValueKind::Floating => ValueKind::Zero,
+            // SAFETY: the box gave the address as a field's, so the runtime would read there too.
+            _ if is_doubtful && label == Some(LabelKind::Field) && unsafe { Data::is_at(word) } => {
+                ValueKind::Field
+            }
+            _ => kind,
+        }
+    };
+    let kinds: SmallVec<[_; 32]> =
+        ValueKind::decode(kinds).zip(words).enumerate().map(value).collect();
+    let given = kinds.iter().rev().fold(0, |all, &kind| all << 4 | kind as u128);
+    let unproven = |(kind, label): (&ValueKind, &u32)| {
+        *kind == ValueKind::Pointer && kind_of(label) == LabelKind::Field
+    };
+    if labels.is_some_and(|labels| {
+        demands(labels.iter().map(kind_of)) & !given == 0 && !kinds.iter().zip(labels).any(unproven)
+    }) {
+        // SAFETY: the values are those that the variant declares.
+        return unsafe { emit(frame, variant, words) };
+    }
+
+    let values = Vec::from_iter(kinds.iter().map(|&kind| Value { kind, may_be_field: false }));
+    // SAFETY: the caller's promises.
+    let (call, file) = unsafe { (RunningCall::enter(frame), CStr::from_ptr(file)) };
+    let place = format!("{}:{line}", file.to_string_lossy());
+    call.fail(&|record| fault::wrong_out(plan, callee, (&place, variant, &values), record));
+    call.leave();
+}
+
+/// # Safety
+///
+/// As for `C4SNetOut`, which ignores surplus arguments.
+unsafe fn emit(frame: *mut Frame, variant: i32, words: &[usize]) {
+    let mut all = [0; MOST_VALUES];
+    all[..words.len()].copy_from_slice(words);
+    macro_rules! pass {
+        ($($position:literal)*) => { C4SNetOut(frame, variant, $(all[$position]),*) };
+    }
+    // SAFETY: the caller's promise.
+    unsafe {
+        pass!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30)
+    }
+}

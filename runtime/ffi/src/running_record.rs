@@ -1,0 +1,48 @@
+//! The box that a worker is calling, and the record of that call.
+
+use std::ptr::NonNull;
+use std::slice;
+
+use snet_abi::{BoxPlan, Kind, LabelKind};
+use snet_formats::Item;
+use snet_host::words;
+use snet_record::Record;
+
+use crate::WorkerShared;
+
+impl WorkerShared {
+    #[inline]
+    pub fn running_callee(&self) -> Option<&BoxPlan> {
+        match &self.network.plan().stations[self.running_box()? as usize].kind {
+            Kind::Box(callee) => Some(callee),
+            _ => None,
+        }
+    }
+
+    /// The record of the running call as messages show it, if it is known. The box may have freed the
+    /// fields that it takes, so those are shown by name alone.
+    ///
+    /// # Safety
+    ///
+    /// If a box is running, the caller must be inside that call. Without the preemption lock it may
+    /// read a record that the monitor is moving, which only a process that is about to end can accept.
+    pub unsafe fn show_running_record(&self) -> Option<String> {
+        let (callee, layout) = (self.running_callee()?, self.network.layout(self.running_box()?));
+        // SAFETY: the caller's promise. The loop of an inlined box leaves the pointer null.
+        let words = NonNull::new(unsafe { self.current() }.0.cast_mut())?.as_ptr();
+        // SAFETY: the frame points at the call's record, which keeps the references that the box
+        // does not take until the call ends. Only those are read.
+        let record =
+            unsafe { Record::from_words(layout, slice::from_raw_parts(words, layout.width())) };
+        let (mut items, mut taken) = (Vec::new(), Vec::new());
+        for (index, member) in layout.members().iter().enumerate() {
+            if member.kind == LabelKind::Field && callee.input.contains(&member.label) {
+                taken.extend(record.has(index).then_some(&*member.name));
+            } else {
+                items.extend(record.get(index).map(|value| Item { name: &member.name, value }));
+            }
+        }
+        items.extend(record.unnamed().into_iter().flat_map(|unnamed| unnamed.items()));
+        Some(words::record(&items, taken))
+    }
+}
