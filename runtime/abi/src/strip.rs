@@ -24,10 +24,9 @@ pub const fn column_of(offset: u32) -> u32 {
     VARIANTS as u32 + (4 + offset) * STRIP_RECORDS as u32
 }
 
-/// The size of a strip's memory, for a common layout of this size. Vector code may read up to a cache
-/// line beyond a column.
+/// The size of a strip's memory, for a common layout of this size.
 pub const fn strip_bytes(stride: u32) -> usize {
-    column_of(stride) as usize + 64
+    column_of(stride) as usize
 }
 
 /// Calls a box for the records from `from` up to `to`, which is larger. The usual loop stops early if
@@ -62,8 +61,8 @@ pub struct InlinedPlan {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LinkPlan {
     pub next: u32,
-    /// A [`StripFn`] for the filter between the two.
-    pub filter: Option<u32>,
+    /// The filter between the two as a [`StripFn`], and as one that needs AVX2.
+    pub filter: Option<[u32; 2]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -127,7 +127,8 @@ unsafe fn code(plan: &Plan, station: &StationPlan, table: *const *const c_void) 
             usual: at(table, plan.usual),
             tight: with_avx2(plan.tight.as_ref().ok().copied()).map(|index| at(table, index)),
             exit: at(table, plan.exit),
-            filter: plan.link.and_then(|link| link.filter).map(|index| at(table, index)),
+            filter: (plan.link.and_then(|link| link.filter))
+                .map(|[scalar, wide]| at(table, with_avx2(Some(wide)).unwrap_or(scalar))),
         };
         StationCode {
             run: station.run.map(|index| at(table, index)),

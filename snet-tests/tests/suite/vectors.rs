@@ -8,7 +8,7 @@ use crate::support::lines;
 
 fn has_vectors(project: &Project) -> bool {
     let clif = project.compiler(Target::Native, &["--emit", "clif"]).run("").succeeded();
-    clif.stdout.contains("i32x4")
+    clif.stdout.contains(".tiles.")
 }
 
 /// It takes `{<count>}`, and puts so many records `{<n>}` before the topology in one batch.

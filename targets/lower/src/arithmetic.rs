@@ -6,32 +6,19 @@ use cranelift_codegen::ir::{InstBuilder, Value};
 use crate::code::Code;
 
 /// The multiplier and shift for which `x / d == (x * m >> s) + (x < 0)` in 64 bits, where `d` is at
-/// least 3 and no power of two. This is Granlund and Montgomery's method.
+/// least 3 and no power of two. This is Granlund and Montgomery's method. The multiplier has 31 bits if
+/// that is exact enough, and else 32.
 pub(crate) fn reciprocal(d: u32) -> (i64, u32) {
-    let shift = 31 + d.next_power_of_two().ilog2();
-    (((1u64 << shift) / u64::from(d) + 1) as i64, shift)
+    let with_shift = |shift: u32| (((1u64 << shift) / u64::from(d) + 1) as i64, shift);
+    let (multiplier, shift) = with_shift(31 + d.ilog2());
+    let error = multiplier * i64::from(d) - (1 << shift);
+    if error <= 1 << (shift - 31) { (multiplier, shift) } else { with_shift(shift + 1) }
 }
 
 impl Code<'_, '_> {
     /// `x / d` for a `d` that is not zero. One wide multiplication leaves the register allocator
     /// freer than the high-half multiplication that Cranelift would choose.
     pub fn divide_by(&mut self, x: Value, d: i32) -> Value {
-        self.divide_with(x, d, |code, magnitude| {
-            let (multiplier, shift) = reciprocal(magnitude);
-            let wide = code.b.ins().sextend(I64, x);
-            let product = code.b.ins().imul_imm_s(wide, multiplier);
-            let floor = code.b.ins().sshr_imm_u(product, i64::from(shift));
-            code.b.ins().ireduce(I32, floor)
-        })
-    }
-
-    /// Likewise for a number or a vector. `scale` multiplies `x` by a [`reciprocal`].
-    pub fn divide_with(
-        &mut self,
-        x: Value,
-        d: i32,
-        scale: impl FnOnce(&mut Self, u32) -> Value,
-    ) -> Value {
         let magnitude = d.unsigned_abs();
         let quotient = if magnitude == 1 {
             x
@@ -42,7 +29,11 @@ impl Code<'_, '_> {
             let biased = self.b.ins().iadd(x, bias);
             self.b.ins().sshr_imm_u(biased, bits)
         } else {
-            let floor = scale(self, magnitude);
+            let (multiplier, shift) = reciprocal(magnitude);
+            let wide = self.b.ins().sextend(I64, x);
+            let product = self.b.ins().imul_imm_s(wide, multiplier);
+            let floor = self.b.ins().sshr_imm_u(product, i64::from(shift));
+            let floor = self.b.ins().ireduce(I32, floor);
             let sign = self.b.ins().sshr_imm_u(x, 31);
             self.b.ins().isub(floor, sign)
         };

@@ -103,6 +103,16 @@ impl<'a> Unit<'a> {
         self.define(name, self.signature(&[&[I64], params].concat(), returns), body)
     }
 
+    /// Defines a function of so many words that Cranelift does not compile. It gets no index.
+    pub fn machine_code(&mut self, name: &str, arity: usize, bytes: &[u8]) -> Result<FuncId> {
+        const CACHE_LINE: u64 = 64;
+        let symbol = format!("{}.{name}.k{}", self.program.flow.module.name, self.next_index());
+        let signature = self.signature(&vec![I64; arity], &[]);
+        let id = self.module.declare_function(&symbol, Linkage::Local, &signature)?;
+        self.module.define_function_bytes(id, CACHE_LINE, bytes, &[])?;
+        Ok(id)
+    }
+
     fn define(
         &mut self,
         name: &str,

@@ -242,7 +242,7 @@ fn binary(
     }
 }
 
-pub(crate) fn comparison(op: BinaryOp) -> IntCC {
+fn comparison(op: BinaryOp) -> IntCC {
     match op {
         BinaryOp::Lt => IntCC::SignedLessThan,
         BinaryOp::Le => IntCC::SignedLessThanOrEqual,

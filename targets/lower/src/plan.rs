@@ -123,8 +123,7 @@ fn run_tiles(
         return Ok(None);
     }
     let Some(kernel) = Kernel::of(unit.program, station) else { return Ok(None) };
-    let name = unit.name_at("tiles", site);
-    unit.function(&name, (&[], &[]), |code, _| vector::run(code, station, &kernel)).map(Some)
+    vector::function(unit, station, site, &kernel).map(Some)
 }
 
 fn kind(

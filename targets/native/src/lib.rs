@@ -3,7 +3,6 @@
 mod descriptor;
 mod unwind;
 
-use std::collections::BTreeSet;
 use std::fmt::{self, Write};
 
 use cranelift_codegen::isa::OwnedTargetIsa;
@@ -63,11 +62,7 @@ pub fn clif_with_loops(flow: &Flow, options: &Options, loops: &Loops) -> Result<
 /// Functions start on one, so that the short ones around a box are fetched in few pieces.
 const CACHE_LINE: u64 = 64;
 
-/// What the functions for tiles may use. The runtime calls them only where the last is there.
-const VECTOR_FEATURES: [&str; 6] =
-    ["has_sse3", "has_ssse3", "has_sse41", "has_sse42", "has_avx", "has_avx2"];
-
-fn instruction_set(options: &Options, features: &[&str]) -> Fallible<OwnedTargetIsa> {
+fn instruction_set(options: &Options) -> Fallible<OwnedTargetIsa> {
     let mut flags = settings::builder();
     flags.set("opt_level", "speed")?;
     flags.set("is_pic", "true")?;
@@ -81,12 +76,11 @@ fn instruction_set(options: &Options, features: &[&str]) -> Fallible<OwnedTarget
     if options.native_cpu {
         cranelift_native::infer_native_flags(&mut isa)?;
     }
-    features.iter().try_for_each(|feature| isa.enable(feature))?;
     Ok(isa.finish(settings::Flags::new(flags))?)
 }
 
 fn lower(flow: &Flow, options: &Options, loops: &Loops) -> Fallible<(ObjectModule, Lowered)> {
-    let (isa, name) = (instruction_set(options, &[])?, flow.module.name.as_str());
+    let (isa, name) = (instruction_set(options)?, flow.module.name.as_str());
     let mut module = ObjectModule::new(ObjectBuilder::new(isa, name, default_libcall_names())?);
     let lowered =
         snet_lower::lower_with_loops(flow, &mut module, snet_lower::Runtime::Threads, loops)?;
@@ -102,13 +96,10 @@ fn object(flow: &Flow, options: &Options, loops: &Loops) -> Fallible<Vec<u8>> {
     }
     let mut frames = unwind::Frames::new(module.isa());
     let mut context = Context::new();
-    let wide = instruction_set(options, &VECTOR_FEATURES)?;
-    let for_tiles = BTreeSet::from_iter(plan.stations.iter().filter_map(|it| it.run_tiles));
-    for (index, (id, function)) in (0..).zip(functions) {
+    for (id, function) in functions {
         context.clear();
         context.func = function;
-        let isa = if for_tiles.contains(&index) { &*wide } else { module.isa() };
-        context.compile(isa, &mut Default::default()).map_err(|error| error.inner)?;
+        context.compile(module.isa(), &mut Default::default()).map_err(|error| error.inner)?;
         let code = &context.compiled_code().expect("it has been compiled").buffer;
         let relocation = |it| ModuleReloc::from_mach_reloc(it, &context.func, id);
         let relocations = Vec::from_iter(code.relocs().iter().map(relocation));

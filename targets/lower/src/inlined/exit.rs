@@ -31,7 +31,7 @@ pub(super) fn slots(program: &Program, station: NodeId, decl: &BoxDecl) -> BTree
 pub(super) fn function(unit: &mut Unit, station: NodeId, decl: &BoxDecl) -> Result<u32> {
     unit.function(&format!("exit.{}", decl.name), (&STRIP_PARAMETERS, &[]), |code, args| {
         let (strip, bounds) = strip_arguments(code, args);
-        each_index(code, bounds, 1, |code, index| {
+        each_index(code, bounds, |code, index| {
             let (at, done) = (element(code, strip, index, 4), code.b.create_block());
             for variant in 0..decl.outputs.len() {
                 let otherwise = (variant + 1 < decl.outputs.len()).then(|| {

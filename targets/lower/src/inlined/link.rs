@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use cranelift_codegen::ir::types::I32X4;
+use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{InstBuilder, Value};
 use snet_abi::strip::LinkPlan;
 use snet_flow::{NodeId, Op, Slot, Way};
@@ -11,9 +11,11 @@ use snet_net::{BoxDecl, Case, Cube, Filter, LabelSet, Output};
 use super::{STRIP_PARAMETERS, column, each_index, element, loops, strip_arguments};
 use crate::Result;
 use crate::boxes::intake;
-use crate::code::{Code, Unit};
+use crate::code::{Code, Truth, Unit};
+use crate::expr::{Evaluator, FaultExit};
 use crate::program::Program;
-use crate::vector::Lanes;
+use crate::record::Record;
+use crate::vector::{Routine, Selector, VECTOR_BYTES};
 
 /// A longer filter is better off in a region, whose tiles cut it into pieces that fit the registers.
 const MAX_OPERATIONS: usize = 200;
@@ -25,20 +27,8 @@ pub(super) fn plan(
     indices: &BTreeMap<NodeId, u32>,
 ) -> Result<Option<LinkPlan>> {
     let Some((next, filter)) = find(unit.program, station, decl) else { return Ok(None) };
-    let compile = |(filter, output): (&Filter, &Output)| {
-        let name = unit.name_at("link", filter.sites.first().copied());
-        unit.function(&name, (&STRIP_PARAMETERS, &[]), |code, args| {
-            let (strip, (from, to)) = strip_arguments(code, args);
-            let apply = |code: &mut Code, index, lanes| {
-                let at = element(code, strip, index, 4);
-                compute(code, (filter, output), at, lanes);
-            };
-            let rest = each_index(code, (from, to), 4, |code, index| apply(code, index, 4));
-            each_index(code, (rest, to), 1, |code, index| apply(code, index, 1));
-            code.b.ins().return_(&[]);
-        })
-    };
-    let filter = filter.filter(|(_, output)| !output.tags.is_empty()).map(compile).transpose()?;
+    let filter = filter.filter(|(_, output)| !output.tags.is_empty());
+    let filter = filter.map(|filter| functions(unit, station, filter)).transpose()?;
     Ok(Some(LinkPlan { next: indices[&next], filter }))
 }
 
@@ -94,19 +84,56 @@ fn tags_only<'f>(program: &Program, filter: &'f Filter, known: &Cube) -> Option<
     (keeps_fields && is_short && !filter.exprs.values().any(can_fault)).then_some(output)
 }
 
-/// Computes the tags of four records, and stores those of the first `lanes`, which is 1 or 4.
-fn compute(code: &mut Code, (filter, output): (&Filter, &Output), at: Value, lanes: usize) {
-    let program = code.program;
-    let offset = |label| column(program, Slot::Tag(label)) as usize;
-    let mut values = Lanes::new(&filter.exprs);
-    for (value, op) in filter.exprs.iter() {
-        if let snet_net::Op::Tag(read) = op {
-            values.give(value, code.load(I32X4, at, offset(read.label)));
-        }
-    }
-    for &(label, value) in &output.tags {
-        let numbers = values.numbers(code, value);
-        let stored = if lanes == 1 { code.b.ins().extractlane(numbers, 0) } else { numbers };
-        code.store(stored, at, offset(label));
-    }
+/// The filter as a function for any processor, and as one that uses AVX2.
+fn functions(
+    unit: &mut Unit,
+    station: NodeId,
+    (filter, output): (&Filter, &Output),
+) -> Result<[u32; 2]> {
+    let (program, site) = (unit.program, filter.sites.first().copied());
+    let column = |label| column(program, Slot::Tag(label));
+    let tags = filter.exprs.iter().filter_map(|(value, op)| match op {
+        snet_net::Op::Tag(read) => Some((value, column(read.label))),
+        _ => None,
+    });
+    let tags = Vec::from_iter(tags);
+    let one_by_one = |code: &mut Code, strip: Value, bounds: (Value, Value)| {
+        each_index(code, bounds, |code, index| {
+            // Every tag is given, so the evaluator reads no record.
+            let (at, record) =
+                (element(code, strip, index, 4), Record::at(strip, program.layout(station)));
+            let known = record.anything();
+            let mut values = Evaluator::new(&filter.exprs, &record, &known);
+            tags.iter().for_each(|&(value, column)| {
+                values.give(value, code.load(I32, at, column as usize))
+            });
+            for &(label, value) in &output.tags {
+                let value = values.demand(code, value, &mut FaultExit::default());
+                code.store(value, at, column(label) as usize);
+            }
+        });
+        code.b.ins().return_(&[]);
+    };
+    let scalar =
+        unit.function(&unit.name_at("link", site), (&STRIP_PARAMETERS, &[]), |code, args| {
+            let (strip, bounds) = strip_arguments(code, args);
+            one_by_one(code, strip, bounds);
+        })?;
+
+    let mut selector = Selector::new(&filter.exprs, tags.iter().copied());
+    output.tags.iter().for_each(|&(label, value)| selector.store(column(label), value));
+    let routine = Routine::define(unit, &unit.name_at("kernel", site), &[selector.body], None)?;
+    let wide =
+        unit.function(&unit.name_at("link", site), (&STRIP_PARAMETERS, &[]), |code, args| {
+            let (strip, (from, to)) = strip_arguments(code, args);
+            let count = code.b.ins().isub(to, from);
+            let whole = code.b.ins().band_imm_s(count, -(VECTOR_BYTES as i64 / 4));
+            let rest = code.b.ins().iadd(from, whole);
+            code.when(Truth::Dynamic(whole), |code| {
+                let [start, end] = [from, rest].map(|index| element(code, strip, index, 4));
+                routine.call(code, start, end);
+            });
+            one_by_one(code, strip, (rest, to));
+        })?;
+    Ok([scalar, wide])
 }

@@ -16,7 +16,7 @@ use snet_net::{BoxDecl, Call, Id, LabelSet};
 
 use crate::Result;
 use crate::boxes::intake;
-use crate::code::{Code, Truth, Unit};
+use crate::code::{Code, Unit};
 use crate::program::Program;
 use crate::record::MAX_VARIABLES;
 
@@ -140,30 +140,24 @@ fn new_columns(program: &Program, station: NodeId, decl: &BoxDecl) -> Vec<Column
     (&outputs - &program.layout(station).labels.may).iter().map(plan).collect()
 }
 
-/// Loops from `from` in steps of `step`, for as long as a whole step lies before `to`. The body gets
-/// the record's number as a word. Gives the number at which the loop ended.
+/// Loops over the numbers of some records, as words.
 fn each_index<'a, 'f>(
     code: &mut Code<'a, 'f>,
     (from, to): (Value, Value),
-    step: i64,
     body: impl FnOnce(&mut Code<'a, 'f>, Value),
-) -> Value {
-    let (head, exit, cursor) =
-        (code.b.create_block(), code.b.create_block(), code.b.declare_var(I64));
-    let last = code.b.ins().iadd_imm_s(to, -step);
+) {
+    let (head, exit) = (code.b.create_block(), code.b.create_block());
+    let index = code.b.append_block_param(head, I64);
     let go_on = |code: &mut Code, index: Value| {
-        code.b.def_var(cursor, index);
-        let more = code.b.ins().icmp(IntCC::SignedLessThanOrEqual, index, last);
-        code.branch(Truth::Dynamic(more), head, exit);
+        let more = code.b.ins().icmp(IntCC::UnsignedLessThan, index, to);
+        code.b.ins().brif(more, head, &[index.into()], exit, &[]);
     };
     go_on(code, from);
     code.b.switch_to_block(head);
-    let index = code.b.use_var(cursor);
     body(code, index);
-    let next = code.b.ins().iadd_imm_s(index, step);
+    let next = code.b.ins().iadd_imm_u(index, 1);
     go_on(code, next);
     code.enter(exit);
-    code.b.use_var(cursor)
 }
 
 /// The strip and the bounds that a function on a strip was called with, all as words.
