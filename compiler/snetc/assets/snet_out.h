@@ -121,12 +121,22 @@ SNET_INLINE int snet_is_right(void *hnd, int variant, int count, snet_kinds_t ki
 }
 #endif
 
+#ifdef SNET_LOOPS
+#include <snet_loop.h>
+#endif
+
 /* Returns 1 if the record is to be passed to the plain function, and 0 if it has been dealt with.
    The first `count` of `values` are the call's. `file`, `line`, `count` and `kinds` are constants once
    the call is inlined. */
 SNET_INLINE int snet_out(void *hnd, int variant, const char *file, int line, int count,
                          snet_kinds_t kinds, const long *values)
 {
+#ifdef SNET_LOOPS
+    if (SNET_IS_SINK(hnd)) {
+        snet_sink_out(hnd, variant, count, (unsigned long)kinds, values);
+        return 0;
+    }
+#endif
     snet_describe(file, line, variant, kinds);
 #ifdef __x86_64__
     if (!snet_is_right(hnd, variant, count, kinds, values)) {

@@ -17,7 +17,8 @@ pub trait Backend: Sync {
     /// The compiler of box sources, with the flags that the target itself needs.
     fn compiler(&self, language: Language) -> Result<Tool>;
 
-    fn clif(&self, flow: &Flow) -> Result<String>;
+    /// The Cranelift IR of the code that [`Backend::link`] would generate.
+    fn clif(&self, build: &Build, flow: &Flow, boxes: Vec<BoxFile>) -> Result<String>;
 
     /// Generates the network's code, and links it with its boxes.
     fn link(&self, build: &Build, flow: &Flow, boxes: Vec<BoxFile>) -> Result<Linked>;

@@ -5,6 +5,8 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use crate::boxes::{checked, raw};
+use crate::native::loops;
 use crate::output::{self, DATA, PROGRAM};
 
 pub const INCLUDE_DIR: &str = "include";
@@ -32,7 +34,7 @@ pub fn headers() -> impl Iterator<Item = File> {
     };
     snet_data::HEADERS
         .iter()
-        .chain([&EMBEDDING_HEADER, &crate::boxes::checked::HEADER, &crate::boxes::raw::HEADER])
+        .chain([&EMBEDDING_HEADER, &checked::HEADER, &loops::HEADER, &raw::HEADER])
         .map(header)
 }
 

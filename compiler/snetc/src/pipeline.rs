@@ -41,14 +41,15 @@ impl<'a> Build<'a> {
     }
 
     pub fn text(&mut self, emit: Emit) -> Result<String> {
-        if emit != Emit::Header {
-            self.compile_boxes_and_optimise(false)?;
-        }
+        let boxes = match emit {
+            Emit::Header => Vec::new(),
+            _ => self.compile_boxes_and_optimise(false)?,
+        };
         match emit {
             Emit::Header => Ok(header::header(self.module())),
             Emit::Net => Ok(self.module().to_string()),
             Emit::Flow => Ok(self.lower()?.to_string()),
-            Emit::Clif => self.backend.clif(&self.lower()?),
+            Emit::Clif => self.backend.clif(self, &self.lower()?, boxes),
         }
     }
 

@@ -8,7 +8,7 @@ use snet_formats::Item;
 use snet_host::words;
 use snet_record::Record;
 
-use crate::WorkerShared;
+use crate::{Position, WorkerShared};
 
 impl WorkerShared {
     #[inline]
@@ -29,11 +29,15 @@ impl WorkerShared {
     pub unsafe fn show_running_record(&self) -> Option<String> {
         let (callee, layout) = (self.running_callee()?, self.network.layout(self.running_box()?));
         // SAFETY: the caller's promise. The loop of an inlined box leaves the pointer null.
-        let words = NonNull::new(unsafe { self.current() }.0.cast_mut())?.as_ptr();
-        // SAFETY: the frame points at the call's record, which keeps the references that the box
-        // does not take until the call ends. Only those are read.
-        let record =
-            unsafe { Record::from_words(layout, slice::from_raw_parts(words, layout.width())) };
+        let words = match NonNull::new(unsafe { self.current() }.0.cast_mut()) {
+            // SAFETY: the frame points at the call's record.
+            Some(words) => unsafe { slice::from_raw_parts(words.as_ptr(), layout.width()) },
+            // SAFETY: the caller's promise.
+            None => &unsafe { self.record_in_loop(callee, layout.width()) }?,
+        };
+        // SAFETY: the record keeps the references that the box does not take until the call ends. Only
+        // those are read.
+        let record = unsafe { Record::from_words(layout, words) };
         let (mut items, mut taken) = (Vec::new(), Vec::new());
         for (index, member) in layout.members().iter().enumerate() {
             if member.kind == LabelKind::Field && callee.input.contains(&member.label) {
@@ -44,5 +48,17 @@ impl WorkerShared {
         }
         items.extend(record.unnamed().into_iter().flat_map(|unnamed| unnamed.items()));
         Some(words::record(&items, taken))
+    }
+
+    /// A copy of the record of a loop's running call, unless its output has taken its place. The caller
+    /// must be inside that call.
+    unsafe fn record_in_loop(&self, callee: &BoxPlan, width: usize) -> Option<Vec<u64>> {
+        let (Position::At(record), Ok(plan)) = (self.strip.position(), &callee.inlined) else {
+            return None;
+        };
+        let mut words = vec![0; width];
+        // SAFETY: a loop's running record stays in the strip, and only this thread writes to it.
+        unsafe { self.strip.store(&plan.columns, record..record + 1, &mut words) };
+        Some(words)
     }
 }

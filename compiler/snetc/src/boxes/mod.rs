@@ -5,6 +5,7 @@ mod compile;
 mod flags;
 pub mod raw;
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
@@ -21,6 +22,8 @@ pub struct BoxFile {
     pub binary: Binary,
     /// `None` for a file that was given in compiled form.
     pub source: Option<Source>,
+    /// For the boxes of a source: how many parameters each one's function has, with the handle.
+    pub parameters: BTreeMap<String, usize>,
 }
 
 /// A box file before it is compiled or read.
@@ -77,7 +80,10 @@ impl Entry {
     fn load(&self, build: &Build, common: &[OsString]) -> Result<(Option<BoxFile>, String)> {
         let Kind::Source(language) = self.kind else {
             let binary = Binary::read(&self.path, &self.name)?;
-            return Ok((Some(BoxFile { binary, source: None }), String::new()));
+            return Ok((
+                Some(BoxFile { binary, source: None, parameters: BTreeMap::new() }),
+                String::new(),
+            ));
         };
         let mut flags = flags::for_language(language, build.options);
         if self.path != self.name {
@@ -93,7 +99,7 @@ impl Entry {
         }
         let findings = checked::review(&source, build, &binary)?;
         checked::finish(&source, build, &mut binary)?;
-        let file = (!findings.has_errors).then_some(BoxFile { binary, source: Some(source) });
-        Ok((file, messages + &findings.messages))
+        let file = BoxFile { binary, source: Some(source), parameters: findings.parameters };
+        Ok(((!findings.has_errors).then_some(file), messages + &findings.messages))
     }
 }

@@ -46,7 +46,7 @@ impl Backend for MicroGrid {
         Ok(self.toolchain()?.compiler())
     }
 
-    fn clif(&self, flow: &Flow) -> Result<String> {
+    fn clif(&self, _: &Build, flow: &Flow, _: Vec<BoxFile>) -> Result<String> {
         snet_microgrid::clif(flow).map_err(cannot_generate)
     }
 

@@ -2,6 +2,7 @@
 
 mod commons;
 mod link;
+pub mod loops;
 mod mpi;
 mod shadow;
 
@@ -38,12 +39,14 @@ impl Backend for Native {
         host::compiler(language, self.verbosity)
     }
 
-    fn clif(&self, flow: &Flow) -> Result<String> {
-        snet_native::clif(flow, &self.code).map_err(failed)
+    fn clif(&self, build: &Build, flow: &Flow, mut boxes: Vec<BoxFile>) -> Result<String> {
+        let loops = loops::compile(build, flow, &mut boxes)?;
+        snet_native::clif_with_loops(flow, &self.code, &loops).map_err(failed)
     }
 
-    fn link(&self, build: &Build, flow: &Flow, boxes: Vec<BoxFile>) -> Result<Linked> {
-        let object = snet_native::compile(flow, &self.code).map_err(failed)?;
+    fn link(&self, build: &Build, flow: &Flow, mut boxes: Vec<BoxFile>) -> Result<Linked> {
+        let loops = loops::compile(build, flow, &mut boxes)?;
+        let object = snet_native::compile_with_loops(flow, &self.code, &loops).map_err(failed)?;
         link::link(build, object, boxes)
     }
 }

@@ -1,6 +1,6 @@
 //! Compares the boxes in a compiled source with their signatures.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 
 use object::{Object, ObjectSymbol};
@@ -22,6 +22,8 @@ use crate::report::Result;
 pub struct Findings {
     pub messages: String,
     pub has_errors: bool,
+    /// For each box whose prototype is known, the number of its parameters, with the handle.
+    pub parameters: BTreeMap<String, usize>,
 }
 
 /// Where a finding lies, and what it is about.
@@ -66,6 +68,7 @@ pub fn review(source: &Source, build: &Build, object: &Binary) -> Result<Finding
     for decl in boxes {
         if let Some(prototype) = prototypes.get(&decl.name) {
             review_prototype(&mut findings, build, decl, prototype);
+            findings.parameters.insert(decl.name.clone(), prototype.parameters.len());
         }
         let variants = Vec::from_iter(decl.outputs.iter().map(|it| describe(build.module(), it)));
         let mistake = |variant, kinds| {

@@ -1,0 +1,159 @@
+/* What the loops that snetc appends to a box source are made of. snet_out.h includes this file when
+   SNET_LOOPS is defined. runtime/abi/src/strip.rs describes strips, and snetc defines the offsets.
+
+   A loop calls its box with the address of a local struct snet_sink, plus one. The handles of the
+   runtime are even, so once the box is inlined the compiler knows which kind it has, and C4SNetOut
+   becomes stores to the strip's columns.
+
+   That is right only if the handle reaches no code that is not inlined, and each call emits at most
+   once and as its signature says. Each of these three claims has a symbol, to which the loop refers
+   on every path on which the claim fails. So the symbol is gone from the optimised loop only if the
+   compiler has proved the claim, and snetc uses no loop that refers to one. */
+
+extern const char snet_unproved_local __attribute__((__weak__));
+extern const char snet_unproved_once __attribute__((__weak__));
+extern const char snet_unproved_fit __attribute__((__weak__));
+#define SNET_CLAIM(holds, symbol) if (!(holds)) __asm__ __volatile__("" : : "r"(&symbol))
+
+#define SNET_LOOP_VALUES 16
+#define SNET_LOOP_INPUTS 4
+
+/* A variant, with its kinds as in snet_out.h and the column of each label. */
+struct snet_variant {
+    unsigned long kinds;
+    unsigned columns[SNET_LOOP_VALUES];
+};
+
+struct snet_sink {
+    void *frame;
+    char *strip;
+    const struct snet_variant *variants;
+    unsigned variant_count;
+    int is_tight;
+    /* The running call's record, and the end of the loop. */
+    unsigned long index, end;
+    /* The call's first fields. A pointer of another type than theirs is known to fit if it is one. */
+    long inputs[SNET_LOOP_INPUTS];
+    int has_emitted;
+    /* SNET_SOME_EMITTED_NOTHING, once a call has. */
+    unsigned gaps;
+    /* Nothing reads it, so it is stored only if unknown code can reach the sink. */
+    const char *unread;
+};
+
+void snet_rt_attend_in_loop(void *frame);
+
+#define SNET_IS_SINK(hnd) (__builtin_constant_p((long)(hnd) & 1) && (long)(hnd) & 1)
+#define SNET_CELL(type, sink, column) (((type *)((sink)->strip + (column)))[(sink)->index])
+
+/* Stores the position, and then returns whether the runtime has a request. */
+SNET_INLINE int snet_advance(struct snet_sink *sink, unsigned long position)
+{
+    __atomic_store_n((unsigned *)(sink->strip + SNET_POSITION), (unsigned)position, __ATOMIC_RELEASE);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    return __builtin_expect(__atomic_load_n((unsigned *)((char *)sink->frame + SNET_REQUEST), __ATOMIC_RELAXED) != 0, 0);
+}
+
+SNET_INLINE void snet_store(struct snet_sink *sink, const struct snet_variant *variant, int i,
+                            unsigned long kinds, long value)
+{
+    const unsigned wanted = variant->kinds >> 4 * i & 15, kind = kinds >> 4 * i & 15;
+    const long *inputs = sink->inputs;
+    if (wanted == SNET_KIND_FIELD) {
+        SNET_CELL(long, sink, variant->columns[i]) = value;
+        SNET_CLAIM(kind != SNET_KIND_POINTER || value == inputs[0] || value == inputs[1]
+                   || value == inputs[2] || value == inputs[3], snet_unproved_fit);
+    } else if (wanted) {
+        SNET_CELL(int, sink, variant->columns[i]) = (int)value;
+    }
+}
+
+/* A call stores no more values than it has. If its variant wants more, it does not fit. */
+#define SNET_STORE(i) if (i < count) snet_store(sink, shape, i, kinds, values[i]);
+#define SNET_STORE_FOUR(i) SNET_STORE(i) SNET_STORE(i + 1) SNET_STORE(i + 2) SNET_STORE(i + 3)
+
+SNET_INLINE void snet_sink_out(void *hnd, int variant, int count, unsigned long kinds, const long *values)
+{
+    struct snet_sink *sink = (struct snet_sink *)((char *)hnd - 1);
+    const struct snet_variant *shape;
+    const int exists = (unsigned)variant - 1 < sink->variant_count;
+    SNET_CLAIM(!sink->has_emitted, snet_unproved_once);
+    SNET_CLAIM(exists, snet_unproved_fit);
+    sink->has_emitted = 1;
+    if (!exists) return;
+    shape = &sink->variants[variant - 1];
+    SNET_CLAIM(!(shape->kinds & ~kinds), snet_unproved_fit);
+    SNET_STORE_FOUR(0) SNET_STORE_FOUR(4) SNET_STORE_FOUR(8) SNET_STORE_FOUR(12)
+    SNET_CELL(int, sink, SNET_VARIANTS) = variant;
+    /* The box may run on for long, so its output must be ready to leave without it. */
+    if (!sink->is_tight && snet_advance(sink, 2 * sink->index + 1)) {
+        snet_rt_attend_in_loop(sink->frame);
+        sink->end = 0;
+    }
+}
+
+/* The rest is expanded behind the box's source, whose macros may have redefined ordinary words. */
+typedef void *snet_field_t;
+typedef unsigned snet_bound_t;
+typedef struct snet_sink snet_sink_t;
+typedef const struct snet_variant snet_variant_t;
+
+SNET_INLINE void snet_open(snet_sink_t *sink, void *frame, void *strip, snet_variant_t *variants,
+                           unsigned variant_count, int is_tight, unsigned long from, unsigned long to)
+{
+    sink->frame = frame;
+    sink->strip = (char *)strip;
+    sink->variants = variants;
+    sink->variant_count = variant_count;
+    sink->is_tight = is_tight;
+    sink->index = from;
+    /* The runtime rounds the count. Saying so spares the compiler a scalar loop for the remainder. */
+    sink->end = is_tight ? from + ((to - from) & -(unsigned long)SNET_TIGHT_RECORDS) : to;
+    sink->inputs[0] = sink->inputs[1] = sink->inputs[2] = sink->inputs[3] = 0;
+    sink->has_emitted = sink->gaps = 0;
+    sink->unread = &snet_unproved_local;
+}
+
+SNET_INLINE void *snet_handle(snet_sink_t *sink) { return (char *)sink + 1; }
+SNET_INLINE int snet_tag(snet_sink_t *sink, unsigned column) { return SNET_CELL(int, sink, column); }
+SNET_INLINE void *snet_field(snet_sink_t *sink, unsigned column) { return SNET_CELL(void *, sink, column); }
+SNET_INLINE void snet_know(snet_sink_t *sink, int nth, void *field) { sink->inputs[nth] = (long)field; }
+SNET_INLINE unsigned snet_result(snet_sink_t *sink) { return (unsigned)sink->index | sink->gaps; }
+
+/* Ends a call, and returns whether the loop goes on. */
+SNET_INLINE int snet_next(snet_sink_t *sink)
+{
+    if (!sink->has_emitted) {
+        SNET_CELL(int, sink, SNET_VARIANTS) = 0;
+        sink->gaps |= SNET_SOME_EMITTED_NOTHING;
+    }
+    sink->has_emitted = 0;
+    sink->index++;
+    return (sink->is_tight || !snet_advance(sink, 2 * sink->index)) && sink->index < sink->end;
+}
+
+#ifdef __cplusplus
+extern "C++" {
+/* Converts to a parameter of any pointer, integer or enum type, as the calling convention would. */
+template <class Value> struct snet_argument {
+    Value value;
+    template <class Parameter> __attribute__((__always_inline__)) operator Parameter() const { return (Parameter)value; }
+};
+template <class Value> static inline __attribute__((__always_inline__)) snet_argument<Value> snet_pass(Value value)
+{
+    snet_argument<Value> argument = {value};
+    return argument;
+}
+}
+#define SNET_ARGUMENT(value) snet_pass(value)
+#define SNET_LINKAGE extern "C"
+#else
+#define SNET_ARGUMENT(value) (value)
+#define SNET_LINKAGE
+#endif
+
+#define SNET_HEAD(name, attribute)                                                                \
+    SNET_LINKAGE __attribute__((__visibility__("hidden"), __flatten__, attribute)) snet_bound_t name( \
+        snet_field_t snet_frame, snet_field_t __restrict snet_strip, snet_bound_t snet_from, snet_bound_t snet_to)
+#define SNET_USUAL_HEAD(name) SNET_HEAD(name, )
+#define SNET_TIGHT_HEAD(name) SNET_HEAD(name, __target__("avx2"))
