@@ -3,10 +3,11 @@
 //! Cargo cannot yet depend on a static library, so this script runs a Cargo of its own. That also
 //! lets the runtime be optimised whatever the profile of the compiler is.
 
+mod imports;
 mod seal;
 mod staticlib;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -22,6 +23,13 @@ fn main() -> Result<()> {
     }
     let library = staticlib::build(&out.join("runtime"))?;
     seal::seal(&library, &out)
+}
+
+/// A command that runs in `folder`, with arguments that are separated by spaces.
+fn tool(folder: &Path, name: &str, args: &str) -> Command {
+    let mut command = Command::new(name);
+    command.current_dir(folder).args(args.split(' '));
+    command
 }
 
 /// Runs a tool, and lets its messages through.

@@ -8,7 +8,7 @@ use crate::cli::{ConfigArgs, Target};
 use crate::report::{Error, Result};
 use crate::scratch::Scratch;
 use crate::toolchain::cross;
-use crate::{kit, output};
+use crate::{boxes, kit, output};
 
 pub fn command(args: &ConfigArgs) -> Result<()> {
     let cache = cache_dir()?;
@@ -36,8 +36,13 @@ pub fn command(args: &ConfigArgs) -> Result<()> {
         if args.libs {
             lines.push(word(&cross::cached_runtime(&root)?));
         }
-    } else if args.libs {
-        lines.extend([word(&lib.join(kit::RUNTIME_NAME)), b"-pthread -lm -ldl".to_vec()]);
+    } else {
+        if args.cflags {
+            lines.push(boxes::STACK_PROBES.into());
+        }
+        if args.libs {
+            lines.extend([word(&lib.join(kit::RUNTIME_NAME)), b"-pthread -lm -ldl".to_vec()]);
+        }
     }
     output::print([lines.join(&b' '), b"\n".to_vec()].concat())
 }

@@ -11,6 +11,27 @@
 
 #include <stddef.h>
 
+/* ThreadSanitizer cannot see the runtime's synchronisation, so calls that hand data over go to
+ * versions that tell it. */
+#if defined __SANITIZE_THREAD__
+#define SNET_UNDER_TSAN
+#elif defined __has_feature
+#if __has_feature(thread_sanitizer)
+#define SNET_UNDER_TSAN
+#endif
+#endif
+#ifdef SNET_UNDER_TSAN
+#pragma redefine_extname C4SNetAlloc snet_tsan_C4SNetAlloc
+#pragma redefine_extname C4SNetCreate snet_tsan_C4SNetCreate
+#pragma redefine_extname C4SNetDeepCopy snet_tsan_C4SNetDeepCopy
+#pragma redefine_extname C4SNetFree snet_tsan_C4SNetFree
+#pragma redefine_extname snet_free snet_tsan_snet_free
+#pragma redefine_extname snet_pull snet_tsan_snet_pull
+#pragma redefine_extname snet_push snet_tsan_snet_push
+#pragma redefine_extname snet_record_free snet_tsan_snet_record_free
+#pragma redefine_extname snet_try_pull snet_tsan_snet_try_pull
+#endif
+
 #include "C4SNet.h"
 
 #ifdef __cplusplus

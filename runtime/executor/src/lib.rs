@@ -19,6 +19,7 @@ pub mod sync;
 mod threads;
 mod wake_flag;
 mod worker;
+mod worker_thread;
 
 pub use fifo_lock::FifoLock;
 pub use mailbox::{Mailbox, MailboxGuard};

@@ -7,15 +7,15 @@ use std::io;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::{Mutex, Weak};
-use std::thread::JoinHandle;
 use std::time::Duration;
 
 use crossbeam_queue::{ArrayQueue, SegQueue};
 use crossbeam_utils::CachePadded;
 
+use crate::SlotParker;
 use crate::affinity::{CALLER, Cores, current_core};
 use crate::idle_state::IdleState;
-use crate::{SlotParker, thread_builder};
+use crate::worker_thread::WorkerThread;
 
 /// Beyond this many threads, tasks cannot block.
 const MAX_THREADS: usize = 2048;
@@ -53,7 +53,7 @@ pub(crate) struct WorkerSlot<T> {
 
 #[derive(Default)]
 struct Threads {
-    all: Vec<(SlotParker, JoinHandle<()>)>,
+    all: Vec<(SlotParker, WorkerThread)>,
     is_stopped: bool,
 }
 
@@ -105,7 +105,7 @@ impl<T> Pool<T> {
         let all = std::mem::take(&mut threads.all);
         drop(threads);
         all.iter().for_each(|(parker, _)| parker.close());
-        all.into_iter().for_each(|(_, thread)| _ = thread.join());
+        all.into_iter().for_each(|(_, thread)| thread.join());
     }
 
     pub(crate) fn push(&self, slot: Option<usize>, entry: Entry<T>) {
@@ -185,7 +185,7 @@ impl<T> Pool<T> {
         let client = client.ok_or(io::ErrorKind::QuotaExceeded)?;
         let parker = SlotParker::default();
         let (own, cores) = (parker.clone(), self.cores);
-        let thread = thread_builder("snet-worker", self.settings.stack_bytes).spawn(move || {
+        let thread = WorkerThread::spawn(self.settings.stack_bytes, move || {
             // A new thread inherits the cores of the one that starts it, which may have fewer.
             cores.into_iter().for_each(|cores| _ = cores.apply_to(CALLER));
             client.run_thread(own);

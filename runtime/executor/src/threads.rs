@@ -13,7 +13,7 @@ pub fn thread_builder(name: &str, stack_bytes: usize) -> thread::Builder {
 }
 
 /// The size of the thread-local data of all loaded objects.
-fn thread_local_bytes() -> usize {
+pub(crate) fn thread_local_bytes() -> usize {
     unsafe extern "C" fn add(info: *mut libc::dl_phdr_info, _: usize, total: *mut c_void) -> c_int {
         // SAFETY: the loader passes an object's program headers, and `total` is the sum below.
         unsafe {

@@ -20,6 +20,9 @@ const LENIENT_C: [&str; 6] = [
     "-Wno-error=int-conversion",
 ];
 
+/// A large frame then touches each of its pages, and so cannot step over the end of the stack.
+pub const STACK_PROBES: &str = "-fstack-clash-protection";
+
 pub fn for_language(language: Language, options: &Options) -> Vec<OsString> {
     let mut flags = Vec::new();
     if language == Language::C {
@@ -50,6 +53,7 @@ pub fn common(build: &Build) -> Result<Vec<OsString>> {
     add(true, "-O2 -pipe -D_GNU_SOURCE -Wall -fno-strict-aliasing");
     // Each reference between functions and variables then shows as a relocation.
     add(true, "-ffunction-sections -fdata-sections");
+    add(true, STACK_PROBES);
     add(options.debug_info, "-g");
     add(!options.tool_warnings, "-w");
     add(options.linkage == Linkage::Object, "-fPIC");

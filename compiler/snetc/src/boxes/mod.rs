@@ -11,6 +11,7 @@ use std::path::PathBuf;
 
 use compile::Compiled;
 pub use compile::Source;
+pub use flags::STACK_PROBES;
 
 use crate::inputs::{Kind, Language};
 use crate::objects::Binary;

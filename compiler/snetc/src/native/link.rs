@@ -1,15 +1,16 @@
 //! Links a network's object with its boxes and the runtime.
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
 use std::process::Command;
 
+use super::sanitizers::{self, Sanitizer};
 use super::{commons, mpi, shadow};
 use crate::backend::Linked;
 use crate::boxes::BoxFile;
 use crate::inputs::Language;
 use crate::link::libraries::{self, Item};
 use crate::link::outcome;
-use crate::objects::{Binary, Unit};
+use crate::objects::Binary;
 use crate::options::Linkage;
 use crate::pipeline::Build;
 use crate::report::Result;
@@ -25,18 +26,15 @@ pub fn link(build: &Build, mut object: Vec<u8>, boxes: Vec<BoxFile>) -> Result<L
     if program {
         items.extend(libraries::items(options)?);
     }
-    commons::merge_repeated_globals(&mut items, &build.scratch)?;
-    let binaries = || items.iter().flat_map(|item| &item.binary);
-    let units: Vec<_> = binaries().flat_map(Binary::units).collect();
-    let inputs = binaries().map(|binary| binary.path.clone()).collect();
+    let inputs = binaries(&items).map(|binary| binary.path.clone()).collect();
 
-    let mut hidden = library_names::shadowing_boxes(build.module());
-    // A hidden reference cannot reach into a shared library.
-    for name in units.iter().filter(|unit| unit.is_shared()).flat_map(Unit::definitions) {
-        hidden.remove(name);
-    }
+    let hidden = hidden_boxes(build, &items);
     shadow::hide(&mut object, &hidden);
     let object = build.scratch.write("network.o", object)?;
+    if let Some(sanitizer) = sanitizers::requested() {
+        sanitizers::prepare(build, sanitizer, &object, &hidden, &mut items)?;
+    }
+    commons::merge_repeated_globals(&mut items, &build.scratch)?;
     if !program && items.is_empty() {
         return Ok(Linked { path: object, inputs });
     }
@@ -62,16 +60,45 @@ pub fn link(build: &Build, mut object: Vec<u8>, boxes: Vec<BoxFile>) -> Result<L
         outcome::warn(build, &messages);
         return Ok(Linked { path: result, inputs });
     }
+    let units: Vec<_> = binaries(&items).flat_map(Binary::units).collect();
     let otherwise = format!("cannot link `{}`:\n{messages}", build.module().name);
     Err(outcome::failure(build, &units, &messages, otherwise))
 }
 
-fn program_arguments(command: &mut Command, build: &Build, items: &[Item]) -> Result<()> {
-    let mut runtime = kit::RUNTIME.to_vec();
-    if items.iter().any(|item| item.word == "-static") {
-        let binary = Binary { path: PathBuf::new(), name: String::new(), bytes: runtime };
-        runtime = shadow::without_versions(binary);
+fn binaries(items: &[Item]) -> impl Iterator<Item = &Binary> {
+    items.iter().flat_map(|item| &item.binary)
+}
+
+/// The names that the items define, in their shared libraries or else in their other files.
+fn definitions(items: &[Item], shared: bool) -> BTreeSet<&str> {
+    let units = binaries(items).flat_map(Binary::units).filter(|unit| unit.is_shared() == shared);
+    units.flat_map(|unit| Vec::from_iter(unit.definitions())).collect()
+}
+
+/// The boxes with the names of library functions, but for those that only a shared library can
+/// supply, since a hidden reference cannot reach into one.
+fn hidden_boxes<'a>(build: &'a Build, items: &[Item]) -> BTreeSet<&'a str> {
+    let mut boxes = library_names::shadowing_boxes(build.module());
+    if !boxes.is_empty() {
+        let (own, shared) = (definitions(items, false), definitions(items, true));
+        boxes.retain(|name| own.contains(name) || !shared.contains(name));
     }
+    boxes
+}
+
+/// The runtime's archive, for this program alone.
+fn runtime(build: &Build, items: &[Item]) -> Vec<u8> {
+    let is_static = items.iter().any(|item| item.word == "-static");
+    let is_watched = sanitizers::requested() == Some(Sanitizer::Thread);
+    let mut taken = definitions(items, false);
+    taken.extend(build.module().boxes.values().map(|decl| decl.name.as_str()));
+    shadow::with_direct_calls(kit::RUNTIME, |name| {
+        is_static || !(is_watched || taken.contains(name))
+    })
+}
+
+fn program_arguments(command: &mut Command, build: &Build, items: &[Item]) -> Result<()> {
+    let runtime = runtime(build, items);
     // Old archives need not be position-independent, and such a program also starts sooner.
     command.arg("-no-pie");
     // Flags such as -fopenmp and -fsanitize bring libraries.

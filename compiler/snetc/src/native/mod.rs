@@ -4,6 +4,7 @@ mod commons;
 mod link;
 pub mod loops;
 mod mpi;
+mod sanitizers;
 mod shadow;
 
 use snet_flow::Flow;

@@ -6,6 +6,7 @@
 
 use std::collections::BTreeSet;
 use std::mem::offset_of;
+use std::path::PathBuf;
 
 use object::elf::{STV_HIDDEN, Sym64};
 use object::{LittleEndian, ObjectSymbol};
@@ -26,15 +27,26 @@ pub fn hide(object: &mut [u8], names: &BTreeSet<&str>) {
     }
 }
 
-/// The runtime asks for `read@GLIBC_2.2.5`, so that it cannot get a box. The static C library has
-/// no versions, so for that the names must end at the `@`.
-pub fn without_versions(runtime: Binary) -> Vec<u8> {
-    let ends: Vec<_> = (runtime.units().iter())
-        .flat_map(|unit| {
-            unit.globals().filter_map(|(name, s)| Some(unit.name_offset(&s)? + name.find('@')?))
-        })
-        .collect();
-    let mut bytes = runtime.bytes;
-    ends.into_iter().for_each(|end| bytes[end] = 0);
+/// The runtime calls `snet_libc_read` for `read`, which finds the library's function at run time, so
+/// that it cannot get a box. This gives a copy that calls the chosen functions by their own names,
+/// which saves a jump, and is the only way in a static program.
+pub fn with_direct_calls(runtime: &[u8], chosen: impl Fn(&str) -> bool) -> Vec<u8> {
+    const PREFIX: &str = "snet_libc_";
+    let binary = Binary { path: PathBuf::new(), name: String::new(), bytes: runtime.to_vec() };
+    let mut changes = Vec::new();
+    // The second member defines the prefixed names.
+    if let Some(unit) = binary.units().first() {
+        for (name, symbol) in unit.globals().filter(|(_, symbol)| symbol.is_undefined()) {
+            if name.strip_prefix(PREFIX).is_some_and(&chosen) {
+                let start = symbol.elf_symbol().st_name.get(LittleEndian) + PREFIX.len() as u32;
+                changes.extend(unit.entry_offset(&symbol).map(|entry| (entry, start)));
+            }
+        }
+    }
+    let mut bytes = binary.bytes;
+    for (entry, start) in changes {
+        let field = entry + offset_of!(Sym64<LittleEndian>, st_name);
+        bytes[field..][..4].copy_from_slice(&start.to_le_bytes());
+    }
     bytes
 }

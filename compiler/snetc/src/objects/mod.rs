@@ -108,13 +108,6 @@ impl<'data> Unit<'data> {
         Some(self.start + table.file_range()?.0 as usize + index)
     }
 
-    /// Where the symbol's name starts, likewise.
-    pub fn name_offset(&self, symbol: &Symbol) -> Option<usize> {
-        let names = self.elf.section_by_index(self.elf.elf_symbol_table().string_section()).ok()?;
-        let name = symbol.elf_symbol().st_name.get(LittleEndian) as usize;
-        Some(self.start + names.file_range()?.0 as usize + name)
-    }
-
     /// The alignment of a variable without an initial value; `None` for any other symbol.
     pub fn zeroed_alignment(&self, symbol: &Symbol) -> Option<u64> {
         let section = self.elf.section_by_index(symbol.section_index()?).ok()?;

@@ -22,7 +22,7 @@ int host(void) {
 }
 "#;
 
-fn with_host(project: Project, net: &str) -> Project {
+pub fn with_host(project: Project, net: &str) -> Project {
     project.write("host.c", &HOST_C.replace("NET", &format!("snet_net_{net}")));
     project.write("main.c", "int host(void);\nint main(void) { return host(); }\n");
     project

@@ -21,6 +21,8 @@ mod programs;
 mod project;
 mod released_ir;
 mod rust_boxes;
+mod sanitizers;
 mod saved;
+mod stacks;
 mod state;
 mod tools;

@@ -231,6 +231,10 @@ static int threads(void)
     DIR *tasks = opendir("/proc/self/task");
     for (struct dirent *task; (task = readdir(tasks));) count += task->d_name[0] != '.';
     closedir(tasks);
+#ifdef SNET_UNDER_TSAN
+    /* The sanitizer has a thread of its own. */
+    count--;
+#endif
     return count;
 }
 
