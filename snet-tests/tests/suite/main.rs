@@ -5,6 +5,7 @@ mod compiler;
 mod conformance;
 mod guests;
 mod hosts;
+mod inlined;
 mod leaks;
 mod limits;
 mod logging;
