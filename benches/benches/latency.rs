@@ -45,6 +45,31 @@ fn main() {
         let times = format!("{:.0} | {:.0}", short.milliseconds(), long.milliseconds());
         println!("| {chain:?} | {times} | {:.1} |", long.over(short));
     }
+
+    println!();
+    print_heading(&["Build 20 inlined boxes, ms", "Build 200, ms", "Ratio"]);
+    let builds = time_builds([20, 200].map(row_of_boxes), repeats);
+    let (short, long) = (&builds[0], &builds[1]);
+    println!(
+        "| {:.0} | {:.0} | {:.1} |",
+        short.milliseconds(),
+        long.milliseconds(),
+        long.over(short)
+    );
+}
+
+/// Boxes in one source file, each of which gets a usual and a tight loop.
+fn row_of_boxes(length: usize) -> Project {
+    let (mut declarations, mut source) = (String::new(), "#include <C4SNet.h>\n".to_owned());
+    let names = Vec::from_iter((0..length).map(|i| format!("step{i}")));
+    for (i, name) in names.iter().enumerate() {
+        declarations += &format!("box {name}((<x>, <y>) -> (<x>, <y>));\n");
+        source += &format!(
+            "void *{name}(void *hnd, int x, int y) {{ C4SNetOut(hnd, 1, y ^ {i}, (x + y) & 4095); return hnd; }}\n"
+        );
+    }
+    let network = format!("net row {{\n{declarations}}} connect {};\n", names.join(" .. "));
+    Project::new(&network).with_source("boxes.c", &source)
 }
 
 fn time_builds(mut projects: [Project; 2], repeats: u32) -> Vec<Series> {
