@@ -38,6 +38,8 @@ BOX(seeds, (void *hnd), C4SNetOut(hnd, 1, 1); C4SNetOut(hnd, 2, field(2)); C4SNe
 BOX(make, (void *hnd), C4SNetOut(hnd, 1, field(11)))
 BOX(monitor, (void *hnd), C4SNetOut(hnd, 1))
 BOX(change, (void *hnd, int t), C4SNetOut(hnd, 1, mix(t, 1)))
+BOX(thin, (void *hnd, int t), if (t % 5) C4SNetOut(hnd, 1, mix(t, 6)))
+BOX(both, (void *hnd, int t, int u), C4SNetOut(hnd, 1, mix(t, u), mix(u, 3)))
 BOX(fan, (void *hnd, int t), for (int i = 0; i < (int)((t + 1u) & 3); i++) C4SNetOut(hnd, 1, mix(t, i)))
 BOX(sort, (void *hnd, int t, int u), if (t < u) C4SNetOut(hnd, 1, t); else C4SNetOut(hnd, 2, u, t))
 BOX(step, (void *hnd, int t, int u), C4SNetOut(hnd, 1, mix(t, u)); C4SNetOut(hnd, 2, t ^ u))

@@ -3,6 +3,13 @@
 #include "snetout.h"
 #include "timing.h"
 
+/* For inlined boxes, which have no static data of their own. */
+void doze(void)
+{
+    static atomic_uint calls;
+    sleep_sometimes(&calls, 24);
+}
+
 /* It may sleep before its first output, and between two outputs. */
 BOX(slow, (void *hnd, int t),
     static atomic_uint calls;

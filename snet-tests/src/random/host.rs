@@ -3,7 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::harness::LEVELS;
+/// The ways in which a network is built: a name, snetc's flags, and whether snetc gets the boxes' source.
+pub const LEVELS: [(&str, &[&str], bool); 3] =
+    [("-O0", &["-O0"], false), ("default", &[], false), ("inlined", &[], true)];
 
 const WORKERS: [usize; 3] = [1, 2, 5];
 /// How often a run is repeated when a failure is to be seen again.
@@ -50,7 +52,7 @@ fn stress_seed(rng: &mut fastrand::Rng) -> u32 {
 
 impl fmt::Display for Setup {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let level = LEVELS[self.level].first().unwrap_or(&"default");
+        let (level, ..) = LEVELS[self.level];
         write!(f, "level={level} workers={}", self.workers)?;
         self.stress.map_or(Ok(()), |seed| write!(f, " SNET_STRESS={seed}"))
     }
@@ -63,8 +65,7 @@ impl FromStr for Setup {
         let value = |key| text.split_whitespace().find_map(|word| word.strip_prefix(key));
         let parse = || {
             let name = value("level=")?;
-            let level =
-                LEVELS.iter().position(|flags| *flags.first().unwrap_or(&"default") == name)?;
+            let level = LEVELS.iter().position(|level| level.0 == name)?;
             let stress = value("SNET_STRESS=").map(str::parse).transpose().ok()?;
             Some(Setup { level, workers: value("workers=")?.parse().ok()?, stress })
         };

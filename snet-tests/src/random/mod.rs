@@ -1,4 +1,4 @@
-//! Random networks, on which the interpreter, `-O0` and the default build must agree.
+//! Random networks, on which the interpreter, `-O0`, the default build and inlined boxes must agree.
 
 mod campaign;
 mod census;

@@ -8,10 +8,10 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
-use super::host::{Report, Setup};
+use super::host::{LEVELS, Report, Setup};
 use super::process;
 use super::trial::Trial;
-use crate::harness::{LEVELS, Target, c_compiler, scratch, snetc, snetc_path, succeed};
+use crate::harness::{Target, c_compiler, scratch, snetc, snetc_path, succeed};
 
 const COMPILER_TIMEOUT: Duration = Duration::from_secs(120);
 
@@ -100,10 +100,11 @@ impl Runner {
             });
         };
         advance(&mut |attempt| attempt.trial.check_oracle().map_err(Complaint::from));
-        for (level, flags) in LEVELS.into_iter().enumerate() {
+        for (level, (_, flags, inlines)) in LEVELS.into_iter().enumerate() {
             if self.target == Target::MicroGrid {
-                advance(&mut |attempt| {
-                    self.simulate(&attempt.trial, flags).map_err(Complaint::from)
+                advance(&mut |attempt| match inlines {
+                    true => Ok(()),
+                    false => self.simulate(&attempt.trial, flags).map_err(Complaint::from),
                 });
                 continue;
             }
@@ -112,7 +113,7 @@ impl Runner {
                 let setup @ Some(_) = attempt.setups_at(level).first().copied() else {
                     return Ok(());
                 };
-                let object = self.compile(&attempt.trial, flags);
+                let object = self.compile(&attempt.trial, flags, inlines);
                 object.map(|it| objects.push(it)).map_err(|text| Complaint { setup, text })
             });
             if objects.is_empty() {
@@ -134,10 +135,14 @@ impl Runner {
         result
     }
 
-    fn compile(&self, trial: &Trial, flags: &[&str]) -> Result<PathBuf, String> {
+    fn compile(&self, trial: &Trial, flags: &[&str], inlines: bool) -> Result<PathBuf, String> {
         let mut compiler = Command::new(snetc_path());
         compiler.stdin(Stdio::null()).args(flags).args(crate::dialect_flag(&trial.source()));
         compiler.args(["-c", "net.snet", "-o", "net.o"]);
+        if inlines {
+            compiler.args(["-q", "-DONLY_WANTED"]).arg(super::box_source());
+            compiler.args(trial.module.boxes.values().map(|decl| format!("-DWANTS_{}", decl.name)));
+        }
         // A box is exclusive only if the compiler sees its static data.
         if trial.module.boxes.values().any(|decl| decl.name.starts_with("alone")) {
             compiler.arg(self.object("exclusive.o"));
@@ -150,8 +155,8 @@ impl Runner {
 
     fn link(&self, objects: &[PathBuf], host: &Path) {
         let mut cc = c_compiler();
-        // Several objects may hold the exclusive boxes, or the adapter of one raw box. The copies
-        // are alike, because a box's name fixes the kinds of its arguments and results.
+        // Several objects may hold one box, or the adapter of one raw box. The copies are alike,
+        // because a box's name fixes the kinds of its arguments and results.
         cc.args(["-no-pie", "-rdynamic", "-s", "-Wl,--allow-multiple-definition"]);
         cc.args(["host.o", "boxes.o", "native.o"].map(|name| self.object(name))).args(objects);
         succeed(cc.args(self.libraries.split_whitespace()).arg("-o").arg(host));

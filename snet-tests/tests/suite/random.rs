@@ -29,9 +29,10 @@ const COMMON: [&str; 12] = [
 ];
 
 /// So many different constructs must occur whose names begin like this.
-const GROUPS: [(&str, usize); 12] = [
+const GROUPS: [(&str, usize); 13] = [
     ("fault: ", 5),
     ("box: ", 4),
+    ("boxes in a row", 1),
     ("observer", 1),
     ("array field", 1),
     ("record: ", 2),

@@ -23,6 +23,15 @@ const BOXES: [Shape; 10] = [
     ("blend", "ff", &["f"]),
     ("share", "ft", &["ftf", "f"]),
 ];
+/// Each emits at most once, and has one variant.
+const ROW_BOXES: [Shape; 6] = [
+    ("change", "t", &["t"]),
+    ("thin", "t", &["t"]),
+    ("both", "tt", &["tt"]),
+    ("wrap", "t", &["f"]),
+    ("unwrap", "f", &["t"]),
+    ("amend", "ft", &["f"]),
+];
 const INITIALISERS: [(&str, &[&str]); 2] = [("seed", &["t"]), ("seeds", &["t", "f"])];
 const COPIES: usize = 8;
 
@@ -73,6 +82,24 @@ impl Generator {
         let (text, outputs) = self.box_outputs(outputs);
         let call = self.call(kind, format!("({}) -> {text}", list(&input)));
         Some((call, inherit(flow, &input.into_iter().collect(), &outputs)))
+    }
+
+    /// Up to nine boxes with some filters between them, for an input that fills strips.
+    pub(super) fn row(&mut self, flow: &Flow) -> Typed {
+        self.note("boxes in a row");
+        self.records = Some(self.rng.usize(20..400));
+        let mut row = (Net::identity(), flow.clone());
+        for _ in 0..self.rng.usize(4..10) {
+            let shape = self.pick(ROW_BOXES);
+            let next = match self.chance(20) {
+                true => Some(self.on_fresh_tag(&row.1, |this, tag| this.call_on("thin", tag))),
+                false => self.box_of(shape, &row.1),
+            };
+            if let Some((net, after)) = next {
+                row = (row.0.then(net), after);
+            }
+        }
+        row
     }
 
     /// The second mapping takes the records that have one more tag.

@@ -22,6 +22,8 @@ pub enum Theme {
     Capped,
     Exclusive,
     Raw,
+    /// Boxes in a row, which become a chain when they are inlined.
+    Row,
 }
 
 impl Theme {
@@ -44,6 +46,7 @@ impl Theme {
             19 => Capped,
             22 => Exclusive,
             20 => Raw,
+            4 | 12 | 16 => Row,
             _ => Plain,
         }
     }
@@ -110,6 +113,7 @@ impl Generator {
             Theme::Capped if self.replicators > 0 => return None,
             Theme::Capped => self.on_fresh_tag(flow, Self::capped),
             Theme::Exclusive => self.on_fresh_tag(flow, Self::exclusive),
+            Theme::Row => self.row(flow),
             Theme::Raw => {
                 let shape = self.pick(RAW_BOXES);
                 self.box_of(shape, flow)?
