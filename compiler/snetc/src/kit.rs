@@ -16,6 +16,7 @@ pub const RUNTIME_NAME: &str = "libsnet.a";
 pub static RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libsnet.a"));
 const EMBEDDING_HEADER: (&str, &str) =
     ("snet.h", include_str!(concat!(env!("OUT_DIR"), "/snet.h")));
+const PLACES_HEADER: (&str, &str) = ("snet_made.h", include_str!("../assets/snet_made.h"));
 
 #[derive(Hash)]
 pub struct File {
@@ -34,7 +35,7 @@ pub fn headers() -> impl Iterator<Item = File> {
     };
     snet_data::HEADERS
         .iter()
-        .chain([&EMBEDDING_HEADER, &checked::HEADER, &loops::HEADER, &raw::HEADER])
+        .chain([&EMBEDDING_HEADER, &PLACES_HEADER, &checked::HEADER, &loops::HEADER, &raw::HEADER])
         .map(header)
 }
 

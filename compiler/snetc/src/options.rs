@@ -22,6 +22,8 @@ pub struct Options {
     /// The runtime of 2013 that the user asked for by name.
     pub threading: Option<Threading>,
     pub mpi: bool,
+    /// Have the runtime look for mistakes of ownership in the boxes.
+    pub check_boxes: bool,
     pub debug_info: bool,
     /// Print the warnings of the C compiler and the linker.
     pub tool_warnings: bool,

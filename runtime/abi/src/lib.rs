@@ -15,4 +15,4 @@ pub use frame::{RunFn, TILE_RECORDS};
 pub use plan::{BoxPlan, Cap, CellPlan, Kind, LabelKind, LabelPlan, Layout, Member, Plan};
 pub use plan::{Destination, Home, ObserverPlan, PortPlan, StationPlan};
 pub use plan::{PairPlan, StarCellPlan, StateLoopPlan};
-pub use version::VERSION;
+pub use version::{VERSION, VERSION_WITH_BOX_CHECKS};

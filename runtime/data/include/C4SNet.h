@@ -75,9 +75,12 @@ char *C4SNetGetString(c4snet_data_t *field);
 /* Does nothing: the interface needs no setting up. Old programs call it. */
 void C4SNetInit(int id, snet_distrib_t distribution);
 
-/* snetc defines this for the sources that it compiles itself. */
+/* snetc defines these for the sources that it compiles itself. */
 #ifdef SNET_CHECKED_OUT
 #include <snet_out.h>
+#ifdef SNET_CHECK_BOXES
+#include <snet_made.h>
+#endif
 #endif
 
 #ifdef __cplusplus

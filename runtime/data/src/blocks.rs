@@ -14,6 +14,8 @@ use std::ptr::{self, NonNull};
 
 use crossbeam_queue::SegQueue;
 
+use crate::supervisor;
+
 const CLASSES: usize = 16;
 const MAGAZINE_BLOCKS: usize = 256;
 /// For each class.
@@ -128,14 +130,19 @@ struct Sweeper;
 
 impl Drop for Sweeper {
     fn drop(&mut self) {
-        BINS.with(|bins| {
-            for (bin, depot) in bins.iter().zip(&DEPOTS) {
-                bin.loaded.replace(None);
-                bin.spare.replace(None);
-                while depot.pop().is_some() {}
-            }
-        });
+        empty_caches();
     }
+}
+
+/// Frees the blocks in this thread's magazines and in the depot.
+pub(crate) fn empty_caches() {
+    BINS.with(|bins| {
+        for (bin, depot) in bins.iter().zip(&DEPOTS) {
+            bin.loaded.replace(None);
+            bin.spare.replace(None);
+            while depot.pop().is_some() {}
+        }
+    });
 }
 
 thread_local! {
@@ -146,10 +153,10 @@ thread_local! {
     static SWEEPER: Sweeper = const { Sweeper };
 }
 
-/// Whether this thread may hold magazines: not once it is past its sweep, and not under valgrind,
-/// from which they would hide a box's use of a freed field.
+/// Whether this thread may hold magazines: not once it is past its sweep, and not under valgrind or a
+/// supervisor, from which they would hide a box's use of a freed field.
 fn may_cache() -> bool {
-    !under_valgrind() && SWEEPER.try_with(|_| ()).is_ok()
+    !under_valgrind() && !supervisor::is_supervised() && SWEEPER.try_with(|_| ()).is_ok()
 }
 
 /// Valgrind's `RUNNING_ON_VALGRIND` client request.
@@ -189,6 +196,9 @@ pub(crate) fn allocate(size: usize) -> NonNull<u8> {
 
 #[inline(never)]
 fn reload(size: usize) -> NonNull<u8> {
+    if let Some(block) = supervisor::current().and_then(|it| (it.allocate)(size)) {
+        return block;
+    }
     let class = class_of(size);
     if class >= CLASSES || under_valgrind() {
         return malloc(size);
@@ -218,6 +228,9 @@ pub(crate) unsafe fn release(block: NonNull<u8>, size: usize) {
 /// As for [`release`].
 #[inline(never)]
 unsafe fn unload(block: NonNull<u8>, class: usize) {
+    if supervisor::current().is_some_and(|it| (it.release)(block)) {
+        return;
+    }
     if class >= CLASSES || !may_cache() {
         // SAFETY: every block comes from `malloc`, and the caller gives this one up.
         return unsafe { libc::free(block.as_ptr().cast()) };

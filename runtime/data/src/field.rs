@@ -74,6 +74,11 @@ impl Data {
         HEADER + self.length()
     }
 
+    /// How many references there are. Other threads may change that at any time.
+    pub fn references(&self) -> usize {
+        self.references.load(Relaxed)
+    }
+
     /// One reference's share of the [`footprint`](Self::footprint).
     #[inline]
     pub fn weight(&self) -> usize {

@@ -16,6 +16,7 @@ mod budget;
 pub mod c4snet;
 mod field;
 mod out_of_memory;
+pub mod supervisor;
 mod types;
 
 pub use blocks::{prefetch, prefetch_far};

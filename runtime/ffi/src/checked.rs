@@ -11,6 +11,7 @@ use snet_data::Field;
 use snet_formats::ValueRef;
 use snet_host::words;
 
+use crate::ownership;
 use crate::running_call::RunningCall;
 
 #[cold]
@@ -80,5 +81,5 @@ unsafe extern "C" fn snet_rt_box_fails(frame: *mut Frame, cause: *const u8, leng
 /// Trades a reference for the only one to a field of the same value.
 #[unsafe(no_mangle)]
 extern "C" fn snet_rt_unshare(mut field: Field) -> Field {
-    if field.is_unique() { field } else { field.deep_copy() }
+    if field.is_unique() && !ownership::is_shared(&field) { field } else { field.deep_copy() }
 }

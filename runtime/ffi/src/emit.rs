@@ -10,7 +10,7 @@ use crate::running_call::RunningCall;
 use crate::services::snet_rt_attend;
 
 /// The values of a variant that come in registers, after the handle and the variant's number.
-const REGISTER_VALUES: usize = 4;
+pub(crate) const REGISTER_VALUES: usize = 4;
 
 /// The thread pointer, which tells threads apart.
 #[inline]

@@ -10,6 +10,7 @@ mod emit;
 mod emitters;
 mod inlined;
 mod network;
+mod ownership;
 mod ports;
 mod running_call;
 mod running_record;
@@ -19,6 +20,7 @@ mod worker_shared;
 
 pub use inlined::{InlinedCode, LoopEnd};
 pub use network::{CellFunctions, Network, PairFunctions, StationCode};
+pub use ownership::check_foreign_threads;
 pub use ports::{BufferPool, PortSize, Ports};
 pub use strip::{Position, Strip};
 pub use worker_shared::{Callbacks, WorkerShared};

@@ -6,17 +6,21 @@ use std::slice;
 use std::sync::Arc;
 
 use snet_abi::strip::InlinedPlan;
-use snet_abi::{CellPlan, Kind, Net, PairPlan, Plan, StationPlan, VERSION};
+use snet_abi::{
+    CellPlan, Kind, Net, PairPlan, Plan, StationPlan, VERSION, VERSION_WITH_BOX_CHECKS,
+};
 use snet_abi::{JoinFn, JoinLoopFn, MatchFn, NeighboursFn, PassFn, RunFn};
 use snet_record::Layout;
 
 use crate::InlinedCode;
 use crate::emitters::Emitters;
+use crate::ownership::Checker;
 
 pub struct Network {
     plan: Plan,
     layouts: Vec<Arc<Layout>>,
     code: Vec<StationCode>,
+    pub(crate) checker: Option<Checker>,
 }
 
 /// A station's functions.
@@ -52,7 +56,8 @@ impl Network {
     ///
     /// `net` must have been emitted by `snetc`, and stay loaded for as long as the result is used.
     pub unsafe fn load(net: &Net) -> Result<Network, String> {
-        if net.version != VERSION {
+        let checks_boxes = net.version == VERSION_WITH_BOX_CHECKS;
+        if net.version != VERSION && !checks_boxes {
             let advice = "compile it again with the `snetc` that this runtime came from";
             return Err(format!("the network was compiled for another runtime; {advice}"));
         }
@@ -62,9 +67,10 @@ impl Network {
         let layouts =
             plan.layouts.iter().map(|it| Arc::new(Layout::new(it, &plan.labels))).collect();
         // SAFETY: the plan and the table come from one object.
-        let code =
+        let mut code: Vec<_> =
             plan.stations.iter().map(|it| unsafe { code(&plan, it, net.functions) }).collect();
-        Ok(Network { plan, layouts, code })
+        let checker = checks_boxes.then(|| Checker::install(&plan, &mut code));
+        Ok(Network { plan, layouts, code, checker })
     }
 
     #[inline]

@@ -19,7 +19,7 @@ use snet_executor::sync::has_asymmetric_fences;
 use snet_record::{Draft, Owned, Record};
 
 use crate::emit::current_thread;
-use crate::{CellFunctions, Network, Ports, StationCode, Strip};
+use crate::{CellFunctions, Network, Ports, StationCode, Strip, ownership};
 
 const NO_BOX: u32 = u32::MAX;
 
@@ -75,6 +75,9 @@ unsafe impl Send for WorkerShared {}
 impl WorkerShared {
     /// For the calling thread, whose generated code will write to these ports.
     pub fn new(network: Arc<Network>, ports: &Ports) -> WorkerShared {
+        if network.checker.is_some() {
+            ownership::mark_worker();
+        }
         let frame = Frame {
             emitters: ptr::null(),
             variants: 0,

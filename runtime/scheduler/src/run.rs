@@ -168,6 +168,12 @@ impl Run {
         self.fault.get().map(String::as_str)
     }
 
+    /// Once a run has ended without a fault: the report of the fields that its boxes have leaked, if
+    /// the network was built to check them.
+    pub fn leaks(&self) -> Option<String> {
+        self.fault().is_none().then(|| self.network.leaks())?
+    }
+
     /// From now on, jobs drop their records.
     pub fn cancel(&self) {
         self.is_cancelled.store(true, Relaxed);

@@ -56,6 +56,13 @@ fn compile_and_run(case: &Case, target: Target) {
         return assert_names_offence(case, &refusal.stderr);
     }
     let input = case.input();
+    if target == Target::Native && !case.project().boxes().is_empty() {
+        let program = case.project().build(target, &["--check-boxes"]);
+        for job in program.on_each_width() {
+            let job = job.args(["--to", "text"]);
+            case.check(&job.run(&input).succeeded().stdout, &job);
+        }
+    }
     for program in case.project().build_levels(target) {
         for job in program.on_each_width() {
             let job = job.args(["--to", "text"]);

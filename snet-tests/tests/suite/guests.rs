@@ -1,6 +1,6 @@
 //! A box may call `C4SNetOut` from several threads at once.
 
-use snet_tests::harness::{Finished, Job, Project};
+use snet_tests::harness::{Finished, Job, Project, Target};
 use snet_tests::{path, read};
 
 use crate::support::{each_level, lines, stressed, tag, without_membarrier};
@@ -50,6 +50,16 @@ fn every_record_arrives_intact() {
     each_setting(&connect(&format!("scatter .. {DROP_STATE}")), |job| {
         assert_intact(job.run(&input).succeeded(), 0..3, 2000);
     });
+}
+
+#[test]
+fn box_checks_find_nothing_when_calls_are_preempted() {
+    let input = lines(0..3, |s| format!("{{<s={s}>, <each=500>, <variant=1>}}"));
+    let project = connect(&format!("scatter .. {DROP_STATE}"));
+    let program = project.build(Target::Native, &["--check-boxes"]);
+    for seed in 1..4 {
+        assert_intact(stressed(&program.on(3), seed).run(&input).succeeded(), 0..3, 500);
+    }
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Fields on the paths where their ownership is hardest, under valgrind.
+//! Fields on the paths where their ownership is hardest, under valgrind and with `--check-boxes`.
 
 use snet_tests::harness::Target;
 
@@ -8,6 +8,8 @@ fn check(topology: &str, input: &str, status: i32, expected: &str) {
     each_level(&connect(topology), |program| {
         program.on(2).under_valgrind().run(input).exited(status).wrote_in_any_order(expected);
     });
+    let checked = connect(topology).build(Target::Native, &["--check-boxes"]);
+    stressed(&checked.on(3), 1).run(input).exited(status).wrote_in_any_order(expected);
 }
 
 #[test]
@@ -58,9 +60,11 @@ fn check_state_loop(state_loop: &str) {
     let record = |n| format!("{{{}={n}, <k={}>, x=1}}", if n < 3 { "held" } else { "f" }, n % 4);
     let results = (0..1200).filter(|n| n % 4 != 3);
     let expected = lines(results, |n| format!("{{<k={}>, <o={n}>, x=(int)1}}", n % 4));
-    let programs = connect(&format!("({state_loop}) ! <k>")).build_levels(Target::Native);
+    let project = connect(&format!("({state_loop}) ! <k>"));
+    let programs = project.build_levels(Target::Native);
     let [plain, optimised] = programs.each_ref().map(|program| program.on(2).under_valgrind());
-    for job in [plain, stressed(&optimised, 5), optimised] {
+    let checked = project.build(Target::Native, &["--check-boxes"]);
+    for job in [plain, stressed(&optimised, 5), optimised, stressed(&checked.on(2), 5)] {
         job.run(&lines(0..1204, record)).succeeded().wrote_in_any_order(&expected);
     }
 }

@@ -1,6 +1,6 @@
 //! The benchmarks' networks on their small inputs.
 
-use snet_tests::harness::Target;
+use snet_tests::harness::{Program, Target};
 use snet_tests::read;
 use snet_tests::workload::{Workload, write_xml_io_input};
 
@@ -15,6 +15,13 @@ macro_rules! case {
             }
 
             #[test]
+            fn with_box_checks() {
+                let workload = Workload::named($folder);
+                let program = workload.project().build(Target::Native, &["--check-boxes"]);
+                gives_small_results(&workload, &program);
+            }
+
+            #[test]
             fn microgrid() {
                 run_small(&Workload::named($folder), Target::MicroGrid);
             }
@@ -24,11 +31,15 @@ macro_rules! case {
 include!(concat!(env!("OUT_DIR"), "/workloads.rs"));
 
 fn run_small(workload: &Workload, target: Target) {
-    let [input, expected] = ["small.xml", "small.txt"].map(|name| read(&workload.file(name)));
     for program in workload.project().build_levels(target) {
-        for job in program.on_each_width() {
-            job.args(["--to", "text"]).run(&input).succeeded().wrote_in_any_order(&expected);
-        }
+        gives_small_results(workload, &program);
+    }
+}
+
+fn gives_small_results(workload: &Workload, program: &Program) {
+    let [input, expected] = ["small.xml", "small.txt"].map(|name| read(&workload.file(name)));
+    for job in program.on_each_width() {
+        job.args(["--to", "text"]).run(&input).succeeded().wrote_in_any_order(&expected);
     }
 }
 

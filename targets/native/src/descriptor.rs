@@ -6,7 +6,7 @@ use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{AbiParam, Function, InstBuilder, UserFuncName};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_module::{DataDescription, DataId, FuncId, Linkage, Module};
-use snet_abi::{Net, Plan, VERSION};
+use snet_abi::{Net, Plan};
 
 use crate::Fallible;
 
@@ -25,6 +25,7 @@ fn define_anonymous(module: &mut impl Module, data: &DataDescription) -> Fallibl
 
 pub(crate) fn define_net(
     module: &mut impl Module,
+    version: u64,
     plan: &Plan,
     functions: &[FuncId],
 ) -> Fallible<DataId> {
@@ -37,7 +38,7 @@ pub(crate) fn define_net(
 
     let mut bytes = vec![0; size_of::<Net>()];
     for (at, word) in
-        [(offset_of!(Net, version), VERSION), (offset_of!(Net, plan_len), encoded.len() as u64)]
+        [(offset_of!(Net, version), version), (offset_of!(Net, plan_len), encoded.len() as u64)]
     {
         bytes[at..at + 8].copy_from_slice(&word.to_le_bytes());
     }

@@ -10,6 +10,7 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{Context, isa};
 use cranelift_module::{Module, ModuleReloc, default_libcall_names};
 use cranelift_object::{ObjectBuilder, ObjectModule};
+use snet_abi::{VERSION, VERSION_WITH_BOX_CHECKS};
 use snet_flow::Flow;
 use snet_lower::Lowered;
 pub use snet_lower::{BoxLoops, Loops, fits_a_strip};
@@ -42,7 +43,18 @@ pub fn compile(flow: &Flow, options: &Options) -> Result<Vec<u8>, Error> {
 
 /// Like [`compile`], for a network that will be linked with these loops of its boxes.
 pub fn compile_with_loops(flow: &Flow, options: &Options, loops: &Loops) -> Result<Vec<u8>, Error> {
-    object(flow, options, loops).map_err(|error| Error(format!("{error:#}")))
+    object(flow, options, loops, VERSION).map_err(|error| Error(format!("{error:#}")))
+}
+
+/// Like [`compile_with_loops`], and has the runtime look for mistakes of ownership in the boxes. It then
+/// runs none of their loops.
+pub fn compile_with_box_checks(
+    flow: &Flow,
+    options: &Options,
+    loops: &Loops,
+) -> Result<Vec<u8>, Error> {
+    object(flow, options, loops, VERSION_WITH_BOX_CHECKS)
+        .map_err(|error| Error(format!("{error:#}")))
 }
 
 /// The network's functions as Cranelift IR.
@@ -87,10 +99,10 @@ fn lower(flow: &Flow, options: &Options, loops: &Loops) -> Fallible<(ObjectModul
     Ok((module, lowered))
 }
 
-fn object(flow: &Flow, options: &Options, loops: &Loops) -> Fallible<Vec<u8>> {
+fn object(flow: &Flow, options: &Options, loops: &Loops, version: u64) -> Fallible<Vec<u8>> {
     let (mut module, Lowered { plan, mut functions }) = lower(flow, options, loops)?;
     let ids: Vec<_> = functions.iter().map(|&(id, _)| id).collect();
-    let net = descriptor::define_net(&mut module, &plan, &ids)?;
+    let net = descriptor::define_net(&mut module, version, &plan, &ids)?;
     if options.main {
         functions.push(descriptor::main(&mut module, net)?);
     }

@@ -54,6 +54,7 @@ pub fn common(build: &Build) -> Result<Vec<OsString>> {
     // Each reference between functions and variables then shows as a relocation.
     add(true, "-ffunction-sections -fdata-sections");
     add(true, STACK_PROBES);
+    add(options.check_boxes, "-DSNET_CHECK_BOXES");
     add(options.debug_info, "-g");
     add(!options.tool_warnings, "-w");
     add(options.linkage == Linkage::Object, "-fPIC");

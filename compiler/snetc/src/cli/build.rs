@@ -139,6 +139,9 @@ pub struct BuildArgs {
     /// List the rewrites that were applied, on standard error
     #[arg(long)]
     pub print_rewrites: bool,
+    /// Make a slow build that reports fields which boxes leak, free twice or misuse
+    #[arg(long)]
+    pub check_boxes: bool,
     /// Compile box sources with debug information
     #[arg(short = 'g')]
     pub debug_info: bool,
@@ -173,6 +176,7 @@ impl BuildArgs {
             native_cpu: self.cpu == Cpu::Native,
             threading: self.legacy.threading(),
             mpi: self.legacy.uses_mpi(),
+            check_boxes: self.check_boxes,
             debug_info: self.debug_info,
             tool_warnings: !self.quiet && verbosity.shows_warnings(),
             library_dirs: self.library_dirs.clone(),

@@ -20,6 +20,7 @@ pub fn review(options: &Options) -> Result<()> {
     let native_only = [
         (options.linkage == Linkage::Object, "-c"),
         (options.native_cpu, "--cpu native"),
+        (options.check_boxes, "--check-boxes"),
         (!options.run_paths.is_empty(), "-W"),
     ];
     if let Some((_, flag)) = native_only.iter().find(|(given, _)| *given) {

@@ -47,7 +47,11 @@ impl Backend for Native {
 
     fn link(&self, build: &Build, flow: &Flow, mut boxes: Vec<BoxFile>) -> Result<Linked> {
         let loops = loops::compile(build, flow, &mut boxes)?;
-        let object = snet_native::compile_with_loops(flow, &self.code, &loops).map_err(failed)?;
+        let compile = match build.options.check_boxes {
+            true => snet_native::compile_with_box_checks,
+            false => snet_native::compile_with_loops,
+        };
+        let object = compile(flow, &self.code, &loops).map_err(failed)?;
         link::link(build, object, boxes)
     }
 }

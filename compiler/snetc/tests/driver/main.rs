@@ -5,6 +5,7 @@ mod bench;
 mod boxes;
 mod cache;
 mod caps;
+mod check_boxes;
 mod checked_out;
 mod commands;
 mod compilers;

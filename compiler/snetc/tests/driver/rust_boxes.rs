@@ -57,6 +57,9 @@ fn values_keep_their_types_places_and_owners() {
     program(&project, "turning").run(input).succeeded().wrote(turned);
     let shared = program(&project, "sharing").run("{v=(int[2])6,9, <by=3>}");
     shared.succeeded().wrote("{kept=(int[2])6,9, v=(int[2])2,3}");
+    let checked = "snetc run -v0 --check-boxes nets.snet --top sharing libboxes.a";
+    let output = project.quietly(&format!("echo '{{v=(int[2])6,9, <by=3>}}' | {checked}"));
+    assert_eq!(output, "{kept=(int[2])6,9, v=(int[2])2,3}\n");
     program(&project, "making").run("").succeeded().wrote(
         "{a=(unsigned char)\"a\", b=(char)\"b\", c=(unsigned short)1, d=(short)-1, e=(unsigned int)1, \
          f=(int[0]), g=(unsigned long)18446744073709551615, h=(long)-1, i=(float)0.5, \

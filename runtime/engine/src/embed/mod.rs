@@ -163,6 +163,10 @@ impl Embedded {
     }
 
     fn error(&self) -> Option<&CString> {
+        let has_ended = self.ends.results.lock().unwrap().has_ended;
+        if let Some(report) = has_ended.then(|| self.run.leaks()).flatten() {
+            self.run.fail(|| report);
+        }
         let message = self.run.fault()?;
         Some(
             self.error

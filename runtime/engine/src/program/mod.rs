@@ -118,6 +118,7 @@ fn run(setup: Setup, mpi: Option<&mut Mpi>) -> Result<c_int, String> {
     let program =
         Arc::new(Program { input, output, ended, began, flags, trace_file, observers, cluster });
     crash::install();
+    snet_ffi::check_foreign_threads();
     let run = Run::start(network, program.flags.settings.clone(), program.clone(), ranks)?;
     let write = |program: &Program, run: &Run| program.output.write_until_closed(run);
     let writer = spawn("snet-writer", &program, &run, write)?;
@@ -146,6 +147,7 @@ fn run(setup: Setup, mpi: Option<&mut Mpi>) -> Result<c_int, String> {
         })?,
     }
     program.ended.park();
+    let has_leaked = report_leaks(&run);
     program.output.close();
     program.output.finish(&run);
     signals::run_has_ended();
@@ -159,7 +161,18 @@ fn run(setup: Setup, mpi: Option<&mut Mpi>) -> Result<c_int, String> {
     listener.stop();
     run.stop();
     threads.into_iter().for_each(|thread| _ = thread.join());
-    accounted.map(|()| if run.fault().is_some() && leads(&run) { FAILED } else { 0 })
+    accounted.map(|()| if has_leaked || run.fault().is_some() && leads(&run) { FAILED } else { 0 })
+}
+
+/// Returns whether there are any. Each rank reports its own, because the ranks have stopped talking.
+fn report_leaks(run: &Run) -> bool {
+    let Some(report) = run.leaks() else { return false };
+    if leads(run) {
+        run.fail(|| report)
+    } else {
+        console::say("error", &report)
+    }
+    true
 }
 
 /// Whether this process does the record I/O, and speaks for the job.

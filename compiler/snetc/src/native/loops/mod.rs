@@ -86,6 +86,7 @@ pub fn compile(build: &Build, flow: &Flow, files: &mut [BoxFile]) -> Result<Loop
 
 fn may_inline(build: &Build, common: &Layout) -> Verdict<()> {
     require(build.options.optimise, "`-O0` was given")?;
+    require(!build.options.check_boxes, "`--check-boxes` was given")?;
     require(snet_native::fits_a_strip(common), "the network has too many labels")
 }
 

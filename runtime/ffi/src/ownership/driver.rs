@@ -1,0 +1,80 @@
+//! Calls a box for one record at a time, with copies of its fields.
+
+use std::sync::Arc;
+
+use snet_abi::{Frame, LabelKind};
+use snet_data::Field;
+use snet_host::words;
+
+use super::lock::lock;
+use super::mistakes::Call;
+use super::{Checker, transfers};
+use crate::WorkerShared;
+
+/// A box's [`RunFn`](snet_abi::RunFn).
+pub unsafe extern "C" fn run(frame: *mut Frame) {
+    // SAFETY: the runtime calls this as it calls generated code, so it has the frame and its records.
+    unsafe {
+        let shared = WorkerShared::of(frame);
+        let (checker, &(generated, _)) = Checker::of(shared);
+        let plan = shared.network.plan();
+        let station = &plan.stations[shared.running_box().expect("a box is running") as usize];
+        let layout = &plan.layouts[station.layout as usize];
+        let (mut record, end) = ((*frame).current, (*frame).end);
+        while record < end {
+            let next = record.add(layout.stride as usize);
+            ((*frame).current, (*frame).end) = (record, next);
+            begin_call(shared, checker, layout, record);
+            generated(frame);
+            lock().calls.end(frame.addr());
+            checker.raise(shared);
+            // The job has given the later records away.
+            if (*frame).end != next {
+                return;
+            }
+            record = next;
+        }
+    }
+}
+
+/// Puts copies in the place of the fields that the box takes.
+///
+/// # Safety
+///
+/// `record` must be the frame's current one, of this layout, and the caller hold the lock.
+unsafe fn begin_call(
+    shared: &WorkerShared,
+    checker: &Checker,
+    layout: &snet_abi::Layout,
+    record: *mut u8,
+) {
+    let (plan, callee) =
+        (shared.network.plan(), shared.running_callee().expect("a box is running"));
+    let (mut taken, mut inherited) = (Vec::new(), Vec::new());
+    for member in &layout.members {
+        // SAFETY: the layout's offsets lie within the record.
+        let word = |offset: u32| unsafe { record.add(offset as usize).cast::<usize>().read() };
+        let is_present = member.mask.is_none_or(|mask| word(mask) >> (member.label % 64) & 1 == 1);
+        if is_present && plan.labels[member.label as usize].kind == LabelKind::Field {
+            match callee.input.contains(&member.label) {
+                true => taken.push(member),
+                false => inherited.push(word(member.offset)),
+            }
+        }
+    }
+    let call = Call {
+        name: callee.name.clone(),
+        site: words::site(plan, callee.site).to_owned(),
+        // SAFETY: the caller's promise.
+        record: unsafe { shared.show_running_record() },
+        mistake: checker.mistake.clone(),
+    };
+    let frame = std::ptr::from_ref(shared).addr();
+    lock().calls.begin(frame, Arc::new(call), inherited);
+    for member in taken {
+        // SAFETY: a field that is present is null or a reference, which the record owns.
+        let slot = unsafe { &mut *record.add(member.offset as usize).cast::<Option<Field>>() };
+        let label = words::label(plan, member.label);
+        *slot = slot.take().map(|original| transfers::take(frame, original, label));
+    }
+}
