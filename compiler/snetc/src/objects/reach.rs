@@ -184,13 +184,12 @@ impl<'data, 'graph> Search<'data, 'graph> {
             Some(section) => self.visit_section(unit, section),
             // Common symbols of the large code model have a section number of their own.
             None if symbol.is_global()
-                && symbol.elf_symbol().st_shndx.get(LittleEndian) != elf::SHN_ABS =>
+                && symbol.elf_symbol().st_shndx.get(LittleEndian) != elf::SHN_ABS
+                && symbol.elf_symbol().st_type() != elf::STT_TLS =>
             {
-                if symbol.elf_symbol().st_type() != elf::STT_TLS {
-                    self.reach
-                        .commons
-                        .push((self.graph.units[unit].0, symbol.name().unwrap_or_default()));
-                }
+                self.reach
+                    .commons
+                    .push((self.graph.units[unit].0, symbol.name().unwrap_or_default()));
             }
             None => {}
         }
