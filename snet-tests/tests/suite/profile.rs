@@ -14,7 +14,7 @@ fn each_box_in_a_lone_record_s_loop_with_a_fork_and_a_join_has_its_row() {
         each_level(&connect(&format!("({round}) {operator}")), |program| {
             for job in program.on_each_width().chain([stressed(&program.on(2), 1)]) {
                 let run = job.arg("--profile").run("{<i=0>}").succeeded().wrote("{<end=20000>}");
-                let rows = run.stderr.lines().filter(|row| row.contains(" calls "));
+                let rows = run.stderr.lines().filter(|row| row.contains(" out   box "));
                 let counts = |row: &str| Vec::from_iter(row.split_whitespace())[3..9].join(" ");
                 let mut rows = Vec::from_iter(rows.map(counts));
                 rows.sort_by_key(|row| row.rsplit(' ').next().map(str::to_owned));

@@ -82,7 +82,9 @@ fn without_lto(build: &Build, file: &BoxFile) -> Result<Option<Binary>> {
 
 /// Whether a file outside the graph could define something that is reached.
 fn leaves_the_graph(reach: &Reach, shared: &BTreeSet<&str>) -> bool {
-    let is_ours = |name: &str| name.starts_with("C4SNet") || name == "_GLOBAL_OFFSET_TABLE_";
+    let is_ours = |name: &str| {
+        ["C4SNet", "snet_rt_", "_GLOBAL_OFFSET_TABLE_"].iter().any(|it| name.starts_with(it))
+    };
     !reach.replaceable.is_empty()
         || reach.undefined.iter().any(|name| !is_ours(name) && !shared.contains(name))
 }
