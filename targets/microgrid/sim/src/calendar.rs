@@ -2,7 +2,7 @@
 
 use crate::Cycle;
 
-const PAGES: usize = 32;
+pub const PAGES: usize = 32;
 
 /// Which cycles of a bus, link or pipelined unit are taken.
 ///
@@ -11,42 +11,96 @@ const PAGES: usize = 32;
 /// it. Pages of 64 cycles share entries, and a booking forgets the page that it displaces.
 #[derive(Clone, Default)]
 pub struct Calendar {
-    pages: [Page; PAGES],
+    /// Allocated by the first booking.
+    pages: Option<Box<[Page; PAGES]>>,
 }
 
+/// The bookings of 64 consecutive cycles.
 #[derive(Clone, Copy, Default)]
-struct Page {
+pub struct Page {
     number: u64,
     taken: u64,
 }
 
+impl Page {
+    /// Which of a resource's [`PAGES`] entries has this cycle.
+    #[inline(always)]
+    fn entry(cycle: Cycle) -> usize {
+        (cycle / 64) as usize % PAGES
+    }
+
+    #[inline(always)]
+    fn taken(&self, number: u64) -> u64 {
+        std::hint::select_unpredictable(self.number == number, self.taken, 0)
+    }
+
+    /// The first free cycle of page `number` from `earliest` on, both counted from its start.
+    #[inline(always)]
+    fn first_free(&self, number: u64, earliest: u64) -> Option<u64> {
+        let free = !self.taken(number) & u64::MAX << earliest;
+        (free != 0).then(|| free.trailing_zeros().into())
+    }
+
+    /// Takes that cycle.
+    #[inline(always)]
+    pub fn book(&mut self, number: u64, earliest: u64) -> Option<u64> {
+        let cycle = self.first_free(number, earliest)?;
+        *self = Page { number, taken: self.taken(number) | 1 << cycle };
+        Some(cycle)
+    }
+
+    /// Takes this very cycle, if it is free.
+    #[inline(always)]
+    fn take(&mut self, cycle: Cycle) -> bool {
+        let (taken, bit) = (self.taken(cycle / 64), 1 << (cycle % 64));
+        *self = Page { number: cycle / 64, taken: taken | bit };
+        taken & bit == 0
+    }
+}
+
+#[cold]
+fn no_bookings() -> Box<[Page; PAGES]> {
+    Box::default()
+}
+
 impl Calendar {
     /// The first free cycle from `earliest` on.
-    #[inline]
+    #[inline(always)]
     pub fn first_free(&self, mut earliest: Cycle) -> Cycle {
+        let Some(pages) = &self.pages else { return earliest };
         loop {
-            let page = self.pages[(earliest / 64) as usize % PAGES];
-            if page.number != earliest / 64 {
-                return earliest;
+            match pages[Page::entry(earliest)].first_free(earliest / 64, earliest % 64) {
+                Some(cycle) => return earliest & !63 | cycle,
+                None => earliest = (earliest | 63) + 1,
             }
-            let free = !page.taken >> (earliest % 64);
-            if free != 0 {
-                return earliest + u64::from(free.trailing_zeros());
-            }
-            earliest = (earliest | 63) + 1;
         }
     }
 
     /// Takes the first free cycle from `earliest` on.
-    #[inline]
-    pub fn book(&mut self, earliest: Cycle) -> Cycle {
-        let cycle = self.first_free(earliest);
-        let page = &mut self.pages[(cycle / 64) as usize % PAGES];
-        if page.number != cycle / 64 {
-            *page = Page { number: cycle / 64, taken: 0 };
+    #[inline(always)]
+    pub fn book(&mut self, mut earliest: Cycle) -> Cycle {
+        let pages = self.pages.get_or_insert_with(no_bookings);
+        loop {
+            match pages[Page::entry(earliest)].book(earliest / 64, earliest % 64) {
+                Some(cycle) => return earliest & !63 | cycle,
+                None => earliest = (earliest | 63) + 1,
+            }
         }
-        page.taken |= 1 << (cycle % 64);
-        cycle
+    }
+
+    /// Likewise if that is at most `wait` cycles later and quick to find; otherwise does nothing.
+    #[inline(always)]
+    pub fn book_within(&mut self, earliest: Cycle, wait: u64) -> Option<Cycle> {
+        let page = &mut self.pages.as_mut()?[Page::entry(earliest)];
+        let (number, earliest) = (earliest / 64, earliest % 64);
+        page.first_free(number, earliest).filter(|cycle| cycle - earliest <= wait)?;
+        Some(64 * number + page.book(number, earliest)?)
+    }
+
+    /// Takes this very cycle, if it is free.
+    #[inline(always)]
+    pub fn take(&mut self, cycle: Cycle) -> bool {
+        self.pages.get_or_insert_with(no_bookings)[Page::entry(cycle)].take(cycle)
     }
 }
 

@@ -16,7 +16,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod calendar;
 mod config;
@@ -26,6 +26,7 @@ mod host;
 mod isa;
 mod machine;
 mod memory;
+mod prefetch;
 mod probe;
 mod program;
 mod stats;
@@ -73,7 +74,9 @@ pub fn simulate(
     host: &mut dyn Host,
 ) -> Result<Run, ConfigError> {
     config.check()?;
-    let mut machine = machine::Machine::new(program, config, options, host);
+    let instructions = machine::Code::translate(program, config);
+    let code = machine::Code::new(program, &instructions);
+    let mut machine = machine::Machine::new(program, code, config, options, host);
     let outcome = machine.run(options.max_cycles.unwrap_or(NEVER));
     machine.show_end();
     Ok(Run { outcome, stats: machine.into_stats() })

@@ -12,6 +12,7 @@ pub const REGION_BITS: u32 = 32;
 const HEAP: usize = 1;
 const FIRST_STACK: usize = 2;
 const PAGE: u64 = 4096;
+const LEAST_STACK: u64 = 256;
 
 #[derive(Default)]
 struct Region {
@@ -24,6 +25,13 @@ impl Region {
     fn span(&self, address: u64, len: usize) -> Range<usize> {
         let offset = address.wrapping_sub(self.start) as usize;
         offset..offset.wrapping_add(len)
+    }
+
+    /// Likewise for a few bytes at an address in this region, with no overflow to check.
+    #[inline(always)]
+    fn near_span(&self, address: u64, len: usize) -> Range<usize> {
+        let offset = (address as u32).wrapping_sub(self.start as u32) as usize;
+        offset..offset + len
     }
 }
 
@@ -87,20 +95,26 @@ impl Memory {
         heap.start + heap.bytes.len() as u64
     }
 
-    #[inline]
-    pub fn load<const N: usize>(&mut self, address: u64) -> Result<[u8; N], Fault> {
-        let mut value = [0; N];
-        value.copy_from_slice(self.bytes(address, N, Access::Load)?);
-        Ok(value)
+    /// The bytes of a load, unless it faults or grows a stack. [`bytes`](Self::bytes) does those.
+    #[inline(always)]
+    pub fn readable<const N: usize>(&self, address: u64) -> Option<&[u8; N]> {
+        let region = self.regions.get(region_of(address))?;
+        region.bytes.get(region.near_span(address, N))?.as_array()
     }
 
-    #[inline]
+    /// Likewise for a store.
+    #[inline(always)]
+    pub fn writable<const N: usize>(&mut self, address: u64) -> Option<&mut [u8; N]> {
+        let region = self.regions.get_mut(region_of(address))?;
+        let span = region.near_span(address, N);
+        region.bytes.get_mut(span).filter(|_| address >= self.writable_from)?.as_mut_array()
+    }
+
     pub fn store(&mut self, address: u64, value: &[u8]) -> Result<(), Fault> {
         self.bytes(address, value.len(), Access::Store)?.copy_from_slice(value);
         Ok(())
     }
 
-    #[inline(always)]
     pub fn bytes(&mut self, address: u64, len: usize, access: Access) -> Result<&mut [u8], Fault> {
         if len == 0 {
             return Ok(&mut []);
@@ -134,7 +148,8 @@ impl Memory {
             if top - address > self.stack_limit {
                 return Err(Fault::StackOverflow { limit_kib: self.stack_limit >> 10 });
             }
-            let start = top - (top - address).next_power_of_two().max(PAGE).min(self.stack_limit);
+            let start =
+                top - (top - address).next_power_of_two().max(LEAST_STACK).min(self.stack_limit);
             region.bytes.splice(..0, std::iter::repeat_n(0, (region.start - start) as usize));
             region.start = start;
         }
@@ -151,9 +166,9 @@ impl Memory {
     pub fn string(&mut self, address: u64) -> Result<Vec<u8>, Fault> {
         let mut text = Vec::new();
         loop {
-            match self.load(address.wrapping_add(text.len() as u64))? {
-                [0] => return Ok(text),
-                [byte] => text.push(byte),
+            match self.bytes(address.wrapping_add(text.len() as u64), 1, Access::Load)?[0] {
+                0 => return Ok(text),
+                byte => text.push(byte),
             }
         }
     }

@@ -27,7 +27,7 @@ pub struct Mark {
 pub struct Probe<'a> {
     pub cycle: u64,
     pub(crate) memory: &'a Memory,
-    pub(crate) threads: &'a [Thread],
+    pub(crate) threads: &'a [Thread<'a>],
 }
 
 impl<'a> Probe<'a> {
@@ -38,6 +38,6 @@ impl<'a> Probe<'a> {
 
     /// For the slot of a [`Mark`].
     pub fn spent(&self, slot: usize) -> Spent {
-        self.threads[slot].spent
+        self.threads[slot].spent()
     }
 }

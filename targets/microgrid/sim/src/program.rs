@@ -47,7 +47,6 @@ impl Segment {
 
 pub(crate) struct Function {
     pub name: String,
-    pub start: u64,
     /// Other symbols for the same code.
     pub aliases: Vec<String>,
 }
@@ -89,7 +88,7 @@ impl Program {
 
         let (segments, tls) = segments(header, file)?;
         let (code_start, code) = decode_code(&segments)?;
-        let functions = vec![Function { name: "(no symbol)".into(), start: 0, aliases: vec![] }];
+        let functions = vec![Function { name: "(no symbol)".into(), aliases: vec![] }];
         let entry = header.e_entry(LE);
         let mut program =
             Program { entry, global_pointer: 0, segments, tls, code_start, code, functions };
@@ -134,11 +133,11 @@ impl Program {
             let room = groups.peek().map_or(u64::MAX, |next| next[0].0 - start);
             let size = if size == 0 { room } else { size.min(room) };
             let ops = &mut self.code[(start - self.code_start) as usize / 4..];
-            for op in ops.iter_mut().take((size / 4) as usize) {
-                op.function = self.functions.len() as u32;
+            for (index, op) in ops.iter_mut().take((size / 4) as usize).enumerate() {
+                (op.function, op.is_entry) = (self.functions.len() as u32, index == 0);
             }
             let aliases = group[1..].iter().map(|(_, name, _)| name.clone()).collect();
-            self.functions.push(Function { name, start, aliases });
+            self.functions.push(Function { name, aliases });
         }
         Ok(())
     }

@@ -63,6 +63,16 @@ pub(crate) enum Cause {
 impl Cause {
     pub const COUNT: usize = Cause::Io as usize + 1;
 
+    /// The inverse of `as u64`.
+    #[inline(always)]
+    pub fn from_number(number: u64) -> Cause {
+        use Cause::*;
+        #[rustfmt::skip]
+        static ALL: [Cause; 16] =
+            [Switch, Fetch, LoadUse, Load, Store, Fpu, Family, Exclusive, Sleep, Io, Io, Io, Io, Io, Io, Io];
+        ALL[number as usize % 16]
+    }
+
     /// Whether the thread waits for others, or for time to pass, and not for its own work.
     pub fn is_waiting(self) -> bool {
         matches!(self, Cause::Family | Cause::Exclusive | Cause::Sleep | Cause::Io)

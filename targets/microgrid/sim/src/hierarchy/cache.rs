@@ -1,77 +1,170 @@
 //! The tags of a set-associative cache with LRU replacement.
 
 use crate::Cycle;
+use std::hint::select_unpredictable;
 
 const EMPTY: u64 = u64::MAX;
+/// The associativity for which the loops over a set are unrolled.
+const USUAL_WAYS: usize = 4;
+
+pub const DIRTY: u64 = 1 << 8;
+/// Another cache may hold the line too.
+pub const SHARED: u64 = 1 << 9;
+const FLAG_BITS: u32 = 10;
+
+/// The flag of an L2's line that this core's data cache may hold. Every eighth core has the same.
+pub fn read_by(core: usize) -> u64 {
+    1 << (core % 8)
+}
 
 #[derive(Clone, Copy)]
+#[repr(align(16))]
 pub struct Entry {
     pub line: u64,
-    /// When the data arrives. Until then, further requests for the line wait for the same fill.
-    pub filled: Cycle,
-    pub dirty: bool,
-    /// Another cache may hold the line too.
-    pub shared: bool,
+    /// The time of the fill, and below it the flags.
+    state: u64,
 }
 
 impl Entry {
-    pub const fn new(line: u64, filled: Cycle) -> Self {
-        Entry { line, filled, dirty: false, shared: false }
+    pub const fn new(line: u64, filled: Cycle, flags: u64) -> Self {
+        Entry { line, state: filled << FLAG_BITS | flags }
+    }
+
+    /// When the data arrives. Until then, further requests for the line wait for the same fill.
+    pub fn filled(&self) -> Cycle {
+        self.state >> FLAG_BITS
+    }
+
+    pub fn has(&self, flag: u64) -> bool {
+        self.state & flag != 0
+    }
+
+    pub fn set(&mut self, flags: u64) {
+        self.state |= flags;
+    }
+
+    pub fn clear(&mut self, flags: u64) {
+        self.state &= !flags;
     }
 }
 
 #[derive(Clone)]
-pub struct Cache {
-    /// Each set is in the order of last use, latest first.
+#[repr(C)]
+pub struct Cache<const SHORTCUTS: usize> {
+    /// Lines for which the usual access needs no look at their set: each is the latest used of its
+    /// set, and has what else its owner asks for. This is far smaller than the sets are.
+    shortcuts: [u64; SHORTCUTS],
+    /// Each set is in the order of last use, latest first. Allocated by the first insertion.
     entries: Vec<Entry>,
-    ways: usize,
+    /// Where the first set begins, which is at a line of the host's cache.
+    origin: u32,
+    ways: u32,
+    index_mask: u32,
     index_bits: u32,
 }
 
-impl Cache {
+/// Moves a line to the front of its set. The host could not predict branches on its way.
+#[inline(always)]
+fn promote(set: &mut [Entry], line: u64) -> bool {
+    let way = (0..set.len())
+        .fold(usize::MAX, |found, way| select_unpredictable(set[way].line == line, way, found));
+    let Some(&entry) = set.get(way) else { return false };
+    for later in (1..set.len()).rev() {
+        set[later] = set[later - usize::from(later <= way)];
+    }
+    set[0] = entry;
+    true
+}
+
+impl<const SHORTCUTS: usize> Cache<SHORTCUTS> {
     pub fn new(lines: u64, ways: u64) -> Self {
+        let (ways, sets) = (ways as u32, (lines / ways) as u32);
         Cache {
-            entries: vec![Entry::new(EMPTY, 0); lines as usize],
-            ways: ways as usize,
-            index_bits: (lines / ways).ilog2(),
+            shortcuts: [EMPTY; SHORTCUTS],
+            entries: Vec::new(),
+            origin: 0,
+            ways,
+            index_mask: sets - 1,
+            index_bits: sets.ilog2(),
         }
     }
 
-    #[inline]
-    fn set(&mut self, line: u64) -> &mut [Entry] {
-        let bits = self.index_bits;
-        let index = (line ^ line >> bits ^ line >> (2 * bits)) & ((1 << bits) - 1);
-        &mut self.entries[index as usize * self.ways..][..self.ways]
+    #[inline(always)]
+    pub fn set_of(&self, line: u64) -> u32 {
+        (line ^ (line ^ line >> self.index_bits) >> self.index_bits) as u32 & self.index_mask
+    }
+
+    /// Gives out a line's set to be changed, which ends the shortcut to its latest line.
+    #[inline(always)]
+    fn set(&mut self, line: u64) -> Option<&mut [Entry]> {
+        let start = (self.set_of(line) * self.ways + self.origin) as usize;
+        let set = self.entries.get_mut(start..start + self.ways as usize)?;
+        let latest = set.first()?.line;
+        if let Some(index) = (latest as usize).checked_rem(SHORTCUTS) {
+            let shortcut = &mut self.shortcuts[index];
+            *shortcut = select_unpredictable(*shortcut == latest, EMPTY, *shortcut);
+        }
+        Some(set)
+    }
+
+    #[inline(always)]
+    pub fn has_shortcut(&self, line: u64) -> bool {
+        self.shortcuts[line as usize % SHORTCUTS] == line
+    }
+
+    /// The line must be the latest used of its set.
+    #[inline(always)]
+    pub fn add_shortcut(&mut self, line: u64) {
+        self.shortcuts[line as usize % SHORTCUTS] = line;
     }
 
     /// Finds a line and counts that as a use.
-    #[inline]
+    #[inline(always)]
     pub fn touch(&mut self, line: u64) -> Option<&mut Entry> {
-        let set = self.set(line);
-        let way = set.iter().position(|entry| entry.line == line)?;
-        for way in (0..way).rev() {
-            set.swap(way, way + 1);
-        }
-        Some(&mut set[0])
+        let set = self.set(line)?;
+        let found = match set.as_mut_array::<USUAL_WAYS>() {
+            Some(set) => promote(set, line),
+            None => promote(set, line),
+        };
+        set.first_mut().filter(|_| found)
     }
 
     /// Finds a line on behalf of another cache.
     pub fn snoop(&mut self, line: u64) -> Option<&mut Entry> {
-        self.set(line).iter_mut().find(|entry| entry.line == line)
+        self.set(line)?.iter_mut().find(|entry| entry.line == line)
     }
 
     /// Adds a line, and returns the one that it displaces.
+    #[inline(always)]
     pub fn insert(&mut self, entry: Entry) -> Option<Entry> {
-        let set = self.set(entry.line);
-        set.rotate_right(1);
-        Some(std::mem::replace(&mut set[0], entry)).filter(|old| old.line != EMPTY)
+        if self.entries.is_empty() {
+            self.allocate();
+        }
+        let push =
+            |set: &mut [Entry]| set.iter_mut().fold(entry, |new, old| std::mem::replace(old, new));
+        let set = self.set(entry.line)?;
+        let last = match set.as_mut_array::<USUAL_WAYS>() {
+            Some(set) => push(set),
+            None => push(set),
+        };
+        Some(last).filter(|last| last.line != EMPTY)
+    }
+
+    #[cold]
+    fn allocate(&mut self) {
+        const HOST_LINE: usize = 64;
+        let lines = ((self.index_mask + 1) * self.ways) as usize;
+        self.entries = vec![Entry::new(EMPTY, 0, 0); lines + HOST_LINE / size_of::<Entry>()];
+        let gap = self.entries.as_ptr().addr().wrapping_neg() % HOST_LINE;
+        self.origin = (gap / size_of::<Entry>()) as u32;
     }
 
     pub fn invalidate(&mut self, line: u64) {
-        let set = self.set(line);
-        if let Some(way) = set.iter().position(|entry| entry.line == line) {
+        if let Some(set) = self.set(line)
+            && let Some(way) = set.iter().position(|entry| entry.line == line)
+        {
             set[way].line = EMPTY;
-            set[way..].rotate_left(1);
+            (way + 1..set.len()).for_each(|way| set.swap(way - 1, way));
         }
     }
 }

@@ -14,6 +14,8 @@ struct Bank {
 pub struct Channel {
     banks: Vec<Bank>,
     next_command: u64,
+    lines_per_row: u64,
+    clocks_per_line: u64,
 }
 
 pub struct Transfer {
@@ -27,12 +29,17 @@ fn rescale(time: u64, from_mhz: u64, to_mhz: u64) -> u64 {
 
 impl Channel {
     pub fn new(config: &Config) -> Self {
-        Channel { banks: vec![Bank::default(); config.ddr_banks as usize], next_command: 0 }
+        Channel {
+            banks: vec![Bank::default(); config.ddr_banks as usize],
+            next_command: 0,
+            lines_per_row: config.ddr_row / config.line,
+            clocks_per_line: config.line.div_ceil(config.ddr_burst) * config.ddr_ccd,
+        }
     }
 
     /// Reads or writes the channel's line of that number.
     pub fn transfer(&mut self, c: &Config, line: u64, write: bool, at: Cycle) -> Transfer {
-        let row = line / (c.ddr_row / c.line);
+        let row = line / self.lines_per_row;
         let bank = &mut self.banks[(row % c.ddr_banks) as usize];
         let mut clock = rescale(at, c.mhz, c.ddr_mhz).max(self.next_command);
         let row_miss = bank.open_row != Some(row);
@@ -43,7 +50,7 @@ impl Channel {
             bank.closable = clock + c.ddr_ras;
             clock += c.ddr_rcd;
         }
-        self.next_command = clock + c.line.div_ceil(c.ddr_burst) * c.ddr_ccd;
+        self.next_command = clock + self.clocks_per_line;
         let done = self.next_command + if write { c.ddr_cwl } else { c.ddr_cl };
         if write {
             bank.closable = bank.closable.max(done + c.ddr_wr);

@@ -5,14 +5,13 @@
 
 mod cache;
 mod ddr;
+mod directory;
 mod rings;
 
 use crate::calendar::Calendar;
 use crate::memory::REGION_BITS;
 use crate::{Config, Cycle, MemoryStats};
-use cache::{Cache, Entry};
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use cache::{Cache, DIRTY, Entry, SHARED, read_by};
 use std::collections::VecDeque;
 
 /// Regions lie this many lines more than their size apart in physical memory, so that the stacks do
@@ -20,38 +19,45 @@ use std::collections::VecDeque;
 const STAGGER: u64 = 0x9e_3779;
 
 /// A core's side of the hierarchy.
+#[repr(C, align(64))]
 struct Port {
-    instructions: Cache,
-    data: Cache,
     l2: usize,
-    /// When the latest stores are acknowledged, oldest first.
-    open_stores: VecDeque<Cycle>,
+    stores: u64,
+    /// The number of the next store that one of the `slow_stores` may hold up.
+    next_held_up: u64,
     stats: MemoryStats,
+    /// Its shortcuts are to lines that have arrived.
+    data: Cache<32>,
+    instructions: Cache<0>,
+    /// The stores that are slow enough to hold up a later one: that one's number, and when they
+    /// are acknowledged.
+    slow_stores: VecDeque<(u64, Cycle)>,
 }
 
 #[derive(Clone)]
+#[repr(C, align(64))]
 struct L2 {
-    cache: Cache,
+    /// Its shortcuts are to dirty lines that have arrived and are not shared.
+    cache: Cache<256>,
     bus: Calendar,
 }
 
-/// What the directories know of a line that is on the chip.
-#[derive(Default)]
-struct Copies {
-    /// In ascending order.
-    holders: SmallVec<[u16; 8]>,
-    /// An evicted copy was dirty, so the last one must be written back.
-    dirty: bool,
-}
-
-pub struct Hierarchy<'a> {
-    config: &'a Config,
+pub struct Hierarchy {
+    config: Config,
     line_bits: u32,
+    /// How long a store may wait for the bus, and neither stall nor be one of the slow stores.
+    quick_wait: Option<u64>,
     ports: Vec<Port>,
     l2s: Vec<L2>,
-    directory: FxHashMap<u64, Copies>,
+    directory: directory::Directory,
     rings: rings::Rings,
     channels: Vec<ddr::Channel>,
+}
+
+/// The set of an instruction cache that has this address.
+pub fn instruction_set(config: &Config, pc: u64) -> usize {
+    let cache = Cache::<0>::new(config.l1i_bytes >> config.line.ilog2(), config.l1i_ways);
+    cache.set_of(pc >> config.line.ilog2()) as usize
 }
 
 pub struct Store {
@@ -61,31 +67,40 @@ pub struct Store {
     pub acknowledged: Cycle,
 }
 
-impl<'a> Hierarchy<'a> {
-    pub fn new(config: &'a Config) -> Self {
-        let cache = |bytes, ways| Cache::new(bytes / config.line, ways);
+impl Hierarchy {
+    pub fn new(config: &Config) -> Self {
         let port = |core| Port {
-            instructions: cache(config.l1i_bytes, config.l1i_ways),
-            data: cache(config.l1d_bytes, config.l1d_ways),
+            instructions: Cache::new(config.l1i_bytes / config.line, config.l1i_ways),
+            data: Cache::new(config.l1d_bytes / config.line, config.l1d_ways),
             l2: (core / config.l2_cores) as usize,
-            open_stores: VecDeque::new(),
+            stores: 0,
+            next_held_up: 0,
+            slow_stores: VecDeque::new(),
             stats: MemoryStats::default(),
         };
         let l2s = config.cores.div_ceil(config.l2_cores) as usize;
-        let l2 = L2 { cache: cache(config.l2_bytes, config.l2_ways), bus: Calendar::default() };
+        let l2 = L2 {
+            cache: Cache::new(config.l2_bytes / config.line, config.l2_ways),
+            bus: Calendar::default(),
+        };
         Hierarchy {
-            config,
+            config: config.clone(),
+            quick_wait: config
+                .open_stores
+                .checked_sub(2 * config.l2_bus + config.l2_access)
+                .map(|wait| wait.min(config.store_buffer)),
             line_bits: config.line.ilog2(),
             ports: (0..config.cores).map(port).collect(),
             l2s: vec![l2; l2s],
-            directory: FxHashMap::default(),
+            directory: directory::Directory::default(),
             rings: rings::Rings::new(config, l2s),
             channels: vec![ddr::Channel::new(config); config.ring_roots as usize],
         }
     }
 
     pub fn stats(&self, core: usize) -> MemoryStats {
-        self.ports[core].stats
+        let stats = self.ports[core].stats;
+        MemoryStats { l2_requests: stats.stores + stats.l1d_misses + stats.l1i_misses, ..stats }
     }
 
     #[inline]
@@ -94,122 +109,182 @@ impl<'a> Hierarchy<'a> {
     }
 
     /// When the line with this instruction is in the core's cache; in the past on a hit.
-    #[inline]
+    #[inline(never)]
     pub fn fetch(&mut self, core: usize, pc: u64, at: Cycle) -> Cycle {
         let line = self.line(pc);
         let port = &mut self.ports[core];
-        port.stats.fetches += 1;
         if let Some(entry) = port.instructions.touch(line) {
-            return entry.filled;
+            return entry.filled();
         }
         port.stats.l1i_misses += 1;
-        let filled = self.read_l2(core, line, at);
-        self.ports[core].instructions.insert(Entry::new(line, filled));
+        let filled = self.read_l2(core, line, 0, at);
+        self.ports[core].instructions.insert(Entry::new(line, filled, 0));
         filled
     }
 
-    /// When the line with this data is in the core's cache; in the past on a hit.
-    #[inline]
-    pub fn load(&mut self, core: usize, address: u64, size: u64, at: Cycle) -> Cycle {
+    /// Counts a load. Unless it is sure to hit, returns its line for [`load`](Self::load).
+    #[inline(always)]
+    pub fn begin_load(&mut self, core: usize, address: u64, size: u64) -> Option<u64> {
         let line = self.line(address);
         let port = &mut self.ports[core];
         port.stats.loads += 1;
         port.stats.bytes_loaded += size;
-        if let Some(entry) = port.data.touch(line) {
-            return entry.filled;
+        (!port.data.has_shortcut(line)).then_some(line)
+    }
+
+    /// When a line of data is in the core's cache; in the past on a hit.
+    #[inline(always)]
+    pub fn load(&mut self, core: usize, line: u64, at: Cycle) -> Cycle {
+        let port = &mut self.ports[core];
+        if let Some(filled) = port.data.touch(line).map(|entry| entry.filled()) {
+            if filled <= at {
+                port.data.add_shortcut(line);
+            }
+            return filled;
         }
         port.stats.l1d_misses += 1;
-        let filled = self.read_l2(core, line, at);
-        self.ports[core].data.insert(Entry::new(line, filled));
+        let filled = self.read_l2(core, line, read_by(core), at);
+        self.ports[core].data.insert(Entry::new(line, filled, 0));
         filled
     }
 
-    /// Writes through the L1, which does not allocate, to the L2, which does.
-    pub fn store(&mut self, core: usize, address: u64, size: u64, at: Cycle) -> Store {
-        let (config, line) = (self.config, self.line(address));
+    /// Counts a store and books it, if it goes to a line of the L2's own without a stall. Returns
+    /// when it is acknowledged, or else `None` and has no effect.
+    #[inline(always)]
+    pub fn quick_store(
+        &mut self,
+        core: usize,
+        address: u64,
+        size: u64,
+        at: Cycle,
+    ) -> Option<Cycle> {
+        let (config, line) = (&self.config, self.line(address));
+        let port = self.ports.get_mut(core)?;
+        let l2 = self.l2s.get_mut(port.l2)?;
+        if !l2.cache.has_shortcut(line) || port.stores == port.next_held_up {
+            return None;
+        }
+        let granted = l2.bus.book_within(at, self.quick_wait?)?;
+        port.stats.stores += 1;
+        port.stats.bytes_stored += size;
+        port.stores += 1;
+        Some(granted + 2 * config.l2_bus + config.l2_access)
+    }
+
+    /// Writes through the L1, which does not allocate, to the L2, which does. No later access is
+    /// for a time before `now`.
+    #[inline(always)]
+    pub fn store(
+        &mut self,
+        core: usize,
+        address: u64,
+        size: u64,
+        issued: Cycle,
+        now: Cycle,
+    ) -> Store {
+        let line = self.line(address);
         let port = &mut self.ports[core];
         port.stats.stores += 1;
         port.stats.bytes_stored += size;
-        let full = port.open_stores.len() as u64 == config.open_stores;
-        let at = port.open_stores.pop_front_if(|_| full).map_or(at, |oldest| oldest.max(at));
-        let l2 = port.l2;
+        let (number, l2) = (port.stores, port.l2);
+        port.stores += 1;
+        let oldest = port.slow_stores.pop_front_if(|(held_up, _)| *held_up == number);
+        let at = oldest.map_or(issued, |(_, acknowledged)| acknowledged.max(issued));
         let granted = self.l2s[l2].bus.book(at);
-        let (mut done, shared) = self.access_l2(core, line, true, granted);
-        if shared {
-            let holders = &self.directory[&line].holders;
-            if holders.len() > 1 {
-                self.ports[core].stats.ring_updates += 1;
-                done = done.max(self.rings.tour(l2, holders, self.looked_up(granted)));
-            } else if let Some(entry) = self.l2s[l2].cache.snoop(line) {
-                entry.shared = false;
-            }
+        let looked_up = granted + self.config.l2_bus + self.config.l2_access;
+        let acknowledged = self.write_l2(core, l2, line, looked_up, now) + self.config.l2_bus;
+
+        // A core issues at most one store a cycle, so a quicker one has left the buffer in time.
+        let (config, port) = (&self.config, &mut self.ports[core]);
+        if acknowledged > issued + config.open_stores {
+            port.slow_stores.push_back((number + config.open_stores, acknowledged));
         }
-        let acknowledged = done + config.l2_bus;
-        self.ports[core].open_stores.push_back(acknowledged);
+        port.next_held_up = port.slow_stores.front().map_or(u64::MAX, |(held_up, _)| *held_up);
         Store { accepted: at.max(granted.saturating_sub(config.store_buffer)), acknowledged }
     }
 
-    fn looked_up(&self, granted: Cycle) -> Cycle {
-        granted + self.config.l2_bus + self.config.l2_access
+    /// When every copy of the line has the data.
+    #[inline(always)]
+    fn write_l2(&mut self, core: usize, l2: usize, line: u64, at: Cycle, now: Cycle) -> Cycle {
+        let entry = self.access_l2(core, l2, line, DIRTY, at);
+        let done = entry.filled().max(at);
+        if entry.has(SHARED) {
+            if let Some(holders) = self.directory.sharers(line) {
+                self.ports[core].stats.ring_updates += 1;
+                return done.max(self.rings.tour(l2, holders, at));
+            } else if let Some(entry) = self.l2s[l2].cache.snoop(line) {
+                entry.clear(SHARED);
+            }
+        } else if entry.filled() <= now {
+            self.l2s[l2].cache.add_shortcut(line);
+        }
+        done
     }
 
-    fn read_l2(&mut self, core: usize, line: u64, at: Cycle) -> Cycle {
-        let granted = self.l2s[self.ports[core].l2].bus.book(at);
-        self.access_l2(core, line, false, granted).0 + self.config.l2_bus
+    #[inline(always)]
+    fn read_l2(&mut self, core: usize, line: u64, flags: u64, at: Cycle) -> Cycle {
+        let (config, l2) = (&self.config, self.ports[core].l2);
+        let at = self.l2s[l2].bus.book(at) + config.l2_bus + config.l2_access;
+        self.access_l2(core, l2, line, flags, at).filled().max(at) + self.config.l2_bus
     }
 
-    /// When the core's L2 has the line, and whether another may have it too.
-    #[inline]
-    fn access_l2(&mut self, core: usize, line: u64, write: bool, granted: Cycle) -> (Cycle, bool) {
-        let at = self.looked_up(granted);
-        let port = &mut self.ports[core];
-        port.stats.l2_requests += 1;
-        let l2 = port.l2;
-        if let Some(entry) = self.l2s[l2].cache.touch(line) {
-            entry.dirty |= write;
-            return (entry.filled.max(at), entry.shared);
+    /// Finds or acquires a line in the core's L2, and adds the flags to it.
+    #[inline(always)]
+    fn access_l2(&mut self, core: usize, l2: usize, line: u64, flags: u64, at: Cycle) -> Entry {
+        match self.l2s[l2].cache.touch(line) {
+            Some(entry) => {
+                entry.set(flags);
+                *entry
+            }
+            None => self.acquire(core, l2, line, flags, at),
         }
-        let entry = Entry { dirty: write, ..self.acquire(core, line, at) };
-        if let Some(victim) = self.l2s[l2].cache.insert(entry) {
-            self.evict(core, victim, at);
-        }
-        (entry.filled, entry.shared)
     }
 
     /// Copies a line from the nearest L2 that has it, or else from DDR.
-    fn acquire(&mut self, core: usize, line: u64, at: Cycle) -> Entry {
+    #[inline(never)]
+    fn acquire(&mut self, core: usize, l2: usize, line: u64, flags: u64, at: Cycle) -> Entry {
         let port = &mut self.ports[core];
         port.stats.l2_misses += 1;
-        let l2 = port.l2;
-        let holders = &mut self.directory.entry(line).or_default().holders;
-        let nearest = holders.iter().copied().min_by_key(|&h| self.rings.distance(l2, h.into()));
-        holders.insert(holders.partition_point(|&h| usize::from(h) < l2), l2 as u16);
-        let Some(source) = nearest else {
-            port.stats.ddr_reads += 1;
-            let (root, done) = self.use_ddr(core, line, false, at);
-            return Entry::new(line, self.rings.send_from_root(root, l2, done));
+        let entry = match self.directory.add(line, l2 as u16, |all| self.rings.nearest(l2, all)) {
+            None => {
+                port.stats.ddr_reads += 1;
+                let (root, done) = self.use_ddr(core, line, false, at);
+                Entry::new(line, self.rings.send_from_root(root, l2, done), flags)
+            }
+            Some(source) => {
+                port.stats.l2_transfers += 1;
+                let original = self.l2s[usize::from(source)].cache.snoop(line);
+                let original =
+                    original.expect("the directory lists only caches that hold the line");
+                // With several holders all are marked already, so marking the source is enough.
+                original.set(SHARED);
+                let available = original.filled() + self.config.ring_hop;
+                Entry::new(line, self.rings.tour(l2, &[source], at).max(available), flags | SHARED)
+            }
         };
-        port.stats.l2_transfers += 1;
-        let original = self.l2s[usize::from(source)].cache.snoop(line);
-        let original = original.expect("the directory lists only caches that hold the line");
-        // With several holders all are marked already, so marking the source is enough.
-        original.shared = true;
-        let filled = self.rings.tour(l2, &[source], at).max(original.filled + self.config.ring_hop);
-        Entry { shared: true, ..Entry::new(line, filled) }
+        if let Some(victim) = self.l2s[l2].cache.insert(entry) {
+            self.evict(core, l2, victim, at);
+        }
+        entry
     }
 
-    fn evict(&mut self, core: usize, victim: Entry, at: Cycle) {
-        let l2 = self.ports[core].l2;
+    #[inline(always)]
+    fn evict(&mut self, core: usize, l2: usize, victim: Entry, at: Cycle) {
         // An L1 that kept the line would miss the updates that reach it through this L2.
-        let neighbours = self.config.l2_cores as usize;
-        for port in self.ports[l2 * neighbours..].iter_mut().take(neighbours) {
-            port.data.invalidate(victim.line);
+        let first = l2 * self.config.l2_cores as usize;
+        for neighbour in first..self.ports.len().min(first + self.config.l2_cores as usize) {
+            if victim.has(read_by(neighbour)) {
+                self.ports[neighbour].data.invalidate(victim.line);
+            }
         }
-        let copies = self.directory.entry(victim.line).or_default();
-        copies.holders.retain(|holder| usize::from(*holder) != l2);
-        copies.dirty |= victim.dirty;
-        if copies.holders.is_empty() && self.directory.remove(&victim.line).is_some_and(|c| c.dirty)
-        {
+        // A line stops being shared only in a store, which makes it dirty.
+        let is_written_back = if victim.has(SHARED) {
+            self.directory.remove(victim.line, l2 as u16, victim.has(DIRTY))
+        } else {
+            self.directory.remove_only(victim.line);
+            victim.has(DIRTY)
+        };
+        if is_written_back {
             self.ports[core].stats.ddr_writes += 1;
             self.use_ddr(core, victim.line, true, at);
         }
@@ -220,7 +295,7 @@ impl<'a> Hierarchy<'a> {
         let (port, roots) = (&mut self.ports[core], self.config.ring_roots);
         let root = (line % roots) as usize;
         let at = self.rings.send_to_root(port.l2, root, at);
-        let transfer = self.channels[root].transfer(self.config, line / roots, write, at);
+        let transfer = self.channels[root].transfer(&self.config, line / roots, write, at);
         port.stats.ddr_row_misses += u64::from(transfer.row_miss);
         (root, transfer.done)
     }

@@ -3,66 +3,125 @@
 //! A lower ring has some L2s and then its directory. The top ring has those directories and then
 //! the roots. A message can only come back to its sender by going all the way round.
 
-use crate::calendar::Calendar;
+use crate::calendar::{PAGES, Page};
 use crate::{Config, Cycle};
 
+#[derive(Clone, Default)]
+struct Link {
+    pages: [Page; PAGES],
+}
+
 struct Ring {
-    /// The link that leaves each node.
-    links: Vec<Calendar>,
+    /// The link that leaves each node. Allocated by the first message.
+    links: Vec<Link>,
+    nodes: usize,
     hop: Cycle,
+    /// For a lower ring, the number of the L2 after its last.
+    beyond: u16,
 }
 
 impl Ring {
+    /// A message to its own sender goes all the way round.
+    #[inline(always)]
     fn travel(&mut self, from: usize, to: usize, mut at: Cycle) -> Cycle {
-        let mut node = from;
-        loop {
-            at = self.links[node].book(at) + self.hop;
-            node = if node + 1 == self.links.len() { 0 } else { node + 1 };
-            if node == to {
-                return at;
-            }
+        if from < to {
+            return self.cross(from, to, at);
         }
+        at = self.cross(from, self.nodes, at);
+        self.cross(0, to, at)
+    }
+
+    /// Books the links from `first` to before `end`.
+    #[inline(always)]
+    fn cross(&mut self, first: usize, end: usize, at: Cycle) -> Cycle {
+        if self.links.is_empty() {
+            self.allocate();
+        }
+        // The page changes only in a branch, so the host can read the next link's meanwhile.
+        let (mut page, mut cycle) = (at / 64, at % 64);
+        for link in &mut self.links[first..end] {
+            cycle = self.hop
+                + loop {
+                    if cycle >= 64 {
+                        std::hint::cold_path();
+                        (page, cycle) = (page + cycle / 64, cycle % 64);
+                    }
+                    match link.pages[page as usize % PAGES].book(page, cycle) {
+                        Some(booked) => break booked,
+                        None => cycle = 64,
+                    }
+                };
+        }
+        64 * page + cycle
+    }
+
+    #[cold]
+    fn allocate(&mut self) {
+        self.links = vec![Link::default(); self.nodes];
     }
 
     fn directory(&self) -> usize {
-        self.links.len() - 1
+        self.nodes - 1
     }
+}
+
+/// The index of the first of the ascending `caches` that is at least `least`.
+#[inline(always)]
+fn first_from(caches: &[u16], least: u16) -> usize {
+    caches.partition_point(|&cache| cache < least)
+}
+
+/// Where an L2 is.
+#[derive(Clone, Copy)]
+struct Seat {
+    ring: u16,
+    node: u16,
 }
 
 pub struct Rings {
     lower: Vec<Ring>,
     top: Ring,
-    caches_per_ring: usize,
+    seats: Vec<Seat>,
 }
 
 impl Rings {
     pub fn new(config: &Config, caches: usize) -> Self {
-        let ring = |nodes| Ring { links: vec![Calendar::default(); nodes], hop: config.ring_hop };
-        let caches_per_ring = config.ring_caches as usize;
-        let firsts = (0..caches).step_by(caches_per_ring);
+        let ring = |nodes, beyond| Ring {
+            links: Vec::new(),
+            nodes,
+            beyond: beyond as u16,
+            hop: config.ring_hop,
+        };
+        let each = config.ring_caches as usize;
+        let firsts = (0..caches).step_by(each);
         let lower: Vec<_> =
-            firsts.map(|first| ring(caches_per_ring.min(caches - first) + 1)).collect();
-        Rings { top: ring(lower.len() + config.ring_roots as usize), lower, caches_per_ring }
+            firsts.map(|first| ring(each.min(caches - first) + 1, first + each)).collect();
+        let seat = |cache| Seat { ring: (cache / each) as u16, node: (cache % each) as u16 };
+        let seats = (0..caches).map(seat).collect();
+        Rings { top: ring(lower.len() + config.ring_roots as usize, 0), lower, seats }
     }
 
-    pub fn ring_of(&self, cache: usize) -> usize {
-        cache / self.caches_per_ring
+    fn ring_of(&self, cache: usize) -> usize {
+        self.seats[cache].ring.into()
     }
 
-    /// How many top links lie between the directories of two caches.
-    pub fn distance(&self, from: usize, to: usize) -> usize {
-        let nodes = self.top.links.len();
-        (self.ring_of(to) + nodes - self.ring_of(from)) % nodes
+    /// Of the `others`, which are in ascending order, the first on the ring that the fewest top
+    /// links lead to.
+    pub fn nearest(&self, cache: usize, others: &[u16]) -> u16 {
+        let first_on_ring = cache as u16 - self.seats[cache].node;
+        *others.get(first_from(others, first_on_ring)).unwrap_or(&others[0])
     }
 
     fn ascend(&mut self, cache: usize, at: Cycle) -> Cycle {
-        let ring = &mut self.lower[cache / self.caches_per_ring];
-        ring.travel(cache % self.caches_per_ring, ring.directory(), at)
+        let Seat { ring, node } = self.seats[cache];
+        let ring = &mut self.lower[usize::from(ring)];
+        ring.cross(node.into(), ring.directory(), at)
     }
 
     fn descend(&mut self, cache: usize, at: Cycle) -> Cycle {
-        let ring = &mut self.lower[cache / self.caches_per_ring];
-        ring.travel(ring.directory(), cache % self.caches_per_ring, at)
+        let Seat { ring, node } = self.seats[cache];
+        let ring = &mut self.lower[usize::from(ring)];
+        ring.travel(ring.directory(), node.into(), at)
     }
 
     pub fn send_to_root(&mut self, cache: usize, root: usize, at: Cycle) -> Cycle {
@@ -80,15 +139,18 @@ impl Rings {
     pub fn tour(&mut self, cache: usize, others: &[u16], at: Cycle) -> Cycle {
         let home = self.ring_of(cache);
         let (mut node, mut at) = (home, self.ascend(cache, at));
-        let (behind, ahead) = others.split_at(others.partition_point(|&o| usize::from(o) < cache));
-        for &other in ahead.iter().chain(behind) {
-            let next = self.ring_of(other.into());
-            if next != node && next != home {
-                at = self.top.travel(node, next, at);
-                let directory = self.lower[next].directory();
-                at = self.lower[next].travel(directory, directory, at);
-                node = next;
+        let mut from = self.lower[home].beyond;
+        loop {
+            let ahead = others.get(first_from(others, from)).unwrap_or(&others[0]);
+            let next = self.ring_of((*ahead).into());
+            // Each ring is further round from home than the last, until the tour is complete.
+            if next == home || (next < home, next) <= (node < home, node) {
+                break;
             }
+            at = self.top.travel(node, next, at);
+            let ring = &mut self.lower[next];
+            at = ring.travel(ring.directory(), ring.directory(), at);
+            (node, from) = (next, ring.beyond);
         }
         at = self.top.travel(node, home, at);
         self.descend(cache, at)

@@ -8,9 +8,9 @@ pub fn decode(word: u32) -> Op {
 }
 
 fn op(kind: Kind, registers: [u8; 4], imm: i32) -> Op {
-    let [rd, rs1, rs2, rs3] = registers;
+    let [rd, rs1, rs2, _] = registers;
     let registers = registers.iter().fold(0, |mask, register| mask | 1 << register) & !1;
-    Op { registers, imm, function: 0, kind, rd, rs1, rs2, rs3 }
+    Op { registers, imm, function: 0, is_entry: false, kind, rd, rs1, rs2 }
 }
 
 #[derive(Clone, Copy)]

@@ -1,6 +1,6 @@
 //! What the floating-point instructions compute.
 
-use super::Op;
+use super::Word;
 use super::softfloat::{DOUBLE, Format, INEXACT, INVALID, Magnitude, Rounding, SINGLE, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,36 +32,106 @@ pub struct Status {
     pub rounding: u8,
 }
 
+impl Status {
+    /// Whether the host's result of an operation that rounds to nearest, or as `frm` says, is the
+    /// chip's and raises no new flag.
+    #[inline(always)]
+    pub fn accepts(self, result: f64) -> bool {
+        const SMALLEST: u64 = f64::MIN_POSITIVE.to_bits() + 1;
+        const INFINITY: u64 = f64::INFINITY.to_bits();
+        let is_plain = (SMALLEST..INFINITY).contains(&result.abs().to_bits());
+        is_plain && self.rounding == 0 && self.flags & INEXACT != 0
+    }
+}
+
 /// The value for `rd`, or `None` if the rounding mode is a reserved one.
-#[inline]
+#[inline(always)]
 pub fn execute(
     operation: Operation,
-    op: &Op,
+    word: Word,
     sources: [u64; 3],
     status: &mut Status,
 ) -> Option<u64> {
     use Rounding::*;
-    let format = if op.funct7() & 1 == 1 { DOUBLE } else { SINGLE };
+    let format = if word.funct7() & 1 == 1 { DOUBLE } else { SINGLE };
     // Where `funct3` selects an operation and not a mode, it is at most 2 and passes this test.
-    let mode = if op.funct3() == 7 { status.rounding.into() } else { op.funct3() };
+    let mode = if word.funct3() == 7 { status.rounding.into() } else { word.funct3() };
     let rounding = *[NearestEven, TowardZero, Down, Up, NearestAway].get(mode as usize)?;
-    if rounding == NearestEven
-        && status.flags & INEXACT != 0
-        && let Some(result) = on_host(operation, op, format, sources)
+    if format == DOUBLE
+        && let Some(result) =
+            with_flags_on_host(operation, word, sources, rounding, &mut status.flags)
     {
         return Some(result);
     }
-    Some(in_software(operation, op, format, sources, rounding, &mut status.flags))
+    if rounding == NearestEven
+        && status.flags & INEXACT != 0
+        && let Some(result) = on_host(operation, word, format, sources)
+    {
+        return Some(result);
+    }
+    Some(in_software(operation, word, format, sources, rounding, &mut status.flags))
 }
 
 /// Which of the product and the addend a fused instruction negates.
-fn negations(op: &Op) -> (bool, bool) {
-    (op.word() & 8 != 0, op.word() & 4 != 0)
+fn negations(word: Word) -> (bool, bool) {
+    (word.0 & 8 != 0, word.0 & 4 != 0)
+}
+
+/// Whether no sum or product of two such numbers overflows or underflows.
+#[inline(always)]
+fn is_tame(number: f64) -> bool {
+    number == 0.0 || (1e-150..1e150).contains(&number.abs())
+}
+
+/// The usual cases of those operations on doubles whose flags are easy to find.
+#[inline(always)]
+fn with_flags_on_host(
+    operation: Operation,
+    word: Word,
+    [x, y, _]: [u64; 3],
+    rounding: Rounding,
+    flags: &mut u8,
+) -> Option<u64> {
+    const SIGN: u64 = 1 << 63;
+    let (a, b, integer_type) = (f64::from_bits(x), f64::from_bits(y), word.0 >> 20 & 3);
+    let is_nearest = rounding == Rounding::NearestEven;
+    Some(match operation {
+        Operation::Add | Operation::Subtract if is_nearest && is_tame(a) && is_tame(b) => {
+            let b = if operation == Operation::Add { b } else { -b };
+            // Taking the larger operand from the sum is exact, and leaves the other unless it rounded.
+            let sum = a + b;
+            *flags |= if sum - a == b && sum - b == a { 0 } else { INEXACT };
+            sum.to_bits()
+        }
+        Operation::Multiply if is_nearest && is_tame(a) && is_tame(b) => {
+            let significand = |bits: u64| u128::from(bits << 11 | SIGN);
+            let product = significand(x) * significand(y);
+            let digits = (128 - product.leading_zeros()).saturating_sub(product.trailing_zeros());
+            *flags |= if digits <= f64::MANTISSA_DIGITS { 0 } else { INEXACT };
+            (a * b).to_bits()
+        }
+        Operation::MoveIn | Operation::MoveOut => x,
+        Operation::InjectSign => x & !SIGN | [y, !y, x ^ y][word.funct3() as usize] & SIGN,
+        Operation::Compare if !a.is_nan() && !b.is_nan() => {
+            [a <= b, a < b, a == b][word.funct3() as usize].into()
+        }
+        // Every integer type has these values, and so has a double.
+        Operation::FromInteger if x <= i32::MAX as u64 => f64::from(x as i32).to_bits(),
+        Operation::ToInteger
+            if rounding == Rounding::TowardZero
+                && a.abs() < f64::from(i32::MAX)
+                && (integer_type & 1 == 0 || a >= 0.0) =>
+        {
+            *flags |= if f64::from(a as i32) == a { 0 } else { INEXACT };
+            a as i32 as u64
+        }
+        _ => return None,
+    })
 }
 
 /// The host's result, if it is one that can raise no flag but the inexact one.
-#[inline]
-fn on_host(operation: Operation, op: &Op, format: Format, sources: [u64; 3]) -> Option<u64> {
+#[inline(always)]
+fn on_host(operation: Operation, word: Word, format: Format, sources: [u64; 3]) -> Option<u64> {
     macro_rules! compute {
         ($float:ty, $operands:expr) => {{
             let [a, b, c]: [$float; 3] = $operands;
@@ -72,7 +142,7 @@ fn on_host(operation: Operation, op: &Op, format: Format, sources: [u64; 3]) -> 
                 Operation::Divide => a / b,
                 Operation::Root => a.sqrt(),
                 Operation::Fused => {
-                    let (product, addend) = negations(op);
+                    let (product, addend) = negations(word);
                     (if product { -a } else { a }).mul_add(b, if addend { -c } else { c })
                 }
                 _ => return None,
@@ -96,9 +166,10 @@ fn unbox(format: Format, register: u64) -> u64 {
     }
 }
 
+#[inline(never)]
 fn in_software(
     operation: Operation,
-    op: &Op,
+    word: Word,
     format: Format,
     sources: [u64; 3],
     rounding: Rounding,
@@ -108,7 +179,7 @@ fn in_software(
     let [raw, ..] = sources;
     let [x, y, z] = sources.map(|register| unbox(format, register));
     let (a, b, sign) = (format.unpack(x), format.unpack(y), format.sign_bit());
-    let integer_type = op.word() >> 20 & 3;
+    let integer_type = word.0 >> 20 & 3;
     // Numbers in their order, with minus zero just below zero.
     let rank = |bits: u64| if bits & sign == 0 { bits as i64 } else { !((bits ^ sign) as i64) };
     let exact = match operation {
@@ -118,7 +189,7 @@ fn in_software(
         Operation::Divide => a.over(b, flags),
         Operation::Root => a.root(),
         Operation::Fused => {
-            let (product, addend) = negations(op);
+            let (product, addend) = negations(word);
             a.times(b).negate_if(product).plus(format.unpack(z).negate_if(addend), rounding)
         }
         Operation::Convert => {
@@ -138,26 +209,26 @@ fn in_software(
             return if width == 32 { integer as i32 as u64 } else { integer as u64 };
         }
         Operation::InjectSign => {
-            return boxed(x & !sign | [y, !y, x ^ y][op.funct3() as usize] & sign);
+            return boxed(x & !sign | [y, !y, x ^ y][word.funct3() as usize] & sign);
         }
         Operation::MinMax => {
             *flags |= if a.is_signalling() || b.is_signalling() { INVALID } else { 0 };
             return boxed(match (a.is_nan(), b.is_nan()) {
                 (true, true) => format.nan(),
-                (false, false) if (rank(x) < rank(y)) == (op.funct3() == 0) => x,
+                (false, false) if (rank(x) < rank(y)) == (word.funct3() == 0) => x,
                 (false, true) => x,
                 _ => y,
             });
         }
         Operation::Compare => {
             if a.is_nan() || b.is_nan() {
-                let quiet = op.funct3() == 2 && !a.is_signalling() && !b.is_signalling();
+                let quiet = word.funct3() == 2 && !a.is_signalling() && !b.is_signalling();
                 *flags |= if quiet { 0 } else { INVALID };
                 return 0;
             }
             let equal = x == y || (x | y) == sign;
             let less = !equal && rank(x) < rank(y);
-            return [less || equal, less, equal][op.funct3() as usize].into();
+            return [less || equal, less, equal][word.funct3() as usize].into();
         }
         Operation::Classify => {
             let from_zero = match a.magnitude {

@@ -26,11 +26,12 @@ pub struct Op {
     pub imm: i32,
     /// The function that it belongs to.
     pub function: u32,
+    /// It is the first instruction of that function.
+    pub is_entry: bool,
     pub kind: Kind,
     pub rd: u8,
     pub rs1: u8,
     pub rs2: u8,
-    pub rs3: u8,
 }
 
 /// The second operand of arithmetic is `rs2 + imm`, which covers both forms of an instruction.
@@ -73,16 +74,26 @@ pub enum FamilyOp {
     Query,
 }
 
-impl Op {
-    pub fn word(&self) -> u32 {
-        self.imm as u32
+/// An instruction as it is in memory.
+#[derive(Clone, Copy)]
+pub struct Word(pub u32);
+
+impl Word {
+    pub fn funct3(self) -> u32 {
+        self.0 >> 12 & 7
     }
 
-    pub fn funct3(&self) -> u32 {
-        self.word() >> 12 & 7
+    pub fn funct7(self) -> usize {
+        (self.0 >> 25) as usize
+    }
+}
+
+impl Op {
+    pub fn word(&self) -> Word {
+        Word(self.imm as u32)
     }
 
     pub fn funct7(&self) -> usize {
-        (self.word() >> 25) as usize
+        self.word().funct7()
     }
 }

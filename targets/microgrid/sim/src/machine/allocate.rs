@@ -3,9 +3,10 @@
 //! A context is a family entry, a thread entry and a register block on one core. A request takes
 //! one on each core along the link network, and the last core's commit travels back to the first.
 
+use super::Machine;
 use super::cores::occupy;
+use super::events::Message;
 use super::family::{FamilyId, Mode, Part, Strategy};
-use super::{Event, Machine};
 use crate::Cycle;
 
 impl Machine<'_> {
@@ -18,10 +19,11 @@ impl Machine<'_> {
             (family.request.least_load, family.first_core) = (load, here);
         }
         if offset + 1 < family.place.size {
-            self.events.post(self.network.forward(here, self.now), Event::Balance(id, offset + 1));
+            let arrival = self.network.forward(here, self.now);
+            self.send(arrival, Message::Balance, id, offset + 1);
         } else {
             let arrival = self.network.delegate(here, family.first_core, self.now);
-            self.events.post(arrival, Event::Allocate(id, 0));
+            self.send(arrival, Message::Allocate, id, 0);
         }
     }
 
@@ -37,8 +39,8 @@ impl Machine<'_> {
         if core.has_context() {
             self.reserve_context(id);
             if part + 1 < request.cores {
-                self.events
-                    .post(self.network.forward(here, handled), Event::Allocate(id, part + 1));
+                let arrival = self.network.forward(here, handled);
+                self.send(arrival, Message::Allocate, id, part + 1);
             } else {
                 self.answer_allocation(id, here, handled);
             }
@@ -121,7 +123,7 @@ impl Machine<'_> {
         let family = &self.families[id];
         let unused = if family.pc.is_some() { family.done } else { Some(0) };
         if let (Some(detached), Some(unused)) = (family.detached, unused) {
-            self.events.post(detached.max(unused).max(self.now), Event::Release(id, 0));
+            self.send(detached.max(unused).max(self.now), Message::Release, id, 0);
         }
     }
 
@@ -129,7 +131,8 @@ impl Machine<'_> {
         let family = &self.families[id];
         let (here, exclusive) = (family.first_core + part, family.is_exclusive());
         if part + 1 < family.parts.len() {
-            self.events.post(self.network.forward(here, self.now), Event::Release(id, part + 1));
+            let arrival = self.network.forward(here, self.now);
+            self.send(arrival, Message::Release, id, part + 1);
         } else {
             self.families.remove(id);
         }

@@ -36,6 +36,7 @@ impl Family {
     }
 
     /// A global, or for the number after the last the dependent of the thread with this ordinal.
+    #[inline(always)]
     fn channel(&mut self, number: usize, ordinal: u64) -> Result<&mut Channel, Fault> {
         if number == GLOBALS {
             require(self.has_shared || self.pc.is_none(), NO_SHARED)?;

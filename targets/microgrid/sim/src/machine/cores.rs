@@ -1,12 +1,14 @@
 //! The state of one core: its queues, its tables and its counters.
 
 use super::family::FamilyId;
+use super::ready::Queue;
 use super::thread::ThreadId;
 use crate::stats::{Cause, ratio};
 use crate::{Config, Cycle, NEVER, Occupancy};
 use std::collections::{BTreeMap, VecDeque};
 
 pub const REGISTER_BLOCK: u64 = 32;
+pub const FETCH_ENTRIES: usize = 8;
 
 /// A count that remembers how high it has been.
 #[derive(Default)]
@@ -70,23 +72,24 @@ pub struct ExclusivePlace {
     pub creations: BTreeMap<u64, u64>,
 }
 
-/// A thread that can issue from a known time on.
-#[derive(Clone, Copy)]
-pub struct Ready {
-    pub at: Cycle,
-    pub thread: ThreadId,
-    pub cause: Cause,
-}
-
-pub struct Core {
+/// The fields that every switch touches come first, to share lines of the host's cache.
+#[repr(C, align(64))]
+pub struct Core<'a> {
     /// The first cycle that has not been accounted for.
     pub clock: Cycle,
     /// The time of the one `Step` event that counts; others are out of date.
     pub next_step: Cycle,
-    /// The thread that keeps the pipeline from one step to the next.
-    pub current: Option<ThreadId>,
-    /// In the order of time, and of arrival for equal times.
-    pub ready: VecDeque<Ready>,
+    /// The thread that has the pipeline, or had it last.
+    pub current: ThreadId,
+    pub index: usize,
+    pub ready: Queue<'a>,
+    pub instructions: u64,
+    pub fetches: u64,
+    pub stalls: [u64; Cause::COUNT],
+    /// Lines that have arrived in the instruction cache and are the latest of their sets, so that
+    /// fetching them changes nothing. Sets share an entry if there are more of them.
+    pub fetched: [u32; FETCH_ENTRIES],
+    pub flops: u64,
     pub live_threads: u64,
     pub fpu: usize,
     /// Thread slots that have been used before. The latest is taken first, as its stack is warm.
@@ -102,21 +105,21 @@ pub struct Core {
     pub allocator: Cycle,
     pub creator: Cycle,
     pub starter: Cycle,
-    pub instructions: u64,
-    pub stalls: [u64; Cause::COUNT],
     pub idle: u64,
-    pub flops: u64,
     pub families_created: u64,
     pub threads_created: u64,
 }
 
-impl Core {
+impl Core<'_> {
     pub fn new(config: &Config, index: u64) -> Self {
         Core {
             clock: 0,
             next_step: NEVER,
-            current: None,
-            ready: VecDeque::new(),
+            current: 0,
+            index: index as usize,
+            fetches: 0,
+            fetched: [0; FETCH_ENTRIES],
+            ready: Queue::default(),
             live_threads: 0,
             fpu: (index / config.fpu_cores) as usize,
             free_slots: Vec::new(),

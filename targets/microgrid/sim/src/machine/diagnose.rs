@@ -12,8 +12,8 @@ impl Machine<'_> {
         Location {
             core: thread.core,
             thread: thread.slot,
-            pc: thread.pc,
-            function: self.program.function_name(thread.pc).to_owned(),
+            pc: thread.pc(),
+            function: self.program.function_name(thread.pc()).to_owned(),
             within: self.profile.innermost_watched(thread),
         }
     }

@@ -13,15 +13,19 @@ pub struct Fpu {
     rooter: Cycle,
 }
 
-#[inline]
+/// Books the unit that is free soonest, and of several the first.
+#[inline(always)]
 fn book_any(units: &mut [Calendar], at: Cycle) -> Cycle {
-    let mut best = 0;
-    for unit in 1..units.len() {
-        if units[unit].first_free(at) < units[best].first_free(at) {
-            best = unit;
-        }
+    if let [only] = units {
+        return only.book(at);
     }
-    units[best].book(at)
+    if units.iter_mut().any(|unit| unit.take(at)) { at } else { book_later(units, at) }
+}
+
+#[inline(never)]
+fn book_later(units: &mut [Calendar], at: Cycle) -> Cycle {
+    let soonest = units.iter_mut().min_by_key(|unit| unit.first_free(at));
+    soonest.expect("an FPU has a unit of each kind").book(at)
 }
 
 impl Fpu {
@@ -32,14 +36,15 @@ impl Fpu {
     }
 
     /// When the result is there, or `None` for an operation that the pipeline does itself.
-    #[inline]
+    #[inline(always)]
     pub fn issue(&mut self, config: &Config, operation: Operation, at: Cycle) -> Option<Cycle> {
-        let mut add = |at| book_any(&mut self.adders, at) + config.fpu_add;
-        let mut multiply = |at| book_any(&mut self.multipliers, at) + config.fpu_multiply;
         Some(match operation {
-            Operation::Add | Operation::Subtract => add(at),
-            Operation::Multiply => multiply(at),
-            Operation::Fused => add(multiply(at)),
+            Operation::Add | Operation::Subtract => book_any(&mut self.adders, at) + config.fpu_add,
+            Operation::Multiply => book_any(&mut self.multipliers, at) + config.fpu_multiply,
+            Operation::Fused => {
+                let product = book_any(&mut self.multipliers, at) + config.fpu_multiply;
+                book_any(&mut self.adders, product) + config.fpu_add
+            }
             Operation::Divide => occupy(&mut self.divider, at, config.fpu_divide),
             Operation::Root => occupy(&mut self.rooter, at, config.fpu_root),
             _ => return None,

@@ -1,8 +1,9 @@
 //! What the family instructions do on the core that issues them.
 
+use super::Machine;
+use super::events::Message;
 use super::family::{Family, FamilyId, Mode, Place, Request, Strategy};
 use super::thread::ThreadId;
-use super::{Event, Machine};
 use crate::isa::{FamilyOp, Op};
 use crate::stats::Cause;
 use crate::{Cycle, Fault};
@@ -63,7 +64,7 @@ impl Machine<'_> {
             }
             FamilyOp::Break => {
                 let arrival = self.network.delegate(here, self.families[own].first_core, now);
-                self.events.post(arrival, Event::Break(own, 0));
+                self.send(arrival, Message::Break, own, 0);
             }
             FamilyOp::Query => {
                 let own = &self.families[own];
@@ -110,8 +111,9 @@ impl Machine<'_> {
             Family::new(place, Request { mode, strategy, cores, least_load: u64::MAX });
         family.reply = Some(self.promise(id, op.rd, cause));
         let family = self.families.insert(family);
-        let event = if strategy == Balanced { Event::Balance } else { Event::Allocate };
-        self.events.post(self.network.delegate(here, place.first, self.now), event(family, 0));
+        let message = if strategy == Balanced { Message::Balance } else { Message::Allocate };
+        let arrival = self.network.delegate(here, place.first, self.now);
+        self.send(arrival, message, family, 0);
         Ok(())
     }
 
@@ -121,7 +123,7 @@ impl Machine<'_> {
             self.message(thread.core, handle, thread.stores_done.max(self.now))?;
         self.program.op(pc).ok_or(Fault::BadJump { target: pc })?;
         require(self.families[family].pc.is_none(), "a family is created twice")?;
-        self.events.post(arrival, Event::Create(family, 0));
+        self.send(arrival, Message::Create, family, 0);
         self.running_families += 1;
         let reply = self.promise(id, op.rd, Cause::Family);
         let family = &mut self.families[family];

@@ -1,9 +1,11 @@
 //! Creating a family's threads, and noticing that they have all ended.
 
+use super::Machine;
 use super::cores::{REGISTER_BLOCK, occupy};
+use super::events::Message;
 use super::family::FamilyId;
-use super::thread::{END_OF_THREAD, State, Thread, ThreadId};
-use super::{Event, Machine};
+use super::schedule::fetch;
+use super::thread::{END_OF_THREAD, State, Thread, ThreadId, WatchedCall};
 use crate::Cycle;
 use crate::isa::{A0, GLOBALS, GP, RA, SP, TP};
 use crate::stats::Cause;
@@ -16,11 +18,12 @@ impl Machine<'_> {
         let here = self.families[id].first_core + part;
         // The first core does the set-up, and the others get its result along with the message.
         let ready = if part == 0 { self.set_up(id) } else { self.now };
-        let family = &mut self.families[id];
+        let family = &self.families[id];
         if part + 1 < family.parts.len() {
-            self.events.post(self.network.forward(here, ready), Event::Create(id, part + 1));
+            let arrival = self.network.forward(here, ready);
+            self.send(arrival, Message::Create, id, part + 1);
         }
-        if let Some(target) = family.reply.take() {
+        if let Some(target) = self.families[id].reply.take() {
             self.reply(here, target, id.handle(), ready);
         }
 
@@ -37,9 +40,10 @@ impl Machine<'_> {
                 self.threads.push(Thread::new(
                     here,
                     core.slots,
-                    self.memory.add_slot(self.program),
+                    self.uncore.memory.add_slot(self.program),
                 ));
                 core.slots += 1;
+                core.ready.reserve(core.slots);
                 self.threads.len() - 1
             });
             (self.threads[thread].family, self.threads[thread].part) = (id, part);
@@ -94,13 +98,16 @@ impl Machine<'_> {
     }
 
     /// Runs the next index of its family in a slot.
+    #[inline(always)]
     fn start_thread(&mut self, id: ThreadId, at: Cycle) {
         let thread = &mut self.threads[id];
         let family = &mut self.families[thread.family];
         let remaining = &mut family.parts[thread.part].remaining;
         thread.ordinal = remaining.start;
         remaining.start += 1;
-        thread.pc = family.pc.expect("threads start only after the create");
+        let entry = family.pc.and_then(|pc| self.code.at(pc));
+        let (entry, line) = entry.expect("threads start only after a create with a code address");
+        thread.line = line;
         thread.registers = [0; 64];
         thread.registers[RA] = END_OF_THREAD;
         thread.registers[SP] = thread.stack_top;
@@ -109,19 +116,24 @@ impl Machine<'_> {
         thread.registers[A0] = family.index(thread.ordinal);
         (thread.pending, thread.returned, thread.state) = (0, false, State::Scheduled);
         thread.float = Default::default();
-        thread.watched.clear();
-        self.profile.jumped(self.program, thread, self.program.function_at(thread.pc));
+        thread.watched = WatchedCall::NONE;
+        thread.outer_watched.clear();
+        self.profile.jumped(self.program, thread, entry);
         let core = &mut self.cores[thread.core];
         core.threads_created += 1;
         let started = occupy(&mut core.starter, at, self.config.family_event);
-        self.fetch_and_queue(id, started);
+        let (ready, cause) = fetch(core, &mut self.uncore, entry, started);
+        self.queue(id, ready, cause);
     }
 
+    #[inline(never)]
     pub(super) fn retire(&mut self, id: ThreadId) {
         let thread = &mut self.threads[id];
         let (family_id, index) = (thread.family, thread.part);
         let family = &mut self.families[family_id];
-        family.chain.remove(&thread.ordinal);
+        if family.has_shared {
+            family.chain.remove(&thread.ordinal);
+        }
         let part = &mut family.parts[index];
         if !part.stopped && !part.remaining.is_empty() {
             return self.start_thread(id, self.now);
@@ -146,7 +158,7 @@ impl Machine<'_> {
             family.parts[part].stopped = true;
             if part + 1 < family.parts.len() {
                 let arrival = self.network.forward(family.first_core + part, self.now);
-                self.events.post(arrival, Event::Break(id, part + 1));
+                self.send(arrival, Message::Break, id, part + 1);
             }
         }
     }

@@ -8,6 +8,7 @@ mod allocate;
 mod channels;
 mod cores;
 mod diagnose;
+mod events;
 mod family;
 mod fences;
 mod files;
@@ -17,6 +18,7 @@ mod lifecycle;
 mod network;
 mod pipeline;
 mod profile;
+mod ready;
 mod report;
 mod schedule;
 mod services;
@@ -27,27 +29,14 @@ use crate::memory::Memory;
 use crate::stats::Cause;
 use crate::wheel::Wheel;
 use crate::{Config, Cycle, Fault, Host, Options, Probe, Program, Stop};
-use family::{Family, FamilyId};
+use events::{Event, Message};
+use family::Family;
+pub use pipeline::Code;
 pub use thread::Thread;
-use thread::{Target, ThreadId};
+use thread::{Arrival, Target, ThreadId};
 
 /// How many batches of events lie between two polls of the host.
 const POLL_INTERVAL: u32 = 1024;
-
-#[derive(Clone, Copy)]
-enum Event {
-    /// The core may have something to issue.
-    Step(usize),
-    /// A balanced allocation looks at this core of its place.
-    Balance(FamilyId, usize),
-    /// The message arrives at this part of the family.
-    Allocate(FamilyId, usize),
-    Create(FamilyId, usize),
-    Break(FamilyId, usize),
-    Release(FamilyId, usize),
-    /// The thread has returned and all that it started has completed.
-    Retire(ThreadId),
-}
 
 /// What ends the event loop.
 enum Halt {
@@ -61,20 +50,19 @@ pub struct Machine<'a> {
     config: &'a Config,
     host: &'a mut dyn Host,
     now: Cycle,
+    code: Code<'a>,
     events: Wheel<Event>,
-    cores: Vec<cores::Core>,
-    threads: Vec<Thread>,
+    messages: events::Messages,
+    cores: Vec<cores::Core<'a>>,
+    threads: Vec<Thread<'a>>,
     families: family::Families,
     /// Families that have been created and still have threads to run.
     running_families: usize,
     /// The thread that waits to be the last one.
     awaiting_idle: Option<Target>,
-    memory: Memory,
-    hierarchy: Hierarchy<'a>,
+    uncore: pipeline::Uncore,
     network: network::Network<'a>,
-    fpus: Vec<fpu::Fpu>,
     io: services::Io,
-    fences: Option<fences::Checker>,
     profile: profile::Profile,
     failed_allocations: u64,
 }
@@ -82,6 +70,7 @@ pub struct Machine<'a> {
 impl<'a> Machine<'a> {
     pub fn new(
         program: &'a Program,
+        code: Code<'a>,
         config: &'a Config,
         options: &Options,
         host: &'a mut dyn Host,
@@ -91,18 +80,26 @@ impl<'a> Machine<'a> {
             config,
             host,
             now: 0,
-            events: Wheel::new(),
+            code,
+            messages: events::Messages::default(),
+            events: Wheel::new(config.skip_idle == 1),
             cores: (0..config.cores).map(|core| cores::Core::new(config, core)).collect(),
             threads: Vec::new(),
             families: family::Families::default(),
             running_families: 0,
             awaiting_idle: None,
-            memory: Memory::new(program, config),
-            hierarchy: Hierarchy::new(config),
+            uncore: pipeline::Uncore {
+                config: config.clone(),
+                now: 0,
+                memory: Memory::new(program, config),
+                hierarchy: Hierarchy::new(config),
+                fpus: vec![fpu::Fpu::new(config); config.cores.div_ceil(config.fpu_cores) as usize],
+                fences: (config.check_fences == 1).then(fences::Checker::default),
+                fault: None,
+                missed_line: 0,
+            },
             network: network::Network::new(config),
-            fpus: vec![fpu::Fpu::new(config); config.cores.div_ceil(config.fpu_cores) as usize],
             io: services::Io::default(),
-            fences: (config.check_fences == 1).then(fences::Checker::default),
             profile: profile::Profile::new(program, &options.watch),
             failed_allocations: 0,
         }
@@ -111,26 +108,23 @@ impl<'a> Machine<'a> {
     pub fn run(&mut self, limit: Cycle) -> Result<i32, Stop> {
         self.boot();
         let (mut batch, mut batches) = (Vec::new(), 0u32);
-        while let Some(now) = self.events.advance(&mut batch, self.config.skip_idle == 1) {
-            self.now = now.min(limit);
+        while let Some(now) = self.events.advance(&mut batch) {
+            (self.now, self.uncore.now) = (now.min(limit), now);
             if now >= limit {
                 return Err(Stop::CycleLimit { limit, threads: self.thread_states() });
             }
             batches = batches.wrapping_add(1);
             if batches.is_multiple_of(POLL_INTERVAL) {
-                let chip = Probe { cycle: now, memory: &self.memory, threads: &self.threads };
+                let chip =
+                    Probe { cycle: now, memory: &self.uncore.memory, threads: &self.threads };
                 self.host.poll(&chip).map_err(Stop::Host)?;
             }
-            for event in batch.drain(..) {
-                match self.handle(event) {
-                    Ok(()) => {}
-                    Err(Halt::Exit(status)) => return Ok(status),
-                    Err(Halt::Host(error)) => return Err(Stop::Host(error)),
-                    Err(Halt::Fault(thread, fault)) => {
-                        let location = self.locate(thread);
-                        let cycle = self.cores[location.core].clock;
-                        return Err(Stop::Fault { fault, location, cycle });
-                    }
+            for (index, &event) in batch.iter().enumerate() {
+                if let Some(&next) = batch.get(index + 1).or(self.events.upcoming().first()) {
+                    self.prefetch_for(next);
+                }
+                if let Err(halt) = self.handle(event) {
+                    return self.outcome(*halt);
                 }
             }
         }
@@ -140,8 +134,24 @@ impl<'a> Machine<'a> {
         }
     }
 
+    fn outcome(&self, halt: Halt) -> Result<i32, Stop> {
+        match halt {
+            Halt::Exit(status) => Ok(status),
+            Halt::Host(error) => Err(Stop::Host(error)),
+            Halt::Fault(thread, fault) => {
+                let location = self.locate(thread);
+                let cycle = self.cores[location.core].clock;
+                Err(Stop::Fault { fault, location, cycle })
+            }
+        }
+    }
+
     pub fn show_end(&mut self) {
-        self.host.stopped(&Probe { cycle: self.now, memory: &self.memory, threads: &self.threads });
+        self.host.stopped(&Probe {
+            cycle: self.now,
+            memory: &self.uncore.memory,
+            threads: &self.threads,
+        });
     }
 
     /// Starts the program as a detached family of one thread on core 0.
@@ -153,26 +163,12 @@ impl<'a> Machine<'a> {
         let id = self.families.insert(main);
         self.reserve_context(id);
         self.running_families = 1;
-        self.events.post(0, Event::Create(id, 0));
-    }
-
-    #[inline]
-    fn handle(&mut self, event: Event) -> Result<(), Halt> {
-        match event {
-            Event::Step(core) => return self.step(core),
-            Event::Balance(family, offset) => self.balance(family, offset),
-            Event::Allocate(family, part) => self.allocate(family, part),
-            Event::Create(family, part) => self.create(family, part),
-            Event::Break(family, part) => self.stop_creating(family, part),
-            Event::Release(family, part) => self.release(family, part),
-            Event::Retire(thread) => self.retire(thread),
-        }
-        Ok(())
+        self.send(0, Message::Create, id, 0);
     }
 
     /// Empties a thread's register until somebody [fills](Self::fill) it.
     fn promise(&mut self, thread: ThreadId, register: u8, cause: Cause) -> Target {
-        self.threads[thread].defer(register, crate::NEVER, 0, cause);
+        self.threads[thread].defer(register, Arrival::UNKNOWN, cause);
         Target { thread, register }
     }
 }

@@ -1,7 +1,9 @@
 //! Cycles by function.
 
+use super::pipeline::Instruction;
 use super::thread::{Thread, WatchedCall};
 use crate::isa::{RA, SP};
+use crate::stats::Cause;
 use crate::{FunctionStats, Program};
 
 #[derive(Clone, Copy, Default)]
@@ -31,78 +33,91 @@ impl Counters {
     }
 }
 
-struct Entry {
-    start: u64,
-    own: Counters,
-    /// The name under which it is watched, and its cost with callees.
-    watched: Option<(String, Counters)>,
-}
-
 pub struct Profile {
-    functions: Vec<Entry>,
+    /// By function.
+    own: Vec<Counters>,
+    /// For each function, its index in `watched` if it is there.
+    watch_index: Vec<Option<u32>>,
+    /// The name under which a function is watched, and its cost with callees.
+    watched: Vec<(String, Counters)>,
 }
 
 impl Profile {
     pub fn new(program: &Program, watch: &[String]) -> Self {
-        let functions = program.functions.iter().map(|function| {
+        let mut watched = Vec::new();
+        let watch_index = program.functions.iter().map(|function| {
             let name = watch.iter().find(|&w| *w == function.name || function.aliases.contains(w));
-            let watched = name.map(|name| (name.clone(), Counters::default()));
-            Entry { start: function.start, own: Counters::default(), watched }
+            watched.push((name?.clone(), Counters::default()));
+            Some(watched.len() as u32 - 1)
         });
-        Profile { functions: functions.collect() }
+        let own = vec![Counters::default(); program.functions.len()];
+        Profile { own, watch_index: watch_index.collect(), watched }
     }
 
-    #[inline]
-    pub fn charge(&mut self, thread: &Thread, function: u32, cost: Cost) {
-        self.functions[function as usize].own.add(cost);
-        if let Some(call) = thread.watched.last()
-            && let Some((_, counters)) = &mut self.functions[call.function as usize].watched
-        {
+    #[inline(always)]
+    pub fn charge(&mut self, thread: &mut Thread, function: u32, cost: Cost) {
+        thread.working += cost.cycles;
+        self.own[function as usize].add(cost);
+        if let Some((_, counters)) = self.watched.get_mut(thread.watched.index as usize) {
             counters.add(cost);
         }
     }
 
-    /// Notes that a thread has jumped to its `pc`, in `function`.
+    /// Charges cycles in which the core was held up for this thread's next instruction.
+    #[inline(never)]
+    pub fn charge_gap(&mut self, thread: &mut Thread, gap: u64, cause: Cause) {
+        let (cycles, waiting) = if cause.is_waiting() { (0, gap) } else { (gap, 0) };
+        self.charge(thread, thread.line[0].function, Cost { instructions: 0, cycles, waiting });
+    }
+
+    /// Notes that a thread has jumped to `target`.
     ///
     /// A watched call is over when control is back in its caller with the same stack pointer,
     /// or when the stack has been unwound past it. That holds through tail calls and `longjmp`.
-    #[inline]
-    pub fn jumped(&mut self, program: &Program, thread: &mut Thread, function: u32) {
-        let (pc, sp) = (thread.pc, thread.registers[SP]);
-        let entry = &mut self.functions[function as usize];
-        let is_call = pc == entry.start;
-        let ends = |call: &WatchedCall| {
-            if is_call { entry.watched.is_some() } else { function == call.caller }
-        };
-        while let Some(call) = thread.watched.last()
-            && (call.sp < sp || call.sp == sp && ends(call))
-        {
-            thread.watched.pop();
-        }
-        if is_call {
-            entry.own.calls += 1;
-            if let Some((_, counters)) = &mut entry.watched {
-                counters.calls += 1;
-                let caller = program.function_at(thread.registers[RA].wrapping_sub(4));
-                thread.watched.push(WatchedCall { function, sp, caller });
+    #[inline(always)]
+    pub fn jumped(&mut self, program: &Program, thread: &mut Thread, target: &Instruction) {
+        let (call, sp) = (&thread.watched, thread.registers[SP]);
+        if target.is_entry {
+            self.own[target.function as usize].calls += 1;
+            if call.sp < sp || self.watch_index[target.function as usize].is_some() {
+                self.follow_calls(program, thread, target);
             }
+        } else if call.sp <= sp && (call.sp < sp || call.caller == target.function) {
+            self.follow_calls(program, thread, target);
+        }
+    }
+
+    #[inline(never)]
+    fn follow_calls(&mut self, program: &Program, thread: &mut Thread, target: &Instruction) {
+        let (sp, index) = (thread.registers[SP], self.watch_index[target.function as usize]);
+        let ends = |call: WatchedCall| match target.is_entry {
+            true => index.is_some(),
+            false => target.function == call.caller,
+        };
+        while (thread.watched.sp < sp || thread.watched.sp == sp && ends(thread.watched))
+            && let Some(outer) = thread.outer_watched.pop()
+        {
+            thread.watched = outer;
+        }
+        if let Some(index) = index.filter(|_| target.is_entry) {
+            self.watched[index as usize].1.calls += 1;
+            let caller = program.function_at(thread.registers[RA].wrapping_sub(4));
+            let outer = std::mem::replace(&mut thread.watched, WatchedCall { index, sp, caller });
+            thread.outer_watched.push(outer);
         }
     }
 
     pub fn innermost_watched(&self, thread: &Thread) -> Option<String> {
-        let entry = &self.functions[thread.watched.last()?.function as usize];
-        Some(entry.watched.as_ref()?.0.clone())
+        Some(self.watched.get(thread.watched.index as usize)?.0.clone())
     }
 
     pub fn functions(&self, program: &Program) -> Vec<FunctionStats> {
-        let all = self.functions.iter().zip(&program.functions);
-        let ran = all.filter(|(entry, _)| entry.own.cost.cycles > 0);
-        dearest_first(ran.map(|(entry, function)| entry.own.named(&function.name)).collect())
+        let ran = self.own.iter().zip(&program.functions).filter(|(own, _)| own.cost.cycles > 0);
+        dearest_first(ran.map(|(own, function)| own.named(&function.name)).collect())
     }
 
     pub fn watched(&self) -> Vec<FunctionStats> {
-        let watched = self.functions.iter().filter_map(|entry| entry.watched.as_ref());
-        dearest_first(watched.map(|(name, counters)| counters.named(name)).collect())
+        dearest_first(self.watched.iter().map(|(name, counters)| counters.named(name)).collect())
     }
 }
 

@@ -57,7 +57,7 @@ impl Machine<'_> {
             family_table: core.families.gauge.occupancy(cycles),
             thread_table: core.threads.gauge.occupancy(cycles),
             register_blocks: core.blocks.gauge.occupancy(cycles),
-            memory: self.hierarchy.stats(index),
+            memory: MemoryStats { fetches: core.fetches, ..self.uncore.hierarchy.stats(index) },
         }
     }
 

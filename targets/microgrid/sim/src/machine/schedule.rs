@@ -1,10 +1,12 @@
 //! Which thread a core runs next, and when.
 
-use super::cores::Ready;
-use super::pipeline::Yield;
+use super::cores::{Core, FETCH_ENTRIES};
+use super::events::Event;
+use super::pipeline::{self, Instruction, Uncore, Yield};
 use super::profile::Cost;
-use super::thread::{END_OF_THREAD, State, Target, ThreadId};
-use super::{Event, Halt, Machine};
+use super::thread::{Arrival, END_OF_THREAD, State, Target, ThreadId};
+use super::{Halt, Machine};
+use crate::isa::Kind;
 use crate::stats::Cause;
 use crate::{Cycle, Fault, NEVER};
 
@@ -12,138 +14,175 @@ use crate::{Cycle, Fault, NEVER};
 /// it would book shared buses before its neighbours had their turn.
 const RUN_AHEAD: Cycle = 8;
 
+/// Fetches the line of an instruction. Returns when a thread is ready to issue it, and why not sooner.
+#[inline(always)]
+pub fn fetch(core: &mut Core, uncore: &mut Uncore, op: &Instruction, at: Cycle) -> (Cycle, Cause) {
+    core.fetches += 1;
+    let entry = &mut core.fetched[usize::from(op.fetch_entry) % FETCH_ENTRIES];
+    if *entry == op.line_end {
+        return (at, Cause::Switch);
+    }
+    let filled = uncore.hierarchy.fetch(core.index, op.pc.into(), at);
+    // No later fetch is for a time before the chip's.
+    *entry = if filled <= uncore.now { op.line_end } else { 0 };
+    (filled.max(at), if filled > at { Cause::Fetch } else { Cause::Switch })
+}
+
 impl Machine<'_> {
     /// Lets a core issue until it needs the rest of the chip to catch up.
-    #[inline]
-    pub(super) fn step(&mut self, index: usize) -> Result<(), Halt> {
-        if self.cores[index].next_step != self.now {
+    #[inline(always)]
+    pub(super) fn step(&mut self, index: usize) -> Result<(), Box<Halt>> {
+        let mut core = &mut self.cores[index];
+        if core.next_step != self.now {
             return Ok(());
         }
-        // Whatever the rest of the chip wakes from now on queues behind those ready by this time.
-        let settled = self.now + self.config.refill;
+        let mut next = *core.ready.front().expect("a step is planned only for a ready thread");
         loop {
-            self.run_thread(index)?;
-            let core = &self.cores[index];
-            let may_go_on = core.current.is_none() && core.clock < self.now + RUN_AHEAD;
-            if !may_go_on || core.ready.front().is_none_or(|next| next.at > settled) {
+            core.ready.remove_front();
+            let (id, mut start) = (next.thread as ThreadId, core.clock);
+            let thread = &mut self.threads[id];
+            thread.prefetch();
+            (core.current, core.clock) = (id, next.at.max(start));
+            core.stalls[next.cause as usize] += core.clock - start;
+            if next.cause.is_waiting() {
+                self.profile.charge_gap(thread, core.clock - start, next.cause);
+                start = core.clock;
+            }
+
+            let (function, left) = (next.line[0].function, next.line.len());
+            let why = pipeline::issue(next.line, thread, core, &mut self.uncore);
+            let has_jumped = matches!(why, Yield::Jump(_));
+            let instructions = (left - thread.line.len()) as u64 + u64::from(has_jumped);
+            core.instructions += instructions;
+            let cost = Cost { instructions, cycles: core.clock - start, waiting: 0 };
+            self.profile.charge(thread, function, cost);
+
+            match why {
+                Yield::Jump(target) if let Some((op, line)) = self.code.at(target) => {
+                    thread.line = line;
+                    self.profile.jumped(self.program, thread, op);
+                    let (ready, cause) = fetch(core, &mut self.uncore, op, core.clock);
+                    core.ready.push(id, line, ready + self.uncore.config.refill, cause);
+                }
+                Yield::Wait => {}
+                _ => {
+                    self.involve_chip(id, why, function)?;
+                    core = &mut self.cores[index];
+                }
+            }
+            let Some(&front) = core.ready.front() else {
+                core.next_step = NEVER;
+                return Ok(());
+            };
+            next = front;
+            // Whatever the rest of the chip wakes from now on queues behind those ready by then.
+            let settled = self.now + self.uncore.config.refill;
+            let is_paused_or_later = next.at.wrapping_sub(1) >= settled;
+            if is_paused_or_later | (core.clock >= self.now + RUN_AHEAD) {
                 break;
             }
         }
-        self.cores[index].next_step = NEVER;
-        self.plan_step(index);
+        core.next_step = next.at.max(core.clock);
+        self.events.post(core.next_step, Event::Step(index as u32));
         Ok(())
     }
 
-    /// Gives the pipeline to the next thread until it switches or pauses.
-    #[inline]
-    fn run_thread(&mut self, index: usize) -> Result<(), Halt> {
-        let core = &mut self.cores[index];
-        let mut cost = Cost::default();
-        let id = core.current.take().unwrap_or_else(|| {
-            let next = core.ready.pop_front().expect("a step is planned only for a ready thread");
-            let gap = core.pass(next.at, next.cause);
-            *(if next.cause.is_waiting() { &mut cost.waiting } else { &mut cost.cycles }) = gap;
-            next.thread
-        });
-
-        let function = self.program.function_at(self.threads[id].pc);
-        let (clock, instructions) = (core.clock, core.instructions);
-        let outcome = self.issue(id);
-        let core = &self.cores[index];
-        cost.instructions = core.instructions - instructions;
-        cost.cycles += core.clock - clock;
-        let thread = &mut self.threads[id];
-        thread.spent.working += cost.cycles;
-        self.profile.charge(thread, function, cost);
-        self.dispose(id, outcome?)
+    /// Deals with a thread that has left the code, faulted, or come to a system instruction.
+    #[inline(always)]
+    fn involve_chip(&mut self, id: ThreadId, why: Yield, function: u32) -> Result<(), Box<Halt>> {
+        let fault = match why {
+            Yield::System => return self.issue_system(id, function),
+            Yield::Jump(END_OF_THREAD) => {
+                self.end_thread(id, self.cores[self.threads[id].core].clock);
+                return Ok(());
+            }
+            Yield::Jump(target) => Fault::BadJump { target },
+            _ => self.uncore.fault.take().expect("a handler says why it faults"),
+        };
+        Err(Halt::Fault(id, fault).into())
     }
 
-    #[inline]
-    fn dispose(&mut self, id: ThreadId, why: Yield) -> Result<(), Halt> {
+    /// Executes a family instruction or a service. Its cycle goes to `function`.
+    #[inline(never)]
+    fn issue_system(&mut self, id: ThreadId, function: u32) -> Result<(), Box<Halt>> {
         let thread = &mut self.threads[id];
-        let clock = self.cores[thread.core].clock;
-        match why {
-            Yield::Pause => self.cores[thread.core].current = Some(id),
-            Yield::Jump(END_OF_THREAD) => self.end_thread(id, clock),
-            Yield::Jump(target) => {
-                let Some(op) = self.program.op(target) else {
-                    return Err(Halt::Fault(id, Fault::BadJump { target }));
-                };
-                thread.pc = target;
-                self.profile.jumped(self.program, thread, op.function);
-                self.fetch_and_queue(id, clock);
+        let (pc, here) = (thread.pc(), thread.core);
+        let core = &mut self.cores[here];
+        core.clock += 1;
+        core.instructions += 1;
+        self.profile.charge(thread, function, Cost { instructions: 1, cycles: 1, waiting: 0 });
+        let op = self.program.op(pc).expect("a thread is at an instruction");
+        match op.kind {
+            Kind::Family(operation) => {
+                self.family_instruction(id, operation, op).map_err(|f| Halt::Fault(id, f))?;
             }
-            Yield::Until(at, cause) => self.queue(id, at, cause),
-            Yield::Empty(register) => thread.state = State::Suspended(register),
+            _ => self.service(id)?,
         }
+        let (thread, core) = (&mut self.threads[id], &mut self.cores[here]);
+        if thread.line.len() > 1 {
+            thread.line = &thread.line[1..];
+            core.ready.pause(id, thread.line);
+            return Ok(());
+        }
+        let target = pc + 4;
+        let (op, line) = self.code.at(target).ok_or(Halt::Fault(id, Fault::BadJump { target }))?;
+        thread.line = line;
+        self.profile.jumped(self.program, thread, op);
+        let (ready, cause) = fetch(core, &mut self.uncore, op, core.clock);
+        self.queue(id, ready, cause);
         Ok(())
     }
 
     /// Retires a thread that has returned, once nothing is on its way to its registers.
     fn end_thread(&mut self, id: ThreadId, at: Cycle) {
         let thread = &mut self.threads[id];
-        match thread.last_to_arrive(u64::MAX, at) {
+        match (thread.pending != 0).then(|| thread.last_to_arrive(thread.pending)) {
             Some((register, arrival)) if !arrival.is_known() => {
+                thread.forget_arrivals(at);
                 thread.state = State::Suspended(register);
                 thread.returned = true;
             }
             last => {
                 thread.state = State::Retiring;
-                let at = last.map_or(at, |(_, arrival)| arrival.at).max(thread.stores_done);
-                self.events.post(at, Event::Retire(id));
+                let at =
+                    last.map_or(0, |(_, arrival)| arrival.at()).max(at).max(thread.stores_done);
+                self.events.post(at, Event::Retire(id as u32));
             }
         }
     }
 
-    /// Queues a thread for when the line of its next instruction is in the cache.
+    /// Queues a thread, and brings its core's next step forward if that is needed.
     #[inline(always)]
-    pub(super) fn fetch_and_queue(&mut self, id: ThreadId, at: Cycle) {
-        let thread = &self.threads[id];
-        match self.hierarchy.fetch(thread.core, thread.pc, at) {
-            filled if filled > at => self.queue(id, filled, Cause::Fetch),
-            _ => self.queue(id, at, Cause::Switch),
-        }
-    }
-
-    #[inline(always)]
-    fn queue(&mut self, thread: ThreadId, at: Cycle, cause: Cause) {
+    pub(super) fn queue(&mut self, thread: ThreadId, at: Cycle, cause: Cause) {
         let index = self.threads[thread].core;
-        let (queue, at) = (&mut self.cores[index].ready, at + self.config.refill);
-        let ready = Ready { at, thread, cause };
-        if queue.back().is_none_or(|last| last.at <= at) {
-            queue.push_back(ready);
-        } else {
-            queue.insert(queue.partition_point(|other| other.at <= at), ready);
-        }
-        self.plan_step(index);
-    }
-
-    #[inline(always)]
-    fn plan_step(&mut self, index: usize) {
-        let core = &mut self.cores[index];
-        let at = match (core.current, core.ready.front()) {
-            (Some(_), _) => core.clock,
-            (None, Some(next)) => next.at.max(core.clock),
-            (None, None) => return,
-        };
-        if at < core.next_step {
-            core.next_step = at;
-            self.events.post(at, Event::Step(index));
+        let (core, at) = (&mut self.cores[index], at + self.config.refill);
+        core.ready.push(thread, self.threads[thread].line, at, cause);
+        let step = at.max(core.clock);
+        if step < core.next_step {
+            core.next_step = step;
+            self.events.post(step, Event::Step(index as u32));
         }
     }
 
     /// Gives a promised register its value and time, and wakes its thread if that waits for it.
+    #[inline(always)]
     pub(super) fn fill(&mut self, Target { thread: id, register }: Target, value: u64, at: Cycle) {
         let thread = &mut self.threads[id];
         // Nothing waits for x0, so its thread may be gone; writing it has no effect either way.
         thread.set(register, value);
         let arrival = &mut thread.arrivals[usize::from(register)];
-        arrival.at = at;
-        let cause = arrival.cause;
+        let cause = arrival.cause();
+        *arrival = Arrival::new(at, cause);
         if thread.state == State::Suspended(register) {
-            thread.state = State::Scheduled;
-            if thread.returned { self.end_thread(id, at) } else { self.queue(id, at, cause) }
+            self.wake(id, at, cause);
         }
+    }
+
+    #[inline(never)]
+    fn wake(&mut self, id: ThreadId, at: Cycle, cause: Cause) {
+        let thread = &mut self.threads[id];
+        thread.state = State::Scheduled;
+        if thread.returned { self.end_thread(id, at) } else { self.queue(id, at, cause) }
     }
 
     /// Fills a register with a reply that leaves core `from` at the given time.

@@ -50,20 +50,20 @@ impl Machine<'_> {
         let (result, done, cause) = match number {
             EXIT | EXIT_GROUP => return Err(Halt::Exit(argument as u8 as i32)),
             ABORT => return Err(fault(Fault::Abort)),
-            BRK => (self.memory.grow_heap(argument), now, Cause::Io),
+            BRK => (self.uncore.memory.grow_heap(argument), now, Cause::Io),
             IDLE => {
                 let awake = now.saturating_add(argument).min(END_OF_TIME.max(now));
-                self.threads[id].spent.asleep += awake - now;
+                self.threads[id].asleep += awake - now;
                 (0, awake, Cause::Sleep)
             }
             MARK => {
                 let (what, count) = (argument as i64, thread.registers[A0 + 1]);
-                let (core, spent) = (thread.core, thread.spent);
+                let (core, spent) = (thread.core, thread.spent());
                 self.host.mark(&Mark { what, count, cycle: now, core, slot: id, spent });
                 return Ok(());
             }
             PARAMETER => {
-                let key = self.memory.string(argument).map_err(fault)?;
+                let key = self.uncore.memory.string(argument).map_err(fault)?;
                 let value = self.config.get(&String::from_utf8_lossy(&key));
                 (value.unwrap_or(u64::MAX), now, Cause::Io)
             }
@@ -87,7 +87,7 @@ impl Machine<'_> {
             _ => return Err(fault(Fault::UnknownService { number })),
         };
         self.threads[id].set(A0 as u8, result);
-        self.threads[id].defer(A0 as u8, done, 0, cause);
+        self.threads[id].defer(A0 as u8, done, cause);
         Ok(())
     }
 
@@ -95,7 +95,7 @@ impl Machine<'_> {
     fn transfer(&mut self, id: ThreadId, number: u64) -> Result<(i64, u64), Halt> {
         let fault = |fault| Halt::Fault(id, fault);
         let [a0, a1, a2] = std::array::from_fn(|n| self.threads[id].registers[A0 + n]);
-        let (memory, files) = (&mut self.memory, &mut self.io.files);
+        let (memory, files) = (&mut self.uncore.memory, &mut self.io.files);
         let result = match number {
             SEND => {
                 let message = memory.bytes(a0, a1 as usize, Access::Load).map_err(fault)?;

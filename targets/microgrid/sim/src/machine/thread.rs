@@ -1,9 +1,13 @@
 //! A hardware thread: its registers, and which of them are empty.
 
 use super::family::FamilyId;
+use super::pipeline::Line;
+use crate::isa::A0;
 use crate::isa::float::Status;
+use crate::memory::REGION_BITS;
+use crate::prefetch::prefetch;
 use crate::stats::Cause;
-use crate::{Cycle, NEVER, Spent};
+use crate::{Cycle, Spent};
 
 /// Names a thread table entry anywhere on the chip. Its stack and TLS outlive each thread.
 pub type ThreadId = usize;
@@ -28,41 +32,77 @@ pub enum State {
     Retiring,
 }
 
-/// When an empty register gets its value.
+/// When an empty register gets its value, and what it waits for, in one word.
 #[derive(Clone, Copy, Default)]
-pub struct Arrival {
-    pub at: Cycle,
-    /// Until then the producing load is still in the pipeline, which stalls for it.
-    pub in_pipeline: Cycle,
-    pub cause: Cause,
+pub struct Arrival(u64);
+
+impl Arrival {
+    const CAUSE_BITS: u32 = 4;
+    /// The time of a value whose sender has yet to say when it comes.
+    pub const UNKNOWN: Cycle = u64::MAX >> Self::CAUSE_BITS;
+
+    #[inline(always)]
+    pub fn new(at: Cycle, cause: Cause) -> Self {
+        Arrival(at << Self::CAUSE_BITS | cause as u64)
+    }
+
+    #[inline(always)]
+    pub fn at(self) -> Cycle {
+        self.0 >> Self::CAUSE_BITS
+    }
+
+    /// [`Cause::LoadUse`] for a load that hits, and [`Cause::Load`] for one that misses.
+    #[inline(always)]
+    pub fn cause(self) -> Cause {
+        Cause::from_number(self.0 % (1 << Self::CAUSE_BITS))
+    }
+
+    pub fn is_known(self) -> bool {
+        self.at() != Self::UNKNOWN
+    }
 }
 
 /// A call of a watched function that has not returned.
 #[derive(Clone, Copy)]
 pub struct WatchedCall {
-    pub function: u32,
+    /// Among the watched functions.
+    pub index: u32,
     pub sp: u64,
     /// The function that it returns to.
     pub caller: u32,
 }
 
+impl WatchedCall {
+    /// Stands below all calls on a stack, and never returns.
+    pub const NONE: Self = WatchedCall { index: u32::MAX, sp: u64::MAX, caller: 0 };
+}
+
 /// The fields that every switch touches come first, to share a line of the host's cache.
 #[repr(C, align(64))]
-pub struct Thread {
-    pub pc: u64,
-    pub core: usize,
+pub struct Thread<'a> {
+    /// Begins with its next instruction, or with its last if it has returned.
+    pub line: Line<'a>,
     /// The registers that may be empty. They already hold their values if the time is known.
     pub pending: u64,
     /// When all its stores so far are acknowledged.
     pub stores_done: Cycle,
-    pub watched: Vec<WatchedCall>,
+    /// The innermost one.
+    pub watched: WatchedCall,
+    /// As in [`Spent`].
+    pub working: u64,
+    /// The region of memory that has its stack.
+    pub region: u32,
     pub float: Status,
     pub state: State,
-    /// It has jumped to [`END_OF_THREAD`] and only waits for replies.
-    pub returned: bool,
-    pub spent: Spent,
     pub registers: [u64; 64],
     pub arrivals: [Arrival; 64],
+    /// For each register that a missed load is to fill, when the load leaves the pipeline.
+    pub missed: [Cycle; 64],
+    pub outer_watched: Vec<WatchedCall>,
+    /// It has jumped to [`END_OF_THREAD`] and only waits for replies.
+    pub returned: bool,
+    pub core: usize,
+    pub asleep: u64,
     pub slot: usize,
     pub stack_top: u64,
     pub family: FamilyId,
@@ -71,26 +111,45 @@ pub struct Thread {
     pub ordinal: u64,
 }
 
-impl Thread {
+impl Thread<'_> {
     pub fn new(core: usize, slot: usize, stack_top: u64) -> Self {
         Thread {
-            pc: 0,
+            line: &[],
             pending: 0,
             stores_done: 0,
             float: Status::default(),
             state: State::Free,
             returned: false,
-            spent: Spent::default(),
-            watched: Vec::new(),
+            working: 0,
+            asleep: 0,
+            watched: WatchedCall::NONE,
+            outer_watched: Vec::new(),
+            missed: [0; 64],
             registers: [0; 64],
             arrivals: [Arrival::default(); 64],
             core,
             slot,
             stack_top,
+            region: ((stack_top - 1) >> REGION_BITS) as u32,
             family: FamilyId::default(),
             part: 0,
             ordinal: 0,
         }
+    }
+
+    /// Asks for the first fields, the busiest registers, and the arrivals of the arguments.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch(self, 4);
+        prefetch(&self.arrivals[A0], 1);
+    }
+
+    pub fn pc(&self) -> u64 {
+        self.line[0].pc.into()
+    }
+
+    pub fn spent(&self) -> Spent {
+        Spent { working: self.working, asleep: self.asleep }
     }
 
     #[inline]
@@ -105,33 +164,33 @@ impl Thread {
     }
 
     /// Marks a register as empty until `at`.
-    #[inline]
-    pub fn defer(&mut self, register: u8, at: Cycle, in_pipeline: Cycle, cause: Cause) {
+    #[inline(always)]
+    pub fn defer(&mut self, register: u8, at: Cycle, cause: Cause) {
         self.pending = (self.pending | 1 << (register % 64)) & !1;
-        self.arrivals[usize::from(register) % 64] = Arrival { at, in_pipeline, cause };
+        self.arrivals[usize::from(register) % 64] = Arrival::new(at, cause);
     }
 
-    /// Of the given registers, the one that is filled last, unless all are full at `now`.
-    #[inline]
-    pub fn last_to_arrive(&mut self, registers: u64, now: Cycle) -> Option<(u8, Arrival)> {
-        let mut last: Option<(u8, Arrival)> = None;
-        let mut rest = registers & self.pending;
-        while rest != 0 {
-            let register = rest.trailing_zeros() as u8;
-            rest &= rest - 1;
-            let arrival = self.arrivals[usize::from(register) % 64];
-            if arrival.at <= now {
-                self.pending &= !(1 << register);
-            } else if last.is_none_or(|(_, latest)| arrival.at > latest.at) {
-                last = Some((register, arrival));
+    /// Marks the registers that are full at `now` as no longer pending.
+    pub fn forget_arrivals(&mut self, now: Cycle) {
+        let full = (0..64).filter(|&register| self.arrivals[register].at() <= now);
+        self.pending = full.fold(self.pending, |pending, register| pending & !(1 << register));
+    }
+
+    /// Of one or more pending registers, the lowest of those that are filled last.
+    #[inline(always)]
+    pub fn last_to_arrive(&self, mut registers: u64) -> (u8, Arrival) {
+        let lowest = |registers: u64| {
+            let register = registers.trailing_zeros() % 64;
+            (register as u8, self.arrivals[register as usize])
+        };
+        let mut last = lowest(registers);
+        loop {
+            registers &= registers - 1;
+            if registers == 0 {
+                return last;
             }
+            let next = lowest(registers);
+            last = std::hint::select_unpredictable(next.1.at() > last.1.at(), next, last);
         }
-        last
-    }
-}
-
-impl Arrival {
-    pub fn is_known(&self) -> bool {
-        self.at != NEVER
     }
 }

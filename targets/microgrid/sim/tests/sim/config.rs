@@ -12,6 +12,18 @@ fn a_printed_configuration_reads_back() {
     assert_eq!(read.get("l2.bytes"), Some(262_144));
 }
 
+/// The sample is what `snetc sim --print-config` printed in commit 83f5363.
+#[test]
+fn a_released_configuration_still_reads_as_the_defaults() {
+    let mut defaults = Config::default();
+    defaults.declare("walkers", 4);
+    defaults.declare("concurrency", 0);
+    let mut read = defaults.clone();
+    read.set("cores=2").unwrap();
+    read.apply_toml(include_str!("../released/config.toml")).unwrap();
+    assert_eq!(read, defaults);
+}
+
 #[test]
 fn files_are_read_as_editors_save_them() {
     let mut read = config("");
