@@ -147,7 +147,8 @@ impl Executable {
             finished.map_err(Stop::Host)?;
             Ok(if host.faulted { 1 } else { status })
         });
-        let profile = profile::table(plan, &run.stats, &host.jobs.totals, &census.holdings);
+        let whole = run.whole.as_ref().unwrap_or(&run.stats);
+        let profile = profile::table(plan, whole, &host.jobs.totals, &census.holdings);
         let timeline = host.jobs.into_timeline();
         Ok(Outcome { status, stats: run.stats, profile, timeline, paused: host.paused })
     }

@@ -202,4 +202,19 @@ MG_INLINE void mg_mark(long what, unsigned long count) {
   __asm__ volatile("ecall" : : "r"(a0), "r"(a1), "r"(a7) : "memory");
 }
 
+/* The region of interest: once a program has called mg_region_begin, the summary and the statistics
+ * cover the whole chip for only the time in which there have been more begins than ends. Any thread
+ * may make either call, in one cycle. A region that is still open ends with the run. */
+MG_INLINE void mg_region_begin(void) {
+  enum { MG_REGION_BEGIN = 1031 };
+  register long a7 __asm__("a7") = MG_REGION_BEGIN;
+  __asm__ volatile("ecall" : : "r"(a7) : "memory");
+}
+
+MG_INLINE void mg_region_end(void) {
+  enum { MG_REGION_END = 1032 };
+  register long a7 __asm__("a7") = MG_REGION_END;
+  __asm__ volatile("ecall" : : "r"(a7) : "memory");
+}
+
 #endif

@@ -38,7 +38,10 @@ pub use config::{Config, ConfigError, PARAMETERS, Parameter};
 pub use host::{Console, Host, Recorder, Stream};
 pub use probe::{Mark, Probe, Spent};
 pub use program::{LoadError, Program};
-pub use stats::{CoreStats, ExclusiveStats, FunctionStats, MemoryStats, Occupancy, Stalls, Stats};
+pub use stats::{
+    CoreStats, ExclusiveStats, FunctionStats, MemoryStats, Occupancy, RegionStats, Stalls, Stats,
+    Unit, Usage,
+};
 pub use stop::{Access, Fault, Location, Stop, ThreadState};
 
 /// A time in core cycles since reset.
@@ -62,8 +65,10 @@ pub struct Options {
 pub struct Run {
     /// The program's exit status, or why it did not get that far.
     pub outcome: Result<i32, Stop>,
-    /// What happened until then.
+    /// What happened until then, or in the region of interest if the program has marked one.
     pub stats: Stats,
+    /// Those of the whole run, if `stats` are of a region.
+    pub whole: Option<Stats>,
 }
 
 /// Runs a program from reset until it exits or stops.
@@ -79,5 +84,8 @@ pub fn simulate(
     let mut machine = machine::Machine::new(program, code, config, options, host);
     let outcome = machine.run(options.max_cycles.unwrap_or(NEVER));
     machine.show_end();
-    Ok(Run { outcome, stats: machine.into_stats() })
+    Ok(match machine.into_stats() {
+        (whole, Some(region)) => Run { outcome, stats: region, whole: Some(whole) },
+        (whole, None) => Run { outcome, stats: whole, whole: None },
+    })
 }

@@ -6,10 +6,13 @@ use std::ops::AddAssign;
 
 /// The statistics of a run. Prints as a summary for people.
 ///
-/// On each core, `instructions + stalls.total() + idle` is `cycles`.
+/// On each core, `instructions + stalls.total() + idle` is `cycles`. In a region of interest it
+/// can differ by the few cycles that the core was ahead of the chip at the region's edges.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Stats {
     pub cycles: u64,
+    /// Present if all other figures cover only the region of interest.
+    pub region: Option<RegionStats>,
     /// Simulated time.
     pub seconds: f64,
     pub instructions: u64,
@@ -28,6 +31,12 @@ pub struct Stats {
     pub link_messages: u64,
     pub io_bytes: u64,
     pub memory: MemoryStats,
+    pub l2_buses: Usage,
+    pub ring_links: Usage,
+    /// A channel is busy while it changes rows or transfers data.
+    pub ddr_channels: Usage,
+    /// The part of that which transfers data.
+    pub ddr_data: Usage,
     /// The functions of [`Options::watch`](crate::Options::watch) with their callees, dearest first.
     pub watched: Vec<FunctionStats>,
     /// Every function that ran, without its callees, dearest first.
@@ -41,6 +50,40 @@ pub struct Stats {
 impl Stats {
     pub fn to_json(&self) -> String {
         serde_json::to_string_pretty(self).expect("statistics have only string keys")
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct RegionStats {
+    /// How many separate stretches of time make up the region.
+    pub stretches: u64,
+    /// From reset to the end.
+    pub run_cycles: u64,
+}
+
+/// How busy the units of one kind were. A request counts when it issues.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Usage {
+    /// The mean over the units.
+    pub busy: f64,
+    pub busiest: Unit,
+    pub units: Vec<Unit>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Unit {
+    pub name: String,
+    /// The time that was booked on it, as a share of the cycles. It can exceed 1 if the unit was
+    /// booked far ahead.
+    pub busy: f64,
+}
+
+impl Usage {
+    pub(crate) fn of(shares: impl Iterator<Item = (String, f64)>) -> Self {
+        let units = Vec::from_iter(shares.map(|(name, busy)| Unit { name, busy }));
+        let busiest = units.iter().rev().max_by(|a, b| a.busy.total_cmp(&b.busy));
+        let busy = units.iter().map(|unit| unit.busy).sum::<f64>() / units.len() as f64;
+        Usage { busy, busiest: busiest.cloned().unwrap_or_default(), units }
     }
 }
 
@@ -93,7 +136,7 @@ pub struct Stalls {
     /// A full store buffer, a fence, or the last stores of a thread.
     pub store: u64,
     pub fpu: u64,
-    /// An allocate, create, sync or channel.
+    /// An allocate, create, sync or channel, or `mg_await_idle`.
     pub family: u64,
     /// The grant of an exclusive place.
     pub exclusive: u64,

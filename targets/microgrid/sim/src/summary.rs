@@ -1,6 +1,6 @@
 //! The statistics as a page of text.
 
-use crate::stats::{FunctionStats, Stats, ratio};
+use crate::stats::{FunctionStats, RegionStats, Stats, Usage, ratio};
 use std::fmt;
 
 const TOP_FUNCTIONS: usize = 8;
@@ -17,6 +17,13 @@ impl fmt::Display for Stats {
         let plural = if cores == 1 { "" } else { "s" };
         let (cycles, ms) = (self.cycles, self.seconds * 1e3);
         writeln!(f, "cycles        {cycles} ({ms:.3} ms on {cores} core{plural})")?;
+        if let Some(RegionStats { stretches, run_cycles }) = self.region {
+            let (share, plural) =
+                (percent(cycles, run_cycles), if stretches == 1 { "" } else { "es" });
+            let part =
+                format!("{stretches} stretch{plural}, {share} of the run's {run_cycles} cycles");
+            writeln!(f, "region        all figures are of {part}")?;
+        }
         writeln!(f, "instructions  {} (IPC {:.2})", self.instructions, self.ipc)?;
         let [busy, stalled, idle] =
             [self.instructions, self.stalls.total(), self.idle].map(|n| percent(n, capacity));
@@ -39,6 +46,10 @@ impl fmt::Display for Stats {
             "lines         {} between L2s, {} updated by ring, {} from DDR, {} to DDR",
             m.l2_transfers, m.ring_updates, m.ddr_reads, m.ddr_writes
         )?;
+        writeln!(f, "L2 buses      {}", self.l2_buses)?;
+        writeln!(f, "ring links    {}", self.ring_links)?;
+        let data = 100.0 * self.ddr_data.busy;
+        writeln!(f, "DDR channels  {}; data moved in {data:.1}% of the time", self.ddr_channels)?;
         writeln!(
             f,
             "created       {} families, {} threads; {} allocations failed",
@@ -62,6 +73,14 @@ impl fmt::Display for Stats {
             }
         }
         Ok(())
+    }
+}
+
+impl fmt::Display for Usage {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let (mean, most, name) = (100.0 * self.busy, 100.0 * self.busiest.busy, &self.busiest.name);
+        let excess = if self.busiest.busy > 1.0 { ", overbooked" } else { "" };
+        write!(f, "{mean:.1}% busy, the busiest {most:.1}% ({name}{excess})")
     }
 }
 

@@ -16,6 +16,22 @@ pub struct Channel {
     next_command: u64,
     lines_per_row: u64,
     clocks_per_line: u64,
+    pub used: ChannelUse,
+}
+
+/// In DDR clocks.
+#[derive(Clone, Copy, Default)]
+pub struct ChannelUse {
+    /// The controller could begin no other request: it changed rows or transferred data.
+    pub busy: u64,
+    pub data: u64,
+}
+
+impl std::ops::AddAssign for ChannelUse {
+    fn add_assign(&mut self, other: Self) {
+        self.busy += other.busy;
+        self.data += other.data;
+    }
 }
 
 pub struct Transfer {
@@ -32,6 +48,7 @@ impl Channel {
         Channel {
             banks: vec![Bank::default(); config.ddr_banks as usize],
             next_command: 0,
+            used: ChannelUse::default(),
             lines_per_row: config.ddr_row / config.line,
             clocks_per_line: config.line.div_ceil(config.ddr_burst) * config.ddr_ccd,
         }
@@ -41,7 +58,8 @@ impl Channel {
     pub fn transfer(&mut self, c: &Config, line: u64, write: bool, at: Cycle) -> Transfer {
         let row = line / self.lines_per_row;
         let bank = &mut self.banks[(row % c.ddr_banks) as usize];
-        let mut clock = rescale(at, c.mhz, c.ddr_mhz).max(self.next_command);
+        let start = rescale(at, c.mhz, c.ddr_mhz).max(self.next_command);
+        let mut clock = start;
         let row_miss = bank.open_row != Some(row);
         if row_miss {
             if bank.open_row.replace(row).is_some() {
@@ -51,6 +69,7 @@ impl Channel {
             clock += c.ddr_rcd;
         }
         self.next_command = clock + self.clocks_per_line;
+        self.used += ChannelUse { busy: self.next_command - start, data: self.clocks_per_line };
         let done = self.next_command + if write { c.ddr_cwl } else { c.ddr_cl };
         if write {
             bank.closable = bank.closable.max(done + c.ddr_wr);

@@ -12,6 +12,7 @@ use crate::calendar::Calendar;
 use crate::memory::REGION_BITS;
 use crate::{Config, Cycle, MemoryStats};
 use cache::{Cache, DIRTY, Entry, SHARED, read_by};
+pub use ddr::ChannelUse;
 use std::collections::VecDeque;
 
 /// Regions lie this many lines more than their size apart in physical memory, so that the stacks do
@@ -98,8 +99,23 @@ impl Hierarchy {
         }
     }
 
-    pub fn stats(&self, core: usize) -> MemoryStats {
-        let stats = self.ports[core].stats;
+    /// For each of the [`ring_link_names`](Self::ring_link_names), since the last call.
+    pub fn take_ring_messages(&mut self) -> Vec<u64> {
+        self.rings.take_messages()
+    }
+
+    pub fn ring_link_names(&self) -> Vec<String> {
+        self.rings.link_names()
+    }
+
+    /// Since the last call.
+    pub fn take_channel_use(&mut self) -> Vec<ChannelUse> {
+        self.channels.iter_mut().map(|channel| std::mem::take(&mut channel.used)).collect()
+    }
+
+    /// Since the last call, and without the fetches, which the core counts.
+    pub fn take_stats(&mut self, core: usize) -> MemoryStats {
+        let stats = std::mem::take(&mut self.ports[core].stats);
         MemoryStats { l2_requests: stats.stores + stats.l1d_misses + stats.l1i_misses, ..stats }
     }
 

@@ -9,6 +9,7 @@ use crate::{Config, Cycle};
 #[derive(Clone, Default)]
 struct Link {
     pages: [Page; PAGES],
+    messages: u64,
 }
 
 struct Ring {
@@ -40,6 +41,7 @@ impl Ring {
         // The page changes only in a branch, so the host can read the next link's meanwhile.
         let (mut page, mut cycle) = (at / 64, at % 64);
         for link in &mut self.links[first..end] {
+            link.messages += 1;
             cycle = self.hop
                 + loop {
                     if cycle >= 64 {
@@ -99,6 +101,31 @@ impl Rings {
         let seat = |cache| Seat { ring: (cache / each) as u16, node: (cache % each) as u16 };
         let seats = (0..caches).map(seat).collect();
         Rings { top: ring(lower.len() + config.ring_roots as usize, 0), lower, seats }
+    }
+
+    /// How many have crossed each link since the last call, in the order of the links' names.
+    pub fn take_messages(&mut self) -> Vec<u64> {
+        let mut messages = Vec::new();
+        for ring in self.lower.iter_mut().chain([&mut self.top]) {
+            let end = messages.len() + ring.nodes;
+            messages.extend(ring.links.iter_mut().map(|link| std::mem::take(&mut link.messages)));
+            messages.resize(end, 0);
+        }
+        messages
+    }
+
+    /// A link is named by the node that it leaves.
+    pub fn link_names(&self) -> Vec<String> {
+        let (mut names, mut caches) = (Vec::new(), 0..);
+        for (number, ring) in self.lower.iter().enumerate() {
+            let own = caches.by_ref().take(ring.directory());
+            names.extend(own.map(|cache| format!("ring {number} after L2 {cache}")));
+            names.push(format!("ring {number} after its directory"));
+        }
+        let rings = self.lower.len();
+        names.extend((0..rings).map(|ring| format!("top ring after ring {ring}")));
+        names.extend((0..self.top.nodes - rings).map(|root| format!("top ring after root {root}")));
+        names
     }
 
     fn ring_of(&self, cache: usize) -> usize {

@@ -26,9 +26,28 @@ impl Gauge {
         self.peak = self.peak.max(level);
     }
 
-    pub fn occupancy(&self, end: Cycle) -> Occupancy {
-        let area = self.area as f64 + self.level as f64 * (end - self.since) as f64;
-        Occupancy { peak: self.peak, mean: area * ratio(1, end) }
+    /// What it has seen since the last call.
+    pub fn take_history(&mut self, now: Cycle) -> History {
+        self.set(self.level, now);
+        let peak = std::mem::replace(&mut self.peak, self.level);
+        History { peak, area: std::mem::take(&mut self.area) }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct History {
+    peak: u64,
+    /// The level, summed over the cycles.
+    area: u128,
+}
+
+impl History {
+    pub fn add(&mut self, other: History) {
+        *self = History { peak: self.peak.max(other.peak), area: self.area + other.area };
+    }
+
+    pub fn occupancy(self, cycles: Cycle) -> Occupancy {
+        Occupancy { peak: self.peak, mean: self.area as f64 * ratio(1, cycles) }
     }
 }
 
@@ -94,7 +113,7 @@ pub struct Core<'a> {
     pub fpu: usize,
     /// Thread slots that have been used before. The latest is taken first, as its stack is warm.
     pub free_slots: Vec<ThreadId>,
-    pub slots: usize,
+    pub slots: Vec<ThreadId>,
     pub families: Table,
     pub threads: Table,
     pub blocks: Table,
@@ -123,7 +142,7 @@ impl Core<'_> {
             live_threads: 0,
             fpu: (index / config.fpu_cores) as usize,
             free_slots: Vec::new(),
-            slots: 0,
+            slots: Vec::new(),
             families: Table::new(config.families),
             threads: Table::new(config.threads),
             blocks: Table::new(config.registers / REGISTER_BLOCK),
@@ -144,18 +163,6 @@ impl Core<'_> {
     /// Whether there is room for one more family of one thread.
     pub fn has_context(&self) -> bool {
         self.families.free() > 0 && self.threads.free() > 0 && self.blocks.free() > 0
-    }
-
-    /// Accounts for the cycles up to `until` as unused, and returns how many they are.
-    #[inline]
-    pub fn pass(&mut self, until: Cycle, cause: Cause) -> u64 {
-        let cycles = until.saturating_sub(self.clock);
-        self.clock += cycles;
-        match self.live_threads {
-            0 => self.idle += cycles,
-            _ => self.stalls[cause as usize] += cycles,
-        }
-        cycles
     }
 }
 

@@ -8,7 +8,6 @@ use super::schedule::fetch;
 use super::thread::{END_OF_THREAD, State, Thread, ThreadId, WatchedCall};
 use crate::Cycle;
 use crate::isa::{A0, GLOBALS, GP, RA, SP, TP};
-use crate::stats::Cause;
 
 /// All 32 registers but `x0`, `gp` and `tp`, which are constants of the thread slot.
 const LOCALS: u64 = 29;
@@ -28,22 +27,20 @@ impl Machine<'_> {
         }
 
         let threads = self.claim_threads(id, part);
+        self.settle(here, self.now);
         let core = &mut self.cores[here];
         core.families_created += 1;
-        if core.live_threads == 0 {
-            core.pass(self.now, Cause::Family);
-        }
         core.live_threads += threads;
         for _ in 0..threads {
             let core = &mut self.cores[here];
             let thread = core.free_slots.pop().unwrap_or_else(|| {
                 self.threads.push(Thread::new(
                     here,
-                    core.slots,
+                    core.slots.len(),
                     self.uncore.memory.add_slot(self.program),
                 ));
-                core.slots += 1;
-                core.ready.reserve(core.slots);
+                core.slots.push(self.threads.len() - 1);
+                core.ready.reserve(core.slots.len());
                 self.threads.len() - 1
             });
             (self.threads[thread].family, self.threads[thread].part) = (id, part);
@@ -134,16 +131,16 @@ impl Machine<'_> {
         if family.has_shared {
             family.chain.remove(&thread.ordinal);
         }
-        let part = &mut family.parts[index];
-        if !part.stopped && !part.remaining.is_empty() {
+        let part = &family.parts[index];
+        let has_successor = !part.stopped && !part.remaining.is_empty();
+        self.settle_retirement(id, has_successor);
+        if has_successor {
             return self.start_thread(id, self.now);
         }
+        let (thread, part) = (&mut self.threads[id], &mut self.families[family_id].parts[index]);
         thread.state = State::Free;
         let core = &mut self.cores[thread.core];
         core.free_slots.push(id);
-        if core.live_threads == 1 {
-            core.pass(self.now, Cause::Store);
-        }
         core.live_threads -= 1;
         part.live_threads -= 1;
         if part.live_threads == 0 {

@@ -22,6 +22,8 @@ mod ready;
 mod report;
 mod schedule;
 mod services;
+mod stalls;
+mod tally;
 mod thread;
 
 use crate::hierarchy::Hierarchy;
@@ -65,6 +67,7 @@ pub struct Machine<'a> {
     io: services::Io,
     profile: profile::Profile,
     failed_allocations: u64,
+    tallies: tally::Tallies,
 }
 
 impl<'a> Machine<'a> {
@@ -102,6 +105,7 @@ impl<'a> Machine<'a> {
             io: services::Io::default(),
             profile: profile::Profile::new(program, &options.watch),
             failed_allocations: 0,
+            tallies: tally::Tallies::default(),
         }
     }
 

@@ -13,8 +13,8 @@ pub struct Cost {
     pub waiting: u64,
 }
 
-#[derive(Clone, Default)]
-struct Counters {
+#[derive(Clone, Copy, Default)]
+pub struct Counters {
     calls: u64,
     cost: Cost,
 }
@@ -25,6 +25,11 @@ impl Counters {
         self.cost.instructions += cost.instructions;
         self.cost.cycles += cost.cycles;
         self.cost.waiting += cost.waiting;
+    }
+
+    pub fn merge(&mut self, other: Counters) {
+        self.calls += other.calls;
+        self.add(other.cost);
     }
 
     fn named(&self, name: &str) -> FunctionStats {
@@ -111,13 +116,21 @@ impl Profile {
         Some(self.watched.get(thread.watched.index as usize)?.0.clone())
     }
 
-    pub fn functions(&self, program: &Program) -> Vec<FunctionStats> {
-        let ran = self.own.iter().zip(&program.functions).filter(|(own, _)| own.cost.cycles > 0);
+    /// The counters of all functions and then of the watched ones, which start again at zero.
+    pub fn take_counters(&mut self) -> Vec<Counters> {
+        let watched = self.watched.iter_mut().map(|(_, counters)| counters);
+        self.own.iter_mut().chain(watched).map(std::mem::take).collect()
+    }
+
+    pub fn functions(&self, program: &Program, counters: &[Counters]) -> Vec<FunctionStats> {
+        let all = counters.iter().zip(&program.functions);
+        let ran = all.filter(|(own, _)| own.cost.cycles + own.cost.waiting > 0);
         dearest_first(ran.map(|(own, function)| own.named(&function.name)).collect())
     }
 
-    pub fn watched(&self) -> Vec<FunctionStats> {
-        dearest_first(self.watched.iter().map(|(name, counters)| counters.named(name)).collect())
+    pub fn watched(&self, counters: &[Counters]) -> Vec<FunctionStats> {
+        let all = counters[self.own.len()..].iter().zip(&self.watched);
+        dearest_first(all.map(|(counters, (name, _))| counters.named(name)).collect())
     }
 }
 

@@ -1,74 +1,94 @@
-//! Gathering the counters into [`Stats`].
+//! Turning a [`Tally`] into [`Stats`].
 
 use super::Machine;
-use crate::stats::{Cause, ratio};
-use crate::{CoreStats, Cycle, ExclusiveStats, MemoryStats, Stalls, Stats};
+use super::tally::{CoreTally, Tally};
+use crate::stats::ratio;
+use crate::{CoreStats, Cycle, ExclusiveStats, MemoryStats, RegionStats, Stalls, Stats, Usage};
+
+fn core_stats(core: &CoreTally, cycles: Cycle) -> CoreStats {
+    CoreStats {
+        instructions: core.instructions,
+        ipc: ratio(core.instructions, cycles),
+        stalls: Stalls::from_causes(core.stalls),
+        idle: core.idle,
+        flops: core.flops,
+        families_created: core.families_created,
+        threads_created: core.threads_created,
+        family_table: core.family_table.occupancy(cycles),
+        thread_table: core.thread_table.occupancy(cycles),
+        register_blocks: core.register_blocks.occupancy(cycles),
+        memory: core.memory,
+    }
+}
 
 impl Machine<'_> {
-    pub fn into_stats(mut self) -> Stats {
-        let cycles = self.cores.iter().map(|core| core.clock).fold(self.now, Cycle::max);
-        for core in &mut self.cores {
-            core.pass(cycles, core.ready.front().map_or(Cause::Family, |next| next.cause));
-        }
-        let cores: Vec<_> =
-            (0..self.cores.len()).map(|core| self.core_stats(core, cycles)).collect();
-        let sum = |field: fn(&CoreStats) -> u64| cores.iter().map(field).sum::<u64>();
-        let instructions = sum(|core| core.instructions);
-        let stalls = std::array::from_fn(|cause| self.cores.iter().map(|c| c.stalls[cause]).sum());
+    /// Those of the whole run, and of the region of interest if the program has marked one.
+    pub fn into_stats(mut self) -> (Stats, Option<Stats>) {
+        let run_cycles = self.cores.iter().map(|core| core.clock).fold(self.now, Cycle::max);
+        self.end_stretch(run_cycles);
+        let region = Some(&self.tallies.region).filter(|region| region.stretches > 0);
+        let region = region.map(|tally| Stats {
+            region: Some(RegionStats { stretches: tally.stretches, run_cycles }),
+            ..self.stats(tally)
+        });
+        (self.stats(&self.tallies.whole), region)
+    }
+
+    fn stats(&self, tally: &Tally) -> Stats {
+        let (config, cycles) = (self.config, tally.cycles);
+        let sum = |field: &dyn Fn(&CoreTally) -> u64| tally.cores.iter().map(field).sum::<u64>();
+        let instructions = sum(&|core| core.instructions);
         let mut memory = MemoryStats::default();
-        cores.iter().for_each(|core| memory += core.memory);
+        tally.cores.iter().for_each(|core| memory += core.memory);
         let mut exclusive_places: Vec<_> =
-            (0..cores.len()).filter_map(|core| self.exclusive_stats(core, cycles)).collect();
+            (0..tally.cores.len()).filter_map(|core| self.exclusive_stats(tally, core)).collect();
         exclusive_places.sort_by_key(|place| std::cmp::Reverse(place.held_cycles));
+
+        let buses = tally.cores.chunks(config.l2_cores as usize).enumerate().map(|(l2, cores)| {
+            let requests = cores.iter().map(|core| core.memory.l2_requests).sum();
+            (format!("L2 {l2}"), ratio(requests, cycles))
+        });
+        let links = tally.ring_messages.iter().map(|&messages| ratio(messages, cycles));
+        let ddr_share = |clocks| ratio(clocks, cycles) * ratio(config.mhz, config.ddr_mhz);
+        let channels = || (0..).map(|root| format!("channel {root}")).zip(&tally.channels);
+
         Stats {
             cycles,
-            seconds: ratio(cycles, self.config.mhz * 1_000_000),
+            region: None,
+            seconds: ratio(cycles, config.mhz * 1_000_000),
             instructions,
             ipc: ratio(instructions, cycles),
-            utilisation: ratio(instructions, cycles * self.config.cores),
-            stalls: Stalls::from_causes(stalls),
-            idle: sum(|core| core.idle),
-            flops: sum(|core| core.flops),
-            families_created: sum(|core| core.families_created),
-            threads_created: sum(|core| core.threads_created),
-            failed_allocations: self.failed_allocations,
-            delegation_messages: self.network.delegation_messages,
-            link_messages: self.network.link_messages,
-            io_bytes: self.io.bytes,
+            utilisation: ratio(instructions, cycles * config.cores),
+            stalls: Stalls::from_causes(std::array::from_fn(|cause| sum(&|c| c.stalls[cause]))),
+            idle: sum(&|core| core.idle),
+            flops: sum(&|core| core.flops),
+            families_created: sum(&|core| core.families_created),
+            threads_created: sum(&|core| core.threads_created),
+            failed_allocations: tally.failed_allocations,
+            delegation_messages: tally.delegation_messages,
+            link_messages: tally.link_messages,
+            io_bytes: tally.io_bytes,
             memory,
-            watched: self.profile.watched(),
-            functions: self.profile.functions(self.program),
+            l2_buses: Usage::of(buses),
+            ring_links: Usage::of(self.uncore.hierarchy.ring_link_names().into_iter().zip(links)),
+            ddr_channels: Usage::of(channels().map(|(name, used)| (name, ddr_share(used.busy)))),
+            ddr_data: Usage::of(channels().map(|(name, used)| (name, ddr_share(used.data)))),
+            watched: self.profile.watched(&tally.functions),
+            functions: self.profile.functions(self.program, &tally.functions),
             exclusive_places,
-            cores,
-            config: self.config.values().map(|(key, value)| (key.to_owned(), value)).collect(),
+            cores: tally.cores.iter().map(|core| core_stats(core, cycles)).collect(),
+            config: config.values().map(|(key, value)| (key.to_owned(), value)).collect(),
         }
     }
 
-    fn core_stats(&self, index: usize, cycles: Cycle) -> CoreStats {
-        let core = &self.cores[index];
-        CoreStats {
-            instructions: core.instructions,
-            ipc: ratio(core.instructions, cycles),
-            stalls: Stalls::from_causes(core.stalls),
-            idle: core.idle,
-            flops: core.flops,
-            families_created: core.families_created,
-            threads_created: core.threads_created,
-            family_table: core.families.gauge.occupancy(cycles),
-            thread_table: core.threads.gauge.occupancy(cycles),
-            register_blocks: core.blocks.gauge.occupancy(cycles),
-            memory: MemoryStats { fetches: core.fetches, ..self.uncore.hierarchy.stats(index) },
-        }
-    }
-
-    fn exclusive_stats(&self, core: usize, cycles: Cycle) -> Option<ExclusiveStats> {
-        let place = &self.cores[core].exclusive;
+    fn exclusive_stats(&self, tally: &Tally, core: usize) -> Option<ExclusiveStats> {
+        let place = &tally.cores[core];
         let commonest = place.creations.iter().max_by_key(|(_, count)| **count);
-        (place.grants > 0).then(|| ExclusiveStats {
+        (place.grants + place.held_cycles > 0).then(|| ExclusiveStats {
             core,
             grants: place.grants,
-            held_cycles: place.held_cycles + place.holder.map_or(0, |_| cycles - place.held_since),
-            queue: place.queue_length.occupancy(cycles),
+            held_cycles: place.held_cycles,
+            queue: place.queue.occupancy(tally.cycles),
             function: commonest.map(|(&pc, _)| self.program.function_name(pc).to_owned()),
         })
     }

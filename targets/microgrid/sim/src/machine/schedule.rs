@@ -139,14 +139,15 @@ impl Machine<'_> {
         match (thread.pending != 0).then(|| thread.last_to_arrive(thread.pending)) {
             Some((register, arrival)) if !arrival.is_known() => {
                 thread.forget_arrivals(at);
-                thread.state = State::Suspended(register);
+                thread.stop(State::Suspended(register), at, arrival.cause());
                 thread.returned = true;
             }
             last => {
-                thread.state = State::Retiring;
-                let at =
-                    last.map_or(0, |(_, arrival)| arrival.at()).max(at).max(thread.stores_done);
-                self.events.post(at, Event::Retire(id as u32));
+                let stored = Arrival::new(thread.stores_done, Cause::Store);
+                let last = last.map(|(_, last)| last).filter(|last| last.at() > stored.at());
+                let last = last.unwrap_or(stored);
+                thread.stop(State::Retiring, at, last.cause());
+                self.events.post(at.max(last.at()), Event::Retire(id as u32));
             }
         }
     }

@@ -29,6 +29,8 @@ const AWAIT_IDLE: u64 = 1027;
 const PARAMETER: u64 = 1028;
 const ABORT: u64 = 1029;
 const MARK: u64 = 1030;
+const BEGIN_REGION: u64 = 1031;
+const END_REGION: u64 = 1032;
 
 /// Sleeping stops here, which keeps all sums of times far from overflow.
 const END_OF_TIME: Cycle = 1 << 46;
@@ -62,6 +64,11 @@ impl Machine<'_> {
                 self.host.mark(&Mark { what, count, cycle: now, core, slot: id, spent });
                 return Ok(());
             }
+            BEGIN_REGION => {
+                self.begin_region();
+                return Ok(());
+            }
+            END_REGION => return self.end_region().map_err(fault),
             PARAMETER => {
                 let key = self.uncore.memory.string(argument).map_err(fault)?;
                 let value = self.config.get(&String::from_utf8_lossy(&key));

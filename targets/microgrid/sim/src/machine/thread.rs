@@ -102,6 +102,9 @@ pub struct Thread<'a> {
     /// It has jumped to [`END_OF_THREAD`] and only waits for replies.
     pub returned: bool,
     pub core: usize,
+    /// When it was last suspended or returned, and what it then waited for.
+    pub stopped_at: Cycle,
+    pub stopped_for: Cause,
     pub asleep: u64,
     pub slot: usize,
     pub stack_top: u64,
@@ -122,6 +125,8 @@ impl Thread<'_> {
             returned: false,
             working: 0,
             asleep: 0,
+            stopped_at: 0,
+            stopped_for: Cause::Switch,
             watched: WatchedCall::NONE,
             outer_watched: Vec::new(),
             missed: [0; 64],
@@ -146,6 +151,11 @@ impl Thread<'_> {
 
     pub fn pc(&self) -> u64 {
         self.line[0].pc.into()
+    }
+
+    #[inline(always)]
+    pub fn stop(&mut self, state: State, at: Cycle, cause: Cause) {
+        (self.state, self.stopped_at, self.stopped_for) = (state, at, cause);
     }
 
     pub fn spent(&self) -> Spent {

@@ -42,9 +42,12 @@ pub fn config(settings: &str) -> Config {
 pub fn run_with(program: &Program, case: &str, settings: &str, options: &Options) -> (Run, String) {
     let mut host = Recorder { incoming: [case.into()].into(), ..Recorder::default() };
     let run = simulate(program, &config(settings), options, &mut host).unwrap();
-    for core in &run.stats.cores {
-        assert_eq!(core.instructions + core.stalls.total() + core.idle, run.stats.cycles);
+    let stats = run.whole.as_ref().unwrap_or(&run.stats);
+    for core in &stats.cores {
+        assert_eq!(core.instructions + core.stalls.total() + core.idle, stats.cycles);
     }
+    let charged = stats.functions.iter().map(|function| function.cycles + function.waiting);
+    assert_eq!(charged.sum::<u64>(), stats.instructions + stats.stalls.total());
     (run, String::from_utf8(host.output).unwrap())
 }
 

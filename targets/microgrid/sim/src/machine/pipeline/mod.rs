@@ -268,7 +268,7 @@ handler! {
                 return issue.pause();
             }
             issue.stall_until(issue.clock + 1, cause);
-            issue.thread.state = State::Suspended(register);
+            issue.thread.stop(State::Suspended(register), issue.clock, cause);
             return issue.leave(Yield::Wait);
         }
         if cause == Cause::Load {
