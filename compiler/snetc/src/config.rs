@@ -4,6 +4,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
+use microgrid_sim::guest;
+
 use crate::cli::{ConfigArgs, Target};
 use crate::report::{Error, Result};
 use crate::scratch::Scratch;
@@ -11,6 +13,9 @@ use crate::toolchain::cross;
 use crate::{boxes, kit, output};
 
 pub fn command(args: &ConfigArgs) -> Result<()> {
+    if args.bare && args.target != Target::Microgrid {
+        return Err(Error::Usage("`--bare` needs `--target microgrid`".to_owned()));
+    }
     let cache = cache_dir()?;
     let root = cache.join(format!("{:016x}", kit::hash()));
     unpack(&cache, &root).map_err(Error::cannot("unpack the runtime into", &root))?;
@@ -31,9 +36,13 @@ pub fn command(args: &ConfigArgs) -> Result<()> {
     }
     if args.target == Target::Microgrid {
         if args.cflags {
-            lines.push(microgrid_sim::guest::COMPILE_FLAGS.join(" ").into());
+            lines.push(guest::COMPILE_FLAGS.join(" ").into());
         }
-        if args.libs {
+        if args.libs && args.bare {
+            lines.push(guest::LINK_FLAGS.join(" ").into());
+            lines.push([b"-T".to_vec(), word(&lib.join(kit::MICROGRID_SCRIPT))].concat());
+            lines.extend([word(&cross::cached_libc(&root)?), b"-lm".to_vec()]);
+        } else if args.libs {
             lines.push(word(&cross::cached_runtime(&root)?));
         }
     } else {

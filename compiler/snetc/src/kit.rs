@@ -5,6 +5,8 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use microgrid_sim::guest;
+
 use crate::boxes::{checked, raw};
 use crate::native::loops;
 use crate::output::{self, DATA, PROGRAM};
@@ -13,7 +15,9 @@ pub const INCLUDE_DIR: &str = "include";
 pub const LIB_DIR: &str = "lib";
 pub const MISC_DIR: &str = "misc";
 pub const RUNTIME_NAME: &str = "libsnet.a";
+pub const MICROGRID_SCRIPT: &str = "microgrid.ld";
 pub static RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libsnet.a"));
+const MICROGRID_HEADER: (&str, &str) = ("microgrid.h", guest::HEADER);
 const EMBEDDING_HEADER: (&str, &str) =
     ("snet.h", include_str!(concat!(env!("OUT_DIR"), "/snet.h")));
 const PLACES_HEADER: (&str, &str) = ("snet_made.h", include_str!("../assets/snet_made.h"));
@@ -35,7 +39,14 @@ pub fn headers() -> impl Iterator<Item = File> {
     };
     snet_data::HEADERS
         .iter()
-        .chain([&EMBEDDING_HEADER, &PLACES_HEADER, &checked::HEADER, &loops::HEADER, &raw::HEADER])
+        .chain([
+            &EMBEDDING_HEADER,
+            &MICROGRID_HEADER,
+            &PLACES_HEADER,
+            &checked::HEADER,
+            &loops::HEADER,
+            &raw::HEADER,
+        ])
         .map(header)
 }
 
@@ -44,6 +55,12 @@ pub fn everything() -> impl Iterator<Item = File> {
         (include_bytes!("../assets/snet.mkf"), include_bytes!("../assets/libtool"));
     headers().chain([
         File { dir: LIB_DIR, name: RUNTIME_NAME, bytes: RUNTIME, mode: DATA },
+        File {
+            dir: LIB_DIR,
+            name: MICROGRID_SCRIPT,
+            bytes: guest::LINKER_SCRIPT.as_bytes(),
+            mode: DATA,
+        },
         File { dir: LIB_DIR, name: "libtool", bytes: libtool, mode: PROGRAM },
         File { dir: MISC_DIR, name: "snet.mkf", bytes: makefile, mode: DATA },
     ])

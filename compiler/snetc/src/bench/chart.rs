@@ -5,7 +5,7 @@ use super::summary::{Report, Row, duration};
 const TOP: f64 = 70.0;
 const LONGEST_BAR: f64 = 420.0;
 const ROW_HEIGHT: f64 = 32.0;
-const LETTER_WIDTH: f64 = 8.0;
+pub const LETTER_WIDTH: f64 = 8.0;
 
 pub struct Bar {
     pub label: String,
@@ -61,6 +61,17 @@ pub fn bars(title: &str, legend: &str, all: &[Bar]) -> String {
         }
     }
     let (width, height) = (left + LONGEST_BAR + right, TOP + ROW_HEIGHT * all.len() as f64 + 10.0);
+    page(
+        title,
+        legend,
+        width,
+        height,
+        &format!("  <g transform=\"translate({left})\">\n{bars}  </g>\n"),
+    )
+}
+
+/// A whole SVG file, with two lines of heading above the body.
+pub fn page(title: &str, legend: &str, width: f64, height: f64, body: &str) -> String {
     let title = escape(title);
     format!(
         r##"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" height="{height}" font-family="sans-serif" font-size="13" fill="#14202e">
@@ -68,15 +79,13 @@ pub fn bars(title: &str, legend: &str, all: &[Bar]) -> String {
   <rect width="100%" height="100%" fill="#fff"/>
   <text x="16" y="28" font-size="16" font-weight="bold">{title}</text>
   <text x="16" y="49" fill="#566273">{legend}</text>
-  <g transform="translate({left})">
-{bars}  </g>
-</svg>
+{body}</svg>
 "##
     )
 }
 
 /// XML has no way to write most control characters.
-fn escape(text: &str) -> String {
+pub fn escape(text: &str) -> String {
     let text =
         text.replace(|c: char| c.is_control() || c == '\u{fffe}' || c == '\u{ffff}', "\u{fffd}");
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")

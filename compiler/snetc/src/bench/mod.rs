@@ -1,6 +1,7 @@
 //! `snetc bench`: times a user's network.
 
 pub mod chart;
+pub mod curves;
 mod measure;
 mod summary;
 
@@ -17,13 +18,14 @@ pub fn command(args: &BenchArgs) -> Result<()> {
     if args.run.is_simulated()? {
         return microgrid::bench::command(args);
     }
-    let input = File::open(&args.input).map_err(Error::cannot("read", &args.input))?;
+    let path = &args.inputs[args.inputs.len() - 1];
+    let input = File::open(path).map_err(Error::cannot("read", path))?;
     let program = pipeline::temporary_program(&args.run.build.options_to_run()?)?;
     let workers = worker_counts(&args.workers);
-    let runner = Runner::new(&program.path, &args.input, &args.run.program_flags)?;
+    let runner = Runner::new(&program.path, path, &args.run.program_flags)?;
 
     let records_out = runner.count_output(workers[workers.len() - 1])?;
-    let records_in = measure::count_records(input).map_err(Error::cannot("read", &args.input))?;
+    let records_in = measure::count_records(input).map_err(Error::cannot("read", path))?;
     // The worker counts take turns, so that a change in the machine's load touches all alike.
     let mut samples = vec![Vec::new(); workers.len()];
     for timed in (0..args.warmup).map(|_| false).chain((0..args.runs).map(|_| true)) {
@@ -35,7 +37,7 @@ pub fn command(args: &BenchArgs) -> Result<()> {
     let results = summary::rows(&workers, &samples, records_in, records_out);
     let report = Report {
         net: program.name.clone(),
-        input: args.input.display().to_string(),
+        input: path.display().to_string(),
         records_in,
         records_out,
         warmup: args.warmup,
@@ -57,16 +59,17 @@ fn check(args: &BenchArgs) -> Result<()> {
             "`{flag}` cannot go to the program: `bench` sets its input, output and workers"
         )));
     }
-    if !std::fs::metadata(&args.input).map_err(Error::cannot("read", &args.input))?.is_file() {
-        let input = args.input.display();
-        return Err(Error::Usage(format!("{input} must be a plain file, as every run reads it")));
+    for input in &args.inputs {
+        if !std::fs::metadata(input).map_err(Error::cannot("read", input))?.is_file() {
+            let input = input.display();
+            return Err(Error::Usage(format!(
+                "{input} must be a plain file, as every run reads it"
+            )));
+        }
     }
     if let Some(svg) = &args.svg {
         let build = &args.run.build;
-        output::protect(
-            svg,
-            build.files.iter().chain(&build.source.metadata).chain([&args.input]),
-        )?;
+        output::protect(svg, build.files.iter().chain(&build.source.metadata).chain(&args.inputs))?;
         output::protect_header(svg, None)?;
     }
     Ok(())

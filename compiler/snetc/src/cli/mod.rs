@@ -72,7 +72,7 @@ pub enum Command {
     /// Run a program on the MicroGrid simulator
     #[command(after_help = "Example:\n  snetc sim primes --cores 16 --stats stats.json -i in.txt")]
     Sim(SimArgs),
-    /// Build a network and time it on one input
+    /// Build a network and time it
     #[command(after_help = "Example:\n  snetc bench primes.snet boxes.c -i in.txt -w 1,2")]
     Bench(BenchArgs),
     /// Unpack the headers, the runtime and snet.mkf, and say where they are
@@ -139,9 +139,9 @@ pub struct OptArgs {
 
 #[derive(Args)]
 pub struct BenchArgs {
-    /// The records to feed to every run
-    #[arg(short, long, value_name = "FILE")]
-    pub input: PathBuf,
+    /// The records to feed to every run; for the MicroGrid, repeat it to compare inputs
+    #[arg(short = 'i', long = "input", value_name = "FILE", required = true)]
+    pub inputs: Vec<PathBuf>,
     /// The worker counts to compare [default: 1, 2, 4, ... up to all cores]
     #[arg(short, long, value_name = "N,N", value_delimiter = ',', value_parser = value_parser!(u32).range(1..))]
     pub workers: Vec<u32>,
@@ -176,4 +176,7 @@ pub struct ConfigArgs {
     /// For `microgrid`, the flags are the cross compiler's, and the library is for `snetc`
     #[arg(long, default_value = "x86_64", conflicts_with = "env")]
     pub target: Target,
+    /// For `microgrid`, make `--libs` print what links a C program that has no network
+    #[arg(long, conflicts_with = "env")]
+    pub bare: bool,
 }

@@ -14,7 +14,7 @@ use crate::report::{Error, Result};
 
 #[derive(Args)]
 pub struct SimArgs {
-    /// What `snetc --target microgrid` wrote
+    /// What `snetc --target microgrid` wrote, or a bare program for the chip
     #[arg(value_name = "PROG", required_unless_present = "print_config")]
     pub program: Option<PathBuf>,
     #[command(flatten)]
@@ -96,18 +96,27 @@ impl SimFlags {
         flags
     }
 
-    /// The defaults, then the files, then the `KEY=V`s.
+    /// The parameters for a network.
     pub fn config<'a>(&self, settings: impl IntoIterator<Item = &'a String>) -> Result<Config> {
         let mut config = snet_microgrid::default_config();
+        self.apply(&mut config, settings)?;
+        snet_microgrid::check_config(&config).map_err(Error::Usage)?;
+        Ok(config)
+    }
+
+    /// Applies the files, and then the `KEY=V`s.
+    pub fn apply<'a>(
+        &self,
+        config: &mut Config,
+        settings: impl IntoIterator<Item = &'a String>,
+    ) -> Result<()> {
         for file in &self.machine.config {
             let text = std::fs::read_to_string(file).map_err(Error::cannot("read", file))?;
             let applied = config.apply_toml(&text);
             applied.map_err(|error| Error::Usage(format!("in {}: {error}", file.display())))?;
         }
         let mut set = |setting: &str| config.set(setting).map_err(|e| Error::Usage(e.to_string()));
-        settings.into_iter().try_for_each(|setting| set(setting))?;
-        snet_microgrid::check_config(&config).map_err(Error::Usage)?;
-        Ok(config)
+        settings.into_iter().try_for_each(|setting| set(setting))
     }
 
     pub fn options(&self, executable: &Executable) -> Result<Options> {

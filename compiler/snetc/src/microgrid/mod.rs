@@ -1,6 +1,7 @@
 //! Builds for the MicroGrid, and runs on its simulator.
 
 pub mod args;
+mod bare;
 pub mod bench;
 mod link;
 mod review;

@@ -4,28 +4,34 @@ use std::fs::File;
 use std::io::{self, ErrorKind, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
-use microgrid_sim::{Config, Stop, Stream};
+use microgrid_sim::{Config, Program, Stats, Stop, Stream};
 use snet_microgrid::{Executable, Outcome, Streams};
 
 use super::args::{SimArgs, SimFlags};
-use super::signals;
+use super::{bare, signals};
 use crate::cli::RunArgs;
 use crate::report::{self, Error, Result};
 use crate::{output, pipeline};
 
 pub fn command(args: &SimArgs) -> Result<()> {
-    let config = config(&args.flags)?;
-    match &args.program {
-        Some(path) if !args.flags.print_config => {
-            simulate(&load(path)?, &config, &args.flags, std::slice::from_ref(path))
+    let (flags, settings) = (&args.flags, settings(&args.flags)?);
+    let Some(path) = args.program.as_ref().filter(|_| !flags.print_config) else {
+        return output::print(flags.config(&settings)?.to_string());
+    };
+    let bytes = std::fs::read(path).map_err(Error::cannot("read", path))?;
+    let sources = std::slice::from_ref(path);
+    match bare::load(&bytes) {
+        Some(program) => simulate_bare(&program, &bare::config(flags, &settings)?, flags, sources),
+        None => {
+            let config = flags.config(&settings)?;
+            simulate(&network(path, &bytes)?, &config, flags, sources)
         }
-        _ => output::print(config.to_string()),
     }
 }
 
 pub fn build_and_run(args: &RunArgs) -> Result<()> {
     let flags = SimFlags::read(&args.program_flags, &args.machine);
-    let config = config(&flags)?;
+    let config = flags.config(&settings(&flags)?)?;
     if flags.print_config {
         return output::print(config.to_string());
     }
@@ -33,17 +39,20 @@ pub fn build_and_run(args: &RunArgs) -> Result<()> {
     simulate(&executable, &config, &flags, &args.build.files)
 }
 
-fn config(flags: &SimFlags) -> Result<Config> {
+fn settings(flags: &SimFlags) -> Result<Vec<String>> {
     if flags.machine.cores.len() > 1 {
         return Err(Error::Usage("only `snetc bench` takes a list for `--cores`".to_owned()));
     }
     let cores = flags.machine.cores.first().map(|cores| format!("cores={cores}"));
-    flags.config(flags.machine.settings.iter().chain(&cores))
+    Ok(flags.machine.settings.iter().cloned().chain(cores).collect())
 }
 
 pub fn load(path: &Path) -> Result<Executable> {
-    let bytes = std::fs::read(path).map_err(Error::cannot("read", path))?;
-    Executable::load(&bytes).map_err(|cause| {
+    network(path, &std::fs::read(path).map_err(Error::cannot("read", path))?)
+}
+
+fn network(path: &Path, bytes: &[u8]) -> Result<Executable> {
+    Executable::load(bytes).map_err(|cause| {
         Error::Failed(format!(
             "cannot simulate {}: {cause}\nhelp: build the program with `snetc --target microgrid`",
             path.display()
@@ -111,15 +120,37 @@ fn simulate(
     let streams = open_streams(flags, sources)?;
     let outcome = signals::during(|requests| executable.run(config, &options, requests, streams));
     let outcome = outcome.map_err(Error::internal)?;
-    if matches!(&outcome.status, Err(Stop::Host(error)) if error.kind() == ErrorKind::BrokenPipe) {
+    end_on_broken_pipe(&outcome.status);
+    let reported = write_reports(executable, flags, &outcome);
+    conclude(outcome.status, reported)
+}
+
+fn simulate_bare(
+    program: &Program,
+    config: &Config,
+    flags: &SimFlags,
+    sources: &[PathBuf],
+) -> Result<()> {
+    let streams = open_streams(flags, sources)?;
+    let run = signals::during(|requests| bare::run(program, config, flags, requests, streams))?;
+    end_on_broken_pipe(&run.outcome);
+    report::say(&run.stats);
+    conclude(run.outcome, write_stats(flags, &run.stats))
+}
+
+fn end_on_broken_pipe(status: &std::result::Result<i32, Stop>) {
+    if matches!(status, Err(Stop::Host(error)) if error.kind() == ErrorKind::BrokenPipe) {
         signals::die_of(libc::SIGPIPE);
     }
-    let reported = write_reports(executable, flags, &outcome);
+}
+
+/// Ends as the chip did, unless only the writing of the reports has failed.
+fn conclude(status: std::result::Result<i32, Stop>, reported: Result<()>) -> Result<()> {
     if let Some(signal) = signals::received() {
         reported.map_err(Error::report).ok();
         signals::die_of(signal);
     }
-    match outcome.status {
+    match status {
         Ok(0) => reported,
         Ok(status) => reported.and(Err(Error::Status(status as u8))),
         Err(stop) => {
@@ -127,6 +158,10 @@ fn simulate(
             Err(Error::Failed(stop.to_string()))
         }
     }
+}
+
+fn write_stats(flags: &SimFlags, stats: &Stats) -> Result<()> {
+    flags.machine.stats.as_deref().map_or(Ok(()), |path| output::text(Some(path), stats.to_json()))
 }
 
 fn write_reports(executable: &Executable, flags: &SimFlags, outcome: &Outcome) -> Result<()> {
@@ -139,9 +174,7 @@ fn write_reports(executable: &Executable, flags: &SimFlags, outcome: &Outcome) -
             "\nnote: the chip ran on while the input paused; for figures that repeat, read a file\n",
         );
     }
-    if let Some(path) = &flags.machine.stats {
-        output::text(Some(path), outcome.stats.to_json())?;
-    }
+    write_stats(flags, &outcome.stats)?;
     if let Some((timeline, path)) = outcome.timeline.as_ref().zip(flags.trace.as_ref()) {
         timeline.note().iter().for_each(|note| report::say(format_args!("note: {note}\n")));
         let (mut json, cores) = (Vec::new(), outcome.stats.cores.len());

@@ -31,6 +31,10 @@ fn sources() -> impl Iterator<Item = &'static (&'static str, &'static str)> {
     guest::FILES.iter().chain(snet_microgrid::RUNTIME).chain(snet_data::HEADERS)
 }
 
+fn runtime_units() -> Vec<&'static str> {
+    [guest::SOURCES, &[snet_microgrid::RUNTIME[0].0]].concat()
+}
+
 impl Toolchain {
     pub fn find(verbosity: Verbosity) -> Result<Toolchain> {
         let toolchain = Toolchain { scratch: Scratch::new()?, verbosity };
@@ -74,32 +78,44 @@ impl Toolchain {
 
     /// One object with the runtime and the C library's glue.
     pub fn compile_runtime(&self) -> Result<PathBuf> {
+        self.compile(&runtime_units())
+    }
+
+    fn compile(&self, units: &[&str]) -> Result<PathBuf> {
         let folder = self.scratch.path();
-        let (object, units) =
-            (folder.join("runtime.o"), [guest::SOURCES, &[snet_microgrid::RUNTIME[0].0]].concat());
+        let object = folder.join("runtime.o");
         let part = |source: &str| folder.join(format!("{source}.o"));
         let compile = |source: &&str| {
             let mut command = guest::compiler(folder);
             command.args(RUNTIME_FLAGS).arg("-c").arg(folder.join(source));
             self.succeed(command.arg("-o").arg(part(source)))
         };
-        parallel::map(&units, compile).into_iter().collect::<Result<()>>()?;
+        parallel::map(units, compile).into_iter().collect::<Result<()>>()?;
         let mut join = Command::new(guest::COMPILER);
         join.args(["-r", "-nostdlib", "-Wl,--unique", "-o"])
             .arg(&object)
-            .args(units.into_iter().map(part));
+            .args(units.iter().copied().map(part));
         self.succeed(&mut join).map(|()| object)
     }
 }
 
 /// Compiles the runtime into the cache, unless it is there.
 pub fn cached_runtime(root: &Path) -> Result<PathBuf> {
+    cached(root, &runtime_units())
+}
+
+/// Likewise for the C library's glue alone.
+pub fn cached_libc(root: &Path) -> Result<PathBuf> {
+    cached(root, guest::SOURCES)
+}
+
+fn cached(root: &Path, units: &[&str]) -> Result<PathBuf> {
     let mut hasher = DefaultHasher::new();
-    (Vec::from_iter(sources()), guest::COMPILE_FLAGS, RUNTIME_FLAGS).hash(&mut hasher);
+    (units, Vec::from_iter(sources()), guest::COMPILE_FLAGS, RUNTIME_FLAGS).hash(&mut hasher);
     let path = root.join(kit::LIB_DIR).join(format!("microgrid-{:016x}.o", hasher.finish()));
     if !path.exists() {
         let toolchain = Toolchain::find(Verbosity(1))?;
-        let object = toolchain.compile_runtime()?;
+        let object = toolchain.compile(units)?;
         let bytes = std::fs::read(&object).map_err(Error::cannot("read", &object))?;
         output::write(&path, &bytes, output::DATA)?;
     }

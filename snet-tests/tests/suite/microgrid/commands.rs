@@ -66,6 +66,47 @@ fn bench_sweeps_cores_and_parameters() {
 }
 
 #[test]
+fn bench_compares_each_input_with_its_own_run_on_one_core() {
+    let folder = scratch();
+    let source = r#"
+        #include <microgrid.h>
+        #include "C4SNet.h"
+        static void part(long index) { (void)index; mg_idle(1000000); }
+        void *spread(void *hnd, int n) {
+          mg_family f = mg_allocate(MG_PLACE(0, mg_cores()), MG_SUSPEND);
+          mg_set_limit(f, n);
+          mg_set_block(f, 1);
+          mg_join(mg_create(f, part));
+          return hnd;
+        }"#;
+    let project = Project::new("box spread((<n>) -> (<n>)); net top connect spread;");
+    let project = project.with_source("spread.c", source);
+    for (name, parts) in [("a&b", 2), ("many", 8)] {
+        std::fs::write(folder.path().join(name), format!("{{<n={parts}>}}")).unwrap();
+    }
+    let bench =
+        snetc().arg("bench").args(Target::MicroGrid.compiler_flags()).arg(project.network());
+    let bench = bench.args(project.boxes()).in_folder(folder.path());
+    let bench = bench.args(["-i", "a&b", "-i", "many", "--cores", "8,4", "--svg", "chart.svg"]);
+
+    let json = bench.clone().arg("--json").run("").succeeded().stdout;
+    let report: serde_json::Value = serde_json::from_str(&json).unwrap();
+    let rows = report["results"].as_array().unwrap().iter();
+    let rows = rows.map(|row| (row["input"].as_str(), row["speedup"].as_f64().unwrap().round()));
+    let expected = [("a&b", 2.0), ("a&b", 2.0), ("many", 8.0), ("many", 4.0)];
+    assert_eq!(Vec::from_iter(rows), expected.map(|(input, speedup)| (Some(input), speedup)));
+    let svg = read(&folder.path().join("chart.svg"));
+    assert_eq!((svg.matches("<polyline").count(), svg.matches("<circle").count()), (2, 4));
+    assert!(svg.contains(">a&amp;b<") && svg.contains(">many<"), "{svg}");
+
+    let table = bench.clone().run("").succeeded().stdout;
+    let cycles = &report["baselines"][1]["cycles"];
+    let (_, second) = table.split_once("top on many").unwrap();
+    assert!(second.contains(&format!("over cores=1, which took {cycles} cycles")), "{table}");
+    bench.args(["-i", "absent"]).run("").exited(1).said("absent");
+}
+
+#[test]
 fn boxes_that_cannot_run_there_are_refused_by_name() {
     let folder = scratch();
     let object = folder.path().join("intel.o");

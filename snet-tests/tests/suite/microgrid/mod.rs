@@ -1,5 +1,6 @@
 //! What is particular to the MicroGrid target.
 
+mod bare;
 mod commands;
 mod faults;
 mod inspection;

@@ -63,7 +63,10 @@ fn points(flags: &SimFlags) -> Result<(Vec<Point>, Point)> {
     setting.retain(|one| !one.starts_with("cores="));
     let config = flags.config(all[0].iter().copied().chain([&one_core]))?;
     setting.push(one_core);
-    Ok((all.iter().map(point).collect::<Result<_>>()?, Point { setting: setting.join(" "), config }))
+    Ok((
+        all.iter().map(point).collect::<Result<_>>()?,
+        Point { setting: setting.join(" "), config },
+    ))
 }
 
 fn run(executable: &Executable, flags: &SimFlags, input: &Path, point: &Point) -> Result<Stats> {
@@ -103,12 +106,14 @@ pub fn command(args: &BenchArgs) -> Result<()> {
 
     let (mut baselines, mut results) = (Vec::new(), Vec::new());
     for path in &args.inputs {
-        let (input, run) = (path.display().to_string(), |point| run(&executable, &flags, path, point));
+        let (input, run) =
+            (path.display().to_string(), |point| run(&executable, &flags, path, point));
         let all = points.iter().map(run).collect::<Result<Vec<_>>>()?;
-        let Stats { cycles, seconds, .. } = match points.iter().position(|point| point.config == one_core.config) {
-            Some(index) => all[index].clone(),
-            None => run(&one_core)?,
-        };
+        let Stats { cycles, seconds, .. } =
+            match points.iter().position(|point| point.config == one_core.config) {
+                Some(index) => all[index].clone(),
+                None => run(&one_core)?,
+            };
         results.extend(points.iter().zip(all).map(|(point, stats)| Row {
             input: input.clone(),
             setting: point.setting.clone(),
