@@ -1,6 +1,7 @@
 //! The tags of a set-associative cache with LRU replacement.
 
 use crate::Cycle;
+use crate::prefetch::prefetch;
 use std::hint::select_unpredictable;
 
 const EMPTY: u64 = u64::MAX;
@@ -105,6 +106,15 @@ impl<const SHORTCUTS: usize> Cache<SHORTCUTS> {
             *shortcut = select_unpredictable(*shortcut == latest, EMPTY, *shortcut);
         }
         Some(set)
+    }
+
+    #[inline(always)]
+    pub fn prefetch_set(&self, line: u64) {
+        if let Some(first) =
+            self.entries.get((self.set_of(line) * self.ways + self.origin) as usize)
+        {
+            prefetch(first, 1);
+        }
     }
 
     #[inline(always)]

@@ -138,6 +138,14 @@ impl Hierarchy {
         filled
     }
 
+    /// Lets the host fetch the tags that an access to the L2 will need.
+    #[inline(always)]
+    pub fn prefetch_l2(&self, core: usize, address: u64) {
+        if let Some(l2) = self.ports.get(core).and_then(|port| self.l2s.get(port.l2)) {
+            l2.cache.prefetch_set(self.line(address));
+        }
+    }
+
     /// Counts a load. Unless it is sure to hit, returns its line for [`load`](Self::load).
     #[inline(always)]
     pub fn begin_load(&mut self, core: usize, address: u64, size: u64) -> Option<u64> {

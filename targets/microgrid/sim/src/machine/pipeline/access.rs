@@ -4,6 +4,7 @@ use super::{Handler, Issue, Yield, handler};
 use crate::isa::float::NAN_BOX;
 use crate::isa::{Kind, Op};
 use crate::memory::REGION_BITS;
+use crate::prefetch::prefetch;
 use crate::stats::Cause;
 use crate::{Access, Config, Cycle};
 
@@ -115,27 +116,31 @@ handler! {
         let Some(bytes) = issue.uncore.memory.readable::<N>(address) else {
             return issue.pass_to(any_load::<N, FILL>);
         };
-        issue.thread.registers[usize::from(issue.op.rd) % 64] = widen::<FILL>(bytes);
         match issue.uncore.hierarchy.begin_load(issue.core.index, address, N as u64) {
             None => {
+                issue.thread.registers[usize::from(issue.op.rd) % 64] = widen::<FILL>(bytes);
                 issue.await_line(0, URGENT);
                 issue.next()
             }
             Some(line) => {
+                prefetch(bytes, 1);
                 issue.uncore.missed_line = line;
-                issue.pass_to(look_up::<URGENT>)
+                issue.pass_to(look_up::<N, FILL, URGENT>)
             }
         }
     }
 }
 
 handler! {
+    /// Reads the bytes last, to give the host time to fetch them.
     #[inline(never)]
-    fn look_up[const URGENT: bool](issue) {
+    fn look_up[const N: usize, const FILL: u8, const URGENT: bool](issue) {
         let (line, at) = (issue.uncore.missed_line, issue.memory_stage());
         let filled = issue.uncore.hierarchy.load(issue.core.index, line, at);
         issue.await_line(filled, URGENT);
-        issue.next()
+        let bytes = issue.uncore.memory.readable::<N>(issue.address());
+        let value = widen::<FILL>(bytes.expect("the load has found them before"));
+        issue.finish(value)
     }
 }
 
@@ -169,9 +174,22 @@ handler! {
 handler! {
     fn store[const N: usize](issue) {
         if issue.is_early(issue.address()) {
-            return issue.pause();
+            return issue.pass_to(early_store);
         }
         issue.pass_to(store_now::<N>)
+    }
+}
+
+handler! {
+    /// Pauses, and lets the host fetch what the store will need meanwhile.
+    #[inline(never)]
+    fn early_store(issue) {
+        let address = issue.address();
+        if let Some(bytes) = issue.uncore.memory.readable::<1>(address) {
+            prefetch(bytes, 1);
+        }
+        issue.uncore.hierarchy.prefetch_l2(issue.core.index, address);
+        issue.pause()
     }
 }
 
