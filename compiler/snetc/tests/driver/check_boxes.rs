@@ -164,3 +164,51 @@ fn the_manual_shows_a_real_report() {
     let manual = std::fs::read_to_string(repository().join("docs/boxes.md")).unwrap();
     assert_has(&manual, &[message.split_once("error: ").unwrap().1]);
 }
+
+#[test]
+fn a_change_is_a_mistake_if_the_box_before_emits_the_field_again_later() {
+    // `<order>` 0 makes the change before the second output, and 1 makes it afterwards.
+    let source = "#include <unistd.h>
+        #include <C4SNet.h>
+        static _Atomic int step;
+        static void await(int wanted) { while (step < wanted) usleep(1000); }
+        void *again(void *h, PARAMETERS) {
+            FIRST; await(1); usleep(20000); SECOND; step = 2; return h;
+        }
+        void *change(void *h, c4snet_data_t *v, int order) {
+            if (step) { C4SNetOut(h, 1, v); return h; }
+            if (order) { step = 1; await(2); }
+            ++*(int *)C4SNetGetData(v);
+            C4SNetOut(h, 1, v);
+            if (!order) step = 1;
+            return h;
+        }";
+    let (inherits, replaces) = ("C4SNetOut(h, 1)", "C4SNetOut(h, 2, NULL)");
+    let (keeps, gives) = ("C4SNetOut(h, 1, C4SNetShallowCopy(v), n)", "C4SNetOut(h, 1, v, n)");
+    let (inheriting, taking) = ("(<n>) -> () | (v)", "(v, <order>) -> (v, <order>)");
+    for (signature, parameters, first, second, is_mistake) in [
+        (inheriting, "int n", inherits, inherits, true),
+        (inheriting, "int n", inherits, replaces, false),
+        (taking, "c4snet_data_t *v, int n", keeps, gives, true),
+        (taking, "c4snet_data_t *v, int n", keeps, "C4SNetFree(v)", false),
+    ] {
+        let net = format!(
+            "net n {{ box again({signature}); box change((v, <order>) -> (v)); }}
+             connect again .. change;"
+        );
+        let source = source
+            .replace("PARAMETERS", parameters)
+            .replace("FIRST", first)
+            .replace("SECOND", second);
+        let project = Project::new(&[("n.snet", &net), ("b.c", &source)]);
+        project.quietly("snetc -v0 --check-boxes -threading front n.snet b.c");
+        for order in 0..2 {
+            let run = format!("echo '{{v=1, <n=1>, <order={order}>}}' | ./a.out -w 3");
+            let report = "box `change` changed its field `v` while it was shared";
+            match is_mistake {
+                true => _ = project.fails(&run, 1, &[report]),
+                false => assert_has(&project.quietly(&run), &["v=(int)2"]),
+            }
+        }
+    }
+}

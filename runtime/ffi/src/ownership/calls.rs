@@ -1,19 +1,34 @@
 //! The box calls that are under way, and the references to originals that they hold.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::mistakes::Call;
 use super::threads::is_thread_of_a_box;
 use crate::emit::current_thread;
 
+/// A box's change to a field, which becomes a mistake if an earlier box emits that field again.
+pub struct Change {
+    pub call: Arc<Call>,
+    pub copy: usize,
+    pub message: String,
+}
+
+/// A field that a call's outputs inherit.
+pub struct Inherited {
+    pub label: u32,
+    pub original: usize,
+}
+
 struct Running {
     frame: usize,
     thread: usize,
     call: Arc<Call>,
     /// For each reference: the address of the original, and that of the copy that holds it or else
-    /// its position among the inherited fields.
-    references: BTreeSet<(usize, usize)>,
+    /// its position among the inherited fields. The value is another call's change to that field.
+    references: BTreeMap<(usize, usize), Option<Change>>,
+    inherited: Vec<Inherited>,
     has_emitted: bool,
 }
 
@@ -25,10 +40,11 @@ impl Calls {
         Calls(Vec::new())
     }
 
-    /// For a call on this thread, whose outputs inherit the fields at these addresses.
-    pub fn begin(&mut self, frame: usize, call: Arc<Call>, inherited: Vec<usize>) {
-        let (thread, references) = (current_thread(), inherited.into_iter().zip(0..).collect());
-        self.0.push(Running { frame, thread, call, references, has_emitted: false });
+    /// For a call on this thread, whose outputs inherit these fields.
+    pub fn begin(&mut self, frame: usize, call: Arc<Call>, inherited: Vec<Inherited>) {
+        let references = inherited.iter().zip(0..).map(|(it, at)| ((it.original, at), None));
+        let (thread, references) = (current_thread(), references.collect());
+        self.0.push(Running { frame, thread, call, references, inherited, has_emitted: false });
     }
 
     /// The call's record must have been released.
@@ -64,12 +80,35 @@ impl Calls {
         Some(Arc::new(Call { name, site: site.clone(), record: None, mistake: mistake.clone() }))
     }
 
-    pub fn note_output(&mut self, frame: usize) {
-        self.running(frame).has_emitted = true;
+    /// Gives the originals that an output with these labels inherits.
+    pub fn note_output(&mut self, frame: usize, labels: &[u32]) -> Vec<usize> {
+        let running = self.running(frame);
+        running.has_emitted = true;
+        let kept = running.inherited.iter().filter(|it| !labels.contains(&it.label));
+        kept.map(|it| it.original).collect()
+    }
+
+    /// Tells the calls that hold an original that a copy of it has been changed.
+    pub fn note_change(&mut self, original: usize, change: impl Fn() -> Change, copy: usize) {
+        let references = self.0.iter_mut().flat_map(|it| it.references.range_mut(to(original)));
+        for (_, noted) in references.filter(|((_, holder), _)| *holder != copy) {
+            noted.get_or_insert_with(&change);
+        }
+    }
+
+    /// The change to an original that another call has made while this one held it.
+    pub fn change_to(&mut self, frame: usize, original: usize) -> Option<&Change> {
+        self.running(frame).references.range(to(original)).find_map(|(_, it)| it.as_ref())
+    }
+
+    /// What holds the references of other calls to an original: copies, and inherited positions.
+    pub fn other_holders(&self, frame: usize, original: usize) -> Vec<usize> {
+        let others = self.0.iter().filter(|it| it.frame != frame);
+        others.flat_map(|it| it.references.range(to(original))).map(|(key, _)| key.1).collect()
     }
 
     pub fn note_reference(&mut self, frame: usize, original: usize, copy: usize) {
-        self.running(frame).references.insert((original, copy));
+        self.running(frame).references.entry((original, copy)).or_default();
     }
 
     pub fn forget_reference(&mut self, original: usize, copy: usize) {
@@ -77,9 +116,15 @@ impl Calls {
     }
 
     /// How many references to an original belong to calls that have emitted a record. The next box
-    /// may start before such a call has dropped them, so they do not count as sharing.
+    /// may start before such a call has dropped them, so they do not count as sharing
+    /// unless the call emits the field again.
     pub fn late_references(&self, original: usize) -> usize {
-        let count = |it: &Running| it.references.range((original, 0)..(original + 1, 0)).count();
+        let count = |it: &Running| it.references.range(to(original)).count();
         self.0.iter().filter(|it| it.has_emitted).map(count).sum()
     }
+}
+
+/// The keys of the references to an original.
+fn to(original: usize) -> Range<(usize, usize)> {
+    (original, 0)..(original + 1, 0)
 }

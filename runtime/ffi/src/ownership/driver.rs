@@ -6,6 +6,7 @@ use snet_abi::{Frame, LabelKind};
 use snet_data::Field;
 use snet_host::words;
 
+use super::calls::Inherited;
 use super::lock::lock;
 use super::mistakes::Call;
 use super::{Checker, transfers};
@@ -58,7 +59,9 @@ unsafe fn begin_call(
         if is_present && plan.labels[member.label as usize].kind == LabelKind::Field {
             match callee.input.contains(&member.label) {
                 true => taken.push(member),
-                false => inherited.push(word(member.offset)),
+                false => {
+                    inherited.push(Inherited { label: member.label, original: word(member.offset) })
+                }
             }
         }
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use snet_data::{Data, Field};
 
-use super::calls::Calls;
+use super::calls::{Calls, Change};
 use super::mistakes::{Call, FirstMistake, History, Mistake, Origin};
 use super::pages::Block;
 use super::trap::Trap;
@@ -131,13 +131,40 @@ impl Ledger {
     }
 
     /// Whether a live copy differs from its original. That is a mistake if it is shared.
-    pub fn review_changes(&self, call: Option<Arc<Call>>, field: &Data) -> bool {
+    pub fn review_changes(&mut self, call: Option<Arc<Call>>, field: &Data) -> bool {
         let copy = &self.copies[&address_of(field)];
         let differs = copy.original.as_ref().is_none_or(|it| it.bytes() != field.bytes());
         if differs && copy.is_shared {
             self.blame(call, address_of(field), Mistake::Changes);
+        } else if let Some(original) = copy.original.as_ref().filter(|_| differs) {
+            let call = call.or_else(|| self.calls.on_this_thread());
+            let call = call.unwrap_or_else(|| copy.owner.clone());
+            let change = || Change {
+                message: call.blame(Mistake::Changes, (&copy.owner, &copy.origin), &copy.history),
+                call: call.clone(),
+                copy: address_of(field),
+            };
+            self.calls.note_change(address_of(original), change, address_of(field));
         }
         differs
+    }
+
+    /// Notes that the call on `frame` emits a record with these labels, and with what it inherits.
+    pub fn review_output(&mut self, frame: usize, labels: &[u32]) {
+        for original in self.calls.note_output(frame, labels) {
+            self.review_sharing(frame, original);
+        }
+    }
+
+    /// Notes that the call on `frame` emits an original. Other calls that took it from an earlier
+    /// output now share it, so their changes are mistakes, whether past or still to come.
+    pub fn review_sharing(&mut self, frame: usize, original: usize) {
+        if let Some(Change { call, copy, message }) = self.calls.change_to(frame, original) {
+            call.mistake.note(*copy, message.clone());
+        }
+        for holder in self.calls.other_holders(frame, original) {
+            self.copies.entry(holder).and_modify(|copy| copy.is_shared = true);
+        }
     }
 
     /// If the address lies in a copy that has ended, notes the mistake and makes the copy accessible.

@@ -110,6 +110,10 @@ fn trade(frame: usize, mut field: Field, fresh: Option<Field>, label: String) ->
     };
     copy.history.emitted_as = Some(label);
     let stale = fresh.and_then(|fresh| copy.original.replace(fresh));
+    if let Some(original) = copy.original.as_deref().map(address_of) {
+        ledger.review_sharing(frame, original);
+    }
+    let copy = ledger.copy(address).expect("the copy is in the ledger");
     let (original, rest) = if field.is_unique() {
         _ = field.into_raw();
         let original = ledger.end(address).expect("an unchanged copy has an original");
