@@ -76,13 +76,13 @@ impl<'a> Build<'a> {
 pub struct Program {
     pub name: String,
     pub path: PathBuf,
-    _scratch: Scratch,
+    pub scratch: Scratch,
 }
 
 pub fn temporary_program(options: &Options) -> Result<Program> {
     stages::on_large_stack(|| {
         let mut build = Build::start(options)?;
         let path = build.link()?.path;
-        Ok(Program { name: build.network.module.name, path, _scratch: build.scratch })
+        Ok(Program { name: build.network.module.name, path, scratch: build.scratch })
     })
 }

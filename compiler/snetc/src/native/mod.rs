@@ -4,7 +4,7 @@ mod commons;
 mod link;
 pub mod loops;
 mod mpi;
-mod sanitizers;
+pub mod sanitizers;
 mod shadow;
 
 use snet_flow::Flow;

@@ -2,7 +2,7 @@
 
 use crate::boxes::shadowing_project;
 use crate::embedding::with_host;
-use crate::project::{DOUBLE_NET, Project, assert_has};
+use crate::project::{DOUBLE_NET, Project, assert_has, eventually};
 
 const COMPILERS: [&str; 2] = ["gcc", "clang"];
 const SANITIZERS: [&str; 3] = ["address", "thread", "leak"];
@@ -91,6 +91,28 @@ fn each_sanitizer_reports_the_mistakes_of_a_box() {
         assert_ne!(outcome.status, Some(0), "{compiler} {sanitizer}");
         assert_has(&outcome.stderr, &[report]);
     });
+}
+
+#[test]
+fn a_report_under_snetc_run_names_the_line() {
+    let project = Project::new(&[
+        ("n.snet", "net n { box overrun((v, <n>) -> (v)); } connect overrun;"),
+        (
+            "b.c",
+            "#include <C4SNet.h>
+             void *overrun(void *h, c4snet_data_t *v, int n) {
+                 ((volatile int *)C4SNetGetData(v))[n] = 1;
+                 C4SNetOut(h, 1, v);
+                 return h;
+             }",
+        ),
+    ]);
+    for compiler in COMPILERS {
+        let exports = exports(compiler, "address");
+        let run = format!("{exports} echo '{{v=1, <n=5>}}' | snetc run -g n.snet b.c");
+        project.fails(&run, 1, &["heap-buffer-overflow", " in overrun ", "b.c:3"]);
+        eventually(|| project.quietly("ls -A \"$TMPDIR\"").is_empty().then_some(()));
+    }
 }
 
 #[test]
