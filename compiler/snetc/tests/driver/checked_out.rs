@@ -215,6 +215,23 @@ fn a_prototype_that_cannot_work_is_a_build_error() {
 }
 
 #[test]
+fn a_prototype_without_the_handle_is_called_that() {
+    let tags = "net n { box f((<n>) -> (<m>)); } connect f;";
+    for (net, parameters) in [(NET, "c4snet_data_t *a, int n"), (tags, "int n")] {
+        each_compiler(
+            net,
+            &format!("void *f({parameters}) {{ return 0; }}"),
+            |project, build, _| {
+                let parts =
+                    ["box `f`: its function lacks the handle", "help: write void *f(void *hnd, "];
+                let message = project.fails(build, 1, &parts);
+                assert!(!message.contains("integer"), "{message}");
+            },
+        );
+    }
+}
+
+#[test]
 fn other_prototypes_work() {
     let body = "{ C4SNetOut(h, 1, a, n); }\n";
     let project = Project::new(&[("n.snet", NET)]);

@@ -126,17 +126,33 @@ fn review_prototype(findings: &mut Findings, build: &Build, decl: &BoxDecl, foun
         (format!("the {kind} `{}`", label.spelling), label.is_field)
     };
     let roles = [("the handle".to_owned(), true)].into_iter().chain(inputs.iter().map(role));
-    for ((role, is_pointer), parameter) in roles.zip(&found.parameters) {
-        match (parameter, is_pointer) {
-            (Parameter::Floating, _) => add(true, format!("{role} as a floating-point number")),
-            (Parameter::Pointer, false) => add(true, format!("{role} as a pointer")),
-            (Parameter::Integer { bytes: ..8 }, true) => {
-                add(true, format!("{role} as an integer that cannot hold a pointer"))
-            }
-            (Parameter::Integer { bytes: 5.. }, false) => {
-                add(false, format!("{role} as a wide integer, whose upper half is not defined"))
-            }
-            _ => {}
-        }
+    let roles = Vec::from_iter(roles);
+    let misfits = |roles: &[(String, bool)]| {
+        let misfit = |((role, is_pointer), &parameter): (&(String, bool), _)| {
+            let (is_error, how) = misfit(parameter, *is_pointer)?;
+            Some((is_error, format!("{role} as {how}")))
+        };
+        Vec::from_iter(roles.iter().zip(&found.parameters).filter_map(misfit))
+    };
+    let is_wrong = |roles| misfits(roles).iter().any(|(is_error, _)| *is_error);
+    if found.parameters.len() == inputs.len() && is_wrong(&roles) && !is_wrong(&roles[1..]) {
+        let text = "its function lacks the handle, which must be its first parameter";
+        return findings.add(true, Subject { build, decl, place: &found.place }, text, &help);
     }
+    misfits(&roles).into_iter().for_each(|(is_error, text)| add(is_error, text));
+}
+
+/// What is wrong with a parameter that gets a pointer or else a tag, and whether that is an error.
+fn misfit(parameter: Parameter, gets_pointer: bool) -> Option<(bool, &'static str)> {
+    Some(match (parameter, gets_pointer) {
+        (Parameter::Floating, _) => (true, "a floating-point number"),
+        (Parameter::Pointer, false) => (true, "a pointer"),
+        (Parameter::Integer { bytes: ..8 }, true) => {
+            (true, "an integer that cannot hold a pointer")
+        }
+        (Parameter::Integer { bytes: 5.. }, false) => {
+            (false, "a wide integer, whose upper half is not defined")
+        }
+        _ => return None,
+    })
 }
