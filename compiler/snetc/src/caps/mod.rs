@@ -1,5 +1,6 @@
 //! Limits the concurrency of boxes that may have state.
 
+mod callbacks;
 mod note;
 mod runtimes;
 mod state;
@@ -15,6 +16,7 @@ use crate::options::Threading;
 use crate::parallel;
 use crate::pipeline::Build;
 use crate::report::Result;
+use callbacks::Callbacks;
 use note::{Affected, Cause};
 
 pub fn apply(build: &mut Build, files: &[BoxFile]) -> Result<()> {
@@ -44,6 +46,8 @@ fn stateful_boxes(build: &Build, files: &[BoxFile]) -> Result<BTreeSet<String>> 
     let binaries =
         files.iter().zip(&plain).map(|(file, plain)| plain.as_ref().unwrap_or(&file.binary));
     let binaries: Vec<_> = binaries.filter(|binary| !runtimes::is_runtime(binary)).collect();
+    let linked = callbacks::libraries(build, files)?;
+    let callbacks = Callbacks::new(build, &binaries, &linked);
     let graph = Graph::new(binaries.iter().copied());
     let opaque = binaries.iter().find(|binary| binary.is_opaque());
     let libraries = binaries.iter().flat_map(|binary| binary.units()).filter(Unit::is_shared);
@@ -53,10 +57,9 @@ fn stateful_boxes(build: &Build, files: &[BoxFile]) -> Result<BTreeSet<String>> 
     let mut causes = BTreeMap::<Cause, Affected>::new();
     for decl in build.module().boxes.values().filter(|it| it.concurrency == Concurrency::Unlimited)
     {
-        let reach = graph.reach(&decl.name);
-        let found = state::find(&reach);
-        if let Some(opaque) =
-            opaque.filter(|_| found.is_empty() && leaves_the_graph(&reach, &shared))
+        let found = state::find(&callbacks.reach(&graph, &decl.name));
+        if let Some(opaque) = opaque
+            .filter(|_| found.is_empty() && leaves_the_graph(&graph.reach(&decl.name), &shared))
         {
             causes.entry(Cause::Opaque(&opaque.name)).or_default().boxes.insert(&decl.name);
         }

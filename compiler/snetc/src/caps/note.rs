@@ -30,7 +30,7 @@ pub fn text(cause: &Cause, affected: &Affected) -> String {
             let names = if names.is_empty() {
                 String::new()
             } else {
-                format!(" ({})", list(names.into_iter()))
+                format!(" ({})", list(names.iter().map(String::as_str)))
             };
             (
                 format!("{file} has writable static data{names} that {pronoun} can reach"),
@@ -51,9 +51,18 @@ pub fn text(cause: &Cause, affected: &Affected) -> String {
 }
 
 /// A static variable `count` of the function `f` is `count.0` to gcc, and `f.count` to clang.
-fn as_written(symbol: &str) -> &str {
+fn as_written(symbol: &str) -> String {
     let symbol = symbol.split_once(".llvm.").map_or(symbol, |(name, _)| name);
-    symbol.rsplit('.').find(|part| part.parse::<u64>().is_err()).unwrap_or(symbol)
+    demangled(symbol).unwrap_or_else(|| {
+        symbol.rsplit('.').find(|part| part.parse::<u64>().is_err()).unwrap_or(symbol).to_owned()
+    })
+}
+
+/// The name of a C++ variable. A guard variable gets the name of the variable that it guards.
+fn demangled(symbol: &str) -> Option<String> {
+    let name = symbol.strip_prefix("_Z")?.split('.').next()?;
+    let name = format!("_Z{}", name.strip_prefix("GV").unwrap_or(name));
+    cpp_demangle::Symbol::new(name.as_bytes()).ok()?.demangle().ok()
 }
 
 fn list<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {

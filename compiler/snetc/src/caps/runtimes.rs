@@ -68,6 +68,19 @@ pub fn is_runtime_variable(symbol: &str) -> bool {
         || rust_crate(symbol).is_some_and(|name| RUST_CRATES.contains(&name))
 }
 
+/// Whether an undefined name is ours, or one that compilers and their runtimes reserve.
+pub fn is_runtime_import(symbol: &str) -> bool {
+    let prefixes = ["C4SNet", "SNet", "snet", "GOMP_", "omp_", "llvm_", "atexit"];
+    match symbol.strip_prefix("_Z") {
+        // These begin `new`, `delete`, virtual tables, type information and members of streams.
+        Some(rest) => {
+            is_in_cpp_library(symbol)
+                || ["nw", "na", "dl", "da", "T", "NS"].iter().any(|it| rest.starts_with(it))
+        }
+        None => symbol.starts_with('_') || prefixes.iter().any(|it| symbol.starts_with(it)),
+    }
+}
+
 /// Whether a mangled name, or the function or variable that it belongs to, lies in `std`.
 fn is_in_cpp_library(symbol: &str) -> bool {
     let Some(name) = symbol.strip_prefix("_Z") else { return false };
@@ -79,12 +92,19 @@ fn is_in_cpp_library(symbol: &str) -> bool {
 fn rust_crate(symbol: &str) -> Option<&str> {
     let path = match symbol.strip_prefix("_R") {
         Some(path) => path.split_once("Cs")?.1.split_once('_')?.1,
-        // The older mangling differs from that of C++ by the hash at its end.
-        None => symbol.strip_prefix("_ZN").filter(|path| path.contains("17h"))?,
+        None => symbol.strip_prefix("_ZN").filter(|path| ends_with_rust_hash(path))?,
     };
     let (length, rest) = path.split_at(path.find(|c: char| !c.is_ascii_digit())?);
     let rest = rest.strip_prefix('_').filter(|_| symbol.starts_with("_R")).unwrap_or(rest);
     let name = rest.get(..length.parse().ok()?)?;
     // In the older mangling, a method's path starts with `<crate::Type as Trait>`.
     name.trim_start_matches("_$LT$").split("..").next()
+}
+
+/// Rust's older mangling differs from that of C++ by its last part: `h` and 16 hexadecimal digits.
+fn ends_with_rust_hash(path: &str) -> bool {
+    let Some((_, rest)) = path.rsplit_once("17h") else { return false };
+    let Some((hash, end)) = rest.split_at_checked(16) else { return false };
+    // LLVM adds suffixes such as `.0` and `.llvm.123` to the names of local symbols.
+    hash.bytes().all(|digit| digit.is_ascii_hexdigit()) && (end == "E" || end.starts_with("E."))
 }

@@ -77,7 +77,7 @@ impl<'data> Unit<'data> {
         self.elf.architecture()
     }
 
-    fn is_member(&self) -> bool {
+    pub fn is_member(&self) -> bool {
         self.start > 0
     }
 

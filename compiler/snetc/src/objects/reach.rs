@@ -60,8 +60,12 @@ impl<'data> Graph<'data> {
 
     /// From a global symbol. If the graph lacks it, the result holds only its name, as undefined.
     pub fn reach(&self, symbol: &'data str) -> Reach<'data, '_> {
+        self.reach_of_all([symbol])
+    }
+
+    pub fn reach_of_all(&self, symbols: impl IntoIterator<Item = &'data str>) -> Reach<'data, '_> {
         let mut search = Search::new(self);
-        search.visit_global(symbol);
+        symbols.into_iter().for_each(|symbol| search.visit_global(symbol));
         search.finish()
     }
 
@@ -202,7 +206,7 @@ impl<'data, 'graph> Search<'data, 'graph> {
     }
 }
 
-fn without_version(name: &str) -> &str {
+pub fn without_version(name: &str) -> &str {
     name.split_once('@').map_or(name, |(name, _)| name)
 }
 

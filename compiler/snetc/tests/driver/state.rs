@@ -245,3 +245,60 @@ fn a_counter_in_another_file_loses_no_count() {
         assert_eq!(output.lines().collect::<BTreeSet<_>>().len(), 300, "{command}");
     }
 }
+
+#[test]
+fn state_is_found_behind_a_library_s_callback() {
+    let project = with_helper();
+    project.write("boxes.c", &(source("int outer(void);", "outer() + n") + HELPER_C));
+    project.write("outer.c", "int inner(void); int outer(void) { return inner(); }\n");
+    project.write("inner.c", "int next(void); int inner(void) { return next(); }\n");
+    project.write("closed.c", "int outer(void) { static int own; return own++; }\n");
+    project.quietly(
+        "cc -c -fPIC outer.c inner.c closed.c; cc -shared outer.o inner.o -o libshared.so
+         ar rc libouter.a outer.o; ar rc libinner.a inner.o; ar rc libclosed.a closed.o
+         mkdir system; ar rc system/libboth.a outer.o inner.o
+         cc -c -flto outer.c inner.c; ar rc libopaque.a outer.o inner.o",
+    );
+    for (before, libraries, cap) in [
+        ("", "libshared.so", Exclusive),
+        ("", "-lshared", Exclusive),
+        ("", "-louter -linner", Exclusive),
+        ("", "-lopaque", Exclusive),
+        ("SNET_EXTRA_LDFLAGS=system/libboth.a", "", Exclusive),
+        ("LIBRARY_PATH=$PWD/system", "-lboth", Exclusive),
+        ("", "-lclosed -linner -lm", Unlimited),
+    ] {
+        let arguments = format!("two.snet boxes.c pure.c {libraries}");
+        expect(&project, before, &arguments, &[cap, Unlimited]);
+    }
+    project.write(
+        "pure.c",
+        &format!("#include <stdio.h>\n{}", PURE_C.replace("1, m", "1, putchar(m)")),
+    );
+    let note = project.ok("snetc -c two.snet boxes.c pure.c").stderr;
+    assert_has(&note, &["box `twice` runs one call at a time", "(`count`)"]);
+}
+
+#[test]
+fn cpp_variables_are_state_under_their_own_names() {
+    let project = Project::new(&[("double.snet", DOUBLE_NET)]);
+    let table = "#include <vector>
+        int at(int n) { static const std::vector<int> table{1, 2}; return table[n]; }";
+    for (data, value, names) in [
+        (
+            "namespace core { int highest_seen_node; }",
+            "++core::highest_seen_node",
+            "(`core::highest_seen_node`)",
+        ),
+        ("static int calls;", "n + calls++", "(`calls`)"),
+        (table, "at(n)", "(`at(int)::table`)"),
+    ] {
+        project.write("boxes.cpp", &source(data, value));
+        for compiler in COMPILERS {
+            assert_has(
+                &expect(&project, compiler, "double.snet boxes.cpp", &[Exclusive]),
+                &[names],
+            );
+        }
+    }
+}
