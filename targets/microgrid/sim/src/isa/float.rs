@@ -245,3 +245,44 @@ fn in_software(
     };
     boxed(format.round(exact, rounding, flags))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Few significant bits make results exact about as often as not.
+    fn operand(random: &mut fastrand::Rng) -> u64 {
+        let significand = random.i64(..) >> random.u32(..64) << random.u32(..8);
+        let scaled = |exponent| (significand as f64 * 2f64.powi(exponent)).to_bits();
+        match random.u32(..8) {
+            0 => random.u64(..),
+            1 => significand as u64,
+            2 => scaled(random.i32(-600..600)),
+            _ => scaled(random.i32(-40..8)),
+        }
+    }
+
+    #[test]
+    fn the_host_finds_the_same_results_and_flags_as_the_software() {
+        use Operation::*;
+        let mut random = fastrand::Rng::with_seed(1);
+        for operation in [Add, Subtract, Multiply, Compare, InjectSign, ToInteger, FromInteger] {
+            let mut compared = 0;
+            for _ in 0..100_000 {
+                let word = Word(random.u32(..4) << 20 | random.u32(..3) << 12);
+                let rounding = [Rounding::NearestEven, Rounding::TowardZero][random.usize(..2)];
+                let sources = [operand(&mut random), operand(&mut random), 0];
+                let (mut ours, mut theirs) = (0, 0);
+                if let Some(result) =
+                    with_flags_on_host(operation, word, sources, rounding, &mut ours)
+                {
+                    let expected =
+                        in_software(operation, word, DOUBLE, sources, rounding, &mut theirs);
+                    assert_eq!((result, ours), (expected, theirs), "{operation:?} {sources:x?}");
+                    compared += 1;
+                }
+            }
+            assert!(compared > 1000, "{operation:?}");
+        }
+    }
+}

@@ -3,6 +3,7 @@
 use crate::families::FAMILIES;
 use crate::support::{build, run, run_with};
 use microgrid_sim::{FunctionStats, Options, Program, Stats};
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 static REPORTS: LazyLock<Program> = LazyLock::new(|| build("reports.c"));
@@ -125,4 +126,24 @@ fn the_use_of_buses_links_and_channels_follows_from_the_traffic() {
     let json: serde_json::Value = serde_json::from_str(&narrow.to_json()).unwrap();
     assert_eq!(json["l2_buses"]["busiest"]["name"], "L2 1");
     assert_eq!(json["ring_links"]["units"][5]["name"], "top ring after ring 0");
+}
+
+/// Adds the path of each value, without the indices of lists.
+fn add_keys(path: &str, value: &serde_json::Value, keys: &mut BTreeSet<String>) {
+    match value {
+        serde_json::Value::Object(fields) => {
+            fields.iter().for_each(|(key, value)| add_keys(&format!("{path}/{key}"), value, keys));
+        }
+        serde_json::Value::Array(items) => items.iter().for_each(|item| add_keys(path, item, keys)),
+        _ => _ = keys.insert(path.to_owned()),
+    }
+}
+
+/// The sample has the keys that `--stats` wrote in commit 83f5363, apart from `program.*`.
+#[test]
+fn the_released_keys_are_still_there() {
+    let mut keys = BTreeSet::new();
+    add_keys("", &serde_json::from_str(&profiled().to_json()).unwrap(), &mut keys);
+    let released = include_str!("../released/stats-keys.txt").lines();
+    assert_eq!(Vec::from_iter(released.filter(|&key| !keys.contains(key))), [""; 0]);
 }
