@@ -43,7 +43,6 @@ struct snet_sink {
 
 void snet_rt_attend_in_loop(void *frame);
 
-#define SNET_IS_SINK(hnd) (__builtin_constant_p((long)(hnd) & 1) && (long)(hnd) & 1)
 #define SNET_CELL(type, sink, column) (((type *)((sink)->strip + (column)))[(sink)->index])
 
 /* Stores the position, and then returns whether the runtime has a request. */
@@ -68,22 +67,20 @@ SNET_INLINE void snet_store(struct snet_sink *sink, const struct snet_variant *v
     }
 }
 
-/* A call stores no more values than it has. If its variant wants more, it does not fit. */
-#define SNET_STORE(i) if (i < count) snet_store(sink, shape, i, kinds, values[i]);
-#define SNET_STORE_FOUR(i) SNET_STORE(i) SNET_STORE(i + 1) SNET_STORE(i + 2) SNET_STORE(i + 3)
-
-SNET_INLINE void snet_sink_out(void *hnd, int variant, int count, unsigned long kinds, const long *values)
+/* Begins an output, and returns whether the box has such a variant. */
+SNET_INLINE int snet_begin(struct snet_sink *sink, int variant, unsigned long kinds)
 {
-    struct snet_sink *sink = (struct snet_sink *)((char *)hnd - 1);
-    const struct snet_variant *shape;
     const int exists = (unsigned)variant - 1 < sink->variant_count;
     SNET_CLAIM(!sink->has_emitted, snet_unproved_once);
     SNET_CLAIM(exists, snet_unproved_fit);
     sink->has_emitted = 1;
-    if (!exists) return;
-    shape = &sink->variants[variant - 1];
-    SNET_CLAIM(!(shape->kinds & ~kinds), snet_unproved_fit);
-    SNET_STORE_FOUR(0) SNET_STORE_FOUR(4) SNET_STORE_FOUR(8) SNET_STORE_FOUR(12)
+    if (!exists) return 0;
+    SNET_CLAIM(!(sink->variants[variant - 1].kinds & ~kinds), snet_unproved_fit);
+    return 1;
+}
+
+SNET_INLINE void snet_end(struct snet_sink *sink, int variant)
+{
     SNET_CELL(int, sink, SNET_VARIANTS) = variant;
     /* The box may run on for long, so its output must be ready to leave without it. */
     if (!sink->is_tight && snet_advance(sink, 2 * sink->index + 1)) {
@@ -91,6 +88,32 @@ SNET_INLINE void snet_sink_out(void *hnd, int variant, int count, unsigned long 
         sink->end = 0;
     }
 }
+
+/* A call stores no more values than it has. If its variant wants more, it does not fit. */
+#define SNET_STORE(i) if (i < count) snet_store(sink, shape, i, kinds, values[i]);
+#define SNET_STORE_FOUR(i) SNET_STORE(i) SNET_STORE(i + 1) SNET_STORE(i + 2) SNET_STORE(i + 3)
+
+#define SNET_SINK_OUT(name, stores) \
+    SNET_INLINE void name(void *hnd, int variant, int count, unsigned long kinds, const long *values) \
+    { \
+        struct snet_sink *sink = (struct snet_sink *)((char *)hnd - 1); \
+        if (snet_begin(sink, variant, kinds)) { \
+            const struct snet_variant *shape = &sink->variants[variant - 1]; \
+            stores snet_end(sink, variant); \
+        } \
+    }
+SNET_SINK_OUT(snet_sink_few, SNET_STORE_FOUR(0))
+SNET_SINK_OUT(snet_sink_many, SNET_STORE_FOUR(0) SNET_STORE_FOUR(4) SNET_STORE_FOUR(8) SNET_STORE_FOUR(12))
+
+SNET_INLINE int snet_is_sink(void *hnd) { return __builtin_constant_p((long)hnd & 1) && (long)hnd & 1; }
+
+/* Stores a call's record if its handle is a sink, and otherwise runs the statement that follows. The
+   compiler copies a whole function to each call before it prunes it, so most calls take the short one. */
+#define SNET_UNLESS_SINK(most, call) \
+    if (snet_is_sink(call.hnd)) \
+        most <= 4 ? snet_sink_few(call.hnd, call.variant, call.count, (unsigned long)call.kinds, call.values) \
+                  : snet_sink_many(call.hnd, call.variant, call.count, (unsigned long)call.kinds, call.values); \
+    else
 
 /* The rest is expanded behind the box's source, whose macros may have redefined ordinary words. */
 typedef void *snet_field_t;
@@ -107,7 +130,8 @@ SNET_INLINE void snet_open(snet_sink_t *sink, void *frame, void *strip, snet_var
     sink->variant_count = variant_count;
     sink->is_tight = is_tight;
     sink->index = from;
-    /* The runtime rounds the count. Saying so spares the compiler a scalar loop for the remainder. */
+    /* The runtime rounds the count, and it is not zero. Saying so, here and by the test in snet_next(),
+       spares the compiler the loops for a remainder. */
     sink->end = is_tight ? from + ((to - from) & -(unsigned long)SNET_TIGHT_RECORDS) : to;
     sink->inputs[0] = sink->inputs[1] = sink->inputs[2] = sink->inputs[3] = 0;
     sink->has_emitted = sink->gaps = 0;
@@ -118,7 +142,11 @@ SNET_INLINE void *snet_handle(snet_sink_t *sink) { return (char *)sink + 1; }
 SNET_INLINE int snet_tag(snet_sink_t *sink, unsigned column) { return SNET_CELL(int, sink, column); }
 SNET_INLINE void *snet_field(snet_sink_t *sink, unsigned column) { return SNET_CELL(void *, sink, column); }
 SNET_INLINE void snet_know(snet_sink_t *sink, int nth, void *field) { sink->inputs[nth] = (long)field; }
-SNET_INLINE unsigned snet_result(snet_sink_t *sink) { return (unsigned)sink->index | sink->gaps; }
+
+SNET_INLINE unsigned snet_result(snet_sink_t *sink)
+{
+    return (unsigned)(sink->is_tight ? sink->end : sink->index) | sink->gaps;
+}
 
 /* Ends a call, and returns whether the loop goes on. */
 SNET_INLINE int snet_next(snet_sink_t *sink)
@@ -129,7 +157,8 @@ SNET_INLINE int snet_next(snet_sink_t *sink)
     }
     sink->has_emitted = 0;
     sink->index++;
-    return (sink->is_tight || !snet_advance(sink, 2 * sink->index)) && sink->index < sink->end;
+    if (sink->is_tight) return sink->index != sink->end;
+    return !snet_advance(sink, 2 * sink->index) && sink->index < sink->end;
 }
 
 #ifdef __cplusplus

@@ -1,7 +1,8 @@
 /* The checked C4SNetOut. C4SNet.h includes this file when snetc compiles a source with
    SNET_CHECKED_OUT. A source that does not compile with it is compiled without.
 
-   Every call, in C and in C++, becomes one call of snet_out(), which is always inlined.
+   Every call, in C and in C++, becomes one call of snet_out(), which is always inlined. The loops of
+   snet_loop.h are the exception.
 
    A value travels as a 64-bit word: an integer converted to long, a pointer as its address, and a
    floating-point number as the bits of a double. Its kind takes four bits of `kinds`, those of
@@ -64,21 +65,6 @@ SNET_INLINE void snet_describe(const char *file, int line, int variant, snet_kin
               "i"((int)(kinds >> 64)), "i"((int)(kinds >> 96)));
 }
 
-/* Calls `function` with its first arguments and at least `count` values. */
-#define SNET_FOUR(v, i) v[i], v[i + 1], v[i + 2], v[i + 3]
-#define SNET_EIGHT(v, i) SNET_FOUR(v, i), SNET_FOUR(v, i + 4)
-#define SNET_PASS(count, v, function, ...) \
-    (count == 0 ? function(__VA_ARGS__) \
-     : count == 1 ? function(__VA_ARGS__, v[0]) \
-     : count == 2 ? function(__VA_ARGS__, v[0], v[1]) \
-     : count == 3 ? function(__VA_ARGS__, v[0], v[1], v[2]) \
-     : count == 4 ? function(__VA_ARGS__, SNET_FOUR(v, 0)) \
-     : count <= 6 ? function(__VA_ARGS__, SNET_FOUR(v, 0), v[4], v[5]) \
-     : count <= 8 ? function(__VA_ARGS__, SNET_EIGHT(v, 0)) \
-     : count <= 16 ? function(__VA_ARGS__, SNET_EIGHT(v, 0), SNET_EIGHT(v, 8)) \
-     : function(__VA_ARGS__, SNET_EIGHT(v, 0), SNET_EIGHT(v, 8), SNET_EIGHT(v, 16), \
-                SNET_FOUR(v, 24), v[28], v[29], v[30]))
-
 #ifdef __x86_64__
 /* Emits the record if its values turn out to be right, and raises a fault if not. */
 void snet_rt_doubtful_out(void *hnd, int variant, const char *file, int line, snet_kinds_t kinds, ...);
@@ -125,31 +111,26 @@ SNET_INLINE int snet_is_right(void *hnd, int variant, int count, snet_kinds_t ki
 #include <snet_loop.h>
 #endif
 
-/* Returns 1 if the record is to be passed to the plain function, and 0 if it has been dealt with.
-   The first `count` of `values` are the call's. `file`, `line`, `count` and `kinds` are constants once
+/* What is left to do after snet_out(): nothing, to call the plain function, or to call snet_rt_doubtful_out(). */
+#define SNET_DONE 0
+#define SNET_PLAIN 1
+#define SNET_DOUBTFUL 2
+
+/* The first `count` of `values` are the call's. `file`, `line`, `count` and `kinds` are constants once
    the call is inlined. */
 SNET_INLINE int snet_out(void *hnd, int variant, const char *file, int line, int count,
                          snet_kinds_t kinds, const long *values)
 {
-#ifdef SNET_LOOPS
-    if (SNET_IS_SINK(hnd)) {
-        snet_sink_out(hnd, variant, count, (unsigned long)kinds, values);
-        return 0;
-    }
-#endif
     snet_describe(file, line, variant, kinds);
 #ifdef __x86_64__
-    if (!snet_is_right(hnd, variant, count, kinds, values)) {
-        SNET_PASS(count, values, snet_rt_doubtful_out, hnd, variant, file, line, kinds);
-        return 0;
-    }
+    if (!snet_is_right(hnd, variant, count, kinds, values)) return SNET_DOUBTFUL;
 #else
     (void)hnd, (void)count, (void)values;
 #endif
-    return 1;
+    return SNET_PLAIN;
 }
 
-/* The arguments of a call. The values behind the first `count` are zero. */
+/* The arguments of a call. */
 struct snet_call {
     void *hnd;
     int variant, count;
@@ -157,17 +138,32 @@ struct snet_call {
     long values[SNET_MOST_VALUES];
 };
 
+#ifdef __x86_64__
+#define SNET_IF_DOUBTFUL(action) if (snet_this_way == SNET_DOUBTFUL) action;
+#else
+#define SNET_IF_DOUBTFUL(action)
+#endif
+#ifndef SNET_LOOPS
+#define SNET_UNLESS_SINK(most, call)
+#endif
+
 /* The plain function is called from a statement in the box's own code, which a backtrace then shows.
    gcc marks that statement's line only in a block of two.
-   `gather` fills `snet_this_call`. Its C++ temporaries last until the record has been emitted. */
-#define SNET_CALL(gather) __extension__({ \
+   `gather` fills `snet_this_call`. Its C++ temporaries last until the record has been emitted.
+   `most` is a constant that the number of values does not exceed, and `pass` calls a function with
+   the given arguments and then the values. */
+#define SNET_CALL(gather, most, pass) __extension__({ \
     struct snet_call snet_this_call; \
-    gather, SNET_EMIT(snet_this_call); \
+    gather, SNET_EMIT(snet_this_call, most, pass); \
 })
-#define SNET_EMIT(call) \
-    snet_out(call.hnd, call.variant, __FILE__, __LINE__, call.count, call.kinds, call.values) \
-        ? ({ (void)0; SNET_PASS(call.count, call.values, (C4SNetOut), call.hnd, call.variant); }) \
-        : (void)0
+#define SNET_EMIT(call, most, pass) ({ \
+    SNET_UNLESS_SINK(most, call) { \
+        const int snet_this_way = \
+            snet_out(call.hnd, call.variant, __FILE__, __LINE__, call.count, call.kinds, call.values); \
+        SNET_IF_DOUBTFUL(pass(most, call, snet_rt_doubtful_out, call.hnd, call.variant, __FILE__, __LINE__, call.kinds)) \
+        if (snet_this_way == SNET_PLAIN) { (void)0; pass(most, call, (C4SNetOut), call.hnd, call.variant); } \
+    } \
+})
 
 SNET_INLINE long snet_bits(double value)
 {
@@ -225,7 +221,23 @@ SNET_STATIC void snet_gather(snet_call *call, void *hnd, int variant, T... value
 }
 }
 
-#define C4SNetOut(...) SNET_CALL(snet_gather(&snet_this_call, __VA_ARGS__))
+/* Calls `function` with its first arguments and at least `count` values. The surplus ones are zero. */
+#define SNET_FOUR(v, i) v[i], v[i + 1], v[i + 2], v[i + 3]
+#define SNET_EIGHT(v, i) SNET_FOUR(v, i), SNET_FOUR(v, i + 4)
+#define SNET_PASS(count, v, function, ...) \
+    (count == 0 ? function(__VA_ARGS__) \
+     : count == 1 ? function(__VA_ARGS__, v[0]) \
+     : count == 2 ? function(__VA_ARGS__, v[0], v[1]) \
+     : count == 3 ? function(__VA_ARGS__, v[0], v[1], v[2]) \
+     : count == 4 ? function(__VA_ARGS__, SNET_FOUR(v, 0)) \
+     : count <= 6 ? function(__VA_ARGS__, SNET_FOUR(v, 0), v[4], v[5]) \
+     : count <= 8 ? function(__VA_ARGS__, SNET_EIGHT(v, 0)) \
+     : count <= 16 ? function(__VA_ARGS__, SNET_EIGHT(v, 0), SNET_EIGHT(v, 8)) \
+     : function(__VA_ARGS__, SNET_EIGHT(v, 0), SNET_EIGHT(v, 8), SNET_EIGHT(v, 16), \
+                SNET_FOUR(v, 24), v[28], v[29], v[30]))
+
+#define SNET_PASS_CALL(most, call, ...) SNET_PASS(call.count, call.values, __VA_ARGS__)
+#define C4SNetOut(...) SNET_CALL(snet_gather(&snet_this_call, __VA_ARGS__), SNET_MOST_VALUES, SNET_PASS_CALL)
 
 #else
 
@@ -277,9 +289,52 @@ SNET_STATIC void snet_gather(snet_call *call, void *hnd, int variant, T... value
 #define SNET_EACH_30(m, end, x, ...) m(x, SNET_EACH_29(m, end, __VA_ARGS__))
 #define SNET_EACH_31(m, end, x, ...) m(x, SNET_EACH_30(m, end, __VA_ARGS__))
 
-#define SNET_AND_ONE(x, later) (1 + later)
 #define SNET_AND_KIND(x, later) (SNET_KIND(x) | (later) << 4)
 #define SNET_AND_WORD(x, ...) SNET_WORD(x), __VA_ARGS__
+
+/* SNET_VALUES_n(v) is the first n elements, each behind a comma. */
+#define SNET_VALUES_0(v)
+#define SNET_VALUES_1(v) SNET_VALUES_0(v), v[0]
+#define SNET_VALUES_2(v) SNET_VALUES_1(v), v[1]
+#define SNET_VALUES_3(v) SNET_VALUES_2(v), v[2]
+#define SNET_VALUES_4(v) SNET_VALUES_3(v), v[3]
+#define SNET_VALUES_5(v) SNET_VALUES_4(v), v[4]
+#define SNET_VALUES_6(v) SNET_VALUES_5(v), v[5]
+#define SNET_VALUES_7(v) SNET_VALUES_6(v), v[6]
+#define SNET_VALUES_8(v) SNET_VALUES_7(v), v[7]
+#define SNET_VALUES_9(v) SNET_VALUES_8(v), v[8]
+#define SNET_VALUES_10(v) SNET_VALUES_9(v), v[9]
+#define SNET_VALUES_11(v) SNET_VALUES_10(v), v[10]
+#define SNET_VALUES_12(v) SNET_VALUES_11(v), v[11]
+#define SNET_VALUES_13(v) SNET_VALUES_12(v), v[12]
+#define SNET_VALUES_14(v) SNET_VALUES_13(v), v[13]
+#define SNET_VALUES_15(v) SNET_VALUES_14(v), v[14]
+#define SNET_VALUES_16(v) SNET_VALUES_15(v), v[15]
+#define SNET_VALUES_17(v) SNET_VALUES_16(v), v[16]
+#define SNET_VALUES_18(v) SNET_VALUES_17(v), v[17]
+#define SNET_VALUES_19(v) SNET_VALUES_18(v), v[18]
+#define SNET_VALUES_20(v) SNET_VALUES_19(v), v[19]
+#define SNET_VALUES_21(v) SNET_VALUES_20(v), v[20]
+#define SNET_VALUES_22(v) SNET_VALUES_21(v), v[21]
+#define SNET_VALUES_23(v) SNET_VALUES_22(v), v[22]
+#define SNET_VALUES_24(v) SNET_VALUES_23(v), v[23]
+#define SNET_VALUES_25(v) SNET_VALUES_24(v), v[24]
+#define SNET_VALUES_26(v) SNET_VALUES_25(v), v[25]
+#define SNET_VALUES_27(v) SNET_VALUES_26(v), v[26]
+#define SNET_VALUES_28(v) SNET_VALUES_27(v), v[27]
+#define SNET_VALUES_29(v) SNET_VALUES_28(v), v[28]
+#define SNET_VALUES_30(v) SNET_VALUES_29(v), v[29]
+#define SNET_VALUES_31(v) SNET_VALUES_30(v), v[30]
+#define SNET_PASS_CALL(count, call, function, ...) function(__VA_ARGS__ SNET_VALUES_##count(call.values))
+
+/* The compiler copies a whole function to each call before it prunes it, so most calls take a short one. */
+SNET_INLINE void snet_gather_few(struct snet_call *call, int count, snet_kinds_t kinds, void *hnd,
+                                 int variant, long v0, long v1, long v2, long v3, ...)
+{
+    long *v = call->values;
+    call->hnd = hnd, call->variant = variant, call->count = count, call->kinds = kinds;
+    v[0] = v0, v[1] = v1, v[2] = v2, v[3] = v3;
+}
 
 SNET_INLINE void snet_gather(struct snet_call *call, int count, snet_kinds_t kinds, void *hnd, int
     variant, long v0, long v1, long v2, long v3, long v4, long v5, long v6, long v7, long v8,
@@ -296,22 +351,24 @@ SNET_INLINE void snet_gather(struct snet_call *call, int count, snet_kinds_t kin
     v[29] = v29, v[30] = v30;
 }
 
-/* With more than SNET_MOST_VALUES values this picks no SNET_EACH_n, and the source does not compile. */
 #define SNET_PICK(hnd, variant, v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, \
-    v15, v16, v17, v18, v19, v20, v21, v22, v23, v24, v25, v26, v27, v28, v29, v30, each, ...) \
-    each
-#define SNET_EACH_FOR(...) SNET_PICK(__VA_ARGS__, SNET_EACH_31, SNET_EACH_30, SNET_EACH_29, \
-    SNET_EACH_28, SNET_EACH_27, SNET_EACH_26, SNET_EACH_25, SNET_EACH_24, SNET_EACH_23, \
-    SNET_EACH_22, SNET_EACH_21, SNET_EACH_20, SNET_EACH_19, SNET_EACH_18, SNET_EACH_17, \
-    SNET_EACH_16, SNET_EACH_15, SNET_EACH_14, SNET_EACH_13, SNET_EACH_12, SNET_EACH_11, \
-    SNET_EACH_10, SNET_EACH_9, SNET_EACH_8, SNET_EACH_7, SNET_EACH_6, SNET_EACH_5, SNET_EACH_4, \
-    SNET_EACH_3, SNET_EACH_2, SNET_EACH_1, SNET_EACH_0, ~)
-#define SNET_GATHER(each, hnd, variant, ...) \
-    snet_gather(&snet_this_call, each(SNET_AND_ONE, 0, __VA_ARGS__), \
-                each(SNET_AND_KIND, (snet_kinds_t)0, __VA_ARGS__), hnd, variant, \
-                each(SNET_AND_WORD, 0, __VA_ARGS__), \
-                0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-#define SNET_EXPANDED(...) SNET_CALL(SNET_GATHER(__VA_ARGS__))
-#define C4SNetOut(...) SNET_EXPANDED(SNET_EACH_FOR(__VA_ARGS__), __VA_ARGS__, ~)
+    v15, v16, v17, v18, v19, v20, v21, v22, v23, v24, v25, v26, v27, v28, v29, v30, picked, ...) \
+    picked
+#define SNET_COUNT(...) SNET_PICK(__VA_ARGS__, 31, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21, 20, 19, 18, \
+    17, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0, ~)
+
+/* With more than SNET_MOST_VALUES values this picks a value, not SNET_GATHER, and the source does not
+   compile. */
+#define SNET_EIGHT_TIMES(x) x, x, x, x, x, x, x, x
+#define SNET_PICK_FROM(...) SNET_PICK(__VA_ARGS__)
+#define SNET_GATHER_FOR(...) SNET_PICK_FROM(__VA_ARGS__, SNET_EIGHT_TIMES(SNET_GATHER), \
+    SNET_EIGHT_TIMES(SNET_GATHER), SNET_EIGHT_TIMES(SNET_GATHER), SNET_EIGHT_TIMES(SNET_GATHER), ~)
+#define SNET_GATHER(count, hnd, variant, ...) \
+    __builtin_choose_expr(count <= 4, snet_gather_few, snet_gather)( \
+        &snet_this_call, count, SNET_EACH_##count(SNET_AND_KIND, (snet_kinds_t)0, __VA_ARGS__), hnd, \
+        variant, SNET_EACH_##count(SNET_AND_WORD, 0, __VA_ARGS__), \
+        0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+#define SNET_EXPANDED(gather, count, ...) SNET_CALL(gather(count, __VA_ARGS__), count, SNET_PASS_CALL)
+#define C4SNetOut(...) SNET_EXPANDED(SNET_GATHER_FOR(__VA_ARGS__), SNET_COUNT(__VA_ARGS__), __VA_ARGS__, ~)
 
 #endif
