@@ -37,9 +37,6 @@ pub const SOME_EMITTED_NOTHING: u32 = 1 << 16;
 /// Generated code for the records from `from` up to `to`, which is larger. Each has been emitted.
 pub type StripFn = unsafe extern "C" fn(*mut Frame, strip: *mut u8, from: u32, to: u32);
 
-/// `(frame)`: what the usual loop calls if the frame has a request when its box emits.
-pub const ATTEND_IN_LOOP: &str = "snet_rt_attend_in_loop";
-
 /// How a station can call its box from a loop that was compiled with the box.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct InlinedPlan {

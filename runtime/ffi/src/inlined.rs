@@ -28,17 +28,19 @@ pub struct LoopEnd {
     pub some_emitted_nothing: bool,
 }
 
+impl WorkerShared {
+    #[inline]
+    pub fn strip(&self) -> &Strip {
+        &self.strip
+    }
+}
+
 /// # Safety
 ///
 /// The caller must hold the preemption lock. The records of the strip must be valid for the function,
 /// which must belong to the worker's network, and there must be at least one.
 #[expect(clippy::missing_safety_doc, reason = "all methods have the contract above")]
 impl WorkerShared {
-    #[inline]
-    pub fn strip(&self) -> &Strip {
-        &self.strip
-    }
-
     /// Runs a loop of this station's box, and serves the requests that have come meanwhile.
     #[inline]
     pub unsafe fn run_loop(
@@ -81,7 +83,7 @@ impl WorkerShared {
     }
 }
 
-/// See [`snet_abi::strip::ATTEND_IN_LOOP`].
+/// The usual loop of `snet_loop.h` calls this if the frame has a request when its box emits.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn snet_rt_attend_in_loop(frame: *mut Frame) {
     // SAFETY: a loop passes the frame that it was called with, and does not hold the lock.

@@ -1,8 +1,13 @@
 //! A worker's [strip](snet_abi::strip), and the moves between it and batches.
 //!
 //! The strip does not know which of its records are valid, nor at which station they are. Each method's
-//! caller promises that the records named are valid records of the station whose plan it passes, and
-//! that no other thread uses them. A running loop uses only the record at its [`Position`].
+//! caller promises, for each column that the method uses, that the named records hold valid values of the
+//! station whose plan or columns it passes. No other thread may write those cells, nor read the ones
+//! that the method writes.
+//!
+//! A running loop uses only the record at its [`Position`], or any record if it is tight. It writes only
+//! to the variants and to the columns of its box's outputs. So the split values and sequence numbers
+//! of a running record, which have columns of their own, may be read meanwhile.
 
 use std::cell::UnsafeCell;
 use std::ops::Range;

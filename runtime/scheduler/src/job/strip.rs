@@ -189,16 +189,16 @@ impl<'r> JobContext<'r> {
             Position::At(record) => record..records.end.min(record + 1),
             Position::Emitted(record) => record + 1..record + 1,
         };
-        let mut given_up = 0;
+        let mut released_rows = 0;
         if !records.is_empty() {
             // A job must have a record for as long as it runs, even if its call has emitted.
-            let kept =
+            let retained =
                 if running.is_empty() { running.start - 1..running.end } else { running.clone() };
-            let kept = self.identities(station, kept);
+            let identities = self.identities(station, retained);
             let kept = || {
                 // SAFETY: the rows are read only for their split values and sequence numbers.
                 let view = |row| unsafe { Record::from_words(&station.layout, row) };
-                kept.chunks_exact(station.layout.width()).map(view)
+                identities.chunks_exact(station.layout.width()).map(view)
             };
             let replica = |record: Record| record.replica_hash(station.plan.splits);
             narrowing.replicas.extend(kept().take(running.len()).map(replica));
@@ -212,8 +212,11 @@ impl<'r> JobContext<'r> {
                 narrowing.behind.push(self.spill(station, running.end..records.end));
             }
             let rows = self.strip.rows.len() / self.station.layout.width();
+            // Each row stands for one record. An output that is given up while its call runs on also
+            // stays as the job's record, so there can be more records than rows. Those are copies.
             narrowing.copies = (narrowing.records() + kept().count()).saturating_sub(rows);
-            given_up = narrowing.records() - narrowing.copies;
+            // The other records that leave take their rows with them.
+            released_rows = narrowing.records() - narrowing.copies;
             self.keep_rows(kept());
             self.strip.records = running;
         }
@@ -221,7 +224,7 @@ impl<'r> JobContext<'r> {
             station.chain.is_quick.store(false, Relaxed);
         }
         self.strip.looping = Some(station);
-        given_up
+        released_rows
     }
 
     /// Gives the strip's last rows the sequence numbers of these records, and forgets the others.

@@ -37,10 +37,11 @@ pub fn link(stations: &mut [Station], network: &Network) {
     let may_link = |station: &Station| {
         matches!(station.concurrency, Concurrency::Unlimited) && station.loop_head.is_none()
     };
-    // A link leads to a later station.
     for index in 0..stations.len() {
         let link = network.code(index as u32).inlined.as_ref().and_then(|code| code.plan.link);
         let Some(next) = link.map(|link| link.next as usize) else { continue };
+        // Both passes rely on this order: heads are passed forwards, and ports backwards.
+        assert!(next > index, "a link leads to a later station");
         if may_link(&stations[index]) && may_link(&stations[next]) {
             let chain = &mut stations[index].chain;
             (chain.next, chain.is_linked) = (Some(next as u32), true);
