@@ -110,13 +110,16 @@ SNET_INLINE int snet_is_sink(void *hnd) { return __builtin_constant_p((long)hnd 
 /* Stores a call's record if its handle is a sink, and otherwise runs the statement that follows. The
    compiler copies a whole function to each call before it prunes it, so most calls take the short one. */
 #define SNET_UNLESS_SINK(most, call) \
-    if (snet_is_sink(call.hnd)) \
-        most <= 4 ? snet_sink_few(call.hnd, call.variant, call.count, (unsigned long)call.kinds, call.values) \
-                  : snet_sink_many(call.hnd, call.variant, call.count, (unsigned long)call.kinds, call.values); \
+    if (snet_is_sink(call.snet_hnd)) \
+        most <= 4 ? snet_sink_few(call.snet_hnd, call.snet_variant, call.snet_count, (unsigned long)call.snet_kinds, call.snet_values) \
+                  : snet_sink_many(call.snet_hnd, call.snet_variant, call.snet_count, (unsigned long)call.snet_kinds, call.snet_values); \
     else
 
 /* The rest is expanded behind the box's source, whose macros may have redefined ordinary words. */
 typedef void *snet_field_t;
+typedef long snet_address_t;
+typedef int snet_tag_t;
+typedef void snet_nothing_t;
 typedef unsigned snet_bound_t;
 typedef struct snet_sink snet_sink_t;
 typedef const struct snet_variant snet_variant_t;
@@ -162,24 +165,14 @@ SNET_INLINE int snet_next(snet_sink_t *sink)
 }
 
 #ifdef __cplusplus
-extern "C++" {
-/* Converts to a parameter of any pointer, integer or enum type, as the calling convention would. */
-template <class Value> struct snet_argument {
-    Value value;
-    template <class Parameter> __attribute__((__always_inline__)) operator Parameter() const { return (Parameter)value; }
-};
-template <class Value> static inline __attribute__((__always_inline__)) snet_argument<Value> snet_pass(Value value)
-{
-    snet_argument<Value> argument = {value};
-    return argument;
-}
-}
-#define SNET_ARGUMENT(value) snet_pass(value)
 #define SNET_LINKAGE extern "C"
 #else
-#define SNET_ARGUMENT(value) (value)
 #define SNET_LINKAGE
 #endif
+
+/* A loop names its box by the symbol, as a direct call does. The name in the source may be overloaded,
+   lie in a namespace, or belong to another function. */
+#define SNET_ALIAS(name, parameters, symbol) static snet_nothing_t name parameters __attribute__((__alias__(symbol)))
 
 #define SNET_HEAD(name, attribute)                                                                \
     SNET_LINKAGE __attribute__((__visibility__("hidden"), __flatten__, attribute)) snet_bound_t name( \

@@ -1,6 +1,9 @@
 /* The checked C4SNetOut. C4SNet.h includes this file when snetc compiles a source with
    SNET_CHECKED_OUT. A source that does not compile with it is compiled without.
 
+   snetc wraps this file so that the source's macros do not apply within it. The macros here are
+   expanded in the source, so their bodies have only keywords and names with a prefix.
+
    Every call, in C and in C++, becomes one call of snet_out(), which is always inlined. The loops of
    snet_loop.h are the exception.
 
@@ -132,10 +135,10 @@ SNET_INLINE int snet_out(void *hnd, int variant, const char *file, int line, int
 
 /* The arguments of a call. */
 struct snet_call {
-    void *hnd;
-    int variant, count;
-    snet_kinds_t kinds;
-    long values[SNET_MOST_VALUES];
+    void *snet_hnd;
+    int snet_variant, snet_count;
+    snet_kinds_t snet_kinds;
+    long snet_values[SNET_MOST_VALUES];
 };
 
 #ifdef __x86_64__
@@ -159,9 +162,9 @@ struct snet_call {
 #define SNET_EMIT(call, most, pass) ({ \
     SNET_UNLESS_SINK(most, call) { \
         const int snet_this_way = \
-            snet_out(call.hnd, call.variant, __FILE__, __LINE__, call.count, call.kinds, call.values); \
-        SNET_IF_DOUBTFUL(pass(most, call, snet_rt_doubtful_out, call.hnd, call.variant, __FILE__, __LINE__, call.kinds)) \
-        if (snet_this_way == SNET_PLAIN) { (void)0; pass(most, call, (C4SNetOut), call.hnd, call.variant); } \
+            snet_out(call.snet_hnd, call.snet_variant, __FILE__, __LINE__, call.snet_count, call.snet_kinds, call.snet_values); \
+        SNET_IF_DOUBTFUL(pass(most, call, snet_rt_doubtful_out, call.snet_hnd, call.snet_variant, __FILE__, __LINE__, call.snet_kinds)) \
+        if (snet_this_way == SNET_PLAIN) { (void)0; pass(most, call, (C4SNetOut), call.snet_hnd, call.snet_variant); } \
     } \
 })
 
@@ -194,10 +197,19 @@ SNET_STATIC int snet_kind(float) { return SNET_KIND_FLOAT; }
 SNET_STATIC int snet_kind(double) { return SNET_KIND_FLOAT; }
 SNET_STATIC int snet_kind(long double) { return SNET_KIND_FLOAT; }
 
+/* The plain function gets a small, trivially copied object as its bytes, which a source may rely on.
+   Any other object is converted to the integer or pointer that it stands for. */
+template <class T, bool = __is_class(T) && (sizeof(T) > 8 || !__is_trivially_constructible(T, const T &))>
+struct snet_converted { typedef T type; };
+template <class T> struct snet_converted<T, true> { typedef __decltype(+*(T *)0) type; };
+
+/* This is incomplete for an object, whose source then needs the plain function. */
+template <bool> struct snet_scalar;
+template <> struct snet_scalar<true> {};
+
 template <class T> SNET_STATIC long snet_word(T value)
 {
-    /* A class is passed as its bytes, not converted, so it needs the plain function. */
-    (void)sizeof(char[__is_class(T) || __is_union(T) ? -1 : 1]);
+    (void)sizeof(snet_scalar<!__is_class(T) && !__is_union(T)>);
     return SNET_LONG(value, sizeof(T));
 }
 SNET_STATIC long snet_word(float value) { return snet_bits(value); }
@@ -214,10 +226,16 @@ template <class T, class... Later> SNET_STATIC snet_kinds_t snet_kinds(T value, 
 }
 
 template <class... T>
-SNET_STATIC void snet_gather(snet_call *call, void *hnd, int variant, T... value)
+SNET_STATIC void snet_gather_scalars(snet_call *call, void *hnd, int variant, T... value)
 {
     const snet_call all = {hnd, variant, sizeof...(T), snet_kinds(value...), {snet_word(value)...}};
     *call = all;
+}
+
+template <class... T>
+SNET_STATIC void snet_gather(snet_call *call, void *hnd, int variant, T... value)
+{
+    snet_gather_scalars(call, hnd, variant, static_cast<typename snet_converted<T>::type>(value)...);
 }
 }
 
@@ -236,7 +254,7 @@ SNET_STATIC void snet_gather(snet_call *call, void *hnd, int variant, T... value
      : function(__VA_ARGS__, SNET_EIGHT(v, 0), SNET_EIGHT(v, 8), SNET_EIGHT(v, 16), \
                 SNET_FOUR(v, 24), v[28], v[29], v[30]))
 
-#define SNET_PASS_CALL(most, call, ...) SNET_PASS(call.count, call.values, __VA_ARGS__)
+#define SNET_PASS_CALL(most, call, ...) SNET_PASS(call.snet_count, call.snet_values, __VA_ARGS__)
 #define C4SNetOut(...) SNET_CALL(snet_gather(&snet_this_call, __VA_ARGS__), SNET_MOST_VALUES, SNET_PASS_CALL)
 
 #else
@@ -325,14 +343,14 @@ SNET_STATIC void snet_gather(snet_call *call, void *hnd, int variant, T... value
 #define SNET_VALUES_29(v) SNET_VALUES_28(v), v[28]
 #define SNET_VALUES_30(v) SNET_VALUES_29(v), v[29]
 #define SNET_VALUES_31(v) SNET_VALUES_30(v), v[30]
-#define SNET_PASS_CALL(count, call, function, ...) function(__VA_ARGS__ SNET_VALUES_##count(call.values))
+#define SNET_PASS_CALL(count, call, function, ...) function(__VA_ARGS__ SNET_VALUES_##count(call.snet_values))
 
 /* The compiler copies a whole function to each call before it prunes it, so most calls take a short one. */
 SNET_INLINE void snet_gather_few(struct snet_call *call, int count, snet_kinds_t kinds, void *hnd,
                                  int variant, long v0, long v1, long v2, long v3, ...)
 {
-    long *v = call->values;
-    call->hnd = hnd, call->variant = variant, call->count = count, call->kinds = kinds;
+    long *v = call->snet_values;
+    call->snet_hnd = hnd, call->snet_variant = variant, call->snet_count = count, call->snet_kinds = kinds;
     v[0] = v0, v[1] = v1, v[2] = v2, v[3] = v3;
 }
 
@@ -342,8 +360,8 @@ SNET_INLINE void snet_gather(struct snet_call *call, int count, snet_kinds_t kin
     long v18, long v19, long v20, long v21, long v22, long v23, long v24, long v25, long v26,
     long v27, long v28, long v29, long v30, ...)
 {
-    long *v = call->values;
-    call->hnd = hnd, call->variant = variant, call->count = count, call->kinds = kinds;
+    long *v = call->snet_values;
+    call->snet_hnd = hnd, call->snet_variant = variant, call->snet_count = count, call->snet_kinds = kinds;
     v[0] = v0, v[1] = v1, v[2] = v2, v[3] = v3, v[4] = v4, v[5] = v5, v[6] = v6, v[7] = v7,
     v[8] = v8, v[9] = v9, v[10] = v10, v[11] = v11, v[12] = v12, v[13] = v13, v[14] = v14,
     v[15] = v15, v[16] = v16, v[17] = v17, v[18] = v18, v[19] = v19, v[20] = v20, v[21] = v21,

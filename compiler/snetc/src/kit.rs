@@ -1,5 +1,6 @@
 //! The files that `snetc` carries inside itself.
 
+use std::borrow::Cow;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
@@ -26,7 +27,7 @@ const PLACES_HEADER: (&str, &str) = ("snet_made.h", include_str!("../assets/snet
 pub struct File {
     dir: &'static str,
     name: &'static str,
-    bytes: &'static [u8],
+    bytes: Cow<'static, [u8]>,
     mode: u32,
 }
 
@@ -34,35 +35,33 @@ pub fn headers() -> impl Iterator<Item = File> {
     let header = |&(name, text): &(&'static str, &'static str)| File {
         dir: INCLUDE_DIR,
         name,
-        bytes: text.as_bytes(),
+        bytes: text.as_bytes().into(),
         mode: DATA,
     };
-    snet_data::HEADERS
+    let shielded = |(name, text)| File {
+        bytes: checked::shield(text).into_bytes().into(),
+        ..header(&(name, text))
+    };
+    let plain = snet_data::HEADERS
         .iter()
-        .chain([
-            &EMBEDDING_HEADER,
-            &MICROGRID_HEADER,
-            &PLACES_HEADER,
-            &checked::HEADER,
-            &loops::HEADER,
-            &raw::HEADER,
-        ])
-        .map(header)
+        .chain([&EMBEDDING_HEADER, &MICROGRID_HEADER, &raw::HEADER])
+        .map(header);
+    plain.chain([PLACES_HEADER, checked::HEADER, loops::HEADER].map(shielded))
 }
 
 pub fn everything() -> impl Iterator<Item = File> {
     let (makefile, libtool) =
         (include_bytes!("../assets/snet.mkf"), include_bytes!("../assets/libtool"));
     headers().chain([
-        File { dir: LIB_DIR, name: RUNTIME_NAME, bytes: RUNTIME, mode: DATA },
+        File { dir: LIB_DIR, name: RUNTIME_NAME, bytes: RUNTIME.into(), mode: DATA },
         File {
             dir: LIB_DIR,
             name: MICROGRID_SCRIPT,
-            bytes: guest::LINKER_SCRIPT.as_bytes(),
+            bytes: guest::LINKER_SCRIPT.as_bytes().into(),
             mode: DATA,
         },
-        File { dir: LIB_DIR, name: "libtool", bytes: libtool, mode: PROGRAM },
-        File { dir: MISC_DIR, name: "snet.mkf", bytes: makefile, mode: DATA },
+        File { dir: LIB_DIR, name: "libtool", bytes: libtool.into(), mode: PROGRAM },
+        File { dir: MISC_DIR, name: "snet.mkf", bytes: makefile.into(), mode: DATA },
     ])
 }
 
@@ -85,11 +84,11 @@ impl File {
     }
 
     pub fn is_intact(&self, root: &Path) -> bool {
-        fs::read(self.path(root)).is_ok_and(|bytes| bytes == self.bytes)
+        fs::read(self.path(root)).is_ok_and(|bytes| bytes == *self.bytes)
     }
 
     pub fn unpack(&self, root: &Path) -> io::Result<()> {
         create_folder(&root.join(self.dir))?;
-        output::create(&self.path(root), self.bytes, self.mode)
+        output::create(&self.path(root), &self.bytes, self.mode)
     }
 }

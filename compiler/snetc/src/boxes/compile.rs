@@ -45,6 +45,21 @@ impl Source {
         Ok(String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into_owned())
     }
 
+    /// The preprocessor's output, with the definitions of macros. `None` if it refuses the source.
+    pub fn preprocessed(&self, build: &Build, extra_flags: &[OsString]) -> Result<Option<String>> {
+        let path = build.scratch.folder()?.join("source.i");
+        let output = self.run(build, &[extra_flags, &["-dD".into()]].concat(), "-E", &path)?;
+        let text = std::fs::read(path).ok().filter(|_| output.status.success());
+        Ok(text.map(|text| String::from_utf8_lossy(&text).into_owned()))
+    }
+
+    /// Its flags, after those that are part of the compiler's command.
+    pub fn all_flags(&self, build: &Build) -> Result<Vec<String>> {
+        let command = build.backend.compiler(self.language)?.command();
+        let flags = command.get_args().chain(self.flags.iter().map(OsString::as_os_str));
+        Ok(flags.map(|flag| flag.to_string_lossy().into_owned()).collect())
+    }
+
     fn run(&self, build: &Build, flags: &[OsString], stage: &str, to: &Path) -> Result<Output> {
         let compiler = build.backend.compiler(self.language)?;
         let mut command = compiler.command();

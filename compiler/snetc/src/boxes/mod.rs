@@ -23,8 +23,8 @@ pub struct BoxFile {
     pub binary: Binary,
     /// `None` for a file that was given in compiled form.
     pub source: Option<Source>,
-    /// For the boxes of a source: how many parameters each one's function has, with the handle.
-    pub parameters: BTreeMap<String, usize>,
+    /// Those of a source's functions, by symbol.
+    pub prototypes: BTreeMap<String, checked::Prototype>,
 }
 
 /// A box file before it is compiled or read.
@@ -82,7 +82,7 @@ impl Entry {
         let Kind::Source(language) = self.kind else {
             let binary = Binary::read(&self.path, &self.name)?;
             return Ok((
-                Some(BoxFile { binary, source: None, parameters: BTreeMap::new() }),
+                Some(BoxFile { binary, source: None, prototypes: BTreeMap::new() }),
                 String::new(),
             ));
         };
@@ -100,7 +100,7 @@ impl Entry {
         }
         let findings = checked::review(&source, build, &binary)?;
         checked::finish(&source, build, &mut binary)?;
-        let file = BoxFile { binary, source: Some(source), parameters: findings.parameters };
+        let file = BoxFile { binary, source: Some(source), prototypes: findings.prototypes };
         Ok(((!findings.has_errors).then_some(file), messages + &findings.messages))
     }
 }

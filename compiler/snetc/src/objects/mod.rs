@@ -137,6 +137,12 @@ impl<'data> Unit<'data> {
         })
     }
 
+    /// Whether it has a compiler's IR, which a link can use in place of any machine code beside it.
+    pub fn has_ir(&self) -> bool {
+        let is_ir = |name: &str| name.starts_with(".gnu.lto_") || name == ".llvm.lto";
+        self.elf.sections().any(|section| section.name().is_ok_and(is_ir))
+    }
+
     /// gcc's `-flto` makes objects that hold its IR in place of machine code.
     fn is_only_ir(&self) -> bool {
         self.definitions().any(|name| name == "__gnu_lto_slim")

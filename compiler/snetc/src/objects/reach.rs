@@ -85,7 +85,6 @@ impl<'data> Graph<'data> {
     }
 }
 
-#[cfg_attr(not(test), expect(dead_code))]
 impl<'data> Reach<'data, '_> {
     pub fn code_bytes(&self) -> u64 {
         self.code().map(|section| section.elf.size()).sum()

@@ -170,6 +170,89 @@ fn a_source_that_the_macro_does_not_suit_is_compiled_plainly() {
 }
 
 #[test]
+fn a_source_that_is_compiled_plainly_gets_a_warning_with_the_place_and_the_cause() {
+    let project = Project::new(&[("n.snet", NET)]);
+    let (both, gcc) = (&COMPILERS[..], &COMPILERS[..1]);
+    let (right, many) = ("C4SNetOut(h, 2, n);", format!("C4SNetOut(h, 2{});", ", n".repeat(40)));
+    let object = "struct { int n; } s = {n}; C4SNetOut(h, 2, s);";
+    for (compilers, file, before, call, line, help) in [
+        (both, "b.c", "", "C4SNetOut(h, 2, (int[]){1, 2}[n & 1]);", 3, "put parentheses around"),
+        (both, "b.c", "void C4SNetOut(void *, int, ...);", right, 2, "leave the declaration"),
+        (both, "b.c", "", object, 3, "pass an integer or a field"),
+        (both, "b.cpp", "extern \"C\"", object, 3, "pass an integer or a field"),
+        (both, "b.c", "", &many, 3, "a checked call has at most 31 values"),
+        (gcc, "b.c", "#pragma GCC optimize(\"O0\")", right, 3, "remove the `optimize` pragma"),
+    ] {
+        project.write(file, &format!("#include <C4SNet.h>\n{before}\n{}", function("f", call)));
+        for compilers in compilers {
+            let build = format!("{compilers} snetc n.snet {file} --emit net");
+            let warning = format!(
+                "warning: the calls of C4SNetOut in {file} are not checked, and its boxes are not \
+                 inlined\n --> {file}:{line}\n"
+            );
+            assert_has(&project.ok(&build).stderr, &[&warning, &format!("help: {help}")]);
+            project.quietly(&format!("{build} -q"));
+        }
+    }
+}
+
+#[test]
+fn an_object_that_converts_to_a_value_is_converted() {
+    let source = r#"#include <vector>
+        #include <C4SNet.h>
+        struct Owner {
+            c4snet_data_t *field;
+            ~Owner() {}
+            operator c4snet_data_t *() const { return field; }
+        };
+        extern "C" void *f(void *h, c4snet_data_t *a, int n) {
+            std::vector<bool> bits(2, true);
+            C4SNetOut(h, 1, Owner{a}, bits[n & 1]);
+            return h;
+        }"#;
+    let project = Project::new(&[("n.snet", NET), ("b.cpp", source)]);
+    for compilers in COMPILERS {
+        let run = format!("echo '{{a=7, <n=2>}}' | {compilers} snetc run n.snet b.cpp");
+        assert_eq!(project.quietly(&run), "{b=(int)7, <m=1>}\n");
+    }
+}
+
+/// Defines each word of the checking headers as a macro, but for keywords and reserved names.
+fn ordinary_macros() -> String {
+    let headers =
+        [include_str!("../../assets/snet_out.h"), include_str!("../../assets/snet_loop.h")];
+    let kept = "and or not char class const default defined do double else enum extern float for if \
+        inline int long operator return short sizeof static struct template this typedef typename \
+        union unsigned void volatile while bool true false case public using new delete switch";
+    let words = headers.iter().flat_map(|it| it.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    let is_ordinary = |word: &&str| {
+        word.starts_with(char::is_alphabetic)
+            && !word.to_lowercase().contains("snet")
+            && !kept.split(' ').chain(["f", "size_t"]).any(|it| it == *word)
+    };
+    let words = std::collections::BTreeSet::from_iter(words.filter(is_ordinary));
+    words.iter().map(|word| format!("#define {word} 1 1\n")).collect()
+}
+
+#[test]
+fn macros_with_ordinary_names_leave_the_calls_checked_and_inlined() {
+    let function = "void *f(void *h_, int n_) { C4SNetOut(h_, 1, n_ + 1); return h_; }";
+    let net = "net n { box f((<n>) -> (<n>)); } connect f .. f;";
+    // These come before the header, and are not among the names that `C4SNet.h` itself uses.
+    let flags = "-Dcount=4 -Dkinds=5 -Dvalues=6 -Di=7 -Dsink=8 -Dline=9";
+    each_compiler(net, &(ordinary_macros() + function), |project, build, _| {
+        project.quietly(&format!("{build} -q {flags}"));
+        let run = project.ok("echo '{<n=1>}' | ./a.out --profile");
+        assert_eq!(run.stdout, "{<n=3>}\n");
+        assert_has(&run.stderr, &["path of `f`: inlined"]);
+    });
+    each_compiler(net, &function.replace("n_ + 1", "count"), |project, build, _| {
+        project.quietly(&format!("{build} {flags} --check-boxes"));
+        assert_eq!(project.quietly("echo '{<n=1>}' | ./a.out"), "{<n=4>}\n");
+    });
+}
+
+#[test]
 fn the_compilers_messages_are_those_of_a_plain_compile() {
     let source = function("f", "int x; C4SNetOut(h, 1, a, x); C4SNetOut(h, 2, VALUE);");
     each_compiler(NET, &source, |project, build, _| {
@@ -184,10 +267,14 @@ fn the_compilers_messages_are_those_of_a_plain_compile() {
 
 #[test]
 fn a_prototype_that_cannot_work_is_a_build_error() {
+    let narrow =
+        "the tag `<n>` as a narrow integer, whose value is not defined if the tag does not fit";
     let cases = [
         ("void *a, int *n", "error", "the tag `<n>` as a pointer"),
         ("void *a, const real n", "error", "the tag `<n>` as a floating-point number"),
         ("int a, int n", "error", "the field `a` as an integer that cannot hold a pointer"),
+        ("void *a, short n", "warning", narrow),
+        ("void *a, unsigned char n", "warning", narrow),
         ("void *a, int n, int more", "error", "the handle and 3 more"),
         (
             "void *a, long n",
@@ -237,7 +324,7 @@ fn other_prototypes_work() {
     let project = Project::new(&[("n.snet", NET)]);
     for (file, source) in [
         ("b.c", format!("void f(h, a, n) void *h; char *a; {body}")),
-        ("b.c", format!("void f(void *h, unsigned long a, unsigned char n) {body}")),
+        ("b.c", format!("void f(void *h, unsigned long a, unsigned n) {body}")),
         ("b.c", format!("enum {{ n = 2 }}; void f(char *h, const void *a) {body}")),
         (
             "b.cpp",

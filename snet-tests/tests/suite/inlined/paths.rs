@@ -106,12 +106,18 @@ fn a_body_in_the_network_s_file_is_inlined() {
 
 /// Builds `f .. f` for `f((<n>) -> (<n>))` with each compiler, and returns the paths of `f`.
 fn paths(sources: &[(&str, &str)], input: &str, expected: &str) -> [String; 2] {
+    paths_under("", sources, input, expected)
+}
+
+/// Likewise, with these flags for the C compiler.
+fn paths_under(flags: &str, sources: &[(&str, &str)], input: &str, expected: &str) -> [String; 2] {
+    let flags = format!("SNET_EXTRA_CFLAGS={flags}");
     let mut project = Project::new("box f ((<n>) -> (<n>)); net top connect f .. f;");
     for (name, text) in sources {
         project = project.with_source(name, &format!("#include <C4SNet.h>\n{text}\n"));
     }
-    COMPILERS.map(|compiler| {
-        let run = build_with(&project, &compiler, &[]).on(2).arg("--profile").run(input);
+    COMPILERS.map(|[cc, cxx]| {
+        let run = build_with(&project, &[cc, cxx, &flags], &[]).on(2).arg("--profile").run(input);
         path_of(&run.succeeded().wrote(expected).stderr, "f").to_owned()
     })
 }
@@ -143,12 +149,114 @@ fn unusual_definitions_are_inlined() {
 
 #[test]
 fn a_source_that_the_loop_cannot_be_compiled_with_keeps_its_calls() {
+    let text = &format!("extern \"C\" {INCREMENT}\n#pragma GCC poison snet_sink");
+    assert_increments(&[("f.cpp", text)], "does not compile with a loop");
+}
+
+const INCREMENT: &str = "void *f(void *h, int n) { C4SNetOut(h, 1, n + 1); return h; }";
+
+#[test]
+fn a_loop_calls_the_function_that_has_the_box_s_symbol() {
+    let other = "void *f(void *h, int n) { C4SNetOut(h, 1, n); return h; }";
+    let boxed = "extern \"C\" void *f(void *h, int n) { return ::f(h, n + 1); }";
     for text in [
-        "namespace n { extern \"C\" void *f(void *h, int n) { C4SNetOut(h, 1, n + 1); return h; } }",
-        "extern \"C\" void *f(void *h, int n) { C4SNetOut(h, 1, n + 1); return h; }
-         template <class A, class B> void f(A h, B) { C4SNetOut(h, 1, 0); }",
+        format!("namespace a {{ namespace b {{ extern \"C\" {INCREMENT} }} }}\n#define a 1"),
+        format!("static {other} namespace api {{ {boxed} }}"),
+        format!("{other} namespace api {{ {boxed} }}"),
+        format!(
+            "extern \"C\" {INCREMENT} template <class A, class B> void f(A h, B) {{ C4SNetOut(h, 1, 0); }}"
+        ),
     ] {
-        assert_increments(&[("f.cpp", text)], "does not compile with a loop");
+        assert_increments(&[("f.cpp", &text)], "inlined; ");
+    }
+    let labelled = format!(
+        "void *f(void *, int) __asm__(\"other\"); void *g(void *, int) __asm__(\"f\");
+         {other} void *g(void *h, int n) {{ return f(h, n + 1); }}"
+    );
+    assert_increments(&[("f.c", &labelled)], "inlined; ");
+}
+
+#[test]
+fn a_box_whose_parameters_a_loop_would_convert_is_called_directly() {
+    let reason = "direct calls, because its function's parameters are not";
+    for tag in
+        ["char", "short", "long", "unsigned long", "enum __attribute__((packed)) { A = 200 }"]
+    {
+        let text = INCREMENT.replace("int n", "tag n").replace("n + 1", "(int)n + 1");
+        assert_increments(&[("f.c", &format!("typedef {tag} tag; {text}"))], reason);
+    }
+    let boolean = "void *f(void *h, _Bool b) { C4SNetOut(h, 1, b); return h; }";
+    for path in paths(&[("f.c", boolean)], "{<n=1>}", "{<n=1>}") {
+        assert!(path.starts_with(reason), "{path}");
+    }
+    let variadic = "#include <stdarg.h>
+        void *f(void *h, ...) {
+            va_list values; va_start(values, h); int n = va_arg(values, int); va_end(values);
+            C4SNetOut(h, 1, n + 1); return h;
+        }";
+    assert_increments(&[("f.c", variadic)], reason);
+    let object = "struct Tag { int n; Tag(int n) : n(-n) {} };
+        extern \"C\" void *f(void *h, Tag tag) { C4SNetOut(h, 1, tag.n + 1); return h; }";
+    assert_increments(&[("f.cpp", object)], reason);
+}
+
+#[test]
+fn a_later_pragma_does_not_change_a_box_s_arithmetic() {
+    // With a fused multiplication and subtraction, `error` is not zero.
+    let text = "void *f(void *h, int n) {
+            double tenth = n / 10.0, error = tenth * 10.0 - n;
+            C4SNetOut(h, 1, n + 1 + (error != 0)); return h;
+        }";
+    for later in [
+        "#pragma GCC target(\"avx2,fma\")",
+        "_Pragma(\"GCC optimize(\\\"fast-math\\\")\")",
+        "__attribute__((__target__ (\"fma\"))) void g(void) {}",
+    ] {
+        assert_increments(&[("f.c", &format!("{text}\n{later}"))], "has a pragma or an attribute");
+    }
+    assert_increments(&[("f.c", &format!("#include <immintrin.h>\n{text}"))], "inlined; ");
+}
+
+#[test]
+fn flags_that_rule_out_loops_are_named() {
+    let loose = "direct calls, because its flags let the C compiler vary floating-point results";
+    let mut cases = vec![
+        ("-Ofast", loose),
+        ("-fassociative-math -fno-signed-zeros -fno-trapping-math", loose),
+        ("-freciprocal-math", loose),
+        ("-ffinite-math-only", loose),
+        ("-fno-math-errno -O3", "inlined"),
+        ("-O0", "direct calls, because its source is compiled without optimisation"),
+        (
+            "-flto",
+            "direct calls, because it is not in a source that snetc compiled without `-flto`",
+        ),
+    ];
+    if is_x86_feature_detected!("fma") {
+        cases.extend([("-mfma -ffp-contract=fast", loose), ("-mfma -ffp-contract=off", "inlined")]);
+    }
+    for (flags, path) in cases {
+        for found in paths_under(flags, &[("f.c", INCREMENT)], "{<n=1>}", "{<n=3>}") {
+            assert!(found.starts_with(path), "{flags}: {found}");
+        }
+    }
+}
+
+#[test]
+fn a_source_that_can_tell_that_it_is_included_is_compiled_once() {
+    for value in ["n + 1 + __INCLUDE_LEVEL__", "n + !__builtin_strcmp(__BASE_FILE__, __FILE__)"] {
+        assert_increments(&[("f.c", &INCREMENT.replace("n + 1", value))], "`__BASE_FILE__` or");
+    }
+}
+
+#[test]
+fn the_reason_is_true_of_a_box_that_the_c_compiler_cannot_inline() {
+    let text = "#include <setjmp.h>
+        void *f(void *h, int n) { jmp_buf b; if (!setjmp(b)) longjmp(b, 1); C4SNetOut(h, 1, n + 1); return h; }";
+    assert_increments(&[("f.c", text)], "the C compiler cannot inline it");
+    // The C compiler may turn this loop into a call of `memset`.
+    for path in paths(&[("f.c", &INCREMENT.replace("n + 1", "0"))], "{<n=1>}", "{<n=0>}") {
+        assert!(path.starts_with("inlined") && !path.contains("because it calls"), "{path}");
     }
 }
 

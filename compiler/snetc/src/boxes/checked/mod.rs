@@ -3,16 +3,21 @@
 
 mod assembly;
 mod calls;
+mod fallback;
 mod prototypes;
 mod review;
 mod sections;
+mod shield;
 
 use std::ffi::OsString;
 
+pub use prototypes::{Parameter, Prototype};
 pub use review::review;
+pub use shield::shield;
 
 use super::Source;
 use super::compile::Compiled;
+use crate::kit;
 use crate::objects::Binary;
 use crate::pipeline::Build;
 use crate::report::Result;
@@ -36,7 +41,11 @@ pub fn compile(source: &Source, build: &Build) -> Result<Compiled> {
     if checked.object.is_some() && checked.messages.is_empty() {
         return Ok(checked);
     }
-    let Compiled { object, messages } = source.compile(build, &plain)?;
+    let Compiled { object, mut messages } = source.compile(build, &plain)?;
+    if object.is_some() && checked.object.is_none() && build.options.tool_warnings {
+        let headers = build.scratch.path().join(kit::INCLUDE_DIR);
+        messages += &fallback::warning(source, &checked.messages, &headers);
+    }
     Ok(Compiled { object: object.map(|plain| checked.object.unwrap_or(plain)), messages })
 }
 
@@ -54,7 +63,5 @@ pub fn finish(source: &Source, build: &Build, object: &mut Binary) -> Result<()>
 }
 
 fn asks_for_debug_info(source: &Source, build: &Build) -> Result<bool> {
-    let command = build.backend.compiler(source.language)?.command();
-    let mut flags = command.get_args().chain(source.flags.iter().map(OsString::as_os_str));
-    Ok(flags.any(|flag| flag.as_encoded_bytes().starts_with(b"-g")))
+    Ok(source.all_flags(build)?.iter().any(|flag| flag.starts_with("-g")))
 }

@@ -16,11 +16,9 @@ const DEEPEST_TYPE: usize = 64;
 
 #[derive(Clone, Copy)]
 pub enum Parameter {
-    /// Also a C++ reference.
     Pointer,
-    Integer {
-        bytes: u64,
-    },
+    Reference,
+    Integer { bytes: u64 },
     Floating,
     Other,
 }
@@ -29,6 +27,7 @@ pub struct Prototype {
     /// As `file:line`.
     pub place: String,
     pub parameters: Vec<Parameter>,
+    pub is_variadic: bool,
 }
 
 /// The definitions of the external functions that are `wanted`, by symbol. Debug information that
@@ -48,8 +47,9 @@ pub fn read(elf: &Elf, wanted: impl Fn(&str) -> bool) -> BTreeMap<String, Protot
             let (mut entries, unit) = (unit.entries(), unit.unit_ref(&dwarf));
             while let Some(entry) = entries.next_dfs()? {
                 if let Some(name) = defined_function(unit, entry).filter(|name| wanted(name)) {
-                    let (place, parameters) = (place(unit, entry), parameters(unit, entry)?);
-                    found.extend(place.map(|place| (name, Prototype { place, parameters })));
+                    let (parameters, is_variadic) = parameters(unit, entry)?;
+                    let prototype = |place| (name, Prototype { place, parameters, is_variadic });
+                    found.extend(place(unit, entry).map(prototype));
                 }
             }
         }
@@ -101,15 +101,21 @@ fn place<'data>(unit: Unit<'_, 'data>, entry: &Entry<'data>) -> Option<String> {
     Some(format!("{}:{line}", path.display()))
 }
 
-fn parameters<'data>(unit: Unit<'_, 'data>, entry: &Entry<'data>) -> gimli::Result<Vec<Parameter>> {
+/// A function's parameters, and whether `...` follows them.
+fn parameters<'data>(
+    unit: Unit<'_, 'data>,
+    entry: &Entry<'data>,
+) -> gimli::Result<(Vec<Parameter>, bool)> {
     let mut tree = unit.entries_tree(Some(entry.offset()))?;
     let (mut children, mut parameters) = (tree.root()?.children(), Vec::new());
+    let mut is_variadic = false;
     while let Some(child) = children.next()? {
+        is_variadic |= child.entry().tag() == dw::DW_TAG_unspecified_parameters;
         if child.entry().tag() == dw::DW_TAG_formal_parameter {
             parameters.push(classify(unit, child.entry()).unwrap_or(Parameter::Other));
         }
     }
-    Ok(parameters)
+    Ok((parameters, is_variadic))
 }
 
 fn classify<'data>(unit: Unit<'_, 'data>, parameter: &Entry<'data>) -> Option<Parameter> {
@@ -119,14 +125,15 @@ fn classify<'data>(unit: Unit<'_, 'data>, parameter: &Entry<'data>) -> Option<Pa
         dw::DW_TAG_const_type,
         dw::DW_TAG_volatile_type,
         dw::DW_TAG_restrict_type,
+        dw::DW_TAG_atomic_type,
     ];
     let mut chain = std::iter::successors(type_of(parameter), type_of).take(DEEPEST_TYPE);
     let ty = chain.find(|ty| !aliases.contains(&ty.tag()))?;
     match (ty.tag(), ty.attr_value(dw::DW_AT_encoding)) {
-        (
-            dw::DW_TAG_pointer_type | dw::DW_TAG_reference_type | dw::DW_TAG_rvalue_reference_type,
-            _,
-        ) => Some(Parameter::Pointer),
+        (dw::DW_TAG_pointer_type, _) => Some(Parameter::Pointer),
+        (dw::DW_TAG_reference_type | dw::DW_TAG_rvalue_reference_type, _) => {
+            Some(Parameter::Reference)
+        }
         (_, Some(AttributeValue::Encoding(dw::DW_ATE_float | dw::DW_ATE_complex_float))) => {
             Some(Parameter::Floating)
         }

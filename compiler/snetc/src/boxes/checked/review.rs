@@ -22,8 +22,8 @@ use crate::report::Result;
 pub struct Findings {
     pub messages: String,
     pub has_errors: bool,
-    /// For each box whose prototype is known, the number of its parameters, with the handle.
-    pub parameters: BTreeMap<String, usize>,
+    /// By symbol, as far as the debug information has them.
+    pub prototypes: BTreeMap<String, Prototype>,
 }
 
 /// Where a finding lies, and what it is about.
@@ -68,7 +68,6 @@ pub fn review(source: &Source, build: &Build, object: &Binary) -> Result<Finding
     for decl in boxes {
         if let Some(prototype) = prototypes.get(&decl.name) {
             review_prototype(&mut findings, build, decl, prototype);
-            findings.parameters.insert(decl.name.clone(), prototype.parameters.len());
         }
         let variants = Vec::from_iter(decl.outputs.iter().map(|it| describe(build.module(), it)));
         let mistake = |variant, kinds| {
@@ -94,7 +93,7 @@ pub fn review(source: &Source, build: &Build, object: &Binary) -> Result<Finding
             findings.add(is_certain, Subject { build, decl, place }, &text, help);
         }
     }
-    Ok(findings)
+    Ok(Findings { prototypes, ..findings })
 }
 
 fn describe(module: &Module, labels: &[snet_net::Label]) -> Vec<Label> {
@@ -146,12 +145,15 @@ fn review_prototype(findings: &mut Findings, build: &Build, decl: &BoxDecl, foun
 fn misfit(parameter: Parameter, gets_pointer: bool) -> Option<(bool, &'static str)> {
     Some(match (parameter, gets_pointer) {
         (Parameter::Floating, _) => (true, "a floating-point number"),
-        (Parameter::Pointer, false) => (true, "a pointer"),
+        (Parameter::Pointer | Parameter::Reference, false) => (true, "a pointer"),
         (Parameter::Integer { bytes: ..8 }, true) => {
             (true, "an integer that cannot hold a pointer")
         }
         (Parameter::Integer { bytes: 5.. }, false) => {
             (false, "a wide integer, whose upper half is not defined")
+        }
+        (Parameter::Integer { bytes: ..4 }, false) => {
+            (false, "a narrow integer, whose value is not defined if the tag does not fit")
         }
         _ => return None,
     })

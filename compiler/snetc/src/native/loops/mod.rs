@@ -4,22 +4,24 @@
 //! tells which loops the C compiler has proved right, and takes the first one's place if any is. So a
 //! source that does not compile with loops loses only speed.
 
+mod hazards;
 mod proofs;
 mod source;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 
-use object::{ObjectSection, ObjectSymbol, elf};
+use object::ObjectSymbol;
 use snet_flow::{Flow, Layout, Op};
 use snet_native::Loops;
 use snet_net::{BoxDecl, Interface, LabelKind};
 
-use self::source::{Kind, MAX_VALUES, Writer};
+use self::source::{Kind, Writer};
+use crate::boxes::checked::{Parameter, Prototype};
 use crate::boxes::{BoxFile, Source, checked};
 use crate::inputs::Language;
-use crate::objects::Binary;
 use crate::objects::reach::{Graph, Reach};
+use crate::objects::{Binary, Unit};
 use crate::parallel;
 use crate::pipeline::Build;
 use crate::report::{Error, Result};
@@ -32,15 +34,15 @@ pub const HEADER: (&str, &str) = ("snet_loop.h", include_str!("../../../assets/s
 
 /// What a box that calls nothing may still refer to: a checked `C4SNetOut`, and position-independent data.
 const NO_CALLS: [&str; 3] = ["C4SNetOut", "snet_rt_doubtful_out", "_GLOBAL_OFFSET_TABLE_"];
-const CALLS: &str = "it calls a function that is not inlined";
+const LTO: &str = "it is not in a source that snetc compiled without `-flto`";
 
 type Verdict<T> = std::result::Result<T, &'static str>;
 
 /// A box for which loops are compiled.
 struct Candidate<'a> {
     decl: &'a BoxDecl,
-    /// How many parameters its function has, with the handle.
-    parameters: usize,
+    /// Those of its function, with the handle.
+    parameters: &'a [Parameter],
     tight: Verdict<()>,
 }
 
@@ -81,7 +83,17 @@ pub fn compile(build: &Build, flow: &Flow, files: &mut [BoxFile]) -> Result<Loop
             }
         }
     }
+    if files.iter().any(|file| file.source.is_some() && has_ir(&file.binary)) {
+        for decl in boxes {
+            loops.entry(decl.name.clone()).or_insert_with(|| Err(LTO.to_owned()));
+        }
+    }
     Ok(loops)
+}
+
+/// The proofs hold for an object's machine code, and not for what a link makes from its IR.
+fn has_ir(object: &Binary) -> bool {
+    object.is_opaque() || object.units().iter().any(Unit::has_ir)
 }
 
 fn may_inline(build: &Build, common: &Layout) -> Verdict<()> {
@@ -102,10 +114,14 @@ fn inline_file(
     file: &BoxFile,
 ) -> Result<(Option<Binary>, Loops)> {
     let (mut loops, mut candidates) = (Loops::new(), Vec::new());
-    let Some(source) = &file.source else { return Ok((None, loops)) };
+    let Some(source) = file.source.as_ref().filter(|_| !has_ir(&file.binary)) else {
+        return Ok((None, loops));
+    };
     let (graph, defined) = (Graph::new([&file.binary]), definitions(&file.binary));
-    for &decl in boxes.iter().filter(|decl| defined.contains(&*decl.name)) {
-        match candidate(flow, decl, file, &graph.reach(&decl.name)) {
+    let boxes = Vec::from_iter(boxes.iter().filter(|decl| defined.contains(&*decl.name)));
+    let is_safe = if boxes.is_empty() { Ok(()) } else { hazards::check(build, source)? };
+    for &decl in boxes {
+        match is_safe.and_then(|()| candidate(flow, decl, file, &graph.reach(&decl.name))) {
             Ok(candidate) => candidates.push(candidate),
             Err(reason) => _ = loops.insert(decl.name.clone(), Err(reason.to_owned())),
         }
@@ -114,7 +130,7 @@ fn inline_file(
         return Ok((None, loops));
     }
 
-    let writer = Writer { module: &flow.module, common, language: source.language };
+    let writer = Writer { module: &flow.module, common };
     let text = |it: &Candidate| {
         let kinds = if it.tight.is_ok() { &[Kind::Usual, Kind::Tight][..] } else { &[Kind::Usual] };
         writer.loops(it.decl, it.parameters, kinds)
@@ -145,30 +161,55 @@ fn definitions(object: &Binary) -> BTreeSet<&str> {
 fn candidate<'a>(
     flow: &Flow,
     decl: &'a BoxDecl,
-    file: &BoxFile,
+    file: &'a BoxFile,
     reach: &Reach,
 ) -> Verdict<Candidate<'a>> {
     require(decl.interface == Interface::C4SNet, "it has the raw interface")?;
     let inputs = decl.input.as_ref().ok_or("an initialiser runs only once")?;
-    let is_narrow = decl.outputs.iter().all(|labels| labels.len() <= MAX_VALUES);
+    let is_narrow = decl.outputs.iter().all(|labels| labels.len() <= source::max_values());
     require(is_narrow, "one of its variants has more than 16 labels")?;
     require(
         checked::is_checked(&file.binary),
         "its source does not compile with the checked `C4SNetOut`",
     )?;
-    let code = reach.sections.iter().filter(|section| section.has_flag(elf::SHF_EXECINSTR));
-    let bytes: u64 = code.map(|section| section.elf.size()).sum();
     require(
-        bytes <= MAX_CODE_BYTES,
+        reach.code_bytes() <= MAX_CODE_BYTES,
         "it has over 4 KB of machine code, beside which a call costs little",
     )?;
 
     let mut labels = inputs.iter().chain(decl.outputs.iter().flatten());
     let has_fields = labels.any(|&label| flow.module.labels[label].kind == LabelKind::Field);
     let only_emits = reach.undefined.iter().all(|name| NO_CALLS.contains(name));
-    let tight = require(!has_fields, "it takes or emits fields").and(require(only_emits, CALLS));
-    let parameters = file.parameters.get(&decl.name).copied().unwrap_or(1 + inputs.len());
-    Ok(Candidate { decl, parameters, tight })
+    let tight = require(!has_fields, "it takes or emits fields")
+        .and(require(only_emits, "it uses a function or a variable from outside its source"));
+    let takes_field =
+        inputs.iter().map(|&label| flow.module.labels[label].kind == LabelKind::Field);
+    Ok(Candidate {
+        decl,
+        parameters: parameters(file.prototypes.get(&decl.name), takes_field)?,
+        tight,
+    })
+}
+
+/// A direct call leaves each value in its register as it is, whereas inlining converts it to the type of
+/// its parameter. The two agree only if that conversion changes no bit.
+fn parameters(
+    prototype: Option<&Prototype>,
+    takes_field: impl Iterator<Item = bool>,
+) -> Verdict<&[Parameter]> {
+    let prototype = prototype.filter(|it| !it.parameters.is_empty());
+    let prototype = prototype.ok_or("the debug information shows no parameters of its function")?;
+    let is_exact = |(parameter, gets_pointer): (&Parameter, bool)| match parameter {
+        Parameter::Pointer | Parameter::Integer { bytes: 8 } => gets_pointer,
+        Parameter::Integer { bytes: 4 } => !gets_pointer,
+        _ => false,
+    };
+    let mut parameters = prototype.parameters.iter().zip([true].into_iter().chain(takes_field));
+    require(
+        !prototype.is_variadic && parameters.all(is_exact),
+        "its function's parameters are not an `int` for each tag and a pointer for each field",
+    )?;
+    Ok(&prototype.parameters)
 }
 
 /// Compiles the source with this text behind it.

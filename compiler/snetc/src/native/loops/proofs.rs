@@ -1,16 +1,18 @@
 //! Reads from an object which of its loops may be used. `snet_loop.h` explains the proof.
 
-use object::elf;
 use snet_flow::Flow;
 use snet_native::BoxLoops;
 
 use super::source::{Kind, symbol};
-use super::{CALLS, Candidate, NO_CALLS, Verdict, require};
+use super::{Candidate, NO_CALLS, Verdict, require};
 use crate::objects::reach::Graph;
 
 /// Each claim's symbol, and what it means if a loop refers to it.
 const CLAIMS: [(&str, &str); 3] = [
-    ("snet_unproved_local", "it passes its handle to code that is not inlined"),
+    (
+        "snet_unproved_local",
+        "it passes its handle to code that is not inlined, or the C compiler cannot inline it",
+    ),
     ("snet_unproved_once", "it may emit more than once in a call"),
     ("snet_unproved_fit", "the C compiler cannot tell that each `C4SNetOut` fits its variant"),
 ];
@@ -24,12 +26,12 @@ pub fn check(object: &Graph, flow: &Flow, candidate: &Candidate) -> Verdict<BoxL
 
 fn proved(object: &Graph, symbol: String, kind: Kind) -> Verdict<String> {
     let reach = object.reach(&symbol);
-    let functions = reach.sections.iter().filter(|it| it.has_flag(elf::SHF_EXECINSTR)).count();
+    let functions = reach.functions().count();
     require(functions > 0, "its object holds no machine code")?;
     CLAIMS
         .iter()
         .try_for_each(|(claim, failure)| require(!reach.undefined.contains(claim), failure))?;
     let is_alone = functions == 1 && reach.undefined.iter().all(|name| NO_CALLS.contains(name));
-    require(kind == Kind::Usual || is_alone, CALLS)?;
+    require(kind == Kind::Usual || is_alone, "the C compiler leaves a call in that loop")?;
     Ok(symbol)
 }

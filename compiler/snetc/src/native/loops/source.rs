@@ -3,16 +3,22 @@
 use std::ffi::OsString;
 use std::mem::offset_of;
 
-use snet_abi::Frame;
 use snet_abi::strip::{self, column_of};
+use snet_abi::{Frame, out_call};
 use snet_flow::{Layout, Slot};
 use snet_net::{BoxDecl, Label, LabelKind, Module};
 
-use crate::inputs::Language;
+use crate::boxes::checked::Parameter;
 
-/// `SNET_LOOP_VALUES` and `SNET_LOOP_INPUTS` of the header.
-pub const MAX_VALUES: usize = 16;
-const KNOWN_INPUTS: usize = 4;
+/// The most labels of a variant.
+pub fn max_values() -> usize {
+    header_constant("SNET_LOOP_VALUES")
+}
+
+fn header_constant(name: &str) -> usize {
+    let value = |line: &str| line.strip_prefix("#define ")?.strip_prefix(name)?.trim().parse().ok();
+    super::HEADER.1.lines().find_map(value).expect("the header defines it as a number")
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -42,7 +48,6 @@ pub fn symbol(module: &Module, decl: &BoxDecl, kind: Kind) -> String {
 pub struct Writer<'a> {
     pub module: &'a Module,
     pub common: &'a Layout,
-    pub language: Language,
 }
 
 impl Writer<'_> {
@@ -54,43 +59,48 @@ impl Writer<'_> {
         column_of(self.common.offsets[&Slot::of(label, &self.module.labels)])
     }
 
-    /// The table of a box's variants, and its loops. Its function may have fewer `parameters` than inputs.
-    pub fn loops(&self, decl: &BoxDecl, parameters: usize, kinds: &[Kind]) -> String {
+    /// An alias of a box's function, the table of its variants, and its loops. The function may have
+    /// fewer `parameters` than inputs.
+    pub fn loops(&self, decl: &BoxDecl, parameters: &[Parameter], kinds: &[Kind]) -> String {
         let name = &decl.name;
         let variants: String = decl.outputs.iter().map(|labels| self.variant(labels)).collect();
+        let types = Vec::from_iter(parameters.iter().map(|it| type_name(*it))).join(", ");
         let table = format!(
-            "\n#undef {name}\nstatic snet_variant_t snet_variants__{name}[] = {{\n{variants}    {{0, {{0}}}}\n}};\n"
+            "\nSNET_ALIAS(snet_alias__{name}, ({types}), \"{name}\");\nstatic snet_variant_t snet_variants__{name}[] = {{\n{variants}    {{0, {{0}}}}\n}};\n"
         );
         kinds.iter().fold(table, |text, &kind| text + &self.function(decl, parameters, kind))
     }
 
     fn variant(&self, labels: &[Label]) -> String {
-        let kind = |&label: &Label| if self.is_field(label) { 1 } else { 2 };
-        let kinds = labels.iter().rev().fold(0u64, |kinds, label| kinds << 4 | kind(label));
+        let kind = |&label: &Label| match self.is_field(label) {
+            true => snet_abi::LabelKind::Field,
+            false => snet_abi::LabelKind::Tag,
+        };
+        let kinds = out_call::demands(labels.iter().map(kind));
         let columns = Vec::from_iter(labels.iter().map(|&label| self.column(label).to_string()));
         let columns = if columns.is_empty() { "0".to_owned() } else { columns.join(", ") };
         format!("    {{{kinds:#x}, {{{columns}}}}},\n")
     }
 
-    fn function(&self, decl: &BoxDecl, parameters: usize, kind: Kind) -> String {
+    fn function(&self, decl: &BoxDecl, parameters: &[Parameter], kind: Kind) -> String {
         let (name, symbol) = (&decl.name, symbol(self.module, decl, kind));
         let inputs = decl.input.as_deref().unwrap_or_default();
         let read = |&label: &Label| {
             let read = if self.is_field(label) { "snet_field" } else { "snet_tag" };
             format!("{read}(&snet_sink, {})", self.column(label))
         };
-        let fields = inputs.iter().filter(|&&label| self.is_field(label)).take(KNOWN_INPUTS);
+        let fields = inputs
+            .iter()
+            .filter(|&&label| self.is_field(label))
+            .take(header_constant("SNET_LOOP_INPUTS"));
         let known = |(nth, label)| format!("snet_know(&snet_sink, {nth}, {}); ", read(label));
         let prepare: String = fields.enumerate().map(known).collect();
         let values =
             ["snet_handle(&snet_sink)".to_owned()].into_iter().chain(inputs.iter().map(read));
-        let values = values.take(parameters).map(|value| format!("SNET_ARGUMENT({value})"));
-        let arguments = Vec::from_iter(values).join(", ");
-        let call = match self.language {
-            Language::C => format!("{name}({arguments})"),
-            // Taking the address fails if the name is overloaded, where a call might pick another function.
-            Language::Cpp => format!("(void)sizeof(&::{name}); ::{name}({arguments})"),
-        };
+        let cast =
+            |(value, parameter): (_, &Parameter)| format!("({}){value}", type_name(*parameter));
+        let arguments = Vec::from_iter(values.zip(parameters).map(cast)).join(", ");
+        let call = format!("snet_alias__{name}({arguments})");
         let (head, is_tight) =
             if kind == Kind::Tight { ("SNET_TIGHT_HEAD", 1) } else { ("SNET_USUAL_HEAD", 0) };
         let count = decl.outputs.len();
@@ -106,5 +116,14 @@ impl Writer<'_> {
 }}
 "
         )
+    }
+}
+
+/// The header's name for a type that is passed as this parameter is.
+fn type_name(parameter: Parameter) -> &'static str {
+    match parameter {
+        Parameter::Integer { bytes: 4 } => "snet_tag_t",
+        Parameter::Integer { .. } => "snet_address_t",
+        _ => "snet_field_t",
     }
 }
