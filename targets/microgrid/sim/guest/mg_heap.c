@@ -121,7 +121,9 @@ static inline void *allocate(size_t size) {
   struct block *block = class < CACHED_CLASSES ? caches[class].first : NULL;
   if (!block) return refill(class);
   caches[class].count--;
-  caches[class].first = block->next;
+  struct block *next = caches[class].first = block->next;
+  /* Another core may have freed that block. Loads do not block, so this one fetches it meanwhile. */
+  if (next) __asm__ volatile("ld x0, %0" : : "m"(next->next));
   return block;
 }
 

@@ -117,6 +117,17 @@ MG_INLINE void mg_join(mg_family f) {
 /* Waits until the caller's stores are visible everywhere. */
 MG_INLINE void mg_fence(void) { __asm__ volatile("fence" : : : "memory"); }
 
+/* A load and a store of a word that another thread may be using at the same time, such as a flag that is
+ * polled. They are `ld` and `sd` with 7 as their funct3, and `sim.check_fences` leaves them alone. */
+MG_INLINE unsigned long mg_peek(const volatile void *word) {
+  unsigned long value;
+  __asm__ volatile(".insn i 0x03, 7, %0, %1" : "=r"(value) : "m"(*(const volatile unsigned long *)word) : "memory");
+  return value;
+}
+MG_INLINE void mg_poke(volatile void *word, unsigned long value) {
+  __asm__ volatile(".insn s 0x23, 7, %z1, %0" : "=m"(*(volatile unsigned long *)word) : "rJ"(value) : "memory");
+}
+
 MG_INLINE long mg_core(void) { return MG_ASK_(6, 0, 0, 0); }
 MG_INLINE long mg_cores(void) { return MG_ASK_(6, 1, 0, 0); }
 /* The caller's entry in its core's thread table. */

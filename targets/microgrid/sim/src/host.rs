@@ -46,6 +46,15 @@ pub trait Host {
     /// Takes note of a call of `mg_mark`.
     fn mark(&mut self, _mark: &Mark) {}
 
+    /// Whether to be told of the calls of [watched](crate::Options::watch) functions. It is asked once.
+    fn follows_calls(&self) -> bool {
+        false
+    }
+
+    /// Takes note of such a call. `what` is its first argument, and `count` the function's place among the names
+    /// that are watched.
+    fn call(&mut self, _call: &Mark, _chip: &Probe) {}
+
     /// Is called every few thousand events, between two of them.
     fn poll(&mut self, _chip: &Probe) -> io::Result<()> {
         Ok(())

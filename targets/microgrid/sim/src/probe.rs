@@ -12,7 +12,7 @@ pub struct Spent {
     pub asleep: u64,
 }
 
-/// A call of `mg_mark`.
+/// A call of `mg_mark`, or of a watched function.
 #[derive(Clone, Copy, Debug)]
 pub struct Mark {
     pub what: i64,

@@ -48,6 +48,8 @@ impl Fields {
                 let kind = [Beq, Bne, Illegal, Illegal, Blt, Bge, Bltu, Bgeu][funct3];
                 op(kind, [0, rs1, rs2, 0], sign << 12 | low)
             }
+            0x03 if funct3 == 7 => immediate(Peek, i_imm),
+            0x23 if funct3 == 7 => op(Poke, [0, rs1, rs2, 0], s_imm),
             0x03 => immediate(*[Lb, Lh, Lw, Ld, Lbu, Lhu, Lwu].get(funct3)?, i_imm),
             0x23 => op(*[Sb, Sh, Sw, Sd].get(funct3)?, [0, rs1, rs2, 0], s_imm),
             0x07 if funct3 / 2 == 1 => {

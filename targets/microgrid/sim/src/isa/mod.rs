@@ -47,6 +47,8 @@ pub enum Kind {
     Beq, Bne, Blt, Bge, Bltu, Bgeu,
     Lb, Lh, Lw, Ld, Lbu, Lhu, Lwu, Flw,
     Sb, Sh, Sw, Sd,
+    /// `Ld` and `Sd` that may race with other threads.
+    Peek, Poke,
     /// `imm` is the whole instruction, as it is for all that follow.
     Float(float::Operation),
     Csr,

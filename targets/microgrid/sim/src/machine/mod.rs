@@ -78,6 +78,7 @@ impl<'a> Machine<'a> {
         options: &Options,
         host: &'a mut dyn Host,
     ) -> Self {
+        let profile = profile::Profile::new(program, &options.watch, host.follows_calls());
         Machine {
             program,
             config,
@@ -103,7 +104,7 @@ impl<'a> Machine<'a> {
             },
             network: network::Network::new(config),
             io: services::Io::default(),
-            profile: profile::Profile::new(program, &options.watch),
+            profile,
             failed_allocations: 0,
             tallies: tally::Tallies::default(),
         }

@@ -45,18 +45,23 @@ pub struct Profile {
     watch_index: Vec<Option<u32>>,
     /// The name under which a function is watched, and its cost with callees.
     watched: Vec<(String, Counters)>,
+    /// For each of those, the name's place in the list that was given.
+    name_numbers: Vec<usize>,
+    reports_calls: bool,
 }
 
 impl Profile {
-    pub fn new(program: &Program, watch: &[String]) -> Self {
-        let mut watched = Vec::new();
+    pub fn new(program: &Program, watch: &[String], reports_calls: bool) -> Self {
+        let (mut watched, mut name_numbers) = (Vec::new(), Vec::new());
         let watch_index = program.functions.iter().map(|function| {
-            let name = watch.iter().find(|&w| *w == function.name || function.aliases.contains(w));
-            watched.push((name?.clone(), Counters::default()));
+            let number =
+                watch.iter().position(|w| *w == function.name || function.aliases.contains(w))?;
+            watched.push((watch[number].clone(), Counters::default()));
+            name_numbers.push(number);
             Some(watched.len() as u32 - 1)
         });
         let own = vec![Counters::default(); program.functions.len()];
-        Profile { own, watch_index: watch_index.collect(), watched }
+        Profile { own, watch_index: watch_index.collect(), watched, name_numbers, reports_calls }
     }
 
     #[inline(always)]
@@ -79,17 +84,27 @@ impl Profile {
     ///
     /// A watched call is over when control is back in its caller with the same stack pointer,
     /// or when the stack has been unwound past it. That holds through tail calls and `longjmp`.
+    ///
+    /// Returns whether the jump is a watched call of which the host is to be told.
     #[inline(always)]
-    pub fn jumped(&mut self, program: &Program, thread: &mut Thread, target: &Instruction) {
+    pub fn jumped(&mut self, program: &Program, thread: &mut Thread, target: &Instruction) -> bool {
         let (call, sp) = (&thread.watched, thread.registers[SP]);
         if target.is_entry {
             self.own[target.function as usize].calls += 1;
-            if call.sp < sp || self.watch_index[target.function as usize].is_some() {
+            let is_watched = self.watch_index[target.function as usize].is_some();
+            if call.sp < sp || is_watched {
                 self.follow_calls(program, thread, target);
+                return is_watched && self.reports_calls;
             }
         } else if call.sp <= sp && (call.sp < sp || call.caller == target.function) {
             self.follow_calls(program, thread, target);
         }
+        false
+    }
+
+    /// The place among the watched names of the function that a thread has just entered.
+    pub fn name_number(&self, thread: &Thread) -> usize {
+        self.name_numbers[thread.watched.index as usize]
     }
 
     #[inline(never)]

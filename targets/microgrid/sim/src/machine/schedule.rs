@@ -29,6 +29,17 @@ pub fn fetch(core: &mut Core, uncore: &mut Uncore, op: &Instruction, at: Cycle) 
 }
 
 impl Machine<'_> {
+    #[cold]
+    fn report_call(&mut self, slot: ThreadId) {
+        let thread = &self.threads[slot];
+        let (what, count) =
+            (thread.registers[crate::isa::A0] as i64, self.profile.name_number(thread) as u64);
+        let (core, cycle) = (thread.core, self.cores[thread.core].clock);
+        let chip = crate::Probe { cycle, memory: &self.uncore.memory, threads: &self.threads };
+        self.host
+            .call(&crate::Mark { what, count, cycle, core, slot, spent: thread.spent() }, &chip);
+    }
+
     /// Lets a core issue until it needs the rest of the chip to catch up.
     #[inline(always)]
     pub(super) fn step(&mut self, index: usize) -> Result<(), Box<Halt>> {
@@ -60,9 +71,13 @@ impl Machine<'_> {
             match why {
                 Yield::Jump(target) if let Some((op, line)) = self.code.at(target) => {
                     thread.line = line;
-                    self.profile.jumped(self.program, thread, op);
+                    let is_reported = self.profile.jumped(self.program, thread, op);
                     let (ready, cause) = fetch(core, &mut self.uncore, op, core.clock);
                     core.ready.push(id, line, ready + self.uncore.config.refill, cause);
+                    if is_reported {
+                        self.report_call(id);
+                        core = &mut self.cores[index];
+                    }
                 }
                 Yield::Wait => {}
                 _ => {

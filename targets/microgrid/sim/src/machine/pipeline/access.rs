@@ -16,7 +16,7 @@ const ONES: u8 = 2;
 /// `None` for an instruction of another class. `is_urgent` says that something may want a load's
 /// register before even a hit has filled it.
 pub(super) fn select(op: &Op, is_urgent: bool, config: &Config) -> Option<Handler> {
-    let checks = config.check_fences == 1;
+    let checks = config.check_fences == 1 && !matches!(op.kind, Kind::Peek | Kind::Poke);
     macro_rules! load {
         ($size:literal, $fill:ident) => {
             match (checks || op.rd == 0, is_urgent) {
@@ -35,7 +35,7 @@ pub(super) fn select(op: &Op, is_urgent: bool, config: &Config) -> Option<Handle
         Kind::Lb => load!(1, SIGN),
         Kind::Lh => load!(2, SIGN),
         Kind::Lw => load!(4, SIGN),
-        Kind::Ld => load!(8, ZEROS),
+        Kind::Ld | Kind::Peek => load!(8, ZEROS),
         Kind::Lbu => load!(1, ZEROS),
         Kind::Lhu => load!(2, ZEROS),
         Kind::Lwu => load!(4, ZEROS),
@@ -43,7 +43,7 @@ pub(super) fn select(op: &Op, is_urgent: bool, config: &Config) -> Option<Handle
         Kind::Sb => store!(1),
         Kind::Sh => store!(2),
         Kind::Sw => store!(4),
-        Kind::Sd => store!(8),
+        Kind::Sd | Kind::Poke => store!(8),
         Kind::Fence => fence,
         _ => return None,
     })
