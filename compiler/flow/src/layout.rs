@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use snet_net::{Cube, Label, LabelKind, LabelSet, Labels, Table, id};
 
-use crate::{Flow, Node, NodeId, Op, Region, Shapes};
+use crate::{Flow, Node, NodeId, Op, Region, Segments, Shapes};
 
 /// The most labels in a layout of a station's own.
 const MAX_OWN_LABELS: usize = 40;
@@ -104,18 +104,41 @@ pub struct Layouts {
 
 impl Layouts {
     pub fn of(flow: &Flow, shapes: &Shapes, regions: &BTreeMap<NodeId, Region>) -> Layouts {
-        let labels = &flow.module.labels;
-        let with_origin: BTreeSet<NodeId> = (regions.iter())
-            .filter(|&(&station, _)| flow.marks_origin(station))
-            .flat_map(|(_, region)| region.ports.iter().map(|port| port.target))
-            .collect();
+        let marking = flow.stations().filter(|&station| flow.marks_origin(station));
+        Layouts::new(flow, &targets(regions, marking), |station| shapes[station].hull())
+    }
 
+    /// Gives all stations of a segment one layout, so that a record can pass them in place.
+    pub fn of_segments(
+        flow: &Flow,
+        shapes: &Shapes,
+        regions: &BTreeMap<NodeId, Region>,
+        segments: &Segments,
+    ) -> Layouts {
+        let marking = segments.iter().filter(|segment| segment.marks_origin(flow));
+        let mut with_origin = targets(regions, marking.flat_map(|it| it.stations.iter().copied()));
+        let mut hulls = BTreeMap::new();
+        for segment in segments.iter() {
+            let is_target = segment.stations.iter().any(|it| with_origin.contains(it));
+            if is_target || segment.loops || segment.marks_origin(flow) {
+                with_origin.extend(&segment.stations);
+            }
+            let hull = (segment.stations.iter().map(|&it| shapes[it].hull()))
+                .reduce(|a, b| Cube { must: &a.must & &b.must, may: &a.may | &b.may });
+            hulls.extend(segment.stations.iter().filter_map(|&it| Some((it, hull.clone()?))));
+        }
+        let hull = |station| hulls.get(&station).cloned().unwrap_or_else(|| shapes[station].hull());
+        Layouts::new(flow, &with_origin, hull)
+    }
+
+    fn new(flow: &Flow, with_origin: &BTreeSet<NodeId>, hull: impl Fn(NodeId) -> Cube) -> Layouts {
+        let labels = &flow.module.labels;
         let mut table = Table::default();
         let common = table.push(Layout::common(flow));
 
         let mut known = BTreeMap::new();
         let layout_of = |station: NodeId| {
-            let hull = shapes[station].hull();
+            let hull = hull(station);
             if hull.may.len() > MAX_OWN_LABELS {
                 return (station, common);
             }
@@ -131,6 +154,14 @@ impl Layouts {
     pub fn id(&self, station: NodeId) -> LayoutId {
         self.of_station[&station]
     }
+}
+
+/// The stations to which the regions of these lead.
+fn targets(
+    regions: &BTreeMap<NodeId, Region>,
+    sources: impl Iterator<Item = NodeId>,
+) -> BTreeSet<NodeId> {
+    sources.flat_map(|source| regions[&source].ports.iter().map(|port| port.target)).collect()
 }
 
 impl Flow {

@@ -7,21 +7,25 @@
 
 mod build;
 mod bypass;
+mod circuit;
 mod cut;
 mod graph;
 mod layout;
 mod parse;
 mod print;
 mod region;
+mod segments;
 mod shapes;
 mod state_loop;
 mod verify;
 
 pub use build::can_fault;
+pub use circuit::circuit;
 pub use graph::{Edge, Flow, Graph, HIT, Home, MISS, Node, NodeId, Op, Scope, Way, source_name};
 pub use layout::{Layout, LayoutId, Layouts, Slot};
 pub use parse::parse;
 pub use region::{Port, Region};
+pub use segments::{Segment, Segments};
 pub use shapes::{Shapes, exits};
 pub use state_loop::StateLoop;
 pub use verify::verify;

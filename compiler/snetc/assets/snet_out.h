@@ -110,6 +110,30 @@ SNET_INLINE int snet_is_right(void *hnd, int variant, int count, snet_kinds_t ki
 }
 #endif
 
+#ifdef SNET_OUTBOX
+/* The part of a MicroGrid handle at the offset SNET_OUTBOX. runtime/abi/src/segment.rs describes it. */
+struct __attribute__((__may_alias__)) snet_outbox {
+    unsigned short step;
+    char *next, *end;
+};
+
+void snet_rt_outbox_full(void *hnd);
+
+SNET_INLINE void snet_append(void *hnd, int variant, int count, const long *values)
+{
+    volatile struct snet_outbox *outbox = (volatile struct snet_outbox *)((char *)hnd + SNET_OUTBOX);
+    char *entry = outbox->next, *next = entry + outbox->step, *end = outbox->end;
+    int i;
+    *(int *)entry = variant;
+#pragma GCC unroll 31
+    for (i = 0; i < count; i++) ((long *)entry)[1 + i] = values[i];
+    /* The monitor may hand on whatever lies before `next`, with the fields that it holds. */
+    __asm__ __volatile__("" : : : "memory");
+    outbox->next = next;
+    if (__builtin_expect(next >= end, 0)) snet_rt_outbox_full(hnd);
+}
+#endif
+
 #ifdef SNET_LOOPS
 #include <snet_loop.h>
 #endif
@@ -126,11 +150,14 @@ SNET_INLINE int snet_out(void *hnd, int variant, const char *file, int line, int
 {
     snet_describe(file, line, variant, kinds);
 #ifdef __x86_64__
-    if (!snet_is_right(hnd, variant, count, kinds, values)) return SNET_DOUBTFUL;
+    return snet_is_right(hnd, variant, count, kinds, values) ? SNET_PLAIN : SNET_DOUBTFUL;
+#elif defined SNET_OUTBOX
+    snet_append(hnd, variant, count, values);
+    return SNET_DONE;
 #else
     (void)hnd, (void)count, (void)values;
-#endif
     return SNET_PLAIN;
+#endif
 }
 
 /* The arguments of a call. */

@@ -135,10 +135,15 @@ pub enum Service {
     Enqueue,
     /// `(frame, cell)`: overwrites the record behind a [`JoinCell`] with the oldest of its queue.
     Dequeue,
+    /// `(frame, call)`, in a [segment](crate::segment): deals with the outputs of the call that has just
+    /// returned, and consumes the current record.
+    Outputs,
+    /// `(frame, call, entry)`, in a segment: the entry has a variant that its box lacks. Consumes the current record.
+    WrongVariant,
 }
 
 impl Service {
-    pub const ALL: [Service; 12] = [
+    pub const ALL: [Service; 14] = [
         Service::PortFull,
         Service::Attend,
         Service::Fault,
@@ -151,15 +156,18 @@ impl Service {
         Service::Copy,
         Service::Enqueue,
         Service::Dequeue,
+        Service::Outputs,
+        Service::WrongVariant,
     ];
 
     pub fn arity(self) -> usize {
         match self {
-            Service::Fault | Service::Copy | Service::Enqueue => 3,
+            Service::Fault | Service::Copy | Service::Enqueue | Service::WrongVariant => 3,
             Service::PortFull
             | Service::RetainRecord
             | Service::ReleaseRecord
-            | Service::Dequeue => 2,
+            | Service::Dequeue
+            | Service::Outputs => 2,
             _ => 1,
         }
     }
@@ -178,6 +186,8 @@ impl Service {
             Service::Copy => "snet_rt_copy",
             Service::Enqueue => "snet_rt_enqueue",
             Service::Dequeue => "snet_rt_dequeue",
+            Service::Outputs => "snet_rt_outputs",
+            Service::WrongVariant => "snet_rt_wrong_variant",
         }
     }
 }

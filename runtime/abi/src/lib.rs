@@ -6,6 +6,7 @@
 mod frame;
 pub mod out_call;
 mod plan;
+pub mod segment;
 pub mod strip;
 mod version;
 

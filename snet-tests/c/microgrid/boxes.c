@@ -85,3 +85,39 @@ void *library(void *hnd, int n)
     free(line);
     return hnd;
 }
+
+/* Emits, and then runs on for so many milliseconds. */
+void *burst(void *hnd, int count, int ms)
+{
+    for (int n = 0; n < count; n++) C4SNetOut(hnd, 1, n);
+    usleep(1000 * ms);
+    return hnd;
+}
+
+/* Quick, except that it takes 10 ms for the numbers `at` and `at + 1`. */
+void *stall(void *hnd, int n, int at)
+{
+    if (n == at || n == at + 1) usleep(10000);
+    return emit(hnd, n);
+}
+
+/* Counts its calls in a state, and takes 10 ms for the number `at`. */
+void *tally(void *hnd, int s, int n, int at)
+{
+    if (n == at) usleep(10000);
+    C4SNetOut(hnd, 2, s);
+    return emit(hnd, s + 1);
+}
+
+void *inflate(void *hnd, int n)
+{
+    C4SNetOut(hnd, 1, C4SNetAlloc(CTYPE_char, 1 << 16, NULL), n);
+    return hnd;
+}
+
+void *halve(void *hnd, int depth)
+{
+    if (depth == 0) C4SNetOut(hnd, 2, 1);
+    else emit(hnd, depth - 1), emit(hnd, depth - 1);
+    return hnd;
+}

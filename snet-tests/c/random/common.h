@@ -13,7 +13,18 @@
 #else
 /* For inlining, only the boxes for which WANTS_name is 1 are compiled. Half of them doze before and
    after their work, so that their loops are preempted. The others can take tight loops. */
+#ifdef __riscv
+#include <microgrid.h>
+#include <unistd.h>
+/* On the MicroGrid one call in 32 sleeps, for up to 1 ms. */
+static inline void doze(void)
+{
+    unsigned hash = mg_cycles() * 2654435761u;
+    if (hash >> 27 == 0) usleep(hash >> 17 & 1023);
+}
+#else
 void doze(void);
+#endif
 #define DOZE if ((sizeof __func__ + __func__[sizeof __func__ - 2]) % 2) doze()
 #define DEFINE_1 ~, DEFINE
 #define DEFINE(name, parameters, ...) void *name parameters { DOZE; __VA_ARGS__; DOZE; return hnd; }

@@ -29,7 +29,7 @@ impl Target {
     pub fn widths(self) -> &'static [usize] {
         match self {
             Target::Native => &[1, 2, 8],
-            Target::MicroGrid => &[1, 4, 64],
+            Target::MicroGrid => &[1, 4, 64, 256],
         }
     }
 

@@ -1,5 +1,6 @@
 //! Compiles trials and judges their runs. Native ones are objects, linked into one host.
 
+use std::ffi::OsString;
 use std::fmt;
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -102,9 +103,8 @@ impl Runner {
         advance(&mut |attempt| attempt.trial.check_oracle().map_err(Complaint::from));
         for (level, (_, flags, inlines)) in LEVELS.into_iter().enumerate() {
             if self.target == Target::MicroGrid {
-                advance(&mut |attempt| match inlines {
-                    true => Ok(()),
-                    false => self.simulate(&attempt.trial, flags).map_err(Complaint::from),
+                advance(&mut |attempt| {
+                    self.simulate(&attempt.trial, level).map_err(Complaint::from)
                 });
                 continue;
             }
@@ -140,8 +140,7 @@ impl Runner {
         compiler.stdin(Stdio::null()).args(flags).args(crate::dialect_flag(&trial.source()));
         compiler.args(["-c", "net.snet", "-o", "net.o"]);
         if inlines {
-            compiler.args(["-q", "-DONLY_WANTED"]).arg(super::box_source());
-            compiler.args(trial.module.boxes.values().map(|decl| format!("-DWANTS_{}", decl.name)));
+            compiler.args(source_arguments(trial));
         }
         // A box is exclusive only if the compiler sees its static data.
         if trial.module.boxes.values().any(|decl| decl.name.starts_with("alone")) {
@@ -162,15 +161,30 @@ impl Runner {
         succeed(cc.args(self.libraries.split_whitespace()).arg("-o").arg(host));
     }
 
-    fn simulate(&self, trial: &Trial, flags: &[&str]) -> Result<(), String> {
+    /// The levels take turns at having few family entries on each size of chip. Some runs also have caps, which
+    /// cut segments up, or so little room that back-pressure is at work.
+    fn simulate(&self, trial: &Trial, level: usize) -> Result<(), String> {
         let (source, program) = (trial.source(), trial.folder().join("program"));
+        let ((_, flags, inlines), dice) = (LEVELS[level], trial.input.len() + level);
         let compiler = snetc().args(Target::MicroGrid.compiler_flags()).args(flags);
         let compiler = compiler.args(crate::dialect_flag(&source)).arg(source);
-        let compiled = compiler.arg(self.object("boxes.o")).arg("-o").arg(&program).run("");
+        let compiler =
+            compiler.args(["-threading", "pthread"].into_iter().filter(|_| dice % 5 == 0));
+        let boxes =
+            if inlines { source_arguments(trial) } else { vec![self.object("boxes.o").into()] };
+        let compiled = compiler.args(boxes).arg("-o").arg(&program).run("");
         if !compiled.status.success() {
             return Err(compiled.to_string());
         }
-        Target::MicroGrid.launch_each(&program).into_iter().try_for_each(|job| {
+        let jobs = Target::MicroGrid.launch_each(&program);
+        let sizes = jobs.len() / 2;
+        (0..sizes).try_for_each(|size| {
+            let job = jobs[size + sizes * ((size + level) % 2)].clone();
+            let job = match (dice + size) % 4 {
+                0 => job.args(["--set", "program.backlog=1", "--set", "program.walkers=1"]),
+                1 if dice % 3 == 0 => job.args(["-c", "2"]),
+                _ => job,
+            };
             let run = job.args(["--from", "text", "--max-cycles", "2000000000"]).run(&trial.input);
             if !run.status.success() {
                 return Err(run.to_string());
@@ -178,6 +192,15 @@ impl Runner {
             trial.expected.oracle.judge(&run.stdout).map_err(|error| format!("{run}{error}"))
         })
     }
+}
+
+/// What makes snetc compile the boxes of a network from their source.
+fn source_arguments(trial: &Trial) -> Vec<OsString> {
+    let wanted = trial.module.boxes.values().map(|decl| format!("-DWANTS_{}", decl.name).into());
+    ["-q".into(), "-DONLY_WANTED".into(), super::box_source().into()]
+        .into_iter()
+        .chain(wanted)
+        .collect()
 }
 
 /// One process makes all these runs, and has no other network's. So a crash or a hang is that of

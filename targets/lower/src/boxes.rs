@@ -10,7 +10,7 @@ use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{InstBuilder, Type, Value};
 use cranelift_module::FuncId;
 use snet_abi::{Fault, Frame, ORIGIN_MULTIPLIER, Service};
-use snet_flow::{NodeId, Slot};
+use snet_flow::{NodeId, Op, Slot};
 use snet_net::{BoxDecl, Call, Cube, Label, LabelSet};
 
 use crate::Result;
@@ -36,15 +36,17 @@ pub(crate) fn intake(program: &Program, station: NodeId, decl: &BoxDecl) -> (Lab
     (input, known)
 }
 
-/// The two stores of the runtime's preemption protocol. The second publishes the ports.
+/// The labels that a station's box emits.
+pub(crate) fn outputs(program: &Program, station: NodeId) -> LabelSet {
+    let Op::Call(call) = program.flow.graph[station].op else { return LabelSet::new() };
+    program.flow.module.boxes[call.callee].outputs.iter().flatten().copied().collect()
+}
+
+/// The two stores of the runtime's preemption protocol. The second publishes the ports, since on x86-64
+/// every store is a release.
 fn set_busy(code: &mut Code, busy: bool) {
-    if code.program.is_threaded() {
-        let (value, offset) = (code.int(busy.into()), offset_of!(Frame, busy));
-        match busy {
-            true => code.store(value, code.frame, offset),
-            false => code.store_release(value, code.frame, offset),
-        }
-    }
+    let value = code.int(busy.into());
+    code.store(value, code.frame, offset_of!(Frame, busy));
 }
 
 /// The box of one station.
@@ -61,11 +63,6 @@ impl Callee {
         let inputs = decl.input.as_deref().unwrap_or_default();
         let function = unit.import(&decl.entry(), &parameters(unit.program, I64, inputs))?;
         Ok(Callee { station, call, function })
-    }
-
-    /// The labels that the box emits.
-    pub fn outputs(self, program: &Program) -> LabelSet {
-        program.flow.module.boxes[self.call.callee].outputs.iter().flatten().copied().collect()
     }
 
     /// Calls the box for the record at `current`, which is consumed and which the frame must point
@@ -88,10 +85,8 @@ impl Callee {
         set_busy(code, false);
         code.call(function, &args);
         set_busy(code, true);
-        if program.is_threaded() {
-            let request = code.load(I32, code.frame, offset_of!(Frame, request));
-            code.rarely(request, |code| code.service(Service::Attend, &[code.frame]));
-        }
+        let request = code.load(I32, code.frame, offset_of!(Frame, request));
+        code.rarely(request, |code| code.service(Service::Attend, &[code.frame]));
         let stored = || Record::at(current, program.layout(station));
         let inherited = Record::open(code, stored(), &BTreeSet::new());
         let left = inherited.edit(code, &known, &consumed, &LabelSet::new());

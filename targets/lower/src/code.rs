@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{AbiParam, Block, FuncRef, Function, Inst, InstBuilder, MemFlagsData};
 use cranelift_codegen::ir::{Signature, StackSlotData, StackSlotKind, TrapCode, Type};
@@ -28,8 +29,10 @@ impl<'a> Unit<'a> {
         let (services, context) = (BTreeMap::new(), FunctionBuilderContext::new());
         let mut unit = Unit { program, module, services, functions: Vec::new(), context };
         let is_called = |service: &Service| match service {
-            Service::RetainRest => !program.is_threaded(),
-            Service::Enqueue | Service::Dequeue => program.is_threaded(),
+            Service::RetainRest | Service::Outputs | Service::WrongVariant => {
+                !program.is_threaded()
+            }
+            Service::Attend => program.is_threaded(),
             _ => true,
         };
         for service in Service::ALL.into_iter().filter(is_called) {
@@ -179,16 +182,13 @@ impl Code<'_, '_> {
         self.b.ins().load(ty, MemFlagsData::new().with_notrap(), base, offset as i32)
     }
 
-    pub fn store(&mut self, value: Value, base: Value, offset: usize) {
-        self.b.ins().store(MemFlagsData::new().with_notrap(), value, base, offset as i32);
+    /// Loads 32 bits as a signed word. On RV64 that saves extending them for each comparison and call.
+    pub fn load_extended(&mut self, base: Value, offset: usize) -> Value {
+        self.b.ins().sload32(MemFlagsData::new().with_notrap(), base, offset as i32)
     }
 
-    /// A store that other threads see only after all earlier accesses. On x86-64 every store is one.
-    pub fn store_release(&mut self, value: Value, base: Value, offset: usize) {
-        if self.module.isa().name() != "x64" {
-            self.b.ins().fence();
-        }
-        self.store(value, base, offset);
+    pub fn store(&mut self, value: Value, base: Value, offset: usize) {
+        self.b.ins().store(MemFlagsData::new().with_notrap(), value, base, offset as i32);
     }
 
     /// The address of fresh room on the stack.
@@ -242,7 +242,15 @@ impl Code<'_, '_> {
     pub fn require(&mut self, condition: Truth, otherwise: Block) {
         if !matches!(condition, Truth::Known(true)) {
             let next = self.b.create_block();
-            self.branch(condition, next, otherwise);
+            match condition {
+                // Cranelift puts a branch's second target behind it, and a taken branch costs the
+                // MicroGrid a thread switch.
+                Truth::Dynamic(holds) if !self.program.is_threaded() => {
+                    let fails = self.b.ins().icmp_imm_u(IntCC::Equal, holds, 0);
+                    self.branch(Truth::Dynamic(fails), otherwise, next);
+                }
+                _ => self.branch(condition, next, otherwise),
+            }
             self.enter(next);
         }
     }

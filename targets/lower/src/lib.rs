@@ -16,11 +16,13 @@ mod plan;
 mod program;
 mod record;
 mod region;
+mod segment;
 mod vector;
 
 use cranelift_codegen::ir::Function;
 use cranelift_module::{FuncId, Module, ModuleError};
 use snet_abi::Plan;
+use snet_abi::segment::SegmentPlan;
 use snet_flow::Flow;
 
 pub use inlined::{BoxLoops, Loops, fits_a_strip};
@@ -33,12 +35,14 @@ pub enum Runtime {
     /// The thread pool, which can take a frame over during a box call and run several stations in
     /// one job. It gets the plan's optional functions, and its code uses atomic instructions.
     Threads,
-    /// The MicroGrid's, which does neither.
+    /// The MicroGrid's, which runs a whole [segment](snet_abi::segment) in one function.
     Chip,
 }
 
 pub struct Lowered {
     pub plan: Plan,
+    /// By station, for [`Runtime::Chip`].
+    pub segments: Vec<SegmentPlan>,
     /// In the order in which the plan numbers them. They are declared, but not yet defined.
     pub functions: Vec<(FuncId, Function)>,
 }
@@ -57,5 +61,6 @@ pub fn lower_with_loops(
     let program = program::Program::of(flow, runtime, loops);
     let mut unit = code::Unit::new(&program, module)?;
     let plan = plan::build(&mut unit)?;
-    Ok(Lowered { plan, functions: unit.into_functions() })
+    let segments = segment::plans(&mut unit, &plan)?;
+    Ok(Lowered { plan, segments, functions: unit.into_functions() })
 }

@@ -10,7 +10,7 @@ use snet_net::{Call, Cell, Concurrency, Detail, Id, Label, LabelKind, Observer, 
 use crate::code::Unit;
 use crate::record::number;
 use crate::vector::{self, Kernel};
-use crate::{Result, boxes, cells, inlined, join_loop, region};
+use crate::{Result, boxes, cells, inlined, join_loop, region, segment};
 
 fn numbers(labels: impl IntoIterator<Item = Label>) -> Vec<u32> {
     labels.into_iter().map(number).collect()
@@ -19,10 +19,9 @@ fn numbers(labels: impl IntoIterator<Item = Label>) -> Vec<u32> {
 pub(crate) fn build(unit: &mut Unit) -> Result<Plan> {
     let program = unit.program;
     let (flow, module) = (program.flow, &program.flow.module);
-    let indices: BTreeMap<NodeId, u32> = flow.stations().zip(0..).collect();
-    let collectors: BTreeMap<u32, u32> = (indices.iter())
-        .filter_map(|(&station, &index)| match flow.graph[station].op {
-            Op::Collect(order) => Some((order, index)),
+    let collectors: BTreeMap<u32, u32> = (flow.stations())
+        .filter_map(|station| match flow.graph[station].op {
+            Op::Collect(order) => Some((order, program.number(station))),
             _ => None,
         })
         .collect();
@@ -38,16 +37,15 @@ pub(crate) fn build(unit: &mut Unit) -> Result<Plan> {
         }
         let port = |port: &snet_flow::Port| PortPlan {
             cursor: program.cursor(station, *port),
-            target: indices[&port.target],
+            target: program.number(port.target),
             keep: port.keep,
             next: port.next,
             feedback: region.fed_back.contains(port),
             overtakes: program.overtakes(station, *port),
         };
-        let site =
-            [&station].into_iter().chain(&region.steps).find_map(|&at| flow.graph[at].op.site());
+        let site = program.site(station);
         stations.push(StationPlan {
-            kind: kind(unit, station, &indices, &mut observers)?,
+            kind: kind(unit, station, &mut observers)?,
             layout: program.layouts.id(station).0,
             stars: node.scope.stars,
             splits: node.scope.splits,
@@ -105,6 +103,9 @@ fn layout(layout: &Layout) -> snet_abi::Layout {
 fn run(unit: &mut Unit, station: NodeId, site: Option<snet_net::Site>) -> Result<Option<u32>> {
     Ok(match unit.program.flow.graph[station].op {
         Op::Output => None,
+        Op::Entry(_) | Op::Queue | Op::Call(_) if !unit.program.is_threaded() => {
+            Some(segment::alone(unit, station)?)
+        }
         Op::Call(call) => Some(boxes::driver(unit, station, call)?),
         _ => {
             let name = unit.name_at("region", site);
@@ -126,26 +127,20 @@ fn run_tiles(
     vector::function(unit, station, site, &kernel).map(Some)
 }
 
-fn kind(
-    unit: &mut Unit,
-    station: NodeId,
-    indices: &BTreeMap<NodeId, u32>,
-    observers: &mut u32,
-) -> Result<Kind> {
+fn kind(unit: &mut Unit, station: NodeId, observers: &mut u32) -> Result<Kind> {
     Ok(match &unit.program.flow.graph[station].op {
         Op::Entry(triggers) => Kind::Entry { triggers: numbers(triggers.iter().copied()) },
         Op::Queue => Kind::Queue,
-        Op::Call(call) => Kind::Box(box_plan(unit, station, *call, indices)?),
+        Op::Call(call) => Kind::Box(box_plan(unit, station, *call)?),
         Op::Cell(cell) => Kind::Cell(cell_plan(unit, station, cell)?),
-        Op::Zip(cell) => Kind::Zip(
-            cell_plan(unit, station, cell)?,
-            join_loop::pair_plan(unit, station, cell, indices)?,
-        ),
+        Op::Zip(cell) => {
+            Kind::Zip(cell_plan(unit, station, cell)?, join_loop::pair_plan(unit, station, cell)?)
+        }
         Op::Ladder(cell, _) => {
             // The general operator can forget the replicas of a star that is only a cell.
             let is_whole_stage = cells::is_whole_stage(unit.program.flow, station);
             let is_loop = !is_whole_stage && unit.program.feedback_cursor(station).is_some();
-            let pair = is_loop.then(|| join_loop::pair_plan(unit, station, cell, indices));
+            let pair = is_loop.then(|| join_loop::pair_plan(unit, station, cell));
             let (pair, cell) = (pair.transpose()?.flatten(), cell_plan(unit, station, cell)?);
             let star = StarCellPlan {
                 pair,
@@ -167,15 +162,10 @@ fn kind(
     })
 }
 
-fn box_plan(
-    unit: &mut Unit,
-    station: NodeId,
-    call: Call,
-    indices: &BTreeMap<NodeId, u32>,
-) -> Result<BoxPlan> {
+fn box_plan(unit: &mut Unit, station: NodeId, call: Call) -> Result<BoxPlan> {
     let decl = &unit.program.flow.module.boxes[call.callee];
     let emitters = unit.next_index();
-    for variant in 0..decl.outputs.len() {
+    for variant in (0..decl.outputs.len()).filter(|_| unit.program.is_threaded()) {
         boxes::emitter(unit, station, call, variant)?;
     }
     Ok(BoxPlan {
@@ -190,7 +180,7 @@ fn box_plan(
             Concurrency::Capped(calls) => Cap::PerReplica(calls),
             Concurrency::Exclusive => Cap::Exclusive,
         },
-        inlined: inlined::plan(unit, station, call, indices)?,
+        inlined: inlined::plan(unit, station, call)?,
     })
 }
 

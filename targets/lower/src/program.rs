@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use snet_flow::{Flow, Layout, Layouts, NodeId, Port, Region, Shapes, StateLoop, Way};
-use snet_net::{Label, LabelKind, LabelSet, Labels};
+use snet_abi::segment::BRANCH_BITS;
+use snet_flow::{Flow, Layout, Layouts, NodeId, Port, Region, Segments, Shapes, StateLoop, Way};
+use snet_net::{Label, LabelKind, LabelSet, Labels, Site};
 
+use crate::segment::PortGroups;
 use crate::{Loops, Runtime};
 
 pub(crate) struct Program<'a> {
@@ -17,9 +19,13 @@ pub(crate) struct Program<'a> {
     /// By cell.
     pub state_loops: BTreeMap<NodeId, StateLoop>,
     pub loops: &'a Loops,
-    runtime: Runtime,
-    /// The index in the frame for each port, and whether its records overtake.
-    cursors: BTreeMap<(Port, bool), u32>,
+    /// Only for the MicroGrid.
+    pub segments: Option<Segments>,
+    pub port_groups: PortGroups,
+    /// The plan's number for each station.
+    numbers: BTreeMap<NodeId, u32>,
+    /// The index in the frame, by port group, port, and whether its records overtake.
+    cursors: BTreeMap<(NodeId, Port, bool), u32>,
     fields: LabelSet,
 }
 
@@ -28,13 +34,16 @@ impl<'a> Program<'a> {
         let labels = &flow.module.labels;
         let shapes = Shapes::of(flow);
         let regions = flow.stations().map(|station| (station, Region::of(flow, station))).collect();
-        let layouts = Layouts::of(flow, &shapes, &regions);
+        let segments =
+            (runtime == Runtime::Chip).then(|| Segments::of(flow, &regions, BRANCH_BITS));
+        let layouts = match &segments {
+            Some(segments) => Layouts::of_segments(flow, &shapes, &regions, segments),
+            None => Layouts::of(flow, &shapes, &regions),
+        };
         let fields = labels.table().iter().filter(|(_, data)| data.kind == LabelKind::Field);
         let fields = fields.map(|(label, _)| label).collect();
         let state_loop = |cell| Some((cell, StateLoop::of(flow, &shapes, &regions, cell)?));
-        let cells = flow.stations().filter(|_| runtime == Runtime::Threads);
-        let state_loops = cells.filter_map(state_loop).collect();
-        let cursors = BTreeMap::new();
+        let state_loops = flow.stations().filter_map(state_loop).collect();
         let mut program = Program {
             flow,
             labels,
@@ -43,22 +52,45 @@ impl<'a> Program<'a> {
             layouts,
             state_loops,
             loops,
-            runtime,
-            cursors,
+            segments,
+            port_groups: PortGroups::default(),
+            numbers: flow.stations().zip(0..).collect(),
+            cursors: BTreeMap::new(),
             fields,
         };
+        program.port_groups = PortGroups::new(&program);
         let ports = program
             .regions
             .iter()
             .flat_map(|(&station, region)| region.ports.iter().map(move |&port| (station, port)));
-        let ports =
-            BTreeSet::from_iter(ports.map(|(it, port)| (port, program.overtakes(it, port))));
-        program.cursors = ports.into_iter().zip(0..).collect();
+        let mut counts = BTreeMap::<NodeId, u32>::new();
+        for key in
+            BTreeSet::from_iter(ports.map(|(station, port)| program.cursor_key(station, port)))
+        {
+            let count = counts.entry(key.0).or_default();
+            program.cursors.insert(key, *count);
+            *count += 1;
+        }
         program
     }
 
     pub fn is_threaded(&self) -> bool {
-        self.runtime == Runtime::Threads
+        self.segments.is_none()
+    }
+
+    /// A station's index in the plan.
+    pub fn number(&self, station: NodeId) -> u32 {
+        self.numbers[&station]
+    }
+
+    /// See [`snet_abi::StationPlan::site`].
+    pub fn site(&self, station: NodeId) -> Option<Site> {
+        let mut nodes = [&station].into_iter().chain(&self.regions[&station].steps);
+        nodes.find_map(|&node| self.flow.graph[node].op.site())
+    }
+
+    fn cursor_key(&self, station: NodeId, port: Port) -> (NodeId, Port, bool) {
+        (self.port_groups.of(station), port, self.overtakes(station, port))
     }
 
     /// See [`snet_abi::PortPlan::overtakes`].
@@ -69,16 +101,19 @@ impl<'a> Program<'a> {
 
     /// See [`snet_abi::PortPlan::cursor`].
     pub fn cursor(&self, station: NodeId, port: Port) -> u32 {
-        match self.runtime {
-            Runtime::Threads => self.cursors[&(port, self.overtakes(station, port))],
-            Runtime::Chip => self.regions[&station].number(port) as u32,
-        }
+        self.cursors[&self.cursor_key(station, port)]
+    }
+
+    /// The cursor by which the stations of a circuit reach one of them.
+    pub fn cursor_within(&self, head: NodeId, target: NodeId) -> Option<u32> {
+        let port = Port { target, keep: 0, next: false };
+        self.cursors.get(&(self.port_groups.of(head), port, false)).copied()
     }
 
     /// The cursor of the port by which records return to the cell of a state loop.
     pub fn feedback_cursor(&self, cell: NodeId) -> Option<u32> {
         let state_loop = self.state_loops.get(&cell).filter(|it| it.body.is_some())?;
-        self.cursors.get(&(state_loop.port, true)).copied()
+        self.cursors.get(&(self.port_groups.of(cell), state_loop.port, true)).copied()
     }
 
     pub fn layout(&self, station: NodeId) -> &Layout {

@@ -21,6 +21,8 @@ use crate::code::{Code, Truth};
 /// The most slots that a narrow record writes.
 pub(crate) const MAX_VARIABLES: usize = 64;
 
+const LOADS_AT_ONCE: usize = 6;
+
 pub(crate) fn type_of(slot: Slot) -> Type {
     if slot.bytes() == 8 { I64 } else { I32 }
 }
@@ -224,10 +226,36 @@ impl<'a> Record<'a> {
         self.write_in_moves_of(8, code, known, to, layout);
     }
 
-    /// Likewise for a record that has just been stored. A load that spans two recent stores would
+    /// Likewise, at the place from which the record was opened.
+    pub fn write_back(&self, code: &mut Code, known: &Cube, to: Value, layout: &Layout) {
+        if code.program.is_common(self.layout) {
+            return self.write(code, known, to, layout);
+        }
+        for &slot in self.variables.keys() {
+            let value = match slot {
+                _ if slot.label().is_some_and(|label| !known.may.contains(label)) => continue,
+                Slot::Mask(word) => self.mask(code, known, word),
+                _ => self.get(code, slot),
+            };
+            layout
+                .offsets
+                .get(&slot)
+                .into_iter()
+                .for_each(|&at| code.store(value, to, at as usize));
+        }
+    }
+
+    /// Like `write`, for a record that has just been stored. A load that spans two recent stores would
     /// wait until both have reached the cache.
     pub fn write_by_slots(&self, code: &mut Code, known: &Cube, to: Value, layout: &Layout) {
-        self.write_in_moves_of(4, code, known, to, layout);
+        // The MicroGrid has no such wait.
+        self.write_in_moves_of(
+            if code.program.is_threaded() { 4 } else { 8 },
+            code,
+            known,
+            to,
+            layout,
+        );
     }
 
     /// Neighbouring tags move together if that takes no more than `most` bytes.
@@ -265,9 +293,14 @@ impl<'a> Record<'a> {
             };
             code.store(value, to, offset as usize);
         }
-        for (from, offset, bytes) in runs {
-            let value = code.load(if bytes == 8 { I64 } else { I32 }, self.base, from as usize);
-            code.store(value, to, offset as usize);
+        // The MicroGrid's pipeline waits if a value is used right after its load.
+        for group in runs.chunks(if code.program.is_threaded() { 1 } else { LOADS_AT_ONCE }) {
+            let load = |&(from, offset, bytes): &(u32, u32, u32)| {
+                (code.load(if bytes == 8 { I64 } else { I32 }, self.base, from as usize), offset)
+            };
+            for (value, offset) in Vec::from_iter(group.iter().map(load)) {
+                code.store(value, to, offset as usize);
+            }
         }
     }
 

@@ -10,6 +10,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use cranelift_frontend::Variable;
+use snet_abi::segment::STAGE_BITS;
 use snet_abi::{Fault, Frame, Service};
 use snet_flow::{HIT, MISS, NodeId, Op, Port, Region, Slot, Way, exits};
 use snet_net::{Label, Pattern, Route, Shape};
@@ -54,6 +55,15 @@ pub(crate) struct Lead {
     pub fuel: Option<Value>,
     /// Where to go with the record instead of writing it to this station's port.
     pub instead_of_port: Option<(NodeId, Block)>,
+    /// The ports behind which the record stays in its segment.
+    pub links: BTreeMap<Port, Link>,
+}
+
+/// Where to go once the record has been stored at the address that a variable holds.
+#[derive(Clone, Copy)]
+pub(crate) struct Link {
+    pub block: Block,
+    pub record: Variable,
 }
 
 /// The body of the function that takes a run of records through a region.
@@ -124,7 +134,8 @@ pub(crate) fn walk(code: &mut Code, station: NodeId, record: &Record, shape: Sha
     });
     let positions =
         region.steps.iter().enumerate().map(|(position, &step)| (step, position)).collect();
-    let course = Course { station, region, positions, spin, instead_of_port: lead.instead_of_port };
+    let (instead_of_port, links) = (lead.instead_of_port, lead.links);
+    let course = Course { station, region, positions, spin, instead_of_port, links };
     Walk::new(code, &course, record, lead.values).run(code, station, shape);
 }
 
@@ -141,6 +152,7 @@ struct Course<'r> {
     positions: BTreeMap<NodeId, usize>,
     spin: Option<Spin>,
     instead_of_port: Option<(NodeId, Block)>,
+    links: BTreeMap<Port, Link>,
 }
 
 /// Where paths meet. In this order, every stop comes after all that lead to it.
@@ -267,6 +279,24 @@ impl<'w, 'r> Walk<'w, 'r> {
             return code.jump(block);
         }
         let layout = code.program.layout(port.target);
+        if let Some(link) = self.course.links.get(&port) {
+            let (home, spent) = (code.b.use_var(link.record), code.cold_block());
+            // All records leave their thread at the same stages, which keeps them in order there.
+            let origin = port.next.then(|| {
+                let before = self.record.get(code, Slot::Origin);
+                let after = code.b.ins().iadd_imm_u(before, 1);
+                let stages = code.b.ins().band_imm_u(after, (1 << STAGE_BITS) - 1);
+                code.require(Truth::Dynamic(stages), spent);
+                after
+            });
+            self.record.write_back(code, &shape.hull(), home, layout);
+            origin.into_iter().for_each(|it| Record::at(home, layout).set(code, Slot::Origin, it));
+            code.jump(link.block);
+            if !port.next {
+                return;
+            }
+            code.enter(spent);
+        }
         let cursor = code.program.cursor(self.course.station, port);
         let at = cursor as usize * size_of::<snet_abi::Port>();
         let ports = code.load(I64, code.frame, offset_of!(Frame, ports));

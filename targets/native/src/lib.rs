@@ -100,7 +100,7 @@ fn lower(flow: &Flow, options: &Options, loops: &Loops) -> Fallible<(ObjectModul
 }
 
 fn object(flow: &Flow, options: &Options, loops: &Loops, version: u64) -> Fallible<Vec<u8>> {
-    let (mut module, Lowered { plan, mut functions }) = lower(flow, options, loops)?;
+    let (mut module, Lowered { plan, mut functions, .. }) = lower(flow, options, loops)?;
     let ids: Vec<_> = functions.iter().map(|&(id, _)| id).collect();
     let net = descriptor::define_net(&mut module, version, &plan, &ids)?;
     if options.main {

@@ -8,7 +8,7 @@ use clap::{Args, Parser};
 use microgrid_sim::Config;
 use snet_formats::Format;
 use snet_host::Concurrency;
-use snet_microgrid::{Executable, Options};
+use snet_microgrid_host::{Executable, Options};
 
 use crate::report::{Error, Result};
 
@@ -98,9 +98,9 @@ impl SimFlags {
 
     /// The parameters for a network.
     pub fn config<'a>(&self, settings: impl IntoIterator<Item = &'a String>) -> Result<Config> {
-        let mut config = snet_microgrid::default_config();
+        let mut config = snet_microgrid_host::default_config();
         self.apply(&mut config, settings)?;
-        snet_microgrid::check_config(&config).map_err(Error::Usage)?;
+        snet_microgrid_host::check_config(&config).map_err(Error::Usage)?;
         Ok(config)
     }
 
@@ -124,6 +124,7 @@ impl SimFlags {
         Ok(Options {
             max_cycles: self.machine.max_cycles,
             concurrency: Concurrency::parse(spec, executable.plan()).map_err(Error::Usage)?,
+            profiles: self.profile,
             traces: self.trace.is_some(),
             progress: std::io::stderr().is_terminal(),
         })

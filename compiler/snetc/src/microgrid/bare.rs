@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use microgrid_sim::{Config, Host, Options, Probe, Program, Run, Stream, simulate};
 use object::Object;
-use snet_microgrid::{Requests, Streams};
+use snet_microgrid_host::{Requests, Streams};
 
 use super::args::SimFlags;
 use crate::report::{self, Error, Result};
@@ -29,7 +29,7 @@ pub fn config(flags: &SimFlags, settings: &[String]) -> Result<Config> {
     if let Some((flag, _)) = for_networks.iter().find(|(_, is_given)| *is_given) {
         return Err(Error::Usage(format!("`{flag}` is for networks, and this program has none")));
     }
-    let mut config = snet_microgrid::default_config();
+    let mut config = snet_microgrid_host::default_config();
     let keys = settings.iter().filter_map(|setting| Some(setting.split_once('=')?.0.trim()));
     keys.filter_map(|key| key.strip_prefix("program.")).for_each(|name| config.declare(name, 0));
     flags.apply(&mut config, settings)?;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use snet_chip::box_symbol;
 use snet_flow::Flow;
-use snet_microgrid::box_symbol;
 
 use super::cannot_generate;
 use super::review::review_binary;

@@ -8,7 +8,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use libc::{SIGINT, SIGTERM, SIGUSR1};
-use snet_microgrid::Requests;
+use snet_microgrid_host::Requests;
 
 /// A simulation that has not stopped after two of these is blocked on a stream.
 const PATIENCE: Duration = Duration::from_secs(1);

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
 use microgrid_sim::{Config, Program, Stats, Stop, Stream};
-use snet_microgrid::{Executable, Outcome, Streams};
+use snet_microgrid_host::{Executable, Outcome, Streams};
 
 use super::args::{SimArgs, SimFlags};
 use super::{bare, signals};
@@ -166,8 +166,8 @@ fn write_stats(flags: &SimFlags, stats: &Stats) -> Result<()> {
 
 fn write_reports(executable: &Executable, flags: &SimFlags, outcome: &Outcome) -> Result<()> {
     report::say(&outcome.stats);
-    if flags.profile {
-        report::say(format_args!("\n{}", outcome.profile));
+    if let Some(profile) = &outcome.profile {
+        report::say(format_args!("\n{profile}"));
     }
     if outcome.paused {
         report::say(

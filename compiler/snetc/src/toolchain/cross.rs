@@ -12,7 +12,18 @@ use crate::scratch::Scratch;
 use crate::{kit, output, parallel};
 
 const OBJCOPY: &str = "riscv64-unknown-elf-objcopy";
-const RUNTIME_FLAGS: [&str; 5] = ["-O2", "-Wall", "-Wextra", "-fno-strict-aliasing", "-pipe"];
+/// The runtime's copies are short, and the last flag keeps them from becoming calls of `memcpy`.
+const RUNTIME_FLAGS: [&str; 6] = [
+    "-O2",
+    "-Wall",
+    "-Wextra",
+    "-fno-strict-aliasing",
+    "-pipe",
+    "-fno-tree-loop-distribute-patterns",
+];
+
+/// A thread that is alone on its core loses six cycles at the end of each cache line, so long loops begin one.
+const BOX_FLAGS: [&str; 2] = ["-falign-loops=64", "--param=align-loop-iterations=8"];
 
 pub struct Toolchain {
     /// Holds the sources and headers of the runtime and of the C library's glue.
@@ -27,12 +38,12 @@ pub(super) fn missing(what: &str) -> String {
     )
 }
 
-fn sources() -> impl Iterator<Item = &'static (&'static str, &'static str)> {
-    guest::FILES.iter().chain(snet_microgrid::RUNTIME).chain(snet_data::HEADERS)
+fn sources() -> impl Iterator<Item = (&'static str, &'static str)> {
+    guest::FILES.iter().chain(snet_data::HEADERS).copied().chain(snet_chip::sources())
 }
 
 fn runtime_units() -> Vec<&'static str> {
-    [guest::SOURCES, &[snet_microgrid::RUNTIME[0].0]].concat()
+    [guest::SOURCES, &[snet_chip::MAIN_SOURCE]].concat()
 }
 
 impl Toolchain {
@@ -50,7 +61,12 @@ impl Toolchain {
     /// For boxes, which see none of the runtime's headers.
     pub fn compiler(&self) -> Tool {
         let words = [guest::COMPILER].into_iter().chain(guest::COMPILE_FLAGS.iter().copied());
-        Tool { words: words.map(Into::into).collect(), variable: None, verbosity: self.verbosity }
+        let outbox = format!("-DSNET_OUTBOX={}", snet_chip::OUTBOX_OFFSET);
+        Tool {
+            words: words.chain(BOX_FLAGS).chain([&*outbox]).map(Into::into).collect(),
+            variable: None,
+            verbosity: self.verbosity,
+        }
     }
 
     pub fn linker(&self) -> Command {

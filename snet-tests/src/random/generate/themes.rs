@@ -38,6 +38,7 @@ impl Theme {
             2 | 14 => LongLoop,
             3 | 15 => Nest,
             7 => Wide(if round % 2 == 0 { 41 + round % 13 } else { 65 + round % 71 }),
+            4 | 12 | 16 => Row,
             _ if repertoire == Repertoire::Portable => Plain,
             6 => fault(0),
             18 => fault(1),
@@ -46,7 +47,6 @@ impl Theme {
             19 => Capped,
             22 => Exclusive,
             20 => Raw,
-            4 | 12 | 16 => Row,
             _ => Plain,
         }
     }

@@ -4,9 +4,11 @@ mod bare;
 mod commands;
 mod faults;
 mod inspection;
+mod memory;
 mod merging;
 mod networks;
 mod observers;
+mod waiting;
 
 use serde_json::Value;
 use snet_tests::harness::{Finished, Job, Program, Project, Target, scratch};

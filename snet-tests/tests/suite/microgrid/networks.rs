@@ -209,7 +209,7 @@ fn a_box_with_state_runs_one_call_at_a_time_in_all_its_places() {
 }
 
 #[test]
-fn the_same_fields_are_shared_by_many_walkers() {
+fn the_same_fields_are_shared_by_many_threads() {
     let project = connect("count .. uneven .. [{<n>, f} -> {<n>, g=f}; {<n>, f}]");
     let expected = lines(0..200, |n| {
         format!("{{f=(int)5, <n={n}>, r=(int)6}}\n{{g=(int)5, <n={n}>, r=(int)6}}")

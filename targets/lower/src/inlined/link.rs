@@ -1,7 +1,5 @@
 //! Links between inlined boxes, over which records stay in their strip.
 
-use std::collections::BTreeMap;
-
 use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{InstBuilder, Value};
 use snet_abi::strip::LinkPlan;
@@ -20,16 +18,11 @@ use crate::vector::{Routine, Selector, VECTOR_BYTES};
 /// A longer filter is better off in a region, whose tiles cut it into pieces that fit the registers.
 const MAX_OPERATIONS: usize = 200;
 
-pub(super) fn plan(
-    unit: &mut Unit,
-    station: NodeId,
-    decl: &BoxDecl,
-    indices: &BTreeMap<NodeId, u32>,
-) -> Result<Option<LinkPlan>> {
+pub(super) fn plan(unit: &mut Unit, station: NodeId, decl: &BoxDecl) -> Result<Option<LinkPlan>> {
     let Some((next, filter)) = find(unit.program, station, decl) else { return Ok(None) };
     let filter = filter.filter(|(_, output)| !output.tags.is_empty());
     let filter = filter.map(|filter| functions(unit, station, filter)).transpose()?;
-    Ok(Some(LinkPlan { next: indices[&next], filter }))
+    Ok(Some(LinkPlan { next: unit.program.number(next), filter }))
 }
 
 /// The station to which one is linked, and the filter on the way.

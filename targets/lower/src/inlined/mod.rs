@@ -72,7 +72,6 @@ pub(crate) fn plan(
     unit: &mut Unit,
     station: NodeId,
     call: Call,
-    indices: &BTreeMap<NodeId, u32>,
 ) -> Result<std::result::Result<InlinedPlan, String>> {
     let (program, decl) = (unit.program, &unit.program.flow.module.boxes[call.callee]);
     let loops = match loops(program, station, call) {
@@ -89,7 +88,7 @@ pub(crate) fn plan(
         usual: forward_to(unit, &loops.usual, &format!("loop.{}", decl.name))?,
         tight,
         exit: exit::function(unit, station, decl)?,
-        link: link::plan(unit, station, decl, indices)?,
+        link: link::plan(unit, station, decl)?,
     }))
 }
 

@@ -8,7 +8,6 @@
 mod cell;
 mod steady;
 
-use std::collections::BTreeMap;
 use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -16,7 +15,7 @@ use cranelift_codegen::ir::types::{I8, I32, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use snet_abi::{Fault, Frame, JoinCell, JoinLoop, PairPlan, Port, StateLoopPlan};
 use snet_flow::{NodeId, Op, Slot};
-use snet_net::{Cell, Shape};
+use snet_net::{Call, Cell, Shape};
 
 use crate::Result;
 use crate::boxes::Callee;
@@ -26,36 +25,61 @@ use crate::expr::FaultExit;
 use crate::program::Program;
 use crate::record::{Count, Record};
 use crate::region::{Lead, each_stretch, walk, written_slots};
+use crate::segment::{Body, fused_body};
 
 /// The loop copies records slot by slot, so wider ones are left to the runtime's general zip.
 const MAX_STRIDE: u32 = 256;
 /// The runtime's table has keys of 64 bits.
 const MAX_SPLITS: u32 = 2;
 
-/// The functions of a zip, if it can have them.
-pub(crate) fn pair_plan(
-    unit: &mut Unit,
-    station: NodeId,
-    cell: &Cell,
-    indices: &BTreeMap<NodeId, u32>,
-) -> Result<Option<PairPlan>> {
-    let program = unit.program;
+fn is_pair(program: &Program, station: NodeId, cell: &Cell) -> bool {
     let is_plain = !cell.merges && cell.patterns.iter().all(|pattern| pattern.guard.is_none());
     let fits = program.layout(station).stride <= MAX_STRIDE
         && program.flow.graph[station].scope.splits <= MAX_SPLITS;
     let joins = !program.shapes[station].joined(cell, program.labels).is_empty();
-    if !(program.is_threaded() && cell.patterns.len() == 2 && is_plain && fits && joins) {
+    cell.patterns.len() == 2 && is_plain && fits && joins
+}
+
+/// For a station in whose cells nothing waits: joins two records and takes the result through the
+/// region, or else leaves for `otherwise` and keeps them.
+pub(crate) fn join_neighbours(
+    code: &mut Code,
+    station: NodeId,
+    records: [Value; 2],
+    otherwise: Block,
+) {
+    match &code.program.flow.graph[station].op {
+        Op::Zip(cell) if is_pair(code.program, station, cell) => {
+            Zip { station, cell, callee: None, feedback: None }
+                .join_neighbours(code, records, otherwise)
+        }
+        _ => code.require(Truth::Known(false), otherwise),
+    }
+}
+
+/// The functions of a zip, if it can have them.
+pub(crate) fn pair_plan(unit: &mut Unit, station: NodeId, cell: &Cell) -> Result<Option<PairPlan>> {
+    let program = unit.program;
+    if !is_pair(program, station, cell) {
         return Ok(None);
     }
     let mut state_loop = None;
     let mut zip = Zip { station, cell, callee: None, feedback: None };
     if let Some(feedback) = program.feedback_cursor(station) {
         let body = program.state_loops[&station].body.as_deref().unwrap_or_default();
-        let callee = fused_callee(unit, station, body)?;
+        let first = fused_call(program, station, body);
+        let mut segment = None;
+        let callee = match first {
+            Some((first, call)) if program.is_threaded() => {
+                Some(Next::Box(Callee::import(unit, first, call)?))
+            }
+            Some((first, _)) => Some(Next::Segment(segment.insert(Body::whole(unit, first)?))),
+            None => None,
+        };
         let fused = callee.map(|_| Zip { callee, feedback: Some(feedback), ..zip });
         let fused_loop = fused.map(|fused| fused.define_loop(unit, "state")).transpose()?;
         zip.feedback = program.state_loops[&station].feeders.contains(&station).then_some(feedback);
-        let body = body.iter().map(|station| indices[station]).collect();
+        let body = body.iter().map(|&station| program.number(station)).collect();
         state_loop = Some(StateLoopPlan { feedback, body, fused_loop });
     }
     let (join_loop, neighbours) = (zip.define_loop(unit, "joins")?, zip.define_neighbours(unit)?);
@@ -63,18 +87,35 @@ pub(crate) fn pair_plan(
 }
 
 /// The first station of the body, if it is a box and each join becomes at most one record.
-fn fused_callee(unit: &mut Unit, zip: NodeId, body: &[NodeId]) -> Result<Option<Callee>> {
-    let (flow, region) = (unit.program.flow, &unit.program.regions[&zip]);
+fn fused_call(program: &Program, zip: NodeId, body: &[NodeId]) -> Option<(NodeId, Call)> {
+    let (flow, region) = (program.flow, &program.regions[&zip]);
     let multiplies = |&it: &NodeId| matches!(&flow.graph[it].op, Op::Filter(f) if f.fan_out() > 1);
     let is_next =
         |box_: NodeId| region.ports.iter().filter(|port| port.target == box_).count() == 1;
+    let has_thread = program.is_threaded() || fused_body(program, zip).is_some();
     match body.first().map(|&first| (first, &flow.graph[first].op)) {
         Some((first, &Op::Call(call)))
-            if is_next(first) && !region.steps.iter().any(multiplies) =>
+            if is_next(first) && !region.steps.iter().any(multiplies) && has_thread =>
         {
-            Callee::import(unit, first, call).map(Some)
+            Some((first, call))
         }
-        _ => Ok(None),
+        _ => None,
+    }
+}
+
+/// The first box of a state loop's body or, on the MicroGrid, the segment that begins with it.
+#[derive(Clone, Copy)]
+enum Next<'z> {
+    Box(Callee),
+    Segment(&'z Body),
+}
+
+impl Next<'_> {
+    fn station(self) -> NodeId {
+        match self {
+            Next::Box(callee) => callee.station,
+            Next::Segment(segment) => segment.stations[0],
+        }
     }
 }
 
@@ -83,7 +124,7 @@ struct Zip<'z> {
     station: NodeId,
     cell: &'z Cell,
     /// The box to call for each join, in place of writing to its port.
-    callee: Option<Callee>,
+    callee: Option<Next<'z>>,
     /// The cursor of the port whose records may return to their cell at once.
     feedback: Option<u32>,
 }
@@ -127,7 +168,7 @@ impl Zip<'_> {
             let [head, offer, join, joined, advance, exit] =
                 [(); 6].map(|()| code.b.create_block());
             let call_record =
-                self.callee.map(|it| code.scratch(code.program.layout(it.station).stride));
+                self.callee.map(|it| code.scratch(code.program.layout(it.station()).stride));
             call_record
                 .into_iter()
                 .for_each(|it| code.store(it, code.frame, offset_of!(Frame, current)));
@@ -304,14 +345,17 @@ impl Zip<'_> {
             return walk(code, station, &joined, shape, Lead::default());
         };
         let (calls, done) = (code.b.create_block(), code.b.create_block());
-        let lead = Lead { instead_of_port: Some((callee.station, calls)), ..Lead::default() };
+        let lead = Lead { instead_of_port: Some((callee.station(), calls)), ..Lead::default() };
         walk(code, station, &joined, shape, lead);
         code.jump(done);
         code.enter(calls);
-        let known = program.shapes[callee.station].hull();
-        joined.write_by_slots(code, &known, current, program.layout(callee.station));
+        let known = program.shapes[callee.station()].hull();
+        joined.write_by_slots(code, &known, current, program.layout(callee.station()));
         add(code, offset_of!(JoinLoop, calls), 1);
-        callee.call(code, &joined, current);
+        match callee {
+            Next::Segment(segment) => segment.run(code, current),
+            Next::Box(callee) => callee.call(code, &joined, current),
+        }
         code.jump(done);
         code.enter(done);
     }
@@ -366,6 +410,21 @@ impl Zip<'_> {
         }
     }
 
+    /// Joins two records and takes the result through the region, or else leaves for `otherwise`.
+    fn join_neighbours(self, code: &mut Code, [earlier, later]: [Value; 2], otherwise: Block) {
+        self.require_same_replica(code, [earlier, later], otherwise);
+        let [other_way, done] = [(); 2].map(|()| code.b.create_block());
+        self.join_in_order(code, [earlier, later], other_way, done);
+        code.enter(other_way);
+        let [a, b] = [earlier, later].map(|record| self.slot(code, record, otherwise));
+        let completes = code.b.ins().icmp(IntCC::NotEqual, a, b);
+        code.require(Truth::Dynamic(completes), otherwise);
+        let is_left = code.b.ins().icmp_imm_s(IntCC::Equal, b, i64::from(JoinCell::LEFT));
+        self.join_either_way(code, [later, earlier], is_left, None);
+        code.jump(done);
+        code.enter(done);
+    }
+
     /// A [`snet_abi::NeighboursFn`].
     fn define_neighbours(self, unit: &mut Unit) -> Result<u32> {
         let name = unit.name_at("neighbours", Some(self.cell.site));
@@ -373,17 +432,7 @@ impl Zip<'_> {
             let stride = code.program.layout(self.station).stride;
             let stopped = each_stretch(code, 2 * stride, |code, earlier, stop| {
                 let later = code.b.ins().iadd_imm_u(earlier, i64::from(stride));
-                self.require_same_replica(code, [earlier, later], stop);
-                let [other_way, done] = [(); 2].map(|()| code.b.create_block());
-                self.join_in_order(code, [earlier, later], other_way, done);
-                code.enter(other_way);
-                let [a, b] = [earlier, later].map(|record| self.slot(code, record, stop));
-                let completes = code.b.ins().icmp(IntCC::NotEqual, a, b);
-                code.require(Truth::Dynamic(completes), stop);
-                let is_left = code.b.ins().icmp_imm_s(IntCC::Equal, b, i64::from(JoinCell::LEFT));
-                self.join_either_way(code, [later, earlier], is_left, None);
-                code.jump(done);
-                code.enter(done);
+                self.join_neighbours(code, [earlier, later], stop);
             });
             code.b.ins().return_(&[stopped]);
         })

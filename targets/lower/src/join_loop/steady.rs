@@ -11,6 +11,7 @@ use snet_abi::{JoinCell, JoinLoop};
 use snet_net::{LabelSet, Shape};
 
 use super::{Loop, Zip, add};
+use crate::boxes::outputs;
 use crate::code::{Code, Truth};
 use crate::region::written_slots;
 
@@ -73,8 +74,10 @@ impl Zip<'_> {
     /// The pattern that is likely to be the state's: the one whose labels the loop's body writes.
     fn state_slot(self, code: &Code) -> usize {
         let program = code.program;
-        let mut written = self.callee.map(|callee| callee.outputs(program)).unwrap_or_default();
-        for station in self.callee.map(|callee| callee.station).into_iter().chain([self.station]) {
+        let mut written =
+            self.callee.map(|callee| outputs(program, callee.station())).unwrap_or_default();
+        for station in self.callee.map(|callee| callee.station()).into_iter().chain([self.station])
+        {
             written.extend(written_slots(program, station).iter().filter_map(|slot| slot.label()));
         }
         let [left, right] = [0, 1].map(|slot| &self.cell.patterns[slot].labels);

@@ -4,16 +4,17 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{Context, isa};
 use cranelift_module::{Module, default_libcall_names};
 use cranelift_object::{ObjectBuilder, ObjectModule};
+use snet_chip::box_symbol;
 use snet_flow::Flow;
 use snet_lower::Lowered;
 
-use crate::{Fallible, box_symbol, tables};
+use crate::{Fallible, tables};
 
 /// An object file that defines `snet_net` for the runtime.
 pub fn compile(flow: &Flow) -> Fallible<Vec<u8>> {
-    let (mut module, Lowered { plan, functions }) = lower(flow)?;
+    let (mut module, Lowered { plan, segments, functions }) = lower(flow)?;
     let ids: Vec<_> = functions.iter().map(|&(id, _)| id).collect();
-    tables::define(&mut module, &plan, &ids)?;
+    tables::define(&mut module, (&plan, &segments), &ids)?;
     let mut context = Context::new();
     for (id, function) in functions {
         context.clear();

@@ -1,4 +1,4 @@
-//! Constant data made of 64-bit words, some of which are addresses.
+//! Data made of 64-bit words, some of which are addresses.
 
 use cranelift_module::{DataDescription, DataId, FuncId, Module};
 
@@ -13,6 +13,28 @@ pub enum Word {
 }
 
 pub const NULL: Word = Word::Number(0);
+
+impl Word {
+    /// So many bytes further.
+    pub fn plus(self, bytes: usize) -> Word {
+        match self {
+            Word::Data(id, offset) => Word::Data(id, offset + bytes),
+            _ => unreachable!("only data has offsets"),
+        }
+    }
+}
+
+impl Default for Word {
+    fn default() -> Word {
+        NULL
+    }
+}
+
+impl From<bool> for Word {
+    fn from(flag: bool) -> Word {
+        Word::Number(flag.into())
+    }
+}
 
 impl From<u32> for Word {
     fn from(number: u32) -> Word {

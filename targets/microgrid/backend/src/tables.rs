@@ -1,251 +1,272 @@
-//! A plan as the structs of `chip/net.h`, which the runtime uses where they lie.
+//! A plan as the [tables](snet_chip::tables) that the runtime reads.
 
-use std::collections::BTreeMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::mem::offset_of;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cranelift_module::{DataDescription, DataId, FuncId, Linkage, Module};
-use snet_abi::{BoxPlan, Cap, Frame, Kind, LabelKind, Layout, Member, Plan, StationPlan};
+use snet_abi::segment::{SegmentPlan, entry_bytes};
+use snet_abi::{BoxPlan, Cap, CellPlan, Kind, LabelKind, Layout, Member, Plan, StationPlan};
+use snet_chip::tables::{self, Station, Way};
+use snet_chip::{PLAN_SYMBOL, STATIONS_SYMBOL};
 
+use crate::Fallible;
 use crate::image::{Image, NULL, Word};
-use crate::{Fallible, RUNTIME};
+use crate::routes::Routes;
 
-/// The host finds the sealed plan and the gates under these names.
-pub const PLAN_SYMBOL: &str = "snet_plan";
-pub const GATES_SYMBOL: &str = "snet.gates";
-
-const STATION_WORDS: usize = 23;
-pub const GATE_BYTES: usize = 256;
-/// Of a box or a station with state, inside a split.
-const LANES: usize = 256;
-
-// `struct frame` spells the same.
-const _: () = assert!(
-    offset_of!(Frame, emitters) == 0
-        && offset_of!(Frame, variants) == 8
-        && offset_of!(Frame, origin) == 20
-        && offset_of!(Frame, current) == 24
-        && offset_of!(Frame, end) == 32
-        && offset_of!(Frame, ports) == 40
-        && size_of::<Frame>() == 48
-);
-
-/// The host trusts the plan's indices and reads the runtime's structs, so it checks both.
-fn checksum(encoded: &[u8]) -> [u8; 8] {
-    let mut hasher = DefaultHasher::new();
-    (encoded, RUNTIME).hash(&mut hasher);
-    hasher.finish().to_le_bytes()
-}
-
-fn seal(plan: &Plan) -> Vec<u8> {
-    let encoded = plan.encode();
-    [&checksum(&encoded)[..], &encoded].concat()
-}
-
-pub fn unseal(sealed: &[u8]) -> Option<Plan> {
-    let (sum, encoded) = sealed.split_first_chunk()?;
-    Plan::decode(Some(encoded).filter(|encoded| checksum(encoded) == *sum)?)
-}
-
-pub fn define(module: &mut impl Module, plan: &Plan, functions: &[FuncId]) -> Fallible<()> {
+pub fn define(
+    module: &mut impl Module,
+    (plan, segments): (&Plan, &[SegmentPlan]),
+    functions: &[FuncId],
+) -> Fallible<()> {
     let mut declare = |name, linkage, writable| {
         module.declare_data(name, linkage, writable, false).map_err(Box::new)
     };
     let net = declare("snet_net", Linkage::Export, false)?;
-    let encoded = declare(PLAN_SYMBOL, Linkage::Export, false)?;
-    let stations = declare("snet.stations", Linkage::Local, false)?;
-    let lists = declare("snet.lists", Linkage::Local, false)?;
-    let first_gate = declare(GATES_SYMBOL, Linkage::Local, true)?;
+    let sealed = declare(PLAN_SYMBOL, Linkage::Export, false)?;
+    let stations = declare(STATIONS_SYMBOL, Linkage::Local, true)?;
+    let lists = Image::new(declare("snet.lists", Linkage::Local, false)?);
 
-    let mut lists = Image::new(lists);
-    let layouts = (0..plan.layouts.len()).map(|number| layout(plan, number, &mut lists)).collect();
-    let stateful = plan.stations.iter().filter(|station| has_state(&station.kind));
-    let stars = stateful.map(|station| station.stars).max().unwrap_or(0);
-    let gates = Gates::assign(plan);
-    let mut tables = Tables { plan, functions, stations, lists, layouts, stars, first_gate, gates };
+    let routes = Routes::new(plan, segments);
+    let (layouts, ways, exclusive) = (Vec::new(), BTreeMap::new(), BTreeMap::new());
+    let mut tables = Tables {
+        plan,
+        segments,
+        routes: &routes,
+        functions,
+        stations,
+        lists,
+        layouts,
+        ways,
+        exclusive,
+    };
+    tables.layouts = (0..plan.layouts.len()).map(|number| tables.layout(number)).collect();
+    tables.ways = routes.groups.keys().map(|&group| (group, tables.ways(group))).collect();
     let mut all = Image::new(stations);
-    (0..plan.stations.len()).for_each(|number| _ = all.push(tables.station(number)));
-    // The last word keeps the linker from discarding the plan.
-    let common = tables.layouts[plan.common as usize];
+    (0..plan.stations.len() as u32).for_each(|number| _ = all.push(tables.station(number).words()));
     let mut root = Image::new(net);
-    root.push([plan.stations.len().into(), tables.address(0), common, Word::Data(encoded, 0)]);
+    let net = tables::Net {
+        station_count: plan.stations.len().into(),
+        stations: tables.address(0),
+        common: tables.layouts[plan.common as usize],
+        plan: Word::Data(sealed, 0),
+    };
+    root.push(net.words());
 
     let mut data = DataDescription::new();
-    data.define(seal(plan).into());
-    module.define_data(encoded, &data)?;
-    data.clear();
-    data.define_zeroinit(tables.gates.count * GATE_BYTES);
-    data.set_align(GATE_BYTES as u64);
-    module.define_data(first_gate, &data)?;
+    data.define(snet_chip::seal(plan, segments).into());
+    module.define_data(sealed, &data)?;
     [root, all, tables.lists].into_iter().try_for_each(|image| image.define(module))
-}
-
-fn has_state(kind: &Kind) -> bool {
-    matches!(kind, Kind::Cell(_) | Kind::Zip(..) | Kind::StarCell(..) | Kind::Once { .. })
-}
-
-/// The members that are fields, in the order in which they travel.
-fn fields<'a>(plan: &'a Plan, layout: &'a Layout) -> impl Iterator<Item = &'a Member> {
-    layout.members.iter().filter(|m| plan.labels[m.label as usize].kind == LabelKind::Field)
-}
-
-/// Gives their number and their address.
-fn members<'a>(members: impl Iterator<Item = &'a Member>, lists: &mut Image) -> [Word; 2] {
-    let words = |member: &Member| match member.mask {
-        Some(mask) => [member.offset.into(), mask.into(), Word::Number(1 << (member.label % 64))],
-        None => [member.offset.into(), NULL, NULL],
-    };
-    let all: Vec<_> = members.map(words).collect();
-    [all.len().into(), lists.push(all.concat())]
-}
-
-fn layout(plan: &Plan, number: usize, lists: &mut Image) -> Word {
-    let layout = &plan.layouts[number];
-    let [count, fields] = members(fields(plan, layout), lists);
-    let [keys, turns] =
-        [&layout.keys, &layout.seq_nos].map(|list| lists.push(list.iter().map(|&at| at.into())));
-    lists.push([number.into(), layout.stride.into(), count, fields, keys, turns])
-}
-
-pub struct Gates {
-    count: usize,
-    /// Each station's first gate and its number of lanes.
-    pub of_station: Vec<(usize, usize)>,
-    /// How many stations have the gate that an exclusive box's name stands for.
-    exclusive: BTreeMap<String, (usize, usize)>,
-}
-
-fn exclusive_name(station: &StationPlan) -> Option<&String> {
-    match &station.kind {
-        Kind::Box(BoxPlan { name, cap: Cap::Exclusive, .. }) => Some(name),
-        _ => None,
-    }
-}
-
-impl Gates {
-    pub fn assign(plan: &Plan) -> Gates {
-        let mut gates = Gates { count: 0, of_station: Vec::new(), exclusive: BTreeMap::new() };
-        for station in &plan.stations {
-            let (mut first, mut lanes) = (gates.count, 1);
-            if let Some(name) = exclusive_name(station) {
-                let (gate, users) = gates.exclusive.entry(name.clone()).or_insert((first, 0));
-                (first, *users) = (*gate, *users + 1);
-            } else if station.splits > 0 && station.kind != Kind::Queue {
-                lanes = LANES;
-            }
-            gates.of_station.push((first, lanes));
-            gates.count += lanes;
-        }
-        gates
-    }
-
-    fn are_shared(&self, station: &StationPlan) -> bool {
-        exclusive_name(station).is_some_and(|name| self.exclusive[name].1 > 1)
-    }
 }
 
 struct Tables<'a> {
     plan: &'a Plan,
+    segments: &'a [SegmentPlan],
+    routes: &'a Routes<'a>,
     functions: &'a [FuncId],
     stations: DataId,
     lists: Image,
     layouts: Vec<Word>,
-    /// No state depends on a record's stage in a star that lies deeper than this.
-    stars: u32,
-    first_gate: DataId,
-    gates: Gates,
+    /// By port group.
+    ways: BTreeMap<u32, Word>,
+    /// The first station of each box that runs one call at a time.
+    exclusive: BTreeMap<&'a str, u32>,
 }
 
-impl Tables<'_> {
+impl<'a> Tables<'a> {
     fn address(&self, station: u32) -> Word {
-        Word::Data(self.stations, station as usize * STATION_WORDS * 8)
+        Word::Data(self.stations, station as usize * Station::<Word>::BYTES)
     }
 
     fn function(&self, index: Option<u32>) -> Word {
         index.map_or(NULL, |index| Word::Function(self.functions[index as usize]))
     }
 
-    fn station(&mut self, number: usize) -> [Word; STATION_WORDS] {
-        let plan = self.plan;
-        let station = &plan.stations[number];
-        let (kind, limit, labels, cell): (u32, u32, &[u32], _) = match &station.kind {
-            Kind::Entry { triggers } => (0, 0, triggers, None),
-            Kind::Queue => (0, 0, &[], None),
-            Kind::Box(BoxPlan { cap, input, .. }) => match *cap {
-                Cap::None => (1, 0, input, None),
-                Cap::PerReplica(calls) => (1, calls, input, None),
-                Cap::Exclusive => (1, 1, input, None),
-            },
-            Kind::Cell(cell) => (2, 1, &[], Some(cell)),
-            Kind::Zip(cell, _) => (3, 1, &[], Some(cell)),
-            Kind::StarCell(cell, _) => (4, 1, &[], Some(cell)),
-            Kind::Once { triggers } => (5, 1, triggers, None),
-            Kind::Sequencer => (6, 1, &[], None),
-            Kind::ReorderBuffer => (7, 1, &[], None),
-            Kind::Output => (8, 1, &[], None),
-            Kind::Observe(_) => (9, 1, &[], None),
-        };
-        let call = if let Kind::Box(call) = &station.kind { Some(call) } else { None };
-        let star = if let Kind::StarCell(_, star) = &station.kind { Some(star) } else { None };
-        let pass = star.map(|star| star.pass);
-
-        let layout = &plan.layouts[station.layout as usize];
-        let listed = (labels.iter())
-            .filter(|&&label| {
-                call.is_none() || plan.labels[label as usize].kind == LabelKind::Field
-            })
-            .filter_map(|&label| layout.members.iter().find(|member| member.label == label));
-        let merges = cell.is_some_and(|cell| cell.merges);
-        let is_tag = |m: &&Member| plan.labels[m.label as usize].kind != LabelKind::Field;
-        let tags = layout.members.iter().filter(|member| merges && is_tag(member));
-        let [member_count, members] = members(listed.chain(tags), &mut self.lists);
-        let emitters = call.map_or(0..0, |call| call.emitters..call.emitters + call.variants);
-        let emitters: Vec<_> = emitters.map(|index| self.function(Some(index))).collect();
-        let targets = station.ports.iter().map(|port| &plan.stations[port.target as usize]);
-        let widest = targets.map(|target| plan.layouts[target.layout as usize].stride).max();
-        let (gate, lanes) = self.gates.of_station[number];
-        let [turn_in, turn_out] = turns(station);
-        let collector = station.reorder_buffers.last().copied().flatten();
-        [
-            number.into(),
-            kind.into(),
-            self.layouts[station.layout as usize],
-            station.stars.min(self.stars).into(),
-            station.splits.into(),
-            Word::Data(self.first_gate, gate * GATE_BYTES),
-            lanes.into(),
-            limit.into(),
-            self.function(station.run),
-            station.ports.len().into(),
-            self.ways(number),
-            widest.unwrap_or(0).into(),
-            turn_in.into(),
-            turn_out.into(),
-            collector.map_or(NULL, |collector| self.address(collector)),
-            member_count,
-            members,
-            emitters.len().into(),
-            self.lists.push(emitters),
-            cell.map_or(0, |cell| cell.patterns.len()).into(),
-            self.function(cell.map(|cell| cell.matcher)),
-            self.function(cell.filter(|_| !merges).map(|cell| cell.join)),
-            self.function(pass),
-        ]
+    fn is_field(&self, member: &Member) -> bool {
+        self.plan.labels[member.label as usize].kind == LabelKind::Field
     }
 
-    fn ways(&mut self, number: usize) -> Word {
-        let station = &self.plan.stations[number];
-        // Whoever has a shared gate could be waiting for that very gate at a later station.
-        let patient = !self.gates.are_shared(station);
-        let ways: Vec<_> = (station.ports.iter())
-            .flat_map(|port| {
-                let next = port.next && port.keep <= self.stars;
-                let may_wait = patient && !port.feedback && port.target as usize > number;
-                let numbers = [port.keep.min(self.stars), next.into(), may_wait.into()];
-                [self.address(port.target)].into_iter().chain(numbers.map(Word::from))
-            })
-            .collect();
+    /// Gives the number and the address of those of a layout's members that pass a test.
+    fn members(
+        &mut self,
+        layout: &Layout,
+        is_wanted: impl Fn(&Self, &Member) -> bool,
+    ) -> (Word, Word) {
+        let wanted = Vec::from_iter(layout.members.iter().filter(|member| is_wanted(self, member)));
+        self.member_list(&wanted)
+    }
+
+    fn member_list(&mut self, members: &[&Member]) -> (Word, Word) {
+        let words = |member: &&Member| {
+            let bit = member.mask.map_or(NULL, |_| Word::Number(1 << (member.label % 64)));
+            tables::Member {
+                offset: member.offset.into(),
+                mask: member.mask.unwrap_or(0).into(),
+                bit,
+            }
+            .words()
+        };
+        (members.len().into(), self.lists.push(members.iter().flat_map(words)))
+    }
+
+    fn numbers(&mut self, numbers: &[u32]) -> Word {
+        self.lists.push(numbers.iter().map(|&number| number.into()))
+    }
+
+    fn layout(&mut self, number: usize) -> Word {
+        let layout = &self.plan.layouts[number];
+        let (field_count, fields) = self.members(layout, Self::is_field);
+        let layout = tables::Layout {
+            number: number.into(),
+            stride: layout.stride.into(),
+            field_count,
+            fields,
+            keys: self.numbers(&layout.keys),
+            turns: self.numbers(&layout.seq_nos),
+            origin: layout.origin.unwrap_or(0).into(),
+        };
+        self.lists.push(layout.words())
+    }
+
+    fn ways(&mut self, group: u32) -> Word {
+        let ways = Vec::from_iter(self.routes.groups[&group].values().flat_map(|port| {
+            let (next, overtakes) = (port.next.into(), port.overtakes.into());
+            Way { target: self.address(port.target), keep: port.keep.into(), next, overtakes }
+                .words()
+        }));
         self.lists.push(ways)
+    }
+
+    /// Gives the number and the address of pointers to some of a group's ways.
+    fn way_list(&mut self, group: u32, cursors: BTreeSet<u32>) -> (Word, Word) {
+        let first = self.ways[&group];
+        let ways = cursors.iter().map(|&cursor| first.plus(cursor as usize * Way::<Word>::BYTES));
+        (cursors.len().into(), self.lists.push(ways))
+    }
+
+    fn station(&mut self, number: u32) -> Station<Word> {
+        let (plan, routes) = (self.plan, self.routes);
+        let (station, segment) = (&plan.stations[number as usize], &self.segments[number as usize]);
+        let (layout, group) = (&plan.layouts[station.layout as usize], segment.port_group);
+        let targets =
+            routes.groups[&group].values().map(|port| &plan.stations[port.target as usize]);
+        let widest = targets.map(|target| plan.layouts[target.layout as usize].stride).max();
+        let [turn_in, turn_out] = turns(station);
+        let mut row = Station {
+            number: number.into(),
+            layout: self.layouts[station.layout as usize],
+            stars: station.stars.into(),
+            splits: station.splits.into(),
+            lane_stars: station.stars.into(),
+            turn_in: turn_in.into(),
+            turn_out: turn_out.into(),
+            way_count: routes.groups[&group].len().into(),
+            ways: self.ways[&group],
+            widest: widest.unwrap_or(0).into(),
+            head: self.address(segment.head),
+            branch: segment.branch.into(),
+            marks_origin: segment.marks_origin.into(),
+            is_last: (!station
+                .ports
+                .iter()
+                .any(|it| routes.is_link(it) || it.next && it.target == segment.head))
+            .into(),
+            ..Station::default()
+        };
+        (row.exit_count, row.exits) = self.way_list(group, routes.exits(number));
+        (row.own_exit_count, row.own_exits) = self.way_list(group, routes.own_exits(number));
+        match segment.run {
+            Some(_) => {
+                (row.run_segment, row.run_alone) =
+                    (self.function(segment.run), self.function(station.run))
+            }
+            None => (row.run_region, row.partitions) = (self.function(station.run), 1u32.into()),
+        }
+        if let Some(found) = routes.loop_from(number) {
+            let stations = Vec::from_iter(found.stations.iter().map(|&it| self.address(it)));
+            (row.loop_length, row.loop_stations) =
+                (stations.len().into(), self.lists.push(stations));
+            row.can_run_loop = found.is_compiled.into();
+            row.loop_cursors = self.numbers(&found.cursors);
+            row.run_circuit = self.function(segment.circuit.as_ref().map(|circuit| circuit.run));
+        }
+        if let Some(pair) = station.kind.pair() {
+            let state_loop = pair.state_loop.as_ref();
+            row.run_join_loop = self.function(Some(pair.join_loop));
+            row.run_state_loop =
+                self.function(state_loop.and_then(|it| it.fused_loop).or(Some(pair.join_loop)));
+            row.feedback = state_loop.map_or(0, |it| it.feedback).into();
+        }
+        if let Kind::Entry { triggers } | Kind::Once { triggers } = &station.kind {
+            let member = |&label: &u32| layout.members.iter().find(|member| member.label == label);
+            (row.member_count, row.members) =
+                self.member_list(&Vec::from_iter(triggers.iter().filter_map(member)));
+        }
+        let kind = match &station.kind {
+            Kind::Entry { .. } | Kind::Queue => tables::Kind::Queue,
+            Kind::Box(call) => {
+                self.add_box(&mut row, number, call);
+                tables::Kind::Box
+            }
+            Kind::Cell(cell) => {
+                self.add_cell(&mut row, layout, cell);
+                tables::Kind::Cell
+            }
+            Kind::Zip(cell, _) => {
+                self.add_cell(&mut row, layout, cell);
+                tables::Kind::Zip
+            }
+            Kind::StarCell(cell, star) => {
+                self.add_cell(&mut row, layout, cell);
+                row.pass = self.function(Some(star.pass));
+                // A star that runs as a zip takes its input and what returns from one lane.
+                row.lane_stars = if star.pair.is_some() { NULL } else { row.stars };
+                tables::Kind::Ladder
+            }
+            Kind::Once { .. } => tables::Kind::Once,
+            Kind::Sequencer => {
+                let collector = station.reorder_buffers.last().copied().flatten();
+                row.collector = collector.map_or(NULL, |collector| self.address(collector));
+                tables::Kind::Stamp
+            }
+            Kind::ReorderBuffer => tables::Kind::Collect,
+            Kind::Output => tables::Kind::Output,
+            Kind::Observe(_) => tables::Kind::Observe,
+        };
+        Station { kind: (kind as u32).into(), ..row }
+    }
+
+    fn add_box(&mut self, row: &mut Station<Word>, number: u32, call: &'a BoxPlan) {
+        let station = &self.plan.stations[number as usize];
+        let layout = &self.plan.layouts[station.layout as usize];
+        let is_taken = |member: &Member| call.input.contains(&member.label);
+        (row.member_count, row.members) =
+            self.members(layout, |this, it| this.is_field(it) && is_taken(it));
+        (row.inherited_count, row.inherited) =
+            self.members(layout, |this, it| this.is_field(it) && !is_taken(it));
+        let lengths = Vec::from_iter(call.outputs.iter().map(|labels| labels.len() as u32));
+        row.step = entry_bytes(lengths.iter().copied().max().unwrap_or(0) as usize).into();
+        (row.variants, row.variant_lengths) = (lengths.len().into(), self.numbers(&lengths));
+        match call.cap {
+            Cap::None => {}
+            Cap::PerReplica(calls) => {
+                (row.replica_cap, row.has_buckets) = (calls.into(), (station.splits > 0).into())
+            }
+            Cap::Exclusive => {
+                let first = *self.exclusive.entry(&call.name).or_insert(number);
+                row.exclusive = self.address(first);
+            }
+        }
+    }
+
+    fn add_cell(&mut self, row: &mut Station<Word>, layout: &Layout, cell: &CellPlan) {
+        row.patterns = cell.patterns.len().into();
+        row.match_slots = self.function(Some(cell.matcher));
+        match cell.merges {
+            true => {
+                (row.member_count, row.members) =
+                    self.members(layout, |this, it| !this.is_field(it))
+            }
+            false => row.join = self.function(Some(cell.join)),
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use std::fs::File;
 use std::path::Path;
 
 use microgrid_sim::{Config, Stats, Stream};
-use snet_microgrid::{Executable, Requests, Streams};
+use snet_microgrid_host::{Executable, Requests, Streams};
 
 use super::args::SimFlags;
 use crate::cli::BenchArgs;
@@ -35,7 +35,7 @@ fn axes(flags: &SimFlags) -> Result<Vec<Vec<String>>> {
     if !machine.cores.is_empty() {
         axes.push(cores(&machine.cores));
     } else if axes.iter().all(|axis| axis.len() == 1) {
-        let default = snet_microgrid::default_config().get("cores");
+        let default = snet_microgrid_host::default_config().get("cores");
         if flags.config(axes.iter().flatten())?.get("cores") == default {
             axes.push(cores(&DEFAULT_CORES));
         }

@@ -1,0 +1,134 @@
+//! The MicroGrid's code for the stations without state: a function for each [segment](snet_abi::segment).
+
+mod body;
+mod circuit;
+mod port_groups;
+
+use std::collections::BTreeMap;
+use std::mem::offset_of;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value};
+use snet_abi::Plan;
+use snet_abi::segment::{CircuitPlan, Cursor, STEP_BITS, SegmentPlan};
+use snet_flow::{NodeId, Op};
+
+pub(crate) use self::body::Body;
+pub(crate) use self::port_groups::{PortGroups, fused_body};
+use crate::Result;
+use crate::code::{Code, Truth, Unit};
+use crate::record::Record;
+
+/// The function for a station that is cut off from the others of its segment, which a limit on the
+/// calls of one of their boxes requires.
+pub(crate) fn alone(unit: &mut Unit, station: NodeId) -> Result<u32> {
+    let body = Body::alone(unit, station)?;
+    function(unit, &body)
+}
+
+/// Adds the functions of whole segments to a plan's own.
+pub(crate) fn plans(unit: &mut Unit, plan: &Plan) -> Result<Vec<SegmentPlan>> {
+    let program = unit.program;
+    let Some(segments) = &program.segments else { return Ok(Vec::new()) };
+    let mut functions = BTreeMap::new();
+    for segment in segments.iter() {
+        let head = segment.stations[0];
+        let run = match segment.stations.len() > 1 || segment.loops {
+            true => Some(Body::whole(unit, head).and_then(|body| function(unit, &body))?),
+            false => plan.stations[program.number(head) as usize].run,
+        };
+        functions.insert(head, run);
+    }
+    let mut circuits = BTreeMap::new();
+    for (&head, members) in &program.port_groups.circuits {
+        let has_lanes =
+            |&it: &NodeId| segments.containing(it).is_none_or(|segment| segment.stations[0] == it);
+        let with_cursor = |target| Some((target, program.cursor_within(head, target)?));
+        let stations = members.iter().copied().filter(has_lanes).chain([head]).map(with_cursor);
+        let Some(stations) = stations.collect::<Option<Vec<_>>>() else { continue };
+        let run = circuit::function(unit, &stations)?;
+        let stations = stations.iter().map(|&(it, cursor)| (program.number(it), cursor)).collect();
+        circuits.insert(head, CircuitPlan { stations, run });
+    }
+    let plan = |station: NodeId| {
+        let segment = segments.containing(station);
+        let head = segment.map_or(station, |it| it.stations[0]);
+        SegmentPlan {
+            head: program.number(head),
+            run: functions.get(&head).copied().flatten(),
+            branch: segment.map_or(0, |it| it.branches[&station]),
+            marks_origin: segment.is_some_and(|it| it.marks_origin(program.flow)),
+            port_group: program.number(program.port_groups.of(station)),
+            circuit: circuits.remove(&station),
+        }
+    };
+    Ok(program.flow.stations().map(plan).collect())
+}
+
+/// A [`snet_abi::segment::SegmentFn`].
+fn function(unit: &mut Unit, body: &Body) -> Result<u32> {
+    let program = unit.program;
+    let site = body.stations.iter().find_map(|&it| program.site(it));
+    let layout = program.layout(body.stations[0]);
+    unit.function(&unit.name_at("segment", site), (&[I64], &[]), |code, args| {
+        let cursor = args[0];
+        let [begin, outputs, done, exit] = [(); 4].map(|()| code.b.create_block());
+        let blocks = body.blocks(code, done);
+        let item = code.b.append_block_param(begin, I64);
+        let go_on = |code: &mut Code| {
+            let [next, end] = [offset_of!(Cursor, next), offset_of!(Cursor, end)]
+                .map(|offset| code.load(I64, cursor, offset));
+            let is_left = code.b.ins().icmp(IntCC::UnsignedLessThan, next, end);
+            code.b.ins().brif(is_left, begin, &[next.into()], exit, &[]);
+        };
+        let advance = |code: &mut Code, bytes: Value| {
+            let next = code.b.ins().iadd(item, bytes);
+            code.store(next, cursor, offset_of!(Cursor, next));
+        };
+        go_on(code);
+
+        code.b.switch_to_block(begin);
+        let boxes =
+            body.stations.iter().filter(|&&it| matches!(program.flow.graph[it].op, Op::Call(_)));
+        let boxes = Vec::from_iter(boxes.copied());
+        let parent = code.load(I64, cursor, offset_of!(Cursor, parent));
+        if !boxes.is_empty() {
+            let is_record = code.b.ins().icmp_imm_u(IntCC::Equal, parent, 0);
+            code.require(Truth::Dynamic(is_record), outputs);
+        }
+        let stride = code.word(layout.stride.into());
+        advance(code, stride);
+        blocks.begin(code, item);
+
+        if let Some((&last, others)) = boxes.split_last() {
+            code.enter(outputs);
+            let call = code.load(I64, cursor, offset_of!(Cursor, call));
+            // The step is the low half-word.
+            const { assert!(STEP_BITS == 16) };
+            let step = code.b.ins().uload16(
+                I64,
+                MemFlagsData::trusted(),
+                cursor,
+                offset_of!(Cursor, call) as i32,
+            );
+            advance(code, step);
+            let (record, source) = (code.scratch(layout.stride), Record::at(parent, layout));
+            source.write(code, &source.anything(), record, layout);
+            blocks.select(code, record);
+            for &station in others {
+                let (own, otherwise) = (body::call_word(program, station), code.b.create_block());
+                let is_own = code.b.ins().icmp_imm_u(IntCC::Equal, call, own as i64);
+                code.require(Truth::Dynamic(is_own), otherwise);
+                blocks.resume(code, station, item);
+                code.enter(otherwise);
+            }
+            blocks.resume(code, last, item);
+        }
+        blocks.write(code);
+        code.enter(done);
+        go_on(code);
+        code.enter(exit);
+        code.b.ins().return_(&[]);
+    })
+}

@@ -1,0 +1,202 @@
+/* Synchrocells: alone, as a zip, and as the ladder that begins each stage of a star. */
+#include "runtime.h"
+
+/* A zip has the first record of each queue in `parts`, and then the last of each. */
+struct cell {
+  word filled;
+  struct stored *parts[];
+};
+
+/* The stages from `from` up to `to`, in which one slot of a ladder is filled. */
+struct span {
+  struct span *next;
+  uint32_t from, to;
+};
+
+static inline word all_slots(const struct station *station) {
+  return -1ul >> (64 - station->patterns);
+}
+
+static inline char *record_of(const struct stored *stored) { return (char *)(stored + 1); }
+
+static inline struct stored *new_stored(const struct station *station, const char *record) {
+  struct stored *stored = SNetMemAlloc(sizeof *stored + station->layout->stride);
+  stored->next = NULL;
+  copy_record(record_of(stored), record, station->layout->stride);
+  return stored;
+}
+
+static struct stored *store(struct run *run, const char *record) {
+  struct stored *stored = new_stored(run->station, record);
+  if (!run->station->join) stored->arrival = mg_cycles();
+  run->table->stored++;
+  return stored;
+}
+
+/* The newest part is a copy of `arrival`, which takes its place. */
+static void merge(const struct station *station, struct stored *const *parts, char *arrival) {
+  for (word before = -1ul, n = 0; n < station->patterns; n++) {
+    const struct stored *newest = NULL;
+    for (word slot = 0; slot < station->patterns; slot++)
+      if (parts[slot]->arrival < before && (!newest || parts[slot]->arrival > newest->arrival))
+        newest = parts[slot];
+    if (n) merge_older(station, arrival, record_of(newest));
+    before = newest->arrival;
+  }
+}
+
+static void inherit(struct run *run, struct stored *const *parts, char *arrival) {
+  const struct station *station = run->station;
+  char *records[station->patterns];
+  for (word slot = 0; slot < station->patterns; slot++) records[slot] = record_of(parts[slot]);
+  word depth = station->turn_in, turns[depth + 1];
+  for (word n = 0; n < depth; n++) turns[n] = AT(word, arrival, station->layout->turns[n]);
+  station->join(&run->frame, arrival, records);
+  for (word n = 0; n < depth; n++) AT(word, arrival, station->layout->turns[n]) = turns[n];
+}
+
+/* Takes the first record of each slot, and replaces the last arrival by the joined record, which
+ * keeps its turn. Gives whether any record is left. */
+static bool join(struct run *run, struct stored **parts, char *arrival) {
+  const struct station *station = run->station;
+  if (station->join) inherit(run, parts, arrival);
+  else merge(station, parts, arrival);
+  bool left = false;
+  for (word slot = 0; slot < station->patterns; slot++) {
+    struct stored *spent = parts[slot];
+    if ((parts[slot] = spent->next)) left = true;
+    free(spent);
+  }
+  run->table->stored -= station->patterns;
+  return left;
+}
+
+/* Stores a record in some slots. If they were the last, it becomes the joined one. */
+static bool fill(struct run *run, struct cell *cell, word slots, char *record) {
+  const struct station *station = run->station;
+  for (word slot = 0; slot < station->patterns; slot++) {
+    if (!(slots >> slot & 1)) continue;
+    cell->parts[slot] = store(run, record);
+    if (slots >> slot > 1) retain_record(station->layout, record);
+  }
+  if ((cell->filled |= slots) != all_slots(station)) return false;
+  join(run, cell->parts, record);
+  return true;
+}
+
+/* Each kind of cell gives whether the record, or the joined one in its place, goes on. */
+static bool enter_cell(struct run *run, struct key key, char *record) {
+  const struct station *station = run->station;
+  struct cell *cell = look_up(run->table, key, 1 + station->patterns);
+  long faults = run->faults;
+  word slots = station->match_slots(&run->frame, record, all_slots(station) & ~cell->filled);
+  if (slots) return fill(run, cell, slots, record);
+  if (!cell->filled) forget(run->table, cell);
+  return faults == run->faults;
+}
+
+static bool drop_stuck(struct run *run, char *record) {
+  say(SAY_STUCK, run->station, 0, run->station->layout, record, 1);
+  release_record(run->station->layout, record);
+  return false;
+}
+
+static bool enter_zip(struct run *run, struct key key, char *record) {
+  const struct station *station = run->station;
+  long faults = run->faults;
+  word slots = station->match_slots(&run->frame, record, all_slots(station)), slot = 0;
+  if (!slots) return faults == run->faults && drop_stuck(run, record);
+  if (slots == all_slots(station)) return true;
+  while (!(slots >> slot & 1)) slot++;
+
+  struct cell *cell = look_up(run->table, key, 1 + 2 * station->patterns);
+  struct stored **first = cell->parts, **last = first + station->patterns;
+  struct stored *stored = store(run, record);
+  *(first[slot] ? &last[slot]->next : &first[slot]) = stored;
+  last[slot] = stored;
+  for (slot = 0; slot < station->patterns; slot++)
+    if (!first[slot]) return false;
+  if (!join(run, first, record)) forget(run->table, cell);
+  return true;
+}
+
+static uint32_t first_free(const struct span *span, uint32_t stage) {
+  while (span && span->to <= stage) span = span->next;
+  return span && span->from <= stage ? span->to : stage;
+}
+
+/* The spans stay sorted and never touch. */
+static void mark_filled(struct span **link, uint32_t stage) {
+  while (*link && (*link)->to < stage) link = &(*link)->next;
+  struct span *span = *link;
+  if (!span || span->from > stage + 1) {
+    *link = SNetMemAlloc(sizeof *span);
+    **link = (struct span){span, stage, stage + 1};
+  } else if (span->from > stage) {
+    span->from = stage;
+  } else if (span->to++, span->next && span->next->from == span->to) {
+    struct span *next = span->next;
+    *span = (struct span){next->next, span->from, next->to};
+    free(next);
+  }
+}
+
+static bool untouched_from(struct span *const *spans, word patterns, uint32_t stage) {
+  for (word slot = 0; slot < patterns; slot++)
+    for (const struct span *span = spans[slot]; span; span = span->next)
+      if (span->to > stage) return false;
+  return true;
+}
+
+/* Only stages that are partly filled have a cell. A record that the stages would pass on unchanged
+ * goes straight to the first that has a slot for it. */
+static bool enter_ladder(struct run *run, struct key key, char *record) {
+  const struct station *station = run->station;
+  struct table *table = run->table;
+  uint32_t *stage = &key.words[key.length - 1];
+  struct span **spans = look_up(table, (struct key){key.words, key.length - 1}, station->patterns);
+  bool passes = station->pass(&run->frame, record);
+  do {
+    long faults = run->faults;
+    word fits = station->match_slots(&run->frame, record, all_slots(station)), slots = 0;
+    if (faults != run->faults) return false;
+    bool joins_itself = fits == all_slots(station);
+    if (passes && (!fits || (joins_itself && untouched_from(spans, station->patterns, *stage))))
+      return drop_stuck(run, record);
+    uint32_t nearest = passes ? UINT32_MAX : *stage;
+    for (word slot = 0; slot < station->patterns; slot++) {
+      if (!(fits >> slot & 1)) continue;
+      uint32_t vacant = first_free(spans[slot], *stage);
+      if (vacant < nearest) nearest = vacant, slots = 0;
+      if (vacant == nearest) slots |= 1ul << slot;
+    }
+    if (!slots) break;
+    *stage = nearest;
+    for (word slot = 0; slot < station->patterns; slot++)
+      if (slots >> slot & 1) mark_filled(&spans[slot], nearest);
+    struct cell *cell = look_up(table, key, 1 + station->patterns);
+    if (!fill(run, cell, slots, record)) return false;
+    forget(table, cell);
+    passes = station->pass(&run->frame, record);
+    *stage += passes;
+  } while (passes);
+  return true;
+}
+
+static void spend_first_stage(struct run *run, struct key replica) {
+  struct span **spans = look_up(run->table, replica, run->station->patterns);
+  for (word slot = 0; slot < run->station->patterns; slot++) mark_filled(&spans[slot], 0);
+}
+
+static void synchronise(struct run *run, const uint32_t *stages, char *record) {
+  const struct station *station = run->station;
+  struct table *table = run->table;
+  KEY(key, station, stages, record);
+  set_changing(table, true);
+  bool goes_on = station->kind == CELL  ? enter_cell(run, key, record)
+                 : station->kind == ZIP ? enter_zip(run, key, record)
+                                        : enter_ladder(run, key, record);
+  if (table->stored > table->peak) table->peak = table->stored;
+  set_changing(table, false);
+  if (goes_on) run_records(run, key.words + station->splits, record, 1);
+}

@@ -1,0 +1,77 @@
+/* The clusters of cores, and the room that they have for jobs.
+ *
+ * A job takes the same number of threads on each core of its cluster. A cluster's *level* is the number
+ * that are free, and a job goes to a cluster of the highest level.
+ */
+#include "runtime.h"
+
+enum {
+  /* The scheduler's work grows with their number. */
+  MAX_CLUSTERS = 32,
+  MAX_BLOCK = 32,
+  /* A section takes turns with every thread of its core. From this size on, the scheduler's core
+   * therefore gets no jobs. */
+  CORES_FOR_RESERVE = 32,
+  REGISTERS_PER_THREAD = 32,
+};
+
+static struct {
+  /* For each level, a bit for each cluster that has it. None has a level above `highest`. */
+  word at_level[MAX_BLOCK + 1];
+  long highest;
+  struct cluster {
+    int first_core, cores, threads, entries;
+    /* Leaders start on its cores in turn. */
+    unsigned turn;
+  } all[MAX_CLUSTERS];
+} clusters;
+
+static inline long level_of(const struct cluster *cluster) {
+  return cluster->entries > 0 ? cluster->threads : 0;
+}
+
+/* Positive numbers give threads and family entries back. */
+static inline void change_room(long number, long threads, long entries) {
+  struct cluster *cluster = &clusters.all[number];
+  clusters.at_level[level_of(cluster)] &= ~(1ul << number);
+  cluster->threads += threads, cluster->entries += entries;
+  clusters.at_level[level_of(cluster)] |= 1ul << number;
+  clusters.highest = most(clusters.highest, level_of(cluster));
+}
+
+/* The processor has no instruction for this. The product's top six bits differ for each power of two. */
+#define DE_BRUIJN 0x03f79d71b4cb0a89ul
+static uint8_t bit_numbers[64];
+static inline long lowest_bit(word bits) { return bit_numbers[(bits & -bits) * DE_BRUIJN >> 58]; }
+
+/* Or -1 if none has room. */
+static inline long freest_cluster(void) {
+  while (clusters.highest && !clusters.at_level[clusters.highest]) clusters.highest--;
+  return clusters.highest ? lowest_bit(clusters.at_level[clusters.highest]) : -1;
+}
+
+static inline long next_core(long number) {
+  struct cluster *cluster = &clusters.all[number];
+  return cluster->first_core + cluster->turn++ % cluster->cores;
+}
+
+static void open_clusters(void) {
+  chip.cores = mg_cores();
+  chip.cluster_cores = most(1, chip.cores / MAX_CLUSTERS);
+  long threads = mg_parameter("core.threads");
+  threads = least(threads, mg_parameter("core.registers") / REGISTERS_PER_THREAD);
+  /* One of everything is kept for the exclusive place, and core 0 has the first thread. */
+  long entries = least(threads, mg_parameter("core.families")) - 1;
+  chip.block = least(least(mg_parameter("program.walkers"), MAX_BLOCK), most(1, threads - 3));
+
+  long all = chip.cores / chip.cluster_cores, reserved = chip.cores >= CORES_FOR_RESERVE;
+  chip.threads = (chip.cores - reserved) * chip.block;
+  for (long number = 0; number < all; number++) {
+    /* Core 0 comes last. */
+    long first_core = (number + 1) % all * chip.cluster_cores, cores = chip.cluster_cores;
+    if (!first_core && reserved) first_core++, cores--;
+    bit_numbers[DE_BRUIJN << number >> 58] = number;
+    clusters.all[number] = (struct cluster){.first_core = first_core, .cores = cores};
+    if (cores) change_room(number, chip.block, entries - !first_core);
+  }
+}

@@ -1,0 +1,157 @@
+/* C4SNet.h and memfun.h. A field that was never shared has one owner, who needs no place to free it. */
+#include <stdio.h>
+
+#include "runtime.h"
+
+struct cdata {
+  uint32_t others;
+  uint8_t type;
+  bool scalar, shared;
+  word count;
+  _Alignas(16) char elements[];
+};
+
+_Static_assert(offsetof(struct cdata, elements) == 16, "C4SNet.h says so");
+
+static const uint8_t ELEMENT_BYTES[] = {1, 1, 2, 2, 4, 4, 8, 8, 4, 8, 16, 8};
+
+static inline word bytes_of(const c4snet_data_t *field) {
+  return field->count * ELEMENT_BYTES[field->type];
+}
+
+__attribute__((noreturn, cold)) static void give_up(const char *why) {
+  fputs(why, stderr);
+  abort();
+}
+
+void *SNetMemAlloc(size_t size) {
+  void *block = malloc(size);
+  if (!block) give_up("error: the chip is out of memory\n");
+  return block;
+}
+
+void SNetMemFree(void *block) { free(block); }
+
+/* A run that has made many bytes finds its outbox full at the next output, and so hands them on. */
+static inline void charge(long bytes) {
+  struct run *run = current_run;
+  if (run && UNLIKELY((run->allocated += bytes) - (long)mg_peek(&run->weighed) > RUN_BYTES))
+    run->frame.outbox_end = NULL;
+}
+
+c4snet_data_t *C4SNetAlloc(c4snet_type_t type, size_t size, void **data) {
+  if (type >= sizeof ELEMENT_BYTES) give_up("error: a field's type is not a c4snet_type_t\n");
+  if (size >> 40) give_up("error: a field is too large\n");
+  word bytes = sizeof(c4snet_data_t) + size * ELEMENT_BYTES[type];
+  charge(bytes);
+  c4snet_data_t *field = SNetMemAlloc(bytes);
+  *field = (c4snet_data_t){.type = type, .scalar = size == 1, .count = size};
+  if (data) *data = field->elements;
+  return field;
+}
+
+c4snet_data_t *C4SNetCreate(c4snet_type_t type, size_t size, const void *data) {
+  c4snet_data_t *field = C4SNetAlloc(type, size, NULL);
+  memcpy(field->elements, data, bytes_of(field));
+  return field;
+}
+
+MG_SECTION(count_field, address, change) {
+  c4snet_data_t *field = (c4snet_data_t *)address;
+  if (change < 0 && !field->others) free(field);
+  else field->others += change;
+  return 0;
+}
+
+/* Any core but the scheduler's, if there is another. */
+static inline long place_of(const c4snet_data_t *field) {
+  return chip.cores > 1 ? 1 + (word)field / 64 % (chip.cores - 1) : 0;
+}
+
+static void retain(c4snet_data_t *field, long references) {
+  if (!field) return;
+  if (!field->shared) field->shared = true;
+  mg_exclusive_detached(place_of(field), count_field, (long)field, references);
+}
+
+c4snet_data_t *C4SNetShallowCopy(c4snet_data_t *field) { return retain(field, 1), field; }
+
+void C4SNetFree(c4snet_data_t *field) {
+  if (field && field->shared) mg_exclusive_detached(place_of(field), count_field, (long)field, -1);
+  else free(field);
+}
+
+c4snet_data_t *C4SNetDeepCopy(c4snet_data_t *field) {
+  if (!field) return NULL;
+  c4snet_data_t *copy = C4SNetCreate(field->type, field->count, field->elements);
+  copy->scalar = field->scalar;
+  return copy;
+}
+
+void *C4SNetGetData(c4snet_data_t *field) { return field ? field->elements : NULL; }
+c4snet_type_t C4SNetGetType(c4snet_data_t *field) { return field->type; }
+int C4SNetSizeof(c4snet_data_t *field) { return ELEMENT_BYTES[field->type]; }
+size_t C4SNetArraySize(c4snet_data_t *field) { return field->count; }
+
+char *C4SNetGetString(c4snet_data_t *field) {
+  if (!field || field->type > CTYPE_char) return NULL;
+  char *text = memcpy(SNetMemAlloc(field->count + 1), field->elements, field->count);
+  text[field->count] = 0;
+  return text;
+}
+
+void C4SNetInit(int id, snet_distrib_t distribution) { (void)id, (void)distribution; }
+
+/* The labels that the program cannot see are one field of bytes, which only the host reads. */
+static inline c4snet_data_t *rest_of(word rest) { return (c4snet_data_t *)(rest & ~BINARY_MODE); }
+
+void snet_rt_retain_rest(word rest) { C4SNetShallowCopy(rest_of(rest)); }
+void snet_rt_release_rest(word rest) { C4SNetFree(rest_of(rest)); }
+
+#define EACH_FIELD(field, layout, record)                                                          \
+  for (const struct member *field = (layout)->fields;                                              \
+       field < (layout)->fields + (layout)->field_count; field++)                                  \
+    if (has(record, field))
+
+static void retain_record(const struct layout *layout, const char *record) {
+  snet_rt_retain_rest(AT(const word, record, 0));
+  EACH_FIELD(field, layout, record) C4SNetShallowCopy(AT(c4snet_data_t *, record, field->offset));
+}
+
+static void release_record(const struct layout *layout, const char *record) {
+  snet_rt_release_rest(AT(const word, record, 0));
+  EACH_FIELD(field, layout, record) C4SNetFree(AT(c4snet_data_t *, record, field->offset));
+}
+
+/* Turns the one reference to each field that a box's outputs inherit from a record into so many. */
+static inline void share_inherited(const struct station *box, const char *record, long references) {
+  for (long n = -1; references != 1 && n < (long)box->inherited_count; n++) {
+    if (n >= 0 && !has(record, &box->inherited[n])) continue;
+    c4snet_data_t *field = rest_of(AT(const word, record, n < 0 ? 0 : box->inherited[n].offset));
+    if (field && references) retain(field, references - 1);
+    else if (field) C4SNetFree(field);
+  }
+}
+
+/* For mg_peek: whether any input record has had labels that the program cannot see. */
+static word has_rests;
+
+static inline long weight(const c4snet_data_t *field) { return field ? sizeof *field + bytes_of(field) : 0; }
+
+static inline long field_bytes(const struct layout *layout, const char *record) {
+  long bytes = weight(rest_of(AT(const word, record, 0)));
+  EACH_FIELD(field, layout, record) bytes += weight(AT(c4snet_data_t *, record, field->offset));
+  return bytes;
+}
+
+void snet_rt_retain_record(struct frame *frame, const char *record) {
+  (void)frame;
+  retain_record(snet_net.common, record);
+}
+
+void snet_rt_release_record(struct frame *frame, const char *record) {
+  (void)frame;
+  release_record(snet_net.common, record);
+}
+
+void snet_rt_copy(char *to, const char *from, word bytes) { copy_record(to, from, bytes); }

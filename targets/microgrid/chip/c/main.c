@@ -1,0 +1,133 @@
+/* The first thread: it sets the runtime up for the chip, and then reads the input and is the monitor. */
+#include "runtime.h"
+
+enum {
+  BOUND_BYTES = 32 << 10,
+  BOUND_BYTES_PER_CORE = 4 << 10,
+  MAX_PARTITIONS = 16,
+  /* What the region behind a box is taken to cost until it has been measured. */
+  REGION_CYCLES = 50,
+};
+
+static void *zeroed(word bytes) { return memset(SNetMemAlloc(bytes), 0, bytes); }
+
+static struct cap *new_cap(long limit) {
+  struct cap *cap = SNetMemAlloc(sizeof *cap);
+  *cap = (struct cap){.limit = limit};
+  init_link(&cap->waiting_lanes);
+  return cap;
+}
+
+/* `limit` is the most calls that the user allows, or zero. A limit on one box cuts its segment up. */
+static void open_station(struct station *station, word limit, bool is_cut) {
+  struct queue *queue = station->queue = zeroed(sizeof *queue);
+  init_link(&queue->blocked_lanes), init_link(&queue->among_full);
+  queue->bound = chip.bound;
+  queue->head = is_cut ? station : station->head;
+  queue->run = is_cut ? station->run_alone : station->run_segment;
+  queue->exits = is_cut ? station->own_exits : station->exits;
+  queue->exit_count = is_cut ? station->own_exit_count : station->exit_count;
+  if (is_cut || station->is_last) queue->costs[OUTPUTS] = REGION_CYCLES;
+  if (station->exclusive && station->exclusive != station) queue->cap = station->exclusive->queue->cap;
+  else if (station->exclusive || has_state(station)) queue->cap = new_cap(1);
+  else if (limit) queue->cap = new_cap(limit);
+  station->is_capped = queue->cap || station->replica_cap;
+  if (station->partitions) {
+    long threads = least(chip.cores, PARTITION_CORES) * chip.block;
+    station->partitions = station->splits && station->kind != COLLECT ? least(threads, MAX_PARTITIONS) : 1;
+    station->tables = zeroed(station->partitions * sizeof *station->tables);
+  }
+}
+
+static void open_stations(void) {
+  word count = snet_net.station_count, size = sizeof(struct header) + count * sizeof(word);
+  struct station *stations = snet_net.stations;
+  struct header *header = SNetMemAlloc(size);
+  mg_receive(header, size);
+  const word *limits = (const word *)(header + 1);
+  bool *is_cut = zeroed(count);
+  for (word n = 0; n < count; n++) is_cut[stations[n].head->number] |= limits[n] != 0;
+  for (word n = 0; n < count; n++) open_station(&stations[n], limits[n], is_cut[stations[n].head->number]);
+  for (word n = 0; n < count; n++) {
+    bool may_claim = stations[n].can_run_loop && !is_cut[n];
+    for (word member = 0; member < stations[n].loop_length; member++)
+      may_claim &= !is_cut[stations[n].loop_stations[member]->number];
+    stations[n].queue->may_claim_loop = may_claim;
+  }
+  free(is_cut), free(header);
+}
+
+/* Delivers a chunk, if any, and gives whether the entry has room for more. */
+MG_SECTION(admit, address, unused) {
+  struct chunk *chunk = (struct chunk *)address;
+  if (chunk) deliver((struct chunks){chunk, chunk}), dispatch();
+  return !is_full(snet_net.stations->queue);
+}
+
+MG_SECTION(close_input, unused, unused_too) {
+  scheduler.is_input_closed = true;
+  dispatch();
+  return 0;
+}
+
+static void last_thread(long index) {
+  (void)index;
+  for (word n = 0; n < snet_net.station_count; n++) {
+    const struct station *station = &snet_net.stations[n];
+    if (!is_idle(station) || (station->kind == COLLECT && station->tables->used))
+      give_up("internal error: the network stopped with work left\n");
+  }
+  exit(0);
+}
+
+/* A section must not flush the boxes' files, so a thread ends the program. If there is no room for
+ * it, the next tick tries again. */
+COLD static void conclude(void) {
+  mg_family family = mg_allocate(MG_CORE(chip.cores - 1), MG_PLAIN);
+  if (!family) return;
+  scheduler.is_input_closed = false;
+  mg_detach(mg_create(family, last_thread));
+}
+
+enum input { HAS_ROOM, IS_FULL, IS_PAUSED, IS_CLOSED };
+
+static enum input read_message(void) {
+  static struct header *header;
+  static long room;
+  long size;
+  while ((size = mg_receive(header, room)) > room) {
+    free(header);
+    header = SNetMemAlloc(room = size);
+  }
+  if (size < 0) return mg_exclusive_void(SCHEDULER_CORE, close_input, 0, 0), IS_CLOSED;
+  if (header->kind != SAY_RECORDS) return IS_PAUSED;
+  return mg_exclusive(SCHEDULER_CORE, admit, (long)unpack(header, snet_net.stations), 0) ? HAS_ROOM : IS_FULL;
+}
+
+static void send_triggers(struct station *entry) {
+  if (!entry->member_count) return;
+  struct chunk *chunk = new_chunk(entry, RECORDS, entry->layout->stride, entry->member_count);
+  for (; chunk->count < chunk->room; chunk->count++) write_trigger(item_of(chunk, chunk->count), entry, chunk->count);
+  mg_exclusive_void(SCHEDULER_CORE, admit, (long)chunk, 0);
+}
+
+int main(void) {
+  struct station *entry = snet_net.stations;
+  open_clusters();
+  chip.bound = mg_parameter("program.backlog") ?: BOUND_BYTES + BOUND_BYTES_PER_CORE * chip.cores;
+  open_stations();
+  open_monitor();
+  send_triggers(entry);
+  word ticks = 1;
+  for (enum input input = HAS_ROOM;;) {
+    if (input == IS_FULL && mg_exclusive(SCHEDULER_CORE, admit, 0, 0)) input = HAS_ROOM;
+    if (input == IS_PAUSED) input = HAS_ROOM;
+    word next_tick = (mg_cycles() / TICK_CYCLES + 1) * TICK_CYCLES, now;
+    for (; input == HAS_ROOM && mg_cycles() < next_tick; ticks = 1) input = read_message();
+    next_tick += (ticks - 1) * TICK_CYCLES;
+    if ((now = mg_cycles()) < next_tick) mg_idle(next_tick - now);
+    if ((ticks = tick())) continue;
+    if (input == IS_PAUSED) say(SAY_IDLE, entry, 0, entry->layout, NULL, 0);
+    ticks = 1;
+  }
+}

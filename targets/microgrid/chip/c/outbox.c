@@ -1,0 +1,103 @@
+/* What boxes emit, beyond the single output that generated code takes itself. */
+#include <stdarg.h>
+
+#include "runtime.h"
+
+enum {
+  /* A call's outbox doubles between these sizes, for as long as it fills quickly. */
+  FIRST_OVERFLOW_BYTES = 1536,
+  LAST_OVERFLOW_BYTES = 48 << 10,
+  QUICK_FILL_CYCLES = 32000,
+};
+
+/* Gives the outbox a chunk with room for so many bytes, and for the entry that exceeds them. */
+static void overflow(struct run *run, struct station *box, long bytes) {
+  long step = box->step, room = bytes / step + 1;
+  struct chunk *old = run->overflow;
+  struct chunk *chunk = new_chunk(box, OUTPUTS, step, room + INLINED_WORDS * sizeof(word) / step + 1);
+  long kept = run->frame.outbox_next - outbox_start(run) - run->handed;
+  /* A narrow variant of a wide box leaves the end of its entry, which may lie beyond the frame, unwritten. */
+  copy_record(chunk->items, outbox_start(run) + run->handed, old ? kept : least(kept, sizeof run->frame.outbox));
+  free(old);
+  run->overflow = chunk, run->handed = 0;
+  run->frame.outbox_next = chunk->items + kept;
+  run->frame.outbox_end = chunk->items + room * step;
+  run->filled_at = mg_cycles();
+}
+
+/* The outbox is also said to be full when the run has made fields of RUN_BYTES. */
+void snet_rt_outbox_full(struct run *run) {
+  word call = run->frame.call;
+  mg_poke(&run->frame.call, 0);
+  bool is_asked = attend(run), is_heavy = run->allocated - run->weighed > RUN_BYTES;
+  struct station *box = station_of(call);
+  long step = box->step, used = run->frame.outbox_next - outbox_start(run), bytes = most(FIRST_OVERFLOW_BYTES, used);
+  bool is_full = run->overflow && used + 2 * step + INLINED_WORDS * (long)sizeof(word) > run->overflow->room * step;
+  if (is_full || ((is_asked || is_heavy) && (used - run->handed > step || has_surplus(run)))) {
+    if (is_full && mg_cycles() - run->filled_at < QUICK_FILL_CYCLES) bytes = least(2 * bytes, LAST_OVERFLOW_BYTES);
+    shed(run, call, run->frame.outbox_next, WITHIN_CALL);
+    free(run->overflow);
+    reset_outbox(run);
+    run->frame.outbox_next = outbox_start(run);
+    if (mg_peek(&run->must_wait)) wait_for_room(run, call);
+  }
+  overflow(run, box, bytes);
+  mg_poke(&run->frame.call, call);
+}
+
+/* For boxes that have not been compiled with the inlined one. */
+void(C4SNetOut)(void *handle, int variant, ...) {
+  struct run *run = handle;
+  const struct station *box = station_of(run->frame.call);
+  word count = (word)variant - 1 < box->variants ? box->variant_lengths[variant - 1] : 0;
+  if (UNLIKELY(box->step > INLINED_WORDS * sizeof(word)) && !run->overflow) snet_rt_outbox_full(run);
+  word *entry = (word *)run->frame.outbox_next;
+  va_list values;
+  va_start(values, variant);
+  *entry = variant;
+  for (word n = 1; n <= count; n++) entry[n] = va_arg(values, word);
+  va_end(values);
+  char *next = (char *)entry + box->step;
+  __asm__ volatile("" : : : "memory");
+  run->frame.outbox_next = next;
+  if (next >= run->frame.outbox_end) snet_rt_outbox_full(run);
+}
+
+/* Takes the outputs through the rest of their segment in this thread, one after another. */
+static void follow_outputs(struct run *run, word call, char *entries, long bytes) {
+  struct chunk *chunk = run->overflow;
+  word copy[chunk ? 1 : bytes / sizeof(word)];
+  if (!chunk) copy_record((char *)copy, entries, bytes), entries = (char *)copy;
+  reset_outbox(run);
+  struct level level = {{entries, entries + bytes, run->frame.current, call}, run->level};
+  run->level = &level;
+  station_of(call)->queue->run(&run->frame, &level.cursor);
+  run->level = level.outer;
+  if (chunk) free(chunk);
+}
+
+void snet_rt_outputs(struct run *run, word call) {
+  bool is_asked = attend(run);
+  struct station *box = station_of(call);
+  char *entries = outbox_start(run) + run->handed;
+  long bytes = run->frame.outbox_next - entries, count = bytes / box->step;
+  mg_mark(MARK_RETURN, box->number);
+  word cost = count > 1 ? mg_peek(&box->queue->costs[OUTPUTS]) : 1;
+  if (!cost || cost * count > LONG_RUN_CYCLES || (is_asked && (count > 1 || has_surplus(run)))) {
+    shed(run, call, run->frame.outbox_next, AFTER_CALL);
+  } else {
+    mg_mark(MARK_OUTPUTS, box->number << 32 | count);
+    share_inherited(box, run->frame.current, count);
+    if (count) return follow_outputs(run, call, entries, bytes);
+  }
+  if (run->overflow) free(run->overflow);
+  reset_outbox(run);
+}
+
+/* The box may have freed the fields that it was given. */
+void snet_rt_wrong_variant(struct run *run, word call, const int *entry) {
+  const struct station *box = station_of(call);
+  for (word n = 0; n < box->member_count; n++) AT(word, run->frame.current, box->members[n].offset) = 0;
+  say(SAY_VARIANT, box, *entry, box->layout, run->frame.current, 1);
+  release_record(box->layout, run->frame.current);
+}

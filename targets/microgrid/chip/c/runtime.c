@@ -1,0 +1,29 @@
+/* The runtime as one unit, so that it has no names that a box could clash with. */
+#include "fields.c"
+#include "chunks.c"
+#include "wire.c"
+
+/* The scheduler. */
+#include "clusters.c"
+#include "lanes.c"
+#include "pressure.c"
+#include "order.c"
+#include "dispatch.c"
+#include "completion.c"
+
+/* What the threads of a job run. */
+#include "table.c"
+#include "ports.c"
+#include "turns.c"
+#include "merge.c"
+#include "cells.c"
+#include "pairs.c"
+#include "stations.c"
+#include "circuits.c"
+#include "runs.c"
+#include "shedding.c"
+#include "outbox.c"
+
+/* The first thread. */
+#include "monitor.c"
+#include "main.c"

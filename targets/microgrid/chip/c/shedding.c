@@ -1,0 +1,232 @@
+/* A run *sheds* all its work but for one box call: its results so far, that call's outputs, and the input
+ * that it has not begun. The run does so itself between calls or within C4SNetOut, and the monitor does it
+ * for a run that it has seized in a slow call.
+ *
+ * The work becomes pieces around the run's own. A run of a state loop or circuit gives up its claim, and
+ * gets a piece in the lane of the box, which is empty.
+ */
+#include "runtime.h"
+
+enum { FIRST_PAUSE = 512, LAST_PAUSE = 8192, PAUSE_PER_WAITER = 400 };
+
+struct shedding {
+  struct run *run;
+  struct station *box;
+  struct harvest harvest;
+  struct chunk *outputs;
+  /* In stream order: what follows the call in its lane, and what is to go back to the front of others. */
+  struct chunks later, unread;
+  /* The record of the call, which is still running; or null. */
+  const char *record;
+  /* What a record of the run's own input has cost, if some are left. */
+  word cost;
+  bool is_seized;
+};
+
+static inline char *outbox_start(const struct run *run) {
+  return run->overflow ? run->overflow->items : (char *)run->frame.outbox;
+}
+
+/* Whether the run has anything to shed besides its outbox. The monitor asks this of a running thread. */
+static bool has_surplus(struct run *run) {
+  return mg_peek(&run->level) != (word)&run->top ||
+         mg_peek(&run->top.cursor.next) < mg_peek(&run->top.cursor.end) || mg_peek(&run->open_ports) ||
+         mg_peek(&run->harvest.results.first) || mg_peek(&run->input.first) ||
+         mg_peek(&run->returned.first) || (run->job->form != SLICED && !mg_peek(&run->has_shed));
+}
+
+static struct chunk *copy_items(struct run *run, struct station *station, const char *parent,
+                                const char *from, long count) {
+  long step = parent ? station->step : station->layout->stride;
+  struct chunk *chunk = new_chunk(station, parent ? OUTPUTS : RECORDS, step, count);
+  copy_stages(chunk->stages, run->stages, station->stars);
+  add_items(chunk, from, count);
+  if (parent) copy_record(chunk->parent, parent, station->layout->stride);
+  if (parent) chunk->bytes = count * step;
+  else weigh(chunk);
+  return chunk;
+}
+
+static struct chunk *shed_outputs(struct run *run, struct station *box, const char *end, bool may_take) {
+  char *from = outbox_start(run) + run->handed;
+  long count = (end - from) / box->step;
+  if (!count) return NULL;
+  struct chunk *chunk = run->overflow;
+  if (may_take && chunk) {
+    chunk->items = from, chunk->count = count, chunk->bytes = count * box->step;
+    copy_stages(chunk->stages, run->stages, box->stars);
+    copy_record(chunk->parent, run->frame.current, box->layout->stride);
+    run->overflow = NULL;
+  } else {
+    chunk = copy_items(run, box, run->frame.current, from, count);
+    run->handed += count * box->step;
+  }
+  long allocated = mg_peek(&run->allocated);
+  chunk->bytes += allocated - run->weighed;
+  mg_poke(&run->weighed, allocated);
+  return chunk;
+}
+
+static void shed_levels(struct run *run, struct shedding *shedding) {
+  for (struct level *level = run->level; level; level = level->outer) {
+    struct cursor *cursor = &level->cursor;
+    if (cursor->next >= cursor->end) continue;
+    struct station *station = cursor->parent ? station_of(cursor->call) : run->station;
+    long count = (cursor->end - cursor->next) / (cursor->parent ? station->step : station->layout->stride);
+    append_one(&shedding->later, copy_items(run, station, cursor->parent, cursor->next, count));
+    if (cursor->parent) count_outputs(&run->gains, station, cursor->parent, count);
+    else count_records(&run->gains, station->turn_in, station->layout, cursor->next, count);
+    cursor->end = cursor->next;
+    if (level == &run->top && run->job->form == SLICED)
+      shedding->cost = (mg_cycles() - run->began) / (run->records -= count);
+  }
+}
+
+static void shed_state_loop(struct run *run) {
+  const struct station *zip = run->station;
+  struct join_loop *loop = &run->frame.join_loop;
+  struct chunk *chunk = run->joining;
+  const char *next = leave_join_loop(run);
+  count_records(&run->gains, zip->turn_in, zip->layout, next, (loop->end - next) / chunk->step);
+  chunk->taken = (next - chunk->items) / chunk->step;
+  loop->end = loop->one_fed_back = NULL;
+}
+
+static void add_unread(struct chunks *unread, struct chunks chunks) {
+  for (struct chunk *chunk; (chunk = take_first(&chunks));) {
+    if (chunk->taken == chunk->count) {
+      free(chunk);
+      continue;
+    }
+    chunk->bytes = most(chunk->bytes, chunk->count * chunk->step);
+    append_one(unread, chunk);
+  }
+}
+
+MG_SECTION(publish, address, unused) {
+  struct shedding *shedding = (struct shedding *)address;
+  struct run *run = shedding->run;
+  struct job *job = run->job;
+  struct station *box = shedding->box;
+  explode(job);
+  deliver(shedding->harvest.notices);
+  if (!run->piece) {
+    struct lane *lane = lane_of(box->queue->head, run->stages, 0);
+    run->piece = new_piece(lane, &lane->order, RUNNING);
+    put_back(shedding->unread);
+    deliver(shedding->harvest.results);
+    if (shedding->is_seized) note_cost(lane->station, RECORDS, LONG_RUN_CYCLES);
+    run->is_holding = false;
+    let_go(job, 1);
+  } else if (shedding->harvest.results.first) {
+    finish_piece(new_piece(run->piece->lane, &run->piece->link, RUNNING), shedding->harvest.results);
+  }
+
+  struct piece *piece = run->piece;
+  struct lane *lane = piece->lane;
+  struct link *behind = piece->link.next;
+  if (shedding->outputs) add_pending(lane, &piece->link, shedding->outputs, false);
+  for (struct chunk *chunk; (chunk = take_first(&shedding->later));) add_pending(lane, behind, chunk, true);
+  if (shedding->cost) note_cost(job->input.first->station, job->cargo, shedding->cost);
+  if (shedding->record) {
+    piece->position = position_of(box, shedding->record);
+    run->placed_call = call_of(box);
+  }
+  mg_poke(&run->must_wait, shedding->record && must_wait(run, box, shedding->record));
+  run->is_seized = false, run->seen_call = 0;
+  /* A producer that hands its outputs on by itself is given time to do so again. */
+  run->left_alone_until = mg_cycles() + (shedding->is_seized ? 2 : 8) * TICK_CYCLES;
+  free(shedding);
+  /* The lane may be waiting for a cap, which outputs do not need. */
+  remove_link(&lane->link);
+  review(lane);
+  offer_cap(box->queue->cap);
+  note_progress();
+  dispatch();
+  return 0;
+}
+
+enum occasion { AFTER_CALL, WITHIN_CALL, SEIZED };
+
+/* The outbox's entries count up to `end`. After the call, the current record is consumed too. */
+static void shed(struct run *run, word call, const char *end, enum occasion occasion) {
+  struct station *box = station_of(call);
+  const char *record = run->frame.current;
+  bool is_running = occasion != AFTER_CALL, has_piece = run->has_shed || run->job->form == SLICED;
+  struct shedding *shedding = SNetMemAlloc(sizeof *shedding);
+  shedding->run = run, shedding->box = box, shedding->record = is_running ? record : NULL;
+  shedding->later.first = shedding->unread.first = NULL, shedding->cost = 0;
+  shedding->is_seized = occasion == SEIZED;
+  shedding->outputs = shed_outputs(run, box, end, occasion != SEIZED);
+  long outputs = shedding->outputs ? shedding->outputs->count : 0;
+  mg_mark(MARK_OUTPUTS, box->number << 32 | outputs);
+  share_inherited(box, record, outputs + is_running);
+  count_outputs(&run->gains, box, record, outputs + is_running);
+
+  shed_levels(run, shedding);
+  if (run->joining) shed_state_loop(run);
+  for (word n = 0; run->stops && n <= run->job->station->loop_length; n++) run->stops[n] = (struct stop){0};
+  close_ports(run);
+  add_unread(&shedding->unread, take_all(&run->returned));
+  add_unread(&shedding->unread, take_all(&run->input));
+  settle_counts(run);
+  count_outputs(&run->losses, box, record, is_running);
+  shedding->harvest = (struct harvest){take_all(&run->harvest.results), take_all(&run->harvest.notices)};
+  run->result_bytes = 0, run->feedback = -1, run->has_shed = true;
+
+  /* A producer need not wait for the scheduler, unless that reads what the producer is about to change. */
+  if (occasion == WITHIN_CALL && has_piece && !box->marks_origin && !box->turn_in)
+    mg_exclusive_detached(SCHEDULER_CORE, publish, (long)shedding, 0);
+  else mg_exclusive_void(SCHEDULER_CORE, publish, (long)shedding, 0);
+}
+
+/* Gives whether the monitor has seized the run. If not, it can no longer do so without asking again. */
+MG_SECTION(answer_request, address, unused) {
+  struct run *run = (struct run *)address;
+  if (run->job->is_exploded) {
+    if (run->is_seized) return true;
+    run->is_asked = false, run->seen_call = 0;
+  }
+  mg_poke(&run->frame.request, 0);
+  return false;
+}
+
+/* For a run that has left a box's code, and must not touch its state before this. Gives whether there
+ * was a request. */
+static inline bool attend(struct run *run) {
+  if (LIKELY(!run->frame.request)) return false;
+  while (mg_exclusive(SCHEDULER_CORE, answer_request, (long)run, 0)) mg_idle(FIRST_PAUSE);
+  return true;
+}
+
+enum { GO_ON, KEEP_WAITING };
+
+/* Gives GO_ON, KEEP_WAITING or a job to run meanwhile. */
+MG_SECTION(poll_producer, address, call) {
+  struct run *run = (struct run *)address;
+  if (run->is_helping) run->is_helping = false, scheduler.helping--;
+  if (must_wait(run, station_of(call), run->frame.current)) {
+    dispatch();
+    struct job *job = claim_for_helper(run);
+    if (job) return run->is_helping = true, scheduler.helping++, (long)job;
+    if (run->stuck_since != scheduler.progress) run->stuck_since = scheduler.progress, scheduler.stuck++;
+    if (scheduler.stuck + scheduler.helping < scheduler.runs) return KEEP_WAITING;
+    /* Nothing at all can move. If no bound is in the way, this run is. */
+    note_progress();
+    if (double_bounds()) return dispatch(), KEEP_WAITING;
+  } else if (run->stuck_since == scheduler.progress) {
+    note_progress();
+  }
+  mg_poke(&run->must_wait, false);
+  return GO_ON;
+}
+
+static void wait_for_room(struct run *run, word call) {
+  mg_mark(MARK_HELD_BACK, true);
+  long pause = FIRST_PAUSE, longest = most(LAST_PAUSE, PAUSE_PER_WAITER * chip.threads / 4);
+  for (long answer; (answer = mg_exclusive(SCHEDULER_CORE, poll_producer, (long)run, call));) {
+    if (answer == KEEP_WAITING) mg_idle(pause), pause = least(2 * pause, longest);
+    else lead((struct job *)answer), pause = FIRST_PAUSE;
+  }
+  mg_mark(MARK_HELD_BACK, false);
+}

@@ -1,0 +1,135 @@
+//! The description of a network that the compiler writes, and the runtime uses where it lies.
+
+use crate::shared::{shared_enum, shared_structs};
+
+shared_enum! {
+    /// Those after `Box` have state, or at least run one job at a time.
+    Kind = "kind" {
+        Queue = "QUEUE",
+        Box = "BOX",
+        Cell = "CELL",
+        Zip = "ZIP",
+        Ladder = "LADDER",
+        Once = "ONCE",
+        Stamp = "STAMP",
+        Collect = "COLLECT",
+        Output = "OUTPUT",
+        Observe = "OBSERVE",
+    }
+}
+
+shared_structs! {
+    /// A label is there if the word at `mask` has `bit`, or if `bit` is zero.
+    Member = "member" {
+        offset: "word",
+        mask: "word",
+        bit: "word",
+    }
+
+    Layout = "layout" {
+        number: "word",
+        stride: "word",
+        field_count: "word",
+        fields: "const struct member *",
+        /// Offsets, outermost first.
+        keys: "const word *",
+        turns: "const word *",
+        /// The offset of the origin, if the layout has one.
+        origin: "word",
+    }
+
+    /// Where a port leads. See `PortPlan` of snet-abi.
+    Way = "way" {
+        target: "struct station *",
+        keep: "word",
+        next: "word",
+        overtakes: "word",
+    }
+
+    Station = "station" {
+        number: "word",
+        kind: "word",
+        layout: "const struct layout *",
+        /// The runtime sets this and the next two when it starts.
+        queue: "struct queue *",
+        is_capped: "word",
+        /// One for each partition.
+        tables: "struct table *",
+        /// 1 if the station has tables, until the runtime has chosen their number.
+        partitions: "word",
+        stars: "word",
+        splits: "word",
+        /// The stars whose stages have lanes of their own here.
+        lane_stars: "word",
+        /// Its replicas are spread over lanes by a hash, so that each lane can have the cap of a replica.
+        has_buckets: "word",
+        /// The most calls under way in one replica and stage, or zero.
+        replica_cap: "word",
+        /// For a box that runs one call at a time wherever it stands: the first of those stations.
+        exclusive: "struct station *",
+        /// The turn that records are counted in on arrival and on leaving: its depth plus one, or zero.
+        turn_in: "word",
+        turn_out: "word",
+        /// Of a stamp, if any record can leave its combinator.
+        collector: "struct station *",
+
+        /// The ways of its port group by their cursors, and the largest stride among their targets.
+        way_count: "word",
+        ways: "const struct way *",
+        widest: "word",
+        /// Those that hold its work back when their target is full: with its segment, and without.
+        exit_count: "word",
+        exits: "const struct way *const *",
+        own_exit_count: "word",
+        own_exits: "const struct way *const *",
+
+        /// See `SegmentPlan` of snet-abi.
+        head: "struct station *",
+        run_segment: "segment_function *",
+        run_alone: "segment_function *",
+        branch: "word",
+        marks_origin: "word",
+        /// No other station of its segment follows it.
+        is_last: "word",
+        /// The size of a box's outbox entries, and the number of labels in each of its variants.
+        step: "word",
+        variants: "word",
+        variant_lengths: "const word *",
+        /// The fields that a box does not take.
+        inherited_count: "word",
+        inherited: "const struct member *",
+        /// Triggers, the fields that a box takes, or all tags of a merging cell.
+        member_count: "word",
+        members: "const struct member *",
+
+        /// Whether one thread can run the state loop or circuit that begins here.
+        can_run_loop: "word",
+        /// That loop's other stations that have lanes.
+        loop_length: "word",
+        loop_stations: "struct station *const *",
+        /// Of a circuit: the ports to those stations, and last the port to this one.
+        loop_cursors: "const word *",
+        run_circuit: "circuit_function *",
+        /// Of a state loop: the port by which records return.
+        feedback: "word",
+
+        /// The functions of a station with state.
+        run_region: "region_function *",
+        patterns: "word",
+        match_slots: "match_function *",
+        /// A merging cell has none.
+        join: "join_function *",
+        pass: "pass_function *",
+        /// For two patterns. See `PairPlan` of snet-abi.
+        run_join_loop: "region_function *",
+        run_state_loop: "region_function *",
+    }
+
+    Net = "net" {
+        station_count: "word",
+        stations: "struct station *",
+        common: "const struct layout *",
+        /// It keeps the linker from discarding the plan.
+        plan: "const void *",
+    }
+}

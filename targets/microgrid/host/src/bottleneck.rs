@@ -1,0 +1,88 @@
+//! Says what limits a run: the cores, a serial stage, the scheduler, or the memory system.
+
+use microgrid_sim::Stats;
+
+use crate::profile::Row;
+
+/// The cores are the limit if they issue in this share of their cycles.
+const SATURATED: f64 = 0.9;
+/// Failing any other cause, they are in this share.
+const MOSTLY_BUSY: f64 = 0.6;
+/// A stage or a unit is the limit if it is busy for this share of the time.
+const LIMITING: f64 = 0.8;
+/// A stage is serial if it has fewer threads than this while it has any.
+const SERIAL_THREADS: f64 = 1.5;
+
+/// The rows are the hottest first. `runtime` is the cycles that are in none of them.
+pub fn describe(stats: &Stats, rows: &[Row], runtime: u64) -> String {
+    let share_of_time = |cycles: u64| cycles as f64 / stats.cycles.max(1) as f64;
+    let all = runtime + rows.iter().map(Row::cycles).sum::<u64>();
+    let most_work = || match rows.first() {
+        Some(row) if row.cycles() >= runtime => {
+            format!("{}, with {}% of the work", row.place(), 100 * row.cycles() / all.max(1))
+        }
+        hottest => {
+            let within = hottest.map(|row| format!(" (in the network, {})", row.place()));
+            format!(
+                "moving records, with {}% of the work{}",
+                100 * runtime / all.max(1),
+                within.unwrap_or_default()
+            )
+        }
+    };
+    let issuing = format!("the cores issued in {:.0}% of their cycles", 100.0 * stats.utilisation);
+    if stats.utilisation >= SATURATED {
+        return format!("{}; {issuing}", most_work());
+    }
+
+    let serial = rows.iter().filter(|row| row.threads() < SERIAL_THREADS).map(|row| {
+        let (share, pace) = (share_of_time(row.totals.occupied), row.totals.occupied as f64 / row.records());
+        let text = format!(
+            "{}, a serial stage: one thread was there for {:.0}% of the time, {pace:.1} cycles a record",
+            row.place(),
+            100.0 * share
+        );
+        (share, text)
+    });
+    let places = stats.exclusive_places.iter().map(|place| {
+        let share = share_of_time(place.held_cycles);
+        let what = match place.core {
+            0 => {
+                "moving records: the scheduler, the heap and the port, at core 0's exclusive place"
+                    .to_owned()
+            }
+            core => format!(
+                "core {core}'s exclusive place, mostly in `{}`",
+                place.function.as_deref().unwrap_or("?")
+            ),
+        };
+        (share, format!("{what}, which was held for {:.0}% of the time", 100.0 * share))
+    });
+    let units = [
+        ("bus", &stats.l2_buses),
+        ("ring link", &stats.ring_links),
+        ("DDR channel", &stats.ddr_channels),
+    ];
+    let units = units.map(|(kind, usage)| {
+        let (name, share) = (&usage.busiest.name, usage.busiest.busy);
+        (
+            share,
+            format!("memory: the {kind} `{name}` was busy for {:.0}% of the time", 100.0 * share),
+        )
+    });
+    // A thread that waits for a saturated unit or place looks busy too, so those come first.
+    let busiest = |all: Vec<(f64, String)>| {
+        all.into_iter().filter(|it| it.0 >= LIMITING).max_by(|a, b| a.0.total_cmp(&b.0))
+    };
+    match busiest(places.chain(units).collect()).or_else(|| busiest(serial.collect())) {
+        Some((_, text)) => format!("{text}; {issuing}"),
+        None if stats.utilisation >= MOSTLY_BUSY => format!("{}; {issuing}", most_work()),
+        None => {
+            let threads = share_of_time(rows.iter().map(|row| row.totals.thread_cycles).sum());
+            format!(
+                "{}; only {threads:.1} threads had records on average, and {issuing}",
+                most_work()
+            )
+        }
+    }
+}

@@ -1,0 +1,242 @@
+//! The far side of the chip's port: record streams and messages to the user.
+
+use std::io::{self, Write};
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::Duration;
+
+use microgrid_sim::{Mark, Probe, Stream};
+use snet_abi::{ObserverPlan, Plan};
+use snet_formats::{Format, Record};
+use snet_host::{Observers, console, fault, words, write_observation};
+
+use crate::activity::Activity;
+use crate::cells::Census;
+use crate::entrance::Entrance;
+use crate::executable::EMITTERS;
+use crate::input::{self, Event};
+use crate::watch::Watch;
+use crate::wire::{self, Batch, Kind};
+use crate::{Streams, messages};
+
+/// Simulated time stands still while the host reads, so a run does not depend on how fast its input
+/// comes. Only when none comes for this long does the chip go on without it.
+const PATIENCE: Duration = Duration::from_secs(1);
+/// How often a host that waits for input looks for the user's requests.
+const VIGIL: Duration = Duration::from_millis(200);
+const BATCH_RECORDS: usize = 32;
+const BATCH_BYTES: usize = 16 << 10;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Input {
+    Flowing,
+    Paused,
+    /// Paused, and the chip has nothing to do.
+    Awaited,
+    Closed,
+}
+
+pub struct Host<'a> {
+    plan: &'a Plan,
+    entrance: Entrance<'a>,
+    /// The first message, until it is sent.
+    limits: Option<Vec<u8>>,
+    events: Receiver<Event>,
+    input: Input,
+    input_name: String,
+    output: Box<dyn Write + 'a>,
+    output_name: String,
+    output_is_terminal: bool,
+    boxes_print_to: Stream,
+    format: Option<Format>,
+    started: bool,
+    /// Records that came before the format was known.
+    early: Vec<Record>,
+    observers: Observers,
+    watch: Watch<'a>,
+    /// For a profile or a trace.
+    pub activity: Option<Activity>,
+    /// Once the chip has stopped.
+    pub census: Option<Census>,
+    pub faulted: bool,
+    pub paused: bool,
+}
+
+impl<'a> Host<'a> {
+    pub fn new(
+        plan: &'a Plan,
+        limits: &[u64],
+        streams: Streams<'a>,
+        watch: Watch<'a>,
+        activity: Option<Activity>,
+    ) -> Self {
+        Host {
+            plan,
+            entrance: Entrance::new(plan),
+            limits: Some(wire::limits(limits)),
+            events: input::read(streams.input, streams.from),
+            input: Input::Flowing,
+            input_name: streams.input_name,
+            output: streams.output,
+            output_name: streams.output_name,
+            output_is_terminal: streams.output_is_terminal,
+            boxes_print_to: streams.boxes_print_to,
+            format: streams.to,
+            started: false,
+            early: Vec::new(),
+            observers: Observers::default(),
+            watch,
+            activity,
+            census: None,
+            faulted: false,
+            paused: false,
+        }
+    }
+
+    fn fault(&mut self, message: &str) {
+        console::tell(&format!("error: {message}\n"));
+        (self.faulted, self.input) = (true, Input::Closed);
+    }
+
+    fn next_event(&mut self) -> Option<Event> {
+        let event = match self.input {
+            Input::Closed => return None,
+            Input::Flowing => self.events.recv_timeout(PATIENCE),
+            Input::Paused => self.events.recv_timeout(Duration::ZERO),
+            Input::Awaited => loop {
+                match self.events.recv_timeout(VIGIL) {
+                    Err(RecvTimeoutError::Timeout) if !self.watch.has_request() => {}
+                    event => break event,
+                }
+            },
+        };
+        self.input = match event {
+            Ok(_) => Input::Flowing,
+            Err(RecvTimeoutError::Timeout) => Input::Paused,
+            Err(RecvTimeoutError::Disconnected) => Input::Closed,
+        };
+        self.paused |= self.input == Input::Paused;
+        event.ok()
+    }
+
+    fn write(&mut self, records: Vec<Record>, ending: bool) -> io::Result<()> {
+        self.early.extend(records);
+        let Some(format) = self.format else { return Ok(()) };
+        let mut bytes = if self.started { Vec::new() } else { format.header().to_vec() };
+        self.started = true;
+        self.early.drain(..).for_each(|record| record.write(format, &mut bytes));
+        if ending {
+            bytes.extend(format.terminator());
+        }
+        let mut write = || self.output.write_all(&bytes).and_then(|()| self.output.flush());
+        let written =
+            if self.output_is_terminal { console::without_progress(write) } else { write() };
+        let name = &self.output_name;
+        written
+            .map_err(|error| io::Error::new(error.kind(), format!("cannot write {name}: {error}")))
+    }
+
+    /// The whole chip stands still while an interactive observer waits for its answer.
+    fn observe(&self, observer: &ObserverPlan, records: &[Record]) {
+        let notice = |text: &str| console::tell(&format!("note: {text}\n"));
+        for record in records {
+            let (mut message, mut items) = (Vec::new(), Vec::from_iter(record.items()));
+            write_observation(self.plan, observer, record.mode, &mut items, &mut message);
+            self.observers.send(
+                self.plan,
+                observer,
+                &message,
+                || !self.watch.is_stopping(),
+                notice,
+            );
+        }
+    }
+
+    /// Ends the output, with a terminate record if all went well.
+    pub fn finish(&mut self, exited: bool) -> io::Result<()> {
+        self.format.get_or_insert(Format::Xml);
+        self.write(Vec::new(), exited && !self.faulted)
+    }
+}
+
+impl microgrid_sim::Host for Host<'_> {
+    fn receive(&mut self) -> io::Result<Option<Vec<u8>>> {
+        if self.limits.is_some() {
+            return Ok(self.limits.take());
+        }
+        let mut batch = Batch::default();
+        while batch.count < BATCH_RECORDS && batch.bytes() < BATCH_BYTES {
+            match self.next_event() {
+                None => break,
+                Some(Event::Format(format)) => {
+                    self.format.get_or_insert(format);
+                    self.write(Vec::new(), false)?;
+                }
+                Some(Event::Record(record, _)) if self.entrance.admit(&record, &mut batch) => {}
+                Some(Event::Record(record, line)) => {
+                    let shown = words::record(&Vec::from_iter(record.items()), []);
+                    let cause = fault::refused(self.plan, &shown);
+                    self.fault(&format!("{}, line {line}: {cause}", self.input_name));
+                }
+                Some(Event::Malformed(error)) => {
+                    self.fault(&format!("{}, {error}", self.input_name));
+                }
+            }
+        }
+        self.watch.records_in += batch.count as u64;
+        Ok(match (batch.count, self.input) {
+            (0, Input::Closed) => None,
+            (0, _) => Some(wire::pause()),
+            _ => Some(batch.finish()),
+        })
+    }
+
+    fn send(&mut self, message: &[u8]) -> io::Result<()> {
+        let damaged = || io::Error::other("a record is damaged; a box may have overwritten it");
+        let message = wire::decode(self.plan, message).ok_or_else(damaged)?;
+        match message.kind {
+            Kind::Records => match &self.plan.stations[message.station].kind {
+                snet_abi::Kind::Observe(observer) => self.observe(observer, &message.records),
+                _ => {
+                    self.watch.records_out += message.records.len() as u64;
+                    self.write(message.records, false)?;
+                }
+            },
+            Kind::Idle if self.input == Input::Paused && !self.watch.has_request() => {
+                self.input = Input::Awaited
+            }
+            Kind::Idle | Kind::Pause | Kind::Limits => {}
+            Kind::Fault | Kind::Variant | Kind::Stuck => {
+                self.fault(&messages::fault(self.plan, &message).ok_or_else(damaged)?);
+            }
+        }
+        Ok(())
+    }
+
+    fn print(&mut self, stream: Stream, bytes: &[u8]) -> io::Result<()> {
+        let stream = if stream == Stream::Output { self.boxes_print_to } else { stream };
+        console::without_progress(|| microgrid_sim::Console.print(stream, bytes))
+    }
+
+    fn mark(&mut self, mark: &Mark) {
+        self.activity.iter_mut().for_each(|activity| activity.note(mark));
+    }
+
+    fn follows_calls(&self) -> bool {
+        self.activity.is_some()
+    }
+
+    fn call(&mut self, call: &Mark, chip: &Probe) {
+        let activity = self.activity.iter_mut().filter(|_| call.count >= EMITTERS.len() as u64);
+        activity.for_each(|activity| activity.note_call(call, chip));
+    }
+
+    fn poll(&mut self, chip: &Probe) -> io::Result<()> {
+        self.watch.poll(chip)
+    }
+
+    fn stopped(&mut self, chip: &Probe) {
+        console::without_progress(|| ());
+        self.activity.iter_mut().for_each(|activity| activity.stop(chip));
+        self.census = Some(self.watch.last_census(chip));
+    }
+}
