@@ -121,3 +121,13 @@ void *halve(void *hnd, int depth)
     else emit(hnd, depth - 1), emit(hnd, depth - 1);
     return hnd;
 }
+
+/* Counts in gusts of `size` numbers, each followed by ten pairs that are some microseconds apart. */
+void *gusts(void *hnd, int gusts, int size, int us)
+{
+    for (int gust = 0, n = 0; gust < gusts; gust++) {
+        for (int left = size; left--;) emit(hnd, n++);
+        for (int pair = 0; pair < 10; pair++, n += 2) usleep(us + gust % 7), emit(hnd, n), emit(hnd, n + 1);
+    }
+    return hnd;
+}

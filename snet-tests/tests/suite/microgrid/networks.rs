@@ -218,3 +218,19 @@ fn the_same_fields_are_shared_by_many_threads() {
         job.run("{<count=200>, f=5, r=6}").succeeded().wrote_in_any_order(&expected);
     }
 }
+
+/// One thread may run a loop that holds few records, but not while its cell is still busy with many.
+#[test]
+fn a_trickle_does_not_overtake_a_gust_in_a_loop_with_a_cell() {
+    let program = build(
+        r"gusts .. (copy .. [{<n>} -> if <n % 2 == 0> then {<a=n>} else {<b=n>}] .. [| {<a>}, {<b>} |] * {<a>, <b>}
+          .. [{<a>, <b>} -> if <a < 0> then {<n=a>} else {<a>, <d=b-a>}]) \ {<n>}",
+    );
+    for (size, us) in [(200, 5), (2000, 30)] {
+        let expected = lines(0..10 * (size + 20), |pair| format!("{{<a={}>, <d=1>}}", 2 * pair));
+        for cores in [1, 4, 16] {
+            let input = format!("{{<gusts=20>, <size={size}>, <us={us}>}}");
+            program.on(cores).run(&input).succeeded().wrote(&expected);
+        }
+    }
+}

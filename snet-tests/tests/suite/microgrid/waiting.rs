@@ -121,3 +121,18 @@ fn a_cap_holds_for_each_replica_apart() {
         measure(program.on(4), &lines(0..12, |n| format!("{{<k={}>, <n=10>}}", n % 6)));
     assert_eq!((cycles(&stats) / SLOW_CYCLES).floor(), 2.0);
 }
+
+/// The second turn's flood is ahead of the first turn's in their lane, and fills the collector.
+#[test]
+fn a_producer_that_is_in_the_way_of_an_earlier_turn_goes_on_beside_an_endless_loop() {
+    let program = build(
+        "((((nap .. [{<n>} -> {<count=1>}]) | [{<count>} -> {<count>}]) .. [{<count>} -> {<count>}; {<z>}]
+             .. (flood | [{<z>} -> ]) || [{<q>} -> {<q>}]) .. [{f, <n>} -> if <n == 0> then {<n>} else ])
+         | ([{<e>} -> {<n=1>}] .. nap * {<never>})",
+    );
+    let job = program.on(4).args(["--max-cycles", "150000000"]);
+    job.run("{<e=1>}\n{<n=2>}\n{<count=100>}")
+        .exited(1)
+        .wrote(&numbers([0, 0]))
+        .said("still running");
+}

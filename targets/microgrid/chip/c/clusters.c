@@ -6,8 +6,9 @@
 #include "runtime.h"
 
 enum {
-  /* The scheduler's work grows with their number. */
-  MAX_CLUSTERS = 32,
+  /* Single cores balance best, but the scheduler's work grows with the number of clusters. A chip with
+   * more cores than this has half as many. */
+  MAX_CLUSTERS = 64,
   MAX_BLOCK = 32,
   /* A section takes turns with every thread of its core. From this size on, the scheduler's core
    * therefore gets no jobs. */
@@ -21,8 +22,6 @@ static struct {
   long highest;
   struct cluster {
     int first_core, cores, threads, entries;
-    /* Leaders start on its cores in turn. */
-    unsigned turn;
   } all[MAX_CLUSTERS];
 } clusters;
 
@@ -50,14 +49,15 @@ static inline long freest_cluster(void) {
   return clusters.highest ? lowest_bit(clusters.at_level[clusters.highest]) : -1;
 }
 
+/* The jobs of a cluster have their leaders on different cores, where earlier ones have warmed the caches. */
 static inline long next_core(long number) {
-  struct cluster *cluster = &clusters.all[number];
-  return cluster->first_core + cluster->turn++ % cluster->cores;
+  const struct cluster *cluster = &clusters.all[number];
+  return cluster->first_core + (chip.block - cluster->threads) % cluster->cores;
 }
 
 static void open_clusters(void) {
   chip.cores = mg_cores();
-  chip.cluster_cores = most(1, chip.cores / MAX_CLUSTERS);
+  chip.cluster_cores = chip.cores > MAX_CLUSTERS ? 2 * chip.cores / MAX_CLUSTERS : 1;
   long threads = mg_parameter("core.threads");
   threads = least(threads, mg_parameter("core.registers") / REGISTERS_PER_THREAD);
   /* One of everything is kept for the exclusive place, and core 0 has the first thread. */

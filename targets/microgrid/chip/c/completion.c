@@ -46,6 +46,26 @@ static inline void reap(struct job *job, struct piece *piece, struct harvest har
   note_progress();
 }
 
+/* A producer that the chip is waiting for would be slowed by other threads on its core. So on a large chip
+ * one producer at a time also takes the free threads of its cluster, until it is held back. */
+static struct {
+  struct job *job;
+  long threads;
+} favoured;
+
+static void end_favour(struct job *job) {
+  if (favoured.job != job) return;
+  change_room(job->cluster, favoured.threads, 0);
+  favoured.job = NULL, favoured.threads = 0;
+}
+
+static void favour(struct job *job) {
+  if (chip.cores < CORES_FOR_RESERVE || job->cluster < 0 || (favoured.job && favoured.job != job)) return;
+  long threads = clusters.all[job->cluster].threads;
+  change_room(job->cluster, -threads, 0);
+  favoured.job = job, favoured.threads += threads;
+}
+
 static void explode(struct job *job) {
   if (job->is_exploded) return;
   job->is_exploded = true;
@@ -93,6 +113,7 @@ static void end_job(struct job *job) {
     if (left) chunk = used->next;
     drop_use(used);
   }
+  end_favour(job);
   if (job->cluster >= 0) change_room(job->cluster, job->block, job->entries);
   remove_link(&job->link);
   job->link.next = spare_jobs, spare_jobs = &job->link;

@@ -2,6 +2,7 @@
 #include "runtime.h"
 
 #define LANE(at) OWNER(at, struct lane, link)
+#define FOREVER (~0ul)
 
 enum {
   /* A loop is run by one thread if a round, or a call in a state loop, takes less than this. */
@@ -35,8 +36,10 @@ struct room {
 
 static inline void note_progress(void) { scheduler.progress++, scheduler.stuck = 0; }
 
+/* The job of a station with state has no piece, but it holds the station's cap. */
 static inline bool is_idle(const struct station *station) {
-  return !(station->queue->waiting.records | station->queue->pieces);
+  const struct queue *queue = station->queue;
+  return !(queue->waiting.records | queue->pieces) && !(queue->cap && queue->cap->used);
 }
 
 static inline void offer_cap(struct cap *cap) {
@@ -100,7 +103,7 @@ COLD static bool waits_for_body(struct lane *lane) {
   for (word n = 0; n < zip->loop_length; n++) is_busy |= !is_idle(zip->loop_stations[n]);
   if (!is_busy || (!scheduler.runs && is_alone(&ready_lanes))) return false;
   word cost = zip->loop_stations[0]->queue->costs[RECORDS];
-  if (has_pile(zip) && !lane->returned.first) return waits_up_to(lane, -1);
+  if (has_pile(zip) && !lane->returned.first) return waits_up_to(lane, FOREVER);
   return zip->queue->may_claim_loop && cost < STATE_CALL_CYCLES &&
          waits_up_to(lane, cost ? 2 * LONG_RUN_CYCLES : 4 * TICK_CYCLES);
 }
@@ -195,8 +198,9 @@ static long allowed_calls(struct lane *lane) {
 /* Dear jobs tend to end together, and the first core to finish should not get all the work that is
  * left. So the last records wait for idle cores for a fraction of their cost. */
 static bool waits_for_idle_cores(struct lane *lane, word cost, struct room room) {
-  if (room.threads == chip.block || is_alone(&lane->order)) return lane->station->queue->waits_since = 0;
-  return waits_up_to(lane, cost / 8);
+  if (room.threads < chip.block && !is_alone(&lane->order)) return waits_up_to(lane, cost / 8);
+  lane->station->queue->waits_since = 0;
+  return false;
 }
 
 static struct job *claim_slices(struct lane *lane, struct room room) {
@@ -222,7 +226,9 @@ static struct job *claim_slices(struct lane *lane, struct room room) {
     grain = least(grain, LONG_RUN_CYCLES / cost);
   } else if (waiting < chip.threads) {
     if (cost && waits_for_idle_cores(lane, cost, room)) return NULL;
-    block = least(block, divide_up(waiting * chip.block, chip.threads));
+    /* Two threads keep a core busy, and take little longer than one. */
+    long fewest = 2 * waiting > chip.cores ? 2 : 1;
+    block = least(block, most(fewest, divide_up(waiting * chip.block, chip.threads)));
   }
   struct job *job = new_job(lane, SLICED);
   job->grain = grain;

@@ -123,7 +123,8 @@ static void release_record(const struct layout *layout, const char *record) {
   EACH_FIELD(field, layout, record) C4SNetFree(AT(c4snet_data_t *, record, field->offset));
 }
 
-/* Turns the one reference to each field that a box's outputs inherit from a record into so many. */
+/* Turns the one reference to each field that a box's outputs inherit from a record into so many. The
+ * record's rest is the field at index -1. */
 static inline void share_inherited(const struct station *box, const char *record, long references) {
   for (long n = -1; references != 1 && n < (long)box->inherited_count; n++) {
     if (n >= 0 && !has(record, &box->inherited[n])) continue;

@@ -73,6 +73,7 @@ static void follow_outputs(struct run *run, word call, char *entries, long bytes
   run->level = &level;
   station_of(call)->queue->run(&run->frame, &level.cursor);
   run->level = level.outer;
+  if (run->emptied_level == &level) run->emptied_level = level.outer;
   if (chunk) free(chunk);
 }
 

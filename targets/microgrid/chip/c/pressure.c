@@ -95,6 +95,16 @@ static void relieve_the_patient(word now) {
   }
 }
 
+/* Whether what a producer waits for may itself be waiting for the producer's place in its lane, or for its cap. */
+static bool may_be_in_the_way(const struct run *run, const struct station *box, const char *record) {
+  const struct lane *lane = run->piece->lane;
+  const struct piece *first = OWNER(lane->order.next, struct piece, link);
+  const struct cap *cap = box->queue->cap;
+  if (box->is_capped && first->progress == PENDING && first->input->cargo == RECORDS) return true;
+  bool has_followers = run->piece->link.next != &lane->order || lane->records || (cap && !is_alone(&cap->waiting_lanes));
+  return has_followers && waits_for_turn(box, record);
+}
+
 /* Whether a box whose call has emitted much must wait before it goes on. */
 static bool must_wait(const struct run *run, const struct station *box, const char *record) {
   const struct lane *lane = run->piece->lane;

@@ -49,7 +49,7 @@ static void perform(struct run *run, long index) {
   for (word cursor = 0; cursor < station->way_count; cursor++) reset_port(run, cursor);
   reset_outbox(run);
   run->allocated = run->weighed = run->open_ports = run->result_bytes = run->faults = 0;
-  run->level = &run->top, run->top.outer = NULL;
+  run->level = run->emptied_level = &run->top, run->top.outer = NULL;
   run->harvest.results.first = run->harvest.notices.first = run->input.first = run->returned.first = NULL;
   run->gains = run->losses = (struct counts){0};
   run->joining = NULL, run->stops = NULL, run->feedback = -1, run->has_shed = false;

@@ -212,7 +212,8 @@ struct run {
   long handed;
   /* The bytes of the fields that its thread has made, and how many of them have been weighed. */
   long allocated, weighed;
-  struct level top, *level;
+  /* The innermost level, and one from which up to the top no outputs are left. */
+  struct level top, *level, *emptied_level;
   struct job *job;
   struct station *station;
   const uint32_t *stages;

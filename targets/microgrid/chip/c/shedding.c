@@ -29,7 +29,7 @@ static inline char *outbox_start(const struct run *run) {
 
 /* Whether the run has anything to shed besides its outbox. The monitor asks this of a running thread. */
 static bool has_surplus(struct run *run) {
-  return mg_peek(&run->level) != (word)&run->top ||
+  return mg_peek(&run->level) != mg_peek(&run->emptied_level) ||
          mg_peek(&run->top.cursor.next) < mg_peek(&run->top.cursor.end) || mg_peek(&run->open_ports) ||
          mg_peek(&run->harvest.results.first) || mg_peek(&run->input.first) ||
          mg_peek(&run->returned.first) || (run->job->form != SLICED && !mg_peek(&run->has_shed));
@@ -80,6 +80,7 @@ static void shed_levels(struct run *run, struct shedding *shedding) {
     if (level == &run->top && run->job->form == SLICED)
       shedding->cost = (mg_cycles() - run->began) / (run->records -= count);
   }
+  run->emptied_level = run->level;
 }
 
 static void shed_state_loop(struct run *run) {
@@ -132,7 +133,10 @@ MG_SECTION(publish, address, unused) {
     piece->position = position_of(box, shedding->record);
     run->placed_call = call_of(box);
   }
-  mg_poke(&run->must_wait, shedding->record && must_wait(run, box, shedding->record));
+  bool waits = shedding->record && must_wait(run, box, shedding->record);
+  mg_poke(&run->must_wait, waits);
+  if (shedding->record && !shedding->is_seized && !waits) favour(job);
+  else end_favour(job);
   run->is_seized = false, run->seen_call = 0;
   /* A producer that hands its outputs on by itself is given time to do so again. */
   run->left_alone_until = mg_cycles() + (shedding->is_seized ? 2 : 8) * TICK_CYCLES;
@@ -199,17 +203,28 @@ static inline bool attend(struct run *run) {
   return true;
 }
 
+/* Those of a run's job that have not begun. They may be waiting for its thread. */
+static long runs_behind(const struct run *run) {
+  long count = 0;
+  for (const struct run *end = runs_of(run->job) + run->job->run_count; run < end; run++) count += !mg_peek(&run->has_begun);
+  return count;
+}
+
 enum { GO_ON, KEEP_WAITING };
 
 /* Gives GO_ON, KEEP_WAITING or a job to run meanwhile. */
 MG_SECTION(poll_producer, address, call) {
   struct run *run = (struct run *)address;
   if (run->is_helping) run->is_helping = false, scheduler.helping--;
-  if (must_wait(run, station_of(call), run->frame.current)) {
+  const struct station *box = station_of(call);
+  /* The chip may never stand still, so a producer that could be the cause of its own wait goes on slowly. */
+  bool is_relieved = mg_cycles() > run->left_alone_until + FIRST_PATIENCE && may_be_in_the_way(run, box, run->frame.current);
+  if (!is_relieved && must_wait(run, box, run->frame.current)) {
     dispatch();
     struct job *job = claim_for_helper(run);
     if (job) return run->is_helping = true, scheduler.helping++, (long)job;
-    if (run->stuck_since != scheduler.progress) run->stuck_since = scheduler.progress, scheduler.stuck++;
+    if (run->stuck_since != scheduler.progress) scheduler.stuck += 1 + runs_behind(run);
+    run->stuck_since = scheduler.progress;
     if (scheduler.stuck + scheduler.helping < scheduler.runs) return KEEP_WAITING;
     /* Nothing at all can move. If no bound is in the way, this run is. */
     note_progress();

@@ -6,7 +6,7 @@ static inline word wire_bytes(const c4snet_data_t *field) {
   return field ? (sizeof *field + bytes_of(field) + 7) & -8ul : 0;
 }
 
-/* Copies a record's fields to `to`, unless that is null, and gives their size. */
+/* Copies a record's fields to `to`, unless that is null, and gives their size. Its rest is the field at index -1. */
 static word pack_fields(char *to, const struct layout *layout, const char *record) {
   word size = 0;
   for (long n = -1; n < (long)layout->field_count; n++) {
