@@ -1,6 +1,7 @@
 //! The oracle, the harness and the generators that the end-to-end tests and the benchmarks share.
 
 pub mod chains;
+pub mod chip_targets;
 pub mod cluster;
 pub mod conformance;
 pub mod harness;

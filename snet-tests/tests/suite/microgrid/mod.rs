@@ -8,6 +8,7 @@ mod memory;
 mod merging;
 mod networks;
 mod observers;
+mod speed;
 mod waiting;
 
 use serde_json::Value;
