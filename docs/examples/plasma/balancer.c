@@ -112,8 +112,9 @@ void *obey_1(void *hnd, field_t order, int p, field_t LD, field_t xv, int nw, in
     int count = order ? C4SNetArraySize(order) / sizeof(part_t) : 0;
     for (const part_t *window = windows; count--; window++, nw++) {
         swarm(xv)->count -= window->size;
+        swarm(xv)->assigned = 0;
         const particle_t *taken = swarm(xv)->at + swarm(xv)->count;
-        field_t part = append(new_swarm(window->size), taken, window->size);
+        field_t part = append(new_swarm(window->size, swarm(xv)->nodes), taken, window->size);
         C4SNetOut(hnd, 2, window->p, C4SNetShallowCopy(LD), part, p, window->who, 1);
     }
     C4SNetFree(order);

@@ -3,9 +3,11 @@
 #include <stdlib.h>
 
 #include "fields.h"
+#include "pages.h"
 
 /* `rho` has the charge at each of a cell's nodes, both ends included, and then its particle count. */
 enum { RHO_EXTRA = 2 };
+enum { PAGE_PARTICLES = PAGE_BYTES / sizeof(particle_t) };
 enum { TALLY_PARTICLES, TALLY_CHARGE, TALLY_ENERGY, TALLY_SIZE };
 
 static void give_up(const char *why)
@@ -57,28 +59,55 @@ static long long pairs_before(layer_t layer, int node)
     return (2 * layer.pairs * (node - layer.start) + layer.width - 1) / (2 * layer.width);
 }
 
+/* How many particles of its page come before this one. */
+static int place_in_page(const particle_t *particle)
+{
+    return (uintptr_t)particle % PAGE_BYTES / sizeof *particle;
+}
+
+static int least(int a, int b) { return a < b ? a : b; }
+
+/* Assigns the particles from `next` up to `end`, a page at a time. */
+__attribute__((always_inline))
+static inline void assign_all(const particle_t *next, const particle_t *end, double charge, double *rho,
+                              int first)
+{
+    for (int count; next != end; next += count) {
+        count = least(end - next, PAGE_PARTICLES - place_in_page(next));
+        if (count == PAGE_PARTICLES) request_page(next);
+        assign(next, count, charge, rho, first);
+    }
+}
+
 enum motion { DISTURB, PUSH };
 
-/* Moves every particle, and takes out those that leave the cell. Each caller gets its own loop. */
+/* Moves every particle, and takes out those that leave the cell. It assigns the charge of the others
+   at once, so that a step reads them from memory only once. Each caller gets its own loop. */
 __attribute__((always_inline))
 static inline field_t move_all(const domain_t *cell, swarm_t *xv, enum motion how, const double *kick)
 {
     const int first = cell->first;
     const double low = first, high = first + cell->width;
+    double *rho = memset(kept_charge(xv), 0, xv->nodes * sizeof(double));
     particle_t *end = xv->at + xv->count, *kept = end;
     for (particle_t *next = end; next != xv->at;) {
-        next--;
-        particle_t moved =
-            how == PUSH ? advance(*next, kick, first) : disturb(&cell->setup.plasma, *next);
-        if (moved.x >= low && moved.x < high) {
-            *next = moved;
-        } else {
-            *next = *--kept;
-            *kept = moved;
+        particle_t *stop = next - least(next - xv->at, place_in_page(next - 1) + 1);
+        if (next - stop == PAGE_PARTICLES) request_page(stop);
+        while (next != stop) {
+            next--;
+            particle_t moved =
+                how == PUSH ? advance(*next, kick, first) : disturb(&cell->setup.plasma, *next);
+            if (moved.x >= low && moved.x < high) {
+                *next = moved;
+                assign(&moved, 1, -1, rho, first);
+            } else {
+                *next = *--kept;
+                *kept = moved;
+            }
         }
     }
-    xv->count = kept - xv->at;
-    return append(new_swarm(end - kept), kept, end - kept);
+    xv->assigned = xv->count = kept - xv->at;
+    return append(new_swarm(end - kept, 0), kept, end - kept);
 }
 
 void *load(void *hnd, int p, field_t setup)
@@ -94,24 +123,28 @@ void *load(void *hnd, int p, field_t setup)
     layer_t layers[] = {layer(plasma, 0), layer(plasma, 1)};
     for (int n = 0; n < 2; n++)
         pairs += pairs_before(layers[n], first + width) - pairs_before(layers[n], first);
-    field_t xv = new_swarm(2 * pairs + pairs / 4);
+    field_t xv = new_swarm(2 * pairs + pairs / 4, width + 1);
     swarm_t *own = swarm(xv);
     for (int n = 0; n < 2; n++) {
         long long end = pairs_before(layers[n], first + width);
-        for (long long pair = pairs_before(layers[n], first); pair < end; pair++, own->count += 2)
-            place(plasma, layers[n], pair, own->at + own->count);
+        for (long long pair = pairs_before(layers[n], first); pair < end; pair++, own->count += 2) {
+            particle_t *two = own->at + own->count;
+            if (place_in_page(two + 1) < 2 && own->count + PAGE_PARTICLES < own->room) request_page(two + 1);
+            place(plasma, layers[n], pair, two);
+            assign(two, 2, 1, cell->ions, first);
+        }
     }
-    assign(own->at, own->count, 1, cell->ions, first);
     C4SNetFree(setup);
     C4SNetOut(hnd, 1, p, LD, xv, move_all(cell, own, DISTURB, NULL));
     return hnd;
 }
 
-static field_t charge_of(const domain_t *cell, const swarm_t *xv, int with_ions)
+static field_t charge_of(const domain_t *cell, swarm_t *xv, int with_ions)
 {
     field_t rho = new_doubles(cell->width + RHO_EXTRA);
     if (with_ions) memcpy(doubles(rho), cell->ions, (cell->width + 1) * sizeof(double));
-    assign(xv->at, xv->count, -1, doubles(rho), cell->first);
+    for (int j = 0; xv->assigned && j < xv->nodes; j++) doubles(rho)[j] += kept_charge(xv)[j];
+    assign_all(xv->at + xv->assigned, xv->at + xv->count, -1, doubles(rho), cell->first);
     doubles(rho)[cell->width + 1] = xv->count;
     return rho;
 }
@@ -187,7 +220,7 @@ void *clip(void *hnd, field_t LD, field_t strays, int flux)
     const int first = domain(LD)->first, width = domain(LD)->width;
     const int nodes = domain(LD)->setup.plasma.nodes;
     swarm_t *right = swarm(strays);
-    field_t leftward = new_swarm(right->count);
+    field_t leftward = new_swarm(right->count, 0);
     swarm_t *left = swarm(leftward);
     int count = right->count;
     right->count = 0;

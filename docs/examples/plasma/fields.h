@@ -20,9 +20,10 @@ typedef struct {
     double ions[];
 } domain_t;
 
-/* `xv`, and any particles in transit. */
+/* `xv`, and any particles in transit. After the room for particles, it may have a charge for each of
+   `nodes` nodes. If `assigned` is positive, that is the charge of so many particles from the first on. */
 typedef struct {
-    int count, room;
+    int count, room, nodes, assigned;
     _Alignas(16) particle_t at[];
 } swarm_t;
 
@@ -34,11 +35,13 @@ static inline field_t new_struct(size_t size)
 
 static inline swarm_t *swarm(field_t field) { return C4SNetGetData(field); }
 
-static inline field_t new_swarm(int room)
+static inline double *kept_charge(swarm_t *xv) { return (double *)(xv->at + xv->room); }
+
+static inline field_t new_swarm(int room, int nodes)
 {
-    field_t field = new_struct(sizeof(swarm_t) + room * sizeof(particle_t));
-    swarm(field)->count = 0;
-    swarm(field)->room = room;
+    field_t field = new_struct(sizeof(swarm_t) + room * sizeof(particle_t) + nodes * sizeof(double));
+    *swarm(field) = (swarm_t){.room = room, .nodes = nodes};
+    memset(kept_charge(swarm(field)), 0, nodes * sizeof(double));
     return field;
 }
 
@@ -47,7 +50,8 @@ static inline field_t append(field_t field, const particle_t *particles, int cou
 {
     swarm_t *to = swarm(field);
     if (to->count + count > to->room) {
-        field_t larger = append(new_swarm(to->count + to->count / 4 + count), to->at, to->count);
+        field_t larger = new_swarm(to->count + to->count / 4 + count, to->nodes);
+        larger = append(larger, to->at, to->count);
         C4SNetFree(field);
         to = swarm(field = larger);
     }
