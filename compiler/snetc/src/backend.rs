@@ -17,6 +17,11 @@ pub trait Backend: Sync {
     /// The compiler of box sources, with the flags that the target itself needs.
     fn compiler(&self, language: Language) -> Result<Tool>;
 
+    /// What to add to the messages with which that compiler has refused a source.
+    fn help(&self, _: Language, _messages: &str) -> &'static str {
+        ""
+    }
+
     /// The Cranelift IR of the code that [`Backend::link`] would generate.
     fn clif(&self, build: &Build, flow: &Flow, boxes: Vec<BoxFile>) -> Result<String>;
 

@@ -93,7 +93,10 @@ impl Entry {
         flags.extend_from_slice(common);
         let source = Source { path: self.path.clone(), name: self.name.clone(), language, flags };
         let Compiled { object, messages } = checked::compile(&source, build)?;
-        let Some(mut binary) = object else { return Ok((None, messages)) };
+        let Some(mut binary) = object else {
+            let help = build.backend.help(language, &messages);
+            return Ok((None, messages + help));
+        };
         if !checked::is_checked(&binary) {
             let name = self.name.display();
             build.options.verbosity.phase(&format!("{name} has the plain C4SNetOut"));

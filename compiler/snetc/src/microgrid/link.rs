@@ -64,6 +64,7 @@ pub fn link(build: &Build, tools: &Toolchain, flow: &Flow, boxes: Vec<BoxFile>) 
         return Ok(Linked { path: result, inputs });
     }
     let units: Vec<_> = binaries().flat_map(Binary::units).collect();
-    let otherwise = format!("cannot link `{}` for the MicroGrid:\n{messages}", module.name);
+    let help = super::cpp::linker_help(&messages);
+    let otherwise = format!("cannot link `{}` for the MicroGrid:\n{messages}{help}", module.name);
     Err(outcome::failure(build, &units, &messages.replace(&box_symbol(""), ""), otherwise))
 }

@@ -3,6 +3,7 @@
 pub mod args;
 mod bare;
 pub mod bench;
+mod cpp;
 mod link;
 mod review;
 mod signals;
@@ -42,9 +43,12 @@ impl MicroGrid {
 }
 
 impl Backend for MicroGrid {
-    /// The language is C, because `new` refuses C++ sources.
-    fn compiler(&self, _: Language) -> Result<Tool> {
-        Ok(self.toolchain()?.compiler())
+    fn compiler(&self, language: Language) -> Result<Tool> {
+        Ok(self.toolchain()?.compiler(language))
+    }
+
+    fn help(&self, language: Language, messages: &str) -> &'static str {
+        if language == Language::Cpp { cpp::compiler_help(messages) } else { "" }
     }
 
     fn clif(&self, _: &Build, flow: &Flow, _: Vec<BoxFile>) -> Result<String> {

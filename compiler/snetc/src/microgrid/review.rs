@@ -4,7 +4,7 @@ use std::path::Path;
 
 use object::Architecture;
 
-use crate::inputs::{Kind, Language};
+use crate::inputs::Kind;
 use crate::objects::Binary;
 use crate::options::{Linkage, Options};
 use crate::report::{Error, Result};
@@ -12,7 +12,7 @@ use crate::report::{Error, Result};
 fn refuse(file: impl std::fmt::Display, what: &str) -> Error {
     Error::Failed(format!(
         "{file} is {what}, which the MicroGrid cannot run\n\
-         help: give its boxes as C sources, or as objects compiled for rv64imafd"
+         help: give its boxes as C or C++ sources, or as objects compiled for rv64imafd"
     ))
 }
 
@@ -39,7 +39,6 @@ fn review_file(file: &Path) -> Result<()> {
         return Err(refuse(file.display(), "Rust code"));
     }
     match Kind::of(file) {
-        Some(Kind::Source(Language::Cpp)) => Err(refuse(file.display(), "C++ code")),
         Some(Kind::Compiled) => review_binary(&Binary::read(file, file)?),
         _ => Ok(()),
     }

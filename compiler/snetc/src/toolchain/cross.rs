@@ -7,6 +7,7 @@ use std::process::{Command, Output};
 use microgrid_sim::guest;
 
 use super::{Tool, messages, operand};
+use crate::inputs::Language;
 use crate::report::{Error, Result, Verbosity};
 use crate::scratch::Scratch;
 use crate::{kit, output, parallel};
@@ -24,6 +25,9 @@ const RUNTIME_FLAGS: [&str; 6] = [
 
 /// A thread that is alone on its core loses six cycles at the end of each cache line, so long loops begin one.
 const BOX_FLAGS: [&str; 2] = ["-falign-loops=64", "--param=align-loop-iterations=8"];
+
+/// Debian has no C++ library for the chip, and both features need one.
+const CPP_FLAGS: [&str; 2] = ["-fno-exceptions", "-fno-rtti"];
 
 pub struct Toolchain {
     /// Holds the sources and headers of the runtime and of the C library's glue.
@@ -59,8 +63,9 @@ impl Toolchain {
     }
 
     /// For boxes, which see none of the runtime's headers.
-    pub fn compiler(&self) -> Tool {
+    pub fn compiler(&self, language: Language) -> Tool {
         let words = [guest::COMPILER].into_iter().chain(guest::COMPILE_FLAGS.iter().copied());
+        let words = words.chain(CPP_FLAGS.into_iter().filter(|_| language == Language::Cpp));
         let outbox = format!("-DSNET_OUTBOX={}", snet_chip::OUTBOX_OFFSET);
         Tool {
             words: words.chain(BOX_FLAGS).chain([&*outbox]).map(Into::into).collect(),
@@ -75,7 +80,7 @@ impl Toolchain {
 
     /// Fails only if the tool cannot be started.
     pub fn run(&self, command: &mut Command) -> Result<Output> {
-        self.compiler().run(command)
+        self.compiler(Language::C).run(command)
     }
 
     fn succeed(&self, command: &mut Command) -> Result<()> {

@@ -2,6 +2,7 @@
 
 mod bare;
 mod commands;
+mod cpp;
 mod faults;
 mod inspection;
 mod memory;

@@ -9,3 +9,5 @@
 #include "mg_stdio.c"
 #include "mg_system.c"
 #include "mg_time.c"
+/* It needs the definition of a lock. */
+#include "mg_cxx.c"

@@ -29,6 +29,7 @@ pub const FILES: &[(&str, &str)] = &[
     ("mg_lock.c", include_str!("../guest/mg_lock.c")),
     ("mg_stdio.c", include_str!("../guest/mg_stdio.c")),
     ("mg_arithmetic.c", include_str!("../guest/mg_arithmetic.c")),
+    ("mg_cxx.c", include_str!("../guest/mg_cxx.c")),
     ("mg_libc.c", include_str!("../guest/mg_libc.c")),
 ];
 
