@@ -47,7 +47,7 @@ pub(crate) fn written_slots(program: &Program, station: NodeId) -> BTreeSet<Slot
 
 /// What a [kernel](crate::vector) has done for a record before its walk, or a caller will do after.
 #[derive(Default)]
-pub(crate) struct Lead {
+pub(crate) struct Lead<'l> {
     /// Of the first step, which is then a filter.
     pub values: Vec<(snet_net::Value, Value)>,
     /// The tags and the fuel after some stages of a star.
@@ -57,6 +57,14 @@ pub(crate) struct Lead {
     pub instead_of_port: Option<(NodeId, Block)>,
     /// The ports behind which the record stays in its segment.
     pub links: BTreeMap<Port, Link>,
+    pub shortcut: Option<Shortcut<'l>>,
+}
+
+/// Code that runs ahead of the store to one port. It may leave with the record, or else goes on to the store.
+#[derive(Clone, Copy)]
+pub(crate) struct Shortcut<'s> {
+    pub cursor: u32,
+    pub write: &'s dyn Fn(&mut Code, &Record, &Shape),
 }
 
 /// Where to go once the record has been stored at the address that a variable holds.
@@ -134,9 +142,9 @@ pub(crate) fn walk(code: &mut Code, station: NodeId, record: &Record, shape: Sha
     });
     let positions =
         region.steps.iter().enumerate().map(|(position, &step)| (step, position)).collect();
-    let (instead_of_port, links) = (lead.instead_of_port, lead.links);
-    let course = Course { station, region, positions, spin, instead_of_port, links };
-    Walk::new(code, &course, record, lead.values).run(code, station, shape);
+    let Lead { instead_of_port, links, shortcut, values, .. } = lead;
+    let course = Course { station, region, positions, spin, instead_of_port, links, shortcut };
+    Walk::new(code, &course, record, values).run(code, station, shape);
 }
 
 #[derive(Clone, Copy)]
@@ -153,6 +161,7 @@ struct Course<'r> {
     spin: Option<Spin>,
     instead_of_port: Option<(NodeId, Block)>,
     links: BTreeMap<Port, Link>,
+    shortcut: Option<Shortcut<'r>>,
 }
 
 /// Where paths meet. In this order, every stop comes after all that lead to it.
@@ -298,6 +307,9 @@ impl<'w, 'r> Walk<'w, 'r> {
             code.enter(spent);
         }
         let cursor = code.program.cursor(self.course.station, port);
+        if let Some(shortcut) = self.course.shortcut.filter(|it| it.cursor == cursor) {
+            (shortcut.write)(code, self.record, shape);
+        }
         let at = cursor as usize * size_of::<snet_abi::Port>();
         let ports = code.load(I64, code.frame, offset_of!(Frame, ports));
         let place = code.load(I64, ports, at + offset_of!(snet_abi::Port, next));

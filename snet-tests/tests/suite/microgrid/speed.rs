@@ -21,6 +21,16 @@ fn a_tiny_job_takes_few_cycles() {
 }
 
 #[test]
+fn a_producer_keeps_small_jobs_coming() {
+    meets_its_targets("fine", &[64]);
+}
+
+#[test]
+fn a_state_meets_its_input_quickly() {
+    meets_its_targets("running-state", &[1, 64]);
+}
+
+#[test]
 fn a_lone_record_turns_quickly_in_a_star() {
     meets_its_targets("box-star", &[1, 64]);
 }

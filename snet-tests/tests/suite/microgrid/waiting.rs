@@ -42,13 +42,14 @@ fn the_other_branch_of_a_choice_passes_it() {
         "count .. [{<n>} -> if <n % 4 < 2> then {<n>} else {<m = n>}]
          .. ((copy .. stall) | ([{<m>} -> {<n = m>}] .. copy)) .. copy",
     );
-    for job in with_a_free_thread(&program) {
-        let seen = values(&job.run("{<count=2000>, <at=1000>}").succeeded().stdout, "n");
-        let held = &seen[seen.iter().position(|&n| n == 1000).unwrap()..];
-        assert_eq!(
-            (seen.len(), held),
-            (2000, &*Vec::from_iter((1000..2000).filter(|n| n % 4 < 2)))
-        );
+    for at in [600, 800, 1000, 1400] {
+        for job in with_a_free_thread(&program) {
+            let run = job.run(&format!("{{<count=2000>, <at={at}>}}")).succeeded();
+            let seen = values(&run.stdout, "n");
+            let held = &seen[seen.iter().position(|&n| n == at).unwrap()..];
+            let own_branch = Vec::from_iter((at..2000).filter(|n| n % 4 < 2));
+            assert_eq!((seen.len(), held), (2000, &*own_branch));
+        }
     }
 }
 

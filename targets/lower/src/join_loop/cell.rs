@@ -14,13 +14,14 @@ use crate::code::{Code, Truth};
 impl Loop {
     /// The address of the cell's oldest record.
     pub fn waiting(self, code: &mut Code) -> Value {
-        code.b.ins().iadd_imm_u(self.cell, size_of::<JoinCell>() as i64)
+        let cell = self.cell(code);
+        code.b.ins().iadd_imm_u(cell, size_of::<JoinCell>() as i64)
     }
 
     /// For a cell without a queue. The whole header is stored, since it is also loaded as one word.
     pub fn set_state(self, code: &mut Code, state: u32) {
-        let header = code.word(state.into());
-        code.store(header, self.cell, offset_of!(JoinCell, state));
+        let (header, cell) = (code.word(state.into()), self.cell(code));
+        code.store(header, cell, offset_of!(JoinCell, state));
     }
 }
 
@@ -29,12 +30,18 @@ impl Zip<'_> {
         self.record(code, from).write_by_slots(code, known, to, code.program.layout(self.station));
     }
 
-    /// Counts a waiting record as joined. A star also notes that its first stage is spent.
+    /// Counts a waiting record as joined.
     pub(super) fn note_join(self, code: &mut Code, lp: Loop) {
         add(code, offset_of!(JoinLoop, held), -1);
+        self.spend_first_stage(code, lp);
+    }
+
+    /// A star notes behind the cell that a join has happened.
+    pub(super) fn spend_first_stage(self, code: &mut Code, lp: Loop) {
         if self.is_star(code.program) {
             let (one, stride) = (code.word(1), code.program.layout(self.station).stride);
-            code.store(one, lp.cell, size_of::<JoinCell>() + stride as usize);
+            let cell = lp.cell(code);
+            code.store(one, cell, size_of::<JoinCell>() + stride as usize);
         }
     }
 
@@ -43,7 +50,8 @@ impl Zip<'_> {
         let [record, slot] = [I64, I32].map(|ty| code.b.append_block_param(lp.offer, ty));
         code.b.switch_to_block(lp.offer);
         let [waits, stores, queues, held] = [(); 4].map(|()| code.b.create_block());
-        let state = code.load(I32, lp.cell, offset_of!(JoinCell, state));
+        let cell = lp.cell(code);
+        let state = code.load(I32, cell, offset_of!(JoinCell, state));
         let wanted = code.b.ins().bxor_imm_u(slot, i64::from(JoinCell::LEFT ^ JoinCell::RIGHT));
         let completes = code.b.ins().icmp(IntCC::Equal, state, wanted);
         code.require(Truth::Dynamic(completes), waits);
@@ -57,10 +65,10 @@ impl Zip<'_> {
         let room = lp.waiting(code);
         self.copy(code, record, room, &self.shape(code).hull());
         let header = code.b.ins().uextend(I64, slot);
-        code.store(header, lp.cell, offset_of!(JoinCell, state));
+        code.store(header, cell, offset_of!(JoinCell, state));
         code.jump(held);
         code.enter(queues);
-        code.service(Service::Enqueue, &[code.frame, lp.cell, record]);
+        code.service(Service::Enqueue, &[code.frame, cell, record]);
         code.jump(held);
 
         code.enter(held);
@@ -78,7 +86,8 @@ impl Zip<'_> {
         let [last, refills, done] = [(); 3].map(|()| code.b.create_block());
         let (partner, oldest) = (code.b.append_block_param(done, I64), lp.waiting(code));
         self.note_join(code, lp);
-        let queue = code.load(I32, lp.cell, offset_of!(JoinCell, queue));
+        let cell = lp.cell(code);
+        let queue = code.load(I32, cell, offset_of!(JoinCell, queue));
         code.branch(Truth::Dynamic(queue), refills, last);
 
         code.enter(last);
@@ -88,7 +97,7 @@ impl Zip<'_> {
         code.enter(refills);
         let copy = code.scratch(code.program.layout(self.station).stride);
         self.copy(code, oldest, copy, &self.shape(code).hull());
-        code.service(Service::Dequeue, &[code.frame, lp.cell]);
+        code.service(Service::Dequeue, &[code.frame, cell]);
         code.b.ins().jump(done, &[copy.into()]);
         code.enter(done);
         partner

@@ -13,6 +13,7 @@ use std::mem::offset_of;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I32, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
+use cranelift_frontend::Variable;
 use snet_abi::{Fault, Frame, JoinCell, JoinLoop, PairPlan, Port, StateLoopPlan};
 use snet_flow::{NodeId, Op, Slot};
 use snet_net::{Call, Cell, Shape};
@@ -24,7 +25,7 @@ use crate::code::{Code, Truth, Unit};
 use crate::expr::FaultExit;
 use crate::program::Program;
 use crate::record::{Count, Record};
-use crate::region::{Lead, each_stretch, walk, written_slots};
+use crate::region::{Lead, Shortcut, each_stretch, walk, written_slots};
 use crate::segment::{Body, fused_body};
 
 /// The loop copies records slot by slot, so wider ones are left to the runtime's general zip.
@@ -86,16 +87,21 @@ pub(crate) fn pair_plan(unit: &mut Unit, station: NodeId, cell: &Cell) -> Result
     Ok(Some(PairPlan { join_loop, neighbours, state_loop }))
 }
 
+/// Whether a station's region can make several records of one.
+fn multiplies(program: &Program, station: NodeId) -> bool {
+    let mut steps = program.regions[&station].steps.iter();
+    steps.any(|&it| matches!(&program.flow.graph[it].op, Op::Filter(f) if f.fan_out() > 1))
+}
+
 /// The first station of the body, if it is a box and each join becomes at most one record.
 fn fused_call(program: &Program, zip: NodeId, body: &[NodeId]) -> Option<(NodeId, Call)> {
     let (flow, region) = (program.flow, &program.regions[&zip]);
-    let multiplies = |&it: &NodeId| matches!(&flow.graph[it].op, Op::Filter(f) if f.fan_out() > 1);
     let is_next =
         |box_: NodeId| region.ports.iter().filter(|port| port.target == box_).count() == 1;
     let has_thread = program.is_threaded() || fused_body(program, zip).is_some();
     match body.first().map(|&first| (first, &flow.graph[first].op)) {
         Some((first, &Op::Call(call)))
-            if is_next(first) && !region.steps.iter().any(multiplies) && has_thread =>
+            if is_next(first) && !multiplies(program, zip) && has_thread =>
         {
             Some((first, call))
         }
@@ -133,8 +139,8 @@ struct Zip<'z> {
 #[derive(Clone, Copy)]
 struct Loop {
     /// The current input record, and its cell.
-    input: Value,
-    cell: Value,
+    input: Variable,
+    cell: Variable,
     /// Where the record of a box call is put.
     call_record: Option<Value>,
     /// Takes a record's address and its slot, and offers it to the cell.
@@ -145,6 +151,16 @@ struct Loop {
     joined: Block,
     /// Goes on with the next input record.
     advance: Block,
+}
+
+impl Loop {
+    fn input(self, code: &mut Code) -> Value {
+        code.b.use_var(self.input)
+    }
+
+    fn cell(self, code: &mut Code) -> Value {
+        code.b.use_var(self.cell)
+    }
 }
 
 /// The offset from the frame of a [`JoinLoop`] member at this offset.
@@ -160,7 +176,32 @@ fn add(code: &mut Code, offset: usize, change: i64) -> Value {
     after
 }
 
+/// Leaves for `otherwise` if this address is behind the last input record.
+fn require_input(code: &mut Code, input: Value, otherwise: Block) {
+    let end = code.load(I64, code.frame, variable(offset_of!(JoinLoop, end)));
+    let has_input = code.b.ins().icmp(IntCC::UnsignedLessThan, input, end);
+    code.require(Truth::Dynamic(has_input), otherwise);
+}
+
+/// The cell of the next input record.
+fn next_cell(code: &mut Code) -> Value {
+    let cells = code.load(I64, code.frame, variable(offset_of!(JoinLoop, cells)));
+    code.load(I64, cells, 0)
+}
+
 impl Zip<'_> {
+    /// Makes an input record and its cell the current ones, and tells the runtime that it is begun.
+    fn take_input(self, code: &mut Code, lp: Loop, input: Value, cell: Value) {
+        let stride = code.program.layout(self.station).stride;
+        let next = code.b.ins().iadd_imm_u(input, i64::from(stride));
+        code.store(next, code.frame, variable(offset_of!(JoinLoop, next)));
+        if self.splits(code.program) > 0 {
+            add(code, offset_of!(JoinLoop, cells), 8);
+        }
+        code.b.def_var(lp.input, input);
+        code.b.def_var(lp.cell, cell);
+    }
+
     /// A [`snet_abi::JoinLoopFn`].
     fn define_loop(self, unit: &mut Unit, role: &str) -> Result<u32> {
         unit.function(&unit.name_at(role, Some(self.cell.site)), (&[], &[]), |code, _| {
@@ -172,26 +213,17 @@ impl Zip<'_> {
             call_record
                 .into_iter()
                 .for_each(|it| code.store(it, code.frame, offset_of!(Frame, current)));
-            let cursor = code.b.declare_var(I64);
+            let [input, cell] = [(); 2].map(|()| code.b.declare_var(I64));
+            let lp = Loop { input, cell, call_record, offer, join, joined, advance };
             let first = code.load(I64, code.frame, variable(offset_of!(JoinLoop, next)));
-            code.b.def_var(cursor, first);
+            code.b.def_var(lp.input, first);
             code.jump(head);
 
             code.b.switch_to_block(head);
-            let (input, end) = (
-                code.b.use_var(cursor),
-                code.load(I64, code.frame, variable(offset_of!(JoinLoop, end))),
-            );
-            let has_input = code.b.ins().icmp(IntCC::UnsignedLessThan, input, end);
-            code.require(Truth::Dynamic(has_input), exit);
-            let next = code.b.ins().iadd_imm_u(input, i64::from(stride));
-            code.store(next, code.frame, variable(offset_of!(JoinLoop, next)));
-            let cells = code.load(I64, code.frame, variable(offset_of!(JoinLoop, cells)));
-            let cell = code.load(I64, cells, 0);
-            if self.splits(code.program) > 0 {
-                add(code, offset_of!(JoinLoop, cells), 8);
-            }
-            let lp = Loop { input, cell, call_record, offer, join, joined, advance };
+            let input = lp.input(code);
+            require_input(code, input, exit);
+            let cell = next_cell(code);
+            self.take_input(code, lp, input, cell);
             self.try_steady_state(code, lp);
             let misfit = code.cold_block();
             let slot = self.slot(code, input, misfit);
@@ -209,8 +241,9 @@ impl Zip<'_> {
             self.take_fed_back(code, lp);
 
             code.enter(advance);
+            let input = lp.input(code);
             let next = code.b.ins().iadd_imm_u(input, i64::from(stride));
-            code.b.def_var(cursor, next);
+            code.b.def_var(lp.input, next);
             code.jump(head);
             code.enter(exit);
             code.b.ins().return_(&[]);
@@ -243,10 +276,10 @@ impl Zip<'_> {
     }
 
     /// In a star, leaves for `otherwise` unless a record of this shape would bypass a spent cell.
-    fn require_bypass(self, code: &mut Code, address: Value, shape: Shape, otherwise: Block) {
+    fn require_bypass(self, code: &mut Code, record: &Record, shape: Shape, otherwise: Block) {
         if self.is_star(code.program) {
-            let (record, bypasses) = (self.record(code, address), code.b.create_block());
-            branch_on_bypass(code, self.station, (&record, shape), bypasses, otherwise);
+            let bypasses = code.b.create_block();
+            branch_on_bypass(code, self.station, (record, shape), bypasses, otherwise);
             code.enter(bypasses);
         }
     }
@@ -256,7 +289,7 @@ impl Zip<'_> {
     fn require_effective_join(
         self,
         code: &mut Code,
-        address: Value,
+        record: &Record,
         shape: &Shape,
         otherwise: Block,
     ) {
@@ -265,8 +298,8 @@ impl Zip<'_> {
             // Labels that are known to be present are not looked for in the record.
             let joined = shape.matching(own, code.program.labels);
             let joined = joined.filter_map(|cube| Some(cube.edit(other, other)));
-            let (record, enters) = (self.record(code, address), code.b.create_block());
-            branch_on_bypass(code, self.station, (&record, joined), otherwise, enters);
+            let enters = code.b.create_block();
+            branch_on_bypass(code, self.station, (record, joined), otherwise, enters);
             code.enter(enters);
         }
     }
@@ -277,11 +310,12 @@ impl Zip<'_> {
         let [left, right] = self.fits(code, address);
         let fits_one = code.b.ins().bxor(left, right);
         code.require(Truth::Dynamic(fits_one), otherwise);
-        self.require_bypass(code, address, self.shape(code).clone(), otherwise);
+        let record = self.record(code, address);
+        self.require_bypass(code, &record, self.shape(code).clone(), otherwise);
         if self.is_star(code.program) {
             let checked = code.b.create_block();
             code.require(Truth::Dynamic(left), checked);
-            self.require_effective_join(code, address, self.shape(code), otherwise);
+            self.require_effective_join(code, &record, self.shape(code), otherwise);
             code.jump(checked);
             code.enter(checked);
         }
@@ -292,17 +326,18 @@ impl Zip<'_> {
     /// Deals with an input record that cannot wait in a cell. A star's loop stops at it. A zip lets it
     /// through if it fits both patterns, as its join with itself, and otherwise raises a fault.
     fn take_misfit(self, code: &mut Code, lp: Loop, exit: Block) {
+        let input = lp.input(code);
         if self.is_star(code.program) {
             let one = code.word(1);
-            code.store(lp.input, code.frame, variable(offset_of!(JoinLoop, next)));
+            code.store(input, code.frame, variable(offset_of!(JoinLoop, next)));
             code.store(one, code.frame, variable(offset_of!(JoinLoop, met_misfit)));
             return code.jump(exit);
         }
-        let (record, [fits, _]) = (self.record(code, lp.input), self.fits(code, lp.input));
+        let (record, [fits, _]) = (self.record(code, input), self.fits(code, input));
         let mut fault = FaultExit::default();
         fault.unless(code, Truth::Dynamic(fits), Fault::Endless.encode(self.cell.site.0));
         record.count_all(code, &self.shape(code).hull(), Count::Retain);
-        code.b.ins().jump(lp.join, &[lp.input.into(), lp.input.into(), fits.into()]);
+        code.b.ins().jump(lp.join, &[input.into(), input.into(), fits.into()]);
         fault.close(code, &record, |code| code.jump(lp.advance));
     }
 
@@ -316,17 +351,18 @@ impl Zip<'_> {
     ) {
         let parts = [(later, earlier), (earlier, later)];
         let parts = parts.map(|(yes, no)| code.b.ins().select(is_left, yes, no));
-        self.join(code, (parts, self.shape(code)), later, call_record);
+        self.join(code, (parts, self.shape(code)), later, call_record, None);
     }
 
     /// Joins a record of this shape for each pattern, and takes the result through the region. If that
-    /// leads to the box, calls it with the result at `call_record`.
+    /// leads to the box, calls it with the result at `call_record`. The shortcut is for a segment.
     fn join(
         self,
         code: &mut Code,
         (parts, shape): ([Value; 2], &Shape),
         later: Value,
         call_record: Option<Value>,
+        shortcut: Option<Shortcut>,
     ) {
         let (program, station) = (code.program, self.station);
         let slots = program.layout(station).offsets.keys().copied();
@@ -351,9 +387,12 @@ impl Zip<'_> {
         code.enter(calls);
         let known = program.shapes[callee.station()].hull();
         joined.write_by_slots(code, &known, current, program.layout(callee.station()));
-        add(code, offset_of!(JoinLoop, calls), 1);
+        // With a shortcut each call takes one input record, and the runtime counts those.
+        if shortcut.is_none() {
+            add(code, offset_of!(JoinLoop, calls), 1);
+        }
         match callee {
-            Next::Segment(segment) => segment.run(code, current),
+            Next::Segment(segment) => segment.run(code, current, shortcut),
             Next::Box(callee) => callee.call(code, &joined, current),
         }
         code.jump(done);
@@ -393,7 +432,8 @@ impl Zip<'_> {
         code.require(Truth::Dynamic(is_one), otherwise);
         let stride = code.program.layout(self.station).stride;
         let record = code.b.ins().iadd_imm_s(expected, -i64::from(stride));
-        self.require_same_replica(code, [record, lp.input], otherwise);
+        let input = lp.input(code);
+        self.require_same_replica(code, [record, input], otherwise);
         record
     }
 

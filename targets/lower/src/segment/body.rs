@@ -10,7 +10,7 @@ use cranelift_frontend::Variable;
 use cranelift_module::FuncId;
 use snet_abi::segment::{REPLICA_SHIFT, STAGE_BITS, STEP_BITS, SegmentFrame, entry_bytes};
 use snet_abi::{Fault, Frame, ORIGIN_MULTIPLIER, Service};
-use snet_flow::{NodeId, Op, Segment, Slot, exits};
+use snet_flow::{NodeId, Op, Port, Segment, Slot, exits};
 use snet_net::{BoxDecl, Call, Cube, Label, LabelSet};
 
 use crate::Result;
@@ -19,7 +19,7 @@ use crate::code::{Code, Truth, Unit};
 use crate::expr::FaultExit;
 use crate::program::Program;
 use crate::record::{Count, Record, type_of};
-use crate::region::{Lead, Link, walk, written_slots};
+use crate::region::{Lead, Link, Shortcut, walk, written_slots};
 
 /// The stations that one function runs: a whole segment, or one of its stations alone.
 pub(crate) struct Body {
@@ -38,6 +38,7 @@ pub(crate) struct Blocks<'b> {
     /// For each box: takes the address of an outbox entry and its variant, and goes on with that output.
     outputs: BTreeMap<NodeId, Block>,
     done: Block,
+    shortcut: Option<Shortcut<'b>>,
 }
 
 fn declaration<'p>(program: &Program<'p>, station: NodeId) -> Option<(Call, &'p BoxDecl)> {
@@ -107,13 +108,26 @@ impl Body {
             (station, block)
         };
         let outputs = self.callees.keys().map(with_entry).collect();
-        Blocks { body: self, record: code.b.declare_var(I64), arrivals, outputs, done }
+        let record = code.b.declare_var(I64);
+        Blocks { body: self, record, arrivals, outputs, done, shortcut: None }
+    }
+
+    /// Whether an output of a box can go on to another of the stations. It is then stored in the record
+    /// of its call.
+    pub fn keeps_outputs(&self, program: &Program) -> bool {
+        self.callees.keys().any(|&station| self.kept_ports(program, station).next().is_some())
+    }
+
+    fn kept_ports(&self, program: &Program, station: NodeId) -> impl Iterator<Item = Port> {
+        let segment = segment_of(program, station);
+        let ports = program.regions[&station].ports.iter().copied();
+        ports.filter(move |&port| self.is_whole && segment.keeps(port))
     }
 
     /// Takes the record at an address through the body, and goes on behind that.
-    pub fn run(&self, code: &mut Code, record: Value) {
+    pub fn run(&self, code: &mut Code, record: Value, shortcut: Option<Shortcut>) {
         let done = code.b.create_block();
-        let blocks = self.blocks(code, done);
+        let blocks = Blocks { shortcut, ..self.blocks(code, done) };
         blocks.begin(code, record);
         blocks.write(code);
         code.enter(done);
@@ -188,15 +202,10 @@ impl Blocks<'_> {
         Record::at(code.b.use_var(self.record), code.program.layout(station))
     }
 
-    fn lead(&self, code: &Code, station: NodeId) -> Lead {
-        let segment = segment_of(code.program, station);
-        let ports = code.program.regions[&station].ports.iter();
-        let kept = ports.filter(|&&port| self.body.is_whole && segment.keeps(port));
-        let link = |port: &snet_flow::Port| Link {
-            block: self.arrivals[&port.target],
-            record: self.record,
-        };
-        Lead { links: kept.map(|port| (*port, link(port))).collect(), ..Lead::default() }
+    fn lead(&self, code: &Code, station: NodeId) -> Lead<'_> {
+        let link = |port: Port| Link { block: self.arrivals[&port.target], record: self.record };
+        let links = self.body.kept_ports(code.program, station).map(|port| (port, link(port)));
+        Lead { links: links.collect(), shortcut: self.shortcut, ..Lead::default() }
     }
 
     /// The runtime deals with a call that emits several records or none, or during which it has made a request.

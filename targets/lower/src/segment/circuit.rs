@@ -46,7 +46,7 @@ pub(super) fn function(unit: &mut Unit, stations: &[(NodeId, u32)]) -> Result<u3
                 let (copy, record) = (code.scratch(layout.stride), Record::at(first, layout));
                 record.write(code, &program.shapes[station].hull(), copy, layout);
                 code.store(first, port.0, port.1);
-                body.run(code, copy);
+                body.run(code, copy, None);
             } else {
                 let second = code.b.ins().iadd_imm_u(first, i64::from(layout.stride));
                 join_loop::join_neighbours(code, station, [first, second], exit);

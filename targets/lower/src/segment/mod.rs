@@ -9,7 +9,7 @@ use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value};
+use cranelift_codegen::ir::{InstBuilder, Value};
 use snet_abi::Plan;
 use snet_abi::segment::{CircuitPlan, Cursor, STEP_BITS, SegmentPlan};
 use snet_flow::{NodeId, Op};
@@ -86,13 +86,22 @@ fn function(unit: &mut Unit, body: &Body) -> Result<u32> {
             let next = code.b.ins().iadd(item, bytes);
             code.store(next, cursor, offset_of!(Cursor, next));
         };
-        go_on(code);
-
-        code.b.switch_to_block(begin);
         let boxes =
             body.stations.iter().filter(|&&it| matches!(program.flow.graph[it].op, Op::Call(_)));
         let boxes = Vec::from_iter(boxes.copied());
         let parent = code.load(I64, cursor, offset_of!(Cursor, parent));
+        let copy_of_parent = code.scratch(layout.stride);
+        let copy_parent = |code: &mut Code| {
+            let source = Record::at(parent, layout);
+            source.write(code, &source.anything(), copy_of_parent, layout);
+        };
+        // Unless the body changes its record, one copy serves all outputs.
+        if !boxes.is_empty() && !body.keeps_outputs(program) {
+            code.when(Truth::Dynamic(parent), copy_parent);
+        }
+        go_on(code);
+
+        code.b.switch_to_block(begin);
         if !boxes.is_empty() {
             let is_record = code.b.ins().icmp_imm_u(IntCC::Equal, parent, 0);
             code.require(Truth::Dynamic(is_record), outputs);
@@ -103,19 +112,16 @@ fn function(unit: &mut Unit, body: &Body) -> Result<u32> {
 
         if let Some((&last, others)) = boxes.split_last() {
             code.enter(outputs);
-            let call = code.load(I64, cursor, offset_of!(Cursor, call));
-            // The step is the low half-word.
-            const { assert!(STEP_BITS == 16) };
-            let step = code.b.ins().uload16(
-                I64,
-                MemFlagsData::trusted(),
-                cursor,
-                offset_of!(Cursor, call) as i32,
-            );
+            let call = match others {
+                [] => code.word(body::call_word(program, last)),
+                _ => code.load(I64, cursor, offset_of!(Cursor, call)),
+            };
+            let step = code.b.ins().band_imm_u(call, (1 << STEP_BITS) - 1);
             advance(code, step);
-            let (record, source) = (code.scratch(layout.stride), Record::at(parent, layout));
-            source.write(code, &source.anything(), record, layout);
-            blocks.select(code, record);
+            if body.keeps_outputs(program) {
+                copy_parent(code);
+            }
+            blocks.select(code, copy_of_parent);
             for &station in others {
                 let (own, otherwise) = (body::call_word(program, station), code.b.create_block());
                 let is_own = code.b.ins().icmp_imm_u(IntCC::Equal, call, own as i64);

@@ -168,7 +168,7 @@ impl<'k> Tile<'k> {
         selector.body
     }
 
-    fn lead(&self, code: &mut Code, at: ir::Value) -> Lead {
+    fn lead(&self, code: &mut Code, at: ir::Value) -> Lead<'static> {
         let mut load = |column| code.load(I32, at, self.offsets[&column] as usize);
         match &self.kernel.purpose {
             Purpose::Values(results) => {

@@ -14,6 +14,10 @@ enum {
    * therefore gets no jobs. */
   CORES_FOR_RESERVE = 32,
   REGISTERS_PER_THREAD = 32,
+  /* A thread's first job loads its stack and allocator from DDR, which on a large chip takes longer than
+   * a short run. Such a chip therefore begins with two threads on each core, which keep it busy. */
+  FIRST_BLOCK = 2,
+  WARM_UP_CYCLES_PER_CORE = 2048,
 };
 
 static struct {
@@ -62,7 +66,8 @@ static void open_clusters(void) {
   threads = least(threads, mg_parameter("core.registers") / REGISTERS_PER_THREAD);
   /* One of everything is kept for the exclusive place, and core 0 has the first thread. */
   long entries = least(threads, mg_parameter("core.families")) - 1;
-  chip.block = least(least(mg_parameter("program.walkers"), MAX_BLOCK), most(1, threads - 3));
+  chip.full_block = least(least(mg_parameter("program.walkers"), MAX_BLOCK), most(1, threads - 3));
+  chip.block = chip.cores > MAX_CLUSTERS ? least(chip.full_block, FIRST_BLOCK) : chip.full_block;
 
   long all = chip.cores / chip.cluster_cores, reserved = chip.cores >= CORES_FOR_RESERVE;
   chip.threads = (chip.cores - reserved) * chip.block;
@@ -74,4 +79,12 @@ static void open_clusters(void) {
     clusters.all[number] = (struct cluster){.first_core = first_core, .cores = cores};
     if (cores) change_room(number, chip.block, entries - !first_core);
   }
+}
+
+/* Takes the remaining threads into use when it is time. */
+static inline void warm_up(word now) {
+  long more = chip.full_block - chip.block;
+  if (LIKELY(!more) || now < (word)chip.cores * WARM_UP_CYCLES_PER_CORE) return;
+  chip.threads = chip.threads / chip.block * chip.full_block, chip.block = chip.full_block;
+  for (long number = 0; number < chip.cores / chip.cluster_cores; number++) change_room(number, more, 0);
 }

@@ -33,7 +33,7 @@ static void open_station(struct station *station, word limit, bool is_cut) {
   else if (limit) queue->cap = new_cap(limit);
   station->is_capped = queue->cap || station->replica_cap;
   if (station->partitions) {
-    long threads = least(chip.cores, PARTITION_CORES) * chip.block;
+    long threads = least(chip.cores, PARTITION_CORES) * chip.full_block;
     station->partitions = station->splits && station->kind != COLLECT ? least(threads, MAX_PARTITIONS) : 1;
     station->tables = zeroed(station->partitions * sizeof *station->tables);
   }

@@ -107,6 +107,7 @@ static void adapt_run_length(word elapsed) {
 static word end_tick(word now) {
   adapt_run_length(now - monitor.ticked_at);
   monitor.ticked_at = now;
+  warm_up(now);
   relieve_the_patient(now);
   move_links(&ready_lanes, &scheduler.waiting_lanes);
   dispatch();

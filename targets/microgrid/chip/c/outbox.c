@@ -10,18 +10,22 @@ enum {
   QUICK_FILL_CYCLES = 32000,
 };
 
-/* Gives the outbox a chunk with room for so many bytes, and for the entry that exceeds them. */
-static void overflow(struct run *run, struct station *box, long bytes) {
-  long step = box->step, room = bytes / step + 1;
+/* A chunk with room for so many bytes of outputs, and for the entry that exceeds them. */
+static inline struct chunk *new_overflow(struct station *box, long bytes) {
+  long step = box->step;
+  return new_chunk(box, OUTPUTS, step, bytes / step + INLINED_WORDS * sizeof(word) / step + 2);
+}
+
+/* Moves the outbox to a new chunk for so many bytes. */
+static void overflow(struct run *run, struct chunk *chunk, long bytes) {
   struct chunk *old = run->overflow;
-  struct chunk *chunk = new_chunk(box, OUTPUTS, step, room + INLINED_WORDS * sizeof(word) / step + 1);
   long kept = run->frame.outbox_next - outbox_start(run) - run->handed;
   /* A narrow variant of a wide box leaves the end of its entry, which may lie beyond the frame, unwritten. */
   copy_record(chunk->items, outbox_start(run) + run->handed, old ? kept : least(kept, sizeof run->frame.outbox));
   free(old);
   run->overflow = chunk, run->handed = 0;
   run->frame.outbox_next = chunk->items + kept;
-  run->frame.outbox_end = chunk->items + room * step;
+  run->frame.outbox_end = chunk->items + (bytes / chunk->step + 1) * chunk->step;
   run->filled_at = mg_cycles();
 }
 
@@ -33,15 +37,17 @@ void snet_rt_outbox_full(struct run *run) {
   struct station *box = station_of(call);
   long step = box->step, used = run->frame.outbox_next - outbox_start(run), bytes = most(FIRST_OVERFLOW_BYTES, used);
   bool is_full = run->overflow && used + 2 * step + INLINED_WORDS * (long)sizeof(word) > run->overflow->room * step;
+  if (is_full && mg_cycles() - run->filled_at < QUICK_FILL_CYCLES) bytes = least(2 * bytes, LAST_OVERFLOW_BYTES);
+  /* A large chunk comes from the scheduler's core, which shedding is about to make busy. */
+  struct chunk *next = new_overflow(box, bytes);
   if (is_full || ((is_asked || is_heavy) && (used - run->handed > step || has_surplus(run)))) {
-    if (is_full && mg_cycles() - run->filled_at < QUICK_FILL_CYCLES) bytes = least(2 * bytes, LAST_OVERFLOW_BYTES);
     shed(run, call, run->frame.outbox_next, WITHIN_CALL);
     free(run->overflow);
     reset_outbox(run);
     run->frame.outbox_next = outbox_start(run);
     if (mg_peek(&run->must_wait)) wait_for_room(run, call);
   }
-  overflow(run, box, bytes);
+  overflow(run, next, bytes);
   mg_poke(&run->frame.call, call);
 }
 

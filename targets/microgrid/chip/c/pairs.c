@@ -6,7 +6,7 @@
 #include "runtime.h"
 
 /* The cells of so many records are found before the loop takes them. */
-enum { CELLS_AT_ONCE = 32 };
+enum { CELLS_AT_ONCE = 64 };
 
 static inline struct pair *pair_of(struct join_cell *cell) { return (struct pair *)cell - 1; }
 static inline struct join_cell *cell_of(struct pair *pair) { return (struct join_cell *)(pair + 1); }
@@ -77,8 +77,15 @@ static void find_cells(struct run *run, struct join_cell **cells, const uint32_t
   word length = station->splits + (station->kind == ZIP ? station->stars : 0);
   if (table->used + count > table->size) make_room(station, table);
   if (length == 1 && station->splits) {
-    for (word at = station->layout->keys[0]; count--; record += stride)
-      *cells++ = cell_of(look_up_inline(table, (struct key){&AT(uint32_t, record, at), 1}, words));
+    const struct table known = *table;
+    const char *key = record + station->layout->keys[0];
+    for (struct join_cell **end = cells + count; cells < end; key += stride) {
+      word hash = add_to_hash(0, *(const uint32_t *)key);
+      struct entry *entry = *bucket_of(&known, hash);
+      while (entry && UNLIKELY(entry->hash != hash)) entry = entry->next;
+      void *value = LIKELY(entry) ? value_of(entry) : look_up(table, (struct key){(uint32_t *)key, 1}, words);
+      *cells++ = cell_of(value);
+    }
     return;
   }
   for (; count--; record += stride) {

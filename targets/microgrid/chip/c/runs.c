@@ -1,6 +1,8 @@
 /* The threads of a job. Its leader divides the input, runs a family over it, and gathers the results. */
 #include "runtime.h"
 
+enum { SMALL_OUTPUT_RECORDS = 64 };
+
 void snet_rt_fault(struct run *run, const char *record, word code) {
   say(SAY_FAULT, run->station, code, snet_net.common, record, 1);
   release_record(snet_net.common, record);
@@ -20,6 +22,13 @@ static void run_slice(struct run *run) {
   station->queue->run(&run->frame, &run->top.cursor);
 }
 
+/* Each message to the host waits for the scheduler's core, so small chunks of output become one. */
+static struct chunks coalesced(struct chunks small, long records) {
+  struct chunk *all = chunk_like(small.first, records);
+  for (struct chunk *chunk; (chunk = take_first(&small)); free(chunk)) add_items(all, chunk->items, chunk->count);
+  return (struct chunks){all, all};
+}
+
 static void run_whole(struct run *run, long index) {
   struct job *job = run->job;
   const struct station *station = run->station;
@@ -32,6 +41,8 @@ static void run_whole(struct run *run, long index) {
     run->input = select_partition(job->input, index);
     run->returned = select_partition(job->returned, index);
   }
+  if (station->kind == OUTPUT && job->input.first->next && job->input.first->count < SMALL_OUTPUT_RECORDS)
+    run->input = coalesced(job->input, job->records);
   if (job->has_body) run->feedback = station->feedback;
   if (job->form == CIRCUIT) run_circuit(run);
   else run_state(run);
@@ -96,7 +107,7 @@ static void run_family(struct job *job, struct run *runs) {
   }
   mg_set_start(family, -job->unused_threads);
   mg_set_limit(family, job->unused_threads ? job->unused_threads * (cores - 1) : job->run_count);
-  mg_set_block(family, chip.block);
+  mg_set_block(family, chip.full_block);
   mg_put_global(family, 0, runs);
   mg_put_global(family, 1, job->run_count);
   mg_join(mg_create(family, run_thread));

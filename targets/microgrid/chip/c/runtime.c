@@ -8,6 +8,7 @@
 #include "lanes.c"
 #include "pressure.c"
 #include "order.c"
+#include "claims.c"
 #include "dispatch.c"
 #include "completion.c"
 
@@ -22,6 +23,7 @@
 #include "circuits.c"
 #include "runs.c"
 #include "shedding.c"
+#include "producers.c"
 #include "outbox.c"
 
 /* The first thread. */

@@ -36,7 +36,9 @@ enum {
 /* Set before the first job starts. */
 static struct {
   long cores, cluster_cores;
-  /* The threads that may run records on one core, and on the chip. */
+  /* The threads that may run records on one core, once all are in use. */
+  long full_block;
+  /* Only the scheduler reads these, since they grow: the threads in use on one core, and on the chip. */
   long block, threads;
   /* How many bytes may wait at one place, unless it has too few records for all threads. */
   long bound;

@@ -65,16 +65,26 @@ static void take_stretch(struct run *run, struct chunk *chunk, long count, bool 
   take_records(run, chunk, first, count);
 }
 
+/* The first record from `record` on whose hash is less than `width` above `lowest`, or else `end`. */
+MG_INLINE char *next_selected(const struct station *station, char *record, char *end, word step, word key_at,
+                              uint32_t lowest, uint32_t width, bool has_one_key) {
+  for (; record < end; record += step) {
+    uint32_t hash = has_one_key ? AT(uint32_t, record, key_at) * ORIGIN_MULTIPLIER : replica_hash(station, record);
+    if (hash - lowest < width) break;
+  }
+  return record;
+}
+
 /* Copies a chunk's records of one partition. With one split value, which is usual, no loop hashes them. */
 MG_INLINE void select_records(struct chunks *own, const struct chunk *chunk, word partition, bool has_one_key) {
   const struct station *station = chunk->station;
   word key_at = station->layout->keys[0], partitions = station->partitions, step = chunk->step;
+  uint32_t lowest = divide_up(partition << 32, partitions), width = divide_up((partition + 1) << 32, partitions) - lowest;
   struct chunk *last = own->first ? own->last : NULL;
   if (last && compare_keys(last->stages, chunk->stages, station->stars)) last = NULL;
   char *to = last ? item_of(last, last->count) : NULL, *full = last ? item_of(last, last->room) : NULL;
-  for (char *record = item_of(chunk, chunk->taken), *end = item_of(chunk, chunk->count); record < end; record += step) {
-    uint32_t hash = has_one_key ? AT(uint32_t, record, key_at) * ORIGIN_MULTIPLIER : replica_hash(station, record);
-    if (hash * partitions >> 32 != partition) continue;
+  char *record = item_of(chunk, chunk->taken), *end = item_of(chunk, chunk->count);
+  for (; (record = next_selected(station, record, end, step, key_at, lowest, width, has_one_key)) < end; record += step) {
     if (UNLIKELY(to == full)) {
       if (last) last->count = last->room;
       append_one(own, last = chunk_like(chunk, 2 * chunk->count / partitions + CELLS_AT_ONCE));

@@ -29,8 +29,12 @@ static inline struct key make_key(uint32_t *words, const struct station *station
   return (struct key){words, station->splits + station->stars};
 }
 
-static inline struct entry **bucket_of(const struct table *table, uint32_t hash) {
-  return &table->buckets[hash & (table->size - 1)];
+/* The multiplier is odd, so different keys of one word have different hashes. It is unrelated to the one
+ * that chooses a partition. */
+static inline word add_to_hash(word hash, uint32_t value) { return (hash + value) * 0xd1342543de82ef95; }
+
+static inline struct entry **bucket_of(const struct table *table, word hash) {
+  return &table->buckets[(unsigned __int128)hash * table->size >> 64];
 }
 
 static void grow_table(struct table *table) {
@@ -50,10 +54,9 @@ static void grow_table(struct table *table) {
 }
 
 /* The key's value, which starts as so many zero words. */
-MG_INLINE void *look_up_inline(struct table *table, struct key key, word value_words) {
-  word mixed = 0;
-  for (word n = 0; n < key.length; n++) mixed = (mixed + key.words[n]) * 0x9e3779b97f4a7c15;
-  uint32_t hash = mixed >> 32;
+static void *look_up(struct table *table, struct key key, word value_words) {
+  word hash = 0;
+  for (word n = 0; n < key.length; n++) hash = add_to_hash(hash, key.words[n]);
   if (table->used == table->size) grow_table(table);
   struct entry **bucket = bucket_of(table, hash), *entry;
   for (entry = *bucket; entry; entry = entry->next) {
@@ -70,10 +73,6 @@ MG_INLINE void *look_up_inline(struct table *table, struct key key, word value_w
   *bucket = entry;
   table->used++;
   return value_of(entry);
-}
-
-static void *look_up(struct table *table, struct key key, word value_words) {
-  return look_up_inline(table, key, value_words);
 }
 
 static void forget(struct table *table, void *value) {
