@@ -6,7 +6,7 @@ use crate::profile::Row;
 
 /// The cores are the limit if they issue in this share of their cycles.
 const SATURATED: f64 = 0.9;
-/// Failing any other cause, they are in this share.
+/// Failing any other cause, the cores, a place or a unit are the limit at this share.
 const MOSTLY_BUSY: f64 = 0.6;
 /// A stage or a unit is the limit if it is busy for this share of the time.
 const LIMITING: f64 = 0.8;
@@ -71,12 +71,15 @@ pub fn describe(stats: &Stats, rows: &[Row], runtime: u64) -> String {
         )
     });
     // A thread that waits for a saturated unit or place looks busy too, so those come first.
-    let busiest = |all: Vec<(f64, String)>| {
-        all.into_iter().filter(|it| it.0 >= LIMITING).max_by(|a, b| a.0.total_cmp(&b.0))
+    let (shared, serial) = (Vec::from_iter(places.chain(units)), Vec::from_iter(serial));
+    let busiest = |all: &[(f64, String)], least: f64| {
+        all.iter().filter(|it| it.0 >= least).max_by(|a, b| a.0.total_cmp(&b.0)).cloned()
     };
-    match busiest(places.chain(units).collect()).or_else(|| busiest(serial.collect())) {
+    let cause = busiest(&shared, LIMITING).or_else(|| busiest(&serial, LIMITING));
+    let idles = stats.utilisation < MOSTLY_BUSY;
+    match cause.or_else(|| busiest(&shared, MOSTLY_BUSY).filter(|_| idles)) {
         Some((_, text)) => format!("{text}; {issuing}"),
-        None if stats.utilisation >= MOSTLY_BUSY => format!("{}; {issuing}", most_work()),
+        None if !idles => format!("{}; {issuing}", most_work()),
         None => {
             let threads = share_of_time(rows.iter().map(|row| row.totals.thread_cycles).sum());
             format!(
