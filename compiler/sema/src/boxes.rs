@@ -75,7 +75,8 @@ impl Expander<'_> {
     /// Files may share a box, as it is one C function, if they agree on its signature.
     fn declare(&mut self, symbol: &Name, mapping: &BoxMapping, keys: &Keys) -> BoxId {
         let known = self.symbols.get(&symbol.text).copied();
-        if let Some((id, _)) = known.filter(|&(_, span)| span == symbol.span) {
+        let used_before = known.filter(|&(_, span)| span == symbol.span);
+        if let Some((id, _)) = used_before.filter(|_| !self.sees_arguments()) {
             return id;
         }
         let input = mapping.input.as_ref().map(|input| self.arguments(input));
@@ -92,7 +93,13 @@ impl Expander<'_> {
         let decl =
             BoxDecl { name: symbol.text.clone(), input, outputs, concurrency, interface, site };
         if let Some((id, first)) = known {
-            if self.boxes[id] != decl {
+            if self.boxes[id] != decl && used_before.is_some() {
+                let message = format!("two uses give the box `{}` different labels", symbol.text);
+                let error = Diagnostic::error(Code::Argument, message)
+                    .at(symbol.span, "a box is one C function, with one signature")
+                    .help("give the box fixed labels, and rename them with filters around it");
+                self.report(error);
+            } else if self.boxes[id] != decl {
                 let message = format!("two different boxes are called `{}`", symbol.text);
                 let error = Diagnostic::error(Code::Duplicate, message)
                     .at(symbol.span, "")

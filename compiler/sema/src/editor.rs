@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use snet_syntax::ast::{Topology, TopologyKind};
+use snet_syntax::ast::{Argument, Topology, TopologyKind};
 use snet_syntax::{Cursor, Diagnostics, Sources, Span};
 
+use crate::formals::{FormalId, show_formal};
 use crate::scope::{Body, DefId, Program};
 use crate::{Options, compile, expand, infer};
 
@@ -49,24 +50,73 @@ pub fn look_up(
         let summary = format!("{keyword} {written}");
         return Some((Reference { span, definition, summary }, program.sources));
     }
-    let (span, id) = component_at(&mut program, &covers)?;
+    let (span, id) = match component_at(&mut program, &covers) {
+        Some((span, Meaning::Definition(id))) => (span, id),
+        Some((span, Meaning::Argument(formal))) => return Some(argument(program, span, formal)),
+        None => {
+            let (span, formal) = argument_at(&program, offset)?;
+            return Some(argument(program, span, formal));
+        }
+    };
     let def = program.defs[id].clone();
     let keyword = if matches!(def.body, Body::Box { .. }) { "box" } else { "net" };
-    let signature = expand::expand(&mut program, id).and_then(|mut network| {
-        infer::infer(&mut network, &program.labels, &mut Diagnostics::default())
-    });
+    // A generic net has a type only at a use, so its declared signature is all there is to show.
+    let signature = match (&def.body, expand::expand(&mut program, id)) {
+        (_, Some(mut network)) => {
+            infer::infer(&mut network, &program.labels, &mut Diagnostics::default())
+        }
+        (Body::Net { signature: Some(declared), formals: Some(_), .. }, None) => {
+            Some(declared.relabelled(|label| program.as_written(label)))
+        }
+        _ => None,
+    };
     let signature = signature.map(|it| format!(" ({})", it.show(&program.labels)));
-    let summary = format!("{keyword} {}{}", def.name.text, signature.unwrap_or_default());
+    let summary = format!("{keyword} {}{}", program.heading(id), signature.unwrap_or_default());
     Some((Reference { span, definition: def.name.span, summary }, program.sources))
 }
 
-fn component_at(program: &mut Program, covers: &impl Fn(Span) -> bool) -> Option<(Span, DefId)> {
+fn argument(program: Program, span: Span, id: FormalId) -> (Reference, Sources) {
+    let formal = program.formal(id);
+    let mut nets = 0..program.defs.len();
+    let net = nets.find(|&net| program.formals_scope(net) == Some(id.scope));
+    let net = net.map(|net| program.heading(net)).unwrap_or_default();
+    let summary = format!("argument {} of net {net}", show_formal(formal));
+    (Reference { span, definition: formal.name.span, summary }, program.sources)
+}
+
+/// The argument that the word at an offset names, anywhere in the text of a generic net.
+fn argument_at(program: &Program, offset: usize) -> Option<(Span, FormalId)> {
+    // Inner definitions come first.
+    let (id, start) = program.defs.iter().enumerate().find_map(|(id, def)| {
+        let Body::Net { topology, .. } = &def.body else { return None };
+        let start = def.name.span;
+        (start.start..=topology.span.end).contains(&offset).then_some((id, start))
+    })?;
+    let text = program.sources.text_from(start);
+    let (before, after) = text.split_at_checked(offset - start.start)?;
+    let in_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    let first = before.trim_end_matches(in_word).len();
+    let end = text.len() - after.trim_start_matches(in_word).len();
+    let formal = program.find_formal(&text[first..end], program.scope_inside(id), |_| true)?;
+    Some((Span { start: start.start + first, end: start.start + end }, formal))
+}
+
+enum Meaning {
+    Definition(DefId),
+    Argument(FormalId),
+}
+
+fn component_at(program: &mut Program, covers: &impl Fn(Span) -> bool) -> Option<(Span, Meaning)> {
     program.defs.clone().iter().enumerate().find_map(|(id, def)| match &def.body {
-        _ if covers(def.name.span) => Some((def.name.span, id)),
+        _ if covers(def.name.span) => Some((def.name.span, Meaning::Definition(id))),
         Body::Box { .. } => None,
         Body::Net { topology, .. } => {
             let (name, span) = name_at(topology, covers)?;
-            Some((span, program.resolve(name, span, id)?))
+            let meaning = match program.argument_named(name, id) {
+                Some(formal) => Meaning::Argument(formal),
+                None => Meaning::Definition(program.resolve(name, span, id)?),
+            };
+            Some((span, meaning))
         }
     })
 }
@@ -74,6 +124,11 @@ fn component_at(program: &mut Program, covers: &impl Fn(Span) -> bool) -> Option
 fn name_at<'a>(topology: &'a Topology, covers: &impl Fn(Span) -> bool) -> Option<(&'a str, Span)> {
     match &topology.kind {
         TopologyKind::Name(name) => covers(topology.span).then_some((name, topology.span)),
+        TopologyKind::Generic { name, .. } if covers(name.span) => Some((&name.text, name.span)),
+        TopologyKind::Generic { arguments, .. } => arguments.iter().find_map(|it| match it {
+            Argument::Topology(topology) => name_at(topology, covers),
+            Argument::Label(_) | Argument::Constant(_) => None,
+        }),
         TopologyKind::Identity | TopologyKind::Filter(_) | TopologyKind::Cell { .. } => None,
         TopologyKind::Serial(parts) => parts.iter().find_map(|part| name_at(part, covers)),
         TopologyKind::Choice { branches, .. } => {

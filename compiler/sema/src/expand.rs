@@ -9,9 +9,10 @@ use snet_syntax::ast::{self, Topology, TopologyKind};
 use snet_syntax::{Code, Diagnostic, Span};
 
 use crate::filter;
+use crate::generic::{Given, Open};
 use crate::network::{Branch, Choice, Kind, Loop, Network, Node, NodeId, Primitive, Signed};
 use crate::scope::{Body, DefId, Definition, Program};
-use crate::signature::intern;
+use crate::trail::Trail;
 
 /// Of components, labels and operations together.
 const MAX_SIZE: usize = 500_000;
@@ -28,8 +29,9 @@ pub struct Expander<'a> {
     sites: Table<Site, SiteData>,
     pub boxes: Table<BoxId, BoxDecl>,
     pub symbols: BTreeMap<String, (BoxId, Span)>,
-    /// The nets being expanded, outermost first.
-    open: Vec<DefId>,
+    /// The uses that the text being expanded is written in, outermost first.
+    pub open: Vec<Open>,
+    pub trail: Trail,
     /// Inside the innermost signature.
     mentioned: LabelSet,
     merging_cells: usize,
@@ -71,13 +73,14 @@ pub fn expand_filling(
         boxes: Table::default(),
         symbols: BTreeMap::new(),
         open: Vec::new(),
+        trail: Trail::default(),
         mentioned: LabelSet::new(),
         merging_cells: 0,
         hole,
         filled: Filled::new(),
     };
     let site = expander.site(def.name.span);
-    let root = expander.instance(top, def.name.span).filter(|_| definitions_are_sound)?;
+    let root = expander.instance(top, &[], def.name.span).filter(|_| definitions_are_sound)?;
     let Expander { nodes, sites, boxes, filled, .. } = expander;
     let declared = matches!(def.body, Body::Net { signature: Some(_), .. });
     let (name, parts) = (def.name.clone(), Default::default());
@@ -86,7 +89,7 @@ pub fn expand_filling(
 
 impl Expander<'_> {
     pub fn report(&mut self, diagnostic: Diagnostic) {
-        self.program.diagnostics.push(diagnostic);
+        self.program.diagnostics.push(self.trail.explain(diagnostic));
     }
 
     pub fn site(&mut self, span: Span) -> Site {
@@ -101,7 +104,7 @@ impl Expander<'_> {
     }
 
     pub fn label(&mut self, label: &ast::Label) -> Label {
-        let label = intern(label, &mut self.program.labels);
+        let label = self.substituted(label);
         self.mentioned.insert(label);
         self.size += 1;
         label
@@ -124,7 +127,13 @@ impl Expander<'_> {
             | Kind::Ordered(body)
             | Kind::Place(_, body) => runs(body),
         };
-        self.nodes.push(Node { kind, span, spontaneous, observers: Vec::new() })
+        self.nodes.push(Node {
+            kind,
+            span,
+            trail: self.trail.clone(),
+            spontaneous,
+            observers: Vec::new(),
+        })
     }
 
     /// What the network has become, and the limit that it passed.
@@ -140,17 +149,17 @@ impl Expander<'_> {
         }
     }
 
-    fn topology(&mut self, topology: &Topology) -> Option<NodeId> {
+    pub fn topology(&mut self, topology: &Topology) -> Option<NodeId> {
         self.size += 1;
         if !self.over_limit
             && let Some((message, note)) = self.excess()
         {
             self.over_limit = true;
             let error = Diagnostic::error(Code::Limit, format!("the network is too {message}"))
-                .at(self.program.defs[self.open[0]].name.span, "")
+                .at(self.program.defs[self.open[0].def].name.span, "")
                 .note(format!("each use of a net is a copy, and the limit is {note}"))
                 .help("repeat a net with `*` or `!` instead of naming it many times");
-            self.report(error);
+            self.program.diagnostics.push(error);
         }
         if self.over_limit {
             return None;
@@ -164,8 +173,15 @@ impl Expander<'_> {
     fn construct(&mut self, &Topology { ref kind, span }: &Topology) -> Option<NodeId> {
         let (kind, ordered) = match kind {
             TopologyKind::Name(name) => {
-                let def = self.program.resolve(name, span, self.open[self.open.len() - 1])?;
-                return self.instance(def, span);
+                if let Some(formal) = self.program.argument_named(name, self.user()) {
+                    return self.connect_argument(formal, span);
+                }
+                let def = self.program.resolve(name, span, self.user())?;
+                return self.instance(def, &[], span);
+            }
+            TopologyKind::Generic { name, arguments } => {
+                let def = self.generic_net(name)?;
+                return self.instance(def, arguments, span);
             }
             TopologyKind::Identity => {
                 let none = LabelSet::new;
@@ -199,7 +215,10 @@ impl Expander<'_> {
                 let (body, tag, site) = (self.topology(body)?, self.label(tag), self.site(span));
                 (Kind::Split { body, tag, placed: *placed, site }, *ordered)
             }
-            TopologyKind::Place { body, rank } => (Kind::Place(*rank, self.topology(body)?), false),
+            TopologyKind::Place { body, rank } => {
+                let (body, rank) = (self.topology(body), self.rank(rank));
+                (Kind::Place(rank?, body?), false)
+            }
         };
         let name = match kind {
             Kind::Primitive(_) => Some("filter"),
@@ -211,6 +230,20 @@ impl Expander<'_> {
             self.log_if_asked(node, name, span);
         }
         Some(if ordered { self.add(Kind::Ordered(node), span) } else { node })
+    }
+
+    fn rank(&mut self, rank: &ast::Expr) -> Option<u32> {
+        let problem = match &rank.kind {
+            ast::ExprKind::Tag(name) => match self.constant_in_place_of(name) {
+                Some(value @ 0..) => return Some(value.cast_unsigned()),
+                Some(value) => format!("the node number `{}` is {value}", name.name),
+                None => format!("`{}` is not a constant", name.name),
+            },
+            _ => return self.evaluate(rank, ast::ConstantType::Int).map(i32::cast_unsigned),
+        };
+        let help = "nodes count from 0: write `A @ 1`, or `A !@ <t>` to place replicas by a tag";
+        self.report(Diagnostic::error(Code::Argument, problem).at(rank.span, "").help(help));
+        None
     }
 
     fn branch(&mut self, branch: &ast::Branch) -> Option<Branch> {
@@ -239,26 +272,26 @@ impl Expander<'_> {
         Some(Cell { patterns: self.patterns(patterns), merges, site: self.site(span) })
     }
 
-    fn instance(&mut self, id: DefId, span: Span) -> Option<NodeId> {
-        let hole = self.hole.filter(|hole| id == hole.of && !self.open.contains(&hole.outside));
+    fn instance(&mut self, id: DefId, arguments: &[ast::Argument], span: Span) -> Option<NodeId> {
+        let is_open = |def| self.open.iter().any(|open| open.def == def);
+        let hole = self.hole.filter(|hole| id == hole.of && !is_open(hole.outside));
         let (id, first) = (hole.map_or(id, |hole| hole.filling), NodeId::new(self.nodes.len()));
         self.program.used.insert(id);
         let def = self.program.defs[id].clone();
-        let node = self.definition(id, &def, span)?;
+        let arguments = self.bind(id, arguments, span)?;
+        let node = self.enter(id, arguments, span)?;
         self.observe(node, &def, span);
         self.log_if_asked(node, &def.name.text, span);
         self.filled.extend(hole.map(|_| first..=node));
         Some(node)
     }
 
-    fn definition(&mut self, id: DefId, def: &Definition, span: Span) -> Option<NodeId> {
-        let (topology, signature) = match &def.body {
-            Body::Box { def: declared } => return Some(self.use_box(declared, &def.keys, span)),
-            Body::Net { topology, signature, .. } => (topology, signature),
-        };
-        if let Some(first) = self.open.iter().position(|&open| open == id) {
-            let cycle = self.open[first..].iter().chain([&id]);
-            let names: Vec<_> = cycle.map(|&id| self.program.defs[id].name.text.as_str()).collect();
+    /// Expands a definition with the arguments of one use.
+    fn enter(&mut self, id: DefId, arguments: Vec<Given>, span: Span) -> Option<NodeId> {
+        let def = self.program.defs[id].clone();
+        if let Some(first) = self.open.iter().position(|open| open.def == id) {
+            let cycle = self.open[first..].iter().map(|open| open.def).chain([id]);
+            let names: Vec<_> = cycle.map(|id| self.program.defs[id].name.text.as_str()).collect();
             let error = Diagnostic::error(Code::Cycle, format!("`{}` uses itself", def.name.text))
                 .at(span, "")
                 .note(format!("the cycle is {}", names.join(" -> ")))
@@ -266,15 +299,32 @@ impl Expander<'_> {
             self.report(error);
             return None;
         }
+        let trail = self.trail.clone();
+        if !arguments.is_empty() {
+            self.trail = trail.then(span, format!("in this use of `{}`", def.name.text));
+        }
+        self.open.push(Open { def: id, arguments });
+        let node = self.definition(&def, span);
+        if let (Some(closed), Some(_)) = (self.open.pop(), node) {
+            self.warn_of_unused_arguments(&closed);
+        }
+        self.trail = trail;
+        node
+    }
+
+    fn definition(&mut self, def: &Definition, span: Span) -> Option<NodeId> {
+        let (topology, signature) = match &def.body {
+            Body::Box { def: declared } => return Some(self.use_box(declared, &def.keys, span)),
+            Body::Net { topology, signature, .. } => (topology, signature),
+        };
         let outer = signature.as_ref().map(|_| std::mem::take(&mut self.mentioned));
         let cells_before = self.merging_cells;
-        self.open.push(id);
         let first_site = self.sites.len();
         let body = self.topology(topology);
-        self.open.pop();
         let (name, sites) = (def.name.text.clone(), first_site..self.sites.len());
         self.program.outline.nets.push(crate::NetUse { name, sites });
-        let Some((signature, outer)) = signature.clone().zip(outer) else { return body };
+        let Some((signature, outer)) = signature.as_ref().zip(outer) else { return body };
+        let signature = self.substituted_signature(signature);
         let visible = signature.visible();
         let hidden = &(&self.mentioned - &visible) - self.program.labels.binding();
         self.mentioned = &(&self.mentioned | &visible) | &outer;

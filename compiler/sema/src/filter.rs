@@ -24,7 +24,7 @@ enum Sort {
 struct Builder<'a, 'b> {
     expander: &'a mut Expander<'b>,
     pattern: LabelSet,
-    pattern_span: Span,
+    written: &'a ast::Record,
     /// Where a missing label is reported.
     check: Option<Site>,
     exprs: Exprs,
@@ -59,10 +59,10 @@ pub fn pattern(expander: &mut Expander, pattern: &ast::Pattern) -> Pattern {
 }
 
 impl<'a, 'b> Builder<'a, 'b> {
-    fn new(expander: &'a mut Expander<'b>, pattern: &ast::Record, check: Option<Site>) -> Self {
+    fn new(expander: &'a mut Expander<'b>, pattern: &'a ast::Record, check: Option<Site>) -> Self {
         Self {
             pattern: expander.record(pattern),
-            pattern_span: pattern.span,
+            written: pattern,
             expander,
             check,
             exprs: Exprs::default(),
@@ -98,6 +98,21 @@ impl<'a, 'b> Builder<'a, 'b> {
         *self.known.entry(op).or_insert_with(|| self.exprs.push(op))
     }
 
+    /// A name in an expression is a constant argument if there is one, and otherwise a tag.
+    fn name(&mut self, name: &ast::Label) -> Value {
+        let Some(value) = self.expander.constant_in_place_of(name) else { return self.tag(name) };
+        let mut labels = self.written.labels.iter();
+        if let Some(tag) = labels.find(|label| label.kind == name.kind && label.name == name.name) {
+            let message = format!("`{}` is both a constant and a tag of the pattern", name.name);
+            let error = Diagnostic::error(Code::Argument, message)
+                .at(name.span, "")
+                .at(tag.span, "the tag")
+                .help("rename the net's argument");
+            self.expander.report(error);
+        }
+        self.push(Op::Const(value))
+    }
+
     fn tag(&mut self, written: &ast::Label) -> Value {
         let read = self.read(written);
         self.push(Op::Tag(read))
@@ -127,7 +142,7 @@ impl<'a, 'b> Builder<'a, 'b> {
         };
         Diagnostic::error(Code::Expression, format!("`{shown}` is not in the pattern"))
             .at(span, "")
-            .at(self.pattern_span, "only these labels can be read")
+            .at(self.written.span, "only these labels can be read")
             .help(help)
     }
 
@@ -147,7 +162,7 @@ impl<'a, 'b> Builder<'a, 'b> {
     fn expr(&mut self, expr: &ast::Expr) -> (Value, Sort) {
         let (op, sort) = match &expr.kind {
             ExprKind::Int(value) => (Op::Const(*value), Sort::Int),
-            ExprKind::Tag(label) => return (self.tag(label), Sort::Int),
+            ExprKind::Tag(label) => return (self.name(label), Sort::Int),
             ExprKind::Unary(op, operand) => {
                 let (op, sort) = match op {
                     ast::UnaryOp::Neg => (UnaryOp::Neg, Sort::Int),

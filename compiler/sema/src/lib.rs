@@ -1,7 +1,8 @@
 //! From a source file to a checked [`Module`].
 //!
 //! 1. `scope` gives every name its definition.
-//! 2. `expand` copies each net to where it is used, which makes one tree, the `network`.
+//! 2. `expand` copies each net to where it is used, which makes one tree, the `network`. `generic`
+//!    substitutes the arguments of each use.
 //! 3. `infer` finds the input variants that choices route by, and the top net's if it declares none.
 //! 4. `flow` sends the top net's inputs through the tree, and `report` says what went wrong.
 //! 5. `lower` writes the tree as a term.
@@ -10,10 +11,13 @@
 
 mod boxes;
 mod cell;
+mod constant;
 pub mod editor;
 mod expand;
 mod filter;
 mod flow;
+mod formals;
+mod generic;
 mod infer;
 mod inline;
 mod log;
@@ -29,6 +33,7 @@ mod report;
 mod scope;
 mod signature;
 mod subtype;
+mod trail;
 mod types;
 
 use std::path::{Path, PathBuf};

@@ -13,6 +13,7 @@ use snet_syntax::ast::Name;
 
 use crate::matching::{BestMatch, binds_alike};
 use crate::signature::Signature;
+use crate::trail::Trail;
 
 id! {
     /// Operands have lower ids than their combinator.
@@ -46,6 +47,7 @@ pub type Frames = Vec<(NodeId, LabelSet)>;
 pub struct Node {
     pub kind: Kind,
     pub span: Span,
+    pub trail: Trail,
     /// Whether an initialiser in it runs before any record arrives.
     pub spontaneous: bool,
     /// Innermost first. They play no part in types.

@@ -89,7 +89,7 @@ impl Reporter<'_> {
             if let Kind::Signed(signed) = &node.kind
                 && let Some(error) = self.initialiser_mapping(signed)
             {
-                found.push(error);
+                found.push(node.trail.explain(error));
             }
         }
         if found.has_errors() || signature.partial {
@@ -190,7 +190,7 @@ impl Reporter<'_> {
         }
         let message = format!("{name} does not accept {}", self.show(&variant.labels));
         let diagnostic = Diagnostic::new(severity, Code::Mismatch, message).at(node.span, remark);
-        let mut diagnostic = self.with_origin(diagnostic, variant);
+        let mut diagnostic = node.trail.explain(self.with_origin(diagnostic, variant));
         if let Some(excuse) = excuse {
             diagnostic = diagnostic.note(match node.kind {
                 Kind::Cell(_) => format!("{excuse}; the synchrocell passes them on"),
@@ -272,7 +272,9 @@ impl Reporter<'_> {
             let warning = Diagnostic::warning(Code::Signature, message)
                 .at(name.span, "none of its declared outputs fits that");
             let help = "add the variant to the signature, or write `-> ...` to infer the outputs";
-            Some(self.with_origin(warning, variant).help(help))
+            Some(
+                self.network.nodes[id].trail.explain(self.with_origin(warning, variant)).help(help),
+            )
         })
     }
 

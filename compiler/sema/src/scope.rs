@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use snet_net::{Interface, LabelSet, Labels};
+use snet_net::{Interface, Label, LabelSet, Labels};
 use snet_syntax::ast::{self, Def, Name, Named};
 use snet_syntax::{Code, Diagnostic, Diagnostics, Dialect, Preprocessor, Sources, Span};
 
+use crate::formals::{FormalId, Formals};
 use crate::metadata::{Keys, Metadata};
-use crate::signature::{Mapping, Signature, intern_record};
+use crate::signature::{Mapping, Signature};
 use crate::{Options, log, order};
 
 /// In all types and signatures, once their names are replaced.
@@ -30,8 +31,16 @@ pub struct Definition {
 }
 
 pub enum Body {
-    Box { def: ast::BoxDef },
-    Net { topology: ast::Topology, signature: Option<Rc<Signature>>, inner: ScopeId },
+    Box {
+        def: ast::BoxDef,
+    },
+    Net {
+        topology: ast::Topology,
+        signature: Option<Rc<Signature>>,
+        /// The scope of its arguments, if it is generic.
+        formals: Option<ScopeId>,
+        inner: ScopeId,
+    },
 }
 
 type Aliases<T> = FxHashMap<String, (Vec<T>, Span)>;
@@ -43,6 +52,9 @@ struct Scope {
     root: ScopeId,
     /// The net whose body this is.
     owner: Option<DefId>,
+    /// The innermost scope with arguments, among this one and those around it.
+    generic: Option<ScopeId>,
+    formals: Formals,
     components: FxHashMap<String, DefId>,
     types: Aliases<LabelSet>,
     signatures: Aliases<Mapping>,
@@ -58,6 +70,8 @@ pub struct Program {
     pub outline: crate::Outline,
     /// The keyword of each type or signature that is named, the name, and its definition.
     pub alias_uses: Vec<(&'static str, Span, Span)>,
+    /// The labels that stand for arguments in types and signatures.
+    pub stand_ins: FxHashMap<Label, FormalId>,
     pub dialect: Dialect,
     /// Of the boxes whose metadata names none.
     pub interface: Interface,
@@ -112,14 +126,23 @@ impl Program {
 
     pub fn top(&self, scope: ScopeId, path: &Path, options: &Options) -> Result<DefId, Diagnostic> {
         let nets: Vec<_> = self.nets_of(scope).collect();
-        let named = |name: &str| nets.iter().copied().find(|&id| self.defs[id].name.text == name);
+        let plain = nets.iter().copied().filter(|&id| self.formals_scope(id).is_none());
+        let is_named = |id: &DefId, name: &str| self.defs[*id].name.text == name;
+        let stem = path.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default();
         let top = match &options.top {
-            Some(name) => named(name),
-            None => path.file_stem().and_then(|s| named(s.to_str()?)).or(nets.last().copied()),
+            Some(name) => nets.iter().copied().find(|id| is_named(id, name)),
+            None => plain.clone().find(|id| is_named(id, stem)).or(plain.clone().next_back()),
         };
         top.ok_or_else(|| {
             let wanted = options.top.as_ref().map_or(String::new(), |name| format!(" `{name}`"));
-            let names: Vec<_> = nets.iter().map(|&id| self.defs[id].name.text.as_str()).collect();
+            let names: Vec<_> = plain.map(|id| self.defs[id].name.text.as_str()).collect();
+            if let (None, Some(&id)) = (&options.top, nets.last()) {
+                let name = &self.defs[id].name;
+                let message = format!("{} defines only generic nets", path.display());
+                return Diagnostic::error(Code::Argument, message)
+                    .at(name.span, "a generic net is only checked where it is used")
+                    .help(format!("add a use, like `net top connect {}[...];`", name.text));
+            }
             let help = match names[..] {
                 [] => "define one, like `net top connect [];`".to_owned(),
                 _ => format!("choose one of those at file level: {}", names.join(", ")),
@@ -169,10 +192,18 @@ impl Program {
         scope
     }
 
-    fn define(&mut self, defs: Vec<Def>, parent: Option<ScopeId>, mut meta: Metadata) -> ScopeId {
+    fn open_scope(&mut self, parent: Option<ScopeId>, formals: Formals) -> ScopeId {
         let scope = self.scopes.len();
         let root = parent.map_or(scope, |parent| self.scopes[parent].root);
-        self.scopes.push(Scope { parent, root, ..Scope::default() });
+        let around = parent.and_then(|parent| self.scopes[parent].generic);
+        let generic = if formals.list.is_empty() { around } else { Some(scope) };
+        self.scopes.push(Scope { parent, root, generic, formals, ..Scope::default() });
+        scope
+    }
+
+    fn define(&mut self, defs: Vec<Def>, parent: Option<ScopeId>, mut meta: Metadata) -> ScopeId {
+        let scope = self.open_scope(parent, Formals::default());
+        let root = self.scopes[scope].root;
         for def in defs {
             match def {
                 Def::Metadata(elements) => {
@@ -194,13 +225,18 @@ impl Program {
                     let keys = meta.of_box(&def.name.text);
                     self.add(def.name.clone(), Body::Box { def }, keys, scope);
                 }
-                Def::Net(ast::NetDef { name, signature, defs, topology }) => {
-                    let signature = signature.map(|written| self.signature(&written, scope));
+                Def::Net(ast::NetDef { name, formals, signature, defs, topology }) => {
+                    let formals = (!formals.is_empty()).then(|| {
+                        let formals = Formals::new(formals, &mut self.diagnostics);
+                        self.open_scope(Some(scope), formals)
+                    });
+                    let around = formals.unwrap_or(scope);
+                    let signature = signature.map(|written| self.signature(&written, around));
                     let inside = meta.inside(&name.text, &mut self.diagnostics);
-                    let inner = self.define(defs, Some(scope), inside);
+                    let inner = self.define(defs, Some(around), inside);
                     self.scopes[inner].owner = Some(self.defs.len());
                     let keys = meta.of_net(&name.text);
-                    self.add(name, Body::Net { topology, signature, inner }, keys, scope);
+                    self.add(name, Body::Net { topology, signature, formals, inner }, keys, scope);
                 }
             }
         }
@@ -211,6 +247,12 @@ impl Program {
         let id = self.defs.len();
         let first = *self.scopes[scope].components.entry(name.text.clone()).or_insert(id);
         self.unique(&name, self.defs.get(first).map(|first| first.name.span));
+        let formals = self.scopes[scope].parent.map(|parent| &self.scopes[parent].formals);
+        let namesake = formals.and_then(|formals| {
+            let index = formals.position(&name.text, |kind| kind == ast::FormalKind::Topology)?;
+            Some(formals.list[index].name.span)
+        });
+        self.unique(&name, namesake);
         self.defs.push(Rc::new(Definition { name, body, keys, scope }));
     }
 
@@ -226,6 +268,24 @@ impl Program {
     /// A scope and those around it, innermost first.
     fn chain(&self, scope: ScopeId) -> impl Iterator<Item = &Scope> {
         std::iter::successors(Some(&self.scopes[scope]), |s| s.parent.map(|p| &self.scopes[p]))
+    }
+
+    /// The scopes with arguments that a scope lies in, innermost first.
+    pub fn generic_scopes(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+        let outer = |&scope: &ScopeId| self.scopes[self.scopes[scope].parent?].generic;
+        std::iter::successors(self.scopes[scope].generic, outer)
+    }
+
+    pub fn formals(&self, scope: ScopeId) -> &Formals {
+        &self.scopes[scope].formals
+    }
+
+    /// The scope in which the names in a definition's own text are looked up.
+    pub fn scope_inside(&self, id: DefId) -> ScopeId {
+        match self.defs[id].body {
+            Body::Net { inner, .. } => inner,
+            Body::Box { .. } => self.defs[id].scope,
+        }
     }
 
     /// Counts variants that are about to be copied. False, with an error, if they are too many.
@@ -286,7 +346,11 @@ impl Program {
             scope,
             ("type", |s| &s.types),
             |_| 1,
-            |program, record| vec![intern_record(record, &mut program.labels)],
+            |program, record| {
+                vec![
+                    record.labels.iter().map(|label| program.label_of_type(label, scope)).collect(),
+                ]
+            },
         )
     }
 
@@ -323,11 +387,35 @@ impl Program {
         Rc::new(Signature { mappings, partial: false })
     }
 
+    /// The argument that a name in a net's topology means, unless a nearer definition has the name.
+    /// A label or a constant counts only if nothing else has it, and connecting one is an error.
+    pub fn argument_named(&self, name: &str, user: DefId) -> Option<FormalId> {
+        let inner = self.scope_inside(user);
+        let is_topology = |kind| kind == ast::FormalKind::Topology;
+        let topology = self.find_formal(name, inner, is_topology);
+        let formal = topology.or_else(|| self.find_formal(name, inner, |_| true))?;
+        let mut defined = self.chain(inner).filter_map(|s| s.components.get(name).copied());
+        let hidden = match topology {
+            // Of two scopes around one place, the inner has the higher number.
+            Some(_) => defined.any(|id| id < user && self.defs[id].scope > formal.scope),
+            None => {
+                defined.next().is_some() || self.external(name, self.defs[user].name.span).is_some()
+            }
+        };
+        (!hidden).then_some(formal)
+    }
+
+    /// The file that holds the external net of this name, for a use at `span`.
+    fn external(&self, name: &str, span: Span) -> Option<PathBuf> {
+        let file = format!("{name}.snet");
+        let beside = self.sources.position(span).path.with_file_name(&file);
+        let included = self.preprocessor.include_dirs.iter().map(|dir| dir.join(&file));
+        std::iter::once(beside).chain(included).find(|path| path.is_file())
+    }
+
     /// What a name in a net's topology means. `None` once an error is reported.
     pub fn resolve(&mut self, name: &str, span: Span, user: DefId) -> Option<DefId> {
-        let Body::Net { inner, .. } = self.defs[user].body else {
-            unreachable!("boxes name nothing")
-        };
+        let inner = self.scope_inside(user);
         let candidates = self.chain(inner).filter_map(|s| s.components.get(name).copied());
         let (earlier, later): (Vec<_>, Vec<_>) = candidates.partition(|&id| id < user);
         let at_file_level = later.last().filter(|&&id| self.is_at_file_level(id));
@@ -336,14 +424,12 @@ impl Program {
         {
             return Some(id);
         }
-        let file = format!("{name}.snet");
-        let beside = self.sources.position(span).path.with_file_name(&file);
-        let included = self.preprocessor.include_dirs.iter().map(|dir| dir.join(&file));
-        let path = std::iter::once(beside).chain(included).find(|path| path.is_file());
         let mut error = Diagnostic::error(Code::Undefined, format!("`{name}` is not defined"))
             .at(span, "no box or net of this name ends before here")
-            .help(format!("define it above, or put `net {name}` in {file} on the include path"));
-        if let Some(path) = path {
+            .help(format!(
+                "define it above, or put `net {name}` in {name}.snet on the include path"
+            ));
+        if let Some(path) = self.external(name, span) {
             let scope = self.load(&path)?;
             let net = self.nets_of(scope).find(|&id| self.defs[id].name.text == name);
             if net.is_some() && scope != self.scopes[inner].root {

@@ -34,6 +34,16 @@ impl Signature {
         self.inputs().flat_map(|(input, _)| input.iter()).collect()
     }
 
+    pub fn relabelled(&self, mut replace: impl FnMut(Label) -> Label) -> Signature {
+        let mut variant = |variant: &LabelSet| variant.iter().map(&mut replace).collect();
+        let mappings = self.mappings.iter().map(|mapping| Mapping {
+            input: mapping.input.as_ref().map(&mut variant),
+            outputs: mapping.outputs.as_ref().map(|list| list.iter().map(&mut variant).collect()),
+            span: mapping.span,
+        });
+        Signature { mappings: mappings.collect(), ..*self }
+    }
+
     pub fn show(&self, labels: &Labels) -> String {
         let show = |mapping: &Mapping| {
             let input = mapping.input.as_ref().map(|input| show_variant(input, labels));
@@ -54,10 +64,6 @@ pub fn intern(label: &ast::Label, labels: &mut Labels) -> Label {
         ast::LabelKind::BindingTag => LabelKind::BindingTag,
     };
     labels.intern(&label.name, kind)
-}
-
-pub fn intern_record(record: &ast::Record, labels: &mut Labels) -> LabelSet {
-    record.labels.iter().map(|label| intern(label, labels)).collect()
 }
 
 pub fn show_label(label: Label, labels: &Labels) -> String {

@@ -1,6 +1,8 @@
 //! The syntax tree. It records what a construct means and not how it was spelt, so it is not tied
 //! to one concrete syntax. Chains of one operator are lists, which keeps the tree shallow.
 
+use std::rc::Rc;
+
 use crate::Span;
 
 #[derive(Clone, Debug)]
@@ -84,9 +86,60 @@ pub struct InlineCode {
 #[derive(Debug)]
 pub struct NetDef {
     pub name: Name,
+    /// Empty unless the net is generic.
+    pub formals: Vec<Formal>,
     pub signature: Option<Vec<Named<Mapping>>>,
     pub defs: Vec<Def>,
     pub topology: Topology,
+}
+
+/// An argument as the definition of a generic net declares it.
+#[derive(Debug)]
+pub struct Formal {
+    pub name: Name,
+    pub kind: FormalKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FormalKind {
+    Topology,
+    Label(LabelKind),
+    Constant(ConstantType),
+}
+
+/// The type of a constant argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ConstantType {
+    Int,
+}
+
+impl ConstantType {
+    pub const ALL: [ConstantType; 1] = [ConstantType::Int];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            ConstantType::Int => "int",
+        }
+    }
+}
+
+/// An argument as a use of a generic net gives it.
+#[derive(Debug)]
+pub enum Argument {
+    /// A lone name is parsed as a topology, even if it names a constant.
+    Topology(Rc<Topology>),
+    Label(Label),
+    Constant(Expr),
+}
+
+impl Argument {
+    pub fn span(&self) -> Span {
+        match self {
+            Argument::Topology(topology) => topology.span,
+            Argument::Label(label) => label.span,
+            Argument::Constant(expr) => expr.span,
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -99,6 +152,11 @@ pub struct Topology {
 #[derive(Debug)]
 pub enum TopologyKind {
     Name(String),
+    /// A use of a generic net, with at least one argument.
+    Generic {
+        name: Name,
+        arguments: Vec<Argument>,
+    },
     Identity,
     Filter(Filter),
     /// It `merges` if the result has all labels of all the records that it stored.
@@ -128,7 +186,8 @@ pub enum TopologyKind {
     },
     Place {
         body: Box<Topology>,
-        rank: u32,
+        /// A number, or the name of a constant.
+        rank: Expr,
     },
 }
 
@@ -176,9 +235,18 @@ pub struct Expr {
     pub span: Span,
 }
 
+impl Expr {
+    /// The expression that is only a name.
+    pub fn named(name: &str, span: Span) -> Expr {
+        let label = Label { name: name.to_owned(), kind: LabelKind::Tag, passes: false, span };
+        Expr { kind: ExprKind::Tag(label), span }
+    }
+}
+
 #[derive(Debug)]
 pub enum ExprKind {
     Int(i32),
+    /// A tag of the pattern, or a constant argument.
     Tag(Label),
     Unary(UnaryOp, Box<Expr>),
     /// The span is the operator's.

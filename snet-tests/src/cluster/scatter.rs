@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use snet_syntax::ast::{Def, Topology, TopologyKind};
+use snet_syntax::ast::{Argument, Def, Topology, TopologyKind};
 use snet_syntax::{Diagnostics, Preprocessor, Sources};
 
 use super::RANKS;
@@ -49,6 +49,16 @@ fn find(topology: &Topology, ends: &mut Vec<usize>) {
         Choice { branches, .. } => return branches.iter().for_each(|it| find(&it.body, ends)),
         Star { body, .. } | Feedback { body, .. } | Split { body, .. } | Place { body, .. } => {
             find(body, ends)
+        }
+        Generic { arguments, .. } => {
+            for argument in arguments {
+                // A lone name may be that of a constant.
+                if let Argument::Topology(given) = argument
+                    && !matches!(given.kind, Name(_))
+                {
+                    find(given, ends);
+                }
+            }
         }
         Name(_) | Identity | Filter(_) | Cell { .. } => {}
     }

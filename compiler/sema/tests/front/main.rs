@@ -3,6 +3,7 @@
 mod classic;
 mod diagnostics;
 mod files;
+mod generic;
 mod inference;
 mod limits;
 mod lowering;

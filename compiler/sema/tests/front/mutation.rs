@@ -4,7 +4,7 @@ use snet_sema::Options;
 
 use crate::{analyse_file, folder, summary};
 
-const SEEDS: [&str; 3] = [
+const SEEDS: [&str; 4] = [
     r#"<metadata> <default> <interface value="C4SNet"/> </default> <net name="top"> <k> é </k> </net> </metadata>
 type t = {a} | {<n>} ; typesig s = t -> ... , -> ... ; box i ( -> (<n>) ) ;
 net top ( s ) { box f ( (a) -> (<n>) | (b) ) { <<< C | int x; >>> } }
@@ -13,6 +13,8 @@ connect ( i | f | [] ) .. ( [{<n>} -> if <n % 2 == 0 || n < 0> then {<n=-n>} els
 connect ( join ! <k> .. [{a,b,<k>} -> {a,<k=k-1>} ; {b,<k>}] ) \ {<k>} if <k > 0> .. [] @ 1 ;",
     r"net step connect [{<n>} -> {<n=n/2>} ; {<#t>}] ; // halves
 net top connect ( ( step | [{<#t>} -> {<z>}] ) ** {<z>} , {<n>} if <n < 1> ) !! <k> | [{a} -> {b=a}] ;",
+    r"net each [ body ; <k> ; {a} ; int n ] ( {a,<k>} -> ... ) { net set connect [{<k>} -> {<k=n>}] ; }
+connect ( set .. body @ n ) ! <k> ; net top connect each [ each [ [] ; <k> ; {b} ; 1 ] ; <k> ; {b} ; 2 * 3 ] ;",
 ];
 
 fn mutate(random: &mut fastrand::Rng) -> Vec<u8> {

@@ -17,6 +17,16 @@ fn objections(source: &str) -> Vec<String> {
 }
 
 #[test]
+fn components_are_compared_through_generic_nets() {
+    let boxes = "old : {a} -> {b} \n new : {a} -> {b, c} \n";
+    let nets = "route[body] = body .. ([{b} -> {}] | [{b, c} -> {}]) \n top = route[old]";
+    assert_eq!(objections(&format!("{boxes}{nets}")), ["{b,c} is routed differently"]);
+    assert_eq!(objections("old : {a} -> {b} \n new[body] = body"), ["`new` takes 1 argument"]);
+    let inner = "old : {a} -> {b} \n net outer[body] { new = body } connect new";
+    assert_eq!(objections(inner), ["`new` depends on the argument `body`"]);
+}
+
+#[test]
 fn each_of_the_four_rules_holds_one_way_only() {
     let rules = [
         ("{a} -> {b}", "{a} -> {b}, {v} -> {w}", "it refuses {v}"),

@@ -17,6 +17,8 @@ pub(super) enum Construct {
     Chain,
     InlineBody,
     Filter,
+    /// The brackets after the name of a generic net.
+    Arguments,
     /// Parentheses, a record or a cell, with the token that will close it.
     Brackets(Token),
     /// `<n>`, or the type before a branch.
@@ -77,6 +79,12 @@ impl Context {
         matches!(self.surroundings(), Construct::Tag | Construct::Value | Construct::Guard)
     }
 
+    /// Whether the last token can name a net. The classic dialect frees some reserved words for that.
+    pub fn follows_name(&self) -> bool {
+        use Token::{Abs, Else, If, Max, Min, Name, Then};
+        matches!(self.previous, Some(Name | If | Then | Else | Min | Max | Abs))
+    }
+
     /// Whether the piece starts the `<-` of the classic `{x<-a}`.
     pub fn is_renaming(&self, piece: &Piece) -> bool {
         self.construct() == Construct::Brackets(Token::CloseBrace)
@@ -90,7 +98,7 @@ impl Context {
         match self.construct() {
             Construct::Definitions | Construct::InlineBody => token == Token::CloseBrace,
             Construct::Head(_) | Construct::Chain => false,
-            Construct::Filter => token == Token::CloseBracket,
+            Construct::Filter | Construct::Arguments => token == Token::CloseBracket,
             Construct::Brackets(closer) => token == closer,
             Construct::Tag => matches!(token, Token::Greater | Token::GreaterEqual),
             Construct::Value | Construct::Guard => {
@@ -143,6 +151,9 @@ impl Context {
             Construct::Head(_) => frame.indent + 2 * STEP,
             // Operators stand out to the left, so that their operands line up.
             Construct::Chain if frame.anchor.is_some() && !frame.hangs => {
+                inside.saturating_sub(overhang(token)).max(frame.indent)
+            }
+            Construct::Arguments if frame.anchor.is_some() && !frame.hangs => {
                 inside.saturating_sub(overhang(token)).max(frame.indent)
             }
             Construct::Filter => match (self.previous, token) {
@@ -202,6 +213,7 @@ impl Context {
             (Token::OpenBrace, _) => Construct::Brackets(Token::CloseBrace),
             (Token::OpenParen, _) => Construct::Brackets(Token::CloseParen),
             (Token::OpenCell, _) => Construct::Brackets(Token::CloseCell),
+            (Token::OpenBracket, _) if self.follows_name() => Construct::Arguments,
             (Token::OpenBracket, _) => Construct::Filter,
             (Token::Less, _) if self.in_expression() => return None,
             (Token::Less, _) if self.previous == Some(Token::If) => Construct::Guard,

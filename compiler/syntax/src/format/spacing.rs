@@ -32,6 +32,7 @@ pub(super) fn sides(piece: &Piece, context: &Context) -> (Side, Side) {
         {
             (Tight, Tight)
         }
+        Token::OpenBracket if context.follows_name() => (Tight, Tight),
         Token::OpenParen | Token::OpenBrace | Token::OpenBracket | Token::Hash => (Loose, Tight),
         Token::CloseParen | Token::CloseBrace | Token::CloseBracket => (Tight, Loose),
         Token::Comma | Token::Semicolon => (Tight, Loose),
@@ -46,6 +47,11 @@ pub(super) fn sides(piece: &Piece, context: &Context) -> (Side, Side) {
             _ => (Loose, Tight),
         },
         Token::Minus | Token::Bang if context.in_expression() && !context.after_operand => {
+            (Loose, Tight)
+        }
+        Token::Minus
+            if context.surroundings() == Construct::Arguments && !context.after_operand =>
+        {
             (Loose, Tight)
         }
         // A record lists many values, and reads best with its spaces between them.

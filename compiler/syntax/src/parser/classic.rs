@@ -27,12 +27,21 @@ impl Parser<'_> {
     }
 
     pub(super) fn at_equation(&self) -> bool {
+        use Token::{Assign, CloseBracket, Colon, OpenBracket};
+        let mut ahead = self.ahead();
         self.classic
             && self.at_component_name()
-            && matches!(self.ahead().next(), Some(Token::Assign | Token::Colon))
+            && match ahead.next() {
+                Some(OpenBracket) => {
+                    ahead.find(|token| matches!(token, OpenBracket | CloseBracket))
+                        == Some(CloseBracket)
+                        && ahead.next() == Some(Assign)
+                }
+                next => matches!(next, Some(Assign | Colon)),
+            }
     }
 
-    /// `name = topology` or `name : mappings`.
+    /// `name = topology`, `name[arguments] = topology` or `name : mappings`.
     pub(super) fn equation(&mut self) -> Parsed<Def> {
         let name = self.component_name("a name")?;
         if self.eat(Token::Colon) {
@@ -40,9 +49,10 @@ impl Parser<'_> {
             self.eat(Token::Semicolon);
             return Ok(Def::Box(BoxDef { name, mappings, body: None }));
         }
+        let formals = self.formals()?;
         self.bump();
         let topology = self.whole_topology()?;
-        Ok(Def::Net(NetDef { name, signature: None, defs: Vec::new(), topology }))
+        Ok(Def::Net(NetDef { name, formals, signature: None, defs: Vec::new(), topology }))
     }
 
     /// Whether a definition may end here without a semicolon.

@@ -135,11 +135,14 @@ impl Parser<'_> {
         let start = self.bump();
         // Going on after a bad name or signature keeps the net's braces and `connect` paired.
         let name = self.component_name("the net's name").unwrap_or_else(|Failed| {
-            if !matches!(self.token, Token::OpenParen | Token::OpenBrace | Token::Connect) {
+            use Token::{Connect, OpenBrace, OpenBracket, OpenParen};
+            if !matches!(self.token, OpenBracket | OpenParen | OpenBrace | Connect) {
                 self.bump();
             }
             Name { text: String::new(), span: start }
         });
+        let formals = (self.formals())
+            .or_else(|Failed| self.recover(Token::CloseBracket).map(|()| Vec::new()))?;
         let mut signature = None;
         if self.eat(Token::OpenParen) {
             let parsed = self.signature().and_then(|mappings| {
@@ -157,8 +160,14 @@ impl Parser<'_> {
                 self.expected("`}`", NET_FORM);
             }
         }
-        self.expect(Token::Connect, "`connect`", NET_FORM)?;
+        let help = match self.token {
+            Token::OpenBracket if signature.is_some() && formals.is_empty() => {
+                "write `connect` before a topology, and arguments before the signature"
+            }
+            _ => NET_FORM,
+        };
+        self.expect(Token::Connect, "`connect`", help)?;
         let topology = self.whole_topology()?;
-        Ok(NetDef { name, signature, defs, topology })
+        Ok(NetDef { name, formals, signature, defs, topology })
     }
 }

@@ -23,6 +23,10 @@ impl Parser<'_> {
         self.expression(true)
     }
 
+    pub(super) fn constant(&mut self) -> Parsed<Expr> {
+        self.expression(false)
+    }
+
     fn expression(&mut self, in_output: bool) -> Parsed<Expr> {
         (self.operations, self.in_output) = (0, in_output);
         self.conditional()

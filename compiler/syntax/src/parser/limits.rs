@@ -14,6 +14,7 @@ const MAX_LABELS: usize = 16_384;
 const MAX_RECORD_LABELS: usize = 2048;
 const MAX_DIVISIONS: usize = 2048;
 const MAX_TOKENS: usize = 65_536;
+const MAX_ARGUMENTS: usize = 256;
 const MAX_ERRORS: usize = 1000;
 
 /// What the component at hand has so far.
@@ -74,6 +75,16 @@ impl<'a> Parser<'a> {
         let help = "name only the labels that are used here: the others are inherited";
         let remark = format!("more than {MAX_RECORD_LABELS}");
         Err(self.refuse("the record has too many labels", self.span(), remark, help))
+    }
+
+    /// Before the argument with this number, counted from 1.
+    pub(super) fn check_arguments(&mut self, number: usize) -> Parsed<()> {
+        if number <= MAX_ARGUMENTS {
+            return Ok(());
+        }
+        let remark = format!("more than {MAX_ARGUMENTS}");
+        let help = "divide the net into several";
+        Err(self.refuse("the net has too many arguments", self.span(), remark, help))
     }
 
     /// Of the current token.

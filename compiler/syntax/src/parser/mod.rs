@@ -4,6 +4,7 @@ mod boxes;
 mod classic;
 mod defs;
 mod expr;
+mod generic;
 mod limits;
 mod topology;
 

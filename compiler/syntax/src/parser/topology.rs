@@ -2,7 +2,8 @@
 
 use super::{Failed, Parsed, Parser};
 use crate::ast::{
-    Branch, Case, Filter, Item, Label, LabelKind, Output, Pattern, Topology, TopologyKind,
+    Branch, Case, Expr, ExprKind, Filter, Item, Label, LabelKind, Output, Pattern, Topology,
+    TopologyKind,
 };
 use crate::lexer::Token;
 use crate::{Code, Diagnostic, Span};
@@ -20,7 +21,7 @@ impl Parser<'_> {
         Ok(topology)
     }
 
-    fn topology(&mut self) -> Parsed<Topology> {
+    pub(super) fn topology(&mut self) -> Parsed<Topology> {
         Ok(self.choice(false)?.body)
     }
 
@@ -99,12 +100,16 @@ impl Parser<'_> {
         Ok(topology)
     }
 
-    fn rank(&mut self) -> Parsed<u32> {
+    fn rank(&mut self) -> Parsed<Expr> {
+        if self.token == Token::Name {
+            return self.name("a constant").map(|name| Expr::named(&name.text, name.span));
+        }
         if self.token != Token::Number {
             let help = "write `A @ 1`, or `A !@ <t>` to place replicas by a tag";
             return Err(self.expected("a node number", help));
         }
-        Ok(self.number().cast_unsigned())
+        let span = self.span();
+        Ok(Expr { kind: ExprKind::Int(self.number()), span })
     }
 
     fn split_tag(&mut self) -> Parsed<Label> {
@@ -127,7 +132,13 @@ impl Parser<'_> {
         let kind = match self.token {
             _ if self.at_sync() => self.component(Self::sync)?,
             _ if self.at_component_name() => {
-                TopologyKind::Name(self.component_name("a name")?.text)
+                let name = self.component_name("a name")?;
+                match self.token {
+                    Token::OpenBracket => {
+                        TopologyKind::Generic { name, arguments: self.given_arguments()? }
+                    }
+                    _ => TopologyKind::Name(name.text),
+                }
             }
             Token::OpenBracket => self.bracketed(Token::CloseBracket, Self::filter)?,
             Token::OpenCell => self.bracketed(Token::CloseCell, Self::cell)?,

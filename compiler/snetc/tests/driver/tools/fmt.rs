@@ -65,6 +65,22 @@ fn assert_formats(before: &str, after: &str) {
 }
 
 #[test]
+fn arguments_of_generic_nets_follow_the_name() {
+    assert_formats(
+        "net farm [ w ;< k > ;{ d };int  n ]({d}->...)connect w!!<k>@n;
+net top connect farm [ [{a}->{b=a}]..f*{b} ;<k>;{a};- 1*( 2-n ) ]..farm[[|{a},{b}|]
+..g;
+<k>;{a};1];",
+        "net farm[w; <k>; {d}; int n] ({d} -> ...) connect w !! <k> @ n;
+net top connect farm[[{a} -> {b=a}] .. f * {b}; <k>; {a}; -1 * (2 - n)] .. farm[[| {a}, {b} |]
+                                                                             .. g;
+                                                                                <k>; {a}; 1];
+",
+    );
+    assert_formats("f [w]=w..w\ntop=max [ f[ g ] ]", "f[w] = w .. w\ntop = max[f[g]]\n");
+}
+
+#[test]
 fn spaces_and_indentation_are_set() {
     assert_formats(
         "type  t={a,<b>}|{c};net   m(t->{d}){   // remark\n\n\n\

@@ -106,6 +106,32 @@ fn names_have_signatures_and_definitions() {
 }
 
 #[test]
+fn generic_nets_and_their_arguments_have_definitions() {
+    let (mut client, uri) = (Client::start(""), "untitled:1");
+    let net = "box f((a) -> (b));
+net n[w; <k>; int c] ({a, <k>} -> ...)
+connect w ! <k> .. [{} -> {<x=c>}];
+net top connect n[f; <j>; 1];";
+    assert!(client.open(uri, net).is_empty());
+    for (cursor, summary, definition) in [
+        ((3, 16), "net n[w; <k>; int c] ({a,<k>} -> ...)", range(1, 4, 5)),
+        ((3, 18), "box f ({a} -> {b})", range(0, 4, 5)),
+        ((2, 8), "argument w of net n[w; <k>; int c]", range(1, 6, 7)),
+        ((1, 27), "argument <k> of net n[w; <k>; int c]", range(1, 9, 12)),
+        ((2, 30), "argument int c of net n[w; <k>; int c]", range(1, 18, 19)),
+    ] {
+        assert_eq!(client.ask("hover", uri, cursor)["contents"]["value"], summary);
+        assert_eq!(client.ask("definition", uri, cursor)["range"], definition);
+    }
+    let found = client.change(uri, &net.replace("n[f;", "n[f .. f;"));
+    let related = found[0]["relatedInformation"].as_array().unwrap();
+    assert_eq!(related.last().unwrap()["message"], "in this use of `n`");
+    // A file of generic nets is a library.
+    assert!(client.change(uri, "net n[w] connect w;").is_empty());
+    client.stop();
+}
+
+#[test]
 fn other_files_are_followed() {
     let part = "net part connect [{a} -> {b=a}];";
     let project = Project::new(&[("a b/part.snet", part), ("a b/f.h", "\nbox f((b) -> (c));")]);
