@@ -6,13 +6,14 @@
    becomes stores to the strip's columns.
 
    That is right only if the handle reaches no code that is not inlined, and each call emits at most
-   once and as its signature says. Each of these three claims has a symbol, to which the loop refers
-   on every path on which the claim fails. So the symbol is gone from the optimised loop only if the
-   compiler has proved the claim, and snetc uses no loop that refers to one. */
+   once, as its signature says, and not before a C4SNetFail. Each of these four claims has a symbol, to
+   which the loop refers on every path on which the claim fails. So the symbol is gone from the optimised
+   loop only if the compiler has proved the claim, and snetc uses no loop that refers to one. */
 
 extern const char snet_unproved_local __attribute__((__weak__));
 extern const char snet_unproved_once __attribute__((__weak__));
 extern const char snet_unproved_fit __attribute__((__weak__));
+extern const char snet_unproved_intact __attribute__((__weak__));
 #define SNET_CLAIM(holds, symbol) if (!(holds)) __asm__ __volatile__("" : : "r"(&symbol))
 
 #define SNET_LOOP_VALUES 16
@@ -114,6 +115,20 @@ SNET_INLINE int snet_is_sink(void *hnd) { return __builtin_constant_p((long)hnd 
         most <= 4 ? snet_sink_few(call.snet_hnd, call.snet_variant, call.snet_count, (unsigned long)call.snet_kinds, call.snet_values) \
                   : snet_sink_many(call.snet_hnd, call.snet_variant, call.snet_count, (unsigned long)call.snet_kinds, call.snet_values); \
     else
+
+/* The handle that the runtime knows. It reads the failing call's record from the strip, where an output
+   would have replaced it. It also serves any request, so the loop must return after this call. */
+SNET_INLINE void *snet_failing(void *hnd)
+{
+    if (snet_is_sink(hnd)) {
+        struct snet_sink *sink = (struct snet_sink *)((char *)hnd - 1);
+        SNET_CLAIM(!sink->has_emitted, snet_unproved_intact);
+        sink->end = 0;
+        return sink->frame;
+    }
+    return hnd;
+}
+#define C4SNetFail(snet_hnd, ...) C4SNetFail(snet_failing(snet_hnd), __VA_ARGS__)
 
 /* The rest is expanded behind the box's source, whose macros may have redefined ordinary words. */
 typedef void *snet_field_t;

@@ -1,5 +1,7 @@
 //! One call of a box.
 
+use std::fmt::Display;
+
 use crate::runtime::{self, Handle, Word};
 use crate::{Values, panics};
 
@@ -16,6 +18,13 @@ impl Out {
                 values.emit(self.0, variant);
             }
         }
+    }
+
+    /// Makes the call a fault with this message. What it has emitted stands, and the box goes on.
+    pub fn fail(&mut self, message: impl Display) {
+        let message = message.to_string();
+        // SAFETY: an `Out` exists only during its call.
+        unsafe { runtime::snet_rt_box_fails(self.0, message.as_ptr(), message.len()) };
     }
 }
 

@@ -13,8 +13,8 @@
 //! snet_box::export!(halve(v, n));
 //! ```
 //!
-//! Build the crate as a `staticlib` and give the archive to `snetc`. A panic is a fault of the run,
-//! and so are values that disagree with the box's signature.
+//! Build the crate as a `staticlib` and give the archive to `snetc`. [`Out::fail`] makes a call a
+//! fault. So does a panic, and so do values that disagree with the box's signature.
 
 mod call;
 mod field;

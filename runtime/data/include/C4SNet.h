@@ -36,6 +36,15 @@ typedef enum {
    the box's signature. Takes over one reference to each field. */
 void C4SNetOut(void *hnd, int variant, ...);
 
+/* Makes the running call a fault, with a message as for printf. What the call has
+   emitted stands. The box goes on: it must still emit or free its fields, and
+   return. */
+void C4SNetFail(void *hnd, const char *format, ...)
+#ifdef __GNUC__
+    __attribute__((__format__(__printf__, 2, 3)))
+#endif
+    ;
+
 /* A new field with a copy of `size` elements. Size 1 makes a scalar. */
 c4snet_data_t *C4SNetCreate(c4snet_type_t type, size_t size, const void *data);
 

@@ -80,7 +80,16 @@ const char *snet_label(const snet_record_t *record, size_t index, snet_label_kin
 /* A pulled record outlives its run. NULL is ignored. */
 void snet_record_free(snet_record_t *record);
 
-/* The message of the run's fault, or NULL. It lives as long as the run. */
+/* From now on, a fault of one record costs only that record: the input stays open, snet_push returns 0
+ * for a record that is refused, and the fault waits for snet_next_fault. Call it before the first push.
+ * Returns 0, or -1 if a fault has closed the input already. */
+int snet_keep_going(snet_t *run);
+/* Takes the oldest fault that waits, as a JSON object with the keys `error`, `at` and `record`, which the
+ * caller passes to free(). Returns NULL at once if none waits. No more come once snet_pull has
+ * returned NULL. */
+char *snet_next_fault(snet_t *run);
+
+/* The message of the fault that closed the input, or NULL. It lives as long as the run. */
 const char *snet_error(snet_t *run);
 /* Stops the run if need be, waits for the box calls under way, and frees everything. No other thread
  * may be using the run. NULL is ignored. */

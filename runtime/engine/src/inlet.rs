@@ -6,8 +6,7 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 use snet_abi::{Kind, LabelKind};
 use snet_formats::{Item, Mode, Value};
-use snet_host::{fault, words};
-
+use snet_host::Subject;
 use snet_record::{BATCH_WORDS, Batch, Labels};
 use snet_scheduler::{Outbox, Run};
 
@@ -37,6 +36,8 @@ pub struct Inlet {
     /// The records that are finished.
     batch: Batch,
     field_bytes: usize,
+    /// The records that have been finished or abandoned.
+    offered: u64,
 }
 
 impl Inlet {
@@ -73,6 +74,7 @@ impl Inlet {
             bindings: 0,
             batch: Batch::new(layout),
             field_bytes: 0,
+            offered: 0,
         };
         if let Kind::Entry { triggers } = &plan.stations[0].kind {
             for trigger in triggers.iter().filter_map(|&label| layout.position(label)) {
@@ -130,11 +132,11 @@ impl Inlet {
             && needed.iter().all(|&at| self.values[at].is_some())
     }
 
-    /// Ends the record. One that the network does not accept is dropped, and the error shows it.
+    /// Ends the record. One that the network does not accept is dropped, and returned as the error.
     #[inline]
-    pub fn finish(&mut self, run: &Run, mode: Mode) -> Result<(), String> {
+    pub fn finish(&mut self, mode: Mode) -> Result<(), Labels> {
         if !self.variants.iter().any(|variant| self.fits(variant)) {
-            return Err(self.refuse(run));
+            return Err(self.discard());
         }
         self.batch.push_with(|record| {
             for position in self.present.drain(..) {
@@ -146,7 +148,7 @@ impl Inlet {
             }
             record.set_unnamed(&mut self.unknown, mode);
         });
-        self.bindings = 0;
+        (self.bindings, self.offered) = (0, self.offered + 1);
         Ok(())
     }
 
@@ -159,16 +161,12 @@ impl Inlet {
                 self.values[position].take().map(|value| (self.labels[position].0.clone(), value)),
             );
         }
-        self.bindings = 0;
+        (self.bindings, self.offered) = (0, self.offered + 1);
         labels
     }
 
-    #[cold]
-    fn refuse(&mut self, run: &Run) -> String {
-        let labels = self.discard();
-        let items: Vec<_> =
-            labels.iter().map(|(name, value)| Item { name, value: value.as_ref() }).collect();
-        fault::refused(run.plan(), &words::record(&items, []))
+    pub fn offered(&self) -> u64 {
+        self.offered
     }
 
     pub fn len(&self) -> usize {
@@ -194,4 +192,10 @@ impl Inlet {
             );
         }
     }
+}
+
+/// A record that never entered the network, as faults report it.
+pub fn subject(labels: &Labels) -> Subject {
+    let items = labels.iter().map(|(name, value)| Item { name, value: value.as_ref() });
+    Subject::new(&Vec::from_iter(items), &[])
 }

@@ -9,15 +9,14 @@ use std::{ptr, slice};
 use snet_abi::{Frame, LabelKind};
 use snet_data::Field;
 use snet_formats::ValueRef;
-use snet_host::words;
+use snet_host::{fault, words};
 
 use crate::ownership;
 use crate::running_call::RunningCall;
 
 #[cold]
 fn fail(call: &RunningCall, cause: &str) {
-    let (site, name) = (words::site(call.plan(), call.callee().site), &call.callee().name);
-    call.fail(&|record| format!("{site}: box `{name}` failed for the record {record}: {cause}"));
+    call.fail(&|record| fault::box_failed(call.plan(), call.callee(), cause.as_bytes(), record));
 }
 
 /// Raises a fault if the labels are not of these kinds.

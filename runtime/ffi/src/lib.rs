@@ -4,6 +4,7 @@
 //! Nothing here decides what runs when. Each event that needs a decision goes to the [`Callbacks`] of
 //! the running job.
 
+mod box_failure;
 mod checked;
 mod doubtful_out;
 mod emit;

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use snet_abi::{BoxPlan, Frame, Plan};
 use snet_executor::sync::back_off;
-use snet_host::fault;
+use snet_host::{RecordFault, Subject, fault};
 use snet_record::Record;
 
 use crate::WorkerShared;
@@ -101,13 +101,12 @@ impl<'a> RunningCall<'a> {
         }
     }
 
-    /// Raises a fault, whose message gets the call's record.
+    /// Raises a fault of the call's record.
     #[cold]
-    pub fn fail(&self, message: &dyn Fn(&str) -> String) {
+    pub fn fail(&self, fault: &dyn Fn(Subject) -> RecordFault) {
         // SAFETY: this thread is inside the call, and holds the lock.
-        let record = || unsafe { self.shared.show_running_record() };
-        let show = || message(record().as_deref().unwrap_or("(unknown)"));
+        let record = || unsafe { self.shared.running_subject() }.unwrap_or_else(Subject::unknown);
         // SAFETY: this thread holds the lock.
-        unsafe { self.shared.callbacks() }.fail(&show);
+        unsafe { self.shared.callbacks() }.fail_record(&|| fault(record()));
     }
 }

@@ -5,7 +5,7 @@ use std::slice;
 
 use snet_abi::{BoxPlan, Kind, LabelKind};
 use snet_formats::Item;
-use snet_host::words;
+use snet_host::Subject;
 use snet_record::Record;
 
 use crate::{Position, WorkerShared};
@@ -27,6 +27,12 @@ impl WorkerShared {
     /// If a box is running, the caller must be inside that call. Without the preemption lock it may
     /// read a record that the monitor is moving, which only a process that is about to end can accept.
     pub unsafe fn show_running_record(&self) -> Option<String> {
+        // SAFETY: the caller's promise.
+        unsafe { self.running_subject() }.map(Subject::into_text)
+    }
+
+    /// The same record as faults report it. The contract is that of [`Self::show_running_record`].
+    pub(crate) unsafe fn running_subject(&self) -> Option<Subject> {
         let (callee, layout) = (self.running_callee()?, self.network.layout(self.running_box()?));
         // SAFETY: the caller's promise. The loop of an inlined box leaves the pointer null.
         let words = match NonNull::new(unsafe { self.current() }.0.cast_mut()) {
@@ -47,7 +53,7 @@ impl WorkerShared {
             }
         }
         items.extend(record.unnamed().into_iter().flat_map(|unnamed| unnamed.items()));
-        Some(words::record(&items, taken))
+        Some(Subject::new(&items, &taken))
     }
 
     /// A copy of the record of a loop's running call, unless its output has taken its place. The caller

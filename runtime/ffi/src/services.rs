@@ -50,8 +50,8 @@ unsafe extern "C" fn snet_rt_fault(frame: *mut Frame, record: *const u64, code: 
         let plan = shared.network.plan();
         let station = &plan.stations[shared.running_box().unwrap_or(0) as usize];
         shared.faults.set(shared.faults.get() + 1);
-        let message = || fault::in_region(plan, station, code, &common(frame, record).show());
-        shared.callbacks().fail(&message);
+        let fault = || fault::in_region(plan, station, code, common(frame, record).subject());
+        shared.callbacks().fail_record(&fault);
         snet_rt_release_record(frame, record);
     }
 }

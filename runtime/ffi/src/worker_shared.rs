@@ -16,6 +16,7 @@ use smallvec::SmallVec;
 use snet_abi::{Frame, JoinCell, JoinLoop, JoinLoopFn, NeighboursFn, RunFn};
 use snet_executor::preemption::{FENCED, Heartbeat, Preemptible, Preemption};
 use snet_executor::sync::has_asymmetric_fences;
+use snet_host::RecordFault;
 use snet_record::{Draft, Owned, Record};
 
 use crate::emit::current_thread;
@@ -34,7 +35,11 @@ pub trait Callbacks {
     /// On the monitor's thread, during a box call that has lasted too long.
     fn preempt(&mut self);
 
+    /// Raises a fault after which the run cannot go on.
     fn fail(&mut self, message: &dyn Fn() -> String);
+
+    /// Raises a fault that costs only one record.
+    fn fail_record(&mut self, fault: &dyn Fn() -> RecordFault);
 
     /// # Safety
     ///

@@ -15,13 +15,23 @@ pub(crate) struct Buffer {
     /// The line at `start`.
     line: u64,
     exhausted: bool,
+    /// Whether the source has failed, or the window has outgrown its limit.
+    pub is_stuck: bool,
     /// The largest window.
     pub limit: usize,
 }
 
 impl Buffer {
     pub fn new(limit: usize) -> Buffer {
-        Buffer { bytes: Vec::new(), start: 0, end: 0, line: 1, exhausted: false, limit }
+        Buffer {
+            bytes: Vec::new(),
+            start: 0,
+            end: 0,
+            line: 1,
+            exhausted: false,
+            is_stuck: false,
+            limit,
+        }
     }
 }
 
@@ -77,6 +87,7 @@ impl Input<'_> {
         }
         let limit = buffer.limit;
         if buffer.end >= limit {
+            buffer.is_stuck = true;
             return Err(
                 self.error(0, cause!("the record is longer than the limit of {limit} bytes"))
             );
@@ -93,6 +104,7 @@ impl Input<'_> {
                 }
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 Err(error) => {
+                    self.buffer.is_stuck = true;
                     return Err(
                         self.error(self.buffer.end, cause!("cannot read the input: {error}"))
                     );

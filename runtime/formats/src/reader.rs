@@ -37,6 +37,8 @@ enum State {
         fallback: Format,
     },
     Reading(Format),
+    /// An error has come in a format that has a record on each line.
+    InBadLine(Format),
     Ended,
 }
 
@@ -45,6 +47,8 @@ pub struct Reader<R> {
     source: R,
     buffer: Buffer,
     state: State,
+    /// Whether a record has been delivered, or a line skipped.
+    has_begun: bool,
     xml: xml::Parser,
 }
 
@@ -55,6 +59,7 @@ impl<R: Read> Reader<R> {
             source,
             buffer: Buffer::new(MAX_RECORD_BYTES),
             state: State::Opening { given: format, fallback: Format::Xml },
+            has_begun: false,
             xml: xml::Parser::default(),
         }
     }
@@ -66,18 +71,33 @@ impl<R: Read> Reader<R> {
     }
 
     /// Delivers the next record as soon as its last byte is there. Returns `None` at a terminate
-    /// record or the end of the source, and ever after that or an error.
+    /// record or the end of the source, and ever after that or an error that was not
+    /// [skipped](Reader::skip_line).
     pub fn next(&mut self, sink: &mut impl Sink) -> Result<Option<Head>, Error> {
         let result = self.advance(sink);
-        if !matches!(result, Ok(Some(_))) {
-            self.state = State::Ended;
+        match (&result, self.state) {
+            (Ok(Some(_)), _) => self.has_begun = true,
+            (Err(_), State::Reading(format @ (Format::Text | Format::Json))) => {
+                self.state = State::InBadLine(format);
+            }
+            _ => self.state = State::Ended,
         }
         result
     }
 
+    /// After an error: moves on to the next line, and returns what was left of the malformed one.
+    /// Returns `None` if the input has no safe place to go on.
+    pub fn skip_line(&mut self, sink: &mut impl Sink) -> Option<Vec<u8>> {
+        let State::InBadLine(format) = self.state else { return None };
+        let is_first = !self.has_begun;
+        let text = self.with_input(sink, |input, _| line::skip_rest(input, is_first))?;
+        (self.state, self.has_begun) = (State::Reading(format), true);
+        Some(text)
+    }
+
     fn advance(&mut self, sink: &mut impl Sink) -> Result<Option<Head>, Error> {
         let format = match self.state {
-            State::Ended => return Ok(None),
+            State::Ended | State::InBadLine(_) => return Ok(None),
             State::Reading(format) => format,
             State::Opening { given, fallback } => {
                 let found = match given {

@@ -1,4 +1,4 @@
-//! The words for run-time faults. Each `record` is what [`words::record`](crate::words::record) gave.
+//! The words for run-time faults.
 
 use std::collections::BTreeSet;
 
@@ -6,46 +6,62 @@ use snet_abi::{BoxPlan, Fault, Kind, LabelKind, Plan, StationPlan};
 
 use crate::out_call::{self, Label, Value};
 use crate::words::{label, pattern, site};
+use crate::{RecordFault, Subject};
 
 const SHOWN_VARIANTS: usize = 8;
 
-/// An input record that the network does not accept.
-pub fn refused(plan: &Plan, record: &str) -> String {
+/// An input record that the network does not accept. `at` is its place in the input.
+pub fn refused(plan: &Plan, at: &str, record: Subject) -> RecordFault {
     let inputs = plan.inputs.iter().take(SHOWN_VARIANTS).map(|input| pattern(plan, input));
     let more = (plan.inputs.len() > SHOWN_VARIANTS).then(|| "...".to_owned());
     let inputs = inputs.chain(more).reduce(|all, next| format!("{all} | {next}"));
     let inputs = inputs.as_deref().unwrap_or("no input");
-    format!("net `{}` takes {inputs}, and cannot take the record {record}", plan.name)
+    RecordFault::new(at, record, |record| {
+        format!("net `{}` takes {inputs}, and cannot take {record}", plan.name)
+    })
+}
+
+/// The place of a line of the input.
+pub fn input_line(input: &str, line: u64) -> String {
+    format!("{input}, line {line}")
 }
 
 /// A fault that generated code raised.
-pub fn in_region(plan: &Plan, station: &StationPlan, code: u64, record: &str) -> String {
+pub fn in_region(plan: &Plan, station: &StationPlan, code: u64, record: Subject) -> RecordFault {
     let (fault, at) = Fault::decode(code);
-    let cause = match (fault, &station.kind) {
-        (Fault::Endless, _) => return endless(plan, at, record),
-        (Fault::DivisionByZero, _) => format!("division by zero for the record {record}"),
+    RecordFault::new(site(plan, at), record, |record| match (fault, &station.kind) {
+        (Fault::Endless, _) => never_released(record),
+        (Fault::DivisionByZero, _) => format!("division by zero for {record}"),
         (Fault::BoxRefuses, Kind::Box(call)) => {
             let input = pattern(plan, &call.input);
-            format!("box `{}` takes {input}, and cannot take the record {record}", call.name)
+            format!("box `{}` takes {input}, and cannot take {record}", call.name)
         }
-        (Fault::NoBranch | Fault::BoxRefuses, _) => {
-            format!("no branch can take the record {record}")
-        }
+        (Fault::NoBranch | Fault::BoxRefuses, _) => format!("no branch can take {record}"),
         (Fault::FilterLacks(lack), _) => {
-            format!("the filter uses {}, which the record {record} lacks", label(plan, lack))
+            format!("the filter uses {}, which {record} lacks", label(plan, lack))
         }
         (Fault::SplitLacks(lack), _) => {
-            format!("the split needs {}, which the record {record} lacks", label(plan, lack))
+            format!("the split needs {}, which {record} lacks", label(plan, lack))
         }
-    };
-    format!("{}: {cause}", site(plan, at))
+    })
 }
 
-pub fn wrong_variant(plan: &Plan, call: &BoxPlan, variant: i32, record: &str) -> String {
-    let (site, name, variants) = (site(plan, call.site), &call.name, call.variants);
-    format!(
-        "{site}: box `{name}` emitted variant {variant} for the record {record}, but it has {variants}"
-    )
+/// A call that its box has declared a fault. `cause` is the box's own text, and need not be UTF-8.
+pub fn box_failed(plan: &Plan, call: &BoxPlan, cause: &[u8], record: Subject) -> RecordFault {
+    let cause = String::from_utf8_lossy(cause);
+    RecordFault::new(site(plan, call.site), record, |record| match cause.trim_end_matches('\n') {
+        "" => format!("box `{}` failed for {record}", call.name),
+        cause => format!("box `{}` failed for {record}: {cause}", call.name),
+    })
+}
+
+pub fn wrong_variant(plan: &Plan, call: &BoxPlan, variant: i32, record: Subject) -> RecordFault {
+    RecordFault::new(site(plan, call.site), record, |record| no_such_variant(call, variant, record))
+}
+
+fn no_such_variant(call: &BoxPlan, variant: i32, record: &str) -> String {
+    let (name, variants) = (&call.name, call.variants);
+    format!("box `{name}` emitted variant {variant} for {record}, but it has {variants}")
 }
 
 /// A checked call of `C4SNetOut` that disagrees with the signature: its place, variant and values.
@@ -53,21 +69,22 @@ pub fn wrong_out(
     plan: &Plan,
     call: &BoxPlan,
     (place, variant, values): (&str, i32, &[Value]),
-    record: &str,
-) -> String {
+    record: Subject,
+) -> RecordFault {
     let describe = |&one: &u32| Label {
         spelling: label(plan, one),
         is_field: plan.labels[one as usize].kind == LabelKind::Field,
     };
     let variants = Vec::from_iter(call.outputs.iter().map(|it| it.iter().map(describe).collect()));
     let mistake = out_call::mistake(&variants, variant, values).unwrap_or_default();
-    let what = if (1..=variants.len() as i32).contains(&variant) {
-        let (site, name) = (site(plan, call.site), &call.name);
-        format!("{site}: box `{name}` emitted wrong values for the record {record}")
-    } else {
-        wrong_variant(plan, call, variant, record)
-    };
-    format!("{what}\n  {place}: {mistake}")
+    RecordFault::new(site(plan, call.site), record, |record| {
+        let what = if (1..=variants.len() as i32).contains(&variant) {
+            format!("box `{}` emitted wrong values for {record}", call.name)
+        } else {
+            no_such_variant(call, variant, record)
+        };
+        format!("{what}\n  {place}: {mistake}")
+    })
 }
 
 /// A result whose label holds something else than a field, which an unchecked `C4SNetOut` let in.
@@ -90,7 +107,10 @@ pub fn not_a_field(plan: &Plan, field: u32) -> String {
 }
 
 /// A record that would pass through the stages of a starred synchrocell for ever.
-pub fn endless(plan: &Plan, cell_site: u32, record: &str) -> String {
-    let site = site(plan, cell_site);
-    format!("{site}: the starred synchrocell can neither store nor release the record {record}")
+pub fn endless(plan: &Plan, cell_site: u32, record: Subject) -> RecordFault {
+    RecordFault::new(site(plan, cell_site), record, never_released)
+}
+
+fn never_released(record: &str) -> String {
+    format!("the starred synchrocell can neither store nor release {record}")
 }

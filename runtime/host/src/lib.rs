@@ -6,13 +6,17 @@
 
 mod concurrency;
 pub mod console;
+mod errors_file;
 pub mod fault;
 mod observers;
 pub mod out_call;
+mod record_fault;
 pub mod timeline;
 mod waiting;
 pub mod words;
 
 pub use concurrency::Concurrency;
+pub use errors_file::ErrorsFile;
 pub use observers::{Observers, write_observation};
+pub use record_fault::{RecordFault, Subject};
 pub use waiting::WaitingCells;

@@ -227,6 +227,13 @@ impl<'a> Record<'a> {
         self.items(&mut items);
         words::record(&items, [])
     }
+
+    /// The record as faults report it.
+    pub fn subject(self) -> snet_host::Subject {
+        let mut items = Vec::new();
+        self.items(&mut items);
+        snet_host::Subject::new(&items, &[])
+    }
 }
 
 /// A record whose references belong to the handle.

@@ -2,6 +2,7 @@
 
 use snet_abi::{Home, ObserverPlan};
 use snet_ffi::WorkerShared;
+use snet_host::RecordFault;
 use snet_record::{Batch, Record};
 
 use crate::{Delivery, Outbox, Run};
@@ -20,7 +21,10 @@ pub trait Host: Send + Sync {
         records: &mut dyn Iterator<Item = Record>,
     );
 
-    /// The first fault has happened. The host must close the input.
+    /// One record has met a fault, and is dropped. The host either notes that, or calls [`Run::fail`].
+    fn record_failed(&self, run: &Run, fault: &dyn Fn() -> RecordFault);
+
+    /// [`Run::fail`] has been called for the first time. The host must close the input.
     fn failed(&self, run: &Run);
 
     /// The input is closed, and no record is in flight.

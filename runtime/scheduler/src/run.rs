@@ -11,6 +11,7 @@ use snet_abi::{Plan, PortPlan};
 use snet_executor::{Client, HELPER_STACK_BYTES, Monitor, Pool, PoolSettings, SlotParker};
 use snet_executor::{sync, thread_builder};
 use snet_ffi::{BufferPool, Network};
+use snet_host::RecordFault;
 use snet_host::timeline::Timeline;
 use snet_record::{Batch, Layout};
 
@@ -156,7 +157,12 @@ impl Run {
         (live >= 2, live % 2 == 1)
     }
 
-    /// Keeps the message of the first fault.
+    /// Raises a fault that costs only one record. The host decides whether the run goes on.
+    pub fn fail_record(&self, fault: &dyn Fn() -> RecordFault) {
+        self.host.record_failed(self, fault);
+    }
+
+    /// Raises a fault that closes the input. Only the first one's message is kept.
     pub fn fail(&self, message: impl FnOnce() -> String) {
         if self.fault.get().is_none() && self.fault.set(message()).is_ok() {
             self.host.failed(self);

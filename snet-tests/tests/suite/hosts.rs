@@ -5,7 +5,11 @@ use snet_tests::path;
 
 /// Links a C file with the net `top`.
 fn with_host(source: &str, topology: &str, test: impl FnOnce(Job)) {
-    let (project, folder) = (Project::new(&format!("net top connect {topology};")), scratch());
+    with_host_of(source, &Project::new(&format!("net top connect {topology};")), test);
+}
+
+pub fn with_host_of(source: &str, project: &Project, test: impl FnOnce(Job)) {
+    let folder = scratch();
     let [object, host] = ["net.o", "host"].map(|name| folder.path().join(name));
     project.compiler(Target::Native, &["-c"]).arg("-o").arg(&object).run("").succeeded();
     let flags = snetc().args(["config", "--cflags", "--libs"]).run("").succeeded().stdout;

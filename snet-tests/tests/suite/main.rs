@@ -1,5 +1,6 @@
 //! The end-to-end tests, as one binary so that they share a link and a build of `snetc`.
 
+mod bad_records;
 mod cluster;
 mod compiler;
 mod conformance;

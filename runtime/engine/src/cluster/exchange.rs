@@ -22,6 +22,7 @@ const FAULT: u64 = 3;
 const CANCEL: u64 = 4;
 const END: u64 = 5;
 const DELTAS: u64 = 6;
+const RECORD_FAULT: u64 = 7;
 
 pub enum Item {
     /// A batch has the load that the sender gave it, which the receiver owes.
@@ -32,6 +33,8 @@ pub enum Item {
     Window { station: u32, heads: Option<Vec<u64>> },
     /// For rank 0.
     Fault(String),
+    /// For rank 0: an encoded [`RecordFault`](snet_host::RecordFault).
+    RecordFault(String),
     /// No result can be written any more.
     Cancel,
 }
@@ -73,6 +76,10 @@ impl<'r> Exchange<'r> {
             Item::Fault(message) => {
                 draft.word(FAULT);
                 draft.text(&message);
+            }
+            Item::RecordFault(encoded) => {
+                draft.word(RECORD_FAULT);
+                draft.text(&encoded);
             }
             Item::Cancel => draft.word(CANCEL),
         }
@@ -167,6 +174,7 @@ fn read_item(run: &Run, kind: u64, reader: &mut Reader) -> Item {
             Item::Delivery(Delivery::Deltas(buffer, (0..count).map(delta).collect()))
         }
         FAULT => Item::Fault(reader.text().into()),
+        RECORD_FAULT => Item::RecordFault(reader.text().into()),
         _ => Item::Cancel,
     }
 }

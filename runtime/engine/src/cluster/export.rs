@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use snet_abi::Home;
 use snet_data::Type;
 use snet_formats::ValueRef;
-use snet_host::words;
+use snet_host::{RecordFault, words};
 use snet_operators::{CountDelta, SeqNo};
 use snet_record::{Batch, Record, depth};
 use snet_scheduler::{Delivery, RoutedBatch, Run};
@@ -66,28 +66,22 @@ impl Export<'_> {
         };
         for (home, mut batch) in parts {
             if home > last {
-                let (record, home) =
-                    (batch.first().map(Record::show).unwrap_or_default(), home as i32);
-                let complaint = format!(
-                    "the record {record} is placed on rank {home}, but the job's ranks are 0 to {last}"
-                );
-                self.refuse(target, batch, complaint);
+                self.refuse(target, batch, |_, record| {
+                    let home = home as i32;
+                    format!(
+                        "{record} is placed on rank {home}, but the job's ranks are 0 to {last}"
+                    )
+                });
                 continue;
             }
-            let complain = |record: Record| {
-                let (name, record) = (pointer_in(record)?, record.show());
-                Some(format!(
-                    "the field `{name}` of the record {record} is a pointer, and cannot go from rank {own} to rank {home}"
-                ))
-            };
-            if let Some(complaint) =
-                (home != own).then(|| batch.iter().find_map(complain)).flatten()
-            {
-                self.refuse(
-                    target,
-                    batch.extract(|record| pointer_in(record).is_some()),
-                    complaint,
-                );
+            let has_pointer = |record: Record| pointer_in(record).is_some();
+            if home != own && batch.iter().any(has_pointer) {
+                self.refuse(target, batch.extract(has_pointer), |refused, record| {
+                    let name = pointer_in(refused).unwrap_or_default();
+                    format!(
+                        "the field `{name}` of {record} is a pointer, and cannot go from rank {own} to rank {home}"
+                    )
+                });
             }
             if batch.is_empty() {
                 continue;
@@ -99,13 +93,15 @@ impl Export<'_> {
         }
     }
 
-    /// Drops records with a fault. Their reorder buffers are told, or later results would wait for them.
+    /// Drops records, each with a fault. Their reorder buffers are told, or later results would wait for
+    /// them. `cause` gets a record, and the words for it.
     #[cold]
-    fn refuse(&mut self, station: u32, batch: Batch, complaint: String) {
+    fn refuse(&mut self, station: u32, batch: Batch, cause: impl Fn(Record, &str) -> String) {
         let (run, plan) = (self.run, self.run.plan());
-        run.fail(|| {
-            format!("{}: {complaint}", words::station(plan, &plan.stations[station as usize]).1)
-        });
+        let at = words::station(plan, &plan.stations[station as usize]).1;
+        for record in batch.iter() {
+            run.fail_record(&|| RecordFault::new(at, record.subject(), |it| cause(record, it)));
+        }
         for (depth, &buffer) in run.input_orders(station).iter().enumerate() {
             let Some(buffer) = buffer else { continue };
             let lost =

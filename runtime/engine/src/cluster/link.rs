@@ -6,6 +6,7 @@ use std::mem::take;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use snet_host::RecordFault;
 use snet_scheduler::{Delivery, Outbox, Run};
 
 use super::credit::Credit;
@@ -131,6 +132,11 @@ impl<'r> Link<'r> {
                 outbox.window_moved(station);
             }
             Item::Fault(message) => run.fail(|| format!("{message} (on rank {peer})")),
+            Item::RecordFault(encoded) => run.fail_record(&|| {
+                let mut fault = RecordFault::decode(&encoded).expect("all ranks run one program");
+                fault.message += &format!(" (on rank {peer})");
+                fault
+            }),
             Item::Cancel => run.cancel(),
         }
     }

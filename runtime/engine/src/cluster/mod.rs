@@ -13,11 +13,13 @@ mod mpi;
 mod termination;
 mod wire;
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, OnceLock};
 use std::thread::Thread;
 
 use snet_abi::{Home, Plan};
-use snet_host::words;
+use snet_host::{RecordFault, words};
 use snet_operators::MAX_RANKS;
 use snet_scheduler::{Delivery, Ranks, Run};
 
@@ -32,6 +34,7 @@ pub struct Cluster {
     /// One queue for all ranks, so that what is sent keeps the order of its causes.
     outgoing: Mutex<Vec<(u32, Item)>>,
     link: OnceLock<Thread>,
+    has_lost_a_record: AtomicBool,
 }
 
 impl Cluster {
@@ -53,11 +56,31 @@ impl Cluster {
                 ));
             }
         }
-        Ok(Cluster { rank, size, outgoing: Mutex::default(), link: OnceLock::new() })
+        Ok(Cluster {
+            rank,
+            size,
+            outgoing: Mutex::default(),
+            link: OnceLock::new(),
+            has_lost_a_record: false.into(),
+        })
     }
 
     fn wake_link(&self) {
         self.link.get().into_iter().for_each(Thread::unpark);
+    }
+
+    /// Tells rank 0, which decides what follows. Unless the run keeps going, only the first matters.
+    pub fn report_record_fault(&self, fault: &dyn Fn() -> RecordFault, keeps_going: bool) {
+        if !self.has_lost_a_record.swap(true, Relaxed) || keeps_going {
+            let item = Item::RecordFault(fault().encode());
+            self.outgoing.lock().unwrap().push((0, item));
+            self.wake_link();
+        }
+    }
+
+    /// Whether a record has met a fault on this rank, which is not rank 0.
+    pub fn has_lost_a_record(&self) -> bool {
+        self.has_lost_a_record.load(Relaxed)
     }
 
     pub fn report_fault(&self, message: &str) {

@@ -125,6 +125,18 @@ extern "C" fn snet_label(record: &Record, index: usize, kind: Option<&mut c_int>
 extern "C" fn snet_record_free(_: Option<Box<Record>>) {}
 
 #[unsafe(no_mangle)]
+extern "C" fn snet_keep_going(net: &Embedded) -> c_int {
+    if net.ends.faults.keep_going(&net.run) { 0 } else { -1 }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn snet_next_fault(net: &Embedded) -> *mut c_char {
+    let Some(line) = net.ends.faults.take().map(|it| it.json()) else { return ptr::null_mut() };
+    // SAFETY: it reads no more than the line's bytes, none of which is NUL in JSON.
+    unsafe { libc::strndup(line.as_ptr().cast(), line.len()) }
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn snet_error(net: &Embedded) -> *const c_char {
     net.error().map_or(ptr::null(), |message| message.as_ptr())
 }

@@ -1,6 +1,7 @@
 //! A network inside a C program.
 
 mod api;
+mod faults;
 mod record;
 
 use std::collections::VecDeque;
@@ -11,10 +12,11 @@ use std::time::{Duration, Instant};
 use crossbeam_utils::CachePadded;
 use snet_abi::ObserverPlan;
 use snet_ffi::Network;
-use snet_host::Observers;
+use snet_host::{Observers, RecordFault};
 use snet_record::Batch;
 use snet_scheduler::{Host, Outbox, Run, Settings};
 
+use self::faults::Faults;
 use self::record::Record;
 use crate::inlet::Inlet;
 use crate::observers;
@@ -41,6 +43,7 @@ struct Ends {
     results: CachePadded<Mutex<Results>>,
     changed: Condvar,
     observers: Observers,
+    faults: Faults,
 }
 
 impl Ends {
@@ -76,6 +79,10 @@ impl Host for Ends {
         records: &mut dyn Iterator<Item = snet_record::Record>,
     ) {
         observers::report(&self.observers, (run, observer), records, |_| {});
+    }
+
+    fn record_failed(&self, run: &Run, fault: &dyn Fn() -> RecordFault) {
+        self.faults.add(run, fault);
     }
 
     fn failed(&self, run: &Run) {
@@ -124,13 +131,14 @@ impl Embedded {
     }
 
     fn push(&self, record: &mut Record) -> bool {
+        self.ends.faults.decide(&self.run);
         let (run, mut guard) = (&*self.run, self.ends.inlet.lock().unwrap());
         let Some(inlet) = guard.as_mut() else { return false };
         let was_empty = inlet.is_empty();
-        if let Err(message) = record.enter(inlet, run) {
+        if let Err(refusal) = record.enter(inlet) {
+            let push = inlet.offered();
             drop(guard);
-            run.fail(|| message);
-            return false;
+            return self.ends.faults.add(run, &|| refusal.fault(run.plan(), push));
         }
         let is_full = inlet.is_full();
         if is_full || was_empty {
@@ -148,6 +156,7 @@ impl Embedded {
     }
 
     fn pull(&self, waits: bool) -> Pulled {
+        self.ends.faults.decide(&self.run);
         let mut results = self.ends.results.lock().unwrap();
         while results.batches.is_empty() {
             if results.has_ended || !waits {
@@ -163,6 +172,7 @@ impl Embedded {
     }
 
     fn error(&self) -> Option<&CString> {
+        self.ends.faults.decide(&self.run);
         let has_ended = self.ends.results.lock().unwrap().has_ended;
         if let Some(report) = has_ended.then(|| self.run.leaks()).flatten() {
             self.run.fail(|| report);

@@ -1,11 +1,12 @@
 //! Records as a host sees them.
 
 use smallvec::SmallVec;
+use snet_abi::Plan;
 use snet_formats::{Item, Kind, Mode, Value};
-use snet_record::{Owned, to_owned};
-use snet_scheduler::Run;
+use snet_host::{RecordFault, fault};
+use snet_record::{Labels, Owned, to_owned};
 
-use crate::inlet::Inlet;
+use crate::inlet::{self, Inlet};
 
 pub struct Label {
     /// As the host spells it: with `#` before a binding tag, and a NUL at the end.
@@ -57,15 +58,37 @@ impl Record {
     }
 
     /// Gives its values away. After an error, the inlet has none of them.
-    pub fn enter(&mut self, inlet: &mut Inlet, run: &Run) -> Result<(), String> {
+    pub fn enter(&mut self, inlet: &mut Inlet) -> Result<(), Refusal> {
         for Label { spelling, value } in &mut self.labels {
             let name = &spelling[usize::from(value.kind() == Kind::BindingTag)..spelling.len() - 1];
-            let name = snet_formats::label_name(name).map_err(|cause| {
-                inlet.discard();
-                format!("cannot take a pushed record: {cause}")
+            let name = snet_formats::label_name(name).map_err(|cause| Refusal {
+                labels: inlet.discard(),
+                bad_name: Some(cause.to_string()),
             })?;
             inlet.label(name, std::mem::replace(value, Value::Tag(0)));
         }
-        inlet.finish(run, self.mode)
+        inlet.finish(self.mode).map_err(|labels| Refusal { labels, bad_name: None })
+    }
+}
+
+/// A pushed record that cannot enter the network.
+pub struct Refusal {
+    /// Those before any bad name.
+    labels: Labels,
+    /// What is wrong with a label's name, if that is the cause.
+    bad_name: Option<String>,
+}
+
+impl Refusal {
+    /// `push` counts from 1.
+    pub fn fault(&self, plan: &Plan, push: u64) -> RecordFault {
+        let (at, record) = (format!("push {push}"), inlet::subject(&self.labels));
+        let fault = match &self.bad_name {
+            Some(cause) => {
+                RecordFault::new(&at, record, |_| format!("cannot take a pushed record: {cause}"))
+            }
+            None => fault::refused(plan, &at, record),
+        };
+        fault.without_position()
     }
 }

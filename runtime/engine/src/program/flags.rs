@@ -18,6 +18,7 @@ const OPTIONS: &str = "
   -O HOST:PORT    write records to a TCP server
   --from F        the input's format: xml, text or json (default: the first characters tell)
   --to F          the output's format (default: the input's)
+  --errors FILE   go on after a bad record or line, and list each in FILE as JSON
   -w N            workers (default: the cores that the process may use)
   -c SPEC         calls under way in each box: \"16 3:f,g\" allows 16, but 3 in f and g
   --stack SIZE    stack for box calls, such as 512K or 1G (default: 64M)
@@ -68,6 +69,7 @@ pub struct Flags {
     pub output: Endpoint,
     pub from: Option<Format>,
     pub to: Option<Format>,
+    pub errors: Option<PathBuf>,
     pub settings: Settings,
     pub profile: bool,
     pub trace: Option<PathBuf>,
@@ -116,6 +118,7 @@ pub fn parse(words: impl Iterator<Item = OsString>, plan: &Plan) -> Result<Reque
             "-O" => flags.output = Endpoint::Tcp(socket(flag, text()?, None)?),
             "--from" => flags.from = Some(text()?.parse()?),
             "--to" => flags.to = Some(text()?.parse()?),
+            "--errors" => flags.errors = Some(raw()?.into()),
             "-w" => flags.settings.workers = workers(&text()?)?,
             "-c" => flags.settings.concurrency = Concurrency::parse(&text()?, plan)?,
             "-s" => match stack_bytes(flag, &text()?)? {

@@ -8,11 +8,13 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rustix::event::{EventfdFlags, PollFd, PollFlags, eventfd, poll};
 use snet_formats::{Format, Reader, Sink, Value};
+use snet_host::{RecordFault, fault};
 use snet_scheduler::{Outbox, Run};
 
+use super::flags::Flags;
 use super::output::Output;
 use super::streams::Source;
-use crate::inlet::Inlet;
+use crate::inlet::{self, Inlet};
 
 pub struct Input {
     interruption: OwnedFd,
@@ -35,9 +37,9 @@ impl Input {
         _ = rustix::io::write(&self.interruption, &1u64.to_ne_bytes());
     }
 
-    /// Returns at the end of the input, or after a fault.
-    pub fn read_all(&self, run: &Run, source: Source, format: Option<Format>, output: &Output) {
-        let mut reader = Reader::new(Interruptible { file: source.file, input: self }, format);
+    /// Returns at the end of the input, or after a fault that closes it.
+    pub fn read_all(&self, run: &Run, source: Source, flags: &Flags, output: &Output) {
+        let mut reader = Reader::new(Interruptible { file: source.file, input: self }, flags.from);
         let mut feeder = Feeder {
             run,
             input: self,
@@ -46,18 +48,24 @@ impl Input {
             records: 0,
             knows_format: false,
         };
+        let at = |line| fault::input_line(&source.name, line);
         while run.fault().is_none() {
-            let outcome = match reader.next(&mut feeder) {
+            match reader.next(&mut feeder) {
                 Ok(None) => break,
-                Ok(Some(head)) => feeder
-                    .inlet
-                    .finish(run, head.mode)
-                    .map_err(|cause| format!("line {}: {cause}", head.line)),
-                Err(error) => Err(error.to_string()),
-            };
-            match outcome {
-                Ok(()) => feeder.count_record(),
-                Err(cause) => run.fail(|| format!("{}, {cause}", source.name)),
+                Ok(Some(head)) => match feeder.inlet.finish(head.mode) {
+                    Ok(()) => feeder.count_record(),
+                    Err(labels) => run.fail_record(&|| {
+                        fault::refused(run.plan(), &at(head.line), inlet::subject(&labels))
+                    }),
+                },
+                Err(error) => {
+                    match flags.errors.as_ref().and_then(|_| reader.skip_line(&mut feeder)) {
+                        Some(text) => run.fail_record(&|| {
+                            RecordFault::malformed(&at(error.line), &error.cause, &text)
+                        }),
+                        None => run.fail(|| format!("{}: {}", at(error.line), error.cause)),
+                    }
+                }
             }
         }
         feeder.waiting();

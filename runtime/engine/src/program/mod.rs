@@ -21,15 +21,14 @@ use std::time::{Duration, Instant};
 use snet_abi::ObserverPlan;
 use snet_executor::{HELPER_STACK_BYTES, Parker, thread_builder};
 use snet_ffi::{Network, WorkerShared};
-use snet_host::Observers;
-use snet_host::WaitingCells;
+use snet_host::{ErrorsFile, Observers, RecordFault, WaitingCells};
 use snet_record::{Batch, Record};
 use snet_scheduler::{Host, Ranks, Run, Snapshot};
 
 use self::flags::Flags;
 use self::input::Input;
 use self::output::Output;
-use self::streams::{Sink, Source};
+use self::streams::Streams;
 use crate::cluster::{Cluster, Link, Mpi};
 use crate::observers;
 
@@ -43,11 +42,19 @@ struct Program {
     began: Instant,
     flags: Flags,
     trace_file: Option<File>,
+    /// With `--errors`, on the rank that leads.
+    errors: Option<ErrorsFile>,
     observers: Observers,
     cluster: Option<Arc<Cluster>>,
 }
 
 impl Program {
+    /// Gives the number of faults in the errors file, and returns whether there were any.
+    fn report_errors(&self) -> bool {
+        let summary = self.errors.as_ref().and_then(ErrorsFile::summary);
+        summary.inspect(|summary| console::say("error", summary)).is_some()
+    }
+
     /// Gives the profile and the trace, if the flags ask for them.
     fn account(&self, run: &Run, snapshots: &[Snapshot]) -> Result<(), String> {
         if self.flags.profile {
@@ -70,6 +77,16 @@ impl Program {
 impl Host for Program {
     fn output(&self, run: &Run, station: u32, batch: Batch) {
         self.output.queue(run, station, batch);
+    }
+
+    fn record_failed(&self, run: &Run, fault: &dyn Fn() -> RecordFault) {
+        match (&self.errors, &self.cluster) {
+            (Some(errors), _) => errors.add(&fault()).unwrap_or_else(|cause| run.fail(|| cause)),
+            (None, Some(cluster)) if !leads(run) => {
+                cluster.report_record_fault(fault, self.flags.errors.is_some());
+            }
+            (None, _) => run.fail(|| fault().message),
+        }
     }
 
     fn failed(&self, run: &Run) {
@@ -103,20 +120,28 @@ impl Host for Program {
 struct Setup {
     flags: Flags,
     network: Network,
-    source: Source,
-    sink: Sink,
-    trace_file: Option<File>,
+    streams: Streams,
     cluster: Option<Cluster>,
 }
 
 fn run(setup: Setup, mpi: Option<&mut Mpi>) -> Result<c_int, String> {
-    let Setup { flags, network, source, sink, trace_file, cluster } = setup;
+    let Setup { flags, network, streams, cluster } = setup;
+    let Streams { source, sink, trace: trace_file, errors } = streams;
     let (input, output) = (Input::new()?, Output::new(sink, flags.to.or(flags.from)));
     let (ended, began) = (Parker::default(), Instant::now());
     let (observers, cluster) = (Observers::default(), cluster.map(Arc::new));
     let ranks = cluster.clone().map(|cluster| cluster as Arc<dyn Ranks>);
-    let program =
-        Arc::new(Program { input, output, ended, began, flags, trace_file, observers, cluster });
+    let program = Arc::new(Program {
+        input,
+        output,
+        ended,
+        began,
+        flags,
+        trace_file,
+        errors,
+        observers,
+        cluster,
+    });
     crash::install();
     snet_ffi::check_foreign_threads();
     let run = Run::start(network, program.flags.settings.clone(), program.clone(), ranks)?;
@@ -131,7 +156,7 @@ fn run(setup: Setup, mpi: Option<&mut Mpi>) -> Result<c_int, String> {
 
     let read = || {
         if leads(&run) {
-            program.input.read_all(&run, source, program.flags.from, &program.output);
+            program.input.read_all(&run, source, &program.flags, &program.output);
         }
         run.close_input();
     };
@@ -147,7 +172,9 @@ fn run(setup: Setup, mpi: Option<&mut Mpi>) -> Result<c_int, String> {
         })?,
     }
     program.ended.park();
-    let has_leaked = report_leaks(&run);
+    // A fault may leave fields behind, and only rank 0's run knows that a record's fault has ended it.
+    let has_lost_a_record = program.cluster.as_ref().is_some_and(|it| it.has_lost_a_record());
+    let has_leaked = (!has_lost_a_record || program.flags.errors.is_some()) && report_leaks(&run);
     program.output.close();
     program.output.finish(&run);
     signals::run_has_ended();
@@ -161,7 +188,8 @@ fn run(setup: Setup, mpi: Option<&mut Mpi>) -> Result<c_int, String> {
     listener.stop();
     run.stop();
     threads.into_iter().for_each(|thread| _ = thread.join());
-    accounted.map(|()| if has_leaked || run.fault().is_some() && leads(&run) { FAILED } else { 0 })
+    let has_failed = program.report_errors() || has_leaked || run.fault().is_some() && leads(&run);
+    accounted.map(|()| if has_failed { FAILED } else { 0 })
 }
 
 /// Returns whether there are any. Each rank reports its own, because the ranks have stopped talking.

@@ -50,6 +50,7 @@ pub fn install(program: &Arc<Program>, run: &Arc<Run>) -> Result<Listener, Strin
             } else {
                 if write_finished_results() {
                     account_so_far(program, run);
+                    program.report_errors();
                 }
                 die_of(signal);
             }

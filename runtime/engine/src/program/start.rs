@@ -118,12 +118,12 @@ unsafe fn set_up(
     }
     let cluster = mpi.map(|mpi| Cluster::new(mpi, network.plan())).transpose()?;
     signals::survive_early_requests();
-    let (source, sink, trace_file) = if rank == 0 {
+    let streams = if rank == 0 {
         streams::open(&flags)?
     } else {
         flags.to = Some(Format::Text);
         flags.trace.iter_mut().for_each(|path| path.as_mut_os_string().push(format!(".{rank}")));
         streams::open_for_follower(&flags)?
     };
-    Ok(Setup { flags, network, source, sink, trace_file, cluster })
+    Ok(Setup { flags, network, streams, cluster })
 }

@@ -7,6 +7,8 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use snet_host::ErrorsFile;
+
 use super::flags::{Endpoint, Flags};
 
 pub struct Source {
@@ -22,8 +24,15 @@ pub struct Sink {
     pub may_close: bool,
 }
 
-/// The third is the file for the trace. The output comes last, so that a mistake leaves it as it was.
-pub fn open(flags: &Flags) -> Result<(Source, Sink, Option<File>), String> {
+pub struct Streams {
+    pub source: Source,
+    pub sink: Sink,
+    pub trace: Option<File>,
+    pub errors: Option<ErrorsFile>,
+}
+
+/// The output comes last, so that a mistake leaves it as it was.
+pub fn open(flags: &Flags) -> Result<Streams, String> {
     let source = source(&flags.input)?;
     let output = if let Endpoint::File(path) = &flags.output { Some(path) } else { None };
     let identity = |data: io::Result<fs::Metadata>| {
@@ -35,27 +44,36 @@ pub fn open(flags: &Flags) -> Result<(Source, Sink, Option<File>), String> {
         }
         _ => Ok(()),
     };
-    for path in output.into_iter().chain(&flags.trace) {
+    for path in output.into_iter().chain(&flags.trace).chain(&flags.errors) {
         refuse(path, identity(source.file.metadata()), "input")?;
     }
-    let spares_output = || {
-        let mut both = flags.trace.iter().zip(output);
-        both.try_for_each(|(trace, output)| refuse(trace, identity(fs::metadata(output)), "output"))
+    let are_distinct = || {
+        let pairs = [
+            (&flags.trace, output, "output"),
+            (&flags.errors, output, "output"),
+            (&flags.errors, flags.trace.as_ref(), "trace"),
+        ];
+        pairs.into_iter().try_for_each(|(path, other, role)| match path.as_ref().zip(other) {
+            Some((path, other)) => refuse(path, identity(fs::metadata(other)), role),
+            None => Ok(()),
+        })
     };
-    spares_output()?;
+    are_distinct()?;
     let trace = flags.trace.as_deref().map(create).transpose()?;
+    let errors = flags.errors.as_deref().map(ErrorsFile::create).transpose()?;
     // Two names of a new file can be compared only once it exists.
-    spares_output()?;
-    Ok((source, sink(&flags.output)?, trace))
+    are_distinct()?;
+    Ok(Streams { source, sink: sink(&flags.output)?, trace, errors })
 }
 
 /// Like [`open`], for a rank that neither reads nor writes records.
-pub fn open_for_follower(flags: &Flags) -> Result<(Source, Sink, Option<File>), String> {
+pub fn open_for_follower(flags: &Flags) -> Result<Streams, String> {
     // What its boxes print must stay out of the records only if those go to standard output.
     let nowhere = Endpoint::File("/dev/null".into());
     let output = if let Endpoint::Standard = flags.output { &flags.output } else { &nowhere };
     let (source, sink) = (source(&nowhere)?, sink(output)?);
-    Ok((source, sink, flags.trace.as_deref().map(create).transpose()?))
+    let trace = flags.trace.as_deref().map(create).transpose()?;
+    Ok(Streams { source, sink, trace, errors: None })
 }
 
 fn create(path: &Path) -> Result<File, String> {

@@ -11,6 +11,7 @@ use std::sync::Arc;
 use snet_abi::{JoinCell, TILE_RECORDS};
 use snet_data::allocation_budget;
 use snet_ffi::{Callbacks, CellFunctions, WorkerShared};
+use snet_host::RecordFault;
 use snet_operators::Context;
 use snet_record::{Batch, Draft, Owned, RawBatch, Record, Records};
 
@@ -224,6 +225,10 @@ impl Callbacks for JobContext<'_> {
 
     fn fail(&mut self, message: &dyn Fn() -> String) {
         self.run.fail(message);
+    }
+
+    fn fail_record(&mut self, fault: &dyn Fn() -> RecordFault) {
+        self.run.fail_record(fault);
     }
 
     unsafe fn enqueue(&mut self, cell: *mut JoinCell, record: *const u64) {

@@ -65,7 +65,7 @@ impl Sink for JobContext<'_> {
     #[cold]
     fn fail_endless(&mut self, record: Owned) {
         let site = cell_of(&self.station.plan).expect("only a cell's operator asks").site;
-        self.run.fail(|| fault::endless(self.run.plan(), site, &record.view().show()));
+        self.run.fail_record(&|| fault::endless(self.run.plan(), site, record.view().subject()));
     }
 
     fn suspend(&mut self, record: Record) {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use microgrid_sim::{Mark, Probe, Stream};
 use snet_abi::{ObserverPlan, Plan};
 use snet_formats::{Format, Record};
-use snet_host::{Observers, console, fault, words, write_observation};
+use snet_host::{Observers, Subject, console, fault, write_observation};
 
 use crate::activity::Activity;
 use crate::cells::Census;
@@ -173,9 +173,9 @@ impl microgrid_sim::Host for Host<'_> {
                 }
                 Some(Event::Record(record, _)) if self.entrance.admit(&record, &mut batch) => {}
                 Some(Event::Record(record, line)) => {
-                    let shown = words::record(&Vec::from_iter(record.items()), []);
-                    let cause = fault::refused(self.plan, &shown);
-                    self.fault(&format!("{}, line {line}: {cause}", self.input_name));
+                    let record = Subject::new(&Vec::from_iter(record.items()), &[]);
+                    let at = fault::input_line(&self.input_name, line);
+                    self.fault(&fault::refused(self.plan, &at, record).message);
                 }
                 Some(Event::Malformed(error)) => {
                     self.fault(&format!("{}, {error}", self.input_name));
@@ -206,7 +206,7 @@ impl microgrid_sim::Host for Host<'_> {
             }
             Kind::Idle | Kind::Pause | Kind::Limits => {}
             Kind::Fault | Kind::Variant | Kind::Stuck => {
-                self.fault(&messages::fault(self.plan, &message).ok_or_else(damaged)?);
+                self.fault(&messages::fault(self.plan, &message).ok_or_else(damaged)?.message);
             }
         }
         Ok(())

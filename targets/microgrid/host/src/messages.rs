@@ -1,12 +1,12 @@
 //! What the user is told of a fault that the chip reports.
 
 use snet_abi::{Fault, Kind, LabelKind, Plan, StationPlan};
-use snet_host::{fault, words};
+use snet_host::{RecordFault, Subject, fault, words};
 
 use crate::wire::{self, Message};
 
 /// `None` if the message does not fit the plan.
-pub fn fault(plan: &Plan, message: &Message) -> Option<String> {
+pub fn fault(plan: &Plan, message: &Message) -> Option<RecordFault> {
     let (station, record) = (&plan.stations[message.station], message.records.first()?);
     let mut items = Vec::from_iter(record.items());
     match (message.kind, &station.kind) {
@@ -16,11 +16,11 @@ pub fn fault(plan: &Plan, message: &Message) -> Option<String> {
             let taken = Vec::from_iter(taken.map(|label| &*label.name));
             let is_field = |kind| kind == snet_formats::Kind::Field;
             items.retain(|item| !(is_field(item.value.kind()) && taken.contains(&item.name)));
-            let record = words::record(&items, taken);
-            Some(fault::wrong_variant(plan, call, message.detail as i32, &record))
+            let record = Subject::new(&items, &taken);
+            Some(fault::wrong_variant(plan, call, message.detail as i32, record))
         }
         (wire::Kind::Stuck, _) => {
-            Some(fault::endless(plan, words::cell_of(station)?.site, &words::record(&items, [])))
+            Some(fault::endless(plan, words::cell_of(station)?.site, Subject::new(&items, &[])))
         }
         (wire::Kind::Fault, _) => {
             let (fault, site) = Fault::decode(message.detail);
@@ -32,7 +32,7 @@ pub fn fault(plan: &Plan, message: &Message) -> Option<String> {
             let is_box =
                 |it: &&StationPlan| matches!(&it.kind, Kind::Box(call) if call.site == site);
             let station = plan.stations.iter().find(is_box).unwrap_or(station);
-            Some(fault::in_region(plan, station, message.detail, &words::record(&items, [])))
+            Some(fault::in_region(plan, station, message.detail, Subject::new(&items, &[])))
         }
         _ => None,
     }

@@ -181,6 +181,7 @@ fn candidate<'a>(
     let has_fields = labels.any(|&label| flow.module.labels[label].kind == LabelKind::Field);
     let only_emits = reach.undefined.iter().all(|name| NO_CALLS.contains(name));
     let tight = require(!has_fields, "it takes or emits fields")
+        .and(require(!reach.undefined.contains("C4SNetFail"), "it may call `C4SNetFail`"))
         .and(require(only_emits, "it uses a function or a variable from outside its source"));
     let takes_field =
         inputs.iter().map(|&label| flow.module.labels[label].kind == LabelKind::Field);

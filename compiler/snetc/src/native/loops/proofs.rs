@@ -8,13 +8,14 @@ use super::{Candidate, NO_CALLS, Verdict, require};
 use crate::objects::reach::Graph;
 
 /// Each claim's symbol, and what it means if a loop refers to it.
-const CLAIMS: [(&str, &str); 3] = [
+const CLAIMS: [(&str, &str); 4] = [
     (
         "snet_unproved_local",
         "it passes its handle to code that is not inlined, or the C compiler cannot inline it",
     ),
     ("snet_unproved_once", "it may emit more than once in a call"),
     ("snet_unproved_fit", "the C compiler cannot tell that each `C4SNetOut` fits its variant"),
+    ("snet_unproved_intact", "it may call `C4SNetFail` after it has emitted"),
 ];
 
 pub fn check(object: &Graph, flow: &Flow, candidate: &Candidate) -> Verdict<BoxLoops> {

@@ -1,0 +1,70 @@
+//! What becomes of a fault of one record in an embedded run.
+//!
+//! Initialiser boxes run before the host can call `snet_keep_going`. So their faults are held until the
+//! host either does that, or uses the run in another way.
+
+use std::collections::VecDeque;
+use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Release};
+
+use snet_host::RecordFault;
+use snet_scheduler::Run;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Policy {
+    #[default]
+    Undecided,
+    Stop,
+    KeepGoing,
+}
+
+#[derive(Default)]
+pub struct Faults {
+    /// The faults are those that are held, or that the host has yet to take.
+    state: Mutex<(Policy, VecDeque<RecordFault>)>,
+    /// Spares each push the lock, once the policy is no longer undecided.
+    is_decided: AtomicBool,
+}
+
+impl Faults {
+    /// Returns whether the run goes on after the fault, or may yet.
+    pub fn add(&self, run: &Run, fault: &dyn Fn() -> RecordFault) -> bool {
+        let mut state = self.state.lock().unwrap();
+        if state.0 == Policy::Stop {
+            drop(state);
+            run.fail(|| fault().message);
+            return false;
+        }
+        state.1.push_back(fault());
+        true
+    }
+
+    /// Returns false if the run has failed already.
+    pub fn keep_going(&self, run: &Run) -> bool {
+        self.state.lock().unwrap().0 = Policy::KeepGoing;
+        run.fault().is_none()
+    }
+
+    /// The host uses the run. Unless it has asked to keep going, a held fault now ends the run.
+    #[inline]
+    pub fn decide(&self, run: &Run) {
+        // ORDERING: pairs with the Release below, so that the run is seen to have failed.
+        if self.is_decided.load(Acquire) {
+            return;
+        }
+        let mut state = self.state.lock().unwrap();
+        let mut held = VecDeque::new();
+        if state.0 == Policy::Undecided {
+            (_, held) = std::mem::replace(&mut *state, (Policy::Stop, held));
+        }
+        drop(state);
+        held.pop_front().into_iter().for_each(|first| run.fail(|| first.message));
+        self.is_decided.store(true, Release);
+    }
+
+    pub fn take(&self) -> Option<RecordFault> {
+        let (policy, faults) = &mut *self.state.lock().unwrap();
+        faults.pop_front_if(|_| *policy == Policy::KeepGoing)
+    }
+}
