@@ -6,6 +6,7 @@ pub mod cluster;
 pub mod conformance;
 pub mod harness;
 pub mod interpreter;
+pub mod mutations;
 pub mod plasma;
 pub mod random;
 pub mod record;

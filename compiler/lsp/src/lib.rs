@@ -4,82 +4,55 @@
 //! needs a stack of [`snet_sema::STACK_BYTES`].
 
 mod documents;
-mod protocol;
+mod places;
+mod server;
+mod transport;
 
-use std::error::Error;
+use std::io;
+use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
-use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
-use serde_json::json;
 use snet_sema::Options;
 
-use documents::Documents;
+use server::Server;
+use transport::Message;
 
 /// Changes that follow each other faster than this are checked together.
 const PAUSE: Duration = Duration::from_millis(10);
 
-type Outcome<T> = Result<T, Box<dyn Error + Send + Sync>>;
-
-/// Serves on standard input and output until the editor says `exit`.
-pub fn serve(options: Options) -> Outcome<()> {
-    let (connection, threads) = Connection::stdio();
-    let capabilities = json!({
-        // 1 asks for the whole text with each change.
-        "textDocumentSync": { "openClose": true, "change": 1, "save": true },
-        "hoverProvider": true,
-        "definitionProvider": true,
-        "documentFormattingProvider": true,
-    });
-    connection.initialize(capabilities)?;
-    let shut_down = converse(&connection, Documents::new(options))?;
-    drop(connection);
-    threads.join()?;
-    if shut_down { Ok(()) } else { Err("the editor left without `shutdown`".into()) }
-}
-
-/// Tells whether the editor shut the server down.
-fn converse(connection: &Connection, mut documents: Documents) -> Outcome<bool> {
-    let Connection { sender, receiver } = connection;
-    let notify =
-        |method: &str, params| sender.send(Notification::new(method.into(), params).into());
+/// Serves on standard input and output until the editor says `exit`, or closes the input.
+pub fn serve(options: Options) -> io::Result<()> {
+    let (messages, mut server) = (read_in_background()?, Server::new(options));
     loop {
-        let message = match receiver.recv_timeout(PAUSE) {
+        let message = match messages.recv_timeout(PAUSE) {
             Ok(message) => message,
             Err(_) => {
-                for params in documents.diagnose() {
-                    notify("textDocument/publishDiagnostics", params)?;
-                }
-                let Ok(message) = receiver.recv() else { return Ok(false) };
+                server.publish_diagnostics()?;
+                let Ok(message) = messages.recv() else { break };
                 message
             }
         };
-        match message {
-            Message::Request(request) if connection.handle_shutdown(&request)? => return Ok(true),
-            Message::Request(request) => sender.send(answer(&documents, request).into())?,
-            Message::Notification(Notification { method, params }) => {
-                if let Err(error) = documents.notice(&method, params) {
-                    let message = format!("{method}: {error}");
-                    notify("window/logMessage", json!({ "type": 1, "message": message }))?;
-                }
-            }
-            Message::Response(_) => {}
+        if server.handle(message?)?.is_break() {
+            break;
         }
+    }
+    match server.is_shut_down() {
+        true => Ok(()),
+        false => Err(io::Error::other("the editor left without `shutdown`")),
     }
 }
 
-fn answer(documents: &Documents, Request { id, method, params }: Request) -> Response {
-    use serde_json::from_value;
-    let result = match method.as_str() {
-        "textDocument/hover" => from_value(params).map(|it| documents.hover(&it)),
-        "textDocument/definition" => from_value(params).map(|it| documents.definition(&it)),
-        "textDocument/formatting" => from_value(params).map(|it| documents.format(&it)),
-        _ => {
-            let message = format!("no method `{method}`");
-            return Response::new_err(id, ErrorCode::MethodNotFound as i32, message);
+/// The thread is never joined, as an editor may keep the input open after `exit`.
+fn read_in_background() -> io::Result<Receiver<io::Result<Message>>> {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::Builder::new().spawn(move || {
+        let mut input = io::stdin().lock();
+        while let Some(message) = transport::read(&mut input).transpose() {
+            let is_broken = message.is_err();
+            if sender.send(message).is_err() || is_broken {
+                break;
+            }
         }
-    };
-    match result {
-        Ok(value) => Response::new_ok(id, value),
-        Err(error) => Response::new_err(id, ErrorCode::InvalidParams as i32, error.to_string()),
-    }
+    })?;
+    Ok(receiver)
 }

@@ -7,7 +7,7 @@ use snet_syntax::{Cursor, Diagnostics, Sources, Span};
 
 use crate::formals::{FormalId, show_formal};
 use crate::scope::{Body, DefId, Program};
-use crate::{Options, compile, expand, infer};
+use crate::{Options, compile, expand, in_lines, infer};
 
 /// A name at a cursor.
 #[derive(Debug)]
@@ -70,8 +70,10 @@ pub fn look_up(
         }
         _ => None,
     };
-    let signature = signature.map(|it| format!(" ({})", it.show(&program.labels)));
-    let summary = format!("{keyword} {}{}", program.heading(id), signature.unwrap_or_default());
+    let mut summary = format!("{keyword} {}", program.heading(id));
+    if let Some(signature) = signature {
+        summary = in_lines(&(summary + " ("), &signature.show(&program.labels)) + ")";
+    }
     Some((Reference { span, definition: def.name.span, summary }, program.sources))
 }
 

@@ -321,7 +321,7 @@ impl Expander<'_> {
         let cells_before = self.merging_cells;
         let first_site = self.sites.len();
         let body = self.topology(topology);
-        let (name, sites) = (def.name.text.clone(), first_site..self.sites.len());
+        let (name, sites) = (self.title(&def.name.text, span), first_site..self.sites.len());
         self.program.outline.nets.push(crate::NetUse { name, sites });
         let Some((signature, outer)) = signature.as_ref().zip(outer) else { return body };
         let signature = self.substituted_signature(signature);

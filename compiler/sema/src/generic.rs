@@ -242,6 +242,20 @@ impl Expander<'_> {
         }))
     }
 
+    /// What a picture calls the use at `span`: the name, with its arguments as they are written.
+    pub fn title(&self, name: &str, span: Span) -> String {
+        const MAX_CHARACTERS: usize = 200;
+        let written = self.program.sources.text_from(span).get(..span.end - span.start);
+        // A use that comes from a macro has the place of the macro's name.
+        match written.and_then(|text| text.strip_prefix(name)).map(str::trim_start) {
+            Some(arguments) if arguments.starts_with('[') => {
+                let arguments = String::from_iter(arguments.chars().take(MAX_CHARACTERS));
+                name.to_owned() + &Vec::from_iter(arguments.split_whitespace()).join(" ")
+            }
+            _ => name.to_owned(),
+        }
+    }
+
     /// A topology that is never connected is never checked, so a mistake in it would pass.
     pub fn warn_of_unused_arguments(&mut self, Open { def, arguments }: &Open) {
         let Some(scope) = self.program.formals_scope(*def) else { return };

@@ -35,6 +35,7 @@ mod signature;
 mod subtype;
 mod trail;
 mod types;
+mod typos;
 
 use std::path::{Path, PathBuf};
 
@@ -45,7 +46,7 @@ pub use snet_syntax::{Code, Diagnostic, Diagnostics, Dialect, Position, Severity
 pub use boxes::c_name;
 pub use outline::{NetUse, Outline};
 use scope::{DefId, Program};
-pub use signature::{show_label, show_variant};
+pub use signature::{in_lines, show_label, show_variant};
 pub use subtype::{Comparison, compare};
 
 /// Enough stack for [`analyse`] on any source.
@@ -103,6 +104,7 @@ fn compile(program: &mut Program, top: DefId) -> Option<(Module, String)> {
     let mut network = expand::expand(program, top)?;
     let Program { labels, diagnostics, logs, .. } = program;
     logs.iter().filter_map(log::Request::complaint).for_each(|error| diagnostics.push(error));
+    typos::warnings(&network, labels).into_iter().for_each(|warning| diagnostics.push(warning));
     let signature = infer::infer(&mut network, labels, diagnostics)?;
     let bindings = report::check(&network, &signature, labels, diagnostics);
     if diagnostics.has_errors() {

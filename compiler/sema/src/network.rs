@@ -113,6 +113,23 @@ pub struct Signed {
     pub body: NodeId,
 }
 
+impl Kind {
+    /// From left to right.
+    pub fn operands(&self) -> Vec<NodeId> {
+        match self {
+            Kind::Primitive(_) | Kind::Cell(_) => Vec::new(),
+            Kind::Serial(parts) => parts.clone(),
+            Kind::Choice(choice) => choice.branches.iter().map(|branch| branch.body).collect(),
+            Kind::Star(Loop { body, .. })
+            | Kind::Feedback(Loop { body, .. })
+            | Kind::Split { body, .. }
+            | Kind::Ordered(body)
+            | Kind::Place(_, body)
+            | Kind::Signed(Signed { body, .. }) => vec![*body],
+        }
+    }
+}
+
 impl Primitive {
     /// Whether it can run on a variant that lacks labels of its pattern.
     pub fn survives(&self, variant: &LabelSet, labels: &Labels) -> bool {

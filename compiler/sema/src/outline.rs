@@ -18,6 +18,7 @@ pub struct Outline {
 /// One copy of a net.
 #[derive(Debug)]
 pub struct NetUse {
+    /// For a generic net, with the arguments of this use.
     pub name: String,
     /// The numbers of the sites inside it.
     pub sites: Range<usize>,

@@ -1,6 +1,6 @@
 //! Turns what the flow of variants found into errors and warnings.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use snet_net::{LabelSet, Labels, Term};
 use snet_syntax::{Code, Diagnostic, Diagnostics, Severity, Span};
@@ -9,10 +9,13 @@ use crate::flow::{Flow, Origin, Trust, Variant};
 use crate::matching::{BestMatch, binds_alike};
 use crate::monitor::Bindings;
 use crate::network::{Kind, Network, NodeId, Signed};
-use crate::signature::{Signature, show_labels, show_variant};
+use crate::signature::{Signature, show_label, show_labels, show_variant};
+use crate::typos;
 
 /// Refused variants reported for one component.
 const MAX_PER_COMPONENT: usize = 3;
+/// Patterns named in one message, of those that a refused variant is equally close to.
+const MAX_NEAREST: usize = 3;
 
 /// Also tells which binding tags reach each monitor.
 pub fn check(
@@ -74,6 +77,13 @@ pub fn no_input(
         });
     }
     causes.into_iter().for_each(|cause| found.push(cause));
+}
+
+/// Alternatives with `or` between them, each once.
+fn either<T>(items: &[T], show: impl Fn(&T) -> String) -> String {
+    let (mut shown, mut seen) = (Vec::from_iter(items.iter().map(show)), BTreeSet::new());
+    shown.retain(|text| seen.insert(text.clone()));
+    shown.join(" or ")
 }
 
 struct Reporter<'a> {
@@ -178,15 +188,20 @@ impl Reporter<'_> {
         };
         let (mut missing, mut surplus) = (LabelSet::new(), LabelSet::new());
         let mut remark = "it takes no input at all".to_owned();
-        if let Some(nearest) = patterns.iter().min_by_key(distance) {
-            missing = nearest - &variant.labels;
+        let least = patterns.iter().map(|pattern| distance(&pattern)).min();
+        let ties = patterns.iter().filter(|pattern| Some(distance(pattern)) == least);
+        let ties = Vec::from_iter(ties.take(MAX_NEAREST));
+        if let Some(&nearest) = ties.first() {
+            let lacking = Vec::from_iter(ties.iter().map(|&tie| tie - &variant.labels));
+            missing = lacking.iter().flat_map(LabelSet::iter).collect();
             surplus = &(&variant.labels & self.labels.binding()) - nearest;
             let reason = match missing.is_empty() {
                 true => format!("has the binding tag {}", show_labels(&surplus, self.labels)),
-                false => format!("lacks {}", show_labels(&missing, self.labels)),
+                false => format!("lacks {}", either(&lacking, |it| show_labels(it, self.labels))),
             };
             let takes = if patterns.len() == 1 { "takes" } else { "comes closest with" };
-            remark = format!("{takes} {}, but the record {reason}", self.show(nearest));
+            remark =
+                format!("{takes} {}, but the record {reason}", either(&ties, |it| self.show(it)));
         }
         let message = format!("{name} does not accept {}", self.show(&variant.labels));
         let diagnostic = Diagnostic::new(severity, Code::Mismatch, message).at(node.span, remark);
@@ -207,6 +222,9 @@ impl Reporter<'_> {
             _ if missing.is_empty() && !surplus.is_empty() => {
                 "binding tags are never inherited: name them in the pattern".to_owned()
             }
+            _ if let Some([has, lacks]) = self.misspelling(variant, &patterns, &missing) => {
+                format!("the record has {has}: if that is meant to be {lacks}, spell them alike")
+            }
             Origin::Unjoined(_) => {
                 "repeat the synchrocell until it joins, as in `[|{a},{b}|] * {a,b}`".to_owned()
             }
@@ -214,6 +232,18 @@ impl Reporter<'_> {
                 "supply what is missing, or let such records go by with a branch `| []`".to_owned()
             }
         })
+    }
+
+    /// A label of a variant that no pattern names, and a missing one that it resembles.
+    fn misspelling(
+        &self,
+        variant: &Variant,
+        patterns: &[LabelSet],
+        missing: &LabelSet,
+    ) -> Option<[String; 2]> {
+        let spare = patterns.iter().fold(variant.labels.clone(), |spare, pattern| &spare - pattern);
+        let pair = typos::similar_pairs(&spare, missing, self.labels).next()?;
+        Some(<[_; 2]>::from(pair).map(|label| show_label(label, self.labels)))
     }
 
     /// Where a subnet begins with an initialiser.
@@ -232,17 +262,7 @@ impl Reporter<'_> {
 
     fn has_initialiser(&self, id: NodeId) -> bool {
         let node = &self.network.nodes[id];
-        node.spontaneous
-            || match &node.kind {
-                Kind::Primitive(_) | Kind::Cell(_) => false,
-                Kind::Serial(parts) => parts.iter().any(|&part| self.has_initialiser(part)),
-                Kind::Choice(c) => c.branches.iter().any(|b| self.has_initialiser(b.body)),
-                Kind::Star(repeat) | Kind::Feedback(repeat) => self.has_initialiser(repeat.body),
-                &Kind::Split { body, .. }
-                | &Kind::Signed(Signed { body, .. })
-                | &Kind::Ordered(body)
-                | &Kind::Place(_, body) => self.has_initialiser(body),
-            }
+        node.spontaneous || node.kind.operands().into_iter().any(|id| self.has_initialiser(id))
     }
 
     fn initialiser_mapping(&self, net: &Signed) -> Option<Diagnostic> {

@@ -57,6 +57,30 @@ impl Signature {
     }
 }
 
+/// Lays out the text of a signature after a heading, with a line for each mapping. Outputs that
+/// would pass the 100th column continue below.
+pub fn in_lines(heading: &str, signature: &str) -> String {
+    const WIDTH: usize = 100;
+    let indent = " ".repeat(heading.chars().count());
+    let mapping = |mapping: &str| {
+        let mut pieces = mapping.split(" | ");
+        let mut text = pieces.next().unwrap_or_default().to_owned();
+        let mut column = indent.len() + text.len();
+        for output in pieces {
+            if column + " | ".len() + output.len() >= WIDTH {
+                text += &format!("\n{indent}   ");
+                column = indent.len() + 3;
+            }
+            text += &format!(" | {output}");
+            column += " | ".len() + output.len();
+        }
+        text
+    };
+    // Within a variant, no space follows a comma.
+    let mappings: Vec<_> = signature.split(", ").map(mapping).collect();
+    heading.to_owned() + &mappings.join(&format!(",\n{indent}"))
+}
+
 pub fn intern(label: &ast::Label, labels: &mut Labels) -> Label {
     let kind = match label.kind {
         ast::LabelKind::Field => LabelKind::Field,

@@ -1,5 +1,7 @@
 //! `snetc check`.
 
+use snet_sema::in_lines;
+
 use crate::cli::CheckArgs;
 use crate::report::{self, Error, Result};
 use crate::stages::{self, Network};
@@ -10,12 +12,13 @@ pub fn command(args: &CheckArgs) -> Result<()> {
     let (Some(old), Some(new)) = (&args.replace, &args.with) else {
         let Network { module, signature, .. } = stages::analyse(&args.file, &options, verbosity)?;
         advice::notes(&module).into_iter().for_each(|note| verbosity.note(note));
-        return output::print(format!("{signature}\n"));
+        return output::print(in_lines("", &signature) + "\n");
     };
     let comparison = snet_sema::compare(&args.file, &options, old, new);
     if comparison.signatures.is_none() || verbosity.shows_warnings() {
         report::say(comparison.diagnostics.render(&comparison.sources, report::colour()));
     }
     let [was, is] = comparison.signatures.ok_or(Error::Reported)?;
-    output::print(format!("{old}: {was}\n{new}: {is}\n`{new}` may replace `{old}`\n"))
+    let (was, is) = (in_lines(&format!("{old}: "), &was), in_lines(&format!("{new}: "), &is));
+    output::print(format!("{was}\n{is}\n`{new}` may replace `{old}`\n"))
 }

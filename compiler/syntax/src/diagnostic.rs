@@ -30,6 +30,7 @@ pub enum Code {
     Unused,
     Unreachable,
     NeverFires,
+    Misspelt,
 }
 
 impl Code {
@@ -52,6 +53,7 @@ impl Code {
             Code::Unused => "unused",
             Code::Unreachable => "unreachable",
             Code::NeverFires => "never-fires",
+            Code::Misspelt => "misspelt",
         }
     }
 }

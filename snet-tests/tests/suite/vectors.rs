@@ -25,7 +25,7 @@ fn with_vectors(topology: &str) -> Program {
 
 #[test]
 fn random_arithmetic_agrees_with_the_interpreter() {
-    let count = std::env::var("SNET_MUTATIONS").map_or(12, |count| count.parse().unwrap());
+    let count = snet_tests::mutations::count(12);
     let mut vectorised = 0;
     for seed in 0..count {
         let (source, input) = Generator::new(seed, Dialect::Standard).arithmetic(seed % 2 == 1);

@@ -8,7 +8,10 @@ mod inference;
 mod limits;
 mod lowering;
 mod mutation;
+#[path = "../../../../snet-tests/src/mutations.rs"]
+mod mutations;
 mod subtyping;
+mod typos;
 
 use std::path::Path;
 

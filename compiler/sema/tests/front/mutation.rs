@@ -50,7 +50,7 @@ fn mutants_never_panic() {
     let folder = folder(&[]);
     let path = folder.path().join("top.snet");
     let (mut accepted, mut mistyped) = (0, 0);
-    let count = std::env::var("SNET_MUTATIONS").map_or(2000, |count| count.parse().unwrap());
+    let count = crate::mutations::count(2000);
     for seed in 0..count {
         std::fs::write(&path, mutate(&mut fastrand::Rng::with_seed(seed))).unwrap();
         let analysis = analyse_file(&path, &Options::default());

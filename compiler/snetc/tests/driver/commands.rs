@@ -124,3 +124,24 @@ fn the_example_in_each_command_s_help_works() {
         project.ok(example);
     }
 }
+
+#[test]
+fn check_gives_each_mapping_a_line_and_wraps_long_ones() {
+    let outputs = Vec::from_iter((10..22).map(|number| format!("(result{number})")));
+    let source = format!(
+        "box f((a) -> (b), (<n>, c) -> (d) | (e)); box g((a) -> (b), (<n>, c) -> (d));
+         box many((a) -> {}); net wide connect many; net top connect f;",
+        outputs.join(" | ")
+    );
+    let project = Project::new(&[("top.snet", &source)]);
+    assert_eq!(project.quietly("snetc check -v0 top.snet"), "{a} -> {b},\n{c,<n>} -> {d} | {e}\n");
+    assert_eq!(
+        project.quietly("snetc check top.snet --replace f --with g"),
+        "f: {a} -> {b},\n   {c,<n>} -> {d} | {e}\ng: {a} -> {b},\n   {c,<n>} -> {d}\n`g` may replace `f`\n"
+    );
+    let wide = project.quietly("snetc check -v0 --top wide top.snet");
+    assert!(wide.contains("{result16}\n    | {result17}"), "{wide}");
+    // What it prints can be pasted into the source.
+    let pasted = Project::new(&[("top.snet", &source.replace("wide", &format!("wide ({wide})")))]);
+    assert_eq!(pasted.quietly("snetc check -v0 --top wide top.snet"), wide);
+}

@@ -64,6 +64,8 @@ fn old_flags_get_one_note_and_wrong_ones_status_2() {
         project.fails(&format!("./double {flags}"), 2, &[message]);
     }
     assert_has(&project.quietly("./double -h"), &["Usage: double", "--profile", "-I [ADDR:]PORT"]);
+    let help = project.quietly("./double -h");
+    assert!(help.contains("\n  -i FILE") && !help.contains("\n-"), "{help}");
     assert_has(&project.quietly("./double -V"), &[env!("CARGO_PKG_VERSION")]);
 }
 

@@ -1,6 +1,6 @@
 //! An editor's end of `snetc lsp`, over real pipes.
 
-use std::io::BufReader;
+use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
 use lsp_server::{Message, Notification, Request, ResponseError};
@@ -14,12 +14,16 @@ pub struct Client {
 }
 
 impl Client {
-    pub fn start(flags: &str) -> Client {
+    pub fn uninitialised(flags: &str) -> Client {
         let mut command = Command::new(env!("CARGO_BIN_EXE_snetc"));
         command.args(["lsp", "--stdio"]).args(flags.split_whitespace());
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let output = BufReader::new(server.stdout.take().unwrap());
-        let mut client = Client { server, output, count: 0 };
+        Client { server, output, count: 0 }
+    }
+
+    pub fn start(flags: &str) -> Client {
+        let mut client = Client::uninitialised(flags);
         let answer = client.request("initialize", json!({ "capabilities": {} })).unwrap();
         assert_eq!(answer["capabilities"]["textDocumentSync"]["change"], 1);
         client.notify("initialized", json!({}));
@@ -28,6 +32,17 @@ impl Client {
 
     fn send(&mut self, message: Message) {
         message.write(self.server.stdin.as_mut().unwrap()).unwrap();
+    }
+
+    /// Sends any bytes as the body of a message, and gives the next message from the server.
+    pub fn exchange(&mut self, body: &[u8]) -> Value {
+        let header = format!("Content-Length: {}\r\n\r\n", body.len());
+        self.server.stdin.as_mut().unwrap().write_all(&[header.as_bytes(), body].concat()).unwrap();
+        let mut lines = (&mut self.output).lines().map(Result::unwrap);
+        let header = lines.next().expect("the server ended");
+        assert_eq!(lines.next().unwrap(), "");
+        let length = header.strip_prefix("Content-Length: ").unwrap().parse().unwrap();
+        serde_json::from_reader((&mut self.output).take(length)).unwrap()
     }
 
     fn wait_for<T>(&mut self, wanted: impl Fn(Message) -> Option<T>) -> T {
@@ -81,7 +96,9 @@ impl Client {
 
     pub fn ask(&mut self, what: &str, uri: &str, (line, character): (usize, usize)) -> Value {
         let position = json!({ "line": line, "character": character });
-        let params = json!({ "textDocument": { "uri": uri }, "position": position });
+        let options = json!({ "tabSize": 2, "insertSpaces": true });
+        let params =
+            json!({ "textDocument": { "uri": uri }, "position": position, "options": options });
         self.request(&format!("textDocument/{what}"), params).unwrap()
     }
 

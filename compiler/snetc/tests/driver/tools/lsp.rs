@@ -30,7 +30,8 @@ fn every_program_gets_the_compilers_diagnostics_and_signature() {
         let mut client = None;
         for source in sources.iter().filter(|source| source.flags() == flags) {
             let client = client.get_or_insert_with(|| Client::start(flags));
-            let (uri, analysis) = (format!("file://{}", source.path.display()), source.analyse());
+            let (uri, analysis) =
+                (format!("file://{}", source.path.display()).replace(' ', "%20"), source.analyse());
             let published = client.open(&uri, &std::fs::read_to_string(&source.path).unwrap());
             let first_line = |it: &Value| it["message"].as_str()?.lines().next().map(str::to_owned);
             let messages = analysis.diagnostics.iter().map(|it| Some(it.message.clone()));
@@ -43,9 +44,10 @@ fn every_program_gets_the_compilers_diagnostics_and_signature() {
                 let site = &module.sites[module.site];
                 let hover =
                     client.ask("hover", &uri, (site.line as usize - 1, site.column as usize - 1));
+                let heading = format!("net {} (", module.name);
                 assert_eq!(
                     hover["contents"]["value"],
-                    format!("net {} ({signature})", module.name)
+                    snet_sema::in_lines(&heading, &signature) + ")"
                 );
             }
             assert_eq!(client.close(&uri), [] as [Value; 0]);
@@ -176,4 +178,84 @@ fn wrong_messages_get_errors_and_the_server_goes_on() {
     assert_eq!(client.ask("hover", "file:///not/open.snet", (0, 0)), Value::Null);
     assert_eq!(client.exit(), Some(1));
     Project::new(&[]).fails("echo nonsense | snetc lsp", 1, &["the language server stops"]);
+}
+
+#[test]
+fn every_request_is_answered_at_every_stage() {
+    let code = |client: &mut Client, method| client.request(method, json!({})).unwrap_err().code;
+    let mut client = Client::uninitialised("");
+    client.notify("textDocument/didSave", json!({}));
+    assert_eq!(code(&mut client, "shutdown"), -32002);
+    client.request("initialize", json!({ "capabilities": {} })).unwrap();
+    assert_eq!(code(&mut client, "initialize"), -32600);
+    client.request("shutdown", Value::Null).unwrap();
+    client.notify("$/cancelRequest", json!({ "id": 1 }));
+    assert_eq!(code(&mut client, "textDocument/hover"), -32600);
+    assert_eq!(code(&mut client, "shutdown"), -32600);
+    assert_eq!(client.exit(), Some(0));
+    assert_eq!(Client::uninitialised("").exit(), Some(1));
+}
+
+#[test]
+fn malformed_messages_are_answered() {
+    let mut client = Client::start("");
+    let deep = "[".repeat(100_000);
+    for (body, id, code) in [
+        (&b"{\"id\": 1, \"method\": "[..], Value::Null, -32700),
+        (b"", Value::Null, -32700),
+        (b"\xff\xfe", Value::Null, -32700),
+        (b"\"\\ud8", Value::Null, -32700),
+        (deep.as_bytes(), Value::Null, -32700),
+        (b"[]", Value::Null, -32600),
+        (br#"{"id": "a", "method": 7}"#, json!("a"), -32600),
+        (br#"{"id": 5000000000, "method": "none"}"#, json!(5_000_000_000_u64), -32601),
+    ] {
+        let answer = client.exchange(body);
+        assert_eq!((&answer["id"], &answer["error"]["code"]), (&id, &json!(code)));
+    }
+    client.stop();
+    let cut_short = r"printf 'Content-Length: 99999999999999\r\n\r\n{' | snetc lsp";
+    Project::new(&[]).fails(cut_short, 1, &["the input ends inside a message"]);
+}
+
+#[test]
+fn text_that_is_not_unicode_is_checked_but_not_formatted() {
+    let mut client = Client::start("");
+    // Each takes eight UTF-16 units.
+    let comments: [&[u8]; 4] =
+        [br"\ud83d1234567", br"\ude00\ud83d\ude0012345", br"\\ud83d1\udc00", b"\xff1234567"];
+    for comment in comments {
+        let start = br#"{"method": "textDocument/didChange", "params": {"textDocument":
+            {"uri": "untitled:1", "version": 1}, "contentChanges": [{"text": "/*"#;
+        let published = client.exchange(&[start, comment, br#"*/net a connect b;"}]}}"#].concat());
+        assert_eq!(published["params"]["diagnostics"][0]["range"], range(0, 26, 27));
+    }
+    let options = json!({ "tabSize": 2, "insertSpaces": true });
+    let params = json!({ "textDocument": { "uri": "untitled:1" }, "options": options });
+    let refusal = client.request("textDocument/formatting", params).unwrap_err();
+    assert_has(&refusal.message, &["not valid Unicode"]);
+    client.stop();
+}
+
+#[test]
+fn a_uri_may_have_characters_that_should_be_escaped() {
+    let (mut client, uri) = (Client::start(""), "file:///no such/földer[1]/a.snet");
+    let document = json!({ "uri": uri, "languageId": "snet", "version": 0, "text": NET });
+    client.notify("textDocument/didOpen", json!({ "textDocument": document }));
+    let found = client.ask("definition", uri, (5, 20));
+    assert_eq!(found["uri"], "file:///no%20such/f%C3%B6lder%5B1%5D/a.snet");
+    client.stop();
+}
+
+#[test]
+fn a_mistake_in_an_external_generic_net_shows_at_its_use() {
+    let project = Project::new(&[("farm.snet", "net farm[worker; <k>] connect worker ! <k>;")]);
+    let mut client = Client::start("");
+    let found = client.open(
+        &uri(&project, "top.snet"),
+        "net top ({a} -> ...)\nconnect [{a} -> {}] .. farm[[]; <k>];",
+    );
+    assert_eq!(found[0]["range"], range(1, 23, 36));
+    assert_has(found[0]["message"].as_str().unwrap(), &["the split", "farm.snet:1:38"]);
+    client.stop();
 }

@@ -76,7 +76,7 @@ fn exercise(source: &Source, text: &str, rng: &mut Rng) -> bool {
 
 #[test]
 fn mutants_of_the_corpus() {
-    let count = std::env::var("SNET_MUTATIONS").map_or(400, |count| count.parse().unwrap());
+    let count = snet_tests::mutations::count(400);
     let (_project, mut sources) = corpus();
     sources.retain(|source| source.dialect.is_some());
     let mut accepted = 0;
