@@ -1,7 +1,10 @@
 //! Builds the measuring tool, and lists the folders of cases so that each is a test with a name.
 
+// As a build dependency, the whole crate would be compiled a second time.
+#[path = "../compiler/syntax/src/environment.rs"]
+mod environment;
+
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
@@ -11,7 +14,7 @@ fn main() -> io::Result<()> {
     list_cases("../benches/workloads", &out.join("workloads.rs"))?;
 
     println!("cargo::rerun-if-changed=c/measure.c");
-    let mut cc = Command::new(env::var_os("CC").unwrap_or("cc".into()));
+    let mut cc = environment::c_compiler()?;
     cc.args(["-O2", "-Wall", "-Wextra", "c/measure.c", "-o"]).arg(out.join("measure"));
     assert!(cc.status()?.success(), "c/measure.c does not compile");
     Ok(())

@@ -18,6 +18,15 @@ pub fn command(variable: &str, default: &str) -> io::Result<Vec<OsString>> {
     Ok(if words.is_empty() { vec![default.into()] } else { words })
 }
 
+/// The host's C compiler, with the arguments that `$CC` gives it.
+pub fn c_compiler() -> io::Result<Command> {
+    let (variable, default) = C_COMPILER;
+    let words = command(variable, default)?;
+    let mut compiler = Command::new(&words[0]);
+    compiler.args(&words[1..]);
+    Ok(compiler)
+}
+
 /// The words of a variable that holds part of a command. Makefiles expect a shell to read such
 /// text, with its quotes, wildcards and backquotes.
 pub fn shell_words(variable: &str) -> io::Result<Vec<OsString>> {

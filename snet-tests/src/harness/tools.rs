@@ -37,7 +37,7 @@ pub fn snetc() -> Job {
 
 /// For the tests' own C code, which is held to more warnings than users' boxes are.
 pub fn c_compiler() -> Command {
-    let mut cc = Command::new(env::var_os("CC").unwrap_or("cc".into()));
+    let mut cc = snet_syntax::environment::c_compiler().expect("$CC can be read");
     cc.args(["-O2", "-Wall", "-Wextra"]);
     cc
 }
