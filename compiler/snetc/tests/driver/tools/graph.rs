@@ -120,6 +120,21 @@ fn a_profile_colours_either_view() {
 }
 
 #[test]
+fn each_use_of_a_generic_net_has_its_arguments_and_its_own_share() {
+    let source = "box f((a) -> (a));
+net farm[worker; <key>] connect worker ! <key>;
+net top connect farm[f; <i>] .. farm[f ..
+                                     f; <j>];";
+    let rows = "f 10.0% n.snet:3:22\nf 20.0% n.snet:3:38\nf 40.0% n.snet:4:38\n";
+    let project = Project::new(&[("n.snet", source), ("p.txt", rows)]);
+    assert_eq!(draw(&project, "n.snet --width 3000").contents("box").len(), 3);
+    assert_eq!(
+        draw(&project, "n.snet --profile p.txt --depth 0").contents("net")[1..],
+        ["net farm[f; <i>] 10.0% of the time", "net farm[f .. f; <j>] 60.0% of the time"]
+    );
+}
+
+#[test]
 fn long_wide_and_deep_networks_stay_legible() {
     let filter =
         |i| format!("[{{<n>}} -> if <n % 7 == {i}> then {{<n=n/2>}} else {{<n=3*n+{i}>}}]");

@@ -1,0 +1,2 @@
+<record xmlns="snet-home.org" type="data" mode="textual" interface="C4SNet"><tag label="a">1</tag><tag label="b">2</tag><tag label="t">30</tag></record>
+<record type="terminate"/>
