@@ -37,6 +37,7 @@ pub fn constructs(sample: &Sample, trial: &Trial) -> Constructs {
         ("deterministic combinator", has(|term| matches!(term, Term::Ordered(_)))),
         ("hidden label", has(|term| matches!(term, Term::Hide(..)))),
         ("observer", has(|term| matches!(term, Term::Observe(_)))),
+        ("generic net", sample.generic.is_some() && sample.source("top").contains("generic0[")),
         ("box: slow", calls(&["slow"])),
         ("box: checks its cap", calls(&["single", "dual"])),
         ("box: exclusive", calls(&["alone"])),

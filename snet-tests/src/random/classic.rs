@@ -3,8 +3,10 @@
 use super::tree::{Net, Sample};
 
 pub fn source(sample: &Sample, name: &str) -> String {
-    let mut definitions = Vec::new();
-    let topology = print(&sample.net, &mut definitions);
+    let (generic, net) = sample.as_printed(|net| print(net, &mut Vec::new()));
+    let define = |(heading, body)| format!("{heading} = {body}\n");
+    let mut definitions: Vec<_> = generic.into_iter().map(define).collect();
+    let topology = print(&net, &mut definitions);
     let top = match &sample.declared {
         Some(inputs) => format!("net {name}{} connect", sample.net.signature(inputs)),
         None => format!("{name} ="),
@@ -49,6 +51,10 @@ fn print(net: &Net, definitions: &mut Vec<String>) -> String {
                 ("*" | "**", _) => format!("({operand} {} ({rest}))", twin(operator)),
                 _ => format!("({operand} {} {rest})", twin(operator)),
             }
+        }
+        Net::Generic(name, arguments) => {
+            let arguments: Vec<_> = arguments.iter().map(|net| print(net, definitions)).collect();
+            format!("{name}[{}]", arguments.join("; "))
         }
         Net::Signed(body, inputs) => {
             let topology = print(body, definitions);

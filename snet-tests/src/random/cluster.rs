@@ -10,7 +10,7 @@ use crate::harness::Project;
 pub fn draw(seed: u64, dialect: Dialect) -> Sample {
     let (mut sample, mut rng) = (super::draw(seed, dialect), fastrand::Rng::with_seed(seed));
     let mut splits = 0;
-    visit(&mut sample.net, &mut |net| {
+    sample.net.visit(&mut |net| {
         if let Some(operator) = split_operator(net) {
             *operator = operator.replace('@', "");
             splits += 1;
@@ -19,7 +19,7 @@ pub fn draw(seed: u64, dialect: Dialect) -> Sample {
     // The filter that makes a rank can spoil the types, or change the routes so that records race.
     for nth in (0..splits).rev() {
         let (mut draft, mut seen) = (sample.clone(), 0..);
-        visit(&mut draft.net, &mut |net| {
+        draft.net.visit(&mut |net| {
             if split_operator(net).is_some() && seen.next() == Some(nth) {
                 spread(net, nth, rng.bool());
             }
@@ -33,23 +33,11 @@ pub fn draw(seed: u64, dialect: Dialect) -> Sample {
             *net = net.clone().under(format!("@ {}", rng.u32(..RANKS)));
         }
     };
-    visit(&mut sample.net, &mut place);
+    sample.net.visit(&mut place);
     if !sample.source("top").contains('@') {
         sample.net = sample.net.under("@ 1".into());
     }
     sample
-}
-
-/// Operands come first.
-fn visit(net: &mut Net, change: &mut impl FnMut(&mut Net)) {
-    match net {
-        Net::Leaf(_) | Net::Filter(..) | Net::Call { .. } => {}
-        Net::Infix(_, operands) => operands.iter_mut().for_each(|net| visit(net, change)),
-        Net::Postfix(operand, _) | Net::Signed(operand, _) | Net::Observed(operand, _) => {
-            visit(operand, change)
-        }
-    }
-    change(net);
 }
 
 fn split_operator(net: &mut Net) -> Option<&mut String> {

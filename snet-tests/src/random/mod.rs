@@ -8,6 +8,7 @@ mod expected;
 mod failure;
 mod faults;
 mod generate;
+mod generic;
 mod host;
 mod observers;
 mod oracle;
@@ -60,7 +61,8 @@ fn draw_trial(
     let mut count = |what: &str| *census.entry(what.into()).or_default() += 1;
     // The seed fixes the size, or throwing out drafts would favour small networks.
     for _ in 0..10_000 {
-        let sample = generator.sample(1 + (seed % 10) as u32);
+        let generic = (seed % 3 == 1).then_some(seed);
+        let sample = Sample { generic, ..generator.sample(1 + (seed % 10) as u32) };
         match Trial::new(&sample, &format!("top{seed}")) {
             Err(unfit) => count(&format!("thrown out: {unfit:?}")),
             Ok(trial) if trial.expected.oracle.outputs().len() < 2 => count("thrown out: TooQuiet"),

@@ -20,6 +20,7 @@ pub fn shrink(mut sample: Sample, mut fails: impl FnMut(&Sample) -> bool) -> Sam
 
 fn smaller_samples(sample: &Sample) -> Vec<Sample> {
     let mut smaller = Vec::new();
+    smaller.extend(sample.generic.map(|_| Sample { generic: None, ..sample.clone() }));
     let length = sample.input.len();
     // Halves, quarters and so on, down to about a sixteenth.
     let sizes = (1..5).map(|halvings| length.div_ceil(1 << halvings).max(1));
@@ -42,7 +43,7 @@ fn smaller_nets(net: &Net) -> Vec<Net> {
     };
     let smaller: Vec<Net> = match net {
         Net::Leaf(text) if text == "[]" => return vec![],
-        Net::Leaf(_) | Net::Call { .. } => vec![],
+        Net::Leaf(_) | Net::Call { .. } | Net::Generic(..) => vec![],
         Net::Filter(pattern, cases) => {
             // The last case has no guard, so it stays last.
             let (last, guarded) = cases.split_last().expect("a filter has a case");

@@ -25,6 +25,8 @@ pub enum Net {
     Signed(Box<Net>, String),
     /// A net with these metadata keys, which ask for an observer.
     Observed(Box<Net>, String),
+    /// A use of a generic net, whose labels and constants are leaves. Only printing makes these.
+    Generic(String, Vec<Net>),
 }
 
 /// Which constructs a sample may use.
@@ -62,6 +64,8 @@ pub struct Sample {
     pub input: Vec<String>,
     /// The tree's text is in the standard dialect either way.
     pub dialect: Dialect,
+    /// A seed that chooses the parts which are printed as uses of generic nets, if any are.
+    pub generic: Option<u64>,
     pub repertoire: Repertoire,
     /// What the generator put into it, for the census.
     pub constructs: BTreeSet<&'static str>,
@@ -72,10 +76,20 @@ impl Sample {
         if self.dialect == Dialect::Classic {
             return super::classic::source(self, name);
         }
-        let mut source = String::new();
-        let topology = self.net.print(&mut source);
+        let (generic, net) = self.as_printed(|net| net.print(&mut String::new()));
+        let define = |(heading, body)| format!("net {heading} connect {body};\n");
+        let mut source: String = generic.into_iter().map(define).collect();
+        let topology = net.print(&mut source);
         let signature = self.declared.as_ref().map(|inputs| self.net.signature(inputs));
         source + &format!("net {name}{}\nconnect {topology};\n", signature.unwrap_or_default())
+    }
+
+    /// The heading and body of each generic net, and the network with their uses.
+    pub(super) fn as_printed(&self, print: fn(&Net) -> String) -> (Vec<(String, String)>, Net) {
+        match self.generic {
+            Some(seed) => super::generic::rewrite(&self.net, seed, print),
+            None => (Vec::new(), self.net.clone()),
+        }
     }
 }
 
@@ -99,6 +113,20 @@ impl Net {
         Net::Postfix(Box::new(self), operator)
     }
 
+    /// Operands come first.
+    pub(super) fn visit(&mut self, change: &mut impl FnMut(&mut Net)) {
+        match self {
+            Net::Leaf(_) | Net::Filter(..) | Net::Call { .. } => {}
+            Net::Infix(_, operands) | Net::Generic(_, operands) => {
+                operands.iter_mut().for_each(|net| net.visit(change))
+            }
+            Net::Postfix(operand, _) | Net::Signed(operand, _) | Net::Observed(operand, _) => {
+                operand.visit(change)
+            }
+        }
+        change(self);
+    }
+
     pub(super) fn signature(&self, inputs: &str) -> String {
         format!(" ({inputs} -> ...{})", if self.has_initialiser() { ", -> ..." } else { "" })
     }
@@ -113,7 +141,9 @@ impl Net {
         match self {
             Net::Leaf(_) | Net::Filter(..) => false,
             Net::Call { signature, .. } => signature.starts_with("->"),
-            Net::Infix(_, operands) => operands.iter().any(Net::has_initialiser),
+            Net::Infix(_, operands) | Net::Generic(_, operands) => {
+                operands.iter().any(Net::has_initialiser)
+            }
             Net::Postfix(operand, _) | Net::Signed(operand, _) | Net::Observed(operand, _) => {
                 operand.has_initialiser()
             }
@@ -141,6 +171,11 @@ impl Net {
             }
             Net::Postfix(operand, operator) => {
                 format!("({} {operator})", operand.print(definitions))
+            }
+            Net::Generic(name, arguments) => {
+                let arguments: Vec<_> =
+                    arguments.iter().map(|net| net.print(definitions)).collect();
+                format!("{name}[{}]", arguments.join("; "))
             }
             Net::Signed(body, inputs) => {
                 let topology = body.print(definitions);

@@ -96,6 +96,26 @@ fn a_network_without_synchrocells_means_the_same_in_both_dialects() {
     }
 }
 
+/// Nor would it notice a wrong substitution.
+#[test]
+fn a_network_means_the_same_through_generic_nets() {
+    let mut kinds = ["part0", "<any_tag>", "{any_field}", "int any_number"].map(|kind| (kind, 0));
+    for (seed, dialect) in (0..60).zip([Dialect::Standard, Dialect::Classic].into_iter().cycle()) {
+        let sample = random::draw(seed, dialect);
+        let sources = [None, Some(seed)]
+            .map(|generic| random::Sample { generic, ..sample.clone() }.source("top"));
+        let [expected, found] = sources.each_ref().map(|source| {
+            let module = analyse(Project::new(source).network());
+            Oracle::new(&module.unwrap_or_else(|it| panic!("{it}{source}")), &sample.input.concat())
+        });
+        assert_eq!(found, expected, "{}", sources[1]);
+        kinds
+            .iter_mut()
+            .for_each(|(kind, count)| *count += usize::from(sources[1].contains(*kind)));
+    }
+    assert!(kinds.iter().all(|&(_, count)| count >= 10), "{kinds:?}");
+}
+
 #[test]
 fn random_networks_agree_with_the_interpreter_on_the_microgrid() {
     check(Target::MicroGrid, Dialect::Standard, 0..30);

@@ -107,6 +107,7 @@ impl Generator {
                 input: self.input(&inputs),
                 declared: self.chance(75).then(|| alternatives(&inputs)),
                 dialect: self.dialect,
+                generic: None,
                 repertoire: self.repertoire,
                 constructs: std::mem::take(&mut self.constructs),
             };
