@@ -1,8 +1,10 @@
 /* The main function of a program for mpirun, and all that the runtime knows of MPI.
-   MPI's default error handler ends the job, so no call needs a check. It is also valid C++. */
+   MPI's default error handler ends the job, so no call needs a check. It is also valid C++.
+
+   It calls no function of the C library, since a box of the same name would get the call. */
 #include <mpi.h>
+#include <stddef.h>
 #include <stdint.h>
-#include <stdlib.h>
 
 /* `Calls` in the runtime's cluster/mpi.rs. A request is freed by the test that finds it done. */
 struct calls {
@@ -12,6 +14,7 @@ struct calls {
     int (*probe)(int *length, int *peer, int *tag);
     int (*test)(void *request);
     void (*finish)(void);
+    void (*abort)(int status);
     int rank, size, has_threads;
 };
 
@@ -19,6 +22,9 @@ struct calls {
 extern "C" {
 #endif
 extern const struct net NET;
+void *SNetMemAlloc(size_t size);
+void SNetMemFree(void *block);
+void snet_prepare_for_mpi(void);
 int snet_main_on_ranks(int argc, char **argv, const struct net *net, const struct calls *calls);
 #ifdef __cplusplus
 }
@@ -26,9 +32,7 @@ int snet_main_on_ranks(int argc, char **argv, const struct net *net, const struc
 
 static MPI_Request *new_request(void)
 {
-    MPI_Request *request = (MPI_Request *)malloc(sizeof *request);
-    if (!request) abort();
-    return request;
+    return (MPI_Request *)SNetMemAlloc(sizeof(MPI_Request));
 }
 
 static void *start_send(const void *bytes, int length, int peer, int tag)
@@ -68,7 +72,7 @@ static int test(void *request)
 {
     int done;
     MPI_Test((MPI_Request *)request, &done, MPI_STATUS_IGNORE);
-    if (done) free(request);
+    if (done) SNetMemFree(request);
     return done;
 }
 
@@ -77,14 +81,17 @@ static void finish(void)
     MPI_Finalize();
 }
 
+static void abort_job(int status)
+{
+    MPI_Abort(MPI_COMM_WORLD, status);
+}
+
 int main(int argc, char **argv)
 {
-    struct calls calls = {start_send, start_receive, start_sum, probe, test, finish, 0, 0, 0};
+    /* A local one might be initialised by a call of memcpy. */
+    static struct calls calls = {start_send, start_receive, start_sum, probe, test, finish, abort_job, 0, 0, 0};
     int level;
-    /* The runtime sleeps between polls. Open MPI would also give up the core within each. */
-    setenv("OMPI_MCA_mpi_yield_when_idle", "0", 0);
-    /* Without mpirun, Open MPI would start a daemon, in case the program spawns others. */
-    setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+    snet_prepare_for_mpi();
     MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &calls.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &calls.size);

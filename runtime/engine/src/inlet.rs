@@ -2,32 +2,22 @@
 
 use std::mem::take;
 
-use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
-use snet_abi::{Kind, LabelKind};
+use snet_abi::{Kind, LabelKind, Plan};
 use snet_formats::{Item, Mode, Value};
-use snet_host::Subject;
+use snet_host::{Admission, Misfits, Subject, Verdict};
 use snet_record::{BATCH_WORDS, Batch, Labels};
 use snet_scheduler::{Outbox, Run};
 
 /// A batch is sent when its fields take this much.
 const BATCH_FIELD_BYTES: usize = 128 << 10;
 
-/// An input variant, as positions among the labels that the entry knows.
-struct Variant {
-    labels: Vec<usize>,
-    bindings: Vec<usize>,
-}
-
 pub struct Inlet {
-    /// For a name, its position as a field, a tag and a binding tag.
-    positions: FxHashMap<Box<str>, [Option<usize>; 3]>,
+    admission: Admission,
     /// For each position, the name and the member of the entry's layout.
     labels: Vec<(SmolStr, Option<usize>)>,
     /// The latest record's kinds and positions, which the next is likely to repeat.
     usual: Vec<(LabelKind, usize)>,
-    variants: Vec<Variant>,
-    declared: bool,
     /// The record that is being put together.
     values: Vec<Option<Value>>,
     present: Vec<usize>,
@@ -44,29 +34,13 @@ impl Inlet {
     /// Starts out with the records that start the network's initialiser boxes.
     pub fn new(run: &Run) -> Inlet {
         let (plan, layout) = (run.plan(), run.layout(0));
-        let mut known: Vec<u32> = plan.inputs.concat();
-        known.sort_unstable();
-        known.dedup();
-        let mut positions = FxHashMap::<Box<str>, [Option<usize>; 3]>::default();
-        for (position, label) in known.iter().map(|&label| &plan.labels[label as usize]).enumerate()
-        {
-            positions.entry(label.name.as_str().into()).or_default()[label.kind as usize] =
-                Some(position);
-        }
-        let variant = |labels: &Vec<u32>| {
-            let position = |label| known.partition_point(|other| other < label);
-            let binds = |&&label: &&u32| plan.labels[label as usize].kind == LabelKind::BindingTag;
-            let bindings = labels.iter().filter(binds).map(position).collect();
-            Variant { labels: labels.iter().map(position).collect(), bindings }
-        };
+        let admission = Admission::new(plan);
+        let known = admission.visible();
         let label = |&label: &u32| {
             (plan.labels[label as usize].name.as_str().into(), layout.position(label))
         };
         let mut inlet = Inlet {
-            positions,
             labels: known.iter().map(label).collect(),
-            variants: plan.inputs.iter().map(variant).collect(),
-            declared: plan.declared,
             values: vec![None; known.len()],
             usual: Vec::new(),
             present: Vec::new(),
@@ -75,6 +49,7 @@ impl Inlet {
             batch: Batch::new(layout),
             field_bytes: 0,
             offered: 0,
+            admission,
         };
         if let Kind::Entry { triggers } = &plan.stations[0].kind {
             for trigger in triggers.iter().filter_map(|&label| layout.position(label)) {
@@ -120,23 +95,27 @@ impl Inlet {
         {
             return Some(position);
         }
-        let position = self.positions.get(name)?[kind as usize]?;
+        let position = self.admission.position(name, kind)?;
         self.usual.resize(self.usual.len().max(nth + 1), (kind, position));
         self.usual[nth] = (kind, position);
         Some(position)
     }
 
-    fn fits(&self, variant: &Variant) -> bool {
-        let needed = if self.declared { &variant.labels } else { &variant.bindings };
-        variant.bindings.len() == self.bindings
-            && needed.iter().all(|&at| self.values[at].is_some())
-    }
-
-    /// Ends the record. One that the network does not accept is dropped, and returned as the error.
+    /// Ends the record. One that the network does not accept is dropped, and returned as the error. `at`
+    /// names its place in the input, given its number, which counts from 1.
     #[inline]
-    pub fn finish(&mut self, mode: Mode) -> Result<(), Labels> {
-        if !self.variants.iter().any(|variant| self.fits(variant)) {
-            return Err(self.discard());
+    pub fn finish(
+        &mut self,
+        mode: Mode,
+        (plan, misfits): (&Plan, &Misfits),
+        at: impl FnOnce(u64) -> String,
+    ) -> Result<(), Labels> {
+        match self.admission.judge(|position| self.values[position].is_some(), self.bindings) {
+            Verdict::Refused => return Err(self.discard()),
+            Verdict::Misfit if misfits.has_room() => {
+                misfits.add(plan, at(self.offered + 1), self.pending());
+            }
+            Verdict::Misfit | Verdict::Fits => {}
         }
         self.batch.push_with(|record| {
             for position in self.present.drain(..) {
@@ -150,6 +129,14 @@ impl Inlet {
         });
         (self.bindings, self.offered) = (0, self.offered + 1);
         Ok(())
+    }
+
+    /// The record that is being put together.
+    #[cold]
+    fn pending(&self) -> Subject {
+        let visible = self.labels.iter().zip(&self.values);
+        let visible = visible.filter_map(|((name, _), value)| Some((name.clone(), value.clone()?)));
+        subject(&visible.chain(self.unknown.iter().cloned()).collect())
     }
 
     /// Abandons the record that is being put together, and returns its labels.

@@ -33,7 +33,11 @@ impl ErrorsFile {
         let Some(file) = guard.as_mut() else { return Ok(()) };
         if let Err(error) = file.write_all(line.as_bytes()) {
             *guard = None;
-            return Err(format!("cannot write {}: {error}\n  after {}", self.name, fault.message));
+            return Err(format!(
+                "cannot write {}: {error}\n  after {}",
+                self.name,
+                fault.message()
+            ));
         }
         self.written.fetch_add(1, Relaxed);
         Ok(())

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use snet_abi::{BoxPlan, Fault, Kind, LabelKind, Plan, StationPlan};
 
+use crate::admission::{lacking_input, spelling_help};
 use crate::out_call::{self, Label, Value};
+use crate::record_fault::Lack;
 use crate::words::{label, pattern, site};
 use crate::{RecordFault, Subject};
 
@@ -16,9 +18,19 @@ pub fn refused(plan: &Plan, at: &str, record: Subject) -> RecordFault {
     let more = (plan.inputs.len() > SHOWN_VARIANTS).then(|| "...".to_owned());
     let inputs = inputs.chain(more).reduce(|all, next| format!("{all} | {next}"));
     let inputs = inputs.as_deref().unwrap_or("no input");
-    RecordFault::new(at, record, |record| {
+    let mut fault = RecordFault::new(at, record, |record| {
         format!("net `{}` takes {inputs}, and cannot take {record}", plan.name)
-    })
+    });
+    if let Some(record) = fault.record.as_object() {
+        let lacks = lacking_input(plan, record);
+        fault.notes.extend(lack_note(&lacks));
+        fault.notes.extend(spelling_help(plan, &lacks, record));
+    }
+    fault
+}
+
+fn lack_note(lacks: &[String]) -> Option<String> {
+    (!lacks.is_empty()).then(|| format!("note: the record lacks {}", lacks.join(", ")))
 }
 
 /// The place of a line of the input.
@@ -29,21 +41,42 @@ pub fn input_line(input: &str, line: u64) -> String {
 /// A fault that generated code raised.
 pub fn in_region(plan: &Plan, station: &StationPlan, code: u64, record: Subject) -> RecordFault {
     let (fault, at) = Fault::decode(code);
-    RecordFault::new(site(plan, at), record, |record| match (fault, &station.kind) {
-        (Fault::Endless, _) => never_released(record),
-        (Fault::DivisionByZero, _) => format!("division by zero for {record}"),
+    let mut raised =
+        RecordFault::new(site(plan, at), record, |record| match (fault, &station.kind) {
+            (Fault::Endless, _) => never_released(record),
+            (Fault::DivisionByZero, _) => format!("division by zero for {record}"),
+            (Fault::BoxRefuses, Kind::Box(call)) => {
+                let input = pattern(plan, &call.input);
+                format!("box `{}` takes {input}, and cannot take {record}", call.name)
+            }
+            (Fault::NoBranch | Fault::BoxRefuses, _) => format!("no branch can take {record}"),
+            (Fault::FilterLacks(lack), _) => {
+                format!("the filter uses {}, which {record} lacks", label(plan, lack))
+            }
+            (Fault::SplitLacks(lack), _) => {
+                format!("the split needs {}, which {record} lacks", label(plan, lack))
+            }
+        });
+    let Some(record) = raised.record.as_object() else { return raised };
+    let lacks = match (fault, &station.kind) {
+        (Fault::FilterLacks(lack) | Fault::SplitLacks(lack), _) => vec![label(plan, lack)],
         (Fault::BoxRefuses, Kind::Box(call)) => {
-            let input = pattern(plan, &call.input);
-            format!("box `{}` takes {input}, and cannot take {record}", call.name)
+            let input = call.input.iter().map(|&one| label(plan, one));
+            let lacks = Vec::from_iter(input.filter(|one| !record.contains_key(one)));
+            raised.notes.extend(lack_note(&lacks));
+            lacks
         }
-        (Fault::NoBranch | Fault::BoxRefuses, _) => format!("no branch can take {record}"),
-        (Fault::FilterLacks(lack), _) => {
-            format!("the filter uses {}, which {record} lacks", label(plan, lack))
+        (Fault::NoBranch | Fault::BoxRefuses | Fault::Endless, _) => {
+            raised.lack = Lack::Unknown;
+            Vec::new()
         }
-        (Fault::SplitLacks(lack), _) => {
-            format!("the split needs {}, which {record} lacks", label(plan, lack))
-        }
-    })
+        _ => Vec::new(),
+    };
+    if !lacks.is_empty() {
+        raised.notes.extend(spelling_help(plan, &lacks, record));
+        raised.lack = Lack::Labels(lacks);
+    }
+    raised
 }
 
 /// A call that its box has declared a fault. `cause` is the box's own text, and need not be UTF-8.
@@ -108,7 +141,9 @@ pub fn not_a_field(plan: &Plan, field: u32) -> String {
 
 /// A record that would pass through the stages of a starred synchrocell for ever.
 pub fn endless(plan: &Plan, cell_site: u32, record: Subject) -> RecordFault {
-    RecordFault::new(site(plan, cell_site), record, never_released)
+    let mut fault = RecordFault::new(site(plan, cell_site), record, never_released);
+    fault.lack = Lack::Unknown;
+    fault
 }
 
 fn never_released(record: &str) -> String {

@@ -1,9 +1,10 @@
-//! How a running network deals with its user: messages, observers, traces and `-c`.
+//! How a running network deals with its user: input that it takes, messages, observers, traces and `-c`.
 //!
 //! All of it works from a [`Plan`](snet_abi::Plan), so that every target uses the same words.
 
 #![forbid(unsafe_code)]
 
+mod admission;
 mod concurrency;
 pub mod console;
 mod errors_file;
@@ -15,6 +16,7 @@ pub mod timeline;
 mod waiting;
 pub mod words;
 
+pub use admission::{Admission, Misfits, Verdict};
 pub use concurrency::Concurrency;
 pub use errors_file::ErrorsFile;
 pub use observers::{Observers, write_observation};

@@ -5,12 +5,15 @@ use snet_formats::{Item, Kind, ValueRef};
 
 use crate::words;
 
+/// A record with the keys of JSON Lines, in which every field is `null`.
+pub(crate) type Labels = Map<String, Json>;
+
 /// The record that a fault is about.
 pub struct Subject {
     /// As messages show it.
     text: String,
-    /// An object with the keys of JSON Lines, in which every field is `null`.
-    labels: Json,
+    /// `None` if the record is unknown.
+    labels: Option<Labels>,
 }
 
 impl Subject {
@@ -18,15 +21,19 @@ impl Subject {
     pub fn new(items: &[Item], unseen: &[&str]) -> Subject {
         let seen = items.iter().map(|item| (key(item), tag_value(item.value)));
         let labels = Map::from_iter(seen.chain(unseen.iter().map(|&it| (it.into(), Json::Null))));
-        Subject { text: words::record(items, unseen.iter().copied()), labels: labels.into() }
+        Subject { text: words::record(items, unseen.iter().copied()), labels: Some(labels) }
     }
 
     pub fn unknown() -> Subject {
-        Subject { text: "(unknown)".into(), labels: Json::Null }
+        Subject { text: "(unknown)".into(), labels: None }
     }
 
     pub fn into_text(self) -> String {
         self.text
+    }
+
+    pub(crate) fn into_labels(self) -> Labels {
+        self.labels.unwrap_or_default()
     }
 }
 
@@ -46,56 +53,83 @@ fn tag_value(value: ValueRef) -> Json {
     }
 }
 
+/// The labels whose absence has caused a fault.
+pub(crate) enum Lack {
+    Nothing,
+    /// The record fits none of a component's patterns, which the plan does not list.
+    Unknown,
+    Labels(Vec<String>),
+}
+
 pub struct RecordFault {
-    /// What a run that stops at this fault says.
-    pub message: String,
+    /// The start of the message, with the position and the record.
+    pub headline: String,
     /// The cause, without the record, so that faults of one kind have the same text.
     error: String,
     /// A position in the source, or a line of the input.
     at: String,
-    record: Json,
+    pub(crate) record: Json,
+    pub(crate) lack: Lack,
+    /// The message's further lines.
+    pub(crate) notes: Vec<String>,
 }
 
 impl RecordFault {
     /// `cause` makes a sentence around the words for the record.
     pub fn new(at: &str, record: Subject, cause: impl Fn(&str) -> String) -> RecordFault {
         RecordFault {
-            message: format!("{at}: {}", cause(&format!("the record {}", record.text))),
+            headline: format!("{at}: {}", cause(&format!("the record {}", record.text))),
             error: cause("the record"),
             at: at.to_owned(),
-            record: record.labels,
+            record: record.labels.into(),
+            lack: Lack::Nothing,
+            notes: Vec::new(),
         }
     }
 
     /// Input that is no record. Bytes of `text` that are not UTF-8 become U+FFFD.
     pub fn malformed(at: &str, cause: &str, text: &[u8]) -> RecordFault {
-        RecordFault {
-            message: format!("{at}: {cause}"),
-            error: cause.to_owned(),
-            at: at.to_owned(),
-            record: String::from_utf8_lossy(text).into(),
-        }
+        let fault = RecordFault::new(at, Subject::unknown(), |_| cause.to_owned());
+        RecordFault { record: String::from_utf8_lossy(text).into(), ..fault }
     }
 
     /// Leaves the position out of the message.
     pub fn without_position(mut self) -> RecordFault {
-        self.message.drain(..self.at.len() + ": ".len());
+        self.headline.drain(..self.at.len() + ": ".len());
         self
+    }
+
+    /// What a run that stops at this fault says.
+    pub fn message(&self) -> String {
+        self.notes.iter().fold(self.headline.clone(), |text, note| text + "\n  " + note)
     }
 
     /// Its line in the errors file, without the line end.
     pub fn json(&self) -> String {
         let (error, at) = (Json::from(&*self.error), Json::from(&*self.at));
-        format!(r#"{{"error":{error},"at":{at},"record":{}}}"#, self.record)
+        let notes = match &self.notes[..] {
+            [] => String::new(),
+            notes => format!(r#","notes":{}"#, Json::from(notes)),
+        };
+        format!(r#"{{"error":{error},"at":{at},"record":{}{notes}}}"#, self.record)
     }
 
     /// A text from which another process of the same program can [decode](Self::decode) it.
     pub fn encode(&self) -> String {
-        serde_json::json!([self.message, self.error, self.at, self.record]).to_string()
+        let RecordFault { headline, error, at, record, lack, notes } = self;
+        let lack = match lack {
+            Lack::Nothing => None,
+            Lack::Unknown => Some(&[][..]),
+            Lack::Labels(labels) => Some(&labels[..]),
+        };
+        serde_json::json!([headline, error, at, record, lack, notes]).to_string()
     }
 
     pub fn decode(text: &str) -> Option<RecordFault> {
-        let (message, error, at, record) = serde_json::from_str(text).ok()?;
-        Some(RecordFault { message, error, at, record })
+        let (headline, error, at, record, lack, notes) = serde_json::from_str(text).ok()?;
+        let lack = Option::map_or(lack, Lack::Nothing, |labels: Vec<_>| {
+            if labels.is_empty() { Lack::Unknown } else { Lack::Labels(labels) }
+        });
+        Some(RecordFault { headline, error, at, record, lack, notes })
     }
 }

@@ -47,6 +47,14 @@ pub fn record<'a>(items: &[Item], unseen: impl IntoIterator<Item = &'a str>) -> 
     format!("{{{}}}", labels.join(", "))
 }
 
+/// Whether the compiler made this label to start an initialiser box. Messages leave such labels out.
+pub fn is_trigger(plan: &Plan, label: u32) -> bool {
+    plan.stations.iter().any(|station| match &station.kind {
+        Kind::Entry { triggers } | Kind::Once { triggers } => triggers.contains(&label),
+        _ => false,
+    })
+}
+
 pub fn cell_of(station: &StationPlan) -> Option<&CellPlan> {
     match &station.kind {
         Kind::Cell(cell) | Kind::Zip(cell, _) | Kind::StarCell(cell, _) => Some(cell),

@@ -18,6 +18,7 @@ struct handle {
     int (*begin)(void *hnd, int variant);
     int (*tag)(void *hnd, int value);
     int (*field)(void *hnd, const struct cdata *value);
+    void (*fail)(void *hnd);
     /* The fields that a raw box has pointers into, and then NULL. */
     const struct cdata *lent[];
 };
@@ -42,6 +43,13 @@ void C4SNetOut(void *hnd, int variant, ...)
         }
     }
     va_end(values);
+}
+
+/* The interpreter counts failures, and has no use for their text. */
+void C4SNetFail(void *hnd, const char *format, ...)
+{
+    (void)format;
+    ((const struct handle *)hnd)->fail(hnd);
 }
 
 /* A pointer that the box was not given finds NULL, which the interpreter refuses. */

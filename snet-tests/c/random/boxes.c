@@ -71,3 +71,7 @@ BOX(hoard, (void *hnd, c4snet_data_t *f, int u),
 
 /* Its signature has one variant. */
 BOX(stumble, (void *hnd, int t), C4SNetOut(hnd, t ? 1 : 2, t))
+
+/* These fail for 0: in place of their output, and after it. */
+BOX(balk, (void *hnd, int t), if (t) C4SNetOut(hnd, 1, t); else C4SNetFail(hnd, "it got %d", t))
+BOX(regret, (void *hnd, int t), C4SNetOut(hnd, 1, t); if (!t) C4SNetFail(hnd, "it gave %d", t))

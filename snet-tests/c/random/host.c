@@ -128,10 +128,14 @@ static void run_once(const snet_net_t *net, int workers, const char *stress)
     unlink(OBSERVED);
     snet_t *run = snet_start(net, workers);
     if (!run) exit(2);
+    int keeps_going = is_stressed && strtoul(stress, NULL, 10) & 2;
+    if (keeps_going && snet_keep_going(run)) abort();
     int accepted = push_input(run, is_stressed && strtoul(stress, NULL, 10) % 2);
     snet_close(run);
     for (snet_record_t *record; (record = snet_pull(run));) deliver(record);
     printf("--- accepted\n%d\n--- fault\n%s\n", accepted, snet_error(run) ? snet_error(run) : "");
+    if (keeps_going) puts("--- errors");
+    for (char *fault; (fault = snet_next_fault(run)); free(fault)) puts(fault);
     snet_free(run);
     puts("--- observed");
     print_observed();

@@ -38,6 +38,7 @@ struct Handle<'m> {
     begin: extern "C" fn(&mut Handle<'m>, c_int) -> c_int,
     tag: extern "C" fn(&mut Handle<'m>, c_int) -> c_int,
     field: extern "C" fn(&mut Handle<'m>, Option<&CData>) -> c_int,
+    fail: extern "C" fn(&mut Handle<'m>),
     /// The fields that a raw box has pointers into, and then a null pointer.
     lent: [*const CData; MAX_ARGUMENTS + 1],
     decl: &'m BoxDecl,
@@ -47,15 +48,21 @@ struct Handle<'m> {
     emitted: Emitted,
 }
 
-/// The labels and values of each `C4SNetOut`, or the variant number if the box has no such variant.
-pub type Emitted = Vec<Result<Record, i32>>;
+/// The labels and values of each `C4SNetOut`, with the call's faults among them.
+pub type Emitted = Vec<Result<Record, Mishap>>;
+
+pub enum Mishap {
+    WrongVariant,
+    /// A call of `C4SNetFail`.
+    Failure,
+}
 
 impl<'m> Handle<'m> {
     extern "C" fn begin(&mut self, variant: c_int) -> c_int {
         let index = usize::try_from(variant).ok().and_then(|variant| variant.checked_sub(1));
         let labels = index.and_then(|index| self.decl.outputs.get(index));
         self.wanted = labels.map_or(&[], |labels| labels);
-        self.emitted.push(labels.map(|_| Record::default()).ok_or(variant));
+        self.emitted.push(labels.map(|_| Record::default()).ok_or(Mishap::WrongVariant));
         self.wish()
     }
 
@@ -68,6 +75,10 @@ impl<'m> Handle<'m> {
         // SAFETY: `c4snet.c` allocates at least `length` zeroed bytes for every field.
         let bytes = unsafe { std::slice::from_raw_parts(data.bytes, data.length) }.to_vec();
         self.set(Value::Field(Field { c_type: data.c_type, array: data.array != 0, bytes }))
+    }
+
+    extern "C" fn fail(&mut self) {
+        self.emitted.push(Err(Mishap::Failure));
     }
 
     fn set(&mut self, value: Value) -> c_int {
@@ -140,8 +151,17 @@ impl Boxes {
             };
         }
         let (begin, tag, field) = (Handle::begin, Handle::tag, Handle::field);
-        let mut handle =
-            Handle { begin, tag, field, lent, decl, labels, wanted: &[], emitted: vec![] };
+        let mut handle = Handle {
+            begin,
+            tag,
+            field,
+            fail: Handle::fail,
+            lent,
+            decl,
+            labels,
+            wanted: &[],
+            emitted: vec![],
+        };
         let function = self.symbol(&CString::new(&*decl.name).expect("a name has no NUL"));
         let [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o] = arguments;
         // SAFETY: in the System V ABI an int or a pointer takes one word, variadic or not, and the

@@ -28,6 +28,8 @@ use crate::record::Record;
 pub enum Fault {
     DivisionByZero(Site),
     WrongVariant(Site),
+    /// A box called `C4SNetFail`.
+    BoxFailed(Site),
     /// The top net does not accept an input record.
     RefusedInput,
     /// A box, a choice or a split cannot take a record.

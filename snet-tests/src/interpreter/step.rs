@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use snet_net::{BoxDecl, Cell, LabelData, LabelSet, Labels, Site, Term};
 
+use super::boxes::Mishap;
 use super::primitives::{
     apply, binding_tags_agree, matches, satisfies, satisfies_any, tag, without,
 };
@@ -123,9 +124,15 @@ impl<'m> Machine<'m> {
             return Err(Fault::Refused(site));
         }
         for emitted in self.boxes.call(decl, labels, &token.record) {
-            let mut record = without(&token.record, input.iter(), labels);
-            record.0.extend(emitted.map_err(|_| Fault::WrongVariant(site))?.0);
-            self.send(me, self.processes[me].out, token.with(record));
+            match emitted {
+                Ok(output) => {
+                    let mut record = without(&token.record, input.iter(), labels);
+                    record.0.extend(output.0);
+                    self.send(me, self.processes[me].out, token.with(record));
+                }
+                Err(Mishap::WrongVariant) => self.run.faults.push(Fault::WrongVariant(site)),
+                Err(Mishap::Failure) => self.run.faults.push(Fault::BoxFailed(site)),
+            }
         }
         Ok(())
     }

@@ -59,6 +59,7 @@ fn fault_name(fault: Fault) -> &'static str {
     match fault {
         Fault::DivisionByZero(_) => "fault: division by zero",
         Fault::WrongVariant(_) => "fault: wrong variant",
+        Fault::BoxFailed(_) => "fault: failed box",
         Fault::RefusedInput => "fault: refused input",
         Fault::Refused(_) => "fault: refused by a box, split or choice",
         Fault::Endless(_) => "fault: starred synchrocell",

@@ -50,6 +50,10 @@ impl Expected {
         let mut possible = self.faults.clone();
         possible.extend(refuses_next.then_some(Fault::RefusedInput));
         match report.fault {
+            None if let Some(errors) = report.errors => {
+                faults::judge_errors(&self.faults, module, errors)?
+            }
+            Some(_) if report.errors.is_some() => return Err("a fault has closed the input".into()),
             None if self.faults.is_empty() => {}
             None => return Err(format!("no fault is reported, but one of {possible:?} is due")),
             Some(text) if possible.iter().any(|&it| faults::is_named(it, module, text)) => {}

@@ -11,9 +11,11 @@ pub fn is_certain(fault: Fault, module: &Module) -> bool {
             Term::Serial(parts) => parts.windows(2).any(|pair| feeds_box(pair, site, module)),
             _ => false,
         }),
-        Fault::WrongVariant(_) | Fault::RefusedInput | Fault::Refused(_) | Fault::Endless(_) => {
-            true
-        }
+        Fault::WrongVariant(_)
+        | Fault::BoxFailed(_)
+        | Fault::RefusedInput
+        | Fault::Refused(_)
+        | Fault::Endless(_) => true,
         Fault::MissingLabel | Fault::Unfinished => false,
     }
 }
@@ -36,6 +38,7 @@ pub fn is_named(fault: Fault, module: &Module, message: &str) -> bool {
     let (site, causes): (_, &[&str]) = match fault {
         Fault::DivisionByZero(site) => (Some(site), &["division by zero"]),
         Fault::WrongVariant(site) => (Some(site), &["variant"]),
+        Fault::BoxFailed(site) => (Some(site), &["failed for"]),
         Fault::Refused(site) => (Some(site), &["take", "lacks"]),
         Fault::Endless(site) => (Some(site), &["synchrocell"]),
         Fault::RefusedInput => (None, &["cannot take"]),
@@ -47,4 +50,20 @@ pub fn is_named(fault: Fault, module: &Module, message: &str) -> bool {
     };
     let has = |text: &str| message.contains(text);
     has(&place) && causes.iter().any(|cause| has(cause)) && has("record {")
+}
+
+/// Says how the lines of an errors file differ from the faults, as multisets.
+pub fn judge_errors(faults: &[Fault], module: &Module, errors: &str) -> Result<(), String> {
+    let mut due = faults.to_vec();
+    for line in errors.lines() {
+        let json: serde_json::Value =
+            serde_json::from_str(line).map_err(|e| format!("{e}: {line}"))?;
+        let text = |key: &str| json[key].as_str().unwrap_or_default();
+        let message = format!("{}: {}; record {}", text("at"), text("error"), json["record"]);
+        let found = due.iter().position(|&fault| is_named(fault, module, &message));
+        due.swap_remove(
+            found.ok_or_else(|| format!("the interpreter has no further such fault: {line}"))?,
+        );
+    }
+    if due.is_empty() { Ok(()) } else { Err(format!("these faults are not reported: {due:?}")) }
 }

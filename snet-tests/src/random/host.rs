@@ -18,6 +18,7 @@ pub struct Setup {
     pub level: usize,
     pub workers: usize,
     /// The value of `SNET_STRESS`. With an odd one, the host also pauses and pulls between pushes.
+    /// With bit 1 set, it asks the run to keep going after a fault.
     pub stress: Option<u32>,
 }
 
@@ -80,6 +81,8 @@ pub struct Report<'a> {
     /// How many pushes succeeded. They were the first.
     pub accepted: usize,
     pub fault: Option<&'a str>,
+    /// The lines of the errors file, if the run was asked to keep going.
+    pub errors: Option<&'a str>,
     /// The observers' file.
     pub observed: &'a str,
 }
@@ -92,14 +95,18 @@ impl<'a> Report<'a> {
         let (fault, rest) = rest.split_once("\n--- observed\n")?;
         let (observed, rest) = rest.split_once("--- end\n")?;
         *text = rest;
+        let kept = fault.split_once("\n--- errors");
+        let (fault, errors) =
+            kept.map_or((fault, None), |(it, errors)| (it, Some(errors.trim_start())));
         let fault = (!fault.is_empty()).then_some(fault);
-        Some(Report { output, accepted: accepted.parse().ok()?, fault, observed })
+        Some(Report { output, accepted: accepted.parse().ok()?, fault, errors, observed })
     }
 }
 
 impl fmt::Display for Report<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "--- output for {} records\n{:.2000}", self.accepted, self.output)?;
+        self.errors.map_or(Ok(()), |errors| write!(f, "\n--- errors\n{errors:.2000}"))?;
         self.fault.map_or(Ok(()), |fault| write!(f, "\n--- fault\n{fault}"))
     }
 }

@@ -51,6 +51,11 @@ pub fn draw_from(repertoire: Repertoire, seed: u64, dialect: Dialect) -> Sample 
     draw_trial(seed, dialect, repertoire, &mut Census::new()).0
 }
 
+/// Whether the native sample of a seed faults.
+pub fn plans_fault(seed: u64) -> bool {
+    Generator::with_repertoire(seed, Dialect::Standard, Repertoire::Native).plans_fault()
+}
+
 fn draw_trial(
     seed: u64,
     dialect: Dialect,

@@ -30,7 +30,7 @@ const COMMON: [&str; 12] = [
 
 /// So many different constructs must occur whose names begin like this.
 const GROUPS: [(&str, usize); 13] = [
-    ("fault: ", 5),
+    ("fault: ", 6),
     ("box: ", 4),
     ("boxes in a row", 1),
     ("observer", 1),
@@ -151,7 +151,9 @@ fn a_faulty_run_must_name_its_fault_and_finish_the_input_that_it_accepted() {
     let mut trial = trial(source, "{<t=1>} {<t=0>} {<t=2>} {<t=3>}").unwrap();
     let mut allows = |accepted, values: &[i32], fault| {
         let output = lines(values, |t| format!("{{<t={t}>}}"));
-        trial.judge(&Report { output: &output, accepted, fault, observed: "" }).is_ok()
+        trial
+            .judge(&Report { output: &output, accepted, fault, errors: None, observed: "" })
+            .is_ok()
     };
     let fault = Some("net.snet:3:1: box `stumble0` emitted variant 2 for the record {<t=0>}");
     assert!(allows(4, &[1, 2, 3], fault));
@@ -163,6 +165,22 @@ fn a_faulty_run_must_name_its_fault_and_finish_the_input_that_it_accepted() {
     assert!(!allows(4, &[1, 2, 3], None));
     assert!(!allows(4, &[1, 2, 3], Some("net.snet:3:1: division by zero for the record {<t=0>}")));
     assert!(!allows(4, &[1, 2, 3], Some("net.snet:2:1: wrong variant for the record {<t=0>}")));
+}
+
+#[test]
+fn a_run_that_keeps_going_must_list_each_fault_once() {
+    let source = "box balk0((<t>) -> (<t>));\nnet top connect\nbalk0;";
+    let mut trial = trial(source, "{<t=0>} {<t=1>} {<t=0>}").unwrap();
+    let mut allows = |errors: String, fault| {
+        let errors = Some(&*errors);
+        trial.judge(&Report { output: "{<t=1>}", accepted: 3, fault, errors, observed: "" }).is_ok()
+    };
+    let line = r#"{"error":"box `balk0` failed for the record","at":"n.snet:3:1","record":{}}"#;
+    let times = |count| lines(0..count, |_| line.into());
+    assert!(allows(times(2), None));
+    assert!(!allows(times(1), None) && !allows(times(3), None));
+    assert!(!allows(times(2).replace("3:1", "2:1"), None));
+    assert!(!allows(times(2), Some("n.snet:3:1: box `balk0` failed for the record {<t=0>}")));
 }
 
 #[test]
@@ -187,7 +205,8 @@ fn an_observer_must_report_each_record_once() {
             let record = format!(r#"<record type="data" ><tag label="t" >{t}</tag></record>"#);
             format!(r#"<observer position="change0" type="{side}" >{record}</observer>"#)
         });
-        let report = Report { output: &output, accepted: 2, fault: None, observed: &observed };
+        let report =
+            Report { output: &output, accepted: 2, fault: None, errors: None, observed: &observed };
         trial.judge(&report).is_ok()
     };
     assert!(allows("before", &[2, 1]));

@@ -37,6 +37,9 @@ pub struct SimFlags {
     /// The output's format [default: the input's]
     #[arg(long, value_name = "FORMAT")]
     pub to: Option<Format>,
+    /// Go on after a bad record or line, and list each in a file as JSON
+    #[arg(long, value_name = "FILE")]
+    pub errors: Option<PathBuf>,
     /// Limit the calls under way in each box: "16 3:f,g" allows 16, but 3 in f and g
     #[arg(short, value_name = "SPEC")]
     pub concurrency: Option<String>,

@@ -22,6 +22,7 @@ pub fn config(flags: &SimFlags, settings: &[String]) -> Result<Config> {
     let for_networks = [
         ("--from", flags.from.is_some()),
         ("--to", flags.to.is_some()),
+        ("--errors", flags.errors.is_some()),
         ("-c", flags.concurrency.is_some()),
         ("--profile", flags.profile),
         ("--trace", flags.trace.is_some()),

@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
 use microgrid_sim::{Config, Program, Stats, Stop, Stream};
+use snet_host::ErrorsFile;
 use snet_microgrid_host::{Executable, Outcome, Streams};
 
 use super::args::{SimArgs, SimFlags};
@@ -74,7 +75,8 @@ fn open_streams(flags: &SimFlags, sources: &[PathBuf]) -> Result<Streams<'static
     };
     let read = sources.iter().chain(&flags.machine.config).map(PathBuf::as_path);
     let read = read.chain([from.unwrap_or(Path::new("/dev/stdin"))]);
-    let written = [to, flags.machine.stats.as_deref(), flags.trace.as_deref()];
+    let written =
+        [to, flags.machine.stats.as_deref(), flags.trace.as_deref(), flags.errors.as_deref()];
     let written = Vec::from_iter(written.into_iter().flatten());
     written.iter().try_for_each(|path| output::protect(path, read.clone()))?;
     for (index, path) in written.iter().enumerate() {
@@ -84,6 +86,8 @@ fn open_streams(flags: &SimFlags, sources: &[PathBuf]) -> Result<Streams<'static
             File::create(path).map_err(Error::cannot("write", path))?;
         }
     }
+    let errors =
+        flags.errors.as_deref().map(ErrorsFile::create).transpose().map_err(Error::Failed)?;
     let (output, boxes_print_to): (Box<dyn Write>, _) = match to {
         Some(path) => {
             (Box::new(File::create(path).map_err(Error::cannot("write", path))?), Stream::Output)
@@ -102,6 +106,7 @@ fn open_streams(flags: &SimFlags, sources: &[PathBuf]) -> Result<Streams<'static
         output_is_terminal: to.is_none() && io::stdout().is_terminal(),
         to: flags.to,
         boxes_print_to,
+        errors,
     })
 }
 
@@ -122,6 +127,7 @@ fn simulate(
     let outcome = outcome.map_err(Error::internal)?;
     end_on_broken_pipe(&outcome.status);
     let reported = write_reports(executable, flags, &outcome);
+    outcome.errors.iter().for_each(|summary| report::say(format_args!("error: {summary}\n")));
     conclude(outcome.status, reported)
 }
 

@@ -10,7 +10,7 @@ use crate::boxes::BoxFile;
 use crate::inputs::Language;
 use crate::link::libraries::{self, Item};
 use crate::link::outcome;
-use crate::objects::Binary;
+use crate::objects::{Binary, Unit};
 use crate::options::Linkage;
 use crate::pipeline::Build;
 use crate::report::Result;
@@ -76,9 +76,18 @@ fn definitions(items: &[Item], shared: bool) -> BTreeSet<&str> {
 }
 
 /// The boxes with the names of library functions, but for those that only a shared library can
-/// supply, since a hidden reference cannot reach into one.
+/// supply, since a hidden reference cannot reach into one. The names that an MPI and its libraries use
+/// are not known, so there it is every box that none of the user's shared libraries refers to.
 fn hidden_boxes<'a>(build: &'a Build, items: &[Item]) -> BTreeSet<&'a str> {
     let mut boxes = library_names::shadowing_boxes(build.module());
+    if build.options.mpi {
+        let shared =
+            Vec::from_iter(binaries(items).flat_map(Binary::units).filter(Unit::is_shared));
+        let named =
+            BTreeSet::from_iter(shared.iter().flat_map(Unit::globals).map(|(name, _)| name));
+        let all = build.module().boxes.values().map(|decl| decl.name.as_str());
+        boxes.extend(all.filter(|name| !named.contains(name)));
+    }
     if !boxes.is_empty() {
         let (own, shared) = (definitions(items, false), definitions(items, true));
         boxes.retain(|name| own.contains(name) || !shared.contains(name));

@@ -80,6 +80,7 @@ fn panics_and_disagreements_are_faults_that_leak_nothing() {
                 ("{v=1, <how=1>}", "it emits (field) where"),
                 ("{v=1, <how=2>}", "emitted variant 0"),
                 ("{v=1, <how=3>}", "panic: no message"),
+                ("{v=1, <how=4>}", "failed for the record {<how=4>, v}: 4 is \"too much\""),
             ],
         ),
     ] {
@@ -89,6 +90,10 @@ fn panics_and_disagreements_are_faults_that_leak_nothing() {
         }
         Job::new(project.path(net)).under_valgrind().run(inputs[0].0).exited(1);
     }
+
+    let going = program(&project, "dividing").arg("--errors").arg(project.path("errors"));
+    going.run("{v=1, <by=0>}\n{v=6, <by=3>}").exited(1).wrote("{v=(int)2}").said("1 fault");
+    assert_has(&project.read("errors"), &["divide by zero", r#""record":{"<by>":0,"v":null}"#]);
 
     let fault = "nets.snet:7:22: box `divide` failed for the record {<by=0>, v}: \
                  panic at boxes.rs:4:71: attempt to divide by zero\n";

@@ -41,6 +41,7 @@ fn misuse(out: &mut Out, v: Field, how: i32) {
         0 => out.emit(1, (1, v)),
         1 => out.emit(1, (v,)),
         2 => out.emit(0, (v, 1)),
+        4 => out.fail(format_args!("{how} is \"too much\"")),
         _ => std::panic::resume_unwind(Box::new(how)),
     }
 }

@@ -134,7 +134,7 @@ impl<'r> Link<'r> {
             Item::Fault(message) => run.fail(|| format!("{message} (on rank {peer})")),
             Item::RecordFault(encoded) => run.fail_record(&|| {
                 let mut fault = RecordFault::decode(&encoded).expect("all ranks run one program");
-                fault.message += &format!(" (on rank {peer})");
+                fault.headline += &format!(" (on rank {peer})");
                 fault
             }),
             Item::Cancel => run.cancel(),

@@ -4,6 +4,7 @@
 //! goes to the [`Link`], and counts in the local station's load until that rank has room for it. So
 //! the stations before it are held back just as by a local one.
 
+mod abort;
 mod causal;
 mod credit;
 mod exchange;
@@ -23,6 +24,7 @@ use snet_host::{RecordFault, words};
 use snet_operators::MAX_RANKS;
 use snet_scheduler::{Delivery, Ranks, Run};
 
+pub use self::abort::abort_job;
 use self::exchange::Item;
 pub use self::link::Link;
 pub use self::mpi::{Calls, Mpi};

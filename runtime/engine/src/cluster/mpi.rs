@@ -6,6 +6,8 @@
 use std::collections::VecDeque;
 use std::ffi::{c_int, c_void};
 
+use super::abort;
+
 /// MPI counts in `int`, so a message goes in parts of at most this size.
 const PART_BYTES: usize = 16 << 20;
 const LAST_PART: c_int = 0;
@@ -20,9 +22,25 @@ pub struct Calls {
     probe: extern "C" fn(&mut c_int, &mut c_int, &mut c_int) -> c_int,
     test: unsafe extern "C" fn(*mut c_void) -> c_int,
     finish: extern "C" fn(),
+    abort: extern "C" fn(c_int),
     rank: c_int,
     size: c_int,
     has_threads: c_int,
+}
+
+/// The shim calls this before it starts MPI. Its own call of `setenv` could bind to a box of that name.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn snet_prepare_for_mpi() {
+    let defaults = [
+        // The runtime sleeps between polls. Open MPI would also give up the core within each.
+        (c"OMPI_MCA_mpi_yield_when_idle", c"0"),
+        // Without `mpirun`, Open MPI would start a daemon, in case the program spawns others.
+        (c"OMPI_MCA_ess_singleton_isolated", c"1"),
+    ];
+    for (name, value) in defaults {
+        // SAFETY: both are C strings, and `main` has started no thread that could read the environment.
+        unsafe { libc::setenv(name.as_ptr(), value.as_ptr(), 0) };
+    }
 }
 
 /// Null once it is done.
@@ -62,6 +80,9 @@ pub struct Mpi {
 
 impl Mpi {
     pub fn new(calls: &'static Calls) -> Mpi {
+        if calls.size > 1 {
+            abort::arm(calls.abort);
+        }
         let parts = vec![Vec::new(); calls.size as usize];
         Mpi {
             calls,
@@ -151,6 +172,7 @@ impl Mpi {
         while self.unsent > 0 {
             self.sweep();
         }
+        abort::disarm();
         (self.calls.finish)();
     }
 }

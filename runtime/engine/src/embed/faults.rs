@@ -33,7 +33,7 @@ impl Faults {
         let mut state = self.state.lock().unwrap();
         if state.0 == Policy::Stop {
             drop(state);
-            run.fail(|| fault().message);
+            run.fail(|| fault().message());
             return false;
         }
         state.1.push_back(fault());
@@ -59,7 +59,7 @@ impl Faults {
             (_, held) = std::mem::replace(&mut *state, (Policy::Stop, held));
         }
         drop(state);
-        held.pop_front().into_iter().for_each(|first| run.fail(|| first.message));
+        held.pop_front().into_iter().for_each(|first| run.fail(|| first.message()));
         self.is_decided.store(true, Release);
     }
 

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use crossbeam_utils::CachePadded;
 use snet_abi::ObserverPlan;
 use snet_ffi::Network;
-use snet_host::{Observers, RecordFault};
+use snet_host::{Misfits, Observers, RecordFault};
 use snet_record::Batch;
 use snet_scheduler::{Host, Outbox, Run, Settings};
 
@@ -44,6 +44,7 @@ struct Ends {
     changed: Condvar,
     observers: Observers,
     faults: Faults,
+    misfits: Misfits,
 }
 
 impl Ends {
@@ -82,7 +83,7 @@ impl Host for Ends {
     }
 
     fn record_failed(&self, run: &Run, fault: &dyn Fn() -> RecordFault) {
-        self.faults.add(run, fault);
+        self.faults.add(run, &|| self.misfits.explain(run.plan(), fault()));
     }
 
     fn failed(&self, run: &Run) {
@@ -135,7 +136,7 @@ impl Embedded {
         let (run, mut guard) = (&*self.run, self.ends.inlet.lock().unwrap());
         let Some(inlet) = guard.as_mut() else { return false };
         let was_empty = inlet.is_empty();
-        if let Err(refusal) = record.enter(inlet) {
+        if let Err(refusal) = record.enter(inlet, (run.plan(), &self.ends.misfits)) {
             let push = inlet.offered();
             drop(guard);
             return self.ends.faults.add(run, &|| refusal.fault(run.plan(), push));

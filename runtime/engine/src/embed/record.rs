@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use snet_abi::Plan;
 use snet_formats::{Item, Kind, Mode, Value};
-use snet_host::{RecordFault, fault};
+use snet_host::{Misfits, RecordFault, fault};
 use snet_record::{Labels, Owned, to_owned};
 
 use crate::inlet::{self, Inlet};
@@ -58,7 +58,7 @@ impl Record {
     }
 
     /// Gives its values away. After an error, the inlet has none of them.
-    pub fn enter(&mut self, inlet: &mut Inlet) -> Result<(), Refusal> {
+    pub fn enter(&mut self, inlet: &mut Inlet, misfits: (&Plan, &Misfits)) -> Result<(), Refusal> {
         for Label { spelling, value } in &mut self.labels {
             let name = &spelling[usize::from(value.kind() == Kind::BindingTag)..spelling.len() - 1];
             let name = snet_formats::label_name(name).map_err(|cause| Refusal {
@@ -67,8 +67,12 @@ impl Record {
             })?;
             inlet.label(name, std::mem::replace(value, Value::Tag(0)));
         }
-        inlet.finish(self.mode).map_err(|labels| Refusal { labels, bad_name: None })
+        inlet.finish(self.mode, misfits, place).map_err(|labels| Refusal { labels, bad_name: None })
     }
+}
+
+fn place(push: u64) -> String {
+    format!("push {push}")
 }
 
 /// A pushed record that cannot enter the network.
@@ -82,7 +86,7 @@ pub struct Refusal {
 impl Refusal {
     /// `push` counts from 1.
     pub fn fault(&self, plan: &Plan, push: u64) -> RecordFault {
-        let (at, record) = (format!("push {push}"), inlet::subject(&self.labels));
+        let (at, record) = (place(push), inlet::subject(&self.labels));
         let fault = match &self.bad_name {
             Some(cause) => {
                 RecordFault::new(&at, record, |_| format!("cannot take a pushed record: {cause}"))

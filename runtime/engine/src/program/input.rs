@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rustix::event::{EventfdFlags, PollFd, PollFlags, eventfd, poll};
 use snet_formats::{Format, Reader, Sink, Value};
-use snet_host::{RecordFault, fault};
+use snet_host::{Misfits, RecordFault, fault};
 use snet_scheduler::{Outbox, Run};
 
 use super::flags::Flags;
@@ -19,13 +19,14 @@ use crate::inlet::{self, Inlet};
 pub struct Input {
     interruption: OwnedFd,
     records: AtomicU64,
+    pub misfits: Misfits,
 }
 
 impl Input {
     pub fn new() -> Result<Input, String> {
         let interruption =
             eventfd(0, EventfdFlags::CLOEXEC).map_err(|error| format!("cannot start: {error}"))?;
-        Ok(Input { interruption, records: AtomicU64::new(0) })
+        Ok(Input { interruption, records: AtomicU64::new(0), misfits: Misfits::default() })
     }
 
     pub fn records(&self) -> u64 {
@@ -49,10 +50,11 @@ impl Input {
             knows_format: false,
         };
         let at = |line| fault::input_line(&source.name, line);
+        let notes = (run.plan(), &self.misfits);
         while run.fault().is_none() {
             match reader.next(&mut feeder) {
                 Ok(None) => break,
-                Ok(Some(head)) => match feeder.inlet.finish(head.mode) {
+                Ok(Some(head)) => match feeder.inlet.finish(head.mode, notes, |_| at(head.line)) {
                     Ok(()) => feeder.count_record(),
                     Err(labels) => run.fail_record(&|| {
                         fault::refused(run.plan(), &at(head.line), inlet::subject(&labels))

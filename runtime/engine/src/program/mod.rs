@@ -80,12 +80,13 @@ impl Host for Program {
     }
 
     fn record_failed(&self, run: &Run, fault: &dyn Fn() -> RecordFault) {
+        let fault = &|| self.input.misfits.explain(run.plan(), fault());
         match (&self.errors, &self.cluster) {
             (Some(errors), _) => errors.add(&fault()).unwrap_or_else(|cause| run.fail(|| cause)),
             (None, Some(cluster)) if !leads(run) => {
                 cluster.report_record_fault(fault, self.flags.errors.is_some());
             }
-            (None, _) => run.fail(|| fault().message),
+            (None, _) => run.fail(|| fault().message()),
         }
     }
 

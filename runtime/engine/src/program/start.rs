@@ -79,7 +79,7 @@ unsafe extern "C" fn snet_main_on_ranks(
             Err(stop) if mpi.rank() == 0 || leader_is_ready => stop.report(),
             Ok(setup) if all_are_ready => match super::run(setup, Some(&mut mpi)) {
                 Ok(status) => status,
-                // The others may still be running. The launcher ends them if this one does not finish.
+                // The others may still be running. The exit of a rank that has not finished aborts the job.
                 Err(message) => return Stop::from(message).report(),
             },
             _ => 0,

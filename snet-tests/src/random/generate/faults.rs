@@ -12,7 +12,9 @@ const NEEDED: &str = "<needed>";
 pub enum PlannedFault {
     Division,
     WrongVariant,
-    /// A division or a wrong variant in the step of a state, which loses the state.
+    /// A box calls `C4SNetFail`.
+    Failure,
+    /// One of those three in the step of a state, which may lose the state.
     InStep,
     /// An input record that the top net's signature or binding tags exclude.
     RefusedInput,
@@ -23,9 +25,9 @@ pub enum PlannedFault {
 }
 
 impl PlannedFault {
-    pub const ALL: [PlannedFault; 7] = {
+    pub const ALL: [PlannedFault; 9] = {
         use PlannedFault::*;
-        [Division, WrongVariant, InStep, Refused, Endless, RefusedInput, InStep]
+        [Division, WrongVariant, InStep, Refused, Endless, RefusedInput, InStep, Failure, Failure]
     };
 }
 
@@ -34,6 +36,7 @@ impl Generator {
         match fault {
             PlannedFault::Division => self.on_fresh_tag(flow, Self::division),
             PlannedFault::WrongVariant => self.on_fresh_tag(flow, Self::wrong_variant),
+            PlannedFault::Failure => self.on_fresh_tag(flow, Self::failure),
             PlannedFault::InStep => self.state(flow),
             PlannedFault::RefusedInput => (Net::identity(), flow.clone()),
             PlannedFault::Refused => (self.needy(), flow.clone()),
@@ -44,7 +47,7 @@ impl Generator {
     /// What faults for some values of a state's item, if the theme asks for that.
     pub(super) fn fault_in_step(&mut self, item: &str) -> Option<Net> {
         (self.theme == Theme::Fault(PlannedFault::InStep))
-            .then(|| if self.chance(50) { self.division(item) } else { self.wrong_variant(item) })
+            .then(|| self.pick([Self::division, Self::wrong_variant, Self::failure])(self, item))
     }
 
     /// An expression that is zero for some values of the tag.
@@ -60,6 +63,11 @@ impl Generator {
 
     fn wrong_variant(&mut self, tag: &str) -> Net {
         mapping(&[tag], &[&set(tag, self.sometimes_zero(tag))]).then(self.call_on("stumble", tag))
+    }
+
+    fn failure(&mut self, tag: &str) -> Net {
+        let kind = self.pick(["balk", "balk", "regret"]);
+        mapping(&[tag], &[&set(tag, self.sometimes_zero(tag))]).then(self.call_on(kind, tag))
     }
 
     fn needy(&mut self) -> Net {

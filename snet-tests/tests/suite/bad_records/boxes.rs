@@ -70,6 +70,15 @@ fn a_state_outlives_a_failed_step_that_emits_it() {
 }
 
 #[test]
+fn an_initialiser_may_fail() {
+    everywhere(&connect("unborn | next"), |job| {
+        let (run, faults) = keep_going(&job, "{<n=1>}");
+        run.wrote("{<n=2>}");
+        assert_eq!((faults.len(), &faults[0]["record"]), (1, &json!({})));
+    });
+}
+
+#[test]
 fn a_wrong_variant_costs_only_its_record() {
     everywhere(&connect("choose"), |job| {
         let (run, faults) = keep_going(&job, numbers([1, 2, 1, 0, 1]));

@@ -5,6 +5,8 @@ mod cluster;
 mod file;
 mod hosts;
 mod input;
+mod misspelt;
+mod random;
 mod siblings;
 
 use std::path::Path;
@@ -13,7 +15,7 @@ use serde_json::Value;
 use snet_tests::harness::{Finished, Job, Project, Target, scratch};
 use snet_tests::{path, read};
 
-const TARGETS: [Target; 1] = [Target::Native];
+const TARGETS: [Target; 2] = [Target::Native, Target::MicroGrid];
 
 /// A network on line 2 that may use the boxes of `c/bad_records`, but lacks their source.
 fn declared(top: &str) -> Project {

@@ -1,7 +1,7 @@
 //! Whatever goes wrong on any rank stops the job, with one message and a status that is not 0.
 
 use snet_tests::cluster::{Launcher, RANKS, Transport};
-use snet_tests::harness::{Finished, Job};
+use snet_tests::harness::{Finished, Job, Project};
 use snet_tests::read;
 
 use super::{build, each_transport, tag};
@@ -79,6 +79,55 @@ fn a_box_that_crashes_or_exits() {
     let crashed = fails(&job, "{<n=-1>}", "box `crash` crashed").said("on rank 1: ");
     let quit = Launcher::new(RANKS, Transport::SharedMemory).run(&job, "{<n=1>}").exited(1);
     assert!(!(crashed.stdout + &quit.stdout).contains("terminate"));
+}
+
+/// Open MPI's own launcher would end the job anyway, so the program watches its calls of MPI.
+#[test]
+fn a_rank_that_crashes_or_exits_aborts_the_job_but_its_child_does_not() {
+    let source = r#"#include <C4SNet.h>
+        #include <signal.h>
+        #include <stdio.h>
+        #include <stdlib.h>
+        #include <sys/wait.h>
+        #include <unistd.h>
+        int PMPI_Abort(void *ranks, int status);
+        int MPI_Abort(void *ranks, int status) {
+            dprintf(2, "aborting with %d\n", status);
+            return PMPI_Abort(ranks, status);
+        }
+        void *end(void *hnd, int n) {
+            if (n == -1) raise(SIGSEGV);
+            if (n >= 0) exit(n);
+            if (!fork()) exit(0);
+            wait(NULL);
+            C4SNetOut(hnd, 1, n);
+            return hnd;
+        }"#;
+    let project = Project::new("box end((<n>) -> (<n>)); net top connect end @ 1;");
+    let program = snet_tests::cluster::build(&project.with_source("boxes.c", source), &[]);
+    let run = |n| Launcher::new(RANKS, Transport::SharedMemory).run(&program.on(1), &numbers([n]));
+    for (n, status) in [(-1, 1), (0, 1), (3, 3)] {
+        run(n).exited(status).said(&format!("aborting with {status}"));
+    }
+    run(-2).succeeded().wrote("{<n=-2>}");
+}
+
+/// Open MPI uses libevent, which has the last two names.
+#[test]
+fn boxes_may_have_the_names_of_functions_that_mpi_and_its_shim_call() {
+    let names = ["free", "malloc", "setenv", "abort", "memcpy", "event_add", "event_assign"];
+    let each = |text: &str| names.map(|name| text.replace("NAME", name)).concat();
+    let net = format!(
+        "{} net top connect {}[];",
+        each("box NAME((<n>) -> (<n>));"),
+        each("NAME @ 1 .. ")
+    );
+    let boxes = each("void *NAME(void *h, int n) { C4SNetOut(h, 1, n + 1); return h; }\n");
+    let project =
+        Project::new(&net).with_source("boxes.c", &format!("#include <C4SNet.h>\n{boxes}"));
+    each_transport(&snet_tests::cluster::build(&project, &[]), |launcher, job| {
+        launcher.run(job, &numbers(0..50)).succeeded().wrote(&numbers(7..57));
+    });
 }
 
 #[test]

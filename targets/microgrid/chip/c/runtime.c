@@ -25,6 +25,7 @@
 #include "shedding.c"
 #include "producers.c"
 #include "outbox.c"
+#include "failure.c"
 
 /* The first thread. */
 #include "monitor.c"

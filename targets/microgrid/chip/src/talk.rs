@@ -18,6 +18,8 @@ shared_enum! {
         Pause = "SAY_PAUSE",
         /// There is no work, so the host may wait for input.
         Idle = "SAY_IDLE",
+        /// A box called `C4SNetFail`. The detail is the length of its text, which ends the message.
+        Failure = "SAY_FAILURE",
     }
 }
 

@@ -1,23 +1,23 @@
-//! Checks an input record, and parts its labels into the network's own and the rest.
+//! Turns the input's records into the chip's, with the network's own labels parted from the rest.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use snet_abi::{LabelKind, Layout, Plan};
 use snet_formats::{Kind, Record, Value, ValueRef};
+use snet_host::{Admission, Verdict};
 
 use crate::wire::Batch;
 
 pub struct Entrance<'a> {
-    plan: &'a Plan,
+    admission: Admission,
     layout: &'a Layout,
-    visible: BTreeMap<(&'a str, Kind), u32>,
 }
 
-fn kind(kind: LabelKind) -> Kind {
+fn kind(kind: Kind) -> LabelKind {
     match kind {
-        LabelKind::Field => Kind::Field,
-        LabelKind::Tag => Kind::Tag,
-        LabelKind::BindingTag => Kind::BindingTag,
+        Kind::Field => LabelKind::Field,
+        Kind::Tag => LabelKind::Tag,
+        Kind::BindingTag => LabelKind::BindingTag,
     }
 }
 
@@ -31,37 +31,28 @@ fn owned(value: ValueRef) -> Value {
 
 impl<'a> Entrance<'a> {
     pub fn new(plan: &'a Plan) -> Self {
-        let entry = |&label: &u32| {
-            let data = &plan.labels[label as usize];
-            ((data.name.as_str(), kind(data.kind)), label)
-        };
-        let visible = plan.inputs.iter().flatten().map(entry).collect();
-        Entrance { plan, layout: &plan.layouts[plan.stations[0].layout as usize], visible }
+        let layout = &plan.layouts[plan.stations[0].layout as usize];
+        Entrance { admission: Admission::new(plan), layout }
     }
 
-    /// False if the network does not accept the record.
-    pub fn admit(&self, record: &Record, batch: &mut Batch) -> bool {
+    /// Adds the record to the batch, unless it is refused.
+    pub fn admit(&self, record: &Record, batch: &mut Batch) -> Verdict {
         let (mut rest, mut own) = (Record::default(), BTreeMap::new());
         rest.mode = record.mode;
+        let visible = self.admission.visible();
         for item in record.items() {
-            match self.visible.get(&(item.name, item.value.kind())) {
-                Some(&label) => _ = own.insert(label, item.value),
-                None if item.value.kind() == Kind::BindingTag => return false,
+            match self.admission.position(item.name, kind(item.value.kind())) {
+                Some(position) => _ = own.insert(visible[position], item.value),
                 None => rest.set(item.name, owned(item.value)),
             }
         }
-        let binds = |label: &&u32| self.plan.labels[**label as usize].kind == LabelKind::BindingTag;
-        let bound: BTreeSet<_> = own.keys().filter(binds).collect();
-        let fits = |input: &Vec<u32>| {
-            bound == input.iter().filter(binds).collect()
-                && (!self.plan.declared || input.iter().all(|label| own.contains_key(label)))
-        };
-        if !self.plan.inputs.iter().any(fits) {
-            return false;
+        let bindings = record.items().filter(|it| it.value.kind() == Kind::BindingTag).count();
+        let verdict = self.admission.judge(|at| own.contains_key(&visible[at]), bindings);
+        if verdict != Verdict::Refused {
+            let members = self.layout.members.iter();
+            let values: Vec<_> = members.filter_map(|m| Some((m, *own.get(&m.label)?))).collect();
+            batch.push(self.layout, &values, &rest);
         }
-        let members = self.layout.members.iter();
-        let values: Vec<_> = members.filter_map(|m| Some((m, *own.get(&m.label)?))).collect();
-        batch.push(self.layout, &values, &rest);
-        true
+        verdict
     }
 }

@@ -9,7 +9,7 @@ use snet_abi::{Kind, Plan};
 use snet_chip::{BOX_PREFIX, PLAN_SYMBOL, STATIONS_SYMBOL, box_symbol, unseal};
 use snet_formats::Format;
 use snet_host::timeline::Timeline;
-use snet_host::{Concurrency, console};
+use snet_host::{Concurrency, ErrorsFile, console};
 
 use crate::activity::Activity;
 use crate::host::Host;
@@ -50,6 +50,8 @@ pub struct Streams<'a> {
     pub to: Option<Format>,
     /// Where the boxes' standard output goes.
     pub boxes_print_to: Stream,
+    /// With one, the run goes on after a fault of one record.
+    pub errors: Option<ErrorsFile>,
 }
 
 /// How to run, as opposed to what to run on.
@@ -72,6 +74,8 @@ pub struct Outcome {
     pub timeline: Option<Timeline>,
     /// The chip ran while the input paused, so the statistics depend on the length of the pause.
     pub paused: bool,
+    /// The number of faults in the errors file, as a message that has yet to be printed.
+    pub errors: Option<String>,
 }
 
 pub struct Executable {
@@ -148,14 +152,15 @@ impl Executable {
         if run.outcome.is_ok() {
             census.messages(plan).for_each(|text| console::tell(&format!("warning: {text}\n")));
         }
+        let errors = host.errors.as_ref().and_then(ErrorsFile::summary);
         let status = run.outcome.and_then(|status| {
             finished.map_err(Stop::Host)?;
-            Ok(if host.faulted { 1 } else { status })
+            Ok(if host.faulted || errors.is_some() { 1 } else { status })
         });
         let whole = run.whole.as_ref().unwrap_or(&run.stats);
         let totals = host.activity.as_ref().filter(|_| options.profiles).map(|it| &it.totals);
         let profile = totals.map(|totals| profile::table(plan, whole, totals, &census.holdings));
         let timeline = host.activity.and_then(Activity::into_timeline);
-        Ok(Outcome { status, stats: run.stats, profile, timeline, paused: host.paused })
+        Ok(Outcome { status, stats: run.stats, profile, timeline, paused: host.paused, errors })
     }
 }

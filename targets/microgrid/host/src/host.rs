@@ -7,7 +7,10 @@ use std::time::Duration;
 use microgrid_sim::{Mark, Probe, Stream};
 use snet_abi::{ObserverPlan, Plan};
 use snet_formats::{Format, Record};
-use snet_host::{Observers, Subject, console, fault, write_observation};
+use snet_host::{
+    ErrorsFile, Misfits, Observers, RecordFault, Subject, Verdict, console, fault,
+    write_observation,
+};
 
 use crate::activity::Activity;
 use crate::cells::Census;
@@ -51,6 +54,8 @@ pub struct Host<'a> {
     started: bool,
     /// Records that came before the format was known.
     early: Vec<Record>,
+    misfits: Misfits,
+    pub errors: Option<ErrorsFile>,
     observers: Observers,
     watch: Watch<'a>,
     /// For a profile or a trace.
@@ -73,7 +78,7 @@ impl<'a> Host<'a> {
             plan,
             entrance: Entrance::new(plan),
             limits: Some(wire::limits(limits)),
-            events: input::read(streams.input, streams.from),
+            events: input::read(streams.input, streams.from, streams.errors.is_some()),
             input: Input::Flowing,
             input_name: streams.input_name,
             output: streams.output,
@@ -83,6 +88,8 @@ impl<'a> Host<'a> {
             format: streams.to,
             started: false,
             early: Vec::new(),
+            misfits: Misfits::default(),
+            errors: streams.errors,
             observers: Observers::default(),
             watch,
             activity,
@@ -95,6 +102,27 @@ impl<'a> Host<'a> {
     fn fault(&mut self, message: &str) {
         console::tell(&format!("error: {message}\n"));
         (self.faulted, self.input) = (true, Input::Closed);
+    }
+
+    fn record_fault(&mut self, fault: RecordFault) {
+        let fault = self.misfits.explain(self.plan, fault);
+        match self.errors.as_ref().map(|errors| errors.add(&fault)) {
+            Some(Ok(())) => {}
+            Some(Err(message)) => self.fault(&message),
+            None => self.fault(&fault.message()),
+        }
+    }
+
+    fn admit(&mut self, record: &Record, line: u64, batch: &mut Batch) {
+        let at = || fault::input_line(&self.input_name, line);
+        let subject = || Subject::new(&Vec::from_iter(record.items()), &[]);
+        match self.entrance.admit(record, batch) {
+            Verdict::Refused => self.record_fault(fault::refused(self.plan, &at(), subject())),
+            Verdict::Misfit if self.misfits.has_room() => {
+                self.misfits.add(self.plan, at(), subject())
+            }
+            Verdict::Misfit | Verdict::Fits => {}
+        }
     }
 
     fn next_event(&mut self) -> Option<Event> {
@@ -171,13 +199,12 @@ impl microgrid_sim::Host for Host<'_> {
                     self.format.get_or_insert(format);
                     self.write(Vec::new(), false)?;
                 }
-                Some(Event::Record(record, _)) if self.entrance.admit(&record, &mut batch) => {}
-                Some(Event::Record(record, line)) => {
-                    let record = Subject::new(&Vec::from_iter(record.items()), &[]);
-                    let at = fault::input_line(&self.input_name, line);
-                    self.fault(&fault::refused(self.plan, &at, record).message);
+                Some(Event::Record(record, line)) => self.admit(&record, line, &mut batch),
+                Some(Event::Malformed(error, Some(text))) => {
+                    let at = fault::input_line(&self.input_name, error.line);
+                    self.record_fault(RecordFault::malformed(&at, &error.cause, &text));
                 }
-                Some(Event::Malformed(error)) => {
+                Some(Event::Malformed(error, None)) => {
                     self.fault(&format!("{}, {error}", self.input_name));
                 }
             }
@@ -205,8 +232,8 @@ impl microgrid_sim::Host for Host<'_> {
                 self.input = Input::Awaited
             }
             Kind::Idle | Kind::Pause | Kind::Limits => {}
-            Kind::Fault | Kind::Variant | Kind::Stuck => {
-                self.fault(&messages::fault(self.plan, &message).ok_or_else(damaged)?.message);
+            Kind::Fault | Kind::Variant | Kind::Stuck | Kind::Failure => {
+                self.record_fault(messages::fault(self.plan, &message).ok_or_else(damaged)?);
             }
         }
         Ok(())

@@ -12,7 +12,8 @@ pub enum Event {
     Format(Format),
     /// With its line.
     Record(Record, u64),
-    Malformed(Error),
+    /// With the text that was skipped, if the input goes on.
+    Malformed(Error, Option<Vec<u8>>),
 }
 
 struct Collector {
@@ -33,16 +34,26 @@ impl Sink for Collector {
 }
 
 /// The channel closes at the end of the input.
-pub fn read(source: Box<dyn Read + Send>, format: Option<Format>) -> Receiver<Event> {
+pub fn read(
+    source: Box<dyn Read + Send>,
+    format: Option<Format>,
+    skips_bad_lines: bool,
+) -> Receiver<Event> {
     let (events, receiver) = sync_channel(READ_AHEAD);
     std::thread::spawn(move || {
         let mut reader = Reader::new(source, format);
         let mut sink = Collector { record: Record::default(), events };
         while let Some(next) = reader.next(&mut sink).transpose() {
-            let event = next.map_or_else(Event::Malformed, |head| {
-                sink.record.mode = head.mode;
-                Event::Record(std::mem::take(&mut sink.record), head.line)
-            });
+            let event = match next {
+                Ok(head) => {
+                    sink.record.mode = head.mode;
+                    Event::Record(std::mem::take(&mut sink.record), head.line)
+                }
+                Err(error) if skips_bad_lines => {
+                    Event::Malformed(error, reader.skip_line(&mut sink))
+                }
+                Err(error) => Event::Malformed(error, None),
+            };
             if sink.events.send(event).is_err() {
                 break;
             }

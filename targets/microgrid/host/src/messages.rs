@@ -10,14 +10,21 @@ pub fn fault(plan: &Plan, message: &Message) -> Option<RecordFault> {
     let (station, record) = (&plan.stations[message.station], message.records.first()?);
     let mut items = Vec::from_iter(record.items());
     match (message.kind, &station.kind) {
-        (wire::Kind::Variant, Kind::Box(call)) => {
+        (wire::Kind::Variant | wire::Kind::Failure, Kind::Box(call)) => {
             let taken = call.input.iter().map(|&label| &plan.labels[label as usize]);
             let taken = taken.filter(|label| label.kind == LabelKind::Field);
             let taken = Vec::from_iter(taken.map(|label| &*label.name));
             let is_field = |kind| kind == snet_formats::Kind::Field;
             items.retain(|item| !(is_field(item.value.kind()) && taken.contains(&item.name)));
+            let members = plan.layouts[station.layout as usize].members.iter();
+            for trigger in members.filter(|it| words::is_trigger(plan, it.label)) {
+                items.retain(|item| item.name != plan.labels[trigger.label as usize].name);
+            }
             let record = Subject::new(&items, &taken);
-            Some(fault::wrong_variant(plan, call, message.detail as i32, record))
+            Some(match message.kind {
+                wire::Kind::Failure => fault::box_failed(plan, call, &message.text, record),
+                _ => fault::wrong_variant(plan, call, message.detail as i32, record),
+            })
         }
         (wire::Kind::Stuck, _) => {
             Some(fault::endless(plan, words::cell_of(station)?.site, Subject::new(&items, &[])))

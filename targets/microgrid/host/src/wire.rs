@@ -21,6 +21,8 @@ pub struct Message {
     pub station: usize,
     pub detail: u64,
     pub records: Vec<Record>,
+    /// What follows the records' blocks: the text of a [`Kind::Failure`].
+    pub text: Vec<u8>,
 }
 
 /// A message of records for the entry.
@@ -141,10 +143,12 @@ pub fn decode(plan: &Plan, message: &[u8]) -> Option<Message> {
     let records = cursor.0.split_off(..stride.checked_mul(count as usize)?)?;
     let records =
         records.chunks(stride).map(|bytes| record(plan, layout, bytes, |_| cursor.block()));
+    let records = records.collect::<Option<_>>()?;
     Some(Message {
         kind: Kind::from_number(kind)?,
         station: Some(station as usize).filter(|&station| station < plan.stations.len())?,
         detail,
-        records: records.collect::<Option<_>>()?,
+        records,
+        text: cursor.0.to_vec(),
     })
 }

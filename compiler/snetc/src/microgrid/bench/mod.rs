@@ -79,6 +79,7 @@ fn run(executable: &Executable, flags: &SimFlags, input: &Path, point: &Point) -
         output_is_terminal: false,
         to: flags.to,
         boxes_print_to: Stream::Error,
+        errors: None,
     };
     let (options, requests) = (flags.options(executable)?, Requests::default());
     let outcome = executable.run(&point.config, &options, &requests, streams);
@@ -93,6 +94,9 @@ fn run(executable: &Executable, flags: &SimFlags, input: &Path, point: &Point) -
 
 pub fn command(args: &BenchArgs) -> Result<()> {
     let flags = SimFlags::read(&args.run.program_flags, &args.run.machine);
+    if flags.errors.is_some() {
+        return Err(Error::Usage("`snetc bench` stops at a fault, and takes no `--errors`".into()));
+    }
     if flags.profile || flags.trace.is_some() {
         return Err(Error::Usage("`--profile` and `--trace` are for `run` and `sim`".to_owned()));
     }

@@ -22,7 +22,8 @@ use super::{FAILED, console};
 const GRACE: Duration = Duration::from_millis(50);
 /// How long the record of a crashed call may take to show.
 const PATIENCE_SECONDS: u32 = 1;
-const HANDLER_STACK_BYTES: usize = 64 << 10;
+/// Enough for `MPI_Abort` too.
+const HANDLER_STACK_BYTES: usize = 256 << 10;
 
 thread_local! {
     static WORKER: Cell<Option<(*const Run, *const WorkerShared)>> = const { Cell::new(None) };
@@ -95,6 +96,7 @@ fn begin_report(message: Arguments) {
 fn end_report() -> ! {
     say(format_args!("\n"));
     std::thread::sleep(GRACE);
+    crate::cluster::abort_job(FAILED);
     // SAFETY: the call is async-signal-safe.
     unsafe { libc::_exit(FAILED) }
 }
