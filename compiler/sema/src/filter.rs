@@ -84,7 +84,10 @@ impl<'a, 'b> Builder<'a, 'b> {
                     let value = match value {
                         Some(value) => self.typed(value, Sort::Int),
                         None if self.pattern.contains(label) => self.tag(written),
-                        None => self.push(Op::Const(0)),
+                        None => {
+                            let constant = self.expander.constant_in_place_of(written);
+                            self.push(Op::Const(constant.unwrap_or(0)))
+                        }
                     };
                     tags.set(label, value);
                 }

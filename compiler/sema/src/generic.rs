@@ -260,12 +260,18 @@ impl Expander<'_> {
     pub fn warn_of_unused_arguments(&mut self, Open { def, arguments }: &Open) {
         let Some(scope) = self.program.formals_scope(*def) else { return };
         for (index, given) in arguments.iter().enumerate().filter(|(_, given)| !given.used) {
-            let name = &self.program.formal(FormalId { scope, index }).name;
+            let Formal { name, kind } = self.program.formal(FormalId { scope, index });
+            let help = match kind {
+                FormalKind::Constant(_) => {
+                    "read it in an expression, without `<` and `>`, or remove it"
+                }
+                _ => "use it in the net, or remove it from the definition and its uses",
+            };
             let message = format!("the argument `{}` is never used", name.text);
             let warning = Diagnostic::warning(Code::Unused, message)
                 .at(name.span, "")
                 .at(given.span, "this has no effect")
-                .help("use it in the net, or remove it from the definition and its uses");
+                .help(help);
             self.program.diagnostics.push(warning);
         }
     }

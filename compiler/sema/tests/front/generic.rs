@@ -55,6 +55,8 @@ fn each_kind_of_argument_is_substituted() {
     becomes(stop, "stop[<i>; 7]", "[{<i>} -> {<i = i + 1>}] * {<i>} if <i == 7>");
     let mark = "net mark[<#t>; int t0] connect [{} -> {<#t = t0>, <t>, <t0 = t0>}];";
     becomes(mark, "mark[<#u>; -2]", "[{} -> {<#u = -2>, <t>, <t0 = -2>}]");
+    let bare = "net bare[int c] connect [{} -> {<c>}] .. [{<c>} -> {<c>}];";
+    becomes(bare, "bare[5]", "[{} -> {<c = 5>}] .. [{<c>} -> {<c>}]");
     becomes("net on[body; int node] connect body @ node;", "on[f; 2]", "f @ 2");
 }
 

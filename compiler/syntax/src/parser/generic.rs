@@ -71,7 +71,11 @@ impl Parser<'_> {
     fn constant_type(&mut self, word: &Name) -> Parsed<ConstantType> {
         ConstantType::ALL.into_iter().find(|it| it.name() == word.text).ok_or_else(|| {
             let message = format!("`{}` is not a type of constants", word.text);
-            let help = format!("write `int {}`, or put `;` between two arguments", self.text());
+            let help = format!(
+                "write `int {0}` for a constant, `<{0}>` for a tag or `{{{0}}}` for a field, \
+                 with `;` between arguments",
+                self.text()
+            );
             self.fail(Diagnostic::error(Code::Syntax, message).at(word.span, "").help(help))
         })
     }

@@ -30,6 +30,10 @@ impl Parser<'_> {
             Token::OpenBrace => {
                 "a pattern follows `*` or `\\`; a `\\` that ends a line only joins lines".to_owned()
             }
+            Token::OpenParen => {
+                "join components with `..` or `|`; a generic net is used like `f[A; <k>]`"
+                    .to_owned()
+            }
             _ => format!("join components with `..` or `|`, and end with {spelling}"),
         };
         self.expect(close, &format!("a combinator or {spelling}"), &help)
