@@ -10,11 +10,14 @@ pub struct Record(pub BTreeMap<LabelData, Value>);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Value {
-    Tag(i32),
+    /// An `int` or a `long`, which records spell alike.
+    Tag(i64),
+    /// The bits of a `double` tag.
+    Double(u64),
     Field(Field),
 }
 
-/// Boxes may pass each other any C type, but only `int` fields are read and written as text.
+/// Boxes may pass each other any C type, but only `int` fields, and strings of letters, are read and written as text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Field {
     /// A `c4snet_type_t`.
@@ -23,7 +26,23 @@ pub struct Field {
     pub bytes: Vec<u8>,
 }
 
+const C_TYPE_CHAR: i32 = 1;
 const C_TYPE_INT: i32 = 5;
+
+impl Field {
+    pub fn string(bytes: &[u8]) -> Field {
+        Field { c_type: C_TYPE_CHAR, array: true, bytes: bytes.to_vec() }
+    }
+}
+
+/// A double as records have it.
+pub fn show_double(bits: u64) -> String {
+    match (f64::from_bits(bits).is_nan(), bits >> 63) {
+        (true, 0) => "nan".into(),
+        (true, _) => "-nan".into(),
+        (false, _) => format!("{:?}", f64::from_bits(bits)),
+    }
+}
 
 impl Record {
     /// Reads records in the text format, one to a line. Panics on anything else.
@@ -68,13 +87,19 @@ fn xml_item(element: &str) -> Option<(LabelData, Value)> {
 
 fn labelled(kind: LabelKind, name: &str, text: &str) -> (LabelData, Value) {
     let number = |text: &str| text.parse::<i32>().unwrap_or_else(|_| panic!("not an int: {text}"));
-    let value = if kind == LabelKind::Field {
+    let value = if let Some(string) = text.strip_prefix('"').and_then(|it| it.strip_suffix('"')) {
+        Value::Field(Field::string(string.as_bytes()))
+    } else if kind == LabelKind::Field {
         let parts = text.strip_prefix("(int").and_then(|text| text.split_once(')'));
         let (size, elements) = parts.unwrap_or_else(|| panic!("not an int field: {text}"));
         let bytes = elements.split_terminator(',').flat_map(|n| number(n).to_ne_bytes()).collect();
         Value::Field(Field { c_type: C_TYPE_INT, array: !size.is_empty(), bytes })
     } else {
-        Value::Tag(number(text))
+        let double = |_| text.parse().map(|value: f64| Value::Double(value.to_bits()));
+        text.parse()
+            .map(Value::Tag)
+            .or_else(double)
+            .unwrap_or_else(|_| panic!("not a number: {text}"))
     };
     (LabelData { name: name.to_owned(), kind }, value)
 }
@@ -84,6 +109,7 @@ impl fmt::Display for Record {
         let item = |(LabelData { name, kind }, value): (&LabelData, &Value)| match value {
             Value::Tag(value) if *kind == LabelKind::BindingTag => format!("<#{name}={value}>"),
             Value::Tag(value) => format!("<{name}={value}>"),
+            Value::Double(bits) => format!("<{name}={}>", show_double(*bits)),
             Value::Field(field) => format!("{name}={field}"),
         };
         write!(f, "{{{}}}", self.0.iter().map(item).collect::<Vec<_>>().join(", "))
@@ -92,6 +118,9 @@ impl fmt::Display for Record {
 
 impl fmt::Display for Field {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if (self.c_type, self.array) == (C_TYPE_CHAR, true) {
+            return write!(f, "\"{}\"", self.bytes.escape_ascii());
+        }
         if self.c_type != C_TYPE_INT {
             return write!(f, "{self:?}");
         }

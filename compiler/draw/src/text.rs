@@ -4,6 +4,7 @@ use snet_net::{
     BinaryOp, Case, Cube, Exprs, Filter, Label, LabelKind, LabelSet, Labels, Op, Output, Pattern,
     Shape, UnaryOp, Value,
 };
+use snet_net::{Number, Source};
 
 /// Characters in a line of a component, and in a line on a stream.
 const CODE_WIDTH: usize = 40;
@@ -148,12 +149,17 @@ impl Speller<'_> {
 
     fn output(self, filter: &Filter, pattern: &LabelSet, output: &Output) -> String {
         let kept = &(pattern - &output.drop) - &output.sets();
-        let fields = output.fields.iter().map(|&(label, read)| match label == read.label {
-            true => self.label(label),
-            false => format!("{}={}", self.label(label), self.label(read.label)),
+        let fields = output.fields.iter().map(|&(label, source)| match source {
+            Source::Text(text) => format!("{}={text}", self.label(label)),
+            Source::Label(read) | Source::Checked(read, _) if read.label == label => {
+                self.label(label)
+            }
+            Source::Label(read) | Source::Checked(read, _) => {
+                format!("{}={}", self.label(label), self.label(read.label))
+            }
         });
         let tags = output.tags.iter().map(|&(label, value)| match filter.exprs[value] {
-            Op::Tag(read) if read.label == label => self.label(label),
+            Op::Tag(read, _) if read.label == label => self.label(label),
             _ => format!(
                 "<{}={}>",
                 self.operand(label),
@@ -182,23 +188,33 @@ struct Expression<'a> {
 }
 
 impl Expression<'_> {
-    const UNARY: u8 = 8;
+    const UNARY: u8 = 12;
 
     /// In parentheses if it binds more loosely than `least`. `truth` tells `&&` from `?:`.
     fn value(&mut self, value: Value, truth: bool, least: u8) {
-        let is = |value: Value, constant| truth && self.exprs[value] == Op::Const(constant);
+        let is = |value: Value, constant| truth && self.exprs[value] == Op::int(constant);
         match self.exprs[value] {
             _ if self.text.len() > MAX_EXPRESSION => self.text.push('…'),
-            Op::Const(constant) if constant < 0 && least > 0 => {
+            Op::Const(constant) if (constant.bits() as i64) < 0 && least > 0 => {
                 self.text += &format!("({constant})")
             }
             Op::Const(constant) => self.text += &constant.to_string(),
-            Op::Tag(read) => self.text += &self.speller.operand(read.label),
+            Op::Tag(read, _) => self.text += &self.speller.operand(read.label),
+            Op::IsText(read, text) => {
+                let test = format!("{} == {text}", self.speller.operand(read.label));
+                self.text +=
+                    &if least > operator(BinaryOp::Eq).1 { format!("({test})") } else { test };
+            }
+            Op::Unary(UnaryOp::Cast(ty), operand) => {
+                self.text += ty.name();
+                self.sequence(true, &[("", operand, false, 0)]);
+            }
             Op::Unary(op, operand) => {
                 let symbol = match op {
                     UnaryOp::Neg => "-",
                     UnaryOp::Abs => "abs ",
-                    UnaryOp::Not => "!",
+                    UnaryOp::Complement => "~",
+                    _ => "!",
                 };
                 let needs_parentheses = least >= Self::UNARY || op == UnaryOp::Neg && least > 0;
                 self.sequence(
@@ -207,7 +223,9 @@ impl Expression<'_> {
                 );
             }
             // The optimiser turns the subtraction of a constant into an addition.
-            Op::Binary(BinaryOp::Add, a, b) if let Op::Const(constant @ ..0) = self.exprs[b] => {
+            Op::Binary(BinaryOp::Add, a, b)
+                if let Op::Const(Number::Int(constant @ ..0)) = self.exprs[b] =>
+            {
                 let level = operator(BinaryOp::Add).1;
                 self.text.extend((level < least).then_some('('));
                 self.value(a, false, level);
@@ -254,12 +272,17 @@ fn operator(op: BinaryOp) -> (&'static str, u8) {
         BinaryOp::Le => (" <= ", 4),
         BinaryOp::Gt => (" > ", 4),
         BinaryOp::Ge => (" >= ", 4),
-        BinaryOp::Add => ("+", 5),
-        BinaryOp::Sub => ("-", 5),
-        BinaryOp::Mul => ("*", 6),
-        BinaryOp::Div(_) => ("/", 6),
-        BinaryOp::Rem(_) => ("%", 6),
-        BinaryOp::Min => (" min ", 7),
-        BinaryOp::Max => (" max ", 7),
+        BinaryOp::Or => (" | ", 5),
+        BinaryOp::Xor => (" ^ ", 6),
+        BinaryOp::And => (" & ", 7),
+        BinaryOp::Shl => (" << ", 8),
+        BinaryOp::Shr => (" >> ", 8),
+        BinaryOp::Add => ("+", 9),
+        BinaryOp::Sub => ("-", 9),
+        BinaryOp::Mul => ("*", 10),
+        BinaryOp::Div(_) | BinaryOp::FloatDiv => ("/", 10),
+        BinaryOp::Rem(_) => ("%", 10),
+        BinaryOp::Min => (" min ", 11),
+        BinaryOp::Max => (" max ", 11),
     }
 }

@@ -159,8 +159,9 @@ impl Builder {
             }
             Term::Split(Split { body, tag, site, placed }) => {
                 let placed = *placed && self.places;
+                let words = Op::Key(*tag, *site).key_words(&self.module.labels);
                 let home = if placed { Home::Key(scope.splits) } else { scope.home };
-                let inner = Scope { splits: scope.splits + 1, home, ..scope.clone() };
+                let inner = Scope { splits: scope.splits + words, home, ..scope.clone() };
                 let mut first = self.operand(body, next, &inner);
                 if placed {
                     first = self.border(first, next, &inner);
@@ -219,7 +220,10 @@ impl Builder {
     /// The label under which another one travels while it is hidden.
     fn stash(&mut self, label: Label) -> Label {
         let data = self.module.labels[label].clone();
-        self.module.labels.intern(&format!("{}{MARK}hidden{}", data.name, self.hidings), data.kind)
+        let labels = &mut self.module.labels;
+        let stash = labels.intern(&format!("{}{MARK}hidden{}", data.name, self.hidings), data.kind);
+        labels.set_type(stash, labels.type_of(label));
+        stash
     }
 
     /// The exits are tested on entry and at the end of each stage, so a record leaves as soon as it

@@ -38,6 +38,7 @@ pub struct Node {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Scope {
     pub stars: u32,
+    /// The 32-bit words of the enclosing splits' values: one for an `int`, and two for a `long`.
     pub splits: u32,
     /// The deterministic combinators that have a stamp and a collector, outermost first.
     pub orders: Vec<u32>,
@@ -97,6 +98,11 @@ pub enum Op {
 }
 
 impl Op {
+    /// How many 32-bit words it adds to a record's key.
+    pub fn key_words(&self, labels: &snet_net::Labels) -> u32 {
+        if let Op::Key(tag, _) = self { labels.tag_type(*tag).bytes() / 4 } else { 0 }
+    }
+
     pub fn is_station(&self) -> bool {
         use Op::{Filter, Hide, Key, Reveal, Route, Test};
         !matches!(self, Filter(_) | Route(..) | Test(_) | Key(..) | Hide(_) | Reveal(_))
@@ -173,13 +179,14 @@ impl Flow {
         Some((edge.weight().way, edge.target()))
     }
 
-    /// For each node, the tags of the splits that enclose it, outermost first.
+    /// For each node, the tags of the splits that enclose it, outermost first, and once for each key word.
     pub fn split_tags(&self) -> Vec<Vec<Label>> {
         let mut tags = vec![Vec::new(); self.graph.node_count()];
         for node in self.graph.node_indices() {
             let mut leaving = tags[node.index()].clone();
             if let Op::Key(tag, _) = self.graph[node].op {
-                leaving.push(tag);
+                let words = self.graph[node].op.key_words(&self.module.labels);
+                leaving.extend((0..words).map(|_| tag));
             }
             for target in self.graph.neighbors(node) {
                 let depth = self.graph[target].scope.splits as usize;

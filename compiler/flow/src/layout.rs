@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use snet_net::{Cube, Label, LabelKind, LabelSet, Labels, Table, id};
+use snet_net::{Cube, Label, LabelSet, LabelType, Labels, Table, TagType, id};
 
 use crate::{Flow, Node, NodeId, Op, Region, Segments, Shapes};
 
@@ -18,7 +18,7 @@ id! {
     LayoutId
 }
 
-/// A part of a record. The 64-bit slots sort first, which is also their order in memory.
+/// A part of a record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Slot {
     /// The labels that the program cannot see, and the XML mode.
@@ -28,7 +28,9 @@ pub enum Slot {
     /// Which of the labels from 64 times this on are present.
     Mask(usize),
     Field(Label),
-    /// The value of the split at this depth, as read on entry.
+    /// A `long` tag, or the bits of a `double` one.
+    WideTag(Label),
+    /// One 32-bit word of the enclosing splits' values, as read on entry. A `long` has two, the low one first.
     Key(u32),
     /// A hash of the keys of the box call that made the record.
     Origin,
@@ -37,21 +39,25 @@ pub enum Slot {
 
 impl Slot {
     pub fn of(label: Label, labels: &Labels) -> Slot {
-        match labels[label].kind {
-            LabelKind::Field => Slot::Field(label),
-            LabelKind::Tag | LabelKind::BindingTag => Slot::Tag(label),
+        match labels.type_of(label) {
+            LabelType::Field(_) => Slot::Field(label),
+            LabelType::Tag(TagType::Int) => Slot::Tag(label),
+            LabelType::Tag(_) => Slot::WideTag(label),
         }
     }
 
     pub fn label(self) -> Option<Label> {
         match self {
-            Slot::Field(label) | Slot::Tag(label) => Some(label),
+            Slot::Field(label) | Slot::WideTag(label) | Slot::Tag(label) => Some(label),
             _ => None,
         }
     }
 
     pub fn bytes(self) -> u32 {
-        if self < Slot::Key(0) { 8 } else { 4 }
+        match self {
+            Slot::Rest | Slot::Turn(_) | Slot::Mask(_) | Slot::Field(_) | Slot::WideTag(_) => 8,
+            Slot::Key(_) | Slot::Origin | Slot::Tag(_) => 4,
+        }
     }
 }
 
@@ -73,10 +79,10 @@ impl Layout {
     pub fn common(flow: &Flow) -> Layout {
         let labels = &flow.module.labels;
         let all = Cube { must: LabelSet::new(), may: labels.table().iter().map(|l| l.0).collect() };
-        let keys = |node: &Node| node.scope.splits + u32::from(matches!(node.op, Op::Key(..)));
+        let keys = |node: &Node| node.scope.splits + node.op.key_words(labels);
         let most =
-            |count: fn(&Node) -> u32| flow.graph.node_weights().map(count).max().unwrap_or(0);
-        Layout::new(all, labels, most(keys), most(turns), true)
+            |count: &dyn Fn(&Node) -> u32| flow.graph.node_weights().map(count).max().unwrap_or(0);
+        Layout::new(all, labels, most(&keys), most(&turns), true)
     }
 
     fn new(labels: Cube, table: &Labels, keys: u32, turns: u32, origin: bool) -> Layout {
@@ -90,7 +96,10 @@ impl Layout {
             end += slot.bytes();
             (slot, end - slot.bytes())
         };
-        let offsets = slots.into_iter().map(place).collect();
+        // Wide slots come first, which aligns all without padding.
+        let (wide, narrow): (Vec<_>, Vec<_>) =
+            slots.into_iter().partition(|slot| slot.bytes() == 8);
+        let offsets = wide.into_iter().chain(narrow).map(place).collect();
         Layout { offsets, stride: end.next_multiple_of(8), labels }
     }
 }

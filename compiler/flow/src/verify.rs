@@ -36,7 +36,7 @@ pub(crate) fn first_offence(flow: &Flow) -> Option<(NodeId, String)> {
 
 fn check_node(flow: &Flow, node: NodeId) -> Result<(), String> {
     let Node { op, scope } = &flow.graph[node];
-    check_op(Verifier::new(&flow.module), op)?;
+    check_op(&flow.module, op)?;
     let is_entry = matches!(op, Op::Entry(_));
     require(is_entry == (node == flow.entry()), "node 0, and no other, must be the entry")?;
     require(!is_entry || *scope == Scope::default(), "the entry must stand in no scope")?;
@@ -49,7 +49,8 @@ fn check_node(flow: &Flow, node: NodeId) -> Result<(), String> {
     edges.into_iter().try_for_each(|(edge, target)| check_edge(flow, node, edge, target))
 }
 
-fn check_op(verifier: Verifier, op: &Op) -> Result<(), String> {
+fn check_op(module: &snet_net::Module, op: &Op) -> Result<(), String> {
+    let (verifier, labels) = (Verifier::new(module), &module.labels);
     match op {
         Op::Queue | Op::Stamp(_) | Op::Collect(_) | Op::Output => Ok(()),
         Op::Entry(triggers) | Op::Once(triggers) => {
@@ -66,10 +67,14 @@ fn check_op(verifier: Verifier, op: &Op) -> Result<(), String> {
         Op::Filter(filter) => verifier.filter(filter),
         Op::Route(routes, site) => verifier.routes(routes, *site),
         Op::Test(patterns) => verifier.patterns(patterns),
-        Op::Key(tag, site) => verifier.tag(*tag).and(verifier.site(*site)),
+        Op::Key(tag, site) => verifier.key(*tag).and(verifier.site(*site)),
         Op::Hide(pairs) | Op::Reveal(pairs) => pairs.iter().try_for_each(|&(label, stash)| {
             let alike = verifier.kind(label)? == verifier.kind(stash)?;
-            require(alike, "a label is hidden under one of another kind")
+            require(alike, "a label is hidden under one of another kind")?;
+            require(
+                labels.type_of(label) == labels.type_of(stash),
+                "a label is hidden under one of another type",
+            )
         }),
     }
 }
@@ -85,7 +90,7 @@ fn check_edge(flow: &Flow, source: NodeId, edge: Edge, target: NodeId) -> Result
         }
         Way::Back => {}
     }
-    let keys = from.scope.splits.saturating_add(u32::from(matches!(from.op, Op::Key(..))));
+    let keys = from.scope.splits.saturating_add(from.op.key_words(&flow.module.labels));
     require(to.scope.splits <= keys, "an edge enters a split without a key")?;
     let has_key = !matches!(to.scope.home, Home::Key(depth) if depth >= to.scope.splits);
     require(has_key, "a node is placed by a split that does not enclose it")?;

@@ -1,6 +1,6 @@
 //! Filters: guarded cases that each make a list of records.
 
-use crate::{Exprs, Label, LabelSet, Op, Site, Value};
+use crate::{Exprs, Label, LabelSet, Op, Site, Text, Value};
 
 /// A use of one of the incoming record's labels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -33,13 +33,37 @@ pub struct Case {
 pub struct Output {
     pub drop: LabelSet,
     pub tags: Vec<(Label, Value)>,
-    pub fields: Vec<(Label, Read)>,
+    pub fields: Vec<(Label, Source)>,
+}
+
+/// Where an output's field comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Source {
+    Label(Read),
+    /// A label that holds any field. A value that the output's label does not admit is a fault at the site.
+    Checked(Read, Site),
+    Text(Text),
+}
+
+impl Source {
+    pub fn read(self) -> Option<Read> {
+        if let Source::Label(read) | Source::Checked(read, _) = self { Some(read) } else { None }
+    }
+
+    pub fn can_fault(self) -> bool {
+        matches!(self, Source::Checked(..) | Source::Label(Read { check: Some(_), .. }))
+    }
 }
 
 impl Output {
     /// The labels that this output sets.
     pub fn sets(&self) -> LabelSet {
         self.tags.iter().map(|t| t.0).chain(self.fields.iter().map(|f| f.0)).collect()
+    }
+
+    /// The incoming fields that it takes values from.
+    pub fn field_reads(&self) -> impl Iterator<Item = Read> {
+        self.fields.iter().filter_map(|(_, source)| source.read())
     }
 }
 
@@ -58,7 +82,7 @@ impl Filter {
 
     /// The uses of tags and of fields.
     pub fn reads(&self) -> impl Iterator<Item = Read> {
-        self.exprs.reads().chain(self.outputs().flat_map(|output| &output.fields).map(|f| f.1))
+        self.exprs.reads().chain(self.outputs().flat_map(Output::field_reads))
     }
 
     /// The most records that one input can become.
@@ -71,8 +95,11 @@ impl Filter {
         let [Case { outputs, .. }] = &self.cases[..] else { return false };
         let [output] = &outputs[..] else { return false };
         output.drop.is_subset(&output.sets())
-            && output.fields.iter().all(|(label, read)| *label == read.label)
+            && output
+                .fields
+                .iter()
+                .all(|(label, it)| it.read().is_some_and(|read| read.label == *label))
             && (output.tags.iter())
-                .all(|&(label, v)| matches!(self.exprs[v], Op::Tag(read) if read.label == label))
+                .all(|&(label, v)| matches!(self.exprs[v], Op::Tag(read, _) if read.label == label))
     }
 }

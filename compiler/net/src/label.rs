@@ -5,18 +5,11 @@ use std::ops::{BitAnd, BitOr, Index, Sub};
 
 use smallvec::SmallVec;
 
-use crate::{Id, Table, id};
+use crate::{Id, LabelKind, LabelType, Table, TagType, id};
 
 id! {
     /// A name together with its kind: `a`, `<a>` and `<#a>` are three labels.
     Label
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum LabelKind {
-    Field,
-    Tag,
-    BindingTag,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,6 +24,8 @@ pub struct Labels {
     table: Table<Label, LabelData>,
     by_name: BTreeMap<LabelData, Label>,
     binding: LabelSet,
+    /// Of the labels whose type is not the usual one of their kind.
+    types: BTreeMap<Label, LabelType>,
 }
 
 impl Labels {
@@ -45,6 +40,33 @@ impl Labels {
 
     pub fn find(&self, name: &str, kind: LabelKind) -> Option<Label> {
         self.by_name.get(&LabelData { name: name.to_owned(), kind }).copied()
+    }
+
+    pub fn type_of(&self, label: Label) -> LabelType {
+        self.types.get(&label).copied().unwrap_or_else(|| self[label].kind.usual_type())
+    }
+
+    /// For a tag or a binding tag.
+    pub fn tag_type(&self, label: Label) -> TagType {
+        self.type_of(label).tag().unwrap_or(TagType::Int)
+    }
+
+    pub fn set_type(&mut self, label: Label, ty: LabelType) {
+        if ty == self[label].kind.usual_type() {
+            self.types.remove(&label);
+        } else {
+            self.types.insert(label, ty);
+        }
+    }
+
+    /// The labels whose type is not the usual one of their kind.
+    pub fn declared(&self) -> impl Iterator<Item = (Label, LabelType)> {
+        self.types.iter().map(|(&label, &ty)| (label, ty))
+    }
+
+    /// As the source has it: `a`, `<a>` or `<#a>`.
+    pub fn spell(&self, label: Label) -> String {
+        self[label].kind.spell(&self[label].name)
     }
 
     /// All binding tags.

@@ -5,9 +5,11 @@
 //! scheduling belong to the `flow` dialect.
 
 mod error;
+mod evaluate;
 mod expr;
 mod filter;
 mod label;
+mod literal;
 mod module;
 mod observer;
 mod parse;
@@ -20,12 +22,14 @@ mod verify;
 
 pub use error::{Error, Position};
 pub use expr::{BinaryOp, Exprs, Op, UnaryOp, Value};
-pub use filter::{Case, Filter, Output, Read};
-pub use label::{Label, LabelData, LabelKind, LabelSet, Labels};
+pub use filter::{Case, Filter, Output, Read, Source};
+pub use label::{Label, LabelData, LabelSet, Labels};
+pub use literal::Text;
 pub use module::{BoxDecl, BoxId, Concurrency, Interface, Module, Site, SiteData};
 pub use observer::{Destination, Detail, Observer, Side};
 pub use parse::parse;
 pub use shape::{Cube, Shape};
+pub use snet_label::{Double, FieldType, LabelKind, LabelType, Number, TagType, Type};
 pub use table::{Id, Table};
 pub use term::{Call, Cell, Choice, Guard, Loop, Pattern, Route, Split, Term};
 pub use verify::{Verifier, require, verify};

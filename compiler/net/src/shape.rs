@@ -199,15 +199,15 @@ impl FromIterator<Cube> for Shape {
 
 /// The labels without which a record cannot get through a case.
 fn surely_read(filter: &Filter, case: &Case) -> LabelSet {
-    let fields = case.outputs.iter().flat_map(|output| &output.fields);
-    let mut read: LabelSet = fields.map(|(_, read)| read.label).collect();
+    let fields = case.outputs.iter().flat_map(|output| output.field_reads());
+    let mut read: LabelSet = fields.map(|read| read.label).collect();
     let tags = case.outputs.iter().flat_map(|output| &output.tags).map(|&(_, value)| value);
     let mut pending: Vec<_> = tags.chain(filter.cases[0].guard).chain(case.guard).collect();
     let mut seen = std::collections::BTreeSet::new();
     while let Some(value) = pending.pop() {
         match filter.exprs[value] {
             _ if !seen.insert(value) => {}
-            Op::Tag(tag) => read.insert(tag.label),
+            Op::Tag(it, _) | Op::IsText(it, _) => read.insert(it.label),
             Op::Select(condition, ..) => pending.push(condition),
             op => pending.extend(op.operands()),
         }

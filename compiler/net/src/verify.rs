@@ -2,6 +2,8 @@
 //!
 //! - every label, site, box, value and branch that is referred to exists;
 //! - operands precede their users, and guards and conditions are truth values;
+//! - the operands of an operation have one type that it takes, and so has a tag and its value;
+//! - a field is set from a source of its declared type, or with a check;
 //! - tags and fields are used as what they are, and no output sets a label twice;
 //! - a filter has a site, and its last case alone has no guard;
 //! - a pattern's guard reads only the pattern's tags, unchecked, and a zip's cannot fault;
@@ -11,8 +13,9 @@
 //! is there, or that a zip is the same as its star.
 
 use crate::{
-    BinaryOp, BoxDecl, Call, Cell, Concurrency, Error, Exprs, Filter, Id, Label, LabelKind,
-    LabelSet, Module, Op, Pattern, Read, Route, Site, Term, UnaryOp, Value,
+    BinaryOp, BoxDecl, Call, Cell, Concurrency, Error, Exprs, FieldType, Filter, Id, Label,
+    LabelKind, LabelSet, Module, Number, Op, Pattern, Read, Route, Site, Source, Table, TagType,
+    Term, Text, UnaryOp, Value,
 };
 
 type Verdict = Result<(), String>;
@@ -72,7 +75,7 @@ impl<'a> Verifier<'a> {
             Term::Star(it) | Term::Feedback(it) => {
                 self.site(it.site).and(self.patterns(&it.patterns))
             }
-            Term::Split(split) => self.site(split.site).and(self.tag(split.tag)),
+            Term::Split(split) => self.site(split.site).and(self.key(split.tag)),
             Term::Hide(labels, _) => {
                 self.labels(labels)?;
                 require(labels.is_disjoint(self.module.labels.binding()), "a binding tag is hidden")
@@ -93,6 +96,12 @@ impl<'a> Verifier<'a> {
 
     pub fn tag(self, label: Label) -> Verdict {
         require(self.kind(label)? != LabelKind::Field, "a field is used as a tag")
+    }
+
+    /// A tag that can choose a replica.
+    pub fn key(self, label: Label) -> Verdict {
+        self.tag(label)?;
+        require(self.module.labels.tag_type(label) != TagType::Double, "a split's tag is a double")
     }
 
     fn field(self, label: Label) -> Verdict {
@@ -144,19 +153,33 @@ impl<'a> Verifier<'a> {
         let truths = self.exprs(&filter.exprs)?;
         let mut guards = filter.cases.iter().filter_map(|case| case.guard);
         guards.try_for_each(|guard| condition(&truths, guard))?;
+        let types = filter.exprs.types();
         for output in filter.outputs() {
             self.labels(&output.drop)?;
             for &(label, value) in &output.tags {
                 self.tag(label)?;
                 require(value.index() < truths.len(), "a tag is set to an undefined value")?;
+                let fits = types[value] == self.module.labels.tag_type(label);
+                require(fits, "a tag is set to a value of another type")?;
             }
-            for &(label, read) in &output.fields {
-                self.field(label).and(self.field(read.label)).and(self.check(read))?;
-            }
+            output.fields.iter().try_for_each(|&(label, source)| self.source(label, source))?;
             let distinct = output.sets().len() == output.tags.len() + output.fields.len();
             require(distinct, "an output sets a label twice")?;
         }
         Ok(())
+    }
+
+    fn source(self, label: Label, source: Source) -> Verdict {
+        self.field(label)?;
+        source.read().map_or(Ok(()), |read| self.field(read.label).and(self.check(read)))?;
+        let declared = |label| self.module.labels.type_of(label).declared_field();
+        let given = match source {
+            Source::Checked(_, site) => return self.site(site),
+            Source::Label(read) => declared(read.label),
+            Source::Text(text) => length(text).map(|()| Some(FieldType::STRING))?,
+        };
+        let fits = |wanted: FieldType| given.is_some_and(|given| wanted.includes(given));
+        require(declared(label).is_none_or(fits), "a field is set to a value of another type")
     }
 
     fn check(self, read: Read) -> Verdict {
@@ -165,26 +188,44 @@ impl<'a> Verifier<'a> {
 
     /// Also tells which values are truth values.
     fn exprs(self, exprs: &Exprs) -> Result<Vec<bool>, String> {
-        use BinaryOp::{Add, Div, Max, Min, Mul, Rem, Sub};
-        let mut truths: Vec<bool> = Vec::new();
+        let (mut truths, mut types): (Vec<bool>, Table<Value, TagType>) = Default::default();
         for &op in exprs.values() {
             let ordered = op.operands().all(|operand| operand.index() < truths.len());
             require(ordered, "a value is used before it is defined")?;
             truths.push(match op {
-                Op::Const(constant) => matches!(constant, 0 | 1),
-                Op::Tag(read) => self.tag(read.label).and(self.check(read)).map(|()| false)?,
+                Op::Const(constant) => matches!(constant, Number::Int(0 | 1)),
+                Op::Tag(read, _) => self.tag(read.label).and(self.check(read)).map(|()| false)?,
+                Op::IsText(read, text) => {
+                    self.field(read.label).and(self.check(read)).and(length(text)).map(|()| true)?
+                }
                 Op::Unary(UnaryOp::Not, a) => condition(&truths, a).map(|()| true)?,
-                Op::Binary(Div(site) | Rem(site), ..) => self.site(site).map(|()| false)?,
-                Op::Unary(..) | Op::Binary(Add | Sub | Mul | Min | Max, ..) => false,
-                Op::Binary(..) => true,
+                Op::Unary(..) => false,
+                Op::Binary(BinaryOp::Div(site) | BinaryOp::Rem(site), ..) => {
+                    self.site(site).map(|()| false)?
+                }
+                Op::Binary(op, ..) => op.is_comparison(),
                 Op::Select(c, a, b) => {
                     condition(&truths, c)?;
                     truths[a.index()] && truths[b.index()]
                 }
             });
+            let is_well_typed = match op {
+                Op::Tag(read, ty) => ty == self.module.labels.tag_type(read.label),
+                Op::Unary(UnaryOp::Complement, a) => types[a] != TagType::Double,
+                Op::Unary(UnaryOp::Cast(ty), a) => types[a] != ty,
+                Op::Binary(op, a, b) => types[a] == types[b] && op.takes(types[a]),
+                Op::Select(_, a, b) => types[a] == types[b],
+                _ => true,
+            };
+            require(is_well_typed, "an operation has operands of the wrong type")?;
+            types.push(op.ty(&types));
         }
         Ok(truths)
     }
+}
+
+fn length(text: Text) -> Verdict {
+    require(text.bytes().len() <= Text::MAX_BYTES, "a string is too long")
 }
 
 fn condition(truths: &[bool], value: Value) -> Verdict {

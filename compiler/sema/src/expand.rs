@@ -213,6 +213,16 @@ impl Expander<'_> {
             }
             TopologyKind::Split { body, tag, ordered, placed } => {
                 let (body, tag, site) = (self.topology(body)?, self.label(tag), self.site(span));
+                if self.program.labels.tag_type(tag) == snet_net::TagType::Double {
+                    let message = format!(
+                        "a split's tag must be an integer, and `{}` is a double",
+                        self.program.labels.spell(tag)
+                    );
+                    let error = Diagnostic::error(Code::Type, message).at(span, "");
+                    self.report(
+                        error.help("split on another tag, set like `<bin = long(x * 10)>`"),
+                    );
+                }
                 (Kind::Split { body, tag, placed: *placed, site }, *ordered)
             }
             TopologyKind::Place { body, rank } => {
@@ -235,11 +245,11 @@ impl Expander<'_> {
     fn rank(&mut self, rank: &ast::Expr) -> Option<u32> {
         let problem = match &rank.kind {
             ast::ExprKind::Tag(name) => match self.constant_in_place_of(name) {
-                Some(value @ 0..) => return Some(value.cast_unsigned()),
+                Some(snet_net::Number::Int(value @ 0..)) => return Some(value.cast_unsigned()),
                 Some(value) => format!("the node number `{}` is {value}", name.name),
                 None => format!("`{}` is not a constant", name.name),
             },
-            _ => return self.evaluate(rank, ast::ConstantType::Int).map(i32::cast_unsigned),
+            _ => return self.evaluate(rank, ast::TagType::Int).map(|it| it.bits() as u32),
         };
         let help = "nodes count from 0: write `A @ 1`, or `A !@ <t>` to place replicas by a tag";
         self.report(Diagnostic::error(Code::Argument, problem).at(rank.span, "").help(help));

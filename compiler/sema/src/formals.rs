@@ -101,7 +101,7 @@ impl Program {
     /// a stand-in label, which each use of the net replaces.
     pub fn label_of_type(&mut self, written: &ast::Label, scope: ScopeId) -> Label {
         let Some(formal) = self.label_formal(written, scope) else {
-            return intern(written, &mut self.labels);
+            return self.use_label(written, scope);
         };
         // No label of the source has `__` in its name.
         let name = format!("{}__{}", written.name, formal.scope);

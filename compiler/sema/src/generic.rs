@@ -7,16 +7,15 @@
 
 use std::rc::Rc;
 
-use snet_net::Label;
+use snet_net::{Label, Number};
 use snet_syntax::ast::{self, Argument, Formal, FormalKind, LabelKind, Topology, TopologyKind};
 use snet_syntax::{Code, Diagnostic, Span};
 
-use crate::constant::Constant;
 use crate::expand::Expander;
 use crate::formals::{FormalId, show_formal};
 use crate::network::NodeId;
 use crate::scope::{DefId, ScopeId};
-use crate::signature::{Signature, intern};
+use crate::signature::Signature;
 
 /// A use of a box or net that is being expanded.
 pub struct Open {
@@ -35,7 +34,7 @@ pub struct Given {
 enum Value {
     Topology(Rc<Topology>),
     Label(Label),
-    Constant(Constant),
+    Constant(Number),
 }
 
 impl Expander<'_> {
@@ -134,7 +133,7 @@ impl Expander<'_> {
     fn wrong_kind(&self, argument: &Argument, formal: &Formal, net: DefId) -> Diagnostic {
         let (found, name) = match argument {
             Argument::Label(label) => (FormalKind::Label(label.kind), label.name.as_str()),
-            Argument::Constant(_) => (FormalKind::Constant(ast::ConstantType::Int), "name"),
+            Argument::Constant(_) => (FormalKind::Constant(ast::TagType::Int), "name"),
             Argument::Topology(topology) => match &topology.kind {
                 TopologyKind::Name(name) => (FormalKind::Topology, name.as_str()),
                 _ => (FormalKind::Topology, "name"),
@@ -182,7 +181,7 @@ impl Expander<'_> {
         let formal = self.program.label_formal(written, self.scope());
         match formal.and_then(|formal| self.given(formal)) {
             Some((Value::Label(label), _)) => label,
-            _ => intern(written, &mut self.program.labels),
+            _ => self.program.use_label(written, self.scope()),
         }
     }
 
@@ -196,10 +195,10 @@ impl Expander<'_> {
         (is_constant && name.kind == LabelKind::Tag).then_some(formal)
     }
 
-    pub fn constant_in_place_of(&mut self, name: &ast::Label) -> Option<Constant> {
+    pub fn constant_in_place_of(&mut self, name: &ast::Label) -> Option<Number> {
         match self.given(self.constant_formal(name)?) {
             Some((Value::Constant(value), _)) => Some(value),
-            _ => Some(Constant::default()),
+            _ => Some(Number::Int(0)),
         }
     }
 

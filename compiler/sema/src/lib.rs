@@ -9,9 +9,11 @@
 //!
 //! All of them recurse over the source's nesting. Its limits fit a stack of [`STACK_BYTES`].
 
+mod arithmetic;
 mod boxes;
 mod cell;
 mod constant;
+mod declarations;
 pub mod editor;
 mod expand;
 mod filter;
@@ -102,6 +104,7 @@ pub fn analyse(path: &Path, options: &Options) -> Analysis {
 
 fn compile(program: &mut Program, top: DefId) -> Option<(Module, String)> {
     let mut network = expand::expand(program, top)?;
+    program.check_declarations(&mut network);
     let Program { labels, diagnostics, logs, .. } = program;
     logs.iter().filter_map(log::Request::complaint).for_each(|error| diagnostics.push(error));
     typos::warnings(&network, labels).into_iter().for_each(|warning| diagnostics.push(warning));

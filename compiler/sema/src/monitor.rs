@@ -42,7 +42,9 @@ fn rename(renamings: &[Renaming], site: Site) -> Term {
         let (drop, mut exprs): (LabelSet, _) =
             (pairs.iter().map(|p| p.0).collect(), Exprs::default());
         routes.push(Route { labels: drop.clone(), branch });
-        let moved = |&(label, to)| (to, exprs.push(Op::Tag(Read { label, check: Some(site) })));
+        let moved = |&(label, to)| {
+            (to, exprs.push(Op::Tag(Read { label, check: Some(site) }, snet_net::TagType::Int)))
+        };
         let output = Output { drop, tags: pairs.iter().map(moved).collect(), fields: Vec::new() };
         let cases = vec![Case { guard: None, outputs: vec![output] }];
         branches.push(Term::Filter(Filter { exprs, cases, sites: vec![site] }));

@@ -9,6 +9,7 @@ use snet_net::{Interface, Label, LabelSet, Labels};
 use snet_syntax::ast::{self, Def, Name, Named};
 use snet_syntax::{Code, Diagnostic, Diagnostics, Dialect, Preprocessor, Sources, Span};
 
+use crate::declarations::Declarations;
 use crate::formals::{FormalId, Formals};
 use crate::metadata::{Keys, Metadata};
 use crate::signature::{Mapping, Signature};
@@ -76,6 +77,7 @@ pub struct Program {
     /// Of the boxes whose metadata names none.
     pub interface: Interface,
     pub logs: Vec<log::Request>,
+    pub declarations: Declarations,
     written_variants: usize,
     scopes: Vec<Scope>,
     preprocessor: Preprocessor,
@@ -108,6 +110,12 @@ impl Program {
             for def in self.parse(path)? {
                 let elements = match def {
                     Def::Metadata(elements) => elements,
+                    Def::Declaration(_, labels) => {
+                        let error = Diagnostic::error(Code::Metadata, "this is not metadata");
+                        let help = "move declarations from the metadata file to the source";
+                        self.diagnostics.push(error.at(labels[0].span, "").help(help));
+                        continue;
+                    }
                     Def::Type(name, _)
                     | Def::Signature(name, _)
                     | Def::Box(ast::BoxDef { name, .. })
@@ -209,6 +217,7 @@ impl Program {
                 Def::Metadata(elements) => {
                     meta.add(elements, &mut self.diagnostics);
                 }
+                Def::Declaration(ty, labels) => self.declare_labels(ty, &labels, scope),
                 Def::Type(name, variants) => {
                     let value = (self.variants(&variants, scope), name.span);
                     let earlier = self.scopes[scope].types.insert(name.text.clone(), value);
@@ -448,6 +457,11 @@ impl Program {
         }
         self.diagnostics.push(error);
         None
+    }
+
+    /// The scope of the file that a scope lies in.
+    pub fn file_of(&self, scope: ScopeId) -> ScopeId {
+        self.scopes[scope].root
     }
 
     pub fn is_at_file_level(&self, id: DefId) -> bool {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use snet_net::{Label, LabelKind, LabelSet, Labels};
+use snet_net::{Label, LabelSet, Labels};
 use snet_syntax::{Span, ast};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -82,21 +82,11 @@ pub fn in_lines(heading: &str, signature: &str) -> String {
 }
 
 pub fn intern(label: &ast::Label, labels: &mut Labels) -> Label {
-    let kind = match label.kind {
-        ast::LabelKind::Field => LabelKind::Field,
-        ast::LabelKind::Tag => LabelKind::Tag,
-        ast::LabelKind::BindingTag => LabelKind::BindingTag,
-    };
-    labels.intern(&label.name, kind)
+    labels.intern(&label.name, label.kind)
 }
 
 pub fn show_label(label: Label, labels: &Labels) -> String {
-    let name = &labels[label].name;
-    match labels[label].kind {
-        LabelKind::Field => name.clone(),
-        LabelKind::Tag => format!("<{name}>"),
-        LabelKind::BindingTag => format!("<#{name}>"),
-    }
+    labels.spell(label)
 }
 
 /// Sorted by name, with commas between.

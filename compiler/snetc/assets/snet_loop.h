@@ -19,9 +19,10 @@ extern const char snet_unproved_intact __attribute__((__weak__));
 #define SNET_LOOP_VALUES 16
 #define SNET_LOOP_INPUTS 4
 
-/* A variant, with its kinds as in snet_out.h and the column of each label. */
+/* A variant, with its kinds as in snet_out.h, a bit for each label that is a long, and the column of each. */
 struct snet_variant {
     unsigned long kinds;
+    unsigned longs;
     unsigned columns[SNET_LOOP_VALUES];
 };
 
@@ -63,6 +64,14 @@ SNET_INLINE void snet_store(struct snet_sink *sink, const struct snet_variant *v
         SNET_CELL(long, sink, variant->columns[i]) = value;
         SNET_CLAIM(kind != SNET_KIND_POINTER || value == inputs[0] || value == inputs[1]
                    || value == inputs[2] || value == inputs[3], snet_unproved_fit);
+    } else if (wanted == SNET_KIND_FLOAT) {
+        union { long bits; double value; } both;
+        both.bits = value;
+        SNET_CELL(double, sink, variant->columns[i]) = kind == SNET_KIND_FLOAT ? both.value
+            : kind == SNET_KIND_ULONG ? (double)(unsigned long)value
+            : kind == SNET_KIND_INT && value == (int)value ? (double)(int)value : (double)value;
+    } else if (variant->longs >> i & 1) {
+        SNET_CELL(long, sink, variant->columns[i]) = value;
     } else if (wanted) {
         SNET_CELL(int, sink, variant->columns[i]) = (int)value;
     }
@@ -72,11 +81,15 @@ SNET_INLINE void snet_store(struct snet_sink *sink, const struct snet_variant *v
 SNET_INLINE int snet_begin(struct snet_sink *sink, int variant, unsigned long kinds)
 {
     const int exists = (unsigned)variant - 1 < sink->variant_count;
+    unsigned long wanted;
     SNET_CLAIM(!sink->has_emitted, snet_unproved_once);
     SNET_CLAIM(exists, snet_unproved_fit);
     sink->has_emitted = 1;
     if (!exists) return 0;
-    SNET_CLAIM(!(sink->variants[variant - 1].kinds & ~kinds), snet_unproved_fit);
+    wanted = sink->variants[variant - 1].kinds;
+    /* An integer for a double counts as a floating-point value, since snet_store() converts it. */
+    kinds |= (kinds >> 1 & wanted >> 3 & ~0ul / 15) * SNET_KIND_FLOAT;
+    SNET_CLAIM(!(wanted & ~kinds), snet_unproved_fit);
     return 1;
 }
 
@@ -134,6 +147,7 @@ SNET_INLINE void *snet_failing(void *hnd)
 typedef void *snet_field_t;
 typedef long snet_address_t;
 typedef int snet_tag_t;
+typedef double snet_real_t;
 typedef void snet_nothing_t;
 typedef unsigned snet_bound_t;
 typedef struct snet_sink snet_sink_t;
@@ -158,6 +172,8 @@ SNET_INLINE void snet_open(snet_sink_t *sink, void *frame, void *strip, snet_var
 
 SNET_INLINE void *snet_handle(snet_sink_t *sink) { return (char *)sink + 1; }
 SNET_INLINE int snet_tag(snet_sink_t *sink, unsigned column) { return SNET_CELL(int, sink, column); }
+SNET_INLINE long snet_long(snet_sink_t *sink, unsigned column) { return SNET_CELL(long, sink, column); }
+SNET_INLINE double snet_double(snet_sink_t *sink, unsigned column) { return SNET_CELL(double, sink, column); }
 SNET_INLINE void *snet_field(snet_sink_t *sink, unsigned column) { return SNET_CELL(void *, sink, column); }
 SNET_INLINE void snet_know(snet_sink_t *sink, int nth, void *field) { sink->inputs[nth] = (long)field; }
 

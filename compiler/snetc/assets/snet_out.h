@@ -14,22 +14,24 @@
        kind            code  C type
        SNET_KIND_FIELD    1  c4snet_data_t *
        SNET_KIND_INT      2  an integer, bool or enum of up to 32 bits
-       SNET_KIND_ZERO     3  an integer or pointer that the compiler knows to be zero
-       SNET_KIND_FLOAT    4  float, double or long double
+       SNET_KIND_ULONG    6  a wider integer without a sign
        SNET_KIND_POINTER  9  any other pointer, which is right if it leads to a field
-       SNET_KIND_LONG    10  a wider integer, which is right for a tag, or if it holds a field
+       SNET_KIND_LONG    10  a wider integer with a sign
+       SNET_KIND_FLOAT   12  float, double or long double
+       SNET_KIND_ZERO    15  an integer or pointer that the compiler knows to be zero
 
-   So bit 0 says that the value can be a field, bit 1 an integer tag, bit 2 a floating-point tag, and
-   bit 3 tells types of one class apart. A variant has the same encoding with 1 for a field and 2
-   for a tag, and a call is right if it has every bit that its variant has. The runtime judges all
-   other calls by their values. runtime/abi/src/out_call.rs is the runtime's side. */
+   A variant has the same encoding, with 1 for a field, 2 for an integer tag and 12 for a double one,
+   and a call is right if it has every bit that its variant has. The runtime judges all other calls by
+   their values: it converts an integer for a double, and accepts a wide one that holds a field.
+   runtime/abi/src/out_call.rs is the runtime's side. */
 
 #define SNET_KIND_FIELD 1
 #define SNET_KIND_INT 2
-#define SNET_KIND_ZERO 3
-#define SNET_KIND_FLOAT 4
+#define SNET_KIND_ULONG 6
 #define SNET_KIND_POINTER 9
 #define SNET_KIND_LONG 10
+#define SNET_KIND_FLOAT 12
+#define SNET_KIND_ZERO 15
 
 #define SNET_MOST_VALUES 31
 #ifdef __clang__
@@ -91,7 +93,7 @@ SNET_INLINE int snet_is_right(void *hnd, int variant, int count, snet_kinds_t ki
 {
     const struct snet_frame *frame = (const struct snet_frame *)hnd;
     const snet_kinds_t lowest_bits = ~(snet_kinds_t)0 / 15;
-    snet_kinds_t demands, pointers = kinds & kinds >> 3 & lowest_bits;
+    snet_kinds_t demands, pointers = kinds & kinds >> 3 & ~(kinds >> 1) & lowest_bits;
     int i;
     if (!(__builtin_constant_p(variant) && (unsigned)variant - 1 < 16)
         && __builtin_expect((unsigned)variant - 1 >= frame->variants, 0))
@@ -119,7 +121,10 @@ struct __attribute__((__may_alias__)) snet_outbox {
 
 void snet_rt_outbox_full(void *hnd);
 
-SNET_INLINE void snet_append(void *hnd, int variant, int count, const long *values)
+/* Converts an entry's integers, at the positions whose bits are set, where its variant has a double. */
+void snet_rt_to_doubles(void *hnd, long *entry, unsigned integers, unsigned unsigned_integers);
+
+SNET_INLINE void snet_append(void *hnd, int variant, int count, snet_kinds_t kinds, const long *values)
 {
     volatile struct snet_outbox *outbox = (volatile struct snet_outbox *)((char *)hnd + SNET_OUTBOX);
     char *entry = outbox->next, *next = entry + outbox->step, *end = outbox->end;
@@ -127,12 +132,32 @@ SNET_INLINE void snet_append(void *hnd, int variant, int count, const long *valu
     *(int *)entry = variant;
 #pragma GCC unroll 31
     for (i = 0; i < count; i++) ((long *)entry)[1 + i] = values[i];
+#ifdef SNET_DOUBLE_TAGS
+    {
+        unsigned integers = 0, unsigned_integers = 0;
+#pragma GCC unroll 31
+        for (i = 0; i < count; i++) {
+            integers |= (unsigned)((kinds >> 4 * i & 3) == SNET_KIND_INT) << i;
+            unsigned_integers |= (unsigned)((kinds >> 4 * i & 15) == SNET_KIND_ULONG) << i;
+        }
+        if (integers) snet_rt_to_doubles(hnd, (long *)entry, integers, unsigned_integers);
+    }
+#else
+    (void)kinds;
+#endif
     /* The monitor may hand on whatever lies before `next`, with the fields that it holds. */
     __asm__ __volatile__("" : : : "memory");
     outbox->next = next;
     if (__builtin_expect(next >= end, 0)) snet_rt_outbox_full(hnd);
 }
 #endif
+
+SNET_INLINE long snet_bits(double value)
+{
+    union { double value; long bits; } both;
+    both.value = value;
+    return both.bits;
+}
 
 #ifdef SNET_LOOPS
 #include <snet_loop.h>
@@ -152,7 +177,7 @@ SNET_INLINE int snet_out(void *hnd, int variant, const char *file, int line, int
 #ifdef __x86_64__
     return snet_is_right(hnd, variant, count, kinds, values) ? SNET_PLAIN : SNET_DOUBTFUL;
 #elif defined SNET_OUTBOX
-    snet_append(hnd, variant, count, values);
+    snet_append(hnd, variant, count, kinds, values);
     return SNET_DONE;
 #else
     (void)hnd, (void)count, (void)values;
@@ -195,20 +220,6 @@ struct snet_call {
     } \
 })
 
-SNET_INLINE long snet_bits(double value)
-{
-    union { double value; long bits; } both;
-    both.value = value;
-    return both.bits;
-}
-
-/* RV64 keeps every 32-bit integer sign-extended in its register, and generated code relies on it. */
-#ifdef __riscv
-#define SNET_LONG(x, size) ((size) > 4 ? (long)(x) : (long)(int)(long)(x))
-#else
-#define SNET_LONG(x, size) ((long)(x))
-#endif
-
 /* In both languages the box's arguments stay the arguments of one function call, so each is
    evaluated once, and in the compiler's usual order. */
 #ifdef __cplusplus
@@ -217,6 +228,8 @@ extern "C++" {
 #define SNET_STATIC static inline __attribute__((SNET_HIDDEN))
 
 template <class T> SNET_STATIC int snet_kind(T) { return sizeof(T) > 4 ? SNET_KIND_LONG : SNET_KIND_INT; }
+SNET_STATIC int snet_kind(unsigned long) { return SNET_KIND_ULONG; }
+SNET_STATIC int snet_kind(unsigned long long) { return SNET_KIND_ULONG; }
 template <class T> SNET_STATIC int snet_kind(T *) { return SNET_KIND_POINTER; }
 SNET_STATIC int snet_kind(const c4snet_data_t *) { return SNET_KIND_FIELD; }
 SNET_STATIC int snet_kind(c4snet_data_t *) { return SNET_KIND_FIELD; }
@@ -237,7 +250,7 @@ template <> struct snet_scalar<true> {};
 template <class T> SNET_STATIC long snet_word(T value)
 {
     (void)sizeof(snet_scalar<!__is_class(T) && !__is_union(T)>);
-    return SNET_LONG(value, sizeof(T));
+    return (long)value;
 }
 SNET_STATIC long snet_word(float value) { return snet_bits(value); }
 SNET_STATIC long snet_word(double value) { return snet_bits(value); }
@@ -291,13 +304,14 @@ SNET_STATIC void snet_gather(snet_call *call, void *hnd, int variant, T... value
 #define SNET_IS_FLOAT(x) (__builtin_classify_type(SNET_PROMOTED(x)) >= 8)
 #define SNET_WORD(x) \
     __builtin_choose_expr(SNET_IS_FLOAT(x), snet_bits(__builtin_choose_expr(SNET_IS_FLOAT(x), (x), 0)), \
-                          SNET_LONG(x, sizeof SNET_PROMOTED(x)))
+                          (long)(x))
 #define SNET_KIND(x) \
     (snet_kinds_t)(SNET_IS_FLOAT(x) ? SNET_KIND_FLOAT \
         : __builtin_constant_p((long)(x)) && !(long)(x) ? SNET_KIND_ZERO \
         : _Generic(SNET_PROMOTED(x), c4snet_data_t *: 1, const c4snet_data_t *: 1, default: 0) \
             ? SNET_KIND_FIELD \
         : __builtin_classify_type(SNET_PROMOTED(x)) == 5 ? SNET_KIND_POINTER \
+        : _Generic(SNET_PROMOTED(x), unsigned long: 1, unsigned long long: 1, default: 0) ? SNET_KIND_ULONG \
         : sizeof SNET_PROMOTED(x) > 4 ? SNET_KIND_LONG : SNET_KIND_INT)
 
 /* SNET_EACH_n(m, end, values) is m(first, m(second, ... end)). */

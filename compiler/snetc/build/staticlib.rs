@@ -8,7 +8,7 @@ use std::process::Command;
 use crate::{Result, run};
 
 /// Each has a `links` key and a build script that gives its folder, wherever Cargo put it.
-const CRATES: [&str; 10] = [
+const CRATES: [&str; 11] = [
     "snet-runtime",
     "snet-scheduler",
     "snet-operators",
@@ -19,6 +19,7 @@ const CRATES: [&str; 10] = [
     "snet-data",
     "snet-formats",
     "snet-host",
+    "snet-label",
 ];
 
 /// Builds in `dir`, and returns the library's path.

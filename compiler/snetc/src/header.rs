@@ -1,6 +1,6 @@
 //! The C view of a network's boxes.
 
-use snet_net::{BoxDecl, Interface, Label, LabelKind, Labels, Module};
+use snet_net::{BoxDecl, FieldType, Interface, Label, LabelKind, Labels, Module, Type};
 
 /// How every header of ours starts.
 pub const MARK: &str = "/* Written by `snetc --emit header`";
@@ -8,6 +8,11 @@ pub const MARK: &str = "/* Written by `snetc --emit header`";
 pub fn header(module: &Module) -> String {
     let name = &module.name;
     let boxes: String = module.boxes.values().map(|decl| declare(decl, &module.labels)).collect();
+    let accessors: String = module
+        .labels
+        .declared()
+        .filter_map(|(label, ty)| Some(accessors(&module.labels[label].name, ty.declared_field()?)))
+        .collect();
     format!(
         r#"{MARK} for the net {name}. Do not edit. */
 
@@ -20,7 +25,7 @@ pub fn header(module: &Module) -> String {
 #ifdef __cplusplus
 extern "C" {{
 #endif
-{boxes}
+{accessors}{boxes}
 #ifdef __cplusplus
 }}
 #endif
@@ -28,6 +33,34 @@ extern "C" {{
 #endif
 "#
     )
+}
+
+/// Functions that read and make a declared field. The headers of several nets may all have them.
+fn accessors(label: &str, ty: FieldType) -> String {
+    const CONSTANTS: [&str; 12] = [
+        "uchar", "char", "ushort", "short", "uint", "int", "ulong", "long", "float", "double",
+        "ldouble", "pointer",
+    ];
+    let (name, constant) = (format!("snet_field_{label}"), CONSTANTS[ty.element as usize]);
+    let element = if ty.element == Type::Pointer { "void *" } else { ty.element.name() };
+    let functions = if ty.is_array {
+        let new = match ty.element {
+            Type::Char => "C4SNetString(data, count)".to_owned(),
+            _ => format!("C4SNetCreate(CTYPE_{constant}, count, data)"),
+        };
+        format!(
+            "static inline {element} *{name}_data(c4snet_data_t *field) {{ return ({element} *)C4SNetGetData(field); }}
+static inline size_t {name}_count(c4snet_data_t *field) {{ return field ? C4SNetArraySize(field) : 0; }}
+static inline c4snet_data_t *{name}_new({element} const *data, size_t count) {{ return {new}; }}"
+        )
+    } else {
+        format!(
+            "static inline {element} {name}_get(c4snet_data_t *field) {{ return *({element} *)C4SNetGetData(field); }}
+static inline c4snet_data_t *{name}_new({element} value) {{ return C4SNetCreate(CTYPE_{constant}, 1, &value); }}"
+        )
+    };
+    let guard = format!("SNET_FIELD_{label}__{constant}_{}", u8::from(ty.is_array));
+    format!("\n/* field {ty} {label} */\n#ifndef {guard}\n#define {guard}\n{functions}\n#endif\n")
 }
 
 /// How a box's interface spells things.
@@ -101,7 +134,9 @@ fn parameters(
 ) -> String {
     let parameter = |&label: &Label| match labels[label].kind {
         LabelKind::Field => format!(", {} *{}", words.field, name(label)),
-        LabelKind::Tag | LabelKind::BindingTag => format!(", int {}", name(label)),
+        LabelKind::Tag | LabelKind::BindingTag => {
+            format!(", {} {}", labels.tag_type(label).name(), name(label))
+        }
     };
     format!("{} *hnd{}", words.handle, list.iter().map(parameter).collect::<String>())
 }

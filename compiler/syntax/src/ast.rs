@@ -3,6 +3,8 @@
 
 use std::rc::Rc;
 
+pub use snet_label::{LabelKind, LabelType, Number, TagType};
+
 use crate::Span;
 
 #[derive(Clone, Debug)]
@@ -17,6 +19,8 @@ pub enum Def {
     Signature(Name, Vec<Named<Mapping>>),
     Box(BoxDef),
     Net(NetDef),
+    /// `tag long a, b;` or `field char[] s;`, with at least one label.
+    Declaration(LabelType, Vec<Label>),
     /// The children of a `<metadata>` element.
     Metadata(Vec<Element>),
 }
@@ -26,13 +30,6 @@ pub enum Def {
 pub enum Named<T> {
     Literal(T),
     Name(Name),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum LabelKind {
-    Field,
-    Tag,
-    BindingTag,
 }
 
 #[derive(Clone, Debug)]
@@ -104,23 +101,7 @@ pub struct Formal {
 pub enum FormalKind {
     Topology,
     Label(LabelKind),
-    Constant(ConstantType),
-}
-
-/// The type of a constant argument.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ConstantType {
-    Int,
-}
-
-impl ConstantType {
-    pub const ALL: [ConstantType; 1] = [ConstantType::Int];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            ConstantType::Int => "int",
-        }
-    }
+    Constant(TagType),
 }
 
 /// An argument as a use of a generic net gives it.
@@ -226,6 +207,7 @@ pub struct Output {
 #[derive(Debug)]
 pub enum Item {
     Field { label: Label, source: Label },
+    Text { label: Label, text: Vec<u8> },
     Tag { label: Label, value: Option<Expr> },
 }
 
@@ -245,7 +227,11 @@ impl Expr {
 
 #[derive(Debug)]
 pub enum ExprKind {
-    Int(i32),
+    Number(Number),
+    /// A hexadecimal or octal literal of up to 32 bits. It is an `int` that widens with zeros.
+    Bits(u32),
+    /// A string, which can only be compared with a field.
+    Text(Vec<u8>),
     /// A tag of the pattern, or a constant argument.
     Tag(Label),
     Unary(UnaryOp, Box<Expr>),
@@ -259,6 +245,8 @@ pub enum UnaryOp {
     Neg,
     Abs,
     Not,
+    Complement,
+    Cast(TagType),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -270,6 +258,11 @@ pub enum BinaryOp {
     Rem,
     Add,
     Sub,
+    Shl,
+    Shr,
+    BitAnd,
+    BitXor,
+    BitOr,
     Lt,
     Le,
     Gt,

@@ -7,8 +7,10 @@ use logos::{Lexer, Logos};
 #[rustfmt::skip]
 pub(crate) enum Token {
     #[regex("[A-Za-z_][A-Za-z0-9_]*")] Name,
-    #[regex("[0-9][A-Za-z0-9_]*")] Number,
-    /// Only metadata has these. They are tokens so that a URL in one starts no comment.
+    #[regex("[0-9][A-Za-z0-9_]*")]
+    #[regex(r"[0-9]+(\.[0-9]|(\.[0-9]+)?[eE][+-][0-9])[A-Za-z0-9_]*")] Number,
+    /// A string has escapes, and a value in metadata has none.
+    #[regex(r#""([^"\\\n]|\\[^\n])*""#, priority = 9)]
     #[regex(r#""[^"\n]*""#)] Quoted,
     #[token("//", |lexer| { through(lexer, "\n"); })]
     #[token("/*", |lexer| { through(lexer, "*/"); })] Comment,
@@ -57,6 +59,11 @@ pub(crate) enum Token {
     #[token("==")] Equal,
     #[token("!=")] NotEqual,
     #[token("&&")] And,
+    #[token("&")] Ampersand,
+    #[token("^")] Caret,
+    #[token("~")] Tilde,
+    #[token("<<")] ShiftLeft,
+    #[token(">>")] ShiftRight,
     #[token("+")] Plus,
     #[token("-")] Minus,
     #[token("/")] Slash,
@@ -67,6 +74,14 @@ pub(crate) enum Token {
     /// A character that no token starts with.
     Stray,
     End,
+}
+
+impl Token {
+    /// After a `>`, this tells a comparison from the end of a tag or guard.
+    pub(crate) fn starts_operand(self) -> bool {
+        use Token::{Abs, Bang, Hash, Minus, Name, Number, OpenParen, Quoted, Tilde};
+        matches!(self, Name | Number | Quoted | Hash | OpenParen | Minus | Abs | Bang | Tilde)
+    }
 }
 
 /// Extends the token through `end`, or to the end of the text.

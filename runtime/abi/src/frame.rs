@@ -140,10 +140,17 @@ pub enum Service {
     Outputs,
     /// `(frame, call, entry)`, in a segment: the entry has a variant that its box lacks. Consumes the current record.
     WrongVariant,
+    /// `(text, length)`: gives a new field of these characters.
+    NewString,
+    /// `(field, text, length)`: gives 1 if the field, which may be null, has just these characters, and else 0.
+    IsString,
+    /// `(field, type)`, with a [`FieldType::code`](crate::FieldType::code): gives 0 if the field is null or
+    /// the type admits it, and else the code of the field's own type.
+    Misfit,
 }
 
 impl Service {
-    pub const ALL: [Service; 14] = [
+    pub const ALL: [Service; 17] = [
         Service::PortFull,
         Service::Attend,
         Service::Fault,
@@ -158,11 +165,16 @@ impl Service {
         Service::Dequeue,
         Service::Outputs,
         Service::WrongVariant,
+        Service::NewString,
+        Service::IsString,
+        Service::Misfit,
     ];
 
     pub fn arity(self) -> usize {
         match self {
             Service::Fault | Service::Copy | Service::Enqueue | Service::WrongVariant => 3,
+            Service::IsString => 3,
+            Service::NewString | Service::Misfit => 2,
             Service::PortFull
             | Service::RetainRecord
             | Service::ReleaseRecord
@@ -170,6 +182,11 @@ impl Service {
             | Service::Outputs => 2,
             _ => 1,
         }
+    }
+
+    /// Whether it gives a word.
+    pub fn has_result(self) -> bool {
+        matches!(self, Service::NewString | Service::IsString | Service::Misfit)
     }
 
     pub fn symbol(self) -> &'static str {
@@ -188,6 +205,9 @@ impl Service {
             Service::Dequeue => "snet_rt_dequeue",
             Service::Outputs => "snet_rt_outputs",
             Service::WrongVariant => "snet_rt_wrong_variant",
+            Service::NewString => "C4SNetString",
+            Service::IsString => "snet_rt_is_string",
+            Service::Misfit => "snet_rt_misfit",
         }
     }
 }
@@ -204,10 +224,18 @@ pub enum Fault {
     SplitLacks(u32),
     /// The record fits no pattern of a starred synchrocell, and would pass its stages for ever.
     Endless,
+    /// The declared field with this index is given a value whose type has this code.
+    WrongType {
+        label: u32,
+        found: u32,
+    },
 }
 
 impl Fault {
-    /// The site in the high half, then 28 bits of label, then four of kind. It is never zero.
+    /// Where the code of a field's type lies in a fault's code.
+    pub const FOUND_SHIFT: u32 = 27;
+
+    /// The site in the high half, then five bits of type, 23 of label and four of kind. It is never zero.
     pub fn encode(self, site: u32) -> u64 {
         let low = match self {
             Fault::DivisionByZero => 5,
@@ -216,19 +244,22 @@ impl Fault {
             Fault::BoxRefuses => 2,
             Fault::FilterLacks(label) => label << 4 | 3,
             Fault::SplitLacks(label) => label << 4 | 4,
+            Fault::WrongType { label, found } => found << Fault::FOUND_SHIFT | label << 4 | 7,
         };
         u64::from(site) << 32 | u64::from(low)
     }
 
     /// The fault and its site.
     pub fn decode(code: u64) -> (Fault, u32) {
-        let label = code as u32 >> 4;
+        let (label, found) =
+            ((code as u32 % (1 << Fault::FOUND_SHIFT)) >> 4, code as u32 >> Fault::FOUND_SHIFT);
         let fault = match code & 15 {
             1 => Fault::NoBranch,
             2 => Fault::BoxRefuses,
             3 => Fault::FilterLacks(label),
             4 => Fault::SplitLacks(label),
             6 => Fault::Endless,
+            7 => Fault::WrongType { label, found },
             _ => Fault::DivisionByZero,
         };
         (fault, (code >> 32) as u32)

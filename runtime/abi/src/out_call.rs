@@ -3,7 +3,7 @@
 //! A call describes its values, and a variant its labels, in 128 bits: four for each position, the
 //! first lowest. The call is right if it has every bit that the variant has.
 
-use crate::LabelKind;
+use crate::{LabelType, TagType};
 
 /// The most values of a checked call. The position after its last is always zero.
 pub const MOST_VALUES: usize = 31;
@@ -22,18 +22,32 @@ pub enum ValueKind {
     Field = 1,
     /// An integer of up to 32 bits.
     Int = 2,
-    /// A constant zero or null pointer.
-    Zero = 3,
-    Floating = 4,
+    /// An unsigned integer of 64 bits.
+    UnsignedLong = 6,
     /// A pointer of another type than a field's.
     Pointer = 9,
-    /// An integer that is wide enough for a pointer.
+    /// A signed integer of 64 bits.
     Long = 10,
+    Floating = 12,
+    /// A constant zero or null pointer.
+    Zero = 15,
 }
 
 impl ValueKind {
-    const ALL: [ValueKind; 6] =
-        [Self::Field, Self::Int, Self::Zero, Self::Floating, Self::Pointer, Self::Long];
+    const ALL: [ValueKind; 7] = [
+        Self::Field,
+        Self::Int,
+        Self::UnsignedLong,
+        Self::Pointer,
+        Self::Long,
+        Self::Floating,
+        Self::Zero,
+    ];
+
+    /// Whether it is an integer that is wide enough for a pointer.
+    pub fn is_wide_integer(self) -> bool {
+        matches!(self, Self::Long | Self::UnsignedLong)
+    }
 
     /// The kinds of a call's values.
     pub fn decode(word: u128) -> impl Iterator<Item = ValueKind> {
@@ -42,10 +56,14 @@ impl ValueKind {
     }
 }
 
-/// The word of a variant with these labels.
-pub fn demands(labels: impl Iterator<Item = LabelKind>) -> u128 {
+/// The word of a variant with labels of these types. An integer for a `double` is right too, once it is converted.
+pub fn demands(labels: impl Iterator<Item = LabelType>) -> u128 {
     let demand = |(position, label)| {
-        let kind = if label == LabelKind::Field { ValueKind::Field } else { ValueKind::Int };
+        let kind = match label {
+            LabelType::Field(_) => ValueKind::Field,
+            LabelType::Tag(TagType::Double) => ValueKind::Floating,
+            LabelType::Tag(_) => ValueKind::Int,
+        };
         (kind as u128) << (4 * position)
     };
     labels.take(MOST_VALUES + 1).enumerate().map(demand).sum()

@@ -4,6 +4,7 @@
 //! bytes from the start of a record.
 
 use serde::{Deserialize, Serialize};
+use snet_label::{LabelKind, LabelType};
 
 use crate::strip::InlinedPlan;
 
@@ -48,13 +49,7 @@ impl Plan {
 pub struct LabelPlan {
     pub name: String,
     pub kind: LabelKind,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub enum LabelKind {
-    Field,
-    Tag,
-    BindingTag,
+    pub ty: LabelType,
 }
 
 /// A record as a struct. The rest word is at offset 0.
@@ -63,7 +58,7 @@ pub struct Layout {
     /// A multiple of 8.
     pub stride: u32,
     pub members: Vec<Member>,
-    /// The values of the enclosing splits, outermost first; 32 bits each.
+    /// The values of the enclosing splits, outermost first, in words of 32 bits. A `long` has two, the low one first.
     pub keys: Vec<u32>,
     /// The record's sequence number in each enclosing deterministic combinator; 64 bits each.
     pub seq_nos: Vec<u32>,
@@ -71,7 +66,7 @@ pub struct Layout {
     pub origin: Option<u32>,
 }
 
-/// A label's place: 32 bits for a tag, a pointer for a field.
+/// A label's place: 32 bits for an `int`, and 64 for a wider tag or a field's pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Member {
     pub label: u32,
@@ -86,10 +81,10 @@ pub struct Member {
 pub struct StationPlan {
     pub kind: Kind,
     pub layout: u32,
-    /// How many stars and splits enclose the station.
+    /// How many stars enclose the station, and how many [key words](Layout::keys) its splits have.
     pub stars: u32,
     pub splits: u32,
-    /// The tags of those splits, outermost first.
+    /// The tag of each of those words.
     pub split_tags: Vec<u32>,
     /// Its box or cell, or else the first step of its region that has a place in the source.
     pub site: Option<u32>,

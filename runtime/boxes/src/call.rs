@@ -2,7 +2,8 @@
 
 use std::fmt::Display;
 
-use crate::runtime::{self, Handle, Word};
+use crate::passed::{Passed, VECTOR_REGISTERS};
+use crate::runtime::{self, Handle, Vector, Word};
 use crate::{Values, panics};
 
 /// Where a box's outputs go, for the length of one call.
@@ -11,7 +12,7 @@ pub struct Out(Handle);
 impl Out {
     /// Emits a record. Variants count from 1, and the values follow that variant's written order.
     pub fn emit<V: Values>(&mut self, variant: i32, values: V) {
-        let (kinds, count) = (V::ARE_TAGS.as_ptr(), V::ARE_TAGS.len());
+        let (kinds, count) = (V::TYPES.as_ptr(), V::TYPES.len());
         // SAFETY: an `Out` exists only during its call, and the runtime checks the kinds first.
         unsafe {
             if runtime::snet_rt_box_emits(self.0, variant, kinds, count) {
@@ -30,14 +31,18 @@ impl Out {
 
 /// # Safety
 ///
-/// The handle and the words must be the arguments with which the runtime has called a box.
-pub unsafe fn call<V: Values>(handle: Handle, words: &[Word], body: impl FnOnce(&mut Out, V)) {
+/// The arguments must be those with which the runtime has called a box, as [`Passed::new`] takes them.
+pub unsafe fn call<V: Values>(
+    handle: Handle,
+    (words, doubles): (&[Word], &[Vector; VECTOR_REGISTERS]),
+    body: impl FnOnce(&mut Out, V),
+) {
     // SAFETY: the caller's promise, and the runtime checks the kinds before the words are read.
     let values = unsafe {
-        if !runtime::snet_rt_box_takes(handle, V::ARE_TAGS.as_ptr(), V::ARE_TAGS.len()) {
+        if !runtime::snet_rt_box_takes(handle, V::TYPES.as_ptr(), V::TYPES.len()) {
             return;
         }
-        V::from_words(words)
+        V::take(&mut Passed::new(words, doubles))
     };
     let outcome = match values {
         Some(values) => panics::catch(|| body(&mut Out(handle), values)),

@@ -19,6 +19,7 @@
 mod call;
 mod field;
 mod panics;
+mod passed;
 mod runtime;
 mod values;
 
@@ -27,7 +28,7 @@ pub use field::{Element, Field};
 pub use values::{Value, Values};
 
 #[doc(hidden)]
-pub use {call::call, runtime::Word};
+pub use {call::call, runtime::Vector, runtime::Word};
 
 /// Makes functions into the boxes of the same names: `export!(f(a, b), g())`.
 ///
@@ -39,11 +40,19 @@ macro_rules! export {
             #[unsafe(export_name = stringify!($name))]
             unsafe extern "C" fn snet_box_entry(
                 handle: *mut ::core::ffi::c_void,
+                snet_box_double_0: $crate::Vector, snet_box_double_1: $crate::Vector,
+                snet_box_double_2: $crate::Vector, snet_box_double_3: $crate::Vector,
+                snet_box_double_4: $crate::Vector, snet_box_double_5: $crate::Vector,
+                snet_box_double_6: $crate::Vector, snet_box_double_7: $crate::Vector,
                 $($label: $crate::Word),*
             ) -> *mut ::core::ffi::c_void {
                 let body = |out: &mut $crate::Out, ($($label,)*)| self::$name(out, $($label),*);
+                let doubles = [
+                    snet_box_double_0, snet_box_double_1, snet_box_double_2, snet_box_double_3,
+                    snet_box_double_4, snet_box_double_5, snet_box_double_6, snet_box_double_7,
+                ];
                 // SAFETY: only the runtime calls a box.
-                unsafe { $crate::call(handle, &[$($label),*], body) };
+                unsafe { $crate::call(handle, (&[$($label),*], &doubles), body) };
                 handle
             }
         };

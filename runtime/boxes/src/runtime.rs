@@ -4,8 +4,10 @@ use std::ffi::{c_int, c_uint, c_void};
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
-/// An argument of a box. Only the low half of a tag's is defined.
+/// An argument of a box. Only the low half of an `int`'s is defined.
 pub type Word = MaybeUninit<usize>;
+/// A vector register, which may hold an argument.
+pub type Vector = MaybeUninit<f64>;
 pub type Handle = *mut c_void;
 pub type Data = NonNull<c_void>;
 
@@ -20,11 +22,11 @@ unsafe extern "C" {
     pub fn C4SNetArraySize(field: Data) -> usize;
 
     pub fn snet_rt_unshare(field: Data) -> Data;
-    pub fn snet_rt_box_takes(handle: Handle, are_tags: *const bool, count: usize) -> bool;
+    pub fn snet_rt_box_takes(handle: Handle, types: *const u8, count: usize) -> bool;
     pub fn snet_rt_box_emits(
         handle: Handle,
         variant: c_int,
-        are_tags: *const bool,
+        types: *const u8,
         count: usize,
     ) -> bool;
     pub fn snet_rt_box_fails(handle: Handle, cause: *const u8, length: usize);

@@ -5,19 +5,26 @@ use std::mem::ManuallyDrop;
 use std::ptr::{self, NonNull};
 
 use crate::Field;
+use crate::passed::Passed;
 use crate::runtime::{C4SNetOut, Handle, Word};
 
-/// `i32` for a tag or binding tag, [`Field`] for a field, `Option<Field>` for one that may be `NULL`.
+/// The codes by which the runtime knows the types.
+const FIELD: u8 = 0;
+const INT: u8 = 1;
+const LONG: u8 = 2;
+const DOUBLE: u8 = 3;
+
+/// `i32`, `i64` or `f64` for a tag as it is declared, `i32` for a binding tag, [`Field`] for a field, `Option<Field>` for one that may be `NULL`.
 pub trait Value: sealed::Argument {}
 
 /// A tuple of up to 16 [`Value`]s.
 pub trait Values: sealed::Arguments {}
 
 pub(crate) mod sealed {
-    use super::{Handle, Word, c_int};
+    use super::{Handle, Passed, Word, c_int};
 
     pub trait Argument: Sized {
-        const IS_TAG: bool;
+        const TYPE: u8;
 
         /// `None` for a `NULL` that the type cannot hold.
         ///
@@ -30,12 +37,12 @@ pub(crate) mod sealed {
     }
 
     pub trait Arguments: Sized {
-        const ARE_TAGS: &[bool];
+        const TYPES: &[u8];
 
         /// # Safety
         ///
-        /// As for [`Argument::from_word`], with a word for each value.
-        unsafe fn from_words(words: &[Word]) -> Option<Self>;
+        /// As for [`Argument::from_word`], with an argument for each value.
+        unsafe fn take(passed: &mut Passed) -> Option<Self>;
 
         /// # Safety
         ///
@@ -48,7 +55,7 @@ use sealed::{Argument, Arguments};
 
 impl Value for i32 {}
 impl Argument for i32 {
-    const IS_TAG: bool = true;
+    const TYPE: u8 = INT;
 
     unsafe fn from_word(word: Word) -> Option<i32> {
         // SAFETY: the low half, which comes first, is defined.
@@ -60,9 +67,37 @@ impl Argument for i32 {
     }
 }
 
+impl Value for i64 {}
+impl Argument for i64 {
+    const TYPE: u8 = LONG;
+
+    unsafe fn from_word(word: Word) -> Option<i64> {
+        // SAFETY: a long's whole word is defined.
+        Some(unsafe { word.assume_init() } as i64)
+    }
+
+    fn into_word(self) -> usize {
+        self as usize
+    }
+}
+
+impl Value for f64 {}
+impl Argument for f64 {
+    const TYPE: u8 = DOUBLE;
+
+    unsafe fn from_word(word: Word) -> Option<f64> {
+        // SAFETY: a double's whole word is defined.
+        Some(f64::from_bits(unsafe { word.assume_init() } as u64))
+    }
+
+    fn into_word(self) -> usize {
+        self.to_bits() as usize
+    }
+}
+
 impl Value for Field {}
 impl Argument for Field {
-    const IS_TAG: bool = false;
+    const TYPE: u8 = FIELD;
 
     unsafe fn from_word(word: Word) -> Option<Field> {
         // SAFETY: a field's whole word is defined.
@@ -76,7 +111,7 @@ impl Argument for Field {
 
 impl Value for Option<Field> {}
 impl Argument for Option<Field> {
-    const IS_TAG: bool = false;
+    const TYPE: u8 = FIELD;
 
     unsafe fn from_word(word: Word) -> Option<Option<Field>> {
         // SAFETY: the caller's promise.
@@ -93,18 +128,17 @@ macro_rules! tuples {
     (@one $($value:ident $Type:ident)*) => {
         impl<$($Type: Value),*> Values for ($($Type,)*) {}
         impl<$($Type: Value),*> Arguments for ($($Type,)*) {
-            const ARE_TAGS: &[bool] = &[$($Type::IS_TAG),*];
+            const TYPES: &[u8] = &[$($Type::TYPE),*];
 
-            unsafe fn from_words(words: &[Word]) -> Option<Self> {
-                let &[$($value),*] = words else { return None };
+            unsafe fn take(_passed: &mut Passed) -> Option<Self> {
                 // SAFETY: the caller's promise.
-                $(let $value = unsafe { $Type::from_word($value) };)*
+                $(let $value = unsafe { $Type::from_word(_passed.next($Type::TYPE == DOUBLE)?) };)*
                 Some(($($value?,)*))
             }
 
             unsafe fn emit(self, handle: Handle, variant: c_int) {
                 let ($($value,)*) = self;
-                // SAFETY: the caller's promise. An `int` travels in the low half of a word.
+                // SAFETY: the caller's promise. An `int` travels in the low half of a word, and a double as its bits.
                 unsafe { C4SNetOut(handle, variant, $($value.into_word()),*) }
             }
         }

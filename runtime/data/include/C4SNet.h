@@ -33,7 +33,8 @@ typedef enum {
 } c4snet_type_t;
 
 /* Emits a record. Variants count from 1, and the values follow in the order of
-   the box's signature. Takes over one reference to each field. */
+   the box's signature. Takes over one reference to each field. In a source that
+   snetc does not compile, the value of a long or double tag must have just that type. */
 void C4SNetOut(void *hnd, int variant, ...);
 
 /* Makes the running call a fault, with a message as for printf. What the call has
@@ -47,6 +48,9 @@ void C4SNetFail(void *hnd, const char *format, ...)
 
 /* A new field with a copy of `size` elements. Size 1 makes a scalar. */
 c4snet_data_t *C4SNetCreate(c4snet_type_t type, size_t size, const void *data);
+
+/* A new char array with a copy of `length` bytes, also for a length of 0 or 1. */
+c4snet_data_t *C4SNetString(const char *text, size_t length);
 
 /* A new field whose elements the caller writes, at the address put in *data. */
 c4snet_data_t *C4SNetAlloc(c4snet_type_t type, size_t size, void **data);

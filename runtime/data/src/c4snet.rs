@@ -120,3 +120,15 @@ pub unsafe extern "C" fn SNetMemFree(block: *mut c_void) {
     // SAFETY: the caller's promise.
     unsafe { libc::free(block) }
 }
+
+/// # Safety
+///
+/// `text` must point to `length` bytes, unless that is zero.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn C4SNetString(text: *const c_char, length: usize) -> Field {
+    if length == 0 {
+        return Field::string([]);
+    }
+    // SAFETY: the caller's promise.
+    Field::string(unsafe { std::slice::from_raw_parts(text.cast::<u8>(), length) })
+}

@@ -9,6 +9,8 @@ use std::slice;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicUsize, fence};
 
+use snet_label::FieldType;
+
 use crate::{Element, LONG_DOUBLE_BYTES, Shape, Type, blocks, budget};
 
 /// A field's value, `c4snet_data_t` to boxes: this header, then the elements, in one block.
@@ -61,6 +63,11 @@ impl Data {
     pub fn shape(&self) -> Shape {
         let count = self.length() >> self.ty.size().trailing_zeros();
         if self.form != MARK { Shape::Array(count) } else { Shape::Scalar }
+    }
+
+    #[inline]
+    pub fn field_type(&self) -> FieldType {
+        FieldType { element: self.ty, is_array: self.form != MARK }
     }
 
     #[inline]

@@ -25,6 +25,7 @@
 #pragma redefine_extname C4SNetCreate snet_tsan_C4SNetCreate
 #pragma redefine_extname C4SNetDeepCopy snet_tsan_C4SNetDeepCopy
 #pragma redefine_extname C4SNetFree snet_tsan_C4SNetFree
+#pragma redefine_extname C4SNetString snet_tsan_C4SNetString
 #pragma redefine_extname snet_free snet_tsan_snet_free
 #pragma redefine_extname snet_pull snet_tsan_snet_pull
 #pragma redefine_extname snet_push snet_tsan_snet_push
@@ -53,6 +54,9 @@ snet_t *snet_start(const snet_net_t *net, int workers);
 snet_record_t *snet_record_new(snet_t *run);
 /* Adds or replaces a tag. The label "#k" is the binding tag <#k>. */
 void snet_set_tag(snet_record_t *record, const char *label, int value);
+/* Likewise. A push converts each tag to its declared type, and fails if that cannot hold the value. */
+void snet_set_tag_long(snet_record_t *record, const char *label, long value);
+void snet_set_tag_double(snet_record_t *record, const char *label, double value);
 /* Adds or replaces a field, and takes the caller's reference to it. */
 void snet_set_field(snet_record_t *record, const char *label, c4snet_data_t *field);
 
@@ -69,8 +73,11 @@ snet_record_t *snet_pull(snet_t *run);
  * set to 1 if there will be none, else to 0. */
 snet_record_t *snet_try_pull(snet_t *run, int *drained);
 
-/* Returns 1 if the record has the tag, and then stores its value unless `value` is NULL. */
+/* Returns 1 if the record has the tag and the type can hold it, and then stores its value unless `value`
+ * is NULL. A double holds every tag, a long one by rounding it. */
 int snet_get_tag(const snet_record_t *record, const char *label, int *value);
+int snet_get_tag_long(const snet_record_t *record, const char *label, long *value);
+int snet_get_tag_double(const snet_record_t *record, const char *label, double *value);
 /* The field, which lives as long as the record, or NULL. */
 c4snet_data_t *snet_get_field(const snet_record_t *record, const char *label);
 size_t snet_label_count(const snet_record_t *record);

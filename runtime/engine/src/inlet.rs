@@ -62,14 +62,10 @@ impl Inlet {
     /// Adds a label to the next record.
     #[inline(always)]
     pub fn label(&mut self, name: &str, value: Value) {
-        let kind = match &value {
-            Value::Field(field) => {
-                self.field_bytes += field.as_ref().map_or(0, |field| field.footprint());
-                LabelKind::Field
-            }
-            Value::Tag(_) => LabelKind::Tag,
-            Value::BindingTag(_) => LabelKind::BindingTag,
-        };
+        let kind = value.kind();
+        if let Value::Field(Some(field)) = &value {
+            self.field_bytes += field.footprint();
+        }
         match self.position(name, kind) {
             Some(position) if self.values[position].is_some() => {
                 return self.values[position] = Some(value);
@@ -110,6 +106,11 @@ impl Inlet {
         (plan, misfits): (&Plan, &Misfits),
         at: impl FnOnce(u64) -> String,
     ) -> Result<(), Labels> {
+        let mut converts =
+            |&at: &usize| self.values[at].as_mut().is_none_or(|it| self.admission.convert(at, it));
+        if !self.present.iter().all(&mut converts) {
+            return Err(self.discard());
+        }
         match self.admission.judge(|position| self.values[position].is_some(), self.bindings) {
             Verdict::Refused => return Err(self.discard()),
             Verdict::Misfit if misfits.has_room() => {
@@ -136,7 +137,7 @@ impl Inlet {
     fn pending(&self) -> Subject {
         let visible = self.labels.iter().zip(&self.values);
         let visible = visible.filter_map(|((name, _), value)| Some((name.clone(), value.clone()?)));
-        subject(&visible.chain(self.unknown.iter().cloned()).collect())
+        Subject::new(&items(&visible.chain(self.unknown.iter().cloned()).collect()), &[])
     }
 
     /// Abandons the record that is being put together, and returns its labels.
@@ -182,7 +183,6 @@ impl Inlet {
 }
 
 /// A record that never entered the network, as faults report it.
-pub fn subject(labels: &Labels) -> Subject {
-    let items = labels.iter().map(|(name, value)| Item { name, value: value.as_ref() });
-    Subject::new(&Vec::from_iter(items), &[])
+pub fn items(labels: &Labels) -> Vec<Item<'_>> {
+    labels.iter().map(|(name, value)| Item { name, value: value.as_ref() }).collect()
 }

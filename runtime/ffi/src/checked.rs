@@ -6,7 +6,7 @@
 
 use std::{ptr, slice};
 
-use snet_abi::{Frame, LabelKind};
+use snet_abi::Frame;
 use snet_data::Field;
 use snet_formats::ValueRef;
 use snet_host::{fault, words};
@@ -19,25 +19,37 @@ fn fail(call: &RunningCall, cause: &str) {
     call.fail(&|record| fault::box_failed(call.plan(), call.callee(), cause.as_bytes(), record));
 }
 
-/// Raises a fault if the labels are not of these kinds.
-fn agree(call: &RunningCall, verb: &str, labels: &[u32], are_tags: &[bool]) -> bool {
-    let is_tag = |&label: &u32| call.plan().labels[label as usize].kind != LabelKind::Field;
-    let agrees = labels.iter().map(is_tag).eq(are_tags.iter().copied());
+/// The names of a box's types, by the codes that `snet-box` gives them.
+const TYPES: [&str; 4] = ["field", "tag", "long tag", "double tag"];
+
+/// Raises a fault if the labels are not of these types.
+fn agree(call: &RunningCall, verb: &str, labels: &[u32], types: &[u8]) -> bool {
+    let code =
+        |&label: &u32| call.plan().labels[label as usize].ty.tag().map_or(0, |ty| 1 + ty as u8);
+    let agrees = labels.iter().map(code).eq(types.iter().copied());
     if !agrees {
-        let kinds = Vec::from_iter(are_tags.iter().map(|&tag| if tag { "tag" } else { "field" }));
-        let (kinds, labels) = (kinds.join(", "), words::pattern(call.plan(), labels));
-        fail(call, &format!("it {verb} ({kinds}) where its signature has {labels}"));
+        let names = |codes: &[u8]| {
+            Vec::from_iter(codes.iter().map(|&code| TYPES[usize::from(code)])).join(", ")
+        };
+        let (given, declared) = (names(types), Vec::from_iter(labels.iter().map(code)));
+        let mut cause = format!(
+            "it {verb} ({given}) where its signature has {}",
+            words::pattern(call.plan(), labels)
+        );
+        if declared.iter().any(|&code| code > 1) {
+            cause += &format!(", which is ({})", names(&declared));
+        }
+        fail(call, &cause);
     }
     agrees
 }
 
 /// Must precede the box's use of its arguments. If the answer is no, its fields have been freed.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn snet_rt_box_takes(frame: *mut Frame, tags: *const bool, count: usize) -> bool {
+unsafe extern "C" fn snet_rt_box_takes(frame: *mut Frame, types: *const u8, count: usize) -> bool {
     // SAFETY: see the module's comment.
-    let (call, are_tags) =
-        unsafe { (RunningCall::enter(frame), slice::from_raw_parts(tags, count)) };
-    let agrees = agree(&call, "takes", &call.callee().input, are_tags);
+    let (call, types) = unsafe { (RunningCall::enter(frame), slice::from_raw_parts(types, count)) };
+    let agrees = agree(&call, "takes", &call.callee().input, types);
     if !agrees {
         // SAFETY: the box has not touched its fields yet.
         let record = unsafe { call.record() };
@@ -57,13 +69,12 @@ unsafe extern "C" fn snet_rt_box_takes(frame: *mut Frame, tags: *const bool, cou
 unsafe extern "C" fn snet_rt_box_emits(
     frame: *mut Frame,
     variant: i32,
-    tags: *const bool,
+    types: *const u8,
     count: usize,
 ) -> bool {
     // SAFETY: see the module's comment.
-    let (call, are_tags) =
-        unsafe { (RunningCall::enter(frame), slice::from_raw_parts(tags, count)) };
-    let agrees = call.variant(variant).is_some_and(|it| agree(&call, "emits", it, are_tags));
+    let (call, types) = unsafe { (RunningCall::enter(frame), slice::from_raw_parts(types, count)) };
+    let agrees = call.variant(variant).is_some_and(|it| agree(&call, "emits", it, types));
     call.leave();
     agrees
 }

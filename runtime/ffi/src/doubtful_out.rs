@@ -5,18 +5,15 @@ use std::ffi::{CStr, c_char};
 use std::slice;
 
 use smallvec::SmallVec;
-use snet_abi::out_call::{MOST_VALUES, ValueKind, demands};
-use snet_abi::{Frame, LabelKind};
+use snet_abi::out_call::{ValueKind, demands};
+use snet_abi::{Frame, LabelType, TagType};
 use snet_data::Data;
 use snet_host::fault;
 use snet_host::out_call::Value;
 
 use crate::WorkerShared;
 use crate::running_call::RunningCall;
-
-unsafe extern "C" {
-    fn C4SNetOut(frame: *mut Frame, variant: i32, ...);
-}
+use crate::word_out::emit_words;
 
 /// `void snet_rt_doubtful_out(void *handle, int variant, const char *file, int line,
 /// unsigned __int128 kinds, ...)`
@@ -60,30 +57,35 @@ unsafe extern "C" fn review(
     let (plan, callee) =
         (shared.network.plan(), shared.running_callee().expect("a box is running"));
     let labels = callee.outputs.get(variant.wrapping_sub(1) as usize);
-    let kind_of = |&label: &u32| plan.labels[label as usize].kind;
+    let type_of = |&label: &u32| plan.labels[label as usize].ty;
     let value = |(position, (kind, &word)): (usize, (ValueKind, &usize))| {
-        let label = labels.and_then(|labels| labels.get(position)).map(kind_of);
-        let is_doubtful = matches!(kind, ValueKind::Pointer | ValueKind::Long);
-        match kind {
-            _ if word == 0 && kind != ValueKind::Floating => ValueKind::Zero,
-            // SAFETY: the box gave the address as a field's, so the runtime would read there too.
-            _ if is_doubtful && label == Some(LabelKind::Field) && unsafe { Data::is_at(word) } => {
-                ValueKind::Field
+        let label = labels.and_then(|labels| labels.get(position)).map(type_of);
+        let is_doubtful = kind == ValueKind::Pointer || kind.is_wide_integer();
+        let double = |value: f64| (ValueKind::Floating, value.to_bits() as usize);
+        match (kind, label) {
+            _ if word == 0 && kind != ValueKind::Floating => (ValueKind::Zero, word),
+            (ValueKind::Int | ValueKind::Long, Some(LabelType::Tag(TagType::Double))) => {
+                double(word as i64 as f64)
             }
-            _ => kind,
+            (ValueKind::UnsignedLong, Some(LabelType::Tag(TagType::Double))) => double(word as f64),
+            // SAFETY: the box gave the address as a field's, so the runtime would read there too.
+            (_, Some(LabelType::Field(_))) if is_doubtful && unsafe { Data::is_at(word) } => {
+                (ValueKind::Field, word)
+            }
+            _ => (kind, word),
         }
     };
-    let kinds: SmallVec<[_; 32]> =
-        ValueKind::decode(kinds).zip(words).enumerate().map(value).collect();
+    let (kinds, words): (SmallVec<[_; 32]>, SmallVec<[_; 32]>) =
+        ValueKind::decode(kinds).zip(words).enumerate().map(value).unzip();
     let given = kinds.iter().rev().fold(0, |all, &kind| all << 4 | kind as u128);
     let unproven = |(kind, label): (&ValueKind, &u32)| {
-        *kind == ValueKind::Pointer && kind_of(label) == LabelKind::Field
+        *kind == ValueKind::Pointer && type_of(label).tag().is_none()
     };
     if labels.is_some_and(|labels| {
-        demands(labels.iter().map(kind_of)) & !given == 0 && !kinds.iter().zip(labels).any(unproven)
+        demands(labels.iter().map(type_of)) & !given == 0 && !kinds.iter().zip(labels).any(unproven)
     }) {
         // SAFETY: the values are those that the variant declares.
-        return unsafe { emit(frame, variant, words) };
+        return unsafe { emit_words(frame, variant, words.as_ptr(), words.len()) };
     }
 
     let values = Vec::from_iter(kinds.iter().map(|&kind| Value { kind, may_be_field: false }));
@@ -92,19 +94,4 @@ unsafe extern "C" fn review(
     let place = format!("{}:{line}", file.to_string_lossy());
     call.fail(&|record| fault::wrong_out(plan, callee, (&place, variant, &values), record));
     call.leave();
-}
-
-/// # Safety
-///
-/// As for `C4SNetOut`, which ignores surplus arguments.
-unsafe fn emit(frame: *mut Frame, variant: i32, words: &[usize]) {
-    let mut all = [0; MOST_VALUES];
-    all[..words.len()].copy_from_slice(words);
-    macro_rules! pass {
-        ($($position:literal)*) => { C4SNetOut(frame, variant, $(all[$position]),*) };
-    }
-    // SAFETY: the caller's promise.
-    unsafe {
-        pass!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30)
-    }
 }

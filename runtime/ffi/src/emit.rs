@@ -53,10 +53,11 @@ unsafe extern "C" fn guest_leaves(frame: *mut Frame) {
 /// The System V ABI passes integer and pointer arguments alike whether they are named or not. So on
 /// the worker's thread this does what `Preemption::enter` does, and jumps to the variant's emit
 /// function with all arguments in place. That function ends as `Preemption::leave` does. Any other
-/// thread must unlock afterwards, so it copies the arguments and makes a call.
+/// thread must unlock afterwards, so it copies the arguments and makes a call. A call with doubles is
+/// first turned into one with words.
 #[unsafe(naked)]
 #[unsafe(no_mangle)]
-unsafe extern "C" fn C4SNetOut() {
+pub(crate) unsafe extern "C" fn C4SNetOut() {
     naked_asm!(
         ".macro snet_save_arguments",
         "push rbp",
@@ -78,6 +79,8 @@ unsafe extern "C" fn C4SNetOut() {
 
         ".p2align 6",
         ".cfi_startproc",
+        "test al, al",
+        "jnz {with_doubles}",
         "mov rax, fs:0",
         "cmp rax, [rdi + {owner}]",
         "jne 4f",
@@ -131,6 +134,7 @@ unsafe extern "C" fn C4SNetOut() {
         emitters = const offset_of!(Frame, emitters),
         owner = const offset_of!(WorkerShared, owner),
         emitted = const offset_of!(WorkerShared, emitted),
+        with_doubles = sym crate::word_out::with_doubles,
         wrong_variant = sym wrong_variant,
         attend = sym snet_rt_attend,
         guest_enters = sym guest_enters,

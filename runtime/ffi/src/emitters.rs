@@ -14,8 +14,8 @@ pub(crate) struct Emitters {
 
 impl Emitters {
     pub fn new(plan: &Plan, callee: &BoxPlan, function: impl Fn(u32) -> usize) -> Emitters {
-        let kind = |&label: &u32| plan.labels[label as usize].kind;
-        let of = |index| callee.outputs.get(index).map(|it: &Vec<_>| demands(it.iter().map(kind)));
+        let ty = |&label: &u32| plan.labels[label as usize].ty;
+        let of = |index| callee.outputs.get(index).map(|it: &Vec<_>| demands(it.iter().map(ty)));
         let all = (0..callee.outputs.len().max(LEAST_DEMANDS)).rev();
         let all = all.map(|index| of(index).unwrap_or(NO_VARIANT));
         let mut words = Vec::from_iter(all.flat_map(|word| [word as usize, (word >> 64) as usize]));

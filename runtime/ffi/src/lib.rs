@@ -17,6 +17,7 @@ mod running_call;
 mod running_record;
 mod services;
 mod strip;
+mod word_out;
 mod worker_shared;
 
 pub use inlined::{InlinedCode, LoopEnd};

@@ -5,7 +5,8 @@
 
 use std::slice;
 
-use snet_abi::{Frame, JoinCell};
+use snet_abi::{FieldType, Frame, JoinCell};
+use snet_data::Data;
 use snet_host::fault;
 use snet_record::{Owned, Record, release_unnamed};
 
@@ -93,4 +94,23 @@ unsafe extern "C" fn snet_rt_enqueue(frame: *mut Frame, cell: *mut JoinCell, rec
 unsafe extern "C" fn snet_rt_dequeue(frame: *mut Frame, cell: *mut JoinCell) {
     // SAFETY: see the module's comment.
     unsafe { WorkerShared::of(frame).callbacks().dequeue(cell) };
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn snet_rt_is_string(
+    field: Option<&Data>,
+    text: *const u8,
+    length: usize,
+) -> usize {
+    // SAFETY: generated code passes so many bytes.
+    let text = unsafe { slice::from_raw_parts(text, length) };
+    field.is_some_and(|field| field.element_type().is_char() && field.bytes() == text).into()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn snet_rt_misfit(field: Option<&Data>, declared: usize) -> usize {
+    let declared = FieldType::from_code(declared as u32);
+    let fits =
+        |it: &&Data| declared.is_some_and(|ty| ty.admits(it.element_type(), it.shape().count()));
+    field.filter(|it| !fits(it)).map_or(0, |field| field.field_type().code() as usize)
 }

@@ -8,13 +8,14 @@ use std::collections::BTreeMap;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use snet_data::{Data, Field, Shape, Type};
+use snet_label::Number;
 
 use crate::error::{Cause, cause, in_label};
 use crate::float::{self, Style};
 use crate::line::Labels;
 use crate::scanner::Scanner;
 use crate::value::{check_label, check_label_count};
-use crate::{Item, MAX_LABELS, Value, ValueRef, literal};
+use crate::{Item, Kind, MAX_LABELS, Value, ValueRef, literal};
 
 type Object<'a> = BTreeMap<String, &'a RawValue>;
 
@@ -61,7 +62,7 @@ pub(crate) fn parse(record: &[u8]) -> Result<Labels<'_>, Cause> {
         let name = check_label(binding.or(tag).unwrap_or(&key).as_bytes())?;
         let value = match tag {
             Some(_) => {
-                Scanner::new(json.get().as_bytes()).tag().map(|n| Value::tag(binding.is_some(), n))
+                read_tag(json.get(), if binding.is_some() { Kind::BindingTag } else { Kind::Tag })
             }
             None => read_field(json.get()).map(Value::Field),
         };
@@ -69,6 +70,21 @@ pub(crate) fn parse(record: &[u8]) -> Result<Labels<'_>, Cause> {
         Ok((name.to_owned().into(), value))
     };
     object.into_iter().map(label).collect()
+}
+
+/// Only a double that JSON's numbers cannot hold may stand in a string.
+fn read_tag(json: &str, kind: Kind) -> Result<Value, Cause> {
+    let whole = |bytes: &[u8]| {
+        let mut text = Scanner::new(bytes);
+        text.tag(kind).and_then(|number| text.expect_end().map(|()| number))
+    };
+    let quoted = || whole(unquoted(json)).ok().filter(|&number| !is_finite(number));
+    let number = whole(json.as_bytes()).or_else(|cause| quoted().ok_or(cause))?;
+    Ok(Value::tag(kind, number))
+}
+
+fn is_finite(number: Number) -> bool {
+    !matches!(number, Number::Double(value) if !value.get().is_finite())
 }
 
 fn read_field(json: &str) -> Result<Option<Field>, Cause> {
@@ -103,7 +119,7 @@ fn read_value(json: &str, given: Option<Type>) -> Result<Field, Cause> {
     // Only a stated type lets a number stand in a string.
     let word = if given.is_some() { unquoted } else { str::as_bytes };
     let words = elements.map(str::trim_ascii).map(word);
-    let implied = || words.clone().map(literal::implied_type).find(|&ty| ty != Type::Int);
+    let implied = || words.clone().map(literal::implied_type).max();
     literal::from_words(given.or_else(implied).unwrap_or(Type::Int), shape, words)
 }
 
@@ -114,14 +130,19 @@ fn write_string(out: &mut Vec<u8>, text: &str) {
 pub(crate) fn write_item(out: &mut Vec<u8>, item: &Item) {
     match item.value {
         ValueRef::Field(_) => write_string(out, item.name),
-        ValueRef::Tag(_) => write_string(out, &["<", item.name, ">"].concat()),
         ValueRef::BindingTag(_) => write_string(out, &["<#", item.name, ">"].concat()),
+        _ => write_string(out, &["<", item.name, ">"].concat()),
     }
     out.push(b':');
     match item.value {
-        ValueRef::Field(None) => out.extend_from_slice(b"null"),
         ValueRef::Field(Some(field)) => write_field(out, field),
-        ValueRef::Tag(value) | ValueRef::BindingTag(value) => literal::write_integer(out, value),
+        tag if let Some(number) = tag.number() => {
+            let quote = (!is_finite(number)).then_some(b'"');
+            out.extend(quote);
+            literal::write_tag(out, number);
+            out.extend(quote);
+        }
+        _ => out.extend_from_slice(b"null"),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Fields as C4SNet spells them, `(int[3])1,2,3`, and their elements one by one.
 
 use snet_data::{Data, Field, Shape, Type};
+use snet_label::Number;
 
 use crate::MAX_FIELD_BYTES;
 use crate::error::{Cause, Excerpt, cause};
@@ -127,6 +128,18 @@ pub(crate) fn write_integer(out: &mut Vec<u8>, value: impl itoa::Integer) {
     out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
 }
 
+/// A double always has a point or an exponent, or is `inf` or `nan`, so it reads back as one.
+#[inline]
+pub(crate) fn write_tag(out: &mut Vec<u8>, number: Number) {
+    match number {
+        Number::Int(value) => write_integer(out, value),
+        Number::Long(value) => write_integer(out, value),
+        Number::Double(value) => {
+            float::write(out, Type::Double, &value.0.to_le_bytes(), Style::Shortest)
+        }
+    }
+}
+
 #[inline]
 pub(crate) fn write_type(out: &mut Vec<u8>, field: &Data) {
     out.push(b'(');
@@ -174,9 +187,13 @@ pub(crate) fn write_number(out: &mut Vec<u8>, ty: Type, element: &[u8], style: S
     }
 }
 
-/// The type of a number that stands without one: `5` is an int, `0.5` and `inf` are doubles.
+/// The type of a number that stands without one: `5` is an int, `5000000000` a long, and `0.5` and `inf` are doubles.
 pub(crate) fn implied_type(word: &[u8]) -> Type {
-    if word.iter().all(|byte| b"+-0123456789".contains(byte)) { Type::Int } else { Type::Double }
+    if !word.iter().all(|byte| b"+-0123456789".contains(byte)) {
+        return Type::Double;
+    }
+    let is_wide = word.len() > 9 && str::from_utf8(word).is_ok_and(|it| it.parse::<i32>().is_err());
+    if is_wide { Type::Long } else { Type::Int }
 }
 
 /// A field of these numbers, each of which must be a number and nothing more.

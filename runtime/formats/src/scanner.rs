@@ -3,7 +3,11 @@
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
+use snet_data::Type;
+use snet_label::{Number, TagType};
+
 use crate::error::{Cause, Excerpt, cause};
+use crate::{Kind, float};
 
 pub(crate) struct Scanner<'a> {
     pub rest: &'a [u8],
@@ -103,9 +107,36 @@ impl<'a> Scanner<'a> {
         })
     }
 
+    /// The value of a tag, in the narrowest type that its spelling allows.
     #[inline(always)]
-    pub fn tag(&mut self) -> Result<i32, Cause> {
-        Ok(self.integer("a tag", i32::MIN.into()..=i32::MAX.into())? as i32)
+    pub fn tag(&mut self, kind: Kind) -> Result<Number, Cause> {
+        match leading_integer(self.rest) {
+            _ if kind == Kind::BindingTag => {
+                let value = self.integer("a binding tag", i32::MIN.into()..=i32::MAX.into())?;
+                Ok(Number::Int(value as i32))
+            }
+            Some((value, rest)) if rest.first().is_none_or(|&byte| ends_word(byte)) => {
+                self.rest = rest;
+                Ok(Number::integer(value))
+            }
+            _ => self.any_tag(),
+        }
+    }
+
+    /// The general case of `tag`.
+    fn any_tag(&mut self) -> Result<Number, Cause> {
+        let word = self.word("a number")?;
+        let (_, unsigned) = split_sign(word);
+        if !unsigned.is_empty() && unsigned.iter().all(u8::is_ascii_digit) {
+            let value =
+                Scanner::new(word).any_integer("a tag", i64::MIN.into()..=i64::MAX.into())?;
+            return Ok(Number::integer(value as i64));
+        }
+        // C would read this as a double, but whoever writes it means an integer.
+        if matches!(unsigned, [b'0', b'x' | b'X', ..]) {
+            return Err(cause!("{} is not a decimal number", Excerpt(word)));
+        }
+        Ok(Number::from_bits(TagType::Double, float::parse(Type::Double, word)? as u64))
     }
 }
 

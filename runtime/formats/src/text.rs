@@ -3,13 +3,14 @@
 use std::borrow::Cow;
 
 use snet_data::{Data, Field, Shape, Type};
+use snet_label::Number;
 
 use crate::error::{Cause, cause, in_label};
 use crate::float::Style;
 use crate::line::Labels;
 use crate::scanner::{Scanner, parse_digits};
 use crate::value::{check_label, check_label_count};
-use crate::{Item, Value, ValueRef, literal};
+use crate::{Item, Kind, Value, ValueRef, literal};
 
 /// Whether a label may hold this byte without quotes around it.
 fn is_plain(byte: u8) -> bool {
@@ -49,9 +50,10 @@ fn read_name<'a>(text: &mut Scanner<'a>) -> Result<Cow<'a, str>, Cause> {
 }
 
 fn read_tag(text: &mut Scanner, binding: bool) -> Result<Value, Cause> {
-    let value = if text.eat(b'=') { text.tag()? } else { 0 };
+    let kind = if binding { Kind::BindingTag } else { Kind::Tag };
+    let value = if text.eat(b'=') { text.tag(kind)? } else { Number::Int(0) };
     text.expect(b'>')?;
-    Ok(Value::tag(binding, value))
+    Ok(Value::tag(kind, value))
 }
 
 fn read_field(text: &mut Scanner) -> Result<Option<Field>, Cause> {
@@ -122,10 +124,10 @@ fn read_escape(text: &mut Scanner) -> Result<u8, Cause> {
 }
 
 pub(crate) fn write_item(out: &mut Vec<u8>, item: &Item) {
-    out.extend_from_slice(match item.value {
-        ValueRef::Field(_) => b"",
-        ValueRef::Tag(_) => b"<",
-        ValueRef::BindingTag(_) => b"<#",
+    out.extend_from_slice(match item.value.kind() {
+        Kind::Field => b"",
+        Kind::Tag => b"<",
+        Kind::BindingTag => b"<#",
     });
     // A double quote here would make the stream look like JSON.
     if item.name.bytes().all(is_plain) {
@@ -135,12 +137,12 @@ pub(crate) fn write_item(out: &mut Vec<u8>, item: &Item) {
     }
     out.push(b'=');
     match item.value {
-        ValueRef::Field(None) => out.extend_from_slice(b"null"),
         ValueRef::Field(Some(field)) => write_field(out, field),
-        ValueRef::Tag(value) | ValueRef::BindingTag(value) => {
-            literal::write_integer(out, value);
+        tag if let Some(number) = tag.number() => {
+            literal::write_tag(out, number);
             out.push(b'>');
         }
+        _ => out.extend_from_slice(b"null"),
     }
 }
 

@@ -1,6 +1,8 @@
 //! The parts of a record.
 
 use snet_data::{Data, Field};
+pub use snet_label::LabelKind as Kind;
+use snet_label::{Double, Number};
 
 use crate::error::{Cause, Excerpt, cause};
 use crate::{MAX_LABEL_BYTES, MAX_LABELS};
@@ -13,18 +15,12 @@ pub enum Mode {
     Binary,
 }
 
-/// Labels of different kinds are different labels, even if they have the same name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Kind {
-    Field,
-    Tag,
-    BindingTag,
-}
-
 /// What a label holds. `Field(None)` is C's `NULL`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Value {
     Tag(i32),
+    LongTag(i64),
+    DoubleTag(Double),
     BindingTag(i32),
     Field(Option<Field>),
 }
@@ -33,6 +29,8 @@ pub enum Value {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ValueRef<'a> {
     Tag(i32),
+    LongTag(i64),
+    DoubleTag(Double),
     BindingTag(i32),
     Field(Option<&'a Data>),
 }
@@ -54,14 +52,22 @@ impl Value {
     pub fn as_ref(&self) -> ValueRef<'_> {
         match self {
             Value::Tag(value) => ValueRef::Tag(*value),
+            Value::LongTag(value) => ValueRef::LongTag(*value),
+            Value::DoubleTag(value) => ValueRef::DoubleTag(*value),
             Value::BindingTag(value) => ValueRef::BindingTag(*value),
             Value::Field(field) => ValueRef::Field(field.as_deref()),
         }
     }
 
+    /// A tag of this kind. A binding tag is always an `int`.
     #[inline]
-    pub(crate) fn tag(binding: bool, value: i32) -> Value {
-        if binding { Value::BindingTag(value) } else { Value::Tag(value) }
+    pub fn tag(kind: Kind, number: Number) -> Value {
+        match (kind, number) {
+            (Kind::BindingTag, _) => Value::BindingTag(number.bits() as i32),
+            (_, Number::Int(value)) => Value::Tag(value),
+            (_, Number::Long(value)) => Value::LongTag(value),
+            (_, Number::Double(value)) => Value::DoubleTag(value),
+        }
     }
 }
 
@@ -69,9 +75,32 @@ impl ValueRef<'_> {
     #[inline]
     pub fn kind(self) -> Kind {
         match self {
-            ValueRef::Tag(_) => Kind::Tag,
+            ValueRef::Tag(_) | ValueRef::LongTag(_) | ValueRef::DoubleTag(_) => Kind::Tag,
             ValueRef::BindingTag(_) => Kind::BindingTag,
             ValueRef::Field(_) => Kind::Field,
+        }
+    }
+
+    /// The value of a tag or a binding tag.
+    #[inline]
+    pub fn number(self) -> Option<Number> {
+        match self {
+            ValueRef::Tag(value) | ValueRef::BindingTag(value) => Some(Number::Int(value)),
+            ValueRef::LongTag(value) => Some(Number::Long(value)),
+            ValueRef::DoubleTag(value) => Some(Number::Double(value)),
+            ValueRef::Field(_) => None,
+        }
+    }
+
+    /// A value with a reference of its own.
+    #[inline]
+    pub fn to_owned(self) -> Value {
+        match self {
+            ValueRef::Tag(value) => Value::Tag(value),
+            ValueRef::LongTag(value) => Value::LongTag(value),
+            ValueRef::DoubleTag(value) => Value::DoubleTag(value),
+            ValueRef::BindingTag(value) => Value::BindingTag(value),
+            ValueRef::Field(data) => Value::Field(data.map(Data::share)),
         }
     }
 }

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use snet_abi::{BoxPlan, Fault, Kind, LabelKind, Plan, StationPlan};
+use snet_abi::{BoxPlan, Fault, FieldType, Kind, Plan, StationPlan};
+use snet_formats::Item;
 
-use crate::admission::{lacking_input, spelling_help};
+use crate::admission::{lacking_input, mistyped, spelling_help};
 use crate::out_call::{self, Label, Value};
 use crate::record_fault::Lack;
 use crate::words::{label, pattern, site};
@@ -13,7 +14,11 @@ use crate::{RecordFault, Subject};
 const SHOWN_VARIANTS: usize = 8;
 
 /// An input record that the network does not accept. `at` is its place in the input.
-pub fn refused(plan: &Plan, at: &str, record: Subject) -> RecordFault {
+pub fn refused(plan: &Plan, at: &str, items: &[Item]) -> RecordFault {
+    let record = Subject::new(items, &[]);
+    if let Some((label, problem)) = mistyped(plan, items) {
+        return RecordFault::new(at, record, |record| format!("`{label}` of {record} {problem}"));
+    }
     let inputs = plan.inputs.iter().take(SHOWN_VARIANTS).map(|input| pattern(plan, input));
     let more = (plan.inputs.len() > SHOWN_VARIANTS).then(|| "...".to_owned());
     let inputs = inputs.chain(more).reduce(|all, next| format!("{all} | {next}"));
@@ -41,8 +46,8 @@ pub fn input_line(input: &str, line: u64) -> String {
 /// A fault that generated code raised.
 pub fn in_region(plan: &Plan, station: &StationPlan, code: u64, record: Subject) -> RecordFault {
     let (fault, at) = Fault::decode(code);
-    let mut raised =
-        RecordFault::new(site(plan, at), record, |record| match (fault, &station.kind) {
+    let mut raised = RecordFault::new(site(plan, at), record, |record| {
+        match (fault, &station.kind) {
             (Fault::Endless, _) => never_released(record),
             (Fault::DivisionByZero, _) => format!("division by zero for {record}"),
             (Fault::BoxRefuses, Kind::Box(call)) => {
@@ -53,10 +58,18 @@ pub fn in_region(plan: &Plan, station: &StationPlan, code: u64, record: Subject)
             (Fault::FilterLacks(lack), _) => {
                 format!("the filter uses {}, which {record} lacks", label(plan, lack))
             }
+            (Fault::WrongType { label: field, found }, _) => {
+                let (name, declared) = (label(plan, field), plan.labels[field as usize].ty);
+                let found = FieldType::from_code(found).map_or("?".to_owned(), |ty| ty.to_string());
+                format!(
+                    "`{name}` is declared as {declared}, but gets a value of type {found} in {record}"
+                )
+            }
             (Fault::SplitLacks(lack), _) => {
                 format!("the split needs {}, which {record} lacks", label(plan, lack))
             }
-        });
+        }
+    });
     let Some(record) = raised.record.as_object() else { return raised };
     let lacks = match (fault, &station.kind) {
         (Fault::FilterLacks(lack) | Fault::SplitLacks(lack), _) => vec![label(plan, lack)],
@@ -104,10 +117,8 @@ pub fn wrong_out(
     (place, variant, values): (&str, i32, &[Value]),
     record: Subject,
 ) -> RecordFault {
-    let describe = |&one: &u32| Label {
-        spelling: label(plan, one),
-        is_field: plan.labels[one as usize].kind == LabelKind::Field,
-    };
+    let describe =
+        |&one: &u32| Label { spelling: label(plan, one), ty: plan.labels[one as usize].ty };
     let variants = Vec::from_iter(call.outputs.iter().map(|it| it.iter().map(describe).collect()));
     let mistake = out_call::mistake(&variants, variant, values).unwrap_or_default();
     RecordFault::new(site(plan, call.site), record, |record| {

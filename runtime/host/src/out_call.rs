@@ -1,11 +1,12 @@
 //! Judges a call of `C4SNetOut`, in the same words at build time and at run time.
 
 use snet_abi::out_call::ValueKind;
+use snet_abi::{LabelType, TagType};
 
 /// A label as the source spells it, such as `a` or `<n>`.
 pub struct Label {
     pub spelling: String,
-    pub is_field: bool,
+    pub ty: LabelType,
 }
 
 /// What is known of a value.
@@ -36,16 +37,19 @@ pub fn mistake(variants: &[Vec<Label>], variant: i32, values: &[Value]) -> Optio
 }
 
 fn misfit(label: &Label, value: Value) -> Option<String> {
-    let given = match (value.kind, label.is_field) {
+    let is_field = label.ty.tag().is_none();
+    let given = match (value.kind, is_field) {
         (ValueKind::Zero, _) | (ValueKind::Field, true) => return None,
-        (ValueKind::Int | ValueKind::Long, false) => return None,
-        (ValueKind::Pointer | ValueKind::Long, true) if value.may_be_field => return None,
-        (ValueKind::Pointer, true) => "a pointer that is not a field",
-        (ValueKind::Pointer, false) => "a pointer",
-        (ValueKind::Int | ValueKind::Long, true) => "an integer",
-        (ValueKind::Field, false) => "a field",
+        (ValueKind::Floating, _) if label.ty == LabelType::Tag(TagType::Double) => return None,
         (ValueKind::Floating, _) => "a floating-point number",
+        (ValueKind::Field, false) => "a field",
+        (ValueKind::Pointer, false) => "a pointer",
+        (_, false) => return None,
+        (ValueKind::Int, true) => "an integer",
+        (_, true) if value.may_be_field => return None,
+        (ValueKind::Pointer, true) => "a pointer that is not a field",
+        (_, true) => "an integer",
     };
-    let wanted = if label.is_field { "field" } else { "tag" };
+    let wanted = if is_field { "field" } else { "tag" };
     Some(format!("{given} for the {wanted} `{}`", label.spelling))
 }

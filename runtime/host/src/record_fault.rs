@@ -40,8 +40,7 @@ impl Subject {
 fn key(item: &Item) -> String {
     match item.value.kind() {
         Kind::Field => item.name.to_owned(),
-        Kind::Tag => format!("<{}>", item.name),
-        Kind::BindingTag => format!("<#{}>", item.name),
+        kind => kind.spell(item.name),
     }
 }
 
@@ -49,6 +48,10 @@ fn key(item: &Item) -> String {
 fn tag_value(value: ValueRef) -> Json {
     match value {
         ValueRef::Tag(tag) | ValueRef::BindingTag(tag) => tag.into(),
+        ValueRef::LongTag(tag) => tag.into(),
+        ValueRef::DoubleTag(tag) if tag.get().is_finite() => tag.get().into(),
+        // JSON has no number for these.
+        ValueRef::DoubleTag(tag) => tag.get().to_string().to_lowercase().into(),
         ValueRef::Field(_) => Json::Null,
     }
 }

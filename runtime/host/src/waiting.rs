@@ -78,10 +78,17 @@ impl WaitingCells {
             let site = words::site(plan, cell.site);
             let mut text = format!("{site}: {subject} for {}", patterns.join(" and "));
             for (keys, records) in &group.examples {
-                let tag = |(&label, key): (&u32, &i32)| {
-                    format!("{}={key}>", words::label(plan, label).trim_end_matches('>'))
-                };
-                let tags: Vec<_> = station.split_tags.iter().zip(keys).map(tag).collect();
+                let (mut parts, mut tags) = (station.split_tags.iter().zip(keys), Vec::new());
+                while let Some((&label, &low)) = parts.next() {
+                    let is_long = plan.labels[label as usize].ty.bytes() == 8;
+                    let high = if is_long { parts.next().map(|(_, &high)| high) } else { None };
+                    let key = high
+                        .map_or(low.into(), |high| i64::from(high) << 32 | i64::from(low as u32));
+                    tags.push(format!(
+                        "{}={key}>",
+                        words::label(plan, label).trim_end_matches('>')
+                    ));
+                }
                 let holder = match (tags.is_empty(), group.cells) {
                     (false, _) => format!("replica {}", tags.join(" ")),
                     (true, 1) => "it".to_owned(),

@@ -1,6 +1,6 @@
 //! Labels, records and stations in the terms of the source.
 
-use snet_abi::{CellPlan, Kind, LabelKind, Plan, StationPlan};
+use snet_abi::{CellPlan, Kind, Plan, StationPlan};
 use snet_formats::{Format, Item, Mode, ValueRef};
 
 /// Larger fields are shown by their size.
@@ -13,11 +13,7 @@ pub fn site(plan: &Plan, site: u32) -> &str {
 
 pub fn label(plan: &Plan, label: u32) -> String {
     let label = &plan.labels[label as usize];
-    match label.kind {
-        LabelKind::Field => label.name.clone(),
-        LabelKind::Tag => format!("<{}>", label.name),
-        LabelKind::BindingTag => format!("<#{}>", label.name),
-    }
+    label.kind.spell(&label.name)
 }
 
 pub fn pattern(plan: &Plan, labels: &[u32]) -> String {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use snet_abi::CellPlan;
-use snet_record::{Draft, Layout, Owned, Queue, Store, to_owned};
+use snet_record::{Draft, Layout, Owned, Queue, Store};
 
 use crate::{CellVisitor, Context};
 
@@ -157,7 +157,7 @@ impl Slots {
             stored.iter().map(|(_, part)| part.view()).chain([record.view()]).collect();
         for member in 0..record.layout().members().len() {
             if let Some(value) = parts.iter().rev().find_map(|part| part.get(member)) {
-                merged.set(member, to_owned(value));
+                merged.set(member, snet_formats::ValueRef::to_owned(value));
             }
         }
         let unnamed = parts.iter().filter_map(|part| part.unnamed());

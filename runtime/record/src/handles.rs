@@ -7,7 +7,7 @@
 use std::mem::ManuallyDrop;
 
 use smallvec::SmallVec;
-use snet_abi::{BINARY_MODE, LabelKind, ORIGIN_MULTIPLIER};
+use snet_abi::{BINARY_MODE, Double, LabelKind, LabelType, ORIGIN_MULTIPLIER, TagType};
 use snet_data::{Data, Field};
 use snet_formats::{Item, Mode, Value, ValueRef};
 use snet_host::words;
@@ -56,16 +56,6 @@ pub(crate) fn copy(to: &mut [u64], from: &[u64]) {
     assert_eq!(to.len(), from.len());
     // SAFETY: the slices are distinct and equally long.
     unsafe { copy_to(to.as_mut_ptr(), from) }
-}
-
-/// A value with a reference of its own.
-#[inline]
-pub fn to_owned(value: ValueRef) -> Value {
-    match value {
-        ValueRef::Tag(tag) => Value::Tag(tag),
-        ValueRef::BindingTag(tag) => Value::BindingTag(tag),
-        ValueRef::Field(data) => Value::Field(data.map(Data::share)),
-    }
 }
 
 /// A borrowed record.
@@ -149,12 +139,21 @@ impl<'a> Record<'a> {
     /// The value of the layout's member with this index.
     #[inline]
     pub fn get(self, member: usize) -> Option<ValueRef<'a>> {
-        let Member { kind, slot, .. } = self.layout.members[member];
-        slot.is_present(self.words).then(|| match kind {
-            LabelKind::Tag => ValueRef::Tag(half(self.words, slot.offset) as i32),
-            LabelKind::BindingTag => ValueRef::BindingTag(half(self.words, slot.offset) as i32),
-            LabelKind::Field => {
-                let data = self.words[slot.offset as usize / 8] as *const Data;
+        let Member { kind, ty, slot, .. } = self.layout.members[member];
+        let word = || self.words[slot.offset as usize / 8];
+        slot.is_present(self.words).then(|| match ty {
+            LabelType::Tag(TagType::Int) => {
+                let value = half(self.words, slot.offset) as i32;
+                if kind == LabelKind::Tag {
+                    ValueRef::Tag(value)
+                } else {
+                    ValueRef::BindingTag(value)
+                }
+            }
+            LabelType::Tag(TagType::Long) => ValueRef::LongTag(word() as i64),
+            LabelType::Tag(TagType::Double) => ValueRef::DoubleTag(Double(word())),
+            LabelType::Field(_) => {
+                let data = word() as *const Data;
                 // SAFETY: the record is valid, and the field is present.
                 ValueRef::Field(unsafe { data.as_ref() })
             }
@@ -351,18 +350,21 @@ impl<'a> Draft<'a> {
     ///
     /// # Panics
     ///
-    /// If the value is a tag and the member a field, or the reverse.
+    /// If the value is not of the member's kind and tag type.
     #[inline]
     pub fn set(&mut self, member: usize, value: Value) {
-        let Member { kind, slot, .. } = self.layout.members[member];
-        match (kind, value) {
-            (LabelKind::Field, Value::Field(field)) => {
-                self.words[slot.offset as usize / 8] = field.map_or(0, |it| it.into_raw() as u64);
+        let Member { ty, slot, .. } = self.layout.members[member];
+        let word = slot.offset as usize / 8;
+        match (ty, value) {
+            (LabelType::Field(_), Value::Field(field)) => {
+                self.words[word] = field.map_or(0, |it| it.into_raw() as u64);
             }
-            (LabelKind::Field, _) | (_, Value::Field(_)) => panic!("a label keeps its kind"),
-            (_, Value::Tag(tag) | Value::BindingTag(tag)) => {
+            (LabelType::Tag(TagType::Int), Value::Tag(tag) | Value::BindingTag(tag)) => {
                 set_half(self.words, slot.offset, tag as u32);
             }
+            (LabelType::Tag(TagType::Long), Value::LongTag(tag)) => self.words[word] = tag as u64,
+            (LabelType::Tag(TagType::Double), Value::DoubleTag(tag)) => self.words[word] = tag.0,
+            _ => panic!("a label keeps its type"),
         }
         if let Some((word, bit)) = slot.mask {
             self.words[word] |= bit;

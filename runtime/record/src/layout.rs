@@ -1,12 +1,13 @@
 //! Where a record keeps its labels, split values and sequence numbers.
 
-use snet_abi::{LabelKind, LabelPlan};
+use snet_abi::{LabelKind, LabelPlan, LabelType};
 
 /// A label's place in a layout.
 pub struct Member {
     pub label: u32,
     pub name: Box<str>,
     pub kind: LabelKind,
+    pub ty: LabelType,
     pub(crate) slot: Slot,
 }
 
@@ -47,6 +48,7 @@ impl Layout {
             label: member.label,
             name: labels[member.label as usize].name.as_str().into(),
             kind: labels[member.label as usize].kind,
+            ty: labels[member.label as usize].ty,
             slot: Slot {
                 offset: member.offset,
                 mask: member.mask.map(|offset| (offset as usize / 8, 1 << (member.label % 64))),
@@ -72,10 +74,11 @@ impl Layout {
             self.members.iter().filter_map(|it| Some(it.slot.mask?.0)).collect();
         masks.sort_unstable();
         masks.dedup();
-        let fields = self.fields.iter().map(|field| field.offset as usize / 8);
-        let words = [0].into_iter().chain(masks).chain(fields).chain(self.seq_nos.iter().copied());
-        let tags = self.members.iter().filter(|member| member.kind != LabelKind::Field);
-        let halves = tags.map(|tag| tag.slot.offset).chain(self.keys.iter().copied());
+        let (wide, narrow): (Vec<_>, Vec<_>) =
+            self.members.iter().partition(|it| it.ty.bytes() == 8);
+        let wide = wide.iter().map(|member| member.slot.offset as usize / 8);
+        let words = [0].into_iter().chain(masks).chain(wide).chain(self.seq_nos.iter().copied());
+        let halves = narrow.iter().map(|tag| tag.slot.offset).chain(self.keys.iter().copied());
         let halves = halves.chain(self.origin).map(|offset| offset as usize / 4);
         let mut is_used = vec![false; 2 * self.width];
         let mut all = words.flat_map(|word| [2 * word, 2 * word + 1]).chain(halves);

@@ -20,7 +20,7 @@ mod store;
 mod unnamed;
 
 pub use batch::{BATCH_WORDS, Batch, RawBatch};
-pub use handles::{Draft, Owned, Record, Records, SeqNos, to_owned};
+pub use handles::{Draft, Owned, Record, Records, SeqNos};
 pub use layout::{Layout, Member};
 pub use stages::{Stages, depth};
 pub use store::{Queue, Store};

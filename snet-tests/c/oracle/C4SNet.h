@@ -17,6 +17,7 @@ typedef struct cdata c4snet_data_t;
 void C4SNetOut(void *hnd, int variant, ...);
 void C4SNetFail(void *hnd, const char *format, ...);
 c4snet_data_t *C4SNetCreate(c4snet_type_t type, size_t size, const void *data);
+c4snet_data_t *C4SNetString(const char *text, size_t length);
 c4snet_data_t *C4SNetAlloc(c4snet_type_t type, size_t size, void **data);
 void C4SNetFree(c4snet_data_t *field);
 c4snet_data_t *C4SNetShallowCopy(c4snet_data_t *field);

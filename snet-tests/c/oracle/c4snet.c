@@ -14,9 +14,9 @@ struct cdata {
 };
 
 struct handle {
-    /* Starts a record. Each of these says what it wants next: 't'ag, 'f'ield, or 0 for nothing. */
+    /* Starts a record. Each of these says what it wants next: 'i'nt, 'l'ong, 'd'ouble, 'f'ield, or 0 for nothing. */
     int (*begin)(void *hnd, int variant);
-    int (*tag)(void *hnd, int value);
+    int (*tag)(void *hnd, long value);
     int (*field)(void *hnd, const struct cdata *value);
     void (*fail)(void *hnd);
     /* The fields that a raw box has pointers into, and then NULL. */
@@ -28,14 +28,23 @@ static const size_t sizes[] = {
     sizeof(float), sizeof(double), sizeof(long double), sizeof(void *),
 };
 
+/* A double as its bits. */
+static long next_tag(int wanted, va_list *values)
+{
+    union { double value; long bits; } both;
+    if (wanted != 'd') return wanted == 'l' ? va_arg(*values, long) : va_arg(*values, int);
+    both.value = va_arg(*values, double);
+    return both.bits;
+}
+
 void C4SNetOut(void *hnd, int variant, ...)
 {
     const struct handle *handle = hnd;
     va_list values;
     va_start(values, variant);
     for (int wanted = handle->begin(hnd, variant); wanted;) {
-        if (wanted == 't') {
-            wanted = handle->tag(hnd, va_arg(values, int));
+        if (wanted != 'f') {
+            wanted = handle->tag(hnd, next_tag(wanted, &values));
         } else {
             c4snet_data_t *field = va_arg(values, c4snet_data_t *);
             wanted = handle->field(hnd, field);
@@ -59,8 +68,8 @@ void snetout(snet_handle_t *hnd, int variant, ...)
     va_list values;
     va_start(values, variant);
     for (int wanted = handle->begin(hnd, variant); wanted;) {
-        if (wanted == 't') {
-            wanted = handle->tag(hnd, va_arg(values, int));
+        if (wanted != 'f') {
+            wanted = handle->tag(hnd, next_tag(wanted, &values));
         } else {
             const void *pointer = va_arg(values, void *);
             const struct cdata *const *field = handle->lent;
@@ -83,6 +92,11 @@ c4snet_data_t *C4SNetDeepCopy(c4snet_data_t *field)
 c4snet_data_t *C4SNetCreate(c4snet_type_t type, size_t size, const void *data)
 {
     return C4SNetDeepCopy(&(struct cdata){type, size != 1, 1, size * sizes[type], (void *)data});
+}
+
+c4snet_data_t *C4SNetString(const char *text, size_t length)
+{
+    return C4SNetDeepCopy(&(struct cdata){CTYPE_char, 1, 1, length, (void *)text});
 }
 
 c4snet_data_t *C4SNetAlloc(c4snet_type_t type, size_t size, void **data)

@@ -1,5 +1,5 @@
 /* The boxes of random networks that every target can run. src/random/generate has their
-   signatures. All fields are int scalars or arrays. */
+   signatures. All fields but those of `initial` are int scalars or arrays. */
 #include "common.h"
 
 static c4snet_data_t *field(int value) { return C4SNetCreate(CTYPE_int, 1, &value); }
@@ -54,6 +54,15 @@ BOX(share, (void *hnd, c4snet_data_t *f, int t),
     if (t & 1) C4SNetOut(hnd, 2, f); else C4SNetFree(f))
 BOX(spread, (void *hnd, int t), C4SNetOut(hnd, 1, array(t)))
 BOX(amend, (void *hnd, c4snet_data_t *f, int t), C4SNetOut(hnd, 1, changed(f, t)))
+
+/* On a long and a double. Processors differ in their NaNs, so these make none. */
+static double damped(double x, long k) { return x > -1e9 && x < 1e9 ? x * 0.75 + (k & 7) : 0.25; }
+BOX(scale, (void *hnd, long k, double x), C4SNetOut(hnd, 1, damped(x, k), (long)(k * 6364136223846793005ul + 1)))
+BOX(twice, (void *hnd, long k, double x), C4SNetOut(hnd, 1, k, x); if (k & 1) C4SNetOut(hnd, 1, k >> 33, damped(x, 1)))
+BOX(initial, (void *hnd, c4snet_data_t *word),
+    c4snet_data_t *first = C4SNetString(C4SNetGetData(word), C4SNetArraySize(word) > 0);
+    C4SNetFree(word);
+    C4SNetOut(hnd, 1, first))
 
 /* Like `step`, these take a state and an item. Variant 1 is the next state, and 2 is an output. */
 BOX(around, (void *hnd, int t, int u),

@@ -28,12 +28,18 @@ static c4snet_data_t *parse_field(char *text)
     return C4SNetCreate(CTYPE_int, size, elements);
 }
 
+static int is_double(const char *tag) { return !strncmp(tag, "nd", 2); }
+
 static snet_record_t *parse(snet_t *run, char *line)
 {
     snet_record_t *record = snet_record_new(run);
     for (char *item = strtok(line, "{} \n"); item; item = strtok(NULL, "{} \n")) {
         char *label = strsep(&item, "=");
-        if (*label == '<')
+        if (*label == '<' && is_double(label + 1))
+            snet_set_tag_double(record, label + 1, atof(item));
+        else if (*label == '<' && atol(item) != atoi(item))
+            snet_set_tag_long(record, label + 1, atol(item));
+        else if (*label == '<')
             snet_set_tag(record, label + 1, atoi(item));
         else
             snet_set_field(record, label, parse_field(item));
@@ -56,10 +62,17 @@ static int compare_labels(const void *left, const void *right)
 
 static void print_label(const snet_record_t *record, struct label label)
 {
+    if (label.kind != SNET_FIELD && is_double(label.spelling)) {
+        /* C cannot print the shortest digits, so the reader of the report spells the bits. */
+        union { double value; unsigned long bits; } both;
+        if (!snet_get_tag_double(record, label.spelling, &both.value)) abort();
+        printf("<%s=$%016lx>", label.spelling, both.bits);
+        return;
+    }
     if (label.kind != SNET_FIELD) {
-        int value;
-        if (!snet_get_tag(record, label.spelling, &value)) abort();
-        printf("<%s=%d>", label.spelling, value);
+        long value;
+        if (!snet_get_tag_long(record, label.spelling, &value)) abort();
+        printf("<%s=%ld>", label.spelling, value);
         return;
     }
     c4snet_data_t *field = snet_get_field(record, label.spelling);

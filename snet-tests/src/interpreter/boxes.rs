@@ -4,7 +4,7 @@ use std::ffi::{CStr, CString, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use snet_net::{BoxDecl, Interface, Label, LabelKind, Labels};
+use snet_net::{BoxDecl, Interface, Label, Labels, TagType};
 
 use crate::harness::{c_compiler, scratch, succeed};
 use crate::record::{Field, Record, Value};
@@ -36,7 +36,7 @@ struct CData {
 #[repr(C)]
 struct Handle<'m> {
     begin: extern "C" fn(&mut Handle<'m>, c_int) -> c_int,
-    tag: extern "C" fn(&mut Handle<'m>, c_int) -> c_int,
+    tag: extern "C" fn(&mut Handle<'m>, i64) -> c_int,
     field: extern "C" fn(&mut Handle<'m>, Option<&CData>) -> c_int,
     fail: extern "C" fn(&mut Handle<'m>),
     /// The fields that a raw box has pointers into, and then a null pointer.
@@ -66,8 +66,13 @@ impl<'m> Handle<'m> {
         self.wish()
     }
 
-    extern "C" fn tag(&mut self, value: c_int) -> c_int {
-        self.set(Value::Tag(value))
+    /// A double comes as its bits.
+    extern "C" fn tag(&mut self, value: i64) -> c_int {
+        self.set(if self.wish() == c_int::from(b'd') {
+            Value::Double(value as u64)
+        } else {
+            Value::Tag(value)
+        })
     }
 
     extern "C" fn field(&mut self, data: Option<&CData>) -> c_int {
@@ -91,9 +96,11 @@ impl<'m> Handle<'m> {
     }
 
     fn wish(&self) -> c_int {
-        let letter = |&label: &Label| match self.labels[label].kind {
-            LabelKind::Field => b'f',
-            LabelKind::Tag | LabelKind::BindingTag => b't',
+        let letter = |&label: &Label| match self.labels.type_of(label).tag() {
+            None => b'f',
+            Some(TagType::Int) => b'i',
+            Some(TagType::Long) => b'l',
+            Some(TagType::Double) => b'd',
         };
         self.wanted.first().map_or(0, letter).into()
     }
@@ -138,8 +145,15 @@ impl Boxes {
     pub(super) fn call(&self, decl: &BoxDecl, labels: &Labels, record: &Record) -> Emitted {
         let (mut arguments, mut lent) = ([0; MAX_ARGUMENTS], [std::ptr::null(); _]);
         let mut unused = lent.iter_mut();
-        for (index, &label) in decl.input.iter().flatten().enumerate() {
-            arguments[index] = match (&record.0[&labels[label]], decl.interface) {
+        let mut doubles = [0.0; 8];
+        let (mut free_words, mut free_doubles) = (arguments.iter_mut(), doubles.iter_mut());
+        for &label in decl.input.iter().flatten() {
+            let word = match (&record.0[&labels[label]], decl.interface) {
+                (&Value::Double(bits), _) => {
+                    *free_doubles.next().expect("each double has a register") =
+                        f64::from_bits(bits);
+                    continue;
+                }
                 (Value::Tag(value), _) => *value as usize,
                 (Value::Field(field), Interface::C4SNet) => self.copy(field) as usize,
                 (Value::Field(field), Interface::Raw) => {
@@ -149,7 +163,9 @@ impl Boxes {
                     unsafe { (*copy).bytes as usize }
                 }
             };
+            *free_words.next().expect("there is a place for each argument") = word;
         }
+        let [p, q, r, s, t, u, v, w] = doubles;
         let (begin, tag, field) = (Handle::begin, Handle::tag, Handle::field);
         let mut handle = Handle {
             begin,
@@ -164,12 +180,38 @@ impl Boxes {
         };
         let function = self.symbol(&CString::new(&*decl.name).expect("a name has no NUL"));
         let [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o] = arguments;
-        // SAFETY: in the System V ABI an int or a pointer takes one word, variadic or not, and the
+        // SAFETY: in the System V ABI an integer or a pointer takes one word and a double a register of its
+        // own, variadic or not. The
         // caller removes the arguments, so a box with fewer parameters ignores the others.
         unsafe {
             let function: unsafe extern "C" fn(*mut Handle<'_>, ...) =
                 std::mem::transmute(function);
-            function(&mut handle, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o);
+            function(
+                &mut handle,
+                a,
+                b,
+                c,
+                d,
+                e,
+                f,
+                g,
+                h,
+                i,
+                j,
+                k,
+                l,
+                m,
+                n,
+                o,
+                p,
+                q,
+                r,
+                s,
+                t,
+                u,
+                v,
+                w,
+            );
         }
         for field in lent.into_iter().take_while(|field| !field.is_null()) {
             // SAFETY: `c4snet.c` defines the function with this type, and a raw box frees nothing.

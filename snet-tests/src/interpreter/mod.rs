@@ -5,6 +5,7 @@
 //! so it shares no code with them and takes no short cut.
 
 mod boxes;
+mod expressions;
 mod history;
 mod primitives;
 mod step;
@@ -34,6 +35,8 @@ pub enum Fault {
     RefusedInput,
     /// A box, a choice or a split cannot take a record.
     Refused(Site),
+    /// A box or a filter gives a declared field a value of another type.
+    WrongType(Site),
     /// A filter uses a label that the record lacks.
     MissingLabel,
     /// A starred synchrocell can neither store nor release a record.
@@ -119,7 +122,7 @@ enum Role<'m> {
     /// Slots keep their records after the join, which is what makes the cell spent.
     Cell(&'m Cell, Vec<Option<Token>>),
     Route(&'m Choice, Vec<Process>),
-    Replicate(&'m Split, BTreeMap<i32, Process>),
+    Replicate(&'m Split, BTreeMap<i64, Process>),
     /// The test before a stage of a star, and that stage once a record has entered it.
     Tap(Operand<'m>, &'m [Pattern], Option<Process>),
     /// The test after a feedback's operand, and that operand.

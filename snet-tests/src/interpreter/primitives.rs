@@ -1,9 +1,10 @@
-//! What patterns, expressions and filters do to one record.
+//! What patterns and filters do to one record.
 
-use snet_net::{BinaryOp, Exprs, Filter, Label, LabelKind, LabelSet, Labels, Op, Pattern, UnaryOp};
+use snet_net::{Filter, Label, LabelKind, LabelSet, Labels, Pattern, Site, Source};
 
 use super::Fault;
-use crate::record::{Record, Value};
+use super::expressions::{evaluate, holds};
+use crate::record::{Field, Record, Value};
 
 /// Whether the record has all these labels and no other binding tag.
 pub fn matches(record: &Record, pattern: &LabelSet, labels: &Labels) -> bool {
@@ -21,7 +22,7 @@ pub fn satisfies(record: &Record, pattern: &Pattern, labels: &Labels) -> Result<
     match &pattern.guard {
         _ if !matches(record, &pattern.labels, labels) => Ok(false),
         None => Ok(true),
-        Some(guard) => Ok(evaluate(&guard.exprs, guard.holds, record, labels)? != 0),
+        Some(guard) => holds(&guard.exprs, guard.holds, record, labels),
     }
 }
 
@@ -37,24 +38,44 @@ pub fn satisfies_any(record: &Record, all: &[Pattern], labels: &Labels) -> Resul
 pub fn apply(filter: &Filter, record: &Record, labels: &Labels) -> Result<Vec<Record>, Fault> {
     let value = |value| evaluate(&filter.exprs, value, record, labels);
     for case in &filter.cases {
-        if case.guard.map_or(Ok(1), value)? == 0 {
+        if !case.guard.map_or(Ok(true), |guard| holds(&filter.exprs, guard, record, labels))? {
             continue;
         }
         let mut records = Vec::new();
         for output in &case.outputs {
             let mut made = without(record, output.drop.iter(), labels);
             for &(label, tag) in &output.tags {
-                made.0.insert(labels[label].clone(), Value::Tag(value(tag)?));
+                made.0.insert(labels[label].clone(), value(tag)?.into());
             }
-            for &(label, read) in &output.fields {
-                let field = record.0.get(&labels[read.label]).ok_or(Fault::MissingLabel)?;
-                made.0.insert(labels[label].clone(), field.clone());
+            for &(label, source) in &output.fields {
+                let field = match source {
+                    Source::Text(text) => Value::Field(Field::string(text.bytes())),
+                    Source::Label(read) | Source::Checked(read, _) => {
+                        record.0.get(&labels[read.label]).ok_or(Fault::MissingLabel)?.clone()
+                    }
+                };
+                made.0.insert(labels[label].clone(), field);
+                if let Source::Checked(_, site) = source {
+                    check_type(&made, label, site, labels)?;
+                }
             }
             records.push(made);
         }
         return Ok(records);
     }
     unreachable!("the last case has no guard")
+}
+
+/// A fault if the record has a field that its label's declaration does not admit.
+pub fn check_type(record: &Record, label: Label, site: Site, labels: &Labels) -> Result<(), Fault> {
+    let (Some(ty), Some(Value::Field(field))) =
+        (labels.type_of(label).declared_field(), record.0.get(&labels[label]))
+    else {
+        return Ok(());
+    };
+    let fits = field.c_type == ty.element as i32
+        && (ty.is_array || field.bytes.len() == ty.element.size());
+    if fits { Ok(()) } else { Err(Fault::WrongType(site)) }
 }
 
 pub fn without(record: &Record, drop: impl Iterator<Item = Label>, labels: &Labels) -> Record {
@@ -65,48 +86,9 @@ pub fn without(record: &Record, drop: impl Iterator<Item = Label>, labels: &Labe
     rest
 }
 
-pub fn tag(record: &Record, label: Label, labels: &Labels) -> Option<i32> {
+pub fn tag(record: &Record, label: Label, labels: &Labels) -> Option<i64> {
     match record.0.get(&labels[label]) {
         Some(&Value::Tag(value)) => Some(value),
         _ => None,
     }
-}
-
-fn evaluate(
-    exprs: &Exprs,
-    value: snet_net::Value,
-    record: &Record,
-    labels: &Labels,
-) -> Result<i32, Fault> {
-    let operand = |value| evaluate(exprs, value, record, labels);
-    Ok(match exprs[value] {
-        Op::Const(value) => value,
-        Op::Tag(read) => tag(record, read.label, labels).ok_or(Fault::MissingLabel)?,
-        Op::Unary(UnaryOp::Neg, a) => operand(a)?.wrapping_neg(),
-        Op::Unary(UnaryOp::Abs, a) => operand(a)?.wrapping_abs(),
-        Op::Unary(UnaryOp::Not, a) => (operand(a)? == 0).into(),
-        Op::Binary(op, a, b) => binary(op, operand(a)?, operand(b)?)?,
-        Op::Select(condition, a, b) => operand(if operand(condition)? != 0 { a } else { b })?,
-    })
-}
-
-fn binary(op: BinaryOp, a: i32, b: i32) -> Result<i32, Fault> {
-    Ok(match op {
-        BinaryOp::Add => a.wrapping_add(b),
-        BinaryOp::Sub => a.wrapping_sub(b),
-        BinaryOp::Mul => a.wrapping_mul(b),
-        BinaryOp::Div(site) | BinaryOp::Rem(site) if b == 0 => {
-            return Err(Fault::DivisionByZero(site));
-        }
-        BinaryOp::Div(_) => a.wrapping_div(b),
-        BinaryOp::Rem(_) => a.wrapping_rem(b),
-        BinaryOp::Min => a.min(b),
-        BinaryOp::Max => a.max(b),
-        BinaryOp::Lt => (a < b).into(),
-        BinaryOp::Le => (a <= b).into(),
-        BinaryOp::Gt => (a > b).into(),
-        BinaryOp::Ge => (a >= b).into(),
-        BinaryOp::Eq => (a == b).into(),
-        BinaryOp::Ne => (a != b).into(),
-    })
 }

@@ -7,7 +7,7 @@ use snet_net::{BoxDecl, Cell, LabelData, LabelSet, Labels, Site, Term};
 
 use super::boxes::Mishap;
 use super::primitives::{
-    apply, binding_tags_agree, matches, satisfies, satisfies_any, tag, without,
+    apply, binding_tags_agree, check_type, matches, satisfies, satisfies_any, tag, without,
 };
 use super::{Fault, Machine, Operand, Process, Role, Token, TurnData};
 use crate::record::Record;
@@ -126,6 +126,13 @@ impl<'m> Machine<'m> {
         for emitted in self.boxes.call(decl, labels, &token.record) {
             match emitted {
                 Ok(output) => {
+                    let mut emitted = decl.outputs.iter().flatten();
+                    if let Err(fault) =
+                        emitted.try_for_each(|&label| check_type(&output, label, site, labels))
+                    {
+                        self.run.faults.push(fault);
+                        continue;
+                    }
                     let mut record = without(&token.record, input.iter(), labels);
                     record.0.extend(output.0);
                     self.send(me, self.processes[me].out, token.with(record));

@@ -58,6 +58,7 @@ pub fn constructs(sample: &Sample, trial: &Trial) -> Constructs {
 fn fault_name(fault: Fault) -> &'static str {
     match fault {
         Fault::DivisionByZero(_) => "fault: division by zero",
+        Fault::WrongType(_) => "fault: wrong type",
         Fault::WrongVariant(_) => "fault: wrong variant",
         Fault::BoxFailed(_) => "fault: failed box",
         Fault::RefusedInput => "fault: refused input",

@@ -13,7 +13,7 @@ pub fn source(sample: &Sample, name: &str) -> String {
     };
     // The top net is the last.
     let definitions: String = definitions.into_iter().rev().collect();
-    format!("{}{definitions}{top} {topology}\n", crate::CLASSIC_MARK)
+    format!("{}{definitions}{}{top} {topology}\n", crate::CLASSIC_MARK, sample.declarations())
 }
 
 /// Returns the topology, and appends the definitions that it needs.

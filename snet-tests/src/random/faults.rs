@@ -12,6 +12,7 @@ pub fn is_certain(fault: Fault, module: &Module) -> bool {
             _ => false,
         }),
         Fault::WrongVariant(_)
+        | Fault::WrongType(_)
         | Fault::BoxFailed(_)
         | Fault::RefusedInput
         | Fault::Refused(_)
@@ -38,6 +39,7 @@ pub fn is_named(fault: Fault, module: &Module, message: &str) -> bool {
     let (site, causes): (_, &[&str]) = match fault {
         Fault::DivisionByZero(site) => (Some(site), &["division by zero"]),
         Fault::WrongVariant(site) => (Some(site), &["variant"]),
+        Fault::WrongType(site) => (Some(site), &["is declared as"]),
         Fault::BoxFailed(site) => (Some(site), &["failed for"]),
         Fault::Refused(site) => (Some(site), &["take", "lacks"]),
         Fault::Endless(site) => (Some(site), &["synchrocell"]),

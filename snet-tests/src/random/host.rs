@@ -87,6 +87,18 @@ pub struct Report<'a> {
     pub observed: &'a str,
 }
 
+/// The host prints a double as `$` and its bits. This spells each as the text format does.
+pub(super) fn spell_doubles(text: &str) -> String {
+    let mut pieces = text.split("=$");
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |text, piece| {
+        match piece.get(..16).and_then(|it| u64::from_str_radix(it, 16).ok()) {
+            Some(bits) => text + "=" + &crate::record::show_double(bits) + &piece[16..],
+            None => text + "=$" + piece,
+        }
+    })
+}
+
 impl<'a> Report<'a> {
     /// Takes the first report off the host's output. `None` if that run did not end.
     pub(super) fn take(text: &mut &'a str) -> Option<Report<'a>> {

@@ -80,6 +80,9 @@ impl Message {
     fn about(record: &Record, Observer { position, side, detail, .. }: &Observer) -> Message {
         let shown = |value: &Value| match value {
             Value::Tag(value) if *detail != Detail::Labels => Some(value.to_string()),
+            Value::Double(bits) if *detail != Detail::Labels => {
+                Some(crate::record::show_double(*bits))
+            }
             Value::Field(field) if *detail == Detail::AllValues => Some(field.to_string()),
             _ => None,
         };

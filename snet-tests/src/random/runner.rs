@@ -218,7 +218,8 @@ fn run(
     command.arg(format!("snet_net_{}", trial.module.name));
     command.args(setups.iter().flat_map(|setup| setup.arguments()));
     let ended = process::run(&mut command, trial.folder(), timeout);
-    let mut reports = &*ended.stdout;
+    let reports = super::host::spell_doubles(&ended.stdout);
+    let mut reports = &*reports;
     for (nth, &setup) in setups.iter().enumerate() {
         let complain = |text| Complaint { setup: Some(setup), text };
         let report = Report::take(&mut reports);

@@ -72,13 +72,21 @@ pub struct Sample {
 }
 
 impl Sample {
+    /// The construct of the samples that declare types.
+    pub const TYPED: &str = "declared types";
+
+    pub(super) fn declarations(&self) -> &'static str {
+        if self.constructs.contains(Sample::TYPED) { super::generate::DECLARATIONS } else { "" }
+    }
+
     pub fn source(&self, name: &str) -> String {
         if self.dialect == Dialect::Classic {
             return super::classic::source(self, name);
         }
         let (generic, net) = self.as_printed(|net| net.print(&mut String::new()));
         let define = |(heading, body)| format!("net {heading} connect {body};\n");
-        let mut source: String = generic.into_iter().map(define).collect();
+        let mut source = self.declarations().to_owned();
+        source.extend(generic.into_iter().map(define));
         let topology = net.print(&mut source);
         let signature = self.declared.as_ref().map(|inputs| self.net.signature(inputs));
         source + &format!("net {name}{}\nconnect {topology};\n", signature.unwrap_or_default())

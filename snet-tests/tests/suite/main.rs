@@ -19,5 +19,6 @@ mod random;
 mod soak;
 mod spellings;
 mod support;
+mod types;
 mod vectors;
 mod workloads;

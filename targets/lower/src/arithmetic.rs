@@ -1,4 +1,4 @@
-//! Signed 32-bit division that never traps.
+//! Signed division that never traps.
 
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{InstBuilder, Value};
@@ -16,7 +16,7 @@ pub(crate) fn reciprocal(d: u32) -> (i64, u32) {
 }
 
 impl Code<'_, '_> {
-    /// `x / d` for a `d` that is not zero. One wide multiplication leaves the register allocator
+    /// `x / d` in 32 bits, for a `d` that is not zero. One wide multiplication leaves the register allocator
     /// freer than the high-half multiplication that Cranelift would choose.
     pub fn divide_by(&mut self, x: Value, d: i32) -> Value {
         let magnitude = d.unsigned_abs();
@@ -45,7 +45,8 @@ impl Code<'_, '_> {
         use cranelift_codegen::ir::condcodes::IntCC::UnsignedGreaterThan;
         let successor = self.b.ins().iadd_imm_s(d, 1);
         let ordinary = self.b.ins().icmp_imm_u(UnsignedGreaterThan, successor, 1);
-        let (one, negated) = (self.int(1), self.b.ins().ineg(x));
+        let ty = self.type_of(x);
+        let (one, negated) = (self.b.ins().iconst(ty, 1), self.b.ins().ineg(x));
         let x = self.b.ins().select(ordinary, x, negated);
         let d = self.b.ins().select(ordinary, d, one);
         self.b.ins().sdiv(x, d)

@@ -6,21 +6,40 @@
 use std::collections::BTreeSet;
 use std::mem::offset_of;
 
-use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::types::{F64, I32, I64};
 use cranelift_codegen::ir::{InstBuilder, Type, Value};
 use cranelift_module::FuncId;
 use snet_abi::{Fault, Frame, ORIGIN_MULTIPLIER, Service};
 use snet_flow::{NodeId, Op, Slot};
-use snet_net::{BoxDecl, Call, Cube, Label, LabelSet};
+use snet_net::{BoxDecl, Call, Cube, Label, LabelSet, TagType};
 
 use crate::Result;
 use crate::code::{Code, Unit};
 use crate::expr::FaultExit;
+use crate::fields::emitted;
 use crate::program::Program;
 use crate::record::{Count, Record, type_of};
 use crate::region::{Lead, each_record, walk, written_slots};
 
-/// The C parameters for these labels, behind a first one.
+/// Both targets pass so many doubles in floating-point registers.
+const DOUBLE_REGISTERS: usize = 8;
+
+/// The types in which a box takes these labels. On the MicroGrid an `int` is a sign-extended word.
+pub(crate) fn argument_types(program: &Program, labels: &[Label]) -> Vec<Type> {
+    let mut doubles = 0;
+    let of = |&label: &Label| match program.labels.type_of(label).tag() {
+        Some(TagType::Int) if program.is_threaded() => I32,
+        Some(TagType::Double) => {
+            doubles += 1;
+            // RISC-V passes further ones as integers, where Cranelift would put them on the stack.
+            if program.is_threaded() || doubles <= DOUBLE_REGISTERS { F64 } else { I64 }
+        }
+        _ => I64,
+    };
+    labels.iter().map(of).collect()
+}
+
+/// The parameters for these labels as a record keeps them, behind a first one.
 fn parameters(program: &Program, first: Type, labels: &[Label]) -> Vec<Type> {
     let types = labels.iter().map(|&label| type_of(Slot::of(label, program.labels)));
     [first].into_iter().chain(types).collect()
@@ -61,7 +80,8 @@ impl Callee {
     pub fn import(unit: &mut Unit, station: NodeId, call: Call) -> Result<Callee> {
         let decl = &unit.program.flow.module.boxes[call.callee];
         let inputs = decl.input.as_deref().unwrap_or_default();
-        let function = unit.import(&decl.entry(), &parameters(unit.program, I64, inputs))?;
+        let function = unit
+            .import(&decl.entry(), &[vec![I64], argument_types(unit.program, inputs)].concat())?;
         Ok(Callee { station, call, function })
     }
 
@@ -81,7 +101,11 @@ impl Callee {
             code.store(origin, code.frame, offset_of!(Frame, origin));
         }
         let mut args = vec![code.frame];
-        args.extend(decl.input.iter().flatten().map(|&label| record.label(code, label)));
+        let inputs = decl.input.as_deref().unwrap_or_default();
+        for (&label, ty) in inputs.iter().zip(argument_types(program, inputs)) {
+            let stored = record.label(code, label);
+            args.push(code.reinterpret(stored, ty));
+        }
         set_busy(code, false);
         code.call(function, &args);
         set_busy(code, true);
@@ -121,7 +145,7 @@ pub(crate) fn origin(code: &mut Code, record: &Record, splits: u32) -> Value {
     })
 }
 
-/// The function in which `C4SNetOut` continues for one variant.
+/// The function in which `C4SNetOut` continues for one variant. It takes a double as its bits.
 pub(crate) fn emitter(unit: &mut Unit, station: NodeId, call: Call, variant: usize) -> Result<u32> {
     let program = unit.program;
     let decl = &program.flow.module.boxes[call.callee];
@@ -148,7 +172,13 @@ pub(crate) fn emitter(unit: &mut Unit, station: NodeId, call: Call, variant: usi
             record.set(code, Slot::Origin, origin);
         }
         let shape = program.shapes[station].after_box(decl, variant, program.labels);
-        walk(code, station, &record, shape, Lead::default());
+        walk(
+            code,
+            station,
+            &record,
+            shape,
+            Lead { emitted: emitted(program, station, variant), ..Lead::default() },
+        );
         set_busy(code, false);
         code.b.ins().return_(&[]);
     })

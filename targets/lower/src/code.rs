@@ -36,7 +36,9 @@ impl<'a> Unit<'a> {
             _ => true,
         };
         for service in Service::ALL.into_iter().filter(is_called) {
-            let id = unit.import(service.symbol(), &vec![I64; service.arity()])?;
+            let (params, results) =
+                (vec![I64; service.arity()], vec![I64; service.has_result().into()]);
+            let id = unit.import_returning(service.symbol(), (&params, &results))?;
             unit.services.insert(service, id);
         }
         if program.is_threaded() {
@@ -208,6 +210,12 @@ impl Code<'_, '_> {
 
     pub fn service(&mut self, service: Service, args: &[Value]) {
         self.call(self.services[&service], args);
+    }
+
+    /// Calls a service that gives a word.
+    pub fn ask(&mut self, service: Service, args: &[Value]) -> Value {
+        let call = self.call(self.services[&service], args);
+        self.b.inst_results(call)[0]
     }
 
     pub fn cold_block(&mut self) -> Block {

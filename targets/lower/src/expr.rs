@@ -5,13 +5,13 @@
 
 use std::collections::BTreeMap;
 
-use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::I32;
+use cranelift_codegen::ir::types::F64;
 use cranelift_codegen::ir::{self, Block, InstBuilder};
 use snet_abi::Fault;
-use snet_net::{BinaryOp, Cube, Exprs, Op, Read, UnaryOp, Value};
+use snet_net::{BinaryOp, Cube, Exprs, Number, Op, Read, Value};
 
 use crate::code::{Code, Truth};
+use crate::operations::register_type;
 use crate::record::{Record, number};
 
 /// Where code goes to give up on its record. The block takes the fault's code.
@@ -44,9 +44,10 @@ impl FaultExit {
         }
     }
 
-    fn if_any(&mut self, code: &mut Code, fault: ir::Value) {
+    /// Raises the fault with this code unless the condition is zero.
+    pub fn raise_if(&mut self, code: &mut Code, condition: ir::Value, fault: ir::Value) {
         let (block, next) = (self.block(code), code.b.create_block());
-        code.b.ins().brif(fault, block, &[fault.into()], next, &[]);
+        code.b.ins().brif(condition, block, &[fault.into()], next, &[]);
         code.enter(next);
     }
 
@@ -66,6 +67,23 @@ struct Outcome {
     value: ir::Value,
     /// The code of the first fault on the way to the value, or zero.
     fault: Option<ir::Value>,
+    /// It is a double that may be the processor's own NaN. Only a record can show the difference.
+    is_raw: bool,
+}
+
+impl Outcome {
+    fn new(value: ir::Value, fault: Option<ir::Value>) -> Outcome {
+        Outcome { value, fault, is_raw: false }
+    }
+
+    /// The result of an instruction.
+    fn computed(code: &Code, value: ir::Value, fault: Option<ir::Value>) -> Outcome {
+        Outcome { value, fault, is_raw: code.type_of(value) == F64 }
+    }
+
+    fn exact(self, code: &mut Code) -> ir::Value {
+        if self.is_raw { code.canonical(self.value) } else { self.value }
+    }
 }
 
 /// The values computed so far on one path through a filter or guard.
@@ -84,12 +102,13 @@ impl<'e> Evaluator<'e> {
 
     /// Takes a value that is already computed.
     pub fn give(&mut self, value: Value, computed: ir::Value) {
-        self.done.insert(value, Outcome { value: computed, fault: None });
+        self.done.insert(value, Outcome::new(computed, None));
     }
 
-    /// A value that is needed, so that its faults are raised.
+    /// A value that is needed, so that its faults are raised. It is as a record keeps it.
     pub fn demand(&mut self, code: &mut Code, value: Value, exit: &mut FaultExit) -> ir::Value {
-        self.outcome(code, value, Some(exit)).value
+        let value = self.outcome(code, value, Some(exit)).exact(code);
+        code.as_stored(value)
     }
 
     /// A label's value, after the check that the record has it.
@@ -102,7 +121,7 @@ impl<'e> Evaluator<'e> {
             let present = self.record.has(code, self.known, read.label);
             check(code, present, Fault::FilterLacks(number(read.label)).encode(site.0), exit)
         });
-        Outcome { value: self.record.label(code, read.label), fault }
+        Outcome::new(self.record.label(code, read.label), fault)
     }
 
     /// With an exit, faults are raised at once and the outcome has none.
@@ -117,7 +136,7 @@ impl<'e> Evaluator<'e> {
             None => self.compute(code, self.exprs[value], exit.as_deref_mut()),
         };
         if let (Some(exit), Some(fault)) = (exit, outcome.fault) {
-            exit.if_any(code, fault);
+            exit.raise_if(code, fault, fault);
             outcome.fault = None;
         }
         self.done.insert(value, outcome);
@@ -126,16 +145,23 @@ impl<'e> Evaluator<'e> {
 
     fn compute(&mut self, code: &mut Code, op: Op, mut exit: Option<&mut FaultExit>) -> Outcome {
         match op {
-            Op::Const(constant) => Outcome { value: code.int(constant), fault: None },
-            Op::Tag(read) => self.read_label(code, read, exit),
+            Op::Const(constant) => Outcome::new(code.constant(constant), None),
+            Op::Tag(read, ty) => {
+                let stored = self.read_label(code, read, exit);
+                Outcome { value: code.reinterpret(stored.value, register_type(ty)), ..stored }
+            }
+            Op::IsText(read, text) => {
+                let field = self.read_label(code, read, exit);
+                let is_present = match read.check {
+                    Some(_) => self.record.has(code, self.known, read.label),
+                    None => Truth::Known(true),
+                };
+                Outcome { value: code.is_string((field.value, is_present), text), ..field }
+            }
             Op::Unary(op, a) => {
                 let a = self.outcome(code, a, exit);
-                let value = match op {
-                    UnaryOp::Neg => code.b.ins().ineg(a.value),
-                    UnaryOp::Abs => code.b.ins().iabs(a.value),
-                    UnaryOp::Not => code.b.ins().bxor_imm_u(a.value, 1),
-                };
-                Outcome { value, ..a }
+                let value = code.unary(op, a.value);
+                Outcome::computed(code, value, a.fault)
             }
             whole @ Op::Binary(op, a, b) => {
                 let left = match parity_test(self.exprs, whole) {
@@ -147,14 +173,15 @@ impl<'e> Evaluator<'e> {
                     None => self.outcome(code, a, exit.as_deref_mut()),
                 };
                 let right = self.outcome(code, b, exit.as_deref_mut());
-                let constant = self.constant(b).filter(|&constant| constant != 0);
+                let constant = self.constant(b).filter(|constant| constant.bits() != 0);
                 let mut fault = first(code, left.fault, right.fault);
                 if let (BinaryOp::Div(site) | BinaryOp::Rem(site), None) = (op, constant) {
                     let by_zero = Fault::DivisionByZero.encode(site.0);
                     let own = check(code, Truth::Dynamic(right.value), by_zero, exit);
                     fault = first(code, fault, own);
                 }
-                Outcome { value: binary(code, op, left.value, right.value, constant), fault }
+                let value = code.binary(op, [left.value, right.value], constant);
+                Outcome::computed(code, value, fault)
             }
             Op::Select(condition, a, b) => {
                 let condition = self.outcome(code, condition, exit);
@@ -164,13 +191,15 @@ impl<'e> Evaluator<'e> {
                     let (a, b) = (a.fault.unwrap_or(none), b.fault.unwrap_or(none));
                     code.b.ins().select(condition.value, a, b)
                 });
-                let value = code.b.ins().select(condition.value, a.value, b.value);
-                Outcome { value, fault: first(code, condition.fault, chosen) }
+                let is_raw = a.is_raw && b.is_raw;
+                let [a, b] = [a, b].map(|side| if is_raw { side.value } else { side.exact(code) });
+                let value = code.b.ins().select(condition.value, a, b);
+                Outcome { value, fault: first(code, condition.fault, chosen), is_raw }
             }
         }
     }
 
-    fn constant(&self, value: Value) -> Option<i32> {
+    fn constant(&self, value: Value) -> Option<Number> {
         if let Op::Const(constant) = self.exprs[value] { Some(constant) } else { None }
     }
 }
@@ -179,7 +208,10 @@ impl<'e> Evaluator<'e> {
 pub(crate) fn parity_test(exprs: &Exprs, op: Op) -> Option<(Value, i32)> {
     let Op::Binary(BinaryOp::Eq | BinaryOp::Ne, a, b) = op else { return None };
     let Op::Binary(BinaryOp::Rem(_), dividend, divisor) = exprs[a] else { return None };
-    let (Op::Const(divisor), Op::Const(0)) = (exprs[divisor], exprs[b]) else { return None };
+    let (Op::Const(Number::Int(divisor)), Op::Const(Number::Int(0))) = (exprs[divisor], exprs[b])
+    else {
+        return None;
+    };
     let divisor = divisor.unsigned_abs();
     divisor.is_power_of_two().then(|| (dividend, (divisor - 1) as i32))
 }
@@ -209,47 +241,5 @@ fn first(code: &mut Code, a: Option<ir::Value>, b: Option<ir::Value>) -> Option<
     match (a, b) {
         (Some(a), Some(b)) => Some(code.b.ins().select(a, a, b)),
         _ => a.or(b),
-    }
-}
-
-fn binary(
-    code: &mut Code,
-    op: BinaryOp,
-    a: ir::Value,
-    b: ir::Value,
-    constant: Option<i32>,
-) -> ir::Value {
-    let quotient = |code: &mut Code| match constant {
-        Some(divisor) => code.divide_by(a, divisor),
-        None => code.divide(a, b),
-    };
-    match op {
-        BinaryOp::Add => code.b.ins().iadd(a, b),
-        BinaryOp::Sub => code.b.ins().isub(a, b),
-        BinaryOp::Mul => code.b.ins().imul(a, b),
-        BinaryOp::Min => code.b.ins().smin(a, b),
-        BinaryOp::Max => code.b.ins().smax(a, b),
-        BinaryOp::Div(_) => quotient(code),
-        BinaryOp::Rem(_) => {
-            let quotient = quotient(code);
-            let multiple = code.b.ins().imul(quotient, b);
-            code.b.ins().isub(a, multiple)
-        }
-        _ => {
-            let holds = code.b.ins().icmp(comparison(op), a, b);
-            code.b.ins().uextend(I32, holds)
-        }
-    }
-}
-
-fn comparison(op: BinaryOp) -> IntCC {
-    match op {
-        BinaryOp::Lt => IntCC::SignedLessThan,
-        BinaryOp::Le => IntCC::SignedLessThanOrEqual,
-        BinaryOp::Gt => IntCC::SignedGreaterThan,
-        BinaryOp::Ge => IntCC::SignedGreaterThanOrEqual,
-        BinaryOp::Eq => IntCC::Equal,
-        BinaryOp::Ne => IntCC::NotEqual,
-        _ => unreachable!("{op:?} is no comparison"),
     }
 }

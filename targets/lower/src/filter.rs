@@ -2,7 +2,7 @@
 
 use cranelift_codegen::ir::Value;
 use snet_flow::NodeId;
-use snet_net::{Case, Cube, Filter, Label, LabelSet, Output, Shape};
+use snet_net::{Case, Cube, Filter, Label, LabelSet, Output, Shape, Source};
 
 use crate::code::{Code, Truth};
 use crate::expr::Evaluator;
@@ -44,14 +44,19 @@ impl Walk<'_, '_> {
             for &(label, value) in &output.tags {
                 set.push((label, values.demand(code, value, &mut self.fault)));
             }
-            for &(label, read) in &output.fields {
-                set.push((label, values.read(code, read, &mut self.fault)));
+            for &(label, source) in &output.fields {
+                let Some(read) = source.read() else { continue };
+                let field = values.read(code, read, &mut self.fault);
+                if let Source::Checked(_, site) = source {
+                    code.check_type(field, (label, site), &mut self.fault);
+                }
+                set.push((label, field));
             }
             computed.push((output, set));
         }
 
-        let fields = case.outputs.iter().flat_map(|output| &output.fields);
-        let shape = shape.having(&fields.map(|(_, read)| read.label).collect());
+        let fields = case.outputs.iter().flat_map(Output::field_reads);
+        let shape = shape.having(&fields.map(|read| read.label).collect());
         let (known, record) = (shape.hull(), self.record);
         let after = |output: &Output| {
             let sets = output.sets();
@@ -70,6 +75,12 @@ impl Walk<'_, '_> {
             for (output, set) in earlier {
                 let edited = assign(code, record, &known, output, set);
                 record.count_all(code, &edited, Count::Retain);
+                // A new string came with its reference.
+                for &(label, _) in
+                    output.fields.iter().filter(|(_, source)| source.read().is_none())
+                {
+                    record.count_field(code, &edited, label, Count::Release);
+                }
                 self.aside(code, node, after(output));
                 record.restore(code, &saved);
             }
@@ -90,13 +101,19 @@ fn assign(
     for &(label, value) in set {
         record.set_label(code, label, value);
     }
+    for &(label, source) in &output.fields {
+        if let Source::Text(text) = source {
+            let string = code.new_string(text);
+            record.set_label(code, label, string);
+        }
+    }
     record.edit(code, known, &output.drop, &output.sets())
 }
 
 /// Makes the incoming record's references those of the output.
 fn hand_over_fields(code: &mut Code, record: &Record, known: &Cube, output: &Output) {
     let mut spare = code.program.fields(&(&(&output.drop | &output.sets()) & &known.may));
-    for (_, read) in &output.fields {
+    for read in output.field_reads() {
         if spare.contains(read.label) {
             spare.remove(read.label);
         } else {

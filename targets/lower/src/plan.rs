@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use snet_abi::{BoxPlan, Cap, CellPlan, Kind, LabelPlan, Member, Plan, PortPlan, StationPlan};
 use snet_abi::{Destination, ObserverPlan, StarCellPlan};
 use snet_flow::{Home, Layout, NodeId, Op, Slot, source_name};
-use snet_net::{Call, Cell, Concurrency, Detail, Id, Label, LabelKind, Observer, Side};
+use snet_net::{Call, Cell, Concurrency, Detail, Id, Label, Observer, Side};
 
 use crate::code::Unit;
 use crate::record::number;
@@ -62,17 +62,14 @@ pub(crate) fn build(unit: &mut Unit) -> Result<Plan> {
         });
     }
 
-    let label = |data: &snet_net::LabelData| LabelPlan {
+    let label = |(label, data): (Label, &snet_net::LabelData)| LabelPlan {
         name: source_name(&data.name).to_owned(),
-        kind: match data.kind {
-            LabelKind::Field => snet_abi::LabelKind::Field,
-            LabelKind::Tag => snet_abi::LabelKind::Tag,
-            LabelKind::BindingTag => snet_abi::LabelKind::BindingTag,
-        },
+        kind: data.kind,
+        ty: module.labels.type_of(label),
     };
     Ok(Plan {
         name: module.name.clone(),
-        labels: module.labels.table().values().map(label).collect(),
+        labels: module.labels.table().iter().map(label).collect(),
         sites: module.sites.values().map(ToString::to_string).collect(),
         layouts: program.layouts.table.values().map(layout).collect(),
         common: program.layouts.common.0,

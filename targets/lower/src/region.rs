@@ -17,6 +17,7 @@ use snet_net::{Label, Pattern, Route, Shape};
 
 use crate::code::{Code, Truth};
 use crate::expr::{Evaluator, FaultExit};
+use crate::fields::Emitted;
 use crate::filter::move_labels;
 use crate::program::Program;
 use crate::record::{Record, number};
@@ -35,7 +36,10 @@ pub(crate) fn written_slots(program: &Program, station: NodeId) -> BTreeSet<Slot
             Op::Filter(filter) => {
                 filter.outputs().for_each(|output| slots.extend(output.sets().iter().map(slot)));
             }
-            Op::Key(..) => slots.extend([Slot::Key(node.scope.splits)]),
+            Op::Key(..) => {
+                let words = 0..node.op.key_words(program.labels);
+                slots.extend(words.map(|word| Slot::Key(node.scope.splits + word)));
+            }
             Op::Hide(pairs) | Op::Reveal(pairs) => {
                 slots.extend(pairs.iter().flat_map(|&(a, b)| [slot(a), slot(b)]));
             }
@@ -58,6 +62,8 @@ pub(crate) struct Lead<'l> {
     /// The ports behind which the record stays in its segment.
     pub links: BTreeMap<Port, Link>,
     pub shortcut: Option<Shortcut<'l>>,
+    /// The fields whose types must be checked first.
+    pub emitted: Emitted,
 }
 
 /// Code that runs ahead of the store to one port. It may leave with the record, or else goes on to the store.
@@ -142,9 +148,14 @@ pub(crate) fn walk(code: &mut Code, station: NodeId, record: &Record, shape: Sha
     });
     let positions =
         region.steps.iter().enumerate().map(|(position, &step)| (step, position)).collect();
-    let Lead { instead_of_port, links, shortcut, values, .. } = lead;
+    let Lead { instead_of_port, links, shortcut, values, emitted, .. } = lead;
     let course = Course { station, region, positions, spin, instead_of_port, links, shortcut };
-    Walk::new(code, &course, record, values).run(code, station, shape);
+    let mut walk = Walk::new(code, &course, record, values);
+    for (label, site) in emitted {
+        let field = record.label(code, label);
+        code.check_type(field, (label, site), &mut walk.fault);
+    }
+    walk.run(code, station, shape);
 }
 
 #[derive(Clone, Copy)]
@@ -265,8 +276,14 @@ impl<'w, 'r> Walk<'w, 'r> {
             Op::Key(tag, site) => {
                 let present = record.has(code, &shape.hull(), *tag);
                 self.fault.unless(code, present, Fault::SplitLacks(number(*tag)).encode(site.0));
-                let key = record.label(code, *tag);
-                record.set(code, Slot::Key(flow.graph[node].scope.splits), key);
+                let (mut key, depth) = (record.label(code, *tag), flow.graph[node].scope.splits);
+                if code.type_of(key) == I64 {
+                    let high = code.b.ins().ushr_imm_u(key, 32);
+                    let high = code.b.ins().ireduce(I32, high);
+                    record.set(code, Slot::Key(depth + 1), high);
+                    key = code.b.ins().ireduce(I32, key);
+                }
+                record.set(code, Slot::Key(depth), key);
             }
             Op::Hide(pairs) => move_labels(code, record, &shape.hull(), pairs.iter().copied()),
             Op::Reveal(pairs) => {

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use super::tokens::Kind;
 use super::{Tokens, UNARY, binary_ops};
 use crate::{
-    BoxDecl, Call, Case, Cell, Concurrency, Destination, Detail, Error, Exprs, Filter, Guard,
-    Interface, Label, LabelKind, LabelSet, Labels, Module, Observer, Op, Output, Pattern, Position,
-    Read, Route, Side, Site, SiteData, Table, Term, Value, Verifier,
+    BoxDecl, Call, Case, Cell, Concurrency, Destination, Detail, Error, Exprs, FieldType, Filter,
+    Guard, Interface, Label, LabelKind, LabelSet, LabelType, Labels, Module, Number, Observer, Op,
+    Output, Pattern, Position, Read, Route, Side, Site, SiteData, Source, Table, TagType, Term,
+    Text, Value, Verifier,
 };
 
 /// The file of the sites that the text leaves unnumbered.
@@ -46,6 +47,9 @@ impl<'a> Reader<'a> {
         if reader.tokens.eat("labels") {
             reader.labels()?;
         }
+        while reader.tokens.eat("type") {
+            reader.type_declaration()?;
+        }
         while reader.tokens.eat("site") {
             reader.site_declaration()?;
         }
@@ -57,6 +61,23 @@ impl<'a> Reader<'a> {
         reader.module.declared = reader.tokens.eat("declared");
         reader.module.inputs = reader.list("[", "]", Self::label_set)?;
         Ok(reader)
+    }
+
+    /// `type <x> double` or `type name "char[]"`
+    fn type_declaration(&mut self) -> Result<(), Error> {
+        let (label, start) = (self.label()?, self.tokens.position());
+        let name = self.tokens.name()?;
+        let ty = match self.module.labels[label].kind {
+            LabelKind::Tag => TagType::named(&name).map(LabelType::Tag),
+            LabelKind::BindingTag => None,
+            LabelKind::Field => {
+                let mut all = (1..32).filter_map(FieldType::from_code);
+                all.find(|ty| ty.to_string() == name).map(|ty| LabelType::Field(Some(ty)))
+            }
+        };
+        let ty = ty.ok_or_else(|| start.error(format!("this label cannot be `{name:.40}`")))?;
+        self.module.labels.set_type(label, ty);
+        Ok(())
     }
 
     fn site_declaration(&mut self) -> Result<(), Error> {
@@ -238,12 +259,54 @@ impl<'a> Reader<'a> {
             let label = reader.label()?;
             reader.tokens.expect("=")?;
             match reader.module.labels[label].kind {
-                LabelKind::Field => output.fields.push((label, reader.read()?)),
+                LabelKind::Field => output.fields.push((label, reader.source()?)),
                 _ => output.tags.push((label, reader.value(values)?)),
             }
             Ok(())
         })?;
         Ok(output)
+    }
+
+    fn source(&mut self) -> Result<Source, Error> {
+        if self.tokens.sees_kind(Kind::Quoted) || self.tokens.sees_kind(Kind::Bytes) {
+            return self.text().map(Source::Text);
+        }
+        let read = self.read()?;
+        Ok(if self.tokens.eat("checked") {
+            Source::Checked(read, self.site()?)
+        } else {
+            Source::Label(read)
+        })
+    }
+
+    fn text(&mut self) -> Result<Text, Error> {
+        if self.tokens.sees_kind(Kind::Quoted) {
+            return Ok(Text::new(self.tokens.name()?.as_bytes()));
+        }
+        let digits = self.tokens.take(Kind::Bytes, "a string")?.trim_matches(['x', '"']);
+        let byte = |at: usize| u8::from_str_radix(&digits[at..at + 2], 16).ok();
+        Ok(Text::new(&Vec::from_iter((0..digits.len()).step_by(2).filter_map(byte))))
+    }
+
+    /// `5`, `5L` or `5.0`, if one is next.
+    fn constant(&mut self) -> Result<Option<Number>, Error> {
+        let tokens = &mut self.tokens;
+        let position = tokens.position();
+        let number = if tokens.sees_number() {
+            Some(Number::Int(tokens.number()?))
+        } else if tokens.sees_kind(Kind::Long) {
+            tokens.take(Kind::Long, "a long")?.trim_end_matches('L').parse().ok().map(Number::Long)
+        } else if tokens.eat("NaN") {
+            Some(Number::Double(crate::Double::NAN))
+        } else if tokens.eat("inf") {
+            Some(Number::Double(f64::INFINITY.into()))
+        } else if tokens.sees_kind(Kind::Double) {
+            let value = tokens.take(Kind::Double, "a double")?.parse::<f64>();
+            value.ok().map(|value| Number::Double(value.into()))
+        } else {
+            return Ok(None);
+        };
+        number.map(Some).ok_or_else(|| position.error("this number is out of range".to_owned()))
     }
 
     fn read(&mut self) -> Result<Read, Error> {
@@ -272,10 +335,18 @@ impl<'a> Reader<'a> {
             let name = self.tokens.take(Kind::Value, "a value")?;
             let value = values.named.get(name).copied();
             return value.ok_or_else(|| start.error(format!("{name:.40} is not defined yet")));
-        } else if self.tokens.sees_number() {
-            Op::Const(self.tokens.number()?)
+        } else if let Some(constant) = self.constant()? {
+            Op::Const(constant)
         } else if self.tokens.sees_kind(Kind::Tag) {
-            Op::Tag(self.read()?)
+            let read = self.read()?;
+            Op::Tag(read, self.module.labels.tag_type(read.label))
+        } else if self.tokens.eat("is") {
+            self.tokens.expect("(")?;
+            let read = self.read()?;
+            self.tokens.expect(",")?;
+            let text = self.text()?;
+            self.tokens.expect(")")?;
+            Op::IsText(read, text)
         } else {
             let name = self.tokens.word("a value")?;
             let site = if matches!(name, "div" | "rem") { self.site()? } else { Site(0) };

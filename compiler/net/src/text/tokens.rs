@@ -20,6 +20,14 @@ pub(super) enum Kind {
     Tag,
     #[regex("-?[0-9]+")]
     Number,
+    #[regex("-?[0-9]+L")]
+    Long,
+    /// `inf` and `NaN` are words.
+    #[regex(r"-?[0-9]+(\.[0-9]+|(\.[0-9]+)?e-?[0-9]+)|-inf")]
+    Double,
+    /// A string in a filter, as hexadecimal bytes.
+    #[regex("x\"([0-9a-f][0-9a-f])*\"")]
+    Bytes,
     #[regex("@[0-9]*")]
     Site,
     #[regex("%[0-9]+")]

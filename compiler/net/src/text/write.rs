@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::{UNARY, binary_ops};
 use crate::{
     BinaryOp, BoxDecl, Call, Cell, Concurrency, Destination, Exprs, Filter, Id, Interface, Label,
-    LabelKind, LabelSet, Module, Observer, Op, Output, Pattern, Read, Route, Site, Value,
+    LabelSet, LabelType, Module, Number, Observer, Op, Output, Pattern, Read, Route, Site, Source,
+    Text, Value,
 };
 
 /// How deep operations nest in one line.
@@ -31,6 +32,14 @@ impl<'a> Writer<'a> {
         let module = self.module;
         let mut text = format!("{dialect} {}\n", name(&module.name));
         text += &format!("labels {}\n", self.labels(module.labels.table().iter().map(|l| l.0)));
+        for (label, ty) in module.labels.declared() {
+            let ty = if let LabelType::Tag(ty) = ty {
+                ty.name().into()
+            } else {
+                quoted(&ty.to_string())
+            };
+            text += &format!("type {} {ty}\n", self.label(label));
+        }
         for (site, data) in module.sites.iter() {
             let file = quoted(&data.file);
             text += &format!("site {} {file}:{}:{}\n", self.site(site), data.line, data.column);
@@ -60,12 +69,7 @@ impl<'a> Writer<'a> {
     }
 
     pub fn label(&self, label: Label) -> String {
-        let data = &self.module.labels[label];
-        match data.kind {
-            LabelKind::Field => data.name.clone(),
-            LabelKind::Tag => format!("<{}>", data.name),
-            LabelKind::BindingTag => format!("<#{}>", data.name),
-        }
+        self.module.labels.spell(label)
     }
 
     pub fn labels(&self, labels: impl IntoIterator<Item = Label>) -> String {
@@ -183,8 +187,10 @@ impl<'a> Values<'a> {
             names.iter().find(|named| named.1 == op).expect("each operation has a name").0.into()
         }
         let name = match op {
+            Op::Const(Number::Long(constant)) => return format!("{constant}L"),
             Op::Const(constant) => return constant.to_string(),
-            Op::Tag(read) => return self.writer.read(read),
+            Op::Tag(read, _) => return self.writer.read(read),
+            Op::IsText(read, it) => return format!("is({}, {})", self.writer.read(read), text(it)),
             Op::Unary(op, _) => name_of(&UNARY, op),
             Op::Binary(op @ (BinaryOp::Div(site) | BinaryOp::Rem(site)), ..) => {
                 name_of(&binary_ops(site), op) + &self.writer.site(site)
@@ -199,7 +205,14 @@ impl<'a> Values<'a> {
         let set = |label, value: String| format!("{} = {value}", self.writer.label(label));
         let drops = output.drop.iter().map(|label| format!("-{}", self.writer.label(label)));
         let tags = output.tags.iter().map(|&(label, value)| set(label, self.value(value)));
-        let fields = output.fields.iter().map(|&(label, read)| set(label, self.writer.read(read)));
+        let source = |source: Source| match source {
+            Source::Label(read) => self.writer.read(read),
+            Source::Checked(read, site) => {
+                format!("{} checked {}", self.writer.read(read), self.writer.site(site))
+            }
+            Source::Text(it) => text(it),
+        };
+        let fields = output.fields.iter().map(|&(label, it)| set(label, source(it)));
         format!("{{{}}}", commas(drops.chain(tags).chain(fields)))
     }
 }
@@ -212,6 +225,14 @@ fn name(text: &str) -> String {
     let is_word = text.starts_with(|c: char| c.is_ascii_alphabetic())
         && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     if is_word { text.to_owned() } else { quoted(text) }
+}
+
+/// In quotes if it is printable ASCII, and else in hexadecimal.
+fn text(text: Text) -> String {
+    match str::from_utf8(text.bytes()) {
+        Ok(plain) if plain.bytes().all(|byte| (b' '..=b'~').contains(&byte)) => quoted(plain),
+        _ => format!("x\"{}\"", String::from_iter(text.bytes().iter().map(|b| format!("{b:02x}")))),
+    }
 }
 
 fn quoted(text: &str) -> String {

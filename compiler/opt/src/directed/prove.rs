@@ -1,6 +1,6 @@
 //! Tells filters which labels their records have.
 
-use snet_net::{Cube, Filter, Op, Term};
+use snet_net::{Cube, Filter, Op, Source, Term};
 
 use super::rewrite;
 use crate::{Log, Pass};
@@ -23,12 +23,16 @@ pub(crate) const PROVE: Pass = Pass {
 fn prove(filter: &mut Filter, input: &Cube, log: &mut Log) {
     let mut reads = Vec::new();
     for op in filter.exprs.values_mut() {
-        if let Op::Tag(read) = op {
+        if let Op::Tag(read, _) | Op::IsText(read, _) = op {
             reads.push(read);
         }
     }
     for output in filter.cases.iter_mut().flat_map(|case| &mut case.outputs) {
-        reads.extend(output.fields.iter_mut().map(|(_, read)| read));
+        for (_, source) in &mut output.fields {
+            if let Source::Label(read) | Source::Checked(read, _) = source {
+                reads.push(read);
+            }
+        }
         // Law: dropping a label that no record has does nothing.
         if !output.drop.is_subset(&input.may) {
             output.drop = &output.drop & &input.may;

@@ -1,6 +1,6 @@
 //! Two filters in a row as one.
 
-use snet_net::{Case, Filter, Label, Op, Output, Read};
+use snet_net::{Case, Filter, Label, Op, Output, Read, Source};
 
 use super::can_fault;
 use super::draft::Draft;
@@ -56,12 +56,32 @@ pub(crate) fn compose(first: &Filter, seconds: &[&Filter]) -> Option<Filter> {
 /// that the output drops, for a filter has no way to say that a read must fail.
 fn after(draft: &mut Draft, output: &Output, second: &Filter) -> Option<Vec<Case>> {
     let inherited = |read: Read| (!output.drop.contains(read.label)).then_some(read);
-    let mut cases = draft.import_with(second, |values, read| {
-        find(&output.tags, read.label).or_else(|| Some(values.add(Op::Tag(inherited(read)?))))
+    let field = |read: Read| {
+        find(&output.fields, read.label).or_else(|| inherited(read).map(Source::Label))
+    };
+    let mut cases = draft.import_with(second, |values, op| {
+        let op = match op {
+            Op::Tag(read, _) if let Some(value) = find(&output.tags, read.label) => {
+                return Some(value);
+            }
+            Op::IsText(read, text) => match field(read)? {
+                Source::Text(own) => Op::int((own == text).into()),
+                Source::Label(read) => Op::IsText(read, text),
+                Source::Checked(..) => return None,
+            },
+            _ => inherited(op.read()?).map(|_| op)?,
+        };
+        Some(values.add(op))
     })?;
     for later in cases.iter_mut().flat_map(|case| &mut case.outputs) {
-        for (_, read) in &mut later.fields {
-            *read = find(&output.fields, read.label).or_else(|| inherited(*read))?;
+        for (_, source) in &mut later.fields {
+            let Some(read) = source.read() else { continue };
+            // A check is against the type of the label that is set, so it cannot move to another.
+            *source = match (*source, field(read)?) {
+                (Source::Checked(_, site), Source::Label(read)) => Source::Checked(read, site),
+                (Source::Checked(..), _) | (_, Source::Checked(..)) => return None,
+                (_, earlier) => earlier,
+            };
         }
         let gone = &later.drop | &later.sets();
         later.tags.splice(..0, output.tags.iter().copied().filter(|t| !gone.contains(t.0)));

@@ -1,7 +1,7 @@
 //! A filter under construction, and the normal form that it ends in.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use snet_net::{Case, Exprs, Filter, Id, LabelSet, Op, Output, Read, Site, Value};
+use snet_net::{Case, Exprs, Filter, Id, LabelSet, Op, Output, Site, Value};
 
 use super::copies;
 use super::fold::Folder;
@@ -22,20 +22,20 @@ pub(super) struct Draft {
 impl Draft {
     /// A filter's cases in this draft's values.
     pub fn import(&mut self, filter: &Filter) -> Vec<Case> {
-        let unchanged = |values: &mut Folder, read| Some(values.add(Op::Tag(read)));
+        let unchanged = |values: &mut Folder, op| Some(values.add(op));
         self.import_with(filter, unchanged).expect("every read has a value")
     }
 
-    /// Likewise, with `tag` giving the value of each read. `None` if it has none for one.
+    /// Likewise, with `read` giving the value of each operation that reads a label. `None` if it has none for one.
     pub fn import_with(
         &mut self,
         filter: &Filter,
-        mut tag: impl FnMut(&mut Folder, Read) -> Option<Value>,
+        mut read: impl FnMut(&mut Folder, Op) -> Option<Value>,
     ) -> Option<Vec<Case>> {
         let mut moved: Vec<Value> = Vec::with_capacity(filter.exprs.len());
         for &op in filter.exprs.values() {
             moved.push(match op {
-                Op::Tag(read) => tag(&mut self.values, read)?,
+                Op::Tag(..) | Op::IsText(..) => read(&mut self.values, op)?,
                 _ => self.values.add(op.map(|operand| moved[operand.index()])),
             });
         }
@@ -59,7 +59,7 @@ impl Draft {
     fn reachable(&self, cases: Vec<Case>) -> Vec<Case> {
         let (mut kept, mut failed) = (Vec::new(), FxHashSet::default());
         for case in cases {
-            match case.guard.map_or(Some(1), |guard| self.values.constant(guard)) {
+            match case.guard.map_or(Some(1), |guard| Some(self.values.constant(guard)?.bits())) {
                 None if failed.insert(case.guard) => kept.push(case),
                 None | Some(0) => {}
                 Some(_) => {

@@ -1,15 +1,20 @@
 //! Building expressions: constants fold, and equal values are shared.
 //!
-//! No identity here forgets an operand that can fault.
+//! No identity here forgets an operand that can fault. Doubles have none, since even `x * 1.0` changes a NaN.
 
 use rustc_hash::FxHashMap;
-use snet_net::BinaryOp::{self, Add, Div, Eq, Ge, Gt, Le, Lt, Max, Min, Mul, Ne, Rem, Sub};
-use snet_net::{Exprs, Op, Site, Table, UnaryOp, Value};
+use snet_net::BinaryOp::{self, Add, And, Div, Eq, Ge, Gt, Le, Lt, Max, Min, Mul, Ne};
+use snet_net::BinaryOp::{Or, Rem, Shl, Shr, Sub, Xor};
+use snet_net::{Exprs, Number, Op, Site, Table, TagType, UnaryOp, Value};
+
+const FALSE: Op = Op::int(0);
+const TRUE: Op = Op::int(1);
 
 #[derive(Default)]
 pub(super) struct Folder {
     exprs: Exprs,
     faults: Table<Value, bool>,
+    types: Table<Value, TagType>,
     known: FxHashMap<Op, Value>,
 }
 
@@ -22,13 +27,13 @@ impl Folder {
         self.faults[value]
     }
 
-    pub fn constant(&self, value: Value) -> Option<i32> {
+    pub fn constant(&self, value: Value) -> Option<Number> {
         if let Op::Const(constant) = self.exprs[value] { Some(constant) } else { None }
     }
 
     pub fn add(&mut self, op: Op) -> Value {
         let simpler = match op {
-            Op::Const(_) | Op::Tag(_) => None,
+            Op::Const(_) | Op::Tag(..) | Op::IsText(..) => None,
             Op::Unary(op, a) => self.unary(op, a),
             Op::Binary(op, a, b) => self.binary(op, a, b),
             Op::Select(c, a, b) => self.select(c, a, b),
@@ -38,13 +43,13 @@ impl Folder {
 
     /// `a && b`
     pub fn and(&mut self, a: Value, b: Value) -> Value {
-        let no = self.add(Op::Const(0));
+        let no = self.add(FALSE);
         self.add(Op::Select(a, b, no))
     }
 
     /// `a || b`
     pub fn or(&mut self, a: Value, b: Value) -> Value {
-        let yes = self.add(Op::Const(1));
+        let yes = self.add(TRUE);
         self.add(Op::Select(a, yes, b))
     }
 
@@ -54,18 +59,39 @@ impl Folder {
         let key = if faults_itself { op } else { without_site(op) };
         *self.known.entry(key).or_insert_with(|| {
             self.faults.push(faults_itself || op.operands().any(|operand| self.faults[operand]));
+            self.types.push(op.ty(&self.types));
             self.exprs.push(op)
         })
     }
 
+    fn is_double(&self, value: Value) -> bool {
+        self.types[value] == TagType::Double
+    }
+
+    /// An integer constant of a value's type.
+    fn like(&self, value: Value, constant: i64) -> Op {
+        Op::Const(Number::from_bits(self.types[value], constant as u64))
+    }
+
     fn unary(&mut self, op: UnaryOp, a: Value) -> Option<Value> {
         let simpler = match (op, self.exprs[a]) {
-            (UnaryOp::Neg, Op::Const(c)) => Op::Const(c.wrapping_neg()),
-            (UnaryOp::Abs, Op::Const(c)) => Op::Const(c.wrapping_abs()),
-            (UnaryOp::Not, Op::Const(c)) => Op::Const((c == 0).into()),
+            (_, Op::Const(constant)) => Op::Const(op.apply(constant)),
+            // A long and a double hold every int.
+            (UnaryOp::Cast(ty), Op::Unary(UnaryOp::Cast(_), x))
+                if self.types[x] == TagType::Int =>
+            {
+                if ty == TagType::Int {
+                    return Some(x);
+                }
+                Op::Unary(op, x)
+            }
+            (UnaryOp::Cast(_), _) => return None,
+            _ if self.is_double(a) => return None,
             (UnaryOp::Abs, Op::Unary(UnaryOp::Abs, _)) => return Some(a),
             (_, Op::Unary(inner, x)) if inner == op => return Some(x),
-            (UnaryOp::Not, Op::Binary(test, x, y)) => Op::Binary(opposite(test)?, x, y),
+            (UnaryOp::Not, Op::Binary(test, x, y)) if !self.is_double(x) => {
+                Op::Binary(opposite(test)?, x, y)
+            }
             _ => return None,
         };
         Some(self.add(simpler))
@@ -73,35 +99,40 @@ impl Folder {
 
     fn binary(&mut self, op: BinaryOp, a: Value, b: Value) -> Option<Value> {
         let simpler = match (self.constant(a), self.constant(b)) {
-            (Some(x), Some(y)) => Op::Const(evaluate(op, x, y)?),
-            (Some(_), None) if matches!(op, Add | Mul | Min | Max | Eq | Ne) => {
+            // A fault must wait until a record asks for the value.
+            (Some(x), Some(y)) => Op::Const(op.apply(x, y)?),
+            _ if self.is_double(a) => return None,
+            (Some(_), None) if matches!(op, Add | Mul | Min | Max | And | Xor | Or | Eq | Ne) => {
                 Op::Binary(op, b, a)
             }
             (None, Some(y)) => return self.with_constant(op, a, y),
             _ if a != b => return None,
             _ => match op {
-                Min | Max => return Some(a),
-                Sub | Lt | Gt | Ne if !self.faults[a] => Op::Const(0),
-                Le | Ge | Eq if !self.faults[a] => Op::Const(1),
+                Min | Max | And | Or => return Some(a),
+                Sub | Xor if !self.faults[a] => self.like(a, 0),
+                Lt | Gt | Ne if !self.faults[a] => FALSE,
+                Le | Ge | Eq if !self.faults[a] => TRUE,
                 _ => return None,
             },
         };
         Some(self.add(simpler))
     }
 
-    fn with_constant(&mut self, op: BinaryOp, a: Value, y: i32) -> Option<Value> {
-        let simpler = match (op, self.exprs[a], y) {
-            (Add | Sub, _, 0) | (Mul | Div(_), _, 1) => return Some(a),
-            (Mul, _, 0) | (Rem(_), _, 1 | -1) if !self.faults[a] => Op::Const(0),
-            (Sub, ..) => Op::Binary(Add, a, self.add(Op::Const(y.wrapping_neg()))),
-            // These four are associative even though they wrap.
-            (Add | Mul | Min | Max, Op::Binary(inner, x, c), _) if inner == op => {
-                let both = evaluate(op, self.constant(c)?, y)?;
+    fn with_constant(&mut self, op: BinaryOp, a: Value, y: Number) -> Option<Value> {
+        let simpler = match (op, self.exprs[a], y.as_integer()?) {
+            (Add | Sub | Shl | Shr | Xor | Or, _, 0) | (Mul | Div(_), _, 1) | (And, _, -1) => {
+                return Some(a);
+            }
+            (Mul | And, _, 0) | (Rem(_), _, 1 | -1) if !self.faults[a] => self.like(a, 0),
+            (Sub, ..) => Op::Binary(Add, a, self.add(Op::Const(UnaryOp::Neg.apply(y)))),
+            // These are associative even though they wrap.
+            (Add | Mul | Min | Max | And | Xor | Or, Op::Binary(inner, x, c), _) if inner == op => {
+                let both = op.apply(self.constant(c)?, y)?;
                 Op::Binary(op, x, self.add(Op::Const(both)))
             }
             (_, Op::Select(c, p, q), _) => {
                 let (p, q) = (self.constant(p)?, self.constant(q)?);
-                let (p, q) = (evaluate(op, p, y)?, evaluate(op, q, y)?);
+                let (p, q) = (op.apply(p, y)?, op.apply(q, y)?);
                 Op::Select(c, self.add(Op::Const(p)), self.add(Op::Const(q)))
             }
             _ => return None,
@@ -111,15 +142,15 @@ impl Folder {
 
     fn select(&mut self, c: Value, a: Value, b: Value) -> Option<Value> {
         let simpler = match (self.exprs[c], self.exprs[a], self.exprs[b]) {
-            (Op::Const(holds), ..) => return Some(if holds != 0 { a } else { b }),
+            (Op::Const(holds), ..) => return Some(if holds.bits() != 0 { a } else { b }),
             _ if a == b && !self.faults[c] => return Some(a),
-            (_, Op::Const(1), Op::Const(0)) => return Some(c),
-            (_, Op::Const(0), Op::Const(1)) => Op::Unary(UnaryOp::Not, c),
+            (_, TRUE, FALSE) => return Some(c),
+            (_, FALSE, TRUE) => Op::Unary(UnaryOp::Not, c),
             (Op::Unary(UnaryOp::Not, c), ..) => Op::Select(c, b, a),
             (_, Op::Select(inner, a, _), _) if inner == c => Op::Select(c, a, b),
             (_, _, Op::Select(inner, _, b)) if inner == c => Op::Select(c, a, b),
-            _ if a == c => Op::Select(c, self.add(Op::Const(1)), b),
-            _ if b == c => Op::Select(c, a, self.add(Op::Const(0))),
+            _ if a == c => Op::Select(c, self.add(TRUE), b),
+            _ if b == c => Op::Select(c, a, self.add(FALSE)),
             _ => return None,
         };
         Some(self.add(simpler))
@@ -138,24 +169,4 @@ pub(crate) fn without_site(op: Op) -> Op {
 fn opposite(test: BinaryOp) -> Option<BinaryOp> {
     let pairs = [(Lt, Ge), (Le, Gt), (Eq, Ne)];
     pairs.iter().flat_map(|&(a, b)| [(a, b), (b, a)]).find(|p| p.0 == test).map(|p| p.1)
-}
-
-/// `None` for a fault, which must wait until a record asks for the value.
-fn evaluate(op: BinaryOp, x: i32, y: i32) -> Option<i32> {
-    Some(match op {
-        Div(_) | Rem(_) if y == 0 => return None,
-        Add => x.wrapping_add(y),
-        Sub => x.wrapping_sub(y),
-        Mul => x.wrapping_mul(y),
-        Div(_) => x.wrapping_div(y),
-        Rem(_) => x.wrapping_rem(y),
-        Min => x.min(y),
-        Max => x.max(y),
-        Lt => (x < y).into(),
-        Le => (x <= y).into(),
-        Gt => (x > y).into(),
-        Ge => (x >= y).into(),
-        Eq => (x == y).into(),
-        Ne => (x != y).into(),
-    })
 }

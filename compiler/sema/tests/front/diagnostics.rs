@@ -56,7 +56,10 @@ fn syntax_errors() {
         ("[{a} -> {a};]", "1:29 error[syntax] expected `{`, found `]`"),
         ("[{} -> if <1 < 2> then {}]", "1:42 error[syntax] expected `else`, found `]`"),
         ("[] * {} if <1 < 2> ! <a>", "1:38 error[syntax] expected an operand, found `<`"),
-        ("[{} -> {<a=2147483648>}]", "1:28 error[syntax] `2147483648` is too large for a tag"),
+        (
+            "[{} -> {<a=2147483648>}]",
+            "1:28 error[expression] `<a>` is an int, but its value is a long",
+        ),
         ("\u{a0}[]", "1:17 error[syntax] expected a component, found the character U+00A0"),
         ("[] /* open", "1:20 error[syntax] the comment never ends"),
     ] {
@@ -91,7 +94,7 @@ fn expression_errors_come_once_and_beside_type_errors() {
 net top ({b} -> ...) connect f .. f;",
         &[
             "1:29 error[expression] expected a truth value, found an integer",
-            "1:41 error[expression] expected an integer, found a truth value",
+            "1:41 error[expression] expected a number, found a truth value",
             "1:47 error[expression] `g` is not in the pattern",
             "1:59 error[expression] `<#a>` is not in the pattern",
             "1:15 error[mismatch] the filter does not accept {b}",

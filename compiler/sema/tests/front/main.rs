@@ -11,6 +11,7 @@ mod mutation;
 #[path = "../../../../snet-tests/src/mutations.rs"]
 mod mutations;
 mod subtyping;
+mod types;
 mod typos;
 
 use std::path::Path;

@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::path::Path;
 
+use snet_net::{LabelType, TagType};
+
 use crate::inputs::Language;
 use crate::options::{Linkage, Options};
 use crate::pipeline::Build;
@@ -55,6 +57,8 @@ pub fn common(build: &Build) -> Result<Vec<OsString>> {
     add(true, "-ffunction-sections -fdata-sections");
     add(true, STACK_PROBES);
     add(options.check_boxes, "-DSNET_CHECK_BOXES");
+    let is_double = |(_, ty)| ty == LabelType::Tag(TagType::Double);
+    add(build.module().labels.declared().any(is_double), "-DSNET_DOUBLE_TAGS");
     add(options.debug_info, "-g");
     add(!options.tool_warnings, "-w");
     add(options.linkage == Linkage::Object, "-fPIC");

@@ -19,6 +19,7 @@ pub fn adapters(module: &Module) -> Option<String> {
 /// variant goes to the plain `C4SNetOut`, whose message names no line of the adapter.
 fn adapter(decl: &BoxDecl, labels: &Labels, shadows: bool) -> String {
     let is_field = |label: Label| labels[label].kind == LabelKind::Field;
+    let c_type = |label: Label| labels.tag_type(label).name();
     let (mut types, mut parameters, mut arguments) = (String::new(), String::new(), String::new());
     let mut fields = Vec::new();
     for (n, &label) in decl.input.iter().flatten().enumerate() {
@@ -28,15 +29,15 @@ fn adapter(decl: &BoxDecl, labels: &Labels, shadows: bool) -> String {
             arguments += &format!(", pointers[{}]", fields.len());
             fields.push(format!("v{n}, "));
         } else {
-            types += ", int";
-            parameters += &format!(", int v{n}");
+            types += &format!(", {}", c_type(label));
+            parameters += &format!(", {} v{n}", c_type(label));
             arguments += &format!(", v{n}");
         }
     }
     let case = |(output, variant): (&Vec<Label>, u32)| {
         let read = |(n, &label)| match is_field(label) {
             true => format!(" c4snet_data_t *v{n} = field_for(call, va_arg(*values, void *));"),
-            false => format!(" int v{n} = va_arg(*values, int);"),
+            false => format!(" {0} v{n} = va_arg(*values, {0});", c_type(label)),
         };
         let reads: String = output.iter().enumerate().map(read).collect();
         let values: String = (0..output.len()).map(|n| format!(", v{n}")).collect();

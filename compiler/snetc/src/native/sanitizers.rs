@@ -21,13 +21,14 @@ use crate::report::{Error, Result};
 use crate::toolchain;
 
 /// The functions of boxes that the runtime also has with the prefix `snet_tsan_`.
-const HANDOVERS: [&str; 6] = [
+const HANDOVERS: [&str; 7] = [
     "C4SNetOut",
     "snet_rt_doubtful_out",
     "C4SNetFree",
     "C4SNetAlloc",
     "C4SNetCreate",
     "C4SNetDeepCopy",
+    "C4SNetString",
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -69,7 +69,7 @@ fn broken_inputs_on_both_targets() {
     let xml = |child| format!("<record/>\r\n\r\n<record>{child}");
     for (input, cause) in [
         ("{<n=1>}\r\n\r\n{<n=".to_owned(), "no closing `}`"),
-        ("{<n=1>}\r\n\r\n{<n=7x>}".to_owned(), "`7x` is not an integer"),
+        ("{<n=1>}\r\n\r\n{<n=7x>}".to_owned(), "`7x` is not a number"),
         ("{\"<n>\":1}\r\n\r\n{\"<n>\":2147483648}".to_owned(), "out of range for a tag"),
         (xml("<tag label='n'>1"), "ends inside"),
         (xml("<field label='f'>(int[3])1,2</field></record>"), "2 of the 3 elements"),

@@ -93,7 +93,6 @@ impl Context {
 
     /// Whether the piece closes the innermost construct.
     pub fn closes(&self, piece: &Piece) -> bool {
-        use Token::{Abs, Bang, Hash, Minus, Name, Number, OpenParen};
         let token = piece.token();
         match self.construct() {
             Construct::Definitions | Construct::InlineBody => token == Token::CloseBrace,
@@ -102,9 +101,8 @@ impl Context {
             Construct::Brackets(closer) => token == closer,
             Construct::Tag => matches!(token, Token::Greater | Token::GreaterEqual),
             Construct::Value | Construct::Guard => {
-                let operands = [Name, Number, Hash, OpenParen, Minus, Abs, Bang];
                 let ends_value = self.construct() == Construct::Value && piece.precedes_field();
-                token == Token::Greater && (ends_value || !operands.contains(&piece.next_token()))
+                token == Token::Greater && (ends_value || !piece.next_token().starts_operand())
             }
         }
     }
@@ -198,7 +196,7 @@ impl Context {
             (_, None) => {}
         }
         self.previous = Some(token);
-        self.after_operand = closes || matches!(token, Token::Name | Token::Number);
+        self.after_operand = closes || matches!(token, Token::Name | Token::Number | Token::Quoted);
     }
 
     fn opened_by(&self, token: Token) -> Option<Construct> {

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::column_after;
 use super::context::Context;
+use crate::ast::TagType;
 use crate::lexer::{Token, tokens};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -108,6 +109,11 @@ impl<'a> Scanner<'a> {
             // A reserved word taken for a label is the compiler's to refuse, and starts no line.
             Token::Box | Token::Net | Token::Type | Token::Typesig if ends_label(following) => {
                 (Kind::Token(Token::Name), range.len())
+            }
+            Token::Name
+                if context.in_expression() && TagType::named(&text[..range.len()]).is_some() =>
+            {
+                (Kind::Token(token), range.len())
             }
             Token::Name
                 if !matches!(context.previous, Some(Token::Box | Token::Net))

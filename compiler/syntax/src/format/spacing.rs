@@ -32,6 +32,10 @@ pub(super) fn sides(piece: &Piece, context: &Context) -> (Side, Side) {
         {
             (Tight, Tight)
         }
+        Token::OpenParen if previous == Some(Token::Name) && context.in_expression() => {
+            (Tight, Tight)
+        }
+        Token::Tilde => (Loose, Tight),
         Token::OpenBracket if context.follows_name() => (Tight, Tight),
         Token::OpenParen | Token::OpenBrace | Token::OpenBracket | Token::Hash => (Loose, Tight),
         Token::CloseParen | Token::CloseBrace | Token::CloseBracket => (Tight, Loose),

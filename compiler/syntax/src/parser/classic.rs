@@ -62,7 +62,8 @@ impl Parser<'_> {
             && (self.token == Token::CloseBrace
                 || at_metadata
                 || self.at_boundary()
-                || self.at_equation())
+                || self.at_equation()
+                || self.at_declaration())
     }
 
     pub(super) fn at_sync(&self) -> bool {
@@ -119,7 +120,7 @@ impl Parser<'_> {
             && self.eat(Token::Minus)
     }
 
-    /// Whether the `>` in `{<t=a> b}` ends the tag. A tag is an integer, so a comparison in its
+    /// Whether the `>` in `{<t=a> b}` ends the tag. A tag is a number, so a comparison in its
     /// value would have a `?` after it.
     pub(super) fn ends_tag_before_field(&self) -> bool {
         use Token::{Assign, CloseBrace, Comma, Name, Question};

@@ -36,7 +36,11 @@ impl Parser<'_> {
             match self.token {
                 Token::Connect if !in_net => {}
                 Token::CloseBrace if in_net && self.ahead().next() == Some(Token::Connect) => break,
-                _ if self.at_boundary() || self.starts_line() && self.at_equation() => break,
+                _ if self.at_boundary()
+                    || self.starts_line() && (self.at_equation() || self.at_declaration()) =>
+                {
+                    break;
+                }
                 _ => {}
             }
             self.bump();
@@ -55,9 +59,10 @@ impl Parser<'_> {
             Token::Net => self.nested(Self::net_def).map(Def::Net),
             Token::Less => self.metadata(),
             _ if self.at_equation() => self.equation(),
+            _ if self.at_declaration() => self.declaration(),
             _ => Err(self.expected(
                 "a definition",
-                "a definition starts with `box`, `net`, `type`, `typesig` or `<metadata>`",
+                "a definition starts with `box`, `net`, `type`, `typesig`, `tag`, `field` or `<metadata>`",
             )),
         }
     }

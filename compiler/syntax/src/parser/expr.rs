@@ -1,9 +1,7 @@
 //! Tag expressions.
 
-use std::num::IntErrorKind;
-
 use super::{Parsed, Parser};
-use crate::ast::{BinaryOp, Expr, ExprKind, LabelKind, UnaryOp};
+use crate::ast::{BinaryOp, Expr, ExprKind, LabelKind, TagType, UnaryOp};
 use crate::lexer::Token;
 use crate::{Code, Diagnostic};
 
@@ -46,7 +44,6 @@ impl Parser<'_> {
 
     /// The current token as an infix operator, and how tightly it binds.
     fn operator(&self) -> Option<(BinaryOp, u8)> {
-        use Token::{Abs, Bang, Hash, Minus, Name, Number, OpenParen};
         Some(match self.token {
             Token::BarBar => (BinaryOp::Or, 0),
             Token::And => (BinaryOp::And, 1),
@@ -57,17 +54,19 @@ impl Parser<'_> {
             Token::GreaterEqual => (BinaryOp::Ge, 3),
             Token::Greater if self.ends_tag_before_field() => return None,
             // Unless an operand follows, `>` closes the tag or guard.
-            Token::Greater => match self.ahead().next()? {
-                Name | Number | Hash | OpenParen | Minus | Abs | Bang => (BinaryOp::Gt, 3),
-                _ => return None,
-            },
-            Token::Plus => (BinaryOp::Add, 4),
-            Token::Minus => (BinaryOp::Sub, 4),
-            Token::Star => (BinaryOp::Mul, 5),
-            Token::Slash => (BinaryOp::Div, 5),
-            Token::Percent => (BinaryOp::Rem, 5),
-            Token::Min => (BinaryOp::Min, 6),
-            Token::Max => (BinaryOp::Max, 6),
+            Token::Greater if self.ahead().next()?.starts_operand() => (BinaryOp::Gt, 3),
+            Token::Bar if self.ahead().next()?.starts_operand() => (BinaryOp::BitOr, 4),
+            Token::Caret => (BinaryOp::BitXor, 5),
+            Token::Ampersand => (BinaryOp::BitAnd, 6),
+            Token::ShiftLeft => (BinaryOp::Shl, 7),
+            Token::ShiftRight => (BinaryOp::Shr, 7),
+            Token::Plus => (BinaryOp::Add, 8),
+            Token::Minus => (BinaryOp::Sub, 8),
+            Token::Star => (BinaryOp::Mul, 9),
+            Token::Slash => (BinaryOp::Div, 9),
+            Token::Percent => (BinaryOp::Rem, 9),
+            Token::Min => (BinaryOp::Min, 10),
+            Token::Max => (BinaryOp::Max, 10),
             _ => return None,
         })
     }
@@ -94,7 +93,15 @@ impl Parser<'_> {
             return Err(self.fail(error));
         }
         let kind = match self.token {
-            Token::Number => ExprKind::Int(self.number()),
+            Token::Number => self.number(),
+            Token::Quoted => ExprKind::Text(self.string()),
+            Token::Name
+                if let Some(ty) = TagType::named(self.text())
+                    && self.ahead().next() == Some(Token::OpenParen) =>
+            {
+                self.unary(UnaryOp::Cast(ty))?
+            }
+            Token::Tilde => self.unary(UnaryOp::Complement)?,
             Token::Name | Token::Hash => ExprKind::Tag(self.label_name(LabelKind::Tag)?),
             Token::Minus => self.unary(UnaryOp::Neg)?,
             Token::Abs => self.unary(UnaryOp::Abs)?,
@@ -113,6 +120,8 @@ impl Parser<'_> {
                     Token::Less => "in an expression a tag is written without `<` and `>`",
                     Token::BangBang => "`!!` is a combinator; write `! !x`",
                     Token::Min | Token::Max => "`min` and `max` are infix: `a max b`",
+                    Token::Stray if self.text() == "." => "a point has digits on both sides: `0.5`",
+                    Token::Stray if self.text() == "'" => "a string stands in double quotes",
                     _ => "an operand is a number, a tag of the pattern, or `(...)`",
                 };
                 return Err(self.expected("an operand", help));
@@ -124,28 +133,5 @@ impl Parser<'_> {
     fn unary(&mut self, op: UnaryOp) -> Parsed<ExprKind> {
         self.bump();
         Ok(ExprKind::Unary(op, Box::new(self.nested(Self::operand)?)))
-    }
-
-    /// Takes a number token. Octal and hexadecimal literals may use the sign bit.
-    pub(super) fn number(&mut self) -> i32 {
-        let text = self.text();
-        let span = self.bump();
-        let value = match text.as_bytes() {
-            [b'0', b'x' | b'X', ..] => u32::from_str_radix(&text[2..], 16).map(u32::cast_signed),
-            [b'0', ..] => u32::from_str_radix(text, 8).map(u32::cast_signed),
-            _ => text.parse(),
-        };
-        value.unwrap_or_else(|error| {
-            let (problem, help) = match error.kind() {
-                IntErrorKind::PosOverflow => (
-                    "is too large for a tag",
-                    "tags have 32 bits: the largest is 2147483647, and the smallest is 0x80000000",
-                ),
-                _ => ("is not a number", "write an integer like 15, 017 (octal) or 0xF"),
-            };
-            let error = Diagnostic::error(Code::Syntax, format!("`{text}` {problem}"));
-            self.fail(error.at(span, "").help(help));
-            0
-        })
     }
 }

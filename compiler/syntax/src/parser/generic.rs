@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{Parsed, Parser};
-use crate::ast::{Argument, ConstantType, Formal, FormalKind, Name};
+use crate::ast::{Argument, Formal, FormalKind, Name, TagType};
 use crate::lexer::Token;
 use crate::{Code, Diagnostic};
 
@@ -68,8 +68,8 @@ impl Parser<'_> {
         Ok(Formal { name, kind: FormalKind::Label(label.kind) })
     }
 
-    fn constant_type(&mut self, word: &Name) -> Parsed<ConstantType> {
-        ConstantType::ALL.into_iter().find(|it| it.name() == word.text).ok_or_else(|| {
+    fn constant_type(&mut self, word: &Name) -> Parsed<TagType> {
+        TagType::named(&word.text).ok_or_else(|| {
             let message = format!("`{}` is not a type of constants", word.text);
             let help = format!(
                 "write `int {0}` for a constant, `<{0}>` for a tag or `{{{0}}}` for a field, \
@@ -111,6 +111,8 @@ impl Parser<'_> {
         while let Some(token) = tokens.next() {
             let operand_follows = matches!(tokens.peek(), Some(Name | Number | OpenParen | Minus));
             match token {
+                // Only a conversion has a name before a parenthesis.
+                OpenParen if after_operand => return true,
                 OpenParen => {}
                 Name | CloseParen => after_operand = true,
                 // In the classic dialect these may name components.
@@ -118,7 +120,10 @@ impl Parser<'_> {
                 Token::Star => {
                     return !matches!(tokens.find(|&it| it != OpenParen), Some(OpenBrace | Less));
                 }
-                Number | Minus | Abs => return true,
+                Number | Minus | Abs | Token::Tilde => return true,
+                Token::Ampersand | Token::Caret | Token::ShiftLeft | Token::ShiftRight => {
+                    return true;
+                }
                 Min | Max | Token::Plus | Token::Slash | Token::Percent => return after_operand,
                 _ => return false,
             }

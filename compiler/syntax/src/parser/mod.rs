@@ -2,10 +2,12 @@
 
 mod boxes;
 mod classic;
+mod declarations;
 mod defs;
 mod expr;
 mod generic;
 mod limits;
+mod literals;
 mod topology;
 
 use std::collections::HashSet;

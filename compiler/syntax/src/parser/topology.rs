@@ -2,8 +2,7 @@
 
 use super::{Failed, Parsed, Parser};
 use crate::ast::{
-    Branch, Case, Expr, ExprKind, Filter, Item, Label, LabelKind, Output, Pattern, Topology,
-    TopologyKind,
+    Branch, Case, Expr, Filter, Item, Label, LabelKind, Output, Pattern, Topology, TopologyKind,
 };
 use crate::lexer::Token;
 use crate::{Code, Diagnostic, Span};
@@ -113,7 +112,7 @@ impl Parser<'_> {
             return Err(self.expected("a node number", help));
         }
         let span = self.span();
-        Ok(Expr { kind: ExprKind::Int(self.number()), span })
+        Ok(Expr { kind: self.number(), span })
     }
 
     fn split_tag(&mut self) -> Parsed<Label> {
@@ -234,6 +233,9 @@ impl Parser<'_> {
         }
         let label = self.label_name(LabelKind::Field)?;
         let source = match self.eat(Token::Assign) || self.eat_renaming() {
+            true if self.token == Token::Quoted => {
+                return Ok(Item::Text { label, text: self.string() });
+            }
             true => self.label_name(LabelKind::Field)?,
             false => label.clone(),
         };

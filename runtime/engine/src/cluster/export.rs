@@ -60,14 +60,29 @@ impl Export<'_> {
 
     fn sort_records(&mut self, mut routed: RoutedBatch) {
         let (own, last, target) = (self.cluster.rank, self.cluster.size - 1, routed.target);
-        let parts = match self.run.plan().stations[target as usize].home {
+        let (plan, station) = (self.run.plan(), &self.run.plan().stations[target as usize]);
+        let placing = |record: Record, depth: u32| {
+            let (depth, low) = (depth as usize, record.key(depth as usize));
+            match plan.labels[station.split_tags[depth] as usize].ty.bytes() {
+                8 => i64::from(record.key(depth + 1)) << 32 | i64::from(low),
+                _ => i64::from(low as i32),
+            }
+        };
+        let parts = match station.home {
             Home::Rank(home) => vec![(home, routed.take_batch())],
-            Home::Key(depth) => routed.take_batch().partition(|record| record.key(depth as usize)),
+            Home::Key(depth) => {
+                let rank =
+                    |record: Record| u32::try_from(placing(record, depth)).unwrap_or(u32::MAX);
+                routed.take_batch().partition(rank)
+            }
         };
         for (home, mut batch) in parts {
             if home > last {
-                self.refuse(target, batch, |_, record| {
-                    let home = home as i32;
+                self.refuse(target, batch, |refused, record| {
+                    let home = match station.home {
+                        Home::Rank(home) => home.into(),
+                        Home::Key(depth) => placing(refused, depth),
+                    };
                     format!(
                         "{record} is placed on rank {home}, but the job's ranks are 0 to {last}"
                     )

@@ -18,6 +18,8 @@ const SCALAR: u64 = 2;
 const ARRAY: u64 = 3;
 const TAG: u64 = 4;
 const BINDING_TAG: u64 = 5;
+const LONG_TAG: u64 = 6;
+const DOUBLE_TAG: u64 = 7;
 
 /// The members of a layout that are fields.
 #[inline]
@@ -66,11 +68,13 @@ impl Writer {
         }
     }
 
-    /// One word with the form in its lowest byte, and then a field's bytes.
+    /// One word with the form in its lowest byte, and then a wide tag's word or a field's bytes.
     fn value(&mut self, value: ValueRef) {
         match value {
             ValueRef::Tag(tag) => self.word(u64::from(tag as u32) << 8 | TAG),
             ValueRef::BindingTag(tag) => self.word(u64::from(tag as u32) << 8 | BINDING_TAG),
+            ValueRef::LongTag(tag) => self.words(&[LONG_TAG, tag as u64]),
+            ValueRef::DoubleTag(tag) => self.words(&[DOUBLE_TAG, tag.0]),
             ValueRef::Field(None) => self.word(NULL),
             ValueRef::Field(Some(data)) => self.field(data),
         }
@@ -153,6 +157,8 @@ impl<'a> Reader<'a> {
         let shape = match word & 0xff {
             TAG => return Value::Tag((word >> 8) as i32),
             BINDING_TAG => return Value::BindingTag((word >> 8) as i32),
+            LONG_TAG => return Value::LongTag(self.word() as i64),
+            DOUBLE_TAG => return Value::DoubleTag(snet_abi::Double(self.word())),
             NULL => return Value::Field(None),
             REPEATED => return Value::Field(Some(self.shared[(word >> 8) as usize].clone())),
             SCALAR => Shape::Scalar,

@@ -1,10 +1,10 @@
 //! The functions of `snet.h`, which says what each expects of its caller. That is what makes the
 //! pointers here sound: each is null or came from this module, and labels are C strings.
 
-use std::ffi::{CStr, c_char, c_int};
+use std::ffi::{CStr, c_char, c_int, c_long};
 use std::ptr;
 
-use snet_abi::Net;
+use snet_abi::{Net, Number, TagType};
 use snet_data::{Data, Field};
 use snet_ffi::Network;
 use snet_formats::{Kind, Value};
@@ -44,11 +44,17 @@ extern "C" fn snet_record_new(_: Option<&Embedded>) -> Box<Record> {
 
 #[unsafe(no_mangle)]
 extern "C" fn snet_set_tag(record: &mut Record, label: Spelling, value: c_int) {
-    let spelling = label.bytes();
-    record.set(
-        spelling,
-        if spelling[0] == b'#' { Value::BindingTag(value) } else { Value::Tag(value) },
-    );
+    record.set_tag(label.bytes(), Number::Int(value));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn snet_set_tag_long(record: &mut Record, label: Spelling, value: c_long) {
+    record.set_tag(label.bytes(), Number::Long(value));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn snet_set_tag_double(record: &mut Record, label: Spelling, value: f64) {
+    record.set_tag(label.bytes(), Number::Double(value.into()));
 }
 
 #[unsafe(no_mangle)]
@@ -84,15 +90,39 @@ extern "C" fn snet_try_pull(net: &Embedded, drained: Option<&mut c_int>) -> Opti
     if let Pulled::Record(record) = pulled { Some(record) } else { None }
 }
 
+/// Gives 1 and the tag's bits in this type, or 0 if the record has no such tag or the type cannot hold it.
+fn get_tag(record: &Record, label: &Spelling, ty: TagType, take: impl FnOnce(u64)) -> c_int {
+    let number = record.get(label.bytes(), false).and_then(|value| value.as_ref().number());
+    number.and_then(|number| number.convert(ty)).map(|number| take(number.bits())).is_some().into()
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn snet_get_tag(record: &Record, label: Spelling, value: Option<&mut c_int>) -> c_int {
-    let Some(Value::Tag(tag) | Value::BindingTag(tag)) = record.get(label.bytes(), false) else {
-        return 0;
-    };
-    if let Some(value) = value {
-        *value = *tag;
-    }
-    1
+    get_tag(record, &label, TagType::Int, |bits| {
+        value.into_iter().for_each(|it| *it = bits as c_int)
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn snet_get_tag_long(
+    record: &Record,
+    label: Spelling,
+    value: Option<&mut c_long>,
+) -> c_int {
+    get_tag(record, &label, TagType::Long, |bits| {
+        value.into_iter().for_each(|it| *it = bits as c_long)
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn snet_get_tag_double(
+    record: &Record,
+    label: Spelling,
+    value: Option<&mut f64>,
+) -> c_int {
+    get_tag(record, &label, TagType::Double, |bits| {
+        value.into_iter().for_each(|it| *it = f64::from_bits(bits))
+    })
 }
 
 #[unsafe(no_mangle)]

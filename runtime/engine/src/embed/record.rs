@@ -1,10 +1,10 @@
 //! Records as a host sees them.
 
 use smallvec::SmallVec;
-use snet_abi::Plan;
+use snet_abi::{Number, Plan, TagType};
 use snet_formats::{Item, Kind, Mode, Value};
-use snet_host::{Misfits, RecordFault, fault};
-use snet_record::{Labels, Owned, to_owned};
+use snet_host::{Misfits, RecordFault, Subject, fault};
+use snet_record::{Labels, Owned};
 
 use crate::inlet::{self, Inlet};
 
@@ -36,6 +36,15 @@ impl Record {
         }
     }
 
+    /// A binding tag that is no `int` stays a plain one with `#` in its name, which `enter` refuses.
+    pub fn set_tag(&mut self, spelling: &[u8], number: Number) {
+        let value = match number.convert(TagType::Int).filter(|_| spelling[0] == b'#') {
+            Some(int) => Value::tag(Kind::BindingTag, int),
+            None => Value::tag(Kind::Tag, number),
+        };
+        self.set(spelling, value);
+    }
+
     /// Returns the new label's spelling, to be written in place: moving fresh bytes stalls the processor.
     #[inline]
     fn add(&mut self, value: Value) -> &mut SmallVec<[u8; 16]> {
@@ -52,7 +61,7 @@ impl Record {
         let mut record = Box::new(Record { labels: SmallVec::new(), mode: result.view().mode() });
         result.view().each_item(|Item { name, value }| {
             let mark = (value.kind() == Kind::BindingTag).then_some(b'#');
-            record.add(to_owned(value)).extend(mark.into_iter().chain(name.bytes()).chain([0]));
+            record.add(value.to_owned()).extend(mark.into_iter().chain(name.bytes()).chain([0]));
         });
         record
     }
@@ -60,6 +69,11 @@ impl Record {
     /// Gives its values away. After an error, the inlet has none of them.
     pub fn enter(&mut self, inlet: &mut Inlet, misfits: (&Plan, &Misfits)) -> Result<(), Refusal> {
         for Label { spelling, value } in &mut self.labels {
+            if let (b'#', Kind::Tag) = (spelling[0], value.kind()) {
+                let name = String::from_utf8_lossy(&spelling[..spelling.len() - 1]);
+                let cause = format!("the binding tag `<{name}>` must be an int");
+                return Err(Refusal { labels: inlet.discard(), bad_name: Some(cause) });
+            }
             let name = &spelling[usize::from(value.kind() == Kind::BindingTag)..spelling.len() - 1];
             let name = snet_formats::label_name(name).map_err(|cause| Refusal {
                 labels: inlet.discard(),
@@ -79,19 +93,19 @@ fn place(push: u64) -> String {
 pub struct Refusal {
     /// Those before any bad name.
     labels: Labels,
-    /// What is wrong with a label's name, if that is the cause.
+    /// What is wrong with a label, if that is the cause.
     bad_name: Option<String>,
 }
 
 impl Refusal {
     /// `push` counts from 1.
     pub fn fault(&self, plan: &Plan, push: u64) -> RecordFault {
-        let (at, record) = (place(push), inlet::subject(&self.labels));
+        let (at, items) = (place(push), inlet::items(&self.labels));
         let fault = match &self.bad_name {
-            Some(cause) => {
-                RecordFault::new(&at, record, |_| format!("cannot take a pushed record: {cause}"))
-            }
-            None => fault::refused(plan, &at, record),
+            Some(cause) => RecordFault::new(&at, Subject::new(&items, &[]), |_| {
+                format!("cannot take a pushed record: {cause}")
+            }),
+            None => fault::refused(plan, &at, &items),
         };
         fault.without_position()
     }

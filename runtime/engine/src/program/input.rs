@@ -57,7 +57,7 @@ impl Input {
                 Ok(Some(head)) => match feeder.inlet.finish(head.mode, notes, |_| at(head.line)) {
                     Ok(()) => feeder.count_record(),
                     Err(labels) => run.fail_record(&|| {
-                        fault::refused(run.plan(), &at(head.line), inlet::subject(&labels))
+                        fault::refused(run.plan(), &at(head.line), &inlet::items(&labels))
                     }),
                 },
                 Err(error) => {

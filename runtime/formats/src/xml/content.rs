@@ -1,6 +1,7 @@
 //! The values between a child's start and end tags.
 
 use snet_data::Field;
+use snet_label::Number;
 
 use super::element::element_name;
 use super::markup::{self, CDATA_END, CDATA_START, Markup, closed_name, cut_off};
@@ -70,8 +71,8 @@ pub(super) fn gather(
     }
 }
 
-pub(super) fn read_tag(text: &mut Scanner) -> Result<i32, Cause> {
-    let value = if text.peek().is_some() { text.tag()? } else { 0 };
+pub(super) fn read_tag(text: &mut Scanner, kind: Kind) -> Result<Number, Cause> {
+    let value = if text.peek().is_some() { text.tag(kind)? } else { Number::Int(0) };
     text.expect_end().map(|()| value)
 }
 

@@ -53,9 +53,7 @@ impl Observation<'_> {
             ValueRef::Field(None) => out.extend_from_slice(NULL),
             ValueRef::Field(Some(field)) if is_binary => binary::write(out, field),
             ValueRef::Field(Some(field)) => write_textual(out, field),
-            ValueRef::Tag(value) | ValueRef::BindingTag(value) => {
-                literal::write_integer(out, value)
-            }
+            tag => tag.number().into_iter().for_each(|number| literal::write_tag(out, number)),
         }
         out.extend_from_slice(format!("</{element}>\n").as_bytes());
     }

@@ -5,6 +5,7 @@
 //! replaces the tokenizer.
 
 use snet_data::Field;
+use snet_label::Number;
 
 use super::content;
 use super::element::{LabelTag, RecordTag, unexpected_child};
@@ -44,7 +45,7 @@ impl<T> Remembered<T> {
 /// written in pieces stalls the processor.
 struct Child {
     start: Remembered<LabelTag>,
-    number: i32,
+    number: Number,
     field: Option<Field>,
 }
 
@@ -110,8 +111,7 @@ impl Parser {
         for child in &mut self.children[..std::mem::take(&mut self.ready)] {
             let value = match child.start.tag.kind {
                 Kind::Field => Value::Field(child.field.take()),
-                Kind::Tag => Value::Tag(child.number),
-                Kind::BindingTag => Value::BindingTag(child.number),
+                kind => Value::tag(kind, child.number),
             };
             take(&child.start.tag.name, value);
         }
@@ -216,7 +216,8 @@ impl Parser {
             _ => check_label_count(index + 1).and_then(|()| LabelTag::parse(text)),
         };
         let tag = tag.map_err(|cause| input.error(start, cause))?;
-        let child = Child { start: Remembered::new(text, tag), number: 0, field: None };
+        let child =
+            Child { start: Remembered::new(text, tag), number: Number::Int(0), field: None };
         let end = self.children.len();
         if end < (index + CANDIDATES).min(MAX_LABELS) {
             self.children.push(child);
@@ -235,7 +236,7 @@ impl Parser {
         let (plain, is_field) =
             (if tag.is_empty { &[] } else { &window[start..] }, tag.kind == Kind::Field);
         if !is_field && let Some((number, rest)) = content::plain_tag(plain, tag.kind) {
-            child.number = number;
+            child.number = Number::Int(number);
             progress.at = window.len() - rest.len();
             return Ok(());
         }
@@ -253,7 +254,7 @@ impl Parser {
         let result = if is_field {
             content::read_field(text, &mut progress.mode).map(|field| child.field = field)
         } else {
-            content::read_tag(text).map(|number| child.number = number)
+            content::read_tag(text, tag.kind).map(|number| child.number = number)
         };
         result.map_err(|cause| {
             let mut error = input.error(start, in_label(&tag.name, cause));

@@ -4,7 +4,8 @@ use snet_data::Data;
 
 use super::{NULL, binary};
 use crate::float::Style;
-use crate::{Item, Mode, ValueRef, literal};
+use crate::{Item, Kind, Mode, ValueRef, literal};
+use snet_label::Number;
 
 pub(crate) const HEADER: &[u8] = b"<?xml version=\"1.0\" encoding=\"ISO-8859-1\" ?>\n\n";
 pub(crate) const TERMINATOR: &[u8] = b"<record type=\"terminate\" />\n\n";
@@ -36,24 +37,24 @@ pub(crate) fn write(out: &mut Vec<u8>, mode: Mode, items: &[Item]) {
         out.extend_from_slice(b"</field>\n");
     }
     for item in items {
-        if let ValueRef::Tag(value) = item.value {
+        if let (Kind::Tag, Some(value)) = (item.value.kind(), item.value.number()) {
             write_tag(out, b"<tag label=\"", item.name, value, b"</tag>\n");
         }
     }
     for item in items {
         if let ValueRef::BindingTag(value) = item.value {
-            write_tag(out, b"<btag label=\"", item.name, value, b"</btag>\n");
+            write_tag(out, b"<btag label=\"", item.name, Number::Int(value), b"</btag>\n");
         }
     }
     out.extend_from_slice(b"</record>\n\n");
 }
 
 #[inline(always)]
-fn write_tag(out: &mut Vec<u8>, start: &[u8], name: &str, value: i32, end: &[u8]) {
+fn write_tag(out: &mut Vec<u8>, start: &[u8], name: &str, value: Number, end: &[u8]) {
     out.extend_from_slice(start);
     write_label(out, name);
     out.extend_from_slice(b"\">");
-    literal::write_integer(out, value);
+    literal::write_tag(out, value);
     out.extend_from_slice(end);
 }
 

@@ -74,7 +74,7 @@ fn leading_empty_records_decide_nothing() {
 #[test]
 fn a_bad_record_delivers_no_label() {
     let stream = xml("<tag label='a'/>") + &xml("<tag label='b'/><tag label='c'>x</tag>");
-    assert_eq!(events(&[&stream], None), "wait xml a @1 line 1: in `c`: `x` is not an integer");
+    assert_eq!(events(&[&stream], None), "wait xml a @1 line 1: in `c`: `x` is not a number");
 }
 
 #[test]

@@ -88,12 +88,11 @@ fn xml_structure() {
 #[test]
 fn tags() {
     for (value, cause) in [
-        ("7x", "`7x` is not an integer"),
-        ("1.5", "`1.5` is not an integer"),
-        ("4294967297", "`4294967297` is out of range for a tag (-2147483648 to 2147483647)"),
+        ("7x", "`7x` is not a number"),
         (
             "18446744073709551617",
-            "`18446744073709551617` is out of range for a tag (-2147483648 to 2147483647)",
+            "`18446744073709551617` is out of range for a tag \
+             (-9223372036854775808 to 9223372036854775807)",
         ),
     ] {
         let cause = format!("in `t`: {cause}");
@@ -167,7 +166,7 @@ fn text_and_json() {
         (r#"{"f":{"type":"int","value":"1,2"}}"#, "in `f`: `\"1` is not an integer"),
         (r#"{"f":["1"]}"#, "in `f`: `\"1\"` is not a number"),
         (
-            r#"{"f":5000000000}"#,
+            r#"{"f":{"type":"int","value":5000000000}}"#,
             "in `f`: `5000000000` is out of range for int (-2147483648 to 2147483647)",
         ),
         (

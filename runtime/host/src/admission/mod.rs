@@ -4,7 +4,8 @@ mod advice;
 mod misfits;
 
 use rustc_hash::FxHashMap;
-use snet_abi::{LabelKind, Plan};
+use snet_abi::{LabelKind, LabelType, Plan};
+use snet_formats::{Item, Value};
 
 pub(crate) use self::advice::{lacking_input, spelling_help};
 pub use self::misfits::Misfits;
@@ -29,6 +30,7 @@ struct Variant {
 /// record's other labels pass through the network unseen.
 pub struct Admission {
     visible: Vec<u32>,
+    types: Vec<LabelType>,
     /// For a name, its position as a field, a tag and a binding tag.
     positions: FxHashMap<Box<str>, [Option<usize>; 3]>,
     variants: Vec<Variant>,
@@ -53,7 +55,8 @@ impl Admission {
             Variant { labels: labels.iter().map(position).collect(), bindings }
         };
         let variants = plan.inputs.iter().map(variant).collect();
-        Admission { visible, positions, variants, is_declared: plan.declared }
+        let types = visible.iter().map(|&label| plan.labels[label as usize].ty).collect();
+        Admission { visible, types, positions, variants, is_declared: plan.declared }
     }
 
     /// The label at each position.
@@ -64,6 +67,13 @@ impl Admission {
     #[inline]
     pub fn position(&self, name: &str, kind: LabelKind) -> Option<usize> {
         self.positions.get(name)?[kind as usize]
+    }
+
+    /// Gives a value the type of the label at a position. If that cannot hold it, the record must be refused.
+    #[inline]
+    pub fn convert(&self, position: usize, value: &mut Value) -> bool {
+        let ty = self.types[position];
+        value.has_type(ty) || value.converted(ty).map(|converted| *value = converted).is_ok()
     }
 
     /// Judges a record by the positions that it `has`, and by how many binding tags it has, visible or not.
@@ -81,4 +91,14 @@ impl Admission {
             Verdict::Refused
         }
     }
+}
+
+/// The first visible label whose type cannot hold its value, and what is wrong.
+pub(crate) fn mistyped(plan: &Plan, items: &[Item]) -> Option<(String, String)> {
+    items.iter().find_map(|item| {
+        let mut visible = plan.inputs.iter().flatten().map(|&label| &plan.labels[label as usize]);
+        let label =
+            visible.find(|label| label.name == item.name && label.kind == item.value.kind())?;
+        Some((label.kind.spell(item.name), item.value.to_owned().converted(label.ty).err()?))
+    })
 }

@@ -2,7 +2,7 @@
 
 use snet_formats::Value;
 use snet_operators::{Context, Sink};
-use snet_record::{Draft, Owned, Record, to_owned};
+use snet_record::{Draft, Owned, Record};
 
 use crate::records::{FIELD, Plain};
 
@@ -59,7 +59,12 @@ impl Context for Collector {
         for (member, tag) in plain.tags.iter().enumerate() {
             tag.iter().for_each(|&tag| joined.set(member, Value::Tag(tag)));
         }
-        joined.set(FIELD, to_owned(parts[0].view().get(FIELD).expect("each part has the field")));
+        joined.set(
+            FIELD,
+            snet_formats::ValueRef::to_owned(
+                parts[0].view().get(FIELD).expect("each part has the field"),
+            ),
+        );
         joined.place_like(parts[0].view());
     }
 

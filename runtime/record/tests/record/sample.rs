@@ -21,7 +21,10 @@ pub fn plan(words: u32) -> snet_abi::Layout {
 
 pub fn layout(plan: &snet_abi::Layout) -> Arc<Layout> {
     let labels = [("n", LabelKind::Tag), ("f", LabelKind::Field)];
-    Arc::new(Layout::new(plan, &labels.map(|(name, kind)| LabelPlan { name: name.into(), kind })))
+    Arc::new(Layout::new(
+        plan,
+        &labels.map(|(name, kind)| LabelPlan { name: name.into(), kind, ty: kind.usual_type() }),
+    ))
 }
 
 pub struct Sample {

@@ -53,7 +53,13 @@ impl Generator {
     }
 
     pub(super) fn split(&mut self, flow: &Flow, size: u32) -> Typed {
-        let tag = self.pick(TAGS);
+        let (tag, long_key) = match self.has_types && self.chance(40) {
+            true => {
+                let (tag, setting) = self.long_key(flow);
+                (tag, Some(setting))
+            }
+            false => (self.pick(TAGS), None),
+        };
         let replicate = |this: &mut Self, flow: &Flow| {
             this.replicators += 1;
             let (operand, after) = this.net(flow, size - 1);
@@ -61,6 +67,9 @@ impl Generator {
             let operator = this.pick(["!", "!", "!", "!!", "!!", "!@"]);
             (operand.under(format!("{operator} {tag}")), after)
         };
+        if let Some(setting) = long_key {
+            return self.follow(setting, replicate);
+        }
         if common(flow).contains(tag) {
             let first = replicate(self, flow);
             // Adjacent splits on one tag are what the optimiser merges.

@@ -2,14 +2,21 @@
 
 use super::Generator;
 use super::labels::{Variant, is_field, name};
+use super::types::{is_double, is_long};
 
 /// The edges of the range, and the divisors that compilers treat specially.
 const CONSTANTS: [i32; 12] = [-1, 1, 2, 3, -4, 7, 8, 641, 65536, 1_000_003, i32::MAX, i32::MIN];
 
 impl Generator {
+    /// One of the tags, as an `int`.
     pub(super) fn tag_name(&mut self, pattern: &Variant) -> Option<String> {
         let tags: Vec<_> = pattern.iter().filter(|label| !is_field(label)).collect();
-        self.rng.choice(tags).map(|tag| name(tag).to_owned())
+        let tag = self.rng.choice(tags)?;
+        Some(if is_long(tag) || is_double(tag) {
+            format!("int({})", name(tag))
+        } else {
+            name(tag).to_owned()
+        })
     }
 
     fn constant(&mut self) -> String {
@@ -28,6 +35,9 @@ impl Generator {
                 _ => self.rng.u32(..5).to_string(),
             };
         }
+        if self.has_types && self.chance(30) {
+            return self.typed_integer(pattern, depth - 1);
+        }
         let (a, b) = (self.integer(pattern, depth - 1), self.integer(pattern, depth - 1));
         let division = self.pick(["/", "%"]);
         match self.rng.u32(..12) {
@@ -40,6 +50,9 @@ impl Generator {
     }
 
     pub(super) fn condition(&mut self, pattern: &Variant, depth: u32) -> String {
+        if self.has_types && depth > 0 && self.chance(30) {
+            return self.typed_condition(pattern);
+        }
         let (a, b) = (self.integer(pattern, depth.min(1)), self.integer(pattern, 0));
         match self.rng.u32(..if depth == 0 { 6 } else { 10 }) {
             0..3 => format!("({a} {} {b})", self.pick(["<", "<=", ">", ">=", "==", "!="])),

@@ -1,6 +1,7 @@
 //! Filters: random ones, and those that give the combinators the records they need.
 
 use super::labels::*;
+use super::types::{is_double, is_long};
 use super::{Case, Generator, Net, Typed};
 
 /// The items of an output, and the labels that they set.
@@ -128,7 +129,9 @@ impl Generator {
 
     /// An item that sets this label. For a field, the pattern must have one.
     fn item(&mut self, label: &str, pattern: &Variant, divisor: Option<&str>) -> String {
-        if is_protected(label) || self.chance(if pattern.contains(label) { 50 } else { 0 }) {
+        if (is_long(label) || is_double(label)) && (!pattern.contains(label) || self.chance(40)) {
+            set(label, self.wide_value(label, pattern))
+        } else if is_protected(label) || self.chance(if pattern.contains(label) { 50 } else { 0 }) {
             label.into()
         } else if is_field(label) {
             format!("{label}={}", self.pick(only(pattern, is_field)))

@@ -1,6 +1,7 @@
 //! The input's variants and records.
 
 use super::labels::*;
+use super::types::{is_double, is_long};
 use super::{Generator, Repertoire};
 
 impl Generator {
@@ -10,6 +11,9 @@ impl Generator {
         for _ in 0..self.pick([1, 1, 2, 3]) {
             let mut variant = with(&self.subset(&plain, 45), NUMBER);
             variant.extend(self.chance(12).then(|| self.pick(BINDING_TAGS).into()));
+            if self.has_types {
+                variant.extend(self.wide_inputs());
+            }
             inputs.insert(variant);
         }
         inputs
@@ -33,6 +37,9 @@ impl Generator {
         let item = |label: String| match &*label {
             "<id>" | NUMBER => format!("<{}={number}>", name(&label)),
             _ if is_field(&label) => format!("{label}={}", self.field()),
+            _ if is_long(&label) || is_double(&label) => {
+                format!("<{}={}>", name(&label), self.wide_input(&label))
+            }
             _ => format!("<{}={}>", name(&label), self.value()),
         };
         format!("{{{}}}\n", labels.into_iter().map(item).collect::<Vec<_>>().join(", "))

@@ -17,12 +17,14 @@ mod nests;
 mod state;
 mod steps;
 mod themes;
+mod types;
 mod wide;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use labels::*;
 use themes::Theme;
+pub use types::DECLARATIONS;
 
 use super::tree::{Case, Net, Repertoire, Sample};
 use crate::Dialect;
@@ -44,6 +46,8 @@ pub struct Generator {
     extra_boxes: Vec<boxes::Shape>,
     has_observers: bool,
     has_arrays: bool,
+    /// It uses `long` and `double` tags, operations on bits, and strings.
+    has_types: bool,
     /// How many copies of each box the sample uses.
     copies: BTreeMap<&'static str, usize>,
     fresh_tags: u32,
@@ -73,6 +77,7 @@ impl Generator {
             extra_boxes: Vec::new(),
             has_observers: false,
             has_arrays: false,
+            has_types: seed % 3 == 2,
             copies: BTreeMap::new(),
             fresh_tags: 0,
             loops: 0,
@@ -96,6 +101,9 @@ impl Generator {
             self.copies.clear();
             self.constructs.clear();
             (self.fresh_tags, self.records, self.theme_is_pending) = (0, None, true);
+            if self.has_types {
+                self.note(Sample::TYPED);
+            }
             let mut inputs = self.input_variants();
             let net = match self.theme {
                 Theme::Wide(width) => self.wide(&mut inputs, width, size),
@@ -160,6 +168,9 @@ impl Generator {
             && let Some(construct) = self.pending_construct(flow)
         {
             return construct;
+        }
+        if unbound && self.has_types && self.chance(30) {
+            return self.typed_construct(flow);
         }
         let special = match self.rng.u32(..100) {
             0..12 if unbound && self.dialect == Dialect::Classic => self.box_with_mappings(flow),

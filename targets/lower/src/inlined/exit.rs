@@ -15,6 +15,7 @@ use super::{STRIP_PARAMETERS, column, each_index, element, strip_arguments};
 use crate::Result;
 use crate::boxes::{intake, origin};
 use crate::code::{Code, Truth, Unit};
+use crate::fields::emitted;
 use crate::program::Program;
 use crate::record::{Record, type_of};
 use crate::region::{Lead, walk, written_slots};
@@ -35,9 +36,8 @@ pub(super) fn function(unit: &mut Unit, station: NodeId, decl: &BoxDecl) -> Resu
             let (at, done) = (element(code, strip, index, 4), code.b.create_block());
             for variant in 0..decl.outputs.len() {
                 let otherwise = (variant + 1 < decl.outputs.len()).then(|| {
-                    let (emitted, otherwise) =
-                        (code.load(I32, at, VARIANTS), code.b.create_block());
-                    let is_it = code.b.ins().icmp_imm_s(IntCC::Equal, emitted, variant as i64 + 1);
+                    let (given, otherwise) = (code.load(I32, at, VARIANTS), code.b.create_block());
+                    let is_it = code.b.ins().icmp_imm_s(IntCC::Equal, given, variant as i64 + 1);
                     code.require(Truth::Dynamic(is_it), otherwise);
                     otherwise
                 });
@@ -86,5 +86,11 @@ fn take(
         record.set(code, Slot::Origin, origin);
     }
     let shape = program.shapes[station].after_box(decl, variant, program.labels);
-    walk(code, station, &record, shape, Lead::default());
+    walk(
+        code,
+        station,
+        &record,
+        shape,
+        Lead { emitted: emitted(program, station, variant), ..Lead::default() },
+    );
 }

@@ -1,6 +1,5 @@
 //! Links between inlined boxes, over which records stay in their strip.
 
-use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{InstBuilder, Value};
 use snet_abi::strip::LinkPlan;
 use snet_flow::{NodeId, Op, Slot, Way};
@@ -11,9 +10,11 @@ use crate::Result;
 use crate::boxes::intake;
 use crate::code::{Code, Truth, Unit};
 use crate::expr::{Evaluator, FaultExit};
+use crate::fields::emitted;
+use crate::operations::register_type;
 use crate::program::Program;
 use crate::record::Record;
-use crate::vector::{Routine, Selector, VECTOR_BYTES};
+use crate::vector::{Routine, Selector, VECTOR_BYTES, scalar_values};
 
 /// A longer filter is better off in a region, whose tiles cut it into pieces that fit the registers.
 const MAX_OPERATIONS: usize = 200;
@@ -33,6 +34,10 @@ fn find<'p>(
 ) -> Option<(NodeId, Option<(&'p Filter, &'p Output)>)> {
     let flow = program.flow;
     let [outputs] = &decl.outputs[..] else { return None };
+    // The types of declared fields are checked on the way out of the strip.
+    if !emitted(program, station, 0).is_empty() {
+        return None;
+    }
     let (consumed, known) = intake(program, station, decl);
     let mut touched = &consumed | &outputs.iter().copied().collect();
     let mut next = only_successor(program, station)?;
@@ -67,14 +72,15 @@ fn only_successor(program: &Program, node: NodeId) -> Option<NodeId> {
 fn tags_only<'f>(program: &Program, filter: &'f Filter, known: &Cube) -> Option<&'f Output> {
     let [Case { outputs, .. }] = &filter.cases[..] else { return None };
     let [output] = &outputs[..] else { return None };
-    let can_fault = |op: &snet_net::Op| match op {
-        snet_net::Op::Tag(read) => !known.must.contains(read.label),
+    let is_unfit = |op: &snet_net::Op| match op {
+        snet_net::Op::Tag(read, _) => !known.must.contains(read.label),
+        snet_net::Op::IsText(..) => true,
         op => op.faults_itself(&filter.exprs),
     };
     let keeps_fields =
         output.fields.is_empty() && program.fields(&output.drop).is_disjoint(&known.may);
     let is_short = filter.exprs.len() <= MAX_OPERATIONS;
-    (keeps_fields && is_short && !filter.exprs.values().any(can_fault)).then_some(output)
+    (keeps_fields && is_short && !filter.exprs.values().any(is_unfit)).then_some(output)
 }
 
 /// The filter as a function for any processor, and as one that uses AVX2.
@@ -84,24 +90,26 @@ fn functions(
     (filter, output): (&Filter, &Output),
 ) -> Result<[u32; 2]> {
     let (program, site) = (unit.program, filter.sites.first().copied());
-    let column = |label| column(program, Slot::Tag(label));
-    let tags = filter.exprs.iter().filter_map(|(value, op)| match op {
-        snet_net::Op::Tag(read) => Some((value, column(read.label))),
-        _ => None,
-    });
+    let slot = |label| Slot::of(label, program.labels);
+    let column = |label| column(program, slot(label));
+    let tags = filter.exprs.iter().filter_map(|(value, op)| Some((value, op.read()?.label)));
     let tags = Vec::from_iter(tags);
     let one_by_one = |code: &mut Code, strip: Value, bounds: (Value, Value)| {
         each_index(code, bounds, |code, index| {
             // Every tag is given, so the evaluator reads no record.
-            let (at, record) =
-                (element(code, strip, index, 4), Record::at(strip, program.layout(station)));
+            let record = Record::at(strip, program.layout(station));
             let known = record.anything();
             let mut values = Evaluator::new(&filter.exprs, &record, &known);
-            tags.iter().for_each(|&(value, column)| {
-                values.give(value, code.load(I32, at, column as usize))
-            });
+            for &(value, label) in &tags {
+                let (at, ty) = (
+                    element(code, strip, index, slot(label).bytes()),
+                    program.labels.tag_type(label),
+                );
+                values.give(value, code.load(register_type(ty), at, column(label) as usize));
+            }
             for &(label, value) in &output.tags {
                 let value = values.demand(code, value, &mut FaultExit::default());
+                let at = element(code, strip, index, slot(label).bytes());
                 code.store(value, at, column(label) as usize);
             }
         });
@@ -113,7 +121,11 @@ fn functions(
             one_by_one(code, strip, bounds);
         })?;
 
-    let mut selector = Selector::new(&filter.exprs, tags.iter().copied());
+    if scalar_values(&filter.exprs).values().any(|&is_scalar| is_scalar) {
+        return Ok([scalar; 2]);
+    }
+    let columns = tags.iter().map(|&(value, label)| (value, column(label)));
+    let mut selector = Selector::new(&filter.exprs, columns);
     output.tags.iter().for_each(|&(label, value)| selector.store(column(label), value));
     let routine = Routine::define(unit, &unit.name_at("kernel", site), &[selector.body], None)?;
     let wide =

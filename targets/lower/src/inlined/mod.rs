@@ -133,8 +133,9 @@ fn columns(program: &Program, station: NodeId, decl: &BoxDecl) -> Vec<ColumnPlan
 fn new_columns(program: &Program, station: NodeId, decl: &BoxDecl) -> Vec<ColumnPlan> {
     let outputs: LabelSet = decl.outputs.iter().flatten().copied().collect();
     let plan = |label| {
-        let kind = if program.is_field(label) { ColumnKind::Bits64 } else { ColumnKind::Bits32 };
-        ColumnPlan { offset: 0, column: column(program, Slot::of(label, program.labels)), kind }
+        let slot = Slot::of(label, program.labels);
+        let kind = if slot.bytes() == 8 { ColumnKind::Bits64 } else { ColumnKind::Bits32 };
+        ColumnPlan { offset: 0, column: column(program, slot), kind }
     };
     (&outputs - &program.layout(station).labels.may).iter().map(plan).collect()
 }

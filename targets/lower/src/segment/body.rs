@@ -11,12 +11,13 @@ use cranelift_module::FuncId;
 use snet_abi::segment::{REPLICA_SHIFT, STAGE_BITS, STEP_BITS, SegmentFrame, entry_bytes};
 use snet_abi::{Fault, Frame, ORIGIN_MULTIPLIER, Service};
 use snet_flow::{NodeId, Op, Port, Segment, Slot, exits};
-use snet_net::{BoxDecl, Call, Cube, Label, LabelSet};
+use snet_net::{BoxDecl, Call, Cube, LabelSet};
 
 use crate::Result;
-use crate::boxes::{intake, origin};
+use crate::boxes::{argument_types, intake, origin};
 use crate::code::{Code, Truth, Unit};
 use crate::expr::FaultExit;
+use crate::fields;
 use crate::program::Program;
 use crate::record::{Count, Record, type_of};
 use crate::region::{Lead, Link, Shortcut, walk, written_slots};
@@ -92,7 +93,9 @@ impl Body {
         let mut callees = BTreeMap::new();
         for &station in &stations {
             if let Some((_, decl)) = declaration(unit.program, station) {
-                let words = vec![I64; 1 + decl.input.iter().flatten().count()];
+                let inputs =
+                    argument_types(unit.program, decl.input.as_deref().unwrap_or_default());
+                let words = [vec![I64], inputs].concat();
                 callees.insert(station, unit.import(&decl.entry(), &words)?);
             }
         }
@@ -226,13 +229,16 @@ impl Blocks<'_> {
             code.b.ins().iadd_imm_u(frame, (offset_of!(SegmentFrame, outbox) + bytes) as i64)
         };
         let (address, layout) = (code.b.use_var(self.record), program.layout(station));
-        let argument = |&label: &Label| match layout.offsets.get(&Slot::of(label, program.labels)) {
-            Some(&offset) if program.is_field(label) => code.load(I64, address, offset as usize),
-            Some(&offset) => code.load_extended(address, offset as usize),
-            None => code.word(0),
-        };
-        let arguments =
-            Vec::from_iter([frame].into_iter().chain(decl.input.iter().flatten().map(argument)));
+        let (inputs, mut arguments) = (decl.input.as_deref().unwrap_or_default(), vec![frame]);
+        for (&label, ty) in inputs.iter().zip(argument_types(program, inputs)) {
+            let slot = Slot::of(label, program.labels);
+            let value = match layout.offsets.get(&slot) {
+                Some(&offset) if slot.bytes() == 8 => code.load(ty, address, offset as usize),
+                Some(&offset) => code.load_extended(address, offset as usize),
+                None => code.word(0),
+            };
+            arguments.push(code.reinterpret(value, ty));
+        }
         let (start, word) = (outbox(code, 0), code.word(call_word(program, station)));
         code.store(start, frame, offset_of!(SegmentFrame, outbox_next));
         code.store(word, frame, offset_of!(SegmentFrame, call));
@@ -284,7 +290,8 @@ impl Blocks<'_> {
             let record = Record::open_with(code, input, &written, &values);
             record.edit(code, &known, &consumed, &sets);
             let shape = program.shapes[station].after_box(decl, variant, program.labels);
-            walk(code, station, &record, shape, self.lead(code, station));
+            let emitted = fields::emitted(program, station, variant);
+            walk(code, station, &record, shape, Lead { emitted, ..self.lead(code, station) });
             code.jump(self.done);
             code.enter(otherwise);
         }

@@ -34,6 +34,9 @@ pub(crate) enum Opcode {
     Xor,
     Equal,
     Greater,
+    /// Each lane by its own count. The one to the right is arithmetic.
+    ShiftLeft,
+    ShiftRight,
 }
 
 /// Each is its extension of the opcode.
@@ -65,7 +68,10 @@ const SHIFT_BY_IMMEDIATE: Vex = Vex(PREFIX_66, MAP_0F, 0x72);
 
 impl Opcode {
     pub(super) fn commutes(self) -> bool {
-        !matches!(self, Opcode::Sub | Opcode::AndNot | Opcode::Greater)
+        !matches!(
+            self,
+            Opcode::Sub | Opcode::AndNot | Opcode::Greater | Opcode::ShiftLeft | Opcode::ShiftRight
+        )
     }
 
     fn vex(self) -> Vex {
@@ -82,6 +88,8 @@ impl Opcode {
             Opcode::Xor => (MAP_0F, 0xef),            // vpxor
             Opcode::Equal => (MAP_0F, 0x76),          // vpcmpeqd
             Opcode::Greater => (MAP_0F, 0x66),        // vpcmpgtd
+            Opcode::ShiftLeft => (MAP_0F38, 0x47),    // vpsllvd
+            Opcode::ShiftRight => (MAP_0F38, 0x46),   // vpsravd
         };
         Vex(PREFIX_66, map, opcode)
     }

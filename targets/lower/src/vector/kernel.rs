@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use snet_flow::{MISS, NodeId, Way};
-use snet_net::{BinaryOp, Case, Cube, Exprs, Filter, Label, Op, Output, Read, Table, Value};
+use snet_net::{
+    BinaryOp, Case, Cube, Exprs, Filter, Label, Op, Output, Read, Table, TagType, Value,
+};
 
 use crate::expr::parity_test;
 use crate::program::Program;
@@ -63,28 +65,44 @@ fn needed_for(exprs: &Exprs, roots: impl IntoIterator<Item = Value>) -> BTreeSet
 /// About how many scalar instructions an operation takes.
 pub(super) fn weight(op: Op) -> usize {
     match op {
-        Op::Const(_) | Op::Tag(_) => 0,
+        Op::Const(_) | Op::Tag(..) => 0,
         Op::Binary(BinaryOp::Div(_), ..) => 5,
         Op::Binary(BinaryOp::Rem(_), ..) => 7,
         _ => 1,
     }
 }
 
+/// For each value, whether it must be computed one record at a time, as all but `int`s are.
+pub(crate) fn scalar_values(exprs: &Exprs) -> Table<Value, bool> {
+    let (types, mut scalar) = (exprs.types(), Table::default());
+    for (value, op) in exprs.iter() {
+        let is_own = types[value] != TagType::Int || matches!(op, Op::IsText(..));
+        scalar.push(is_own || op.operands().any(|operand| scalar[operand]));
+    }
+    scalar
+}
+
+/// For each value, whether a kernel can compute it.
+fn fits_a_kernel(exprs: &Exprs) -> impl Fn(Value) -> bool + use<> {
+    let (can_fault, is_scalar) = (exprs.can_fault(), scalar_values(exprs));
+    move |value| !can_fault[value] && !is_scalar[value]
+}
+
 fn values(filter: &Filter) -> Option<Kernel> {
-    let (exprs, can_fault) = (&filter.exprs, filter.exprs.can_fault());
+    let (exprs, fits) = (&filter.exprs, fits_a_kernel(&filter.exprs));
     let all = needed_for(exprs, filter.roots());
     let mut needed = match filter.cases[0].guard {
         Some(guard) => needed_for(exprs, [guard]),
         None => all.clone(),
     };
-    needed.retain(|&value| !can_fault[value]);
+    needed.retain(|&value| fits(value));
 
     let others = all.difference(&needed).copied();
     let asked_for = filter.roots().chain(others.flat_map(|value| inputs(exprs, value)));
     let results = BTreeSet::from_iter(asked_for.filter(|it| needed.contains(it)));
     let results = Vec::from_iter(results.into_iter().filter(|&value| weight(exprs[value]) > 0));
 
-    let tags = needed.iter().filter(|&&value| matches!(exprs[value], Op::Tag(_))).count();
+    let tags = needed.iter().filter(|&&value| matches!(exprs[value], Op::Tag(..))).count();
     let saved: usize = needed.iter().map(|&value| weight(exprs[value])).sum();
     (saved > RECORD_COST + MOVE_COST * (tags + results.len())).then(|| Kernel {
         exprs: exprs.clone(),
@@ -101,8 +119,8 @@ fn in_place<'c>(case: &'c Case, known: &Cube) -> Option<&'c Output> {
         .then_some(output)
 }
 
-fn read(exprs: &mut Exprs, label: Label) -> Value {
-    exprs.push(Op::Tag(Read { label, check: None }))
+fn read(program: &Program, exprs: &mut Exprs, label: Label) -> Value {
+    exprs.push(Op::Tag(Read { label, check: None }, program.labels.tag_type(label)))
 }
 
 /// A record that stops too early is finished by the walk. So `goes_on` may be false when in doubt.
@@ -118,9 +136,10 @@ fn stage(program: &Program, station: NodeId, first: NodeId, filter: &Filter) -> 
     }
 
     let mut exprs = filter.exprs.clone();
-    let [no, yes] = [0, 1].map(|truth| exprs.push(Op::Const(truth)));
+    let [no, yes] = [0, 1].map(|truth| exprs.push(Op::int(truth)));
     let labels = cases.iter().flat_map(|(_, output)| *output).flat_map(|output| &output.tags);
-    let old = BTreeMap::from_iter(labels.map(|&(label, _)| (label, read(&mut exprs, label))));
+    let old =
+        BTreeMap::from_iter(labels.map(|&(label, _)| (label, read(program, &mut exprs, label))));
     let (mut goes_on, mut new) = (no, BTreeMap::new());
     for &(guard, output) in cases.iter().rev() {
         let mut choose = |here: Value, later: Option<Value>| match guard.zip(later) {
@@ -140,7 +159,7 @@ fn stage(program: &Program, station: NodeId, first: NodeId, filter: &Filter) -> 
         let mut copies = Table::<Value, Value>::default();
         for &op in guard.exprs.values() {
             copies.push(match op {
-                Op::Tag(read) if let Some(&value) = new.get(&read.label) => value,
+                Op::Tag(read, _) if let Some(&value) = new.get(&read.label) => value,
                 _ => exprs.push(op.map(|operand| copies[operand])),
             });
         }
@@ -151,8 +170,8 @@ fn stage(program: &Program, station: NodeId, first: NodeId, filter: &Filter) -> 
         old.iter().map(|(&label, &old)| (label, exprs.push(Op::Select(goes_on, new[&label], old)))),
     );
     let needed = needed_for(&exprs, tags.iter().map(|tag| tag.1).chain([goes_on]));
-    let can_fault = exprs.can_fault();
-    needed.iter().all(|&value| !can_fault[value]).then(|| Kernel {
+    let fits = fits_a_kernel(&exprs);
+    needed.iter().all(|&value| fits(value)).then(|| Kernel {
         exprs,
         needed: Vec::from_iter(needed),
         purpose: Purpose::Stage { goes_on, tags },

@@ -16,7 +16,7 @@ mod select;
 mod tile;
 
 pub(crate) use encode::VECTOR_BYTES;
-pub(crate) use kernel::Kernel;
+pub(crate) use kernel::{Kernel, scalar_values};
 pub(crate) use routine::Routine;
 pub(crate) use select::Selector;
 pub(crate) use tile::function;

@@ -61,7 +61,7 @@ enum Vector {
 
 use Operand::Constant;
 
-/// Builds a [`Body`] from expressions that cannot fault.
+/// Builds a [`Body`] from expressions of `int`s that cannot fault.
 pub(crate) struct Selector<'e> {
     exprs: &'e Exprs,
     done: BTreeMap<Value, Vector>,
@@ -149,8 +149,10 @@ impl<'e> Selector<'e> {
 
     fn compute(&mut self, op: Op) -> Vector {
         match op {
-            Op::Const(constant) => Vector::Numbers(Constant(constant)),
-            Op::Tag(_) => unreachable!("tags are inputs"),
+            Op::Const(constant) => Vector::Numbers(Constant(constant.bits() as i32)),
+            Op::Tag(..) | Op::IsText(..) => {
+                unreachable!("tags are inputs, and no kernel has a field")
+            }
             Op::Unary(UnaryOp::Not, a) => {
                 let (mask, truth) = self.mask(a);
                 Vector::Mask(mask, !truth)
@@ -159,7 +161,9 @@ impl<'e> Selector<'e> {
                 let a = self.numbers(a);
                 Vector::Numbers(match op {
                     UnaryOp::Neg => self.binary(Opcode::Sub, Constant(0), a),
-                    _ => self.push(Instruction::Abs(a)),
+                    UnaryOp::Complement => self.binary(Opcode::Xor, a, Constant(-1)),
+                    UnaryOp::Abs => self.push(Instruction::Abs(a)),
+                    _ => unreachable!("a kernel has only ints"),
                 })
             }
             Op::Binary(operator, a, b) => {
@@ -210,6 +214,22 @@ impl<'e> Selector<'e> {
             (BinaryOp::Sub, _) => self.binary(Opcode::Sub, a, b),
             (BinaryOp::Min, _) => self.binary(Opcode::Min, a, b),
             (BinaryOp::Max, _) => self.binary(Opcode::Max, a, b),
+            (BinaryOp::And, _) => self.binary(Opcode::And, a, b),
+            (BinaryOp::Xor, _) => self.binary(Opcode::Xor, a, b),
+            (BinaryOp::Or, _) => self.binary(Opcode::Or, a, b),
+            (BinaryOp::Shl, Constant(count)) => self.shift(Shift::Left, a, count as u32 % 32),
+            (BinaryOp::Shr, Constant(count)) => {
+                self.shift(Shift::RightSigned, a, count as u32 % 32)
+            }
+            (BinaryOp::Shl | BinaryOp::Shr, _) => {
+                let count = self.binary(Opcode::And, b, Constant(31));
+                self.binary(
+                    if op == BinaryOp::Shl { Opcode::ShiftLeft } else { Opcode::ShiftRight },
+                    a,
+                    count,
+                )
+            }
+            (BinaryOp::FloatDiv, _) => unreachable!("a kernel has only ints"),
             (BinaryOp::Mul, _) => self.multiply(a, b),
             (BinaryOp::Div(_), Constant(divisor)) => {
                 let quotient = self.divide(a, divisor.unsigned_abs());

@@ -126,7 +126,7 @@ fn pieces(kernel: &Kernel) -> Vec<Piece> {
 
 fn column_of(kernel: &Kernel, value: Value) -> Column {
     match kernel.exprs[value] {
-        Op::Tag(read) => Column::Tag(read.label),
+        Op::Tag(read, _) => Column::Tag(read.label),
         _ => Column::Value(value),
     }
 }
@@ -159,7 +159,7 @@ impl<'k> Tile<'k> {
 
     /// Takes the records through one stage of a star, and counts those that go on.
     fn stage(&self, goes_on: Value, tags: &[(Label, Value)]) -> Body {
-        let is_tag = |value: &Value| matches!(self.kernel.exprs[*value], Op::Tag(_));
+        let is_tag = |value: &Value| matches!(self.kernel.exprs[*value], Op::Tag(..));
         let mut selector = self.selector(self.kernel.needed.iter().copied().filter(is_tag));
         for &(label, value) in tags {
             selector.store(self.offsets[&Column::Tag(label)], value);

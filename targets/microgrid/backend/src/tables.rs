@@ -98,6 +98,7 @@ impl<'a> Tables<'a> {
         let words = |member: &&Member| {
             let bit = member.mask.map_or(NULL, |_| Word::Number(1 << (member.label % 64)));
             tables::Member {
+                bytes: self.plan.labels[member.label as usize].ty.bytes().into(),
                 offset: member.offset.into(),
                 mask: member.mask.unwrap_or(0).into(),
                 bit,
@@ -245,6 +246,13 @@ impl<'a> Tables<'a> {
         let lengths = Vec::from_iter(call.outputs.iter().map(|labels| labels.len() as u32));
         row.step = entry_bytes(lengths.iter().copied().max().unwrap_or(0) as usize).into();
         (row.variants, row.variant_lengths) = (lengths.len().into(), self.numbers(&lengths));
+        let is_double = |&label: &u32| {
+            self.plan.labels[label as usize].ty.tag() == Some(snet_abi::TagType::Double)
+        };
+        let doubles = |labels: &Vec<u32>| {
+            labels.iter().rev().fold(0, |bits, it| bits << 1 | u32::from(is_double(it)))
+        };
+        row.variant_doubles = self.numbers(&Vec::from_iter(call.outputs.iter().map(doubles)));
         match call.cap {
             Cap::None => {}
             Cap::PerReplica(calls) => {

@@ -56,6 +56,23 @@ c4snet_data_t *C4SNetCreate(c4snet_type_t type, size_t size, const void *data) {
   return field;
 }
 
+c4snet_data_t *C4SNetString(const char *text, size_t length) {
+  c4snet_data_t *field = C4SNetAlloc(CTYPE_char, length, NULL);
+  if (length) memcpy(field->elements, text, length);
+  field->scalar = false;
+  return field;
+}
+
+word snet_rt_is_string(const c4snet_data_t *field, const char *text, word length) {
+  return field && field->type <= CTYPE_char && field->count == length && !memcmp(field->elements, text, length);
+}
+
+/* The code of a type is one more than its c4snet_type_t, plus 16 for an array. */
+word snet_rt_misfit(const c4snet_data_t *field, word declared) {
+  if (!field || (field->type == (declared - 1) % 16 && (declared > 16 || field->count == 1))) return 0;
+  return 1 + field->type + 16 * !field->scalar;
+}
+
 MG_SECTION(count_field, address, change) {
   c4snet_data_t *field = (c4snet_data_t *)address;
   if (change < 0 && !field->others) free(field);

@@ -3,8 +3,8 @@
 
 /* A rest is a list of these, sorted by the bytes from `kind` on. The host's rest.rs writes and reads it. */
 struct label {
-  uint32_t bytes;
-  int32_t tag;
+  uint32_t bytes, tag_type;
+  word tag;
   uint16_t kind, name_length;
   char name[];
 };
@@ -51,7 +51,9 @@ static void merge_older(const struct station *station, char *record, const char 
     if (gains(record, field)) AT(c4snet_data_t *, record, field->offset) = value;
     else C4SNetFree(value);
   }
-  for (const struct member *tag = station->members; tag < station->members + station->member_count; tag++)
-    if (has(older, tag) && gains(record, tag))
-      AT(int32_t, record, tag->offset) = AT(const int32_t, older, tag->offset);
+  for (const struct member *tag = station->members; tag < station->members + station->member_count; tag++) {
+    if (!has(older, tag) || !gains(record, tag)) continue;
+    if (tag->bytes == sizeof(word)) AT(word, record, tag->offset) = AT(const word, older, tag->offset);
+    else AT(int32_t, record, tag->offset) = AT(const int32_t, older, tag->offset);
+  }
 }

@@ -69,6 +69,14 @@ void(C4SNetOut)(void *handle, int variant, ...) {
   if (next >= run->frame.outbox_end) snet_rt_outbox_full(run);
 }
 
+void snet_rt_to_doubles(struct run *run, word *entry, unsigned integers, unsigned unsigned_integers) {
+  const struct station *box = station_of(run->frame.call);
+  word variant = (word)AT(int, entry, 0) - 1;
+  integers &= variant < box->variants ? box->variant_doubles[variant] : 0;
+  for (entry++; integers; entry++, integers >>= 1, unsigned_integers >>= 1)
+    if (integers & 1) AT(double, entry, 0) = unsigned_integers & 1 ? (double)*entry : (double)(long)*entry;
+}
+
 /* Takes the outputs through the rest of their segment in this thread, one after another. */
 static void follow_outputs(struct run *run, word call, char *entries, long bytes) {
   struct chunk *chunk = run->overflow;

@@ -24,6 +24,7 @@ shared_structs! {
         offset: "word",
         mask: "word",
         bit: "word",
+        bytes: "word",
     }
 
     Layout = "layout" {
@@ -95,6 +96,8 @@ shared_structs! {
         step: "word",
         variants: "word",
         variant_lengths: "const word *",
+        /// For each variant, a bit for each of its first 32 labels that is a double.
+        variant_doubles: "const word *",
         /// The fields that a box does not take.
         inherited_count: "word",
         inherited: "const struct member *",

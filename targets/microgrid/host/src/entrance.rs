@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use snet_abi::{LabelKind, Layout, Plan};
-use snet_formats::{Kind, Record, Value, ValueRef};
+use snet_abi::{Layout, Plan};
+use snet_formats::{Kind, Record};
 use snet_host::{Admission, Verdict};
 
 use crate::wire::Batch;
@@ -11,22 +11,6 @@ use crate::wire::Batch;
 pub struct Entrance<'a> {
     admission: Admission,
     layout: &'a Layout,
-}
-
-fn kind(kind: Kind) -> LabelKind {
-    match kind {
-        Kind::Field => LabelKind::Field,
-        Kind::Tag => LabelKind::Tag,
-        Kind::BindingTag => LabelKind::BindingTag,
-    }
-}
-
-fn owned(value: ValueRef) -> Value {
-    match value {
-        ValueRef::Tag(tag) => Value::Tag(tag),
-        ValueRef::BindingTag(tag) => Value::BindingTag(tag),
-        ValueRef::Field(field) => Value::Field(field.map(snet_data::Data::share)),
-    }
 }
 
 impl<'a> Entrance<'a> {
@@ -41,16 +25,23 @@ impl<'a> Entrance<'a> {
         rest.mode = record.mode;
         let visible = self.admission.visible();
         for item in record.items() {
-            match self.admission.position(item.name, kind(item.value.kind())) {
-                Some(position) => _ = own.insert(visible[position], item.value),
-                None => rest.set(item.name, owned(item.value)),
+            match self.admission.position(item.name, item.value.kind()) {
+                Some(position) => {
+                    let mut value = item.value.to_owned();
+                    if !self.admission.convert(position, &mut value) {
+                        return Verdict::Refused;
+                    }
+                    own.insert(visible[position], value);
+                }
+                None => rest.set(item.name, item.value.to_owned()),
             }
         }
         let bindings = record.items().filter(|it| it.value.kind() == Kind::BindingTag).count();
         let verdict = self.admission.judge(|at| own.contains_key(&visible[at]), bindings);
         if verdict != Verdict::Refused {
             let members = self.layout.members.iter();
-            let values: Vec<_> = members.filter_map(|m| Some((m, *own.get(&m.label)?))).collect();
+            let values: Vec<_> =
+                members.filter_map(|m| Some((m, own.get(&m.label)?.as_ref()))).collect();
             batch.push(self.layout, &values, &rest);
         }
         verdict

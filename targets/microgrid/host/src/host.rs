@@ -117,7 +117,9 @@ impl<'a> Host<'a> {
         let at = || fault::input_line(&self.input_name, line);
         let subject = || Subject::new(&Vec::from_iter(record.items()), &[]);
         match self.entrance.admit(record, batch) {
-            Verdict::Refused => self.record_fault(fault::refused(self.plan, &at(), subject())),
+            Verdict::Refused => {
+                self.record_fault(fault::refused(self.plan, &at(), &Vec::from_iter(record.items())))
+            }
             Verdict::Misfit if self.misfits.has_room() => {
                 self.misfits.add(self.plan, at(), subject())
             }

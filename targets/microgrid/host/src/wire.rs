@@ -4,7 +4,7 @@
 //! layout, then each record's rest and fields as the chip keeps them. A record's pointers say only
 //! whether such a block follows. A rest is a field of bytes.
 
-use snet_abi::{BINARY_MODE, LabelKind, Layout, Member, Plan};
+use snet_abi::{BINARY_MODE, Layout, Member, Number, Plan};
 use snet_chip::talk::Header;
 pub use snet_chip::talk::Message as Kind;
 use snet_data::Field;
@@ -79,14 +79,18 @@ impl Batch {
                 put(&mut record, mask, &bits.to_le_bytes());
             }
             match value {
-                ValueRef::Tag(tag) | ValueRef::BindingTag(tag) => {
-                    put(&mut record, member.offset, &tag.to_le_bytes());
+                tag if let Some(number) = tag.number() => {
+                    put(
+                        &mut record,
+                        member.offset,
+                        &number.bits().to_le_bytes()[..number.ty().bytes() as usize],
+                    );
                 }
-                ValueRef::Field(None) => {}
                 ValueRef::Field(Some(field)) => {
                     put(&mut record, member.offset, &POINTER.to_le_bytes());
                     block::push(&mut self.blocks, field);
                 }
+                _ => {}
             }
         }
         self.records.append(&mut record);
@@ -118,11 +122,13 @@ pub fn record(
             continue;
         }
         let label = &plan.labels[member.label as usize];
-        let tag = i32::from_le_bytes(*bytes.get(member.offset as usize..)?.first_chunk()?);
-        let value = match label.kind {
-            LabelKind::Tag => Value::Tag(tag),
-            LabelKind::BindingTag => Value::BindingTag(tag),
-            LabelKind::Field => match word_at(bytes, member.offset)? {
+        let value = match label.ty.tag() {
+            Some(ty) => {
+                let own = bytes.get(member.offset as usize..)?.get(..ty.bytes() as usize)?;
+                let bits = own.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+                Value::tag(label.kind, Number::from_bits(ty, bits))
+            }
+            None => match word_at(bytes, member.offset)? {
                 0 => Value::Field(None),
                 pointer => Value::Field(Some(block(pointer)?)),
             },

@@ -19,7 +19,7 @@ pub enum Parameter {
     Pointer,
     Reference,
     Integer { bytes: u64 },
-    Floating,
+    Floating { is_double: bool },
     Other,
 }
 
@@ -134,8 +134,12 @@ fn classify<'data>(unit: Unit<'_, 'data>, parameter: &Entry<'data>) -> Option<Pa
         (dw::DW_TAG_reference_type | dw::DW_TAG_rvalue_reference_type, _) => {
             Some(Parameter::Reference)
         }
-        (_, Some(AttributeValue::Encoding(dw::DW_ATE_float | dw::DW_ATE_complex_float))) => {
-            Some(Parameter::Floating)
+        (
+            _,
+            Some(AttributeValue::Encoding(kind @ (dw::DW_ATE_float | dw::DW_ATE_complex_float))),
+        ) => {
+            let bytes = ty.attr_value(dw::DW_AT_byte_size)?.udata_value()?;
+            Some(Parameter::Floating { is_double: kind == dw::DW_ATE_float && bytes == 8 })
         }
         (dw::DW_TAG_base_type | dw::DW_TAG_enumeration_type, _) => {
             Some(Parameter::Integer { bytes: ty.attr_value(dw::DW_AT_byte_size)?.udata_value()? })

@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use object::{Object, ObjectSymbol};
 use snet_abi::out_call::ValueKind;
 use snet_host::out_call::{self, Label, Value};
-use snet_net::{BoxDecl, Interface, LabelKind, Module};
+use snet_net::{BoxDecl, Interface, LabelType, Module, TagType};
 
 use super::assembly::Assembly;
 use super::calls::{self, Call};
@@ -97,14 +97,9 @@ pub fn review(source: &Source, build: &Build, object: &Binary) -> Result<Finding
 }
 
 fn describe(module: &Module, labels: &[snet_net::Label]) -> Vec<Label> {
-    let describe = |&label: &snet_net::Label| {
-        let (name, kind) = (&module.labels[label].name, module.labels[label].kind);
-        let spelling = match kind {
-            LabelKind::Field => name.to_string(),
-            LabelKind::Tag => format!("<{name}>"),
-            LabelKind::BindingTag => format!("<#{name}>"),
-        };
-        Label { spelling, is_field: kind == LabelKind::Field }
+    let describe = |&label: &snet_net::Label| Label {
+        spelling: module.labels.spell(label),
+        ty: module.labels.type_of(label),
     };
     labels.iter().map(describe).collect()
 }
@@ -121,14 +116,18 @@ fn review_prototype(findings: &mut Findings, build: &Build, decl: &BoxDecl, foun
         return add(true, format!("the handle and {} more", found.parameters.len() - 1));
     }
     let role = |label: &Label| {
-        let kind = if label.is_field { "field" } else { "tag" };
-        (format!("the {kind} `{}`", label.spelling), label.is_field)
+        let kind = match label.ty {
+            LabelType::Field(_) => "field".to_owned(),
+            LabelType::Tag(TagType::Int) => "tag".to_owned(),
+            LabelType::Tag(ty) => format!("{} tag", ty.name()),
+        };
+        (format!("the {kind} `{}`", label.spelling), label.ty.tag())
     };
-    let roles = [("the handle".to_owned(), true)].into_iter().chain(inputs.iter().map(role));
+    let roles = [("the handle".to_owned(), None)].into_iter().chain(inputs.iter().map(role));
     let roles = Vec::from_iter(roles);
-    let misfits = |roles: &[(String, bool)]| {
-        let misfit = |((role, is_pointer), &parameter): (&(String, bool), _)| {
-            let (is_error, how) = misfit(parameter, *is_pointer)?;
+    let misfits = |roles: &[(String, Option<TagType>)]| {
+        let misfit = |((role, tag), &parameter): (&(String, Option<TagType>), _)| {
+            let (is_error, how) = misfit(parameter, *tag)?;
             Some((is_error, format!("{role} as {how}")))
         };
         Vec::from_iter(roles.iter().zip(&found.parameters).filter_map(misfit))
@@ -141,18 +140,24 @@ fn review_prototype(findings: &mut Findings, build: &Build, decl: &BoxDecl, foun
     misfits(&roles).into_iter().for_each(|(is_error, text)| add(is_error, text));
 }
 
-/// What is wrong with a parameter that gets a pointer or else a tag, and whether that is an error.
-fn misfit(parameter: Parameter, gets_pointer: bool) -> Option<(bool, &'static str)> {
-    Some(match (parameter, gets_pointer) {
-        (Parameter::Floating, _) => (true, "a floating-point number"),
-        (Parameter::Pointer | Parameter::Reference, false) => (true, "a pointer"),
-        (Parameter::Integer { bytes: ..8 }, true) => {
+/// What is wrong with a parameter that gets a tag or else a pointer, and whether that is an error.
+fn misfit(parameter: Parameter, tag: Option<TagType>) -> Option<(bool, &'static str)> {
+    Some(match (parameter, tag) {
+        (Parameter::Floating { is_double: true }, Some(TagType::Double)) => return None,
+        (Parameter::Floating { .. }, Some(TagType::Double)) => {
+            (true, "another floating-point type")
+        }
+        (Parameter::Floating { .. }, _) => (true, "a floating-point number"),
+        (Parameter::Pointer | Parameter::Reference, Some(_)) => (true, "a pointer"),
+        (Parameter::Integer { .. }, Some(TagType::Double)) => (true, "an integer"),
+        (Parameter::Integer { bytes: ..8 }, Some(TagType::Long)) => (true, "a narrower integer"),
+        (Parameter::Integer { bytes: ..8 }, None) => {
             (true, "an integer that cannot hold a pointer")
         }
-        (Parameter::Integer { bytes: 5.. }, false) => {
+        (Parameter::Integer { bytes: 5.. }, Some(TagType::Int)) => {
             (false, "a wide integer, whose upper half is not defined")
         }
-        (Parameter::Integer { bytes: ..4 }, false) => {
+        (Parameter::Integer { bytes: ..4 }, Some(TagType::Int)) => {
             (false, "a narrow integer, whose value is not defined if the tag does not fit")
         }
         _ => return None,

@@ -14,7 +14,7 @@ use std::ffi::OsString;
 use object::ObjectSymbol;
 use snet_flow::{Flow, Layout, Op};
 use snet_native::Loops;
-use snet_net::{BoxDecl, Interface, LabelKind};
+use snet_net::{BoxDecl, Interface, LabelKind, TagType};
 
 use self::source::{Kind, Writer};
 use crate::boxes::checked::{Parameter, Prototype};
@@ -183,29 +183,26 @@ fn candidate<'a>(
     let tight = require(!has_fields, "it takes or emits fields")
         .and(require(!reach.undefined.contains("C4SNetFail"), "it may call `C4SNetFail`"))
         .and(require(only_emits, "it uses a function or a variable from outside its source"));
-    let takes_field =
-        inputs.iter().map(|&label| flow.module.labels[label].kind == LabelKind::Field);
-    Ok(Candidate {
-        decl,
-        parameters: parameters(file.prototypes.get(&decl.name), takes_field)?,
-        tight,
-    })
+    let tags = inputs.iter().map(|&label| flow.module.labels.type_of(label).tag());
+    Ok(Candidate { decl, parameters: parameters(file.prototypes.get(&decl.name), tags)?, tight })
 }
 
 /// A direct call leaves each value in its register as it is, whereas inlining converts it to the type of
-/// its parameter. The two agree only if that conversion changes no bit.
+/// its parameter. The two agree only if that conversion changes no bit. `tags` has `None` for a field.
 fn parameters(
     prototype: Option<&Prototype>,
-    takes_field: impl Iterator<Item = bool>,
+    tags: impl Iterator<Item = Option<TagType>>,
 ) -> Verdict<&[Parameter]> {
     let prototype = prototype.filter(|it| !it.parameters.is_empty());
     let prototype = prototype.ok_or("the debug information shows no parameters of its function")?;
-    let is_exact = |(parameter, gets_pointer): (&Parameter, bool)| match parameter {
-        Parameter::Pointer | Parameter::Integer { bytes: 8 } => gets_pointer,
-        Parameter::Integer { bytes: 4 } => !gets_pointer,
+    let is_exact = |(parameter, tag): (&Parameter, Option<TagType>)| match parameter {
+        Parameter::Pointer => tag.is_none(),
+        Parameter::Integer { bytes: 8 } => matches!(tag, None | Some(TagType::Long)),
+        Parameter::Integer { bytes: 4 } => tag == Some(TagType::Int),
+        Parameter::Floating { is_double: true } => tag == Some(TagType::Double),
         _ => false,
     };
-    let mut parameters = prototype.parameters.iter().zip([true].into_iter().chain(takes_field));
+    let mut parameters = prototype.parameters.iter().zip([None].into_iter().chain(tags));
     require(
         !prototype.is_variadic && parameters.all(is_exact),
         "its function's parameters are not an `int` for each tag and a pointer for each field",

@@ -6,7 +6,7 @@ use std::mem::offset_of;
 use snet_abi::strip::{self, column_of};
 use snet_abi::{Frame, out_call};
 use snet_flow::{Layout, Slot};
-use snet_net::{BoxDecl, Label, LabelKind, Module};
+use snet_net::{BoxDecl, Label, LabelKind, Module, TagType};
 
 use crate::boxes::checked::Parameter;
 
@@ -66,27 +66,31 @@ impl Writer<'_> {
         let variants: String = decl.outputs.iter().map(|labels| self.variant(labels)).collect();
         let types = Vec::from_iter(parameters.iter().map(|it| type_name(*it))).join(", ");
         let table = format!(
-            "\nSNET_ALIAS(snet_alias__{name}, ({types}), \"{name}\");\nstatic snet_variant_t snet_variants__{name}[] = {{\n{variants}    {{0, {{0}}}}\n}};\n"
+            "\nSNET_ALIAS(snet_alias__{name}, ({types}), \"{name}\");\nstatic snet_variant_t snet_variants__{name}[] = {{\n{variants}    {{0, 0, {{0}}}}\n}};\n"
         );
         kinds.iter().fold(table, |text, &kind| text + &self.function(decl, parameters, kind))
     }
 
     fn variant(&self, labels: &[Label]) -> String {
-        let kind = |&label: &Label| match self.is_field(label) {
-            true => snet_abi::LabelKind::Field,
-            false => snet_abi::LabelKind::Tag,
-        };
-        let kinds = out_call::demands(labels.iter().map(kind));
+        let types = labels.iter().map(|&label| self.module.labels.type_of(label));
+        let kinds = out_call::demands(types.clone());
+        let longs =
+            types.rev().fold(0, |bits, ty| bits << 1 | u32::from(ty.tag() == Some(TagType::Long)));
         let columns = Vec::from_iter(labels.iter().map(|&label| self.column(label).to_string()));
         let columns = if columns.is_empty() { "0".to_owned() } else { columns.join(", ") };
-        format!("    {{{kinds:#x}, {{{columns}}}}},\n")
+        format!("    {{{kinds:#x}, {longs:#x}, {{{columns}}}}},\n")
     }
 
     fn function(&self, decl: &BoxDecl, parameters: &[Parameter], kind: Kind) -> String {
         let (name, symbol) = (&decl.name, symbol(self.module, decl, kind));
         let inputs = decl.input.as_deref().unwrap_or_default();
         let read = |&label: &Label| {
-            let read = if self.is_field(label) { "snet_field" } else { "snet_tag" };
+            let read = match self.module.labels.type_of(label).tag() {
+                None => "snet_field",
+                Some(TagType::Int) => "snet_tag",
+                Some(TagType::Long) => "snet_long",
+                Some(TagType::Double) => "snet_double",
+            };
             format!("{read}(&snet_sink, {})", self.column(label))
         };
         let fields = inputs
@@ -124,6 +128,7 @@ fn type_name(parameter: Parameter) -> &'static str {
     match parameter {
         Parameter::Integer { bytes: 4 } => "snet_tag_t",
         Parameter::Integer { .. } => "snet_address_t",
+        Parameter::Floating { .. } => "snet_real_t",
         _ => "snet_field_t",
     }
 }

@@ -1,24 +1,20 @@
 //! Checks filters and guards, and translates them.
 
+mod expression;
+
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 use snet_net::{
-    BinaryOp, Case, Exprs, Filter, Guard, Label, LabelKind, LabelSet, Op, Output, Pattern, Read,
-    Site, Term, UnaryOp, Value,
+    Case, Exprs, Filter, Guard, Label, LabelKind, LabelSet, Number, Op, Output, Pattern,
 };
-use snet_syntax::ast::{self, ExprKind};
+use snet_net::{Read, Site, Source, Term, Text, Value};
+use snet_syntax::ast;
 use snet_syntax::{Code, Diagnostic, Span};
 
 use crate::expand::Expander;
 use crate::network::Primitive;
 use crate::signature::show_label;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Sort {
-    Int,
-    Bool,
-}
 
 /// Translates what may read the labels of one pattern.
 struct Builder<'a, 'b> {
@@ -28,6 +24,7 @@ struct Builder<'a, 'b> {
     /// Where a missing label is reported.
     check: Option<Site>,
     exprs: Exprs,
+    types: snet_net::Table<Value, snet_net::TagType>,
     known: FxHashMap<Op, Value>,
     /// The labels read so far.
     read: LabelSet,
@@ -40,7 +37,7 @@ pub fn filter(expander: &mut Expander, filter: &ast::Filter, span: Span) -> Prim
     let mut needs = builder.pattern.clone();
     for case in &filter.cases {
         builder.read = guards_read;
-        let guard = case.guard.as_ref().map(|guard| builder.typed(guard, Sort::Bool));
+        let guard = case.guard.as_ref().map(|guard| builder.truth(guard));
         guards_read = builder.read.clone();
         let made: Vec<_> = case.outputs.iter().map(|output| builder.output(output)).collect();
         outputs.extend(made.iter().zip(&case.outputs).map(|(o, w)| (o.sets(), Some(w.span))));
@@ -53,7 +50,7 @@ pub fn filter(expander: &mut Expander, filter: &ast::Filter, span: Span) -> Prim
 
 pub fn pattern(expander: &mut Expander, pattern: &ast::Pattern) -> Pattern {
     let mut builder = Builder::new(expander, &pattern.record, None);
-    let holds = pattern.guard.as_ref().map(|guard| builder.typed(guard, Sort::Bool));
+    let holds = pattern.guard.as_ref().map(|guard| builder.truth(guard));
     let guard = holds.map(|holds| Guard { exprs: builder.exprs, holds });
     Pattern { labels: builder.pattern, guard }
 }
@@ -66,6 +63,7 @@ impl<'a, 'b> Builder<'a, 'b> {
             expander,
             check,
             exprs: Exprs::default(),
+            types: Default::default(),
             known: FxHashMap::default(),
             read: LabelSet::new(),
         }
@@ -77,16 +75,23 @@ impl<'a, 'b> Builder<'a, 'b> {
         for item in &output.items {
             match item {
                 ast::Item::Field { label, source } => {
-                    fields.set(self.expander.label(label), self.read(source));
+                    fields.set(self.expander.label(label), Source::Label(self.read(source)));
+                }
+                ast::Item::Text { label, text } => {
+                    fields.set(self.expander.label(label), Source::Text(Text::new(text)));
                 }
                 ast::Item::Tag { label: written, value } => {
                     let label = self.expander.label(written);
                     let value = match value {
-                        Some(value) => self.typed(value, Sort::Int),
+                        Some(value) => self.value_of(label, value),
                         None if self.pattern.contains(label) => self.tag(written),
+                        None if self.expander.constant_in_place_of(written).is_some() => {
+                            let kind = ast::ExprKind::Tag(written.clone());
+                            self.value_of(label, &ast::Expr { kind, span: written.span })
+                        }
                         None => {
-                            let constant = self.expander.constant_in_place_of(written);
-                            self.push(Op::Const(constant.unwrap_or(0)))
+                            let ty = self.expander.program.labels.tag_type(label);
+                            self.push(Op::Const(Number::from_bits(ty, 0)))
                         }
                     };
                     tags.set(label, value);
@@ -98,7 +103,10 @@ impl<'a, 'b> Builder<'a, 'b> {
 
     fn push(&mut self, op: Op) -> Value {
         self.expander.size += 1;
-        *self.known.entry(op).or_insert_with(|| self.exprs.push(op))
+        *self.known.entry(op).or_insert_with(|| {
+            self.types.push(op.ty(&self.types));
+            self.exprs.push(op)
+        })
     }
 
     /// A name in an expression is a constant argument if there is one, and otherwise a tag.
@@ -118,7 +126,7 @@ impl<'a, 'b> Builder<'a, 'b> {
 
     fn tag(&mut self, written: &ast::Label) -> Value {
         let read = self.read(written);
-        self.push(Op::Tag(read))
+        self.push(Op::Tag(read, self.expander.program.labels.tag_type(read.label)))
     }
 
     fn read(&mut self, written: &ast::Label) -> Read {
@@ -137,7 +145,9 @@ impl<'a, 'b> Builder<'a, 'b> {
         let namesake = self.pattern.iter().find(|&other| labels[other].name == *name);
         let help = match namesake.map(|other| labels[other].kind) {
             Some(LabelKind::Field) => {
-                format!("`{name}` is a field, which only a box can look into")
+                format!(
+                    "`{name}` is a field, which only a box can look into; a guard can compare it with a string"
+                )
             }
             Some(LabelKind::Tag) => format!("it has the tag `<{name}>`: write `<x = {name}>`"),
             Some(LabelKind::BindingTag) => format!("it has a binding tag: write `<x = #{name}>`"),
@@ -147,74 +157,6 @@ impl<'a, 'b> Builder<'a, 'b> {
             .at(span, "")
             .at(self.written.span, "only these labels can be read")
             .help(help)
-    }
-
-    fn typed(&mut self, expr: &ast::Expr, wanted: Sort) -> Value {
-        let (value, sort) = self.expr(expr);
-        if sort != wanted {
-            let (message, help) = match wanted {
-                Sort::Bool => ("expected a truth value, found an integer", "compare it: `x != 0`"),
-                Sort::Int => ("expected an integer, found a truth value", "write `c ? 1 : 0`"),
-            };
-            let error = Diagnostic::error(Code::Expression, message).at(expr.span, "").help(help);
-            self.expander.report(error);
-        }
-        value
-    }
-
-    fn expr(&mut self, expr: &ast::Expr) -> (Value, Sort) {
-        let (op, sort) = match &expr.kind {
-            ExprKind::Int(value) => (Op::Const(*value), Sort::Int),
-            ExprKind::Tag(label) => return (self.name(label), Sort::Int),
-            ExprKind::Unary(op, operand) => {
-                let (op, sort) = match op {
-                    ast::UnaryOp::Neg => (UnaryOp::Neg, Sort::Int),
-                    ast::UnaryOp::Abs => (UnaryOp::Abs, Sort::Int),
-                    ast::UnaryOp::Not => (UnaryOp::Not, Sort::Bool),
-                };
-                match operand.kind {
-                    ExprKind::Int(n) if op == UnaryOp::Neg => (Op::Const(n.wrapping_neg()), sort),
-                    _ => (Op::Unary(op, self.typed(operand, sort)), sort),
-                }
-            }
-            ExprKind::Binary(op, span, operands) => self.binary(*op, *span, operands),
-            ExprKind::Conditional(operands) => {
-                let [condition, yes, no] = &**operands;
-                let condition = self.typed(condition, Sort::Bool);
-                let (yes, sort) = self.expr(yes);
-                (Op::Select(condition, yes, self.typed(no, sort)), sort)
-            }
-        };
-        (self.push(op), sort)
-    }
-
-    fn binary(&mut self, op: ast::BinaryOp, span: Span, [a, b]: &[ast::Expr; 2]) -> (Op, Sort) {
-        use ast::BinaryOp as Written;
-        let (op, result) = match op {
-            Written::And | Written::Or => {
-                let (a, b) = (self.typed(a, Sort::Bool), self.typed(b, Sort::Bool));
-                let decided = self.push(Op::Const(i32::from(op == Written::Or)));
-                let (yes, no) = if op == Written::Or { (decided, b) } else { (b, decided) };
-                return (Op::Select(a, yes, no), Sort::Bool);
-            }
-            Written::Eq | Written::Ne => {
-                let op = if op == Written::Eq { BinaryOp::Eq } else { BinaryOp::Ne };
-                let (a, sort) = self.expr(a);
-                return (Op::Binary(op, a, self.typed(b, sort)), Sort::Bool);
-            }
-            Written::Min => (BinaryOp::Min, Sort::Int),
-            Written::Max => (BinaryOp::Max, Sort::Int),
-            Written::Mul => (BinaryOp::Mul, Sort::Int),
-            Written::Div => (BinaryOp::Div(self.expander.site(span)), Sort::Int),
-            Written::Rem => (BinaryOp::Rem(self.expander.site(span)), Sort::Int),
-            Written::Add => (BinaryOp::Add, Sort::Int),
-            Written::Sub => (BinaryOp::Sub, Sort::Int),
-            Written::Lt => (BinaryOp::Lt, Sort::Bool),
-            Written::Le => (BinaryOp::Le, Sort::Bool),
-            Written::Gt => (BinaryOp::Gt, Sort::Bool),
-            Written::Ge => (BinaryOp::Ge, Sort::Bool),
-        };
-        (Op::Binary(op, self.typed(a, Sort::Int), self.typed(b, Sort::Int)), result)
     }
 }
 
