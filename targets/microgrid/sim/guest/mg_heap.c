@@ -1,8 +1,8 @@
 /* malloc for a chip without atomics.
  *
  * Each thread slot has a free list per size class and needs no lock for it. Blocks move between
- * those and the central lists, at core 0's exclusive place, a batch at a time. Any thread may free
- * any block. Blocks never merge or change class.
+ * those and the depots of mg_depots.c a batch at a time. Any thread may free any block.
+ * Blocks never merge or change class.
  */
 #include <errno.h>
 #include <malloc.h>
@@ -13,35 +13,18 @@
 #include "mg_internal.h"
 
 enum {
-  ALIGNMENT = 16,
   /* The word before a block holds its class, or the negated distance to the block that it is an
    * aligned part of. */
   HEADER = sizeof(long),
-  /* Sizes go up by the alignment to 128 bytes, and then by quarters of a power of two to 4 GiB. */
-  FINE_CLASSES = 8,
-  CLASSES = FINE_CLASSES + 4 * 25,
   /* Beyond 16 KiB, a block is too large to leave with a slot that may never ask again. */
   CACHED_CLASSES = FINE_CLASSES + 4 * 7,
-  BATCH_BYTES = 4096,
-  MAX_BATCH = 32,
-  HEAP_STEP = 1 << 18,
 };
 #define MAX_REQUEST ((1ul << 32) - HEADER)
-
-struct block {
-  struct block *next;
-  /* Only the first block of a batch in a central list has this. The smallest blocks have no room
-   * for it, which is why that class goes unused. */
-  struct block *next_batch;
-};
 
 static __thread struct cache {
   struct block *first;
   unsigned long count;
 } caches[CACHED_CLASSES];
-
-static struct block *batches[CLASSES];
-static uintptr_t heap_next, heap_end;
 
 static inline long *header(void *block) { return (long *)((uintptr_t)block - HEADER); }
 
@@ -52,39 +35,6 @@ static inline unsigned long class_of(size_t size) {
   return 4 * doublings + units;
 }
 
-/* Including the header. */
-static inline size_t class_size(unsigned long class) {
-  if (class < FINE_CLASSES) return (class + 1) * ALIGNMENT;
-  return (class % 4 + 5) * ALIGNMENT << (class / 4 - 1);
-}
-
-static inline unsigned long batch_length(unsigned long class) {
-  unsigned long length = BATCH_BYTES / class_size(class);
-  return length > MAX_BATCH ? MAX_BATCH : length ? length : 1;
-}
-
-/* Returns a batch of linked blocks; or an odd number, one more than the address of fresh memory for
- * a batch, which the caller can format without holding the place; or zero. */
-MG_SECTION(mg_heap_take, class, bytes) {
-  struct block *batch = batches[class];
-  if (batch) {
-    batches[class] = batch->next_batch;
-    return (long)batch;
-  }
-  if (!heap_next) heap_next = mg_ecall(MG_BRK, 0, 0, 0) + ALIGNMENT;
-  uintptr_t fresh = heap_next, end = fresh + bytes;
-  if (end > heap_end) heap_end = mg_ecall(MG_BRK, (end + HEAP_STEP - 1) & -HEAP_STEP, 0, 0);
-  if (end > heap_end) return 0;
-  heap_next = end;
-  return fresh + 1;
-}
-
-MG_SECTION(mg_heap_give, class, batch) {
-  ((struct block *)batch)->next_batch = batches[class];
-  batches[class] = (struct block *)batch;
-  return 0;
-}
-
 static void *out_of_memory(void) {
   errno = ENOMEM;
   return NULL;
@@ -92,10 +42,10 @@ static void *out_of_memory(void) {
 
 __attribute__((noinline)) static void *refill(unsigned long class) {
   unsigned long length = batch_length(class), size = class_size(class);
-  uintptr_t batch = MG_SERVE(mg_heap_take, class, length * size);
+  uintptr_t batch = take_batch(class);
   if (!batch) return out_of_memory();
-  struct block *first = (struct block *)(batch & -2);
-  for (unsigned long n = 0; batch & 1 && n < length; n++) {
+  struct block *first = (struct block *)(batch & ~FRESH);
+  for (unsigned long n = 0; batch & FRESH && n < length; n++) {
     struct block *block = (struct block *)((char *)first + n * size);
     *header(block) = class;
     block->next = n + 1 < length ? (struct block *)((char *)block + size) : NULL;
@@ -104,14 +54,14 @@ __attribute__((noinline)) static void *refill(unsigned long class) {
   return first;
 }
 
-/* Hands a batch, from `first` on, to the central list. */
+/* Hands a batch, from `first` on, to a depot. */
 __attribute__((noinline)) static void drain(unsigned long class, struct block *first) {
   unsigned long length = batch_length(class);
   struct block *last = first;
   for (unsigned long n = 1; n < length; n++) last = last->next;
   if (class < CACHED_CLASSES) caches[class] = (struct cache){last->next, caches[class].count - length};
   last->next = NULL;
-  MG_SERVE(mg_heap_give, class, first);
+  give_batch(class, first);
 }
 
 /* Apart from `malloc`, or the compiler would turn the body of `calloc` into a call of itself. */

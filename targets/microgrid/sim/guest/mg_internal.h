@@ -29,6 +29,9 @@ MG_INLINE long mg_ecall(long number, long a, long b, long c) {
   return a0;
 }
 
+/* For the first thread, before anything allocates. */
+void mg_open_heap(void);
+
 /* Runs a section at core 0's exclusive place, which the caller may be holding already. */
 #define MG_SERVE(section, a, b)                                                                    \
   (mg_is_exclusive() && mg_core() == 0 ? section##_body((long)(a), (long)(b))                      \

@@ -3,6 +3,8 @@
 #define _GNU_SOURCE
 
 #include "mg_arithmetic.c"
+#include "mg_depots.c"
+/* It needs the size classes and the depots. */
 #include "mg_heap.c"
 #include "mg_lock.c"
 #include "mg_start.c"

@@ -10,6 +10,7 @@ void __libc_init_array(void);
 
 void _start(void) {
   static char *arguments[] = {"microgrid", NULL};
+  mg_open_heap();
   __libc_init_array();
   exit(main(1, arguments));
 }

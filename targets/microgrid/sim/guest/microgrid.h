@@ -23,6 +23,10 @@
 #ifndef MICROGRID_H
 #define MICROGRID_H
 
+#ifndef __riscv
+#error "microgrid.h is for the MicroGrid only: put it and its calls under #ifdef __riscv"
+#endif
+
 #include <stddef.h>
 
 #define MG_INLINE static inline __attribute__((always_inline))
@@ -174,7 +178,8 @@ MG_INLINE mg_family mg_enter_(long core, mg_thread *section, long a, long b) {
  *
  * The C library works at core 0's place, directly if the caller is already there. So a section may
  * use malloc, the standard streams and the port, provided that no section on core 0 ever waits for
- * another core's place. A section must not use a FILE that other threads use. */
+ * another core's place. A section must not use a FILE that other threads use, nor wait for a thread
+ * that calls malloc or free, since those may need any core's place. */
 MG_INLINE long mg_exclusive(long core, mg_thread *section, long a, long b) {
   mg_family f = mg_enter_(core, section, a, b);
   mg_sync(f);

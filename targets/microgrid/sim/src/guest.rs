@@ -25,6 +25,7 @@ pub const FILES: &[(&str, &str)] = &[
     ("mg_start.c", include_str!("../guest/mg_start.c")),
     ("mg_system.c", include_str!("../guest/mg_system.c")),
     ("mg_time.c", include_str!("../guest/mg_time.c")),
+    ("mg_depots.c", include_str!("../guest/mg_depots.c")),
     ("mg_heap.c", include_str!("../guest/mg_heap.c")),
     ("mg_lock.c", include_str!("../guest/mg_lock.c")),
     ("mg_stdio.c", include_str!("../guest/mg_stdio.c")),

@@ -20,7 +20,8 @@ fn bad_accesses_name_the_core_thread_and_function() {
         "program.a=8",
         &["load from unmapped address 0x8\n", "core 3, thread 0, in reads ("],
     );
-    reports("load", "program.a=0x1_0000_0000", &["load from unmapped address 0x100000000"]);
+    // This is the first byte behind the heap, which starts with 256 KiB.
+    reports("load", "program.a=0x1_0004_0000", &["load from unmapped address 0x100040000"]);
     reports("load", "program.a=0x2_ffff_fffc", &["load from unmapped address 0x2fffffffc"]);
     reports("store", "program.a=0x7fff_ffff_ffff_ffff", &["store to unmapped", "in store ("]);
     reports("constant", "", &["store to read-only address", "in constant ("]);

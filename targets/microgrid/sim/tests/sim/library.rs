@@ -1,6 +1,6 @@
 //! The C library, used from many threads and cores.
 
-use crate::support::{build, config};
+use crate::support::{build, config, result};
 use microgrid_sim::{Options, Recorder, simulate};
 
 fn sorted_lines(text: &str) -> Vec<&str> {
@@ -38,5 +38,27 @@ fn heap_streams_files_and_port_work_in_parallel() {
             host.sent,
             [0, cores - 1].map(|core| format!("section on core {core}").into_bytes())
         );
+    }
+}
+
+#[test]
+fn the_heap_does_not_grow_when_one_core_allocates_and_another_frees() {
+    let program = build("heap.c");
+    for bytes in [200, 4000, 50_000] {
+        for sections in 0..4 {
+            let settings = format!(
+                "cores=8 memory.heap_mib=1 sim.check_fences=true program.a={bytes} program.b={sections}"
+            );
+            assert_eq!(result(&program, "hand_over", &settings), 20_000_000, "{settings}");
+        }
+    }
+}
+
+#[test]
+fn threads_and_sections_that_grow_the_heap_together_get_separate_blocks() {
+    let program = build("heap.c");
+    for cores in [1, 2, 16] {
+        let settings = format!("cores={cores} sim.check_fences=true");
+        assert_eq!(result(&program, "grow_together", &settings), 0, "{settings}");
     }
 }
