@@ -8,11 +8,16 @@ enum {
   /* A loop is run by one thread if a round, or a call in a state loop, takes less than this. */
   CIRCUIT_CYCLES = 12000,
   STATE_CALL_CYCLES = 4000,
+  /* So few states gain little from further threads, so their calls may take this long. */
+  FEW_KEYS = 64,
+  FEW_KEYS_CALL_CYCLES = 16000,
   RETRY_CYCLES = 20 * LONG_RUN_CYCLES,
   /* Fewer records of keyed state are not worth a family. */
   PARTITIONED_RECORDS = 32,
   /* The cores over which the partitions are spread. */
   PARTITION_CORES = 8,
+  /* About what a job costs the scheduler. */
+  JOB_CYCLES = 2000,
 };
 
 static struct {
@@ -24,11 +29,21 @@ static struct {
   long stuck, helping;
   /* The least time for which cheap records are worth a run. The monitor raises it when jobs are many. */
   long least_run_cycles, recent_jobs;
+  /* The jobs that have ended since the waiting lanes were last tried. */
+  long untried_ends;
   bool is_input_closed;
-  /* Lanes that are tried again whenever a job ends, and at each tick. */
+  /* Lanes that are tried again when jobs end, and at each tick. */
   struct link waiting_lanes;
 } scheduler = {.progress = 1, .least_run_cycles = SHORT_RUN_CYCLES,
                .waiting_lanes = {&scheduler.waiting_lanes, &scheduler.waiting_lanes}};
+
+/* For mg_peek: the job whose leader has last set out for the scheduler, until it has arrived. */
+static struct {
+  _Alignas(64) word job;
+} queued;
+
+/* Whether a leader is waiting for the scheduler. If so, some job is about to end. */
+static inline bool is_rushed(void) { return mg_peek(&queued.job); }
 
 /* What a job may take on each core of a cluster, and the number of those cores. */
 struct room {
@@ -96,6 +111,15 @@ static inline bool has_pile(const struct station *zip) {
   return zip->loop_length && !zip->splits && exceeds(pile, chip.bound);
 }
 
+/* Whether calls of this cost should run in the threads of a state loop's cell, which has no job. */
+static inline bool is_cheap_body(const struct station *zip, word cost) {
+  if (LIKELY(cost < STATE_CALL_CYCLES)) return true;
+  if (cost >= FEW_KEYS_CALL_CYCLES) return false;
+  word keys = 0;
+  for (word n = 0; n < zip->partitions; n++) keys += zip->tables[n].used;
+  return keys <= FEW_KEYS;
+}
+
 /* While the body of a state loop has the state, input would only pile up in the cell. A cheap body is
  * worth waiting for, and any other once the pile is large. */
 COLD static bool waits_for_body(struct lane *lane) {
@@ -105,10 +129,19 @@ COLD static bool waits_for_body(struct lane *lane) {
   if (!is_busy || (!scheduler.runs && is_alone(&ready_lanes))) return false;
   word cost = zip->loop_stations[0]->queue->costs[RECORDS], *since = &zip->queue->waits_since;
   if (has_pile(zip) && !lane->returned.first) return waits_up_to(lane, FOREVER);
-  if (!zip->queue->may_claim_loop || cost >= STATE_CALL_CYCLES) return *since = 0, false;
+  if (!zip->queue->may_claim_loop || !is_cheap_body(zip, cost)) return *since = 0, false;
   /* A cell that has stopped waiting keeps its body busy, so it must try again from time to time. */
   if (mg_cycles() - *since > RETRY_CYCLES) *since = 0;
   return waits_up_to(lane, cost ? 2 * LONG_RUN_CYCLES : 4 * TICK_CYCLES);
+}
+
+/* A state that has come round goes on with the input that waits in its cell, so that counts as work too. */
+static inline bool is_worth_partitions(const struct job *job) {
+  long records = job->records;
+  if (job->has_body && job->returned.first && records > 1)
+    for (word n = 0; n < job->station->partitions && records < PARTITIONED_RECORDS; n++)
+      records += job->station->tables[n].stored;
+  return records >= PARTITIONED_RECORDS;
 }
 
 /* The job of a station with state takes whole chunks, also from lanes that have been waiting for it. */
@@ -117,13 +150,14 @@ static struct job *claim_state(struct lane *lane, struct room room) {
   struct queue *queue = station->queue;
   const struct station *body = station->loop_length ? station->loop_stations[0] : NULL;
   word cycles = 0, body_cost = body ? body->queue->costs[RECORDS] : 1;
-  bool has_body = is_loop_idle(station, &cycles) && body_cost && body_cost < STATE_CALL_CYCLES;
+  bool is_cheap = is_cheap_body(station, body_cost);
+  bool has_body = is_loop_idle(station, &cycles) && body_cost && is_cheap;
   if (body && !has_body && waits_for_body(lane)) return NULL;
   if (has_body) queue->waits_since = 0;
   struct job *job = new_job(lane, WHOLE);
   long wanted = queue->costs[RECORDS] ? LONG_RUN_CYCLES / queue->costs[RECORDS] : 1;
   /* Little input is taken while the state is away, or will be found in the cell only later. */
-  if (queue->may_claim_loop && body_cost < STATE_CALL_CYCLES && (!has_body || lane->returned.first)) wanted = 1;
+  if (queue->may_claim_loop && is_cheap && (!has_body || lane->returned.first)) wanted = 1;
   job->has_body = has_body;
   while (lane) {
     while (lane->returned.first) take_chunk(job, &job->returned, lane, &lane->returned);
@@ -140,7 +174,7 @@ static struct job *claim_state(struct lane *lane, struct room room) {
   }
   queue->cap->used++;
   job->lane = NULL;
-  if (station->partitions > 1 && job->records >= PARTITIONED_RECORDS && room.entries > 1)
+  if (station->partitions > 1 && room.entries > 1 && is_worth_partitions(job))
     job->form = PARTITIONED, job->run_count = station->partitions, job->entries = 2;
   return job;
 }
@@ -218,6 +252,14 @@ static bool waits_for_idle_cores(struct lane *lane, word cost, struct room room)
   return false;
 }
 
+/* A scheduler that is behind gives only jobs that are worth its time. Less work waits for more, for more
+ * room, or for its cost to be measured, unless it is all that its lane has under way. */
+static bool waits_for_more(struct lane *lane, long records, long cost, struct room room) {
+  long worth = least(JOB_CYCLES * chip.threads, chip.block * room.cores * LONG_RUN_CYCLES / 2);
+  long work = least(records * cost, room.threads * room.cores * most(cost, LONG_RUN_CYCLES));
+  return work < worth && !is_alone(&lane->order) && waits_up_to(lane, 2 * LONG_RUN_CYCLES);
+}
+
 static struct job *claim_slices(struct lane *lane, struct room room) {
   struct station *station = lane->station;
   bool is_crowded = exceeds(lane->finished_load, chip.bound);
@@ -236,6 +278,7 @@ static struct job *claim_slices(struct lane *lane, struct room room) {
 
   long cost = chunk->station->queue->costs[chunk->cargo], grain = 1, block = room.threads;
   long waiting = pending ? lane->pending_load.records : lane->records;
+  if (UNLIKELY(is_rushed()) && 2 * cost < LONG_RUN_CYCLES && waits_for_more(lane, waiting, cost, room)) return NULL;
   if (cost && 2 * cost < LONG_RUN_CYCLES) {
     grain = most(divide_up(waiting, least(calls, chip.threads)), scheduler.least_run_cycles / cost);
     grain = least(grain, LONG_RUN_CYCLES / cost);
@@ -247,6 +290,7 @@ static struct job *claim_slices(struct lane *lane, struct room room) {
   }
   struct job *job = new_job(lane, SLICED);
   job->grain = grain;
+  if (2 * cost < LONG_RUN_CYCLES) station->queue->waits_since = 0;
   take_slices(job, lane, pending, room.entries > 1 ? least(calls, block * room.cores) : 1);
   job->block = divide_up(job->run_count, room.cores), job->entries = 1 + (job->run_count > 1);
   if (room.cores < chip.cluster_cores) job->unused_threads = job->block;

@@ -5,6 +5,9 @@
  */
 #include "runtime.h"
 
+/* A scheduler that is behind tries the waiting lanes again after so many jobs have ended. */
+enum { ENDS_PER_TRY = 8 };
+
 static inline struct run *runs_of(struct job *job) { return (struct run *)mg_peek(&job->runs); }
 
 /* So many of a job's runs no longer need its cap, its station's state or its circuit. */
@@ -117,24 +120,33 @@ static void end_job(struct job *job) {
   if (job->cluster >= 0) change_room(job->cluster, job->block, job->entries);
   remove_link(&job->link);
   job->link.next = spare_jobs, spare_jobs = &job->link;
-  move_links(&ready_lanes, &scheduler.waiting_lanes);
+  if (!is_rushed() || ++scheduler.untried_ends == ENDS_PER_TRY)
+    move_links(&ready_lanes, &scheduler.waiting_lanes), scheduler.untried_ends = 0;
   dispatch();
+}
+
+static inline void note_arrival(const struct job *job) {
+  if (mg_peek(&queued.job) == (word)job) mg_poke(&queued.job, 0);
 }
 
 /* For a job whose leader has gathered the harvest of all runs. */
 MG_SECTION(finish_job, address, unused) {
   struct job *job = (struct job *)address;
+  note_arrival(job);
   reap(job, job->piece, job->harvest, job->run_count, job->run_count);
   end_job(job);
   return 0;
 }
 
-/* For a job that the monitor may have looked at. Gives whether it was exploded, and so has now ended. */
+/* For a job that the monitor may have looked at. Gives whether it has now ended, which it has unless its
+ * leader has several runs to gather. */
 MG_SECTION(close_job, address, unused) {
   struct job *job = (struct job *)address;
-  job->is_closed = true;
-  if (!job->is_exploded) return false;
   struct run *runs = runs_of(job);
+  job->is_closed = true;
+  if (!job->is_exploded && job->run_count > 1) return false;
+  if (!job->is_exploded) return job->harvest = runs->harvest, finish_job_body(address, 0), true;
+  note_arrival(job);
   for (long n = 0; n < job->run_count; n++)
     if (!runs[n].is_collected) collect_run(&runs[n]);
   end_job(job);

@@ -38,7 +38,7 @@ void snet_rt_outbox_full(struct run *run) {
   long step = box->step, used = run->frame.outbox_next - outbox_start(run), bytes = most(FIRST_OVERFLOW_BYTES, used);
   bool is_full = run->overflow && used + 2 * step + INLINED_WORDS * (long)sizeof(word) > run->overflow->room * step;
   if (is_full && mg_cycles() - run->filled_at < QUICK_FILL_CYCLES) bytes = least(2 * bytes, LAST_OVERFLOW_BYTES);
-  /* A large chunk comes from the scheduler's core, which shedding is about to make busy. */
+  /* A large chunk may come from the scheduler's core, which shedding is about to make busy. */
   struct chunk *next = new_overflow(box, bytes);
   if (is_full || ((is_asked || is_heavy) && (used - run->handed > step || has_surplus(run)))) {
     shed(run, call, run->frame.outbox_next, WITHIN_CALL);
@@ -91,7 +91,7 @@ static void follow_outputs(struct run *run, word call, char *entries, long bytes
   if (chunk) free(chunk);
 }
 
-void snet_rt_outputs(struct run *run, word call) {
+__attribute__((noinline)) static void take_outputs(struct run *run, word call) {
   bool is_asked = attend(run);
   struct station *box = station_of(call);
   char *entries = outbox_start(run) + run->handed;
@@ -107,6 +107,15 @@ void snet_rt_outputs(struct run *run, word call) {
   }
   if (run->overflow) free(run->overflow);
   reset_outbox(run);
+}
+
+/* Many calls have no output, and those need no large stack frame. */
+void snet_rt_outputs(struct run *run, word call) {
+  if (run->frame.request || run->frame.outbox_next != (char *)run->frame.outbox) return take_outputs(run, call);
+  const struct station *box = station_of(call);
+  mg_mark(MARK_RETURN, box->number);
+  reset_outbox(run);
+  if (box->inherited_count || AT(const word, run->frame.current, 0)) share_inherited(box, run->frame.current, 0);
 }
 
 /* The box may have freed the fields that it was given. */

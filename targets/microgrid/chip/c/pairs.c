@@ -69,6 +69,31 @@ COLD static void generalise(struct run *run) {
   free(pairs.buckets);
 }
 
+/* The cell for a key of one word, which differs from all others in its hash. `entry` is in its bucket, or null. */
+static inline struct join_cell *cell_from(struct table *table, struct entry *entry, word hash, const char *key, word words) {
+  while (entry && UNLIKELY(entry->hash != hash)) entry = entry->next;
+  return cell_of(LIKELY(entry) ? value_of(entry) : look_up(table, (struct key){(uint32_t *)key, 1}, words));
+}
+
+/* Two records are looked up at a time, since the pipeline waits if a loaded value is used at once. */
+static inline void find_by_one_key(struct table *table, struct join_cell **cells, const char *key, word stride,
+                                   long count, word words) {
+  const struct table known = *table;
+  for (struct join_cell **end = cells + (count & -2); cells < end; cells += 2, key += 2 * stride) {
+    word hashes[] = {add_to_hash(0, AT(const uint32_t, key, 0)), add_to_hash(0, AT(const uint32_t, key, stride))};
+    struct entry *first = *bucket_of(&known, hashes[0]), *second = *bucket_of(&known, hashes[1]);
+    if (LIKELY(first && second) && LIKELY(!((first->hash ^ hashes[0]) | (second->hash ^ hashes[1])))) {
+      cells[0] = cell_of((struct pair *)value_of(first)), cells[1] = cell_of((struct pair *)value_of(second));
+    } else {
+      cells[0] = cell_from(table, first, hashes[0], key, words);
+      cells[1] = cell_from(table, second, hashes[1], key + stride, words);
+    }
+  }
+  if (!(count & 1)) return;
+  word hash = add_to_hash(0, AT(const uint32_t, key, 0));
+  *cells = cell_from(table, *bucket_of(&known, hash), hash, key, words);
+}
+
 static void find_cells(struct run *run, struct join_cell **cells, const uint32_t *stages,
                        const char *record, long count) {
   const struct station *station = run->station;
@@ -76,18 +101,8 @@ static void find_cells(struct run *run, struct join_cell **cells, const uint32_t
   word words = pair_words(station), stride = station->layout->stride;
   word length = station->splits + (station->kind == ZIP ? station->stars : 0);
   if (table->used + count > table->size) make_room(station, table);
-  if (length == 1 && station->splits) {
-    const struct table known = *table;
-    const char *key = record + station->layout->keys[0];
-    for (struct join_cell **end = cells + count; cells < end; key += stride) {
-      word hash = add_to_hash(0, *(const uint32_t *)key);
-      struct entry *entry = *bucket_of(&known, hash);
-      while (entry && UNLIKELY(entry->hash != hash)) entry = entry->next;
-      void *value = LIKELY(entry) ? value_of(entry) : look_up(table, (struct key){(uint32_t *)key, 1}, words);
-      *cells++ = cell_of(value);
-    }
-    return;
-  }
+  if (length == 1 && station->splits)
+    return find_by_one_key(table, cells, record + station->layout->keys[0], stride, count, words);
   for (; count--; record += stride) {
     KEY(key, station, stages, record);
     *cells++ = cell_of(look_up(table, (struct key){key.words, length}, words));

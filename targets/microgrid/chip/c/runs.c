@@ -164,6 +164,7 @@ static void lead(struct job *job) {
   if (job->form == PARTITIONED) cycles /= count;
   job->cost = records ? cycles / records + 1 : 0;
 
+  mg_poke(&queued.job, (word)job);
   /* The monitor looks at no job before its time, nor at one without runs. */
   if (has_shed || mg_cycles() + TICK_CYCLES / 2 >= job->first_look) {
     if (mg_exclusive(SCHEDULER_CORE, close_job, (long)job, 0)) return;

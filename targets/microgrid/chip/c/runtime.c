@@ -19,6 +19,7 @@
 #include "merge.c"
 #include "cells.c"
 #include "pairs.c"
+#include "partitions.c"
 #include "stations.c"
 #include "circuits.c"
 #include "runs.c"

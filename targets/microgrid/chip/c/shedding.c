@@ -126,8 +126,10 @@ MG_SECTION(publish, address, unused) {
   struct piece *piece = run->piece;
   struct lane *lane = piece->lane;
   struct link *behind = piece->link.next;
-  if (shedding->outputs) add_pending(lane, &piece->link, shedding->outputs, false);
+  /* Large fields go on before the rest of the run can make more. */
+  bool is_heavy = shedding->outputs && shedding->later.first && shedding->outputs->bytes > RUN_BYTES;
   for (struct chunk *chunk; (chunk = take_first(&shedding->later));) add_pending(lane, behind, chunk, true);
+  if (shedding->outputs) add_pending(lane, &piece->link, shedding->outputs, is_heavy);
   if (shedding->cost) note_cost(job->input.first->station, job->cargo, shedding->cost);
   if (shedding->record) {
     piece->position = position_of(box, shedding->record);

@@ -1,6 +1,9 @@
 /* What the stations with state do with their input. */
 #include "runtime.h"
 
+/* So many records that have come round a state loop are compared with each other. */
+enum { MOST_APART = 64 };
+
 static void write_trigger(char *record, const struct station *station, word number) {
   const struct member *trigger = &station->members[number];
   memset(record, 0, station->layout->stride);
@@ -25,12 +28,24 @@ static void enter_once(struct run *run, const uint32_t *stages, char *record) {
   run_records(run, stages, record, 1);
 }
 
+/* The fields of output lie in the caches of many cores. Loads do not block, so these fetch them together. */
+static void prefetch_fields(const struct layout *layout, const char *record, const char *end) {
+  for (; layout->field_count && record < end; record += layout->stride) {
+    EACH_FIELD(member, layout, record) {
+      const word *field = AT(const word *, record, member->offset);
+      /* `free` reads the word before the field. Other owners may be changing the first. */
+      if (field) __asm__ volatile("ld x0, %0\n\tld x0, %1" : : "m"(field[-1]), "m"(field[1]));
+    }
+  }
+}
+
 static void take_records(struct run *run, const struct chunk *chunk, char *records, long count) {
   const struct station *station = run->station;
   char *end = records + count * chunk->step;
   if (station->kind == STAMP) return stamp(run, chunk->stages, records, count);
   if (station->kind != COLLECT)
     count_records(&run->losses, station->turn_in, station->layout, records, count);
+  if (station->kind == OUTPUT) prefetch_fields(station->layout, records, end);
   if (station->kind == OBSERVE || station->kind == OUTPUT)
     say(SAY_RECORDS, station, 0, station->layout, records, count);
   if (station->kind == OBSERVE) return run_records(run, chunk->stages, records, count);
@@ -42,10 +57,6 @@ static void take_records(struct run *run, const struct chunk *chunk, char *recor
     default: synchronise(run, chunk->stages, record);
     }
   }
-}
-
-static inline long partition_of(const struct station *station, const char *record) {
-  return (word)replica_hash(station, record) * station->partitions >> 32;
 }
 
 /* Takes some of the records that are left in a chunk, at most `count`, all of one partition. */
@@ -65,59 +76,38 @@ static void take_stretch(struct run *run, struct chunk *chunk, long count, bool 
   take_records(run, chunk, first, count);
 }
 
-/* The first record from `record` on whose hash is less than `width` above `lowest`, or else `end`. */
-MG_INLINE char *next_selected(const struct station *station, char *record, char *end, word step, word key_at,
-                              uint32_t lowest, uint32_t width, bool has_one_key) {
-  for (; record < end; record += step) {
-    uint32_t hash = has_one_key ? AT(uint32_t, record, key_at) * ORIGIN_MULTIPLIER : replica_hash(station, record);
-    if (hash - lowest < width) break;
-  }
-  return record;
-}
-
-/* Copies a chunk's records of one partition. With one split value, which is usual, no loop hashes them. */
-MG_INLINE void select_records(struct chunks *own, const struct chunk *chunk, word partition, bool has_one_key) {
-  const struct station *station = chunk->station;
-  word key_at = station->layout->keys[0], partitions = station->partitions, step = chunk->step;
-  uint32_t lowest = divide_up(partition << 32, partitions), width = divide_up((partition + 1) << 32, partitions) - lowest;
-  struct chunk *last = own->first ? own->last : NULL;
-  if (last && compare_keys(last->stages, chunk->stages, station->stars)) last = NULL;
-  char *to = last ? item_of(last, last->count) : NULL, *full = last ? item_of(last, last->room) : NULL;
-  char *record = item_of(chunk, chunk->taken), *end = item_of(chunk, chunk->count);
-  for (; (record = next_selected(station, record, end, step, key_at, lowest, width, has_one_key)) < end; record += step) {
-    if (UNLIKELY(to == full)) {
-      if (last) last->count = last->room;
-      append_one(own, last = chunk_like(chunk, 2 * chunk->count / partitions + CELLS_AT_ONCE));
-      to = last->items, full = item_of(last, last->room);
+/* Whether some records that have come round are few, and each of another replica. */
+COLD static bool are_apart(const struct station *station, struct chunks returned) {
+  uint32_t hashes[MOST_APART];
+  long count = 0;
+  for (const struct chunk *chunk = returned.first; chunk; chunk = chunk->next) {
+    if (count + chunk->count - chunk->taken > MOST_APART) return false;
+    for (long at = chunk->taken; at < chunk->count; at++) {
+      hashes[count] = replica_hash(station, item_of(chunk, at));
+      for (long n = 0; n < count; n++)
+        if (hashes[n] == hashes[count]) return false;
+      count++;
     }
-    copy_record(to, record, step);
-    to += step;
   }
-  if (last) last->count = (to - last->items) / step;
-}
-
-/* Gives a run of a partitioned job its own copy of its records. */
-static struct chunks select_partition(struct chunks all, long partition) {
-  struct chunks own = {0};
-  for (const struct chunk *chunk = all.first; chunk; chunk = chunk->next) {
-    if (chunk->station->splits == 1) select_records(&own, chunk, partition, true);
-    else select_records(&own, chunk, partition, false);
-  }
-  return own;
+  return true;
 }
 
 /* Runs a station with state. With the body of its state loop, the run takes back what comes round, ahead
- * of its input, until its time is up. Records on the feedback edge keep their order. */
+ * of its input, until its time is up. A replica's records on the feedback edge keep their order, so one may
+ * return to its cell at once only if no other of that replica is on the edge. */
 static void run_state(struct run *run) {
   word deadline = run->began + LONG_RUN_CYCLES;
   bool takes_returned = true;
+  bool is_apart = run->feedback >= 0 && run->returned.first && are_apart(run->station, run->returned);
   for (struct chunk *chunk;;) {
     bool is_returned = takes_returned && run->returned.first;
     struct chunks *list = is_returned ? &run->returned : &run->input;
     if (!(chunk = list->first)) return;
     long count = chunk->count - chunk->taken, before = chunk->taken;
     bool may_return = run->feedback >= 0 && !(is_returned ? chunk->next : run->returned.first);
-    if (may_return && is_returned && count > 1) count--, may_return = false;
+    const struct chunk *last_returned = run->returned.last;
+    if (is_returned && is_apart) may_return = true;
+    else if (may_return && is_returned && count > 1) count--, may_return = false;
     run->frame.join_loop.calls = 0;
     take_stretch(run, chunk, count, may_return);
     if (run->has_shed) return;
@@ -125,6 +115,7 @@ static void run_state(struct run *run) {
     if (chunk->taken == chunk->count) free(take_first(list));
     if (run->feedback < 0) continue;
     if (has_records(run, run->feedback)) close_port(run, run->feedback);
+    is_apart &= run->returned.first && run->returned.last == last_returned;
     takes_returned = mg_cycles() < deadline;
   }
 }
