@@ -107,6 +107,27 @@ fn bench_compares_each_input_with_its_own_run_on_one_core() {
 }
 
 #[test]
+fn bench_names_the_cores_of_a_file_and_each_flag_that_it_refuses() {
+    let (folder, project) = (scratch(), connect("copy"));
+    std::fs::write(folder.path().join("in.txt"), "{<n=1>}").unwrap();
+    std::fs::write(folder.path().join("chip.toml"), "cores = 2").unwrap();
+    let bench =
+        snetc().arg("bench").args(Target::MicroGrid.compiler_flags()).arg(project.network());
+    let bench = bench.args(project.boxes()).in_folder(folder.path()).args(["-i", "in.txt"]);
+
+    let run = bench.clone().args(["--config", "chip.toml", "--json"]).run("").succeeded();
+    let report: serde_json::Value = serde_json::from_str(&run.stdout).unwrap();
+    let rows = report["results"].as_array().unwrap();
+    assert_eq!(Vec::from_iter(rows.iter().map(|row| &row["setting"])), ["cores=2"]);
+    assert_eq!(report["baselines"][0]["setting"], "cores=1");
+
+    let run = bench.clone().args(["--stats", "stats.json"]).run("").exited(2).said("`--json`");
+    assert!(!run.stderr.contains("`-w`"), "{run}");
+    let run = bench.args(["-w", "2"]).run("").exited(2).said("`--cores` takes the place of `-w`");
+    assert!(!run.stderr.contains("`--json`"), "{run}");
+}
+
+#[test]
 fn boxes_that_cannot_run_there_are_refused_by_name() {
     let folder = scratch();
     let object = folder.path().join("intel.o");

@@ -36,8 +36,12 @@ fn axes(flags: &SimFlags) -> Result<Vec<Vec<String>>> {
         axes.push(cores(&machine.cores));
     } else if axes.iter().all(|axis| axis.len() == 1) {
         let default = snet_microgrid_host::default_config().get("cores");
-        if flags.config(axes.iter().flatten())?.get("cores") == default {
+        let chosen = flags.config(axes.iter().flatten())?.get("cores");
+        if chosen == default {
             axes.push(cores(&DEFAULT_CORES));
+        } else if !axes.iter().flatten().any(|one| one.starts_with("cores=")) {
+            // The number comes from a file, and the only row is named after it.
+            axes.extend(chosen.map(|count| vec![format!("cores={count}")]));
         }
     }
     Ok(axes)
@@ -100,9 +104,12 @@ pub fn command(args: &BenchArgs) -> Result<()> {
     if flags.profile || flags.trace.is_some() {
         return Err(Error::Usage("`--profile` and `--trace` are for `run` and `sim`".to_owned()));
     }
-    if !args.workers.is_empty() || flags.workers.is_some() || flags.machine.stats.is_some() {
-        let help = "`--cores` takes the place of `-w`, and `--json` has each run's statistics";
-        return Err(Error::Usage(format!("on the MicroGrid, {help}")));
+    if !args.workers.is_empty() || flags.workers.is_some() {
+        return Err(Error::Usage("on the MicroGrid, `--cores` takes the place of `-w`".to_owned()));
+    }
+    if flags.machine.stats.is_some() {
+        let help = "`--json` has each run's statistics";
+        return Err(Error::Usage(format!("`snetc bench` takes no `--stats`; {help}")));
     }
     let (points, one_core) = points(&flags)?;
     let program = pipeline::temporary_program(&args.run.build.options_to_run()?)?;
