@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use snet_tests::harness::{Job, Project, Target, scratch, snetc, succeed};
+use snet_tests::harness::{Job, Project, Target, c_compiler, scratch, snetc, succeed};
 use snet_tests::{path, read};
 
 use super::measure;
@@ -57,4 +57,15 @@ fn a_box_marks_a_region_of_interest() {
     let whole = stats["region"]["run_cycles"].as_u64().unwrap();
     assert!(whole > 1_050_000);
     run.said(&format!("profile of `top`: {whole} cycles"));
+}
+
+#[test]
+fn the_header_says_that_it_is_not_for_other_processors() {
+    let header = path("../targets/microgrid/sim/guest/microgrid.h");
+    let compiled = c_compiler().arg("-fsyntax-only").arg(header).output().unwrap();
+    let messages = String::from_utf8_lossy(&compiled.stderr);
+    assert!(
+        !compiled.status.success() && messages.contains("for the MicroGrid only"),
+        "{messages}"
+    );
 }

@@ -18,7 +18,7 @@ pub struct Row {
     what: String,
     site: String,
     pub totals: Totals,
-    is_box: bool,
+    pub box_name: Option<String>,
     /// At most, and at the end.
     occupancy: Option<(u64, u64)>,
 }
@@ -57,11 +57,15 @@ impl Row {
 fn rows(plan: &Plan, totals: &[Totals], cells: &[Holding]) -> Vec<Row> {
     let mut rows = BTreeMap::<_, Row>::new();
     for ((station, &totals), holding) in plan.stations.iter().zip(totals).zip(cells) {
-        let is_box = matches!(station.kind, Kind::Box(_));
+        let box_name = match &station.kind {
+            Kind::Box(call) => Some(call.name.clone()),
+            _ => None,
+        };
         let is_cell = words::cell_of(station).is_some();
-        if is_box || is_cell || totals.records > 0 && station.site.is_some() {
+        if box_name.is_some() || is_cell || totals.records > 0 && station.site.is_some() {
             let (what, site) = words::station(plan, station);
-            let fresh = Row { what: what.clone(), site: site.to_owned(), is_box, ..Row::default() };
+            let fresh =
+                Row { what: what.clone(), site: site.to_owned(), box_name, ..Row::default() };
             let row = rows.entry((what, site)).or_insert(fresh);
             row.add(totals);
             let (peak, held) = row.occupancy.unwrap_or_default();
@@ -88,7 +92,7 @@ pub fn table(plan: &Plan, stats: &Stats, totals: &[Totals], cells: &[Holding]) -
         let (Totals { records, emitted, occupied, .. }, cycles) = (row.totals, row.cycles());
         let counts = match row.occupancy {
             Some((peak, held)) => format!("{peak:>10} peak  {held:>10} left"),
-            None if row.is_box => format!("{records:>10} calls {emitted:>10} out "),
+            None if row.box_name.is_some() => format!("{records:>10} calls {emitted:>10} out "),
             None => format!("{records:>10} records{:14}", ""),
         };
         let (share, Row { what, site, .. }) = (share(cycles), row);
