@@ -1,5 +1,8 @@
 //! Tag expressions, as a graph so that fusing filters shares values instead of copying them.
 
+use std::cmp::Ordering;
+use std::ops::{Deref, DerefMut};
+
 use crate::{Number, Read, Site, Table, TagType, Text, id};
 
 id! {
@@ -133,7 +136,34 @@ impl Op {
 
 /// The operations of one filter or guard. Operands precede their users, and a value is computed
 /// only when something asks for it.
-pub type Exprs = Table<Value, Op>;
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Exprs(Table<Value, Op>);
+
+impl Deref for Exprs {
+    type Target = Table<Value, Op>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl DerefMut for Exprs {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.0
+    }
+}
+
+impl Ord for Exprs {
+    fn cmp(&self, other: &Exprs) -> Ordering {
+        self.values().cmp(other.values())
+    }
+}
+
+impl PartialOrd for Exprs {
+    fn partial_cmp(&self, other: &Exprs) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
 
 impl Exprs {
     pub fn reads(&self) -> impl Iterator<Item = Read> {

@@ -30,6 +30,6 @@ pub use observer::{Destination, Detail, Observer, Side};
 pub use parse::parse;
 pub use shape::{Cube, Shape};
 pub use snet_label::{Double, FieldType, LabelKind, LabelType, Number, TagType, Type};
-pub use table::{Id, Table};
+pub use table::{Id, Table, entity_impl};
 pub use term::{Call, Cell, Choice, Guard, Loop, Pattern, Route, Split, Term};
 pub use verify::{Verifier, require, verify};
