@@ -15,9 +15,10 @@ enum {
   CORES_FOR_RESERVE = 32,
   REGISTERS_PER_THREAD = 32,
   /* A thread's first job loads its stack and allocator from DDR, which on a large chip takes longer than
-   * a short run. Such a chip therefore begins with two threads on each core, which keep it busy. */
+   * a short run. Such a chip therefore begins with two threads on each core, which keep it busy. That
+   * lasts for a multiple of the square of its cores, which is a fit to runs on 128 to 1,024 cores. */
   FIRST_BLOCK = 2,
-  WARM_UP_CYCLES_PER_CORE = 2048,
+  WARM_UP_FACTOR = 2,
 };
 
 static struct {
@@ -84,7 +85,7 @@ static void open_clusters(void) {
 /* Takes the remaining threads into use when it is time. */
 static inline void warm_up(word now) {
   long more = chip.full_block - chip.block;
-  if (LIKELY(!more) || now < (word)chip.cores * WARM_UP_CYCLES_PER_CORE) return;
+  if (LIKELY(!more) || now < (word)(WARM_UP_FACTOR * chip.cores * chip.cores)) return;
   chip.threads = chip.threads / chip.block * chip.full_block, chip.block = chip.full_block;
   for (long number = 0; number < chip.cores / chip.cluster_cores; number++) change_room(number, more, 0);
 }
