@@ -28,6 +28,11 @@ fn a_producer_keeps_small_jobs_coming() {
 }
 
 #[test]
+fn coarse_jobs_fill_a_large_chip_soon() {
+    meets_its_targets("coarse", &[256]);
+}
+
+#[test]
 fn a_state_meets_its_input_quickly() {
     meets_its_targets("running-state", &[1, 64]);
 }
