@@ -2,7 +2,7 @@
 
 use clap::Parser;
 use snet_benches::Rounds;
-use snet_benches::catalogue::CATALOGUE;
+use snet_benches::catalogue::Entry;
 use snet_benches::series::{interleave, print_heading};
 use snet_benches::task::{Size, Task};
 use snet_tests::cluster::{self, Launcher, Transport};
@@ -51,7 +51,7 @@ fn compare(name: &str, repeats: u32, jobs: [Job; 3], mut run: impl FnMut(usize) 
 }
 
 fn farm(launchers: &[Launcher; 2], repeats: u32) {
-    let entry = CATALOGUE.iter().find(|entry| entry.name == "coarse-farm").expect("it is listed");
+    let entry = Entry::named("coarse-farm");
     let task = Task::new(entry, Size::Large);
     let plain = task.workload.project();
     let placed =

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Parser;
-use snet_benches::catalogue::{Entry, Tbb};
+use snet_benches::catalogue::{Entry, Limit, Tbb};
 use snet_benches::series::{Series, interleave, print_heading};
 use snet_benches::task::{Contender, Size, Task};
 use snet_benches::{Rounds, Selection};
@@ -41,6 +41,8 @@ enum Column {
     Unoptimised,
     Tbb,
     BatchedTbb,
+    /// The workload that the target names.
+    Other,
 }
 
 fn main() {
@@ -74,7 +76,9 @@ fn main() {
             floor.milliseconds(),
             entry.target,
             default.over(floor),
-            default_over(series(Column::BatchedTbb).or(series(Column::Tbb))),
+            default_over(
+                [Column::Other, Column::BatchedTbb, Column::Tbb].into_iter().find_map(series)
+            ),
             default_over(series(Column::Baseline)),
             default.peak_megabytes(),
             ratio(Column::Eight, default),
@@ -112,8 +116,15 @@ fn compete(entry: &Entry, arguments: &Arguments) -> Vec<(Column, Series)> {
             jobs.push((Column::BatchedTbb, tbb.args([batch.to_string(), threads])));
         }
     }
+    let other = match entry.target {
+        Limit::Workload(_, name) => Some(Task::new(Entry::named(name), Size::Large)),
+        Limit::Floor(_) | Limit::Peer(_) => None,
+    };
+    let other = other.as_ref().map(|it| (it, it.workload.project().build(Target::Native, &flags)));
+    let other =
+        other.iter().map(|(it, program)| (Column::Other, it.enter(it.network(program, workers))));
     let (columns, mut contenders): (Vec<_>, Vec<_>) =
-        jobs.into_iter().map(|(column, job)| (column, task.enter(job))).unzip();
+        jobs.into_iter().map(|(column, job)| (column, task.enter(job))).chain(other).unzip();
     let series = interleave(&mut contenders, arguments.rounds.repeats, Contender::run);
     columns.into_iter().zip(series).collect()
 }

@@ -18,6 +18,8 @@ pub enum Limit {
     Floor(f64),
     /// The peer is oneTBB, batched if the workload has a batch size.
     Peer(f64),
+    /// The network of this other workload.
+    Workload(f64, &'static str),
 }
 
 impl fmt::Display for Limit {
@@ -25,12 +27,14 @@ impl fmt::Display for Limit {
         match self {
             Limit::Floor(ratio) => write!(f, "{ratio:.2}"),
             Limit::Peer(ratio) => write!(f, "{ratio:.2} of the peer"),
+            Limit::Workload(ratio, name) => write!(f, "{ratio:.2} of {name}"),
         }
     }
 }
 
 #[derive(Clone, Copy)]
 pub enum Tbb {
+    /// The workload has no oneTBB program.
     Inexpressible,
     /// Its messages are large enough as they are.
     Unbatched,
@@ -48,10 +52,23 @@ const fn entry(
     Entry { name, target, tbb, reduced, growth }
 }
 
-pub static CATALOGUE: [Entry; 13] = [
+impl Entry {
+    pub fn named(name: &str) -> &'static Entry {
+        CATALOGUE.iter().find(|entry| entry.name == name).expect("the workload is listed")
+    }
+}
+
+pub static CATALOGUE: [Entry; 14] = [
     entry("filter-chain", Limit::Floor(0.30), Tbb::Inexpressible, ("n", 2_000_000), 10.0),
     entry("star-loop", Limit::Floor(0.20), Tbb::Inexpressible, ("n", 10_000), 10.0),
     entry("box-pipeline", Limit::Floor(0.60), Tbb::Batched(256), ("n", 500_000), 10.0),
+    entry(
+        "double-pipeline",
+        Limit::Workload(1.20, "box-pipeline"),
+        Tbb::Inexpressible,
+        ("n", 500_000),
+        10.0,
+    ),
     entry("pixel-boxes", Limit::Floor(0.55), Tbb::Batched(256), ("n", 8_000_000), 10.0),
     entry("running-state", Limit::Floor(2.0), Tbb::Inexpressible, ("n", 6_000_000), 10.0),
     entry("keyed-state", Limit::Floor(1.0), Tbb::Batched(4096), ("each", 40), 10.0),
