@@ -3,7 +3,8 @@
 use snet_net::{Error, Module, Op, Term, Value};
 use snet_opt::{Target, optimise};
 
-const SAMPLES: [&str; 2] = ["every-term.net", "every-node.flow"];
+const SAMPLES: [&str; 4] =
+    ["every-term.net", "every-node.flow", "every-type.net", "every-type.flow"];
 
 fn read(name: &str) -> String {
     snet_tests::read(&snet_tests::path("ir/text").join(name))

@@ -68,6 +68,23 @@ fn values_keep_their_types_places_and_owners() {
 }
 
 #[test]
+fn longs_and_doubles_keep_their_bits_and_are_not_confused() {
+    let project = compiled("-O");
+    let doubles = "<x2=2.5>, <x3=-inf>, <x4=4.5>, <x5=5e-324>, <x6=6.5>, <x7=7.5>, <x8=8.5>";
+    let input = format!(
+        "{{<big=-9223372036854775807>, <k=17000000001>, <n=-3>, <x1=0>, {doubles}, <x9=9>}}"
+    );
+    let output = format!(
+        "{{<big=-9223372036854775808>, <k=34000000002>, <n=-4>, <x1=-0.0>, {doubles}, <x9=4.5>}}"
+    );
+    program(&project, "widening").run(&input).succeeded().wrote(&output);
+    let confused = program(&project, "confusing").run("{<x1=0.5>, <k=1>}");
+    confused.exited(1).wrote("").said("it emits (double tag, double tag) where");
+    let misread = program(&project, "misreading").run("{<x1=0.5>}");
+    misread.exited(1).wrote("").said("it takes (long tag) where");
+}
+
+#[test]
 fn panics_and_disagreements_are_faults_that_leak_nothing() {
     let project = compiled("");
     for (net, inputs) in [

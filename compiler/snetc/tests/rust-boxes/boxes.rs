@@ -50,10 +50,40 @@ fn mistyped(out: &mut Out, _n: i32, v: Field) {
     out.emit(1, (v,));
 }
 
+#[expect(clippy::too_many_arguments, reason = "a double must travel on the stack")]
+fn wide(
+    out: &mut Out,
+    x1: f64,
+    k: i64,
+    x2: f64,
+    x3: f64,
+    n: i32,
+    x4: f64,
+    x5: f64,
+    x6: f64,
+    x7: f64,
+    x8: f64,
+    big: i64,
+    x9: f64,
+) {
+    out.emit(1, (x9 / 2.0, big - 1, x8, x7, x6, x5, x4, n - 1, x3, x2, k * 2, -x1));
+}
+
+fn confuse(out: &mut Out, x: f64, k: i64) {
+    out.emit(1, (x, k as f64));
+}
+
+fn misread(out: &mut Out, x: i64) {
+    out.emit(1, (x as f64,));
+}
+
 snet_box::export!(
     divide(v, by),
     turn(a, b, c, d, e, f, g, h),
     kinds(),
     misuse(v, how),
     mistyped(n, v),
+    wide(x1, k, x2, x3, n, x4, x5, x6, x7, x8, big, x9),
+    confuse(x, k),
+    misread(x),
 );

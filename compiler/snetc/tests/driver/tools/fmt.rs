@@ -107,6 +107,22 @@ net m (t -> {d}) {   // remark
 }
 
 #[test]
+fn declarations_strings_and_bit_operations_are_spaced() {
+    assert_formats(
+        "tag  long k,big ;\ntag double  x;\nfield unsigned  char [ ] name ,m;\nfield int n ;\n",
+        "tag long k, big;\ntag double x;\nfield unsigned char[] name, m;\nfield int n;\n",
+    );
+    assert_formats(
+        r#"net top connect[{m}->if<m=="a  ,\"b// c">then{m = " {x}"}else{m}];"#,
+        "net top connect [{m} -> if <m == \"a  ,\\\"b// c\"> then {m=\" {x}\"} else {m}];\n",
+    );
+    assert_formats(
+        "net top connect[{<k>}->if<k&1|~ k^k<<2==(k>>1)>then{<k = ~ k & long ( 1.5e-3 ) << 2>}else{<k>}];",
+        "net top connect [{<k>} -> if <k & 1 | ~k ^ k << 2 == (k >> 1)> then {<k=~k & long(1.5e-3) << 2>} else {<k>}];\n",
+    );
+}
+
+#[test]
 fn macros_and_inline_code_are_left_as_they_are() {
     let kept = "\
 #define STEP(n)  [{<x>}->{<x=x+n>}] \\
