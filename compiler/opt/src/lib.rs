@@ -1,10 +1,12 @@
 //! The optimiser of the net dialect.
 //!
-//! Laws that hold in every context are rules of an e-graph (`saturate`). Laws that depend on which
-//! records arrive, or on what becomes of them, are directed passes (`directed`). No pass drops or
-//! repeats a box call or adds a fault, but one may drop a fault whose value nothing uses.
+//! Laws that hold in every context are rules of an e-graph (`saturate`), and so are the identities
+//! of a filter's expressions (`arithmetic`). Laws that depend on which records arrive, or on what
+//! becomes of them, are directed passes (`directed`). No pass drops or repeats a box call or adds a
+//! fault, but one may drop a fault whose value nothing uses.
 
 mod applied;
+mod arithmetic;
 mod directed;
 mod facts;
 mod filters;

@@ -93,6 +93,26 @@ fn a_long_chain_that_does_nothing_disappears() {
 }
 
 #[test]
+fn identities_apply_behind_values_that_are_shared_many_times_over() {
+    // The expression has 2^100 paths, and `x + 1 - 1` puts a cycle into the e-graph at each level.
+    let level = |i: usize| format!("%{} = sub(add(mul(%{i}, %{i}), 1), 1) ", i + 1);
+    let values: String = (0..100).map(level).collect();
+    let filter = format!("filter {{ %0 = <n> {values} emit [{{<n> = %100}}] }}");
+    let mut module = snet_net::parse(&format!("net t input declared [{{<n>}}] {filter}")).unwrap();
+    optimise(&mut module, Target::Native);
+    assert!(matches!(&module.body, Term::Filter(it) if it.exprs.len() == 101), "{module}");
+}
+
+#[test]
+fn a_long_sum_of_constants_becomes_one_addition() {
+    let values: String = (0..1000).map(|i| format!("%{} = add(%{i}, 3) ", i + 1)).collect();
+    let filter = format!("filter {{ %0 = <n> {values} emit [{{<n> = %1000}}] }}");
+    let mut module = snet_net::parse(&format!("net t input declared [{{<n>}}] {filter}")).unwrap();
+    optimise(&mut module, Target::Native);
+    assert!(module.to_string().contains("emit [{<n> = add(<n>, 3000)}]"), "{module}");
+}
+
+#[test]
 fn deeply_nested_signatures_around_filters_all_dissolve() {
     let (before, after) =
         ("filter { emit [{<h> = 1}] }", "filter { emit [{<n> = add(<n>@, <h>@)}] }");

@@ -4,7 +4,7 @@ mod read;
 mod tokens;
 mod write;
 
-pub use read::Reader;
+pub use read::{Reader, operation};
 pub use tokens::Tokens;
 pub use write::Writer;
 

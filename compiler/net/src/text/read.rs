@@ -361,7 +361,8 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn operation(name: &str, site: Site, operands: &[Value]) -> Option<Op> {
+/// The operation of this name and arity. Only a division keeps the site.
+pub fn operation(name: &str, site: Site, operands: &[Value]) -> Option<Op> {
     match *operands {
         [a] => UNARY.iter().find(|op| op.0 == name).map(|op| Op::Unary(op.1, a)),
         [a, b] => binary_ops(site).iter().find(|op| op.0 == name).map(|op| Op::Binary(op.1, a, b)),

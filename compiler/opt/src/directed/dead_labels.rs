@@ -6,25 +6,27 @@
 use snet_net::{Filter, LabelSet, Module, Term};
 
 use super::take;
+use crate::arithmetic::Simplifier;
 use crate::facts::Facts;
 use crate::filters::simplify;
-use crate::{Log, Pass};
+use crate::{Log, Pass, Target};
 
 pub(crate) const DEAD_LABELS: Pass = Pass {
     name: "dead-labels",
     about: "Stop filters from setting labels that nothing reads",
     rules: &["drop-dead-label"],
-    run: |module, _, log| {
+    run: |module, target, log| {
         let mut body = take(&mut module.body);
         let all: LabelSet = module.labels.table().iter().map(|(label, _)| label).collect();
         let mortal = &all - module.labels.binding();
-        Sweep { module, mortal, log }.term(&mut body, &LabelSet::new());
+        Sweep { module, target, mortal, log }.term(&mut body, &LabelSet::new());
         module.body = body;
     },
 };
 
 struct Sweep<'a> {
     module: &'a Module,
+    target: Target,
     /// The labels that can be dead.
     mortal: LabelSet,
     log: &'a mut Log,
@@ -79,7 +81,9 @@ impl Sweep<'_> {
         if changed {
             self.log.note("drop-dead-label", filter.sites[0]);
             // Without the values that went unused, the filter reads less.
-            *filter = simplify(filter);
+            let mut simplifier = Simplifier::new(self.target);
+            *filter = simplify(filter, &mut simplifier);
+            simplifier.report(Some(filter.sites[0]), self.log);
         }
         self.on_all(filter.outputs().map(|output| &(dead | &output.drop) | &output.sets()))
     }

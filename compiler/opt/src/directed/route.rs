@@ -4,20 +4,21 @@ use snet_net::{Case, Choice, Exprs, Filter, Module, Output, Shape, Term};
 
 use super::trace::edited;
 use super::{Trace, rewrite, take};
+use crate::arithmetic::Simplifier;
 use crate::facts::is_pinned;
 use crate::filters::compose;
-use crate::{Log, Pass};
+use crate::{Log, Pass, Target};
 
 pub(crate) const ROUTE: Pass = Pass {
     name: "route",
     about: "Fuse a filter with a choice of filters whose routes its cases decide",
     rules: &["route-statically"],
-    run: |module, _, log| {
+    run: |module, target, log| {
         let pair = |two: &[Term]| matches!(two[0], Term::Filter(_)) && choice_of(&two[1]).is_some();
         let relevant = |term: &Term| matches!(term, Term::Serial(it) if it.windows(2).any(pair));
         rewrite(module, relevant, |term, trace, module| {
             if let Term::Serial(parts) = term {
-                route_serial(parts, &trace.operands, module, log);
+                route_serial(parts, &trace.operands, module, target, log);
             }
         });
     },
@@ -31,16 +32,24 @@ fn choice_of(term: &Term) -> Option<&Choice> {
     }
 }
 
-fn route_serial(parts: &mut [Term], traces: &[Trace], module: &Module, log: &mut Log) {
+fn route_serial(
+    parts: &mut [Term],
+    traces: &[Trace],
+    module: &Module,
+    target: Target,
+    log: &mut Log,
+) {
     // The runtime skips a star's spent stages by the identity branch behind their cell.
     let begins_with_cell = matches!(parts.first(), Some(Term::Cell(_)));
     let mut first = 0;
     for next in 1..parts.len() {
+        let mut simplifier = Simplifier::new(target);
         if let (Term::Filter(filter), Some(choice)) = (&parts[first], choice_of(&parts[next]))
             && !(begins_with_cell && choice.branches.iter().any(passes_unchanged))
-            && let Some(fused) = fuse(filter, choice, &traces[first].input, module)
+            && let Some(fused) = fuse(filter, choice, &traces[first].input, module, &mut simplifier)
         {
             log.note("route-statically", choice.site);
+            simplifier.report(Some(choice.site), log);
             parts[first] = Term::Filter(fused);
             take(&mut parts[next]);
         } else {
@@ -56,7 +65,13 @@ fn passes_unchanged(term: &Term) -> bool {
 /// Law: if all records made by one output of `f` take the same branch of `A | B`, and it is a
 /// filter, that output can be composed with it. The result keeps order, as `||` requires and `|`
 /// allows.
-fn fuse(filter: &Filter, choice: &Choice, input: &Shape, module: &Module) -> Option<Filter> {
+fn fuse(
+    filter: &Filter,
+    choice: &Choice,
+    input: &Shape,
+    module: &Module,
+    simplifier: &mut Simplifier,
+) -> Option<Filter> {
     let cases = vec![Case { guard: None, outputs: vec![Output::default()] }];
     let identity = Filter { exprs: Exprs::default(), cases, sites: Vec::new() };
     let second = |output| match &choice.branches[branch_of(choice, output, input, module)?] {
@@ -67,7 +82,7 @@ fn fuse(filter: &Filter, choice: &Choice, input: &Shape, module: &Module) -> Opt
     if choice.branches.iter().any(|branch| is_pinned(branch, &module.boxes)) {
         return None;
     }
-    compose(filter, &seconds)
+    compose(filter, &seconds, simplifier)
 }
 
 fn branch_of(choice: &Choice, output: &Output, input: &Shape, module: &Module) -> Option<usize> {

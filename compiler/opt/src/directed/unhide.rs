@@ -5,18 +5,19 @@
 
 use snet_net::{Filter, LabelSet, Term};
 
+use crate::arithmetic::Simplifier;
 use crate::filters::compose;
-use crate::{Log, Pass};
+use crate::{Log, Pass, Target};
 
 pub(crate) const UNHIDE: Pass = Pass {
     name: "unhide",
     about: "Turn the filters of a net with a signature into one that needs no hiding",
     rules: &["hide-in-filter"],
-    run: |module, _, log| unhide(&mut module.body, log),
+    run: |module, target, log| unhide(&mut module.body, target, log),
 };
 
-fn unhide(term: &mut Term, log: &mut Log) {
-    term.operands_mut().iter_mut().for_each(|operand| unhide(operand, log));
+fn unhide(term: &mut Term, target: Target, log: &mut Log) {
+    term.operands_mut().iter_mut().for_each(|operand| unhide(operand, target, log));
     let Term::Hide(hidden, body) = term else { return };
     let parts =
         if let Term::Serial(parts) = &**body { parts } else { std::slice::from_ref(&**body) };
@@ -25,11 +26,15 @@ fn unhide(term: &mut Term, log: &mut Log) {
         .map(|part| if let Term::Filter(it) = part { Some(it) } else { None })
         .collect();
     let Some((first, later)) = filters.as_deref().and_then(<[_]>::split_first) else { return };
-    let fuse = |all: Filter, &next: &&Filter| compose(&all, &vec![next; all.outputs().count()]);
+    let mut simplifier = Simplifier::new(target);
+    let fuse = |all: Filter, &next: &&Filter| {
+        compose(&all, &vec![next; all.outputs().count()], &mut simplifier)
+    };
     let fused = later.iter().try_fold((*first).clone(), fuse);
     let Some(filter) = fused.and_then(|filter| sparing(filter, hidden)) else { return };
     later.iter().for_each(|next| log.note("fuse-filters", next.sites.first().copied()));
     log.note("hide-in-filter", filter.sites.first().copied());
+    simplifier.report(filter.sites.first().copied(), log);
     *term = Term::Filter(filter);
 }
 

@@ -5,6 +5,7 @@ use snet_net::{Case, Filter, Label, Op, Output, Read, Source};
 use super::can_fault;
 use super::draft::Draft;
 use super::measure::{MAX_OPS, Measure};
+use crate::arithmetic::Simplifier;
 
 const MAX_CASES: usize = 8;
 /// Counted over all cases.
@@ -12,7 +13,11 @@ const MAX_OUTPUTS: usize = 16;
 
 /// The filter that runs `first` and then passes each of its outputs, counted through all cases, to
 /// the filter of that index in `seconds`. `None` if there is no such filter, or no small one.
-pub(crate) fn compose(first: &Filter, seconds: &[&Filter]) -> Option<Filter> {
+pub(crate) fn compose(
+    first: &Filter,
+    seconds: &[&Filter],
+    simplifier: &mut Simplifier,
+) -> Option<Filter> {
     let second_ops = seconds.iter().map(|second| second.exprs.len()).max().unwrap_or(0);
     // Sharing saves some operations, but seldom many.
     if first.exprs.len() + second_ops > MAX_OPS + MAX_OPS / 8 || seconds.len() > MAX_OUTPUTS {
@@ -47,7 +52,7 @@ pub(crate) fn compose(first: &Filter, seconds: &[&Filter]) -> Option<Filter> {
             sites.extend(&second.sites);
         }
     }
-    let fused = draft.finish(cases, sites);
+    let fused = draft.finish(cases, sites, simplifier);
     let small = fused.cases.len() <= MAX_CASES && fused.outputs().count() <= MAX_OUTPUTS;
     (small && Measure::of(&fused).fits()).then_some(fused)
 }

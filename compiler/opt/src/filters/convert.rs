@@ -5,10 +5,11 @@ use snet_net::{Case, Filter, Op, Output};
 use super::compose::find;
 use super::draft::Draft;
 use super::measure::Measure;
+use crate::arithmetic::Simplifier;
 
 /// Merges each run of cases that make records with the same labels. A select evaluates only its
 /// chosen side, so the faults stay the same. `None` if there is no such run.
-pub(crate) fn if_convert(filter: &Filter) -> Option<Filter> {
+pub(crate) fn if_convert(filter: &Filter, simplifier: &mut Simplifier) -> Option<Filter> {
     if filter.cases.len() == 1 {
         return None;
     }
@@ -24,7 +25,7 @@ pub(crate) fn if_convert(filter: &Filter) -> Option<Filter> {
         return None;
     }
     cases.reverse();
-    let converted = draft.finish(cases, filter.sites.clone());
+    let converted = draft.finish(cases, filter.sites.clone(), simplifier);
     Measure::of(&converted).fits().then_some(converted)
 }
 

@@ -4,25 +4,25 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use snet_net::{Case, Exprs, Filter, Id, LabelSet, Op, Output, Site, Value};
 
 use super::copies;
-use super::fold::Folder;
+use crate::arithmetic::{Simplifier, Values};
 
-/// The same filter with constants folded, equal values shared, and without the cases, values and
-/// copies that make no difference.
-pub(crate) fn simplify(filter: &Filter) -> Filter {
+/// The same filter with its expressions simplified, and without the cases, values and copies that
+/// make no difference.
+pub(crate) fn simplify(filter: &Filter, simplifier: &mut Simplifier) -> Filter {
     let mut draft = Draft::default();
     let cases = draft.import(filter);
-    draft.finish(cases, filter.sites.clone())
+    draft.finish(cases, filter.sites.clone(), simplifier)
 }
 
 #[derive(Default)]
 pub(super) struct Draft {
-    pub values: Folder,
+    pub values: Values,
 }
 
 impl Draft {
     /// A filter's cases in this draft's values.
     pub fn import(&mut self, filter: &Filter) -> Vec<Case> {
-        let unchanged = |values: &mut Folder, op| Some(values.add(op));
+        let unchanged = |values: &mut Values, op| Some(values.add(op));
         self.import_with(filter, unchanged).expect("every read has a value")
     }
 
@@ -30,7 +30,7 @@ impl Draft {
     pub fn import_with(
         &mut self,
         filter: &Filter,
-        mut read: impl FnMut(&mut Folder, Op) -> Option<Value>,
+        mut read: impl FnMut(&mut Values, Op) -> Option<Value>,
     ) -> Option<Vec<Case>> {
         let mut moved: Vec<Value> = Vec::with_capacity(filter.exprs.len());
         for &op in filter.exprs.values() {
@@ -47,7 +47,17 @@ impl Draft {
         Some(cases)
     }
 
-    pub fn finish(self, cases: Vec<Case>, sites: Vec<Site>) -> Filter {
+    pub fn finish(
+        mut self,
+        mut cases: Vec<Case>,
+        sites: Vec<Site>,
+        simplifier: &mut Simplifier,
+    ) -> Filter {
+        let mut roots = Vec::new();
+        for_each_root(&mut cases, |root| roots.push(*root));
+        simplifier.simplify(&mut self.values, &mut roots);
+        let mut roots = roots.into_iter();
+        for_each_root(&mut cases, |root| *root = roots.next().expect("each root has a result"));
         let mut cases = self.reachable(cases);
         drop_copies(&mut cases, self.values.exprs());
         let exprs = renumber(&mut cases, self.values.exprs());

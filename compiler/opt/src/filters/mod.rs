@@ -3,7 +3,6 @@
 mod compose;
 mod convert;
 mod draft;
-mod fold;
 mod measure;
 
 use snet_net::{Exprs, Filter, Op, Output, Read, Source};
@@ -11,7 +10,6 @@ use snet_net::{Exprs, Filter, Op, Output, Read, Source};
 pub(crate) use compose::compose;
 pub(crate) use convert::if_convert;
 pub(crate) use draft::simplify;
-pub(crate) use fold::without_site;
 pub(crate) use measure::Measure;
 
 pub(crate) fn can_fault(filter: &Filter) -> bool {

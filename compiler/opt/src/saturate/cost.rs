@@ -18,7 +18,7 @@ const STEP: u64 = 6 * RUN;
 /// replaces it has only some of its runs, and what is then proved need not hold for the star.
 const STAGE_PER_INPUT: u64 = 1 << 40;
 
-pub(super) struct Costs {
+pub(crate) struct Costs {
     /// Each case of a filter after the first.
     branch: u64,
     /// What a select costs beyond another operation.
@@ -41,6 +41,11 @@ impl Costs {
                 Costs { branch: 2 * RUN, select: 3 * RUN, split: 40 * RUN, order: 100 * RUN }
             }
         }
+    }
+
+    /// Running one operation of an expression.
+    pub fn operation(&self, is_select: bool) -> u64 {
+        RUN + if is_select { self.select } else { 0 }
     }
 
     pub fn filter(&self, filter: &Filter) -> u64 {

@@ -6,6 +6,7 @@ use snet_net::{Filter, Site, Term};
 use super::analysis::{Graph, head_of};
 use super::language::{Leaf, Node};
 use super::store::{FilterId, Store};
+use crate::arithmetic::{self, Simplifier};
 use crate::facts::Facts;
 
 /// How far along a chain a rule looks for its end.
@@ -21,10 +22,15 @@ pub(super) struct Rule {
     pub equal: fn(&mut Match) -> Option<Id>,
 }
 
-pub(super) const fn names<const N: usize>(rules: &[Rule; N]) -> [&'static str; N] {
+/// The names of these rules, and then those of arithmetic's.
+pub(super) const fn names<const N: usize>(rules: &[Rule]) -> [&'static str; N] {
     let (mut names, mut index) = ([""; N], 0);
     while index < N {
-        names[index] = rules[index].name;
+        names[index] = if index < rules.len() {
+            rules[index].name
+        } else {
+            arithmetic::NAMES[index - rules.len()]
+        };
         index += 1;
     }
     names
@@ -109,7 +115,7 @@ impl Match<'_> {
     pub fn derive(
         &mut self,
         from: &[FilterId],
-        make: impl FnOnce(&[&Filter]) -> Option<Filter>,
+        make: impl FnOnce(&[&Filter], &mut Simplifier) -> Option<Filter>,
     ) -> Option<Id> {
         let made = self.graph.analysis.derive(self.rule, from, make)?;
         Some(self.graph.add(Node::Leaf(Leaf::Filter(made))))

@@ -18,8 +18,9 @@ use egg::{Extractor, Runner, SimpleScheduler};
 use snet_net::Module;
 
 use crate::directed::StateLoops;
-use crate::{Log, Pass, Target};
+use crate::{Log, Pass, Target, arithmetic};
 use analysis::Graph;
+pub(crate) use cost::Costs;
 use cost::Price;
 use store::Store;
 
@@ -35,7 +36,7 @@ const MAX_CLASS: usize = 64;
 pub(crate) const SATURATE: Pass = Pass {
     name: "saturate",
     about: "Fuse filters and apply the combinator laws in an e-graph, and keep the cheapest network",
-    rules: &matching::names(&rules::RULES),
+    rules: &matching::names::<{ rules::RULES.len() + arithmetic::NAMES.len() }>(&rules::RULES),
     run: saturate,
 };
 
@@ -73,5 +74,6 @@ fn saturate(module: &mut Module, target: Target, log: &mut Log) {
         module.body = language::extract(&graph, &extractor, root, &mut filters);
         graph.analysis.report(filters, log);
         store = graph.analysis;
+        store.simplify_deferred(&mut module.body, log);
     }
 }

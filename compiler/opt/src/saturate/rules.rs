@@ -8,8 +8,9 @@ use snet_net::{Filter, Term};
 use super::language::{Leaf, Node};
 use super::matching::{Match, Rule};
 use super::store::{FilterId, HeadId};
+use crate::arithmetic::without_site;
 use crate::directed::StateLoop;
-use crate::filters::{self, can_fault, compose, without_site};
+use crate::filters::{self, can_fault, compose};
 
 /// The most branches that get a copy of a filter.
 const MAX_COPIES: usize = 8;
@@ -80,12 +81,13 @@ fn enclosed(m: &mut Match, head: Option<HeadId>, parts: Vec<Id>) -> Vec<Id> {
 
 /// Law: arithmetic's, and a case that no record can select may go.
 fn simplify_filter(m: &mut Match) -> Option<Id> {
-    m.derive(&[m.filter_id("?f")?], |from| Some(filters::simplify(from[0])))
+    let filter = m.filter_id("?f").filter(|&id| !m.graph.analysis.is_deferred(id))?;
+    m.derive(&[filter], |from, it| Some(filters::simplify(from[0], it)))
 }
 
 /// Law: `if c then {<t=x>} else {<t=y>}` is `{<t = c ? x : y>}`.
 fn if_convert(m: &mut Match) -> Option<Id> {
-    m.derive(&[m.filter_id("?f")?], |from| filters::if_convert(from[0]))
+    m.derive(&[m.filter_id("?f")?], |from, it| filters::if_convert(from[0], it))
 }
 
 /// Law: `f .. A` is `A` if `f` passes every record on unchanged, and refuses none.
@@ -209,7 +211,7 @@ fn out_of_choice(m: &mut Match) -> Option<Id> {
     if !lasts.iter().all(same) || can_fault(first) || !crosses_merge(m, first) {
         return None;
     }
-    let shared = m.derive(&lasts, |copies| {
+    let shared = m.derive(&lasts, |copies, _| {
         let sites = copies.iter().flat_map(|copy| &copy.sites).copied();
         let sites: BTreeSet<_> = sites.collect();
         Some(Filter { sites: sites.into_iter().collect(), ..copies[0].clone() })
@@ -223,7 +225,7 @@ fn into_choice(m: &mut Match) -> Option<Id> {
     m.filter("?f").filter(|filter| crosses_merge(m, filter))?;
     let (filter, mut branches) = (m.filter_id("?f")?, Vec::new());
     for (mut parts, last) in last_filters(m).filter(|all| all.len() <= MAX_COPIES)? {
-        parts.push(fuse(m, last, filter)?);
+        parts.push(fuse(m, [last, filter], false)?);
         branches.push(parts);
     }
     let choice = choice(m, branches);
@@ -231,11 +233,19 @@ fn into_choice(m: &mut Match) -> Option<Id> {
 }
 
 /// Law: filters keep no state and `..` keeps order, so two in a row act as one.
+///
+/// Two filters of one case and one output each are cheaper fused, whatever identities then apply.
+/// Few of the fused stretches of a chain are extracted, so only those are simplified.
 fn fuse_filters(m: &mut Match) -> Option<Id> {
-    let fused = fuse(m, m.filter_id("?f")?, m.filter_id("?g")?)?;
+    let is_straight = |it: &Filter| it.cases.len() == 1 && it.fan_out() == 1;
+    let defers = is_straight(m.filter("?f")?) && is_straight(m.filter("?g")?);
+    let fused = fuse(m, [m.filter_id("?f")?, m.filter_id("?g")?], defers)?;
     Some(m.before(&[fused], m.get("?rest")))
 }
 
-fn fuse(m: &mut Match, first: FilterId, second: FilterId) -> Option<Id> {
-    m.derive(&[first, second], |from| compose(from[0], &vec![from[1]; from[0].outputs().count()]))
+fn fuse(m: &mut Match, pair: [FilterId; 2], defers: bool) -> Option<Id> {
+    m.derive(&pair, |from, simplifier| {
+        simplifier.defers = defers;
+        compose(from[0], &vec![from[1]; from[0].outputs().count()], simplifier)
+    })
 }

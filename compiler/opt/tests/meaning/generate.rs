@@ -1,10 +1,19 @@
 //! Random IR over a handful of labels. Nothing is type-checked, so that faults are common.
 
 use fastrand::Rng;
+use snet_net::TagType::{self, Double, Int, Long};
 
 const TAGS: [&str; 3] = ["<a>", "<b>", "<c>"];
 const FIELDS: [&str; 2] = ["f", "g"];
-const CONSTANTS: [i32; 9] = [0, 0, 1, 1, 2, 3, -1, i32::MIN, i32::MAX];
+/// Only filters use these two.
+const LONG_TAG: &str = "<l>";
+const DOUBLE_TAG: &str = "<d>";
+const INTS: [i32; 9] = [0, 0, 1, 1, 2, 3, -1, i32::MIN, i32::MAX];
+const LONGS: [i64; 9] = [0, 1, 2, -1, 64, 1 << 32, (1 << 53) + 1, i64::MIN, i64::MAX];
+/// As the `net` dialect spells them.
+const DOUBLES: [&str; 9] = ["0.0", "-0.0", "1.0", "-1.0", "0.1", "1e16", "1e300", "inf", "NaN"];
+/// As records spell them.
+const INPUT_DOUBLES: [&str; 8] = ["0.0", "-0.0", "1.0", "0.1", "-2.5", "-inf", "nan", "-nan"];
 
 pub struct Generator(pub Rng);
 
@@ -29,7 +38,8 @@ impl Generator {
 
     /// The text of a module, and some records that pass its check on input.
     pub fn sample(&mut self) -> (String, Vec<String>) {
-        let variants: Vec<_> = (0..self.0.usize(1..3)).map(|_| self.labels(0.7)).collect();
+        let variant = |it: &mut Self| [it.labels(0.7), vec![LONG_TAG, DOUBLE_TAG]].concat();
+        let variants: Vec<_> = (0..self.0.usize(1..3)).map(|_| variant(self)).collect();
         let declared = self.0.u8(..4) > 0;
         let records = (0..10).map(|_| {
             let mut labels = variants[self.0.usize(..variants.len())].clone();
@@ -37,6 +47,10 @@ impl Generator {
             let extra = self.pick(&[TAGS[0], TAGS[1], FIELDS[0]]);
             labels.extend((!labels.contains(&extra) && self.0.bool()).then_some(extra));
             let item = |label: &&str| match label.strip_suffix('>') {
+                Some(tag) if *label == LONG_TAG => format!("{tag}={}>", self.pick(&LONGS)),
+                Some(tag) if *label == DOUBLE_TAG => {
+                    format!("{tag}={}>", self.pick(&INPUT_DOUBLES))
+                }
                 Some(tag) => format!("{tag}={}>", self.0.i32(-1..4)),
                 None => format!("{label}=(int){}", self.0.u8(..)),
             };
@@ -45,7 +59,8 @@ impl Generator {
         let records = records.collect();
         let inputs: Vec<_> = variants.iter().map(|it| format!("{{{}}}", it.join(", "))).collect();
         let (declared, depth) = (if declared { "declared" } else { "" }, self.0.u32(1..4));
-        (format!("net t input {declared} [{}] {}", inputs.join(", "), self.term(depth)), records)
+        let head = format!("net t type {LONG_TAG} long type {DOUBLE_TAG} double");
+        (format!("{head} input {declared} [{}] {}", inputs.join(", "), self.term(depth)), records)
     }
 
     fn term(&mut self, depth: u32) -> String {
@@ -79,7 +94,7 @@ impl Generator {
     /// mostly makes such records.
     fn state_loop(&mut self, depth: u32) -> String {
         let record = |it: &mut Self| {
-            let value = it.number(1);
+            let value = it.number(Int, 1);
             match it.0.u8(..10) {
                 0..3 => format!("{{-<b>, -<c>, <a> = {value}}}"),
                 3..6 => format!("{{-<a>, -<c>, <b> = {value}}}"),
@@ -164,23 +179,50 @@ impl Generator {
             let value = match (self.0.u8(..4), FIELDS.contains(&label)) {
                 (0, _) => format!("{label}@"),
                 (_, true) => format!("{}@", form.pick(&FIELDS)),
-                (_, false) => self.number(2),
+                (_, false) => self.number(Int, 2),
             };
             items.push(format!("{label} = {value}"));
+        }
+        for (label, ty) in [(LONG_TAG, Long), (DOUBLE_TAG, Double)] {
+            if form.0.u8(..4) == 0 {
+                items.push(format!("{label} = {}", self.number(ty, 2)));
+            }
         }
         format!("{{{}}}", items.join(", "))
     }
 
-    fn number(&mut self, depth: u32) -> String {
+    fn number(&mut self, ty: TagType, depth: u32) -> String {
         let less = depth.saturating_sub(1);
-        match self.0.u8(..if depth == 0 { 2 } else { 7 }) {
-            0 => self.pick(&CONSTANTS).to_string(),
-            1 => format!("{}@", self.pick(&TAGS)),
-            2 => format!("{}({})", self.pick(&["neg", "abs"]), self.number(less)),
-            3 => format!("select({}, {})", self.condition(less), self.two(less, Self::number)),
+        let operand = |it: &mut Self| it.number(ty, less);
+        match self.0.u8(..if depth == 0 { 2 } else { 9 }) {
+            0 => match ty {
+                Int => self.pick(&INTS).to_string(),
+                Long => format!("{}L", self.pick(&LONGS)),
+                Double => self.pick(&DOUBLES).to_owned(),
+            },
+            1 => match ty {
+                Int => format!("{}@", self.pick(&TAGS)),
+                Long => format!("{LONG_TAG}@"),
+                Double => format!("{DOUBLE_TAG}@"),
+            },
+            2 => {
+                let ops = ["neg", "abs", "complement"];
+                let op = self.pick(if ty == Double { &ops[..2] } else { &ops });
+                format!("{op}({})", operand(self))
+            }
+            3 => self.select(less, operand),
+            4 => {
+                let others = Vec::from_iter(TagType::ALL.into_iter().filter(|&other| other != ty));
+                let from = self.pick(&others);
+                format!("{}({})", ty.name(), self.number(from, less))
+            }
             _ => {
-                let op = self.pick(&["add", "sub", "mul", "div", "rem", "min", "max"]);
-                format!("{op}({})", self.two(less, Self::number))
+                let op = match (ty, self.0.u8(..4)) {
+                    (Double, _) => self.pick(&["add", "sub", "mul", "fdiv", "min", "max"]),
+                    (_, 0) => self.pick(&["shl", "shr", "and", "xor", "or"]),
+                    _ => self.pick(&["add", "sub", "mul", "div", "rem", "min", "max"]),
+                };
+                format!("{op}({})", self.two(operand))
             }
         }
     }
@@ -189,16 +231,31 @@ impl Generator {
         let less = depth.saturating_sub(1);
         match self.0.u8(if depth == 0 { 3 } else { 0 }..8) {
             0 => format!("not({})", self.condition(less)),
-            1 => format!("select({}, {})", self.condition(less), self.two(less, Self::condition)),
+            1 => self.select(less, |it| it.condition(less)),
             2 => self.pick(&["0", "1"]).to_owned(),
             _ => {
                 let test = self.pick(&["lt", "le", "gt", "ge", "eq", "ne"]);
-                format!("{test}({})", self.two(less, Self::number))
+                let ty = self.pick(&[Int, Int, Int, Int, Long, Double]);
+                format!("{test}({})", self.two(|it| it.number(ty, less)))
             }
         }
     }
 
-    fn two(&mut self, depth: u32, one: fn(&mut Self, u32) -> String) -> String {
-        format!("{}, {}", one(self, depth), one(self, depth))
+    /// Now and then one side tests the same condition again.
+    fn select(&mut self, depth: u32, side: impl Fn(&mut Self) -> String) -> String {
+        let (condition, sides) = (self.condition(depth), self.two(&side));
+        let select = format!("select({condition}, {sides})");
+        match self.0.u8(..10) {
+            0 => format!("select({condition}, {select}, {})", side(self)),
+            1 => format!("select({condition}, {}, {select})", side(self)),
+            _ => select,
+        }
+    }
+
+    /// Now and then both are the same.
+    fn two(&mut self, one: impl Fn(&mut Self) -> String) -> String {
+        let first = one(self);
+        let second = if self.0.u8(..10) == 0 { first.clone() } else { one(self) };
+        format!("{first}, {second}")
     }
 }
