@@ -70,7 +70,7 @@ fn broken_inputs_on_both_targets() {
     for (input, cause) in [
         ("{<n=1>}\r\n\r\n{<n=".to_owned(), "no closing `}`"),
         ("{<n=1>}\r\n\r\n{<n=7x>}".to_owned(), "`7x` is not a number"),
-        ("{\"<n>\":1}\r\n\r\n{\"<n>\":2147483648}".to_owned(), "out of range for a tag"),
+        ("{\"<n>\":1}\r\n\r\n{\"<n>\":9223372036854775808}".to_owned(), "out of range for a tag"),
         (xml("<tag label='n'>1"), "ends inside"),
         (xml("<field label='f'>(int[3])1,2</field></record>"), "2 of the 3 elements"),
     ] {
