@@ -27,13 +27,15 @@ fn with_vectors(topology: &str) -> Program {
 fn random_arithmetic_agrees_with_the_interpreter() {
     let count = snet_tests::mutations::count(12);
     let mut vectorised = 0;
-    for seed in 0..count {
-        let (source, input) = Generator::new(seed, Dialect::Standard).arithmetic(seed % 2 == 1);
+    let typed = (2..count).step_by(3).map(|seed| (seed, true));
+    for (seed, has_types) in (0..count).map(|seed| (seed, false)).chain(typed) {
+        let (source, input) =
+            Generator::new(seed, Dialect::Standard).arithmetic(seed % 2 == 1, has_types);
         let project = Project::new(&source);
         let oracle = Oracle::new(&analyse(project.network()).unwrap(), &input).unwrap();
         let run = project.build(Target::Native, &[]).on(1).run(&input).succeeded();
         oracle.judge(&run.stdout).unwrap_or_else(|error| panic!("seed {seed}: {source}\n{error}"));
-        vectorised += u64::from(has_vectors(&project));
+        vectorised += u64::from(!has_types && has_vectors(&project));
     }
     assert!(vectorised >= count * 2 / 3, "only {vectorised} of {count} use vectors");
 }

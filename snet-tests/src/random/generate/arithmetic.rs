@@ -8,7 +8,9 @@ const RECORDS: usize = 150;
 
 impl Generator {
     /// One large filter or, if it `loops`, a star around one. Also gives an input.
-    pub fn arithmetic(&mut self, loops: bool) -> (String, String) {
+    /// With `has_types` it also computes on bits, and with longs and doubles, which no kernel takes.
+    pub fn arithmetic(&mut self, loops: bool, has_types: bool) -> (String, String) {
+        self.has_types = has_types;
         let tags = Variant::from(["<a>", "<b>", "<c>", "<n>"].map(String::from));
         let mut sum = |divides_by_tags| {
             self.divides_by_tags = divides_by_tags;
