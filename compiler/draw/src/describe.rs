@@ -43,8 +43,14 @@ pub fn describe(Subject { mut module, view, dialect, profile }: Subject) -> Figu
     let streams = Streams::of(module);
     let body =
         describer.row(&module.body, &streams, Inside { net: &Net::top(outline), depth, regions });
-    let figure = Figure::framed(Class::Net, fit_title(&format!("net {}", module.name)), vec![body]);
-    Figure { tip: describer.positions(&[module.site]), ..figure }
+    let (mut title, mut tip) =
+        (format!("net {}", module.name), describer.positions(&[module.site]));
+    for (index, parameter) in module.parameters.iter().enumerate() {
+        let shown = speller.parameter(parameter, module);
+        title += &format!("{} {shown}", if index == 0 { "; param" } else { "," });
+        tip += &format!("\nparam {shown}");
+    }
+    Figure { tip, ..Figure::framed(Class::Net, fit_title(&title), vec![body]) }
 }
 
 struct Describer<'a> {
@@ -141,7 +147,8 @@ impl Describer<'_> {
             }
             Term::Call(call) => {
                 let decl = &self.module.boxes[call.callee];
-                let lines = self.box_signature(decl.input.as_deref(), &decl.outputs);
+                let arguments = decl.input.as_ref().map(|_| decl.arguments());
+                let lines = self.box_signature(arguments.as_deref(), &decl.outputs);
                 self.component(Class::Box, Some(fit_title(&decl.name)), lines, own)
             }
             Term::Cell(cell) => self.cell(cell, &[]),

@@ -4,7 +4,7 @@ use snet_net::{
     BinaryOp, Case, Cube, Exprs, Filter, Label, LabelKind, LabelSet, Labels, Op, Output, Pattern,
     Shape, UnaryOp, Value,
 };
-use snet_net::{Number, Source};
+use snet_net::{Number, Parameter, Read, Source, Supply};
 
 /// Characters in a line of a component, and in a line on a stream.
 const CODE_WIDTH: usize = 40;
@@ -111,6 +111,22 @@ impl Speller<'_> {
         fit(&variants, TYPE_WIDTH, MAX_TYPE_LINES)
     }
 
+    /// As its declaration has it, without the first word.
+    pub fn parameter(
+        self,
+        &Parameter { label, supply, .. }: &Parameter,
+        module: &snet_net::Module,
+    ) -> String {
+        match supply {
+            Supply::Required => self.label(label),
+            Supply::Number(number) => format!("<{}={number}>", self.operand(label)),
+            Supply::Text(text) => format!("{}={text}", self.label(label)),
+            Supply::Made(call) => {
+                format!("{} = {}", self.label(label), module.boxes[call.callee].name)
+            }
+        }
+    }
+
     pub fn patterns(self, patterns: &[Pattern]) -> Vec<String> {
         let pattern = |Pattern { labels, guard }: &Pattern| {
             let guard = guard.as_ref().map(|it| format!(" if {}", self.guard(&it.exprs, it.holds)));
@@ -151,6 +167,9 @@ impl Speller<'_> {
         let kept = &(pattern - &output.drop) - &output.sets();
         let fields = output.fields.iter().map(|&(label, source)| match source {
             Source::Text(text) => format!("{}={text}", self.label(label)),
+            Source::Parameter(parameter, _) => {
+                format!("{}={}", self.label(label), self.label(parameter))
+            }
             Source::Label(read) | Source::Checked(read, _) if read.label == label => {
                 self.label(label)
             }
@@ -199,9 +218,11 @@ impl Expression<'_> {
                 self.text += &format!("({constant})")
             }
             Op::Const(constant) => self.text += &constant.to_string(),
-            Op::Tag(read, _) => self.text += &self.speller.operand(read.label),
-            Op::IsText(read, text) => {
-                let test = format!("{} == {text}", self.speller.operand(read.label));
+            Op::Tag(Read { label, .. }, _) | Op::Parameter(label, _) => {
+                self.text += &self.speller.operand(label)
+            }
+            Op::IsText(Read { label, .. }, text) | Op::ParameterIs(label, text) => {
+                let test = format!("{} == {text}", self.speller.operand(label));
                 self.text +=
                     &if least > operator(BinaryOp::Eq).1 { format!("({test})") } else { test };
             }

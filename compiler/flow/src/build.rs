@@ -32,6 +32,10 @@ pub(crate) fn build(module: &Module, places: bool) -> Flow {
         places,
     };
     let (scope, mut triggers) = (Scope::default(), Triggers::new());
+    for call in module.makers().into_iter().rev() {
+        let output = builder.node(Op::Output, &scope);
+        builder.before(Op::Call(call), output, &scope);
+    }
     let output = builder.node(Op::Output, &scope);
     let first = builder.term(&module.body, output, &scope, &mut triggers);
     let first = builder.dispatch(&triggers, first, &scope);

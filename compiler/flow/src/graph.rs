@@ -20,7 +20,7 @@ pub fn source_name(name: &str) -> &str {
 }
 
 /// Node 0 is the entry, and [`Way::Forward`] edges lead to higher numbers. An exit without an edge
-/// is one that no record takes.
+/// is one that no record takes. The maker of a parameter is a call to which no edge leads, with an output of its own.
 #[derive(Clone, Debug)]
 pub struct Flow {
     /// The declarations. Its body is not used.
@@ -164,6 +164,11 @@ impl Flow {
 
     pub fn stations(&self) -> impl Iterator<Item = NodeId> + '_ {
         self.graph.node_indices().filter(|&node| self.graph[node].op.is_station())
+    }
+
+    /// The node that makes a parameter by this call.
+    pub fn maker(&self, call: Call) -> Option<NodeId> {
+        self.graph.node_indices().find(|&node| self.graph[node].op == Op::Call(call))
     }
 
     /// A node's edges, by exit.

@@ -24,6 +24,10 @@ impl Shapes {
         let mut shapes = vec![Shape::default(); flow.graph.node_count()];
         shapes[0] = Shape::of_input(&flow.module);
         let mut pending = BTreeSet::from([flow.entry()]);
+        for maker in flow.module.makers().into_iter().filter_map(|call| flow.maker(call)) {
+            shapes[maker.index()].insert(Cube::default());
+            pending.insert(maker);
+        }
         while let Some(node) = pending.pop_first() {
             // Triggers are made in a station's own layout, so they count as its input.
             for &trigger in flow.graph[node].op.triggers() {

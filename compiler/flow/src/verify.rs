@@ -7,6 +7,7 @@
 //! - an edge to the next stage ends at a station inside a star;
 //! - only a key enters a split, only a stamp enters a deterministic combinator, and only its
 //!   collector leaves it;
+//! - the maker of each parameter has a node in no scope, with no edge into it and one to an output;
 //! - a label is hidden under one of its own kind, and a ladder's guards cannot fault.
 //!
 //! It does not check which records reach a node, nor how large a region is.
@@ -27,11 +28,22 @@ pub fn verify(flow: &Flow) -> Result<(), Error> {
 
 pub(crate) fn first_offence(flow: &Flow) -> Option<(NodeId, String)> {
     let local = |node| check_node(flow, node).err().map(|message| (node, message));
-    flow.graph.node_indices().find_map(local).or_else(|| {
+    flow.graph.node_indices().find_map(local).or_else(|| misplaced_maker(flow)).or_else(|| {
         let steps = NodeFiltered::from_fn(&flow.graph, |node| !flow.graph[node].op.is_station());
         let cycle = petgraph::algo::toposort(&steps, None).err()?;
         Some((cycle.node_id(), "this step is on a cycle that has no station".to_owned()))
     })
+}
+
+fn misplaced_maker(flow: &Flow) -> Option<(NodeId, String)> {
+    let stands_alone = |&node: &NodeId| {
+        let ends = flow.edge(node, 0).is_some_and(|(_, next)| flow.graph[next].op == Op::Output);
+        ends && flow.sources(node).next().is_none() && flow.graph[node].scope == Scope::default()
+    };
+    let mut nodes = flow.module.makers().into_iter().map(|call| flow.maker(call));
+    let node = nodes.find(|node| !node.as_ref().is_some_and(stands_alone))?;
+    let message = "the maker of a parameter must be a call in no scope, with no edge into it and one to an output";
+    Some((node.unwrap_or(flow.entry()), message.to_owned()))
 }
 
 fn check_node(flow: &Flow, node: NodeId) -> Result<(), String> {

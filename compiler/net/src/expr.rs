@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::ops::{Deref, DerefMut};
 
-use crate::{Number, Read, Site, Table, TagType, Text, id};
+use crate::{Label, Number, Read, Site, Table, TagType, Text, id};
 
 id! {
     /// A number computed by an [`Op`]. Truth values are the `int`s 0 and 1.
@@ -76,6 +76,10 @@ pub enum Op {
     Tag(Read, TagType),
     /// Whether a field of the incoming record has just these characters.
     IsText(Read, Text),
+    /// The value of a parameter that is a tag. It reads no record, and cannot fault.
+    Parameter(Label, TagType),
+    /// Whether a parameter that is a field has just these characters.
+    ParameterIs(Label, Text),
     Unary(UnaryOp, Value),
     Binary(BinaryOp, Value, Value),
     /// `c ? x : y`, which evaluates only the chosen side. `&&` and `||` are selects too.
@@ -95,8 +99,8 @@ impl Op {
     pub fn ty(self, types: &Table<Value, TagType>) -> TagType {
         match self {
             Op::Const(number) => number.ty(),
-            Op::Tag(_, ty) | Op::Unary(UnaryOp::Cast(ty), _) => ty,
-            Op::IsText(..) => TagType::Int,
+            Op::Tag(_, ty) | Op::Parameter(_, ty) | Op::Unary(UnaryOp::Cast(ty), _) => ty,
+            Op::IsText(..) | Op::ParameterIs(..) => TagType::Int,
             Op::Binary(op, ..) if op.is_comparison() => TagType::Int,
             Op::Unary(_, a) | Op::Binary(_, a, _) | Op::Select(_, a, _) => types[a],
         }
@@ -106,6 +110,7 @@ impl Op {
     pub fn map(self, mut f: impl FnMut(Value) -> Value) -> Op {
         match self {
             Op::Const(_) | Op::Tag(..) | Op::IsText(..) => self,
+            Op::Parameter(..) | Op::ParameterIs(..) => self,
             Op::Unary(op, a) => Op::Unary(op, f(a)),
             Op::Binary(op, a, b) => Op::Binary(op, f(a), f(b)),
             Op::Select(c, a, b) => Op::Select(f(c), f(a), f(b)),
@@ -126,6 +131,7 @@ impl Op {
     pub fn operands(self) -> impl Iterator<Item = Value> {
         let operands = match self {
             Op::Const(_) | Op::Tag(..) | Op::IsText(..) => [None; 3],
+            Op::Parameter(..) | Op::ParameterIs(..) => [None; 3],
             Op::Unary(_, a) => [Some(a), None, None],
             Op::Binary(_, a, b) => [Some(a), Some(b), None],
             Op::Select(c, a, b) => [Some(c), Some(a), Some(b)],

@@ -43,6 +43,8 @@ pub enum Source {
     /// A label that holds any field. A value that the output's label does not admit is a fault at the site.
     Checked(Read, Site),
     Text(Text),
+    /// A parameter that is a field. With a site, its type is checked as for `Checked`.
+    Parameter(Label, Option<Site>),
 }
 
 impl Source {
@@ -51,7 +53,16 @@ impl Source {
     }
 
     pub fn can_fault(self) -> bool {
-        matches!(self, Source::Checked(..) | Source::Label(Read { check: Some(_), .. }))
+        self.type_check().is_some() || matches!(self, Source::Label(Read { check: Some(_), .. }))
+    }
+
+    /// Where to report a value that the output's label does not admit, if there can be one.
+    pub fn type_check(self) -> Option<Site> {
+        if let Source::Checked(_, site) | Source::Parameter(_, Some(site)) = self {
+            Some(site)
+        } else {
+            None
+        }
     }
 }
 

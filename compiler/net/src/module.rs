@@ -1,6 +1,6 @@
 //! A whole program.
 
-use crate::{Label, LabelSet, Labels, Table, Term, id};
+use crate::{Label, LabelSet, Labels, Parameter, Table, Term, id};
 
 id! {
     /// A box declaration.
@@ -51,8 +51,10 @@ pub enum Interface {
 pub struct BoxDecl {
     /// Also the C symbol.
     pub name: String,
-    /// In argument order. `None` for an initialiser.
+    /// What it takes off a record, in argument order. `None` for an initialiser, or the maker of a parameter.
     pub input: Option<Vec<Label>>,
+    /// The parameters that it takes, each with its position among all [arguments](Self::arguments), ascending.
+    pub parameters: Vec<(usize, Label)>,
     /// Variant 1 first, each in argument order.
     pub outputs: Vec<Vec<Label>>,
     pub concurrency: Concurrency,
@@ -78,6 +80,8 @@ pub struct Module {
     pub labels: Labels,
     pub sites: Table<Site, SiteData>,
     pub boxes: Table<BoxId, BoxDecl>,
+    /// Each comes after those that its maker takes.
+    pub parameters: Vec<Parameter>,
     /// The top net's input variants. Labels in none of them are hidden from `body`.
     pub inputs: Vec<LabelSet>,
     /// If so, an input record must match one of `inputs`. Otherwise its binding tags must be those

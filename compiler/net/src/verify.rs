@@ -7,10 +7,13 @@
 //! - tags and fields are used as what they are, and no output sets a label twice;
 //! - a filter has a site, and its last case alone has no guard;
 //! - a pattern's guard reads only the pattern's tags, unchecked, and a zip's cannot fault;
+//! - a parameter is declared once, with a default of its type or a maker that takes only earlier ones;
 //! - a cell has between 2 and 64 patterns, a cap is not 0, and no binding tag is hidden.
 //!
 //! It does not check what depends on the records that arrive: that a label which is read unchecked
 //! is there, or that a zip is the same as its star.
+
+mod parameters;
 
 use crate::{
     BinaryOp, BoxDecl, Call, Cell, Concurrency, Error, Exprs, FieldType, Filter, Id, Label,
@@ -50,7 +53,8 @@ impl<'a> Verifier<'a> {
     pub fn declarations(self) -> Verdict {
         self.site(self.module.site)?;
         self.module.inputs.iter().try_for_each(|input| self.labels(input))?;
-        self.module.boxes.values().try_for_each(|decl| self.box_decl(decl))
+        self.module.boxes.values().try_for_each(|decl| self.box_decl(decl))?;
+        self.parameters()
     }
 
     pub(crate) fn box_decl(self, decl: &BoxDecl) -> Verdict {
@@ -64,7 +68,7 @@ impl<'a> Verifier<'a> {
     pub(crate) fn head(self, term: &Term) -> Verdict {
         match term {
             Term::Filter(filter) => self.filter(filter),
-            Term::Call(call) => self.call(*call),
+            Term::Call(call) => self.call(*call).and(self.no_maker(*call)),
             Term::Cell(cell) => self.cell(cell),
             Term::Zip(cell, exits) => self.faultless_cell(cell).and(self.patterns(exits)),
             Term::Choice(choice) => {
@@ -176,6 +180,13 @@ impl<'a> Verifier<'a> {
         let given = match source {
             Source::Checked(_, site) => return self.site(site),
             Source::Label(read) => declared(read.label),
+            Source::Parameter(parameter, check) => {
+                self.field(parameter).and(self.parameter(parameter))?;
+                if let Some(site) = check {
+                    return self.site(site);
+                }
+                declared(parameter)
+            }
             Source::Text(text) => length(text).map(|()| Some(FieldType::STRING))?,
         };
         let fits = |wanted: FieldType| given.is_some_and(|given| wanted.includes(given));
@@ -198,6 +209,12 @@ impl<'a> Verifier<'a> {
                 Op::IsText(read, text) => {
                     self.field(read.label).and(self.check(read)).and(length(text)).map(|()| true)?
                 }
+                Op::Parameter(label, _) => {
+                    self.tag(label).and(self.parameter(label)).map(|()| false)?
+                }
+                Op::ParameterIs(label, text) => {
+                    self.field(label).and(self.parameter(label)).and(length(text)).map(|()| true)?
+                }
                 Op::Unary(UnaryOp::Not, a) => condition(&truths, a).map(|()| true)?,
                 Op::Unary(..) => false,
                 Op::Binary(BinaryOp::Div(site) | BinaryOp::Rem(site), ..) => {
@@ -210,7 +227,9 @@ impl<'a> Verifier<'a> {
                 }
             });
             let is_well_typed = match op {
-                Op::Tag(read, ty) => ty == self.module.labels.tag_type(read.label),
+                Op::Tag(Read { label, .. }, ty) | Op::Parameter(label, ty) => {
+                    ty == self.module.labels.tag_type(label)
+                }
                 Op::Unary(UnaryOp::Complement, a) => types[a] != TagType::Double,
                 Op::Unary(UnaryOp::Cast(ty), a) => types[a] != ty,
                 Op::Binary(op, a, b) => types[a] == types[b] && op.takes(types[a]),

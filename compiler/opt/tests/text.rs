@@ -3,8 +3,8 @@
 use snet_net::{Error, Module, Op, Term, Value};
 use snet_opt::{Target, optimise};
 
-const SAMPLES: [&str; 4] =
-    ["every-term.net", "every-node.flow", "every-type.net", "every-type.flow"];
+const SAMPLES: [&str; 5] =
+    ["every-term.net", "every-node.flow", "every-type.net", "every-type.flow", "parameters.net"];
 
 fn read(name: &str) -> String {
     snet_tests::read(&snet_tests::path("ir/text").join(name))
@@ -28,6 +28,36 @@ fn printed_text_parses_back_however_it_is_saved() {
         let saved = format!("\u{feff}{}", text.replace("  ", "\t").replace('\n', " // é\r\n"));
         assert_eq!(reprint(&text).as_ref(), Ok(&text));
         assert_eq!(reprint(&saved), Ok(text));
+    }
+}
+
+#[test]
+fn a_flow_graph_keeps_its_parameters_and_their_makers() {
+    let text = snet_flow::lower(&snet_net::parse(&read("parameters.net")).unwrap()).to_string();
+    assert!(
+        text.contains("param table @0 = call load @1") && text.contains(": call load @1 ->"),
+        "{text}"
+    );
+    assert_eq!(reprint(&text), Ok(text));
+}
+
+#[test]
+fn wrong_parameters_are_refused() {
+    for (old, new, message) in [
+        (
+            "param <level> @0 = 6",
+            "param <level> @0 = 6.0",
+            "a parameter's default has another type",
+        ),
+        ("param path @0\n", "", "a parameter is not declared"),
+        ("2: <level>", "4: <level>", "ascending positions"),
+        ("[0: path]", "[0: table]", "a maker takes a later parameter"),
+        ("-> [(table)]", "-> [(table), ()]", "emits just its parameters"),
+        ("call look @0", "call load @0", "the maker of a parameter is connected"),
+        ("[{<n>, param}]", "[{<level>}]", "a parameter is a label of the input"),
+    ] {
+        let error = reprint(&read("parameters.net").replace(old, new)).unwrap_err().to_string();
+        assert!(error.contains(message), "{error}");
     }
 }
 

@@ -63,23 +63,46 @@ impl Expander<'_> {
     }
 
     fn call(&mut self, symbol: &Name, mapping: &BoxMapping, keys: &Keys, span: Span) -> Primitive {
-        let call = Call { callee: self.declare(symbol, mapping, keys), site: self.site(span) };
+        let call =
+            Call { callee: self.declare(symbol, mapping, keys, false), site: self.site(span) };
+        for written in mapping.outputs.iter().flat_map(|output| &output.labels) {
+            let label = self.substituted(written);
+            self.forbid_parameter(label, written.span);
+        }
         let input = mapping.input.as_ref().map(|input| self.record(input));
         let passing: LabelSet = marked(mapping).map(|label| self.label(label)).collect();
+        let passing = &passing - &self.program.parameters.labels;
         let outputs = mapping.outputs.iter().map(|o| (&self.record(o) | &passing, Some(o.span)));
         let outputs = outputs.collect();
         let needs = input.clone().unwrap_or_default();
         Primitive { term: Term::Call(call), input, needs, outputs, monitor: false }
     }
 
+    /// A box that makes parameters, and so takes no record.
+    pub fn declare_maker(&mut self, name: &Name, mapping: &BoxMapping, keys: &Keys) -> BoxId {
+        self.declare(&Name { text: c_name(&name.text), span: name.span }, mapping, keys, true)
+    }
+
     /// Files may share a box, as it is one C function, if they agree on its signature.
-    fn declare(&mut self, symbol: &Name, mapping: &BoxMapping, keys: &Keys) -> BoxId {
+    fn declare(
+        &mut self,
+        symbol: &Name,
+        mapping: &BoxMapping,
+        keys: &Keys,
+        is_maker: bool,
+    ) -> BoxId {
         let known = self.symbols.get(&symbol.text).copied();
         let used_before = known.filter(|&(_, span)| span == symbol.span);
         if let Some((id, _)) = used_before.filter(|_| !self.sees_arguments()) {
             return id;
         }
-        let input = mapping.input.as_ref().map(|input| self.arguments(input));
+        let mut input = mapping.input.as_ref().map(|input| self.arguments(input));
+        let is_parameter = |label: Label| self.program.parameters.contains(label);
+        let parameters = input.iter().flatten().copied().enumerate();
+        let parameters = Vec::from_iter(parameters.filter(|&(_, label)| is_parameter(label)));
+        input.iter_mut().for_each(|input| input.retain(|&label| !is_parameter(label)));
+        input.take_if(|_| is_maker);
+        self.program.parameters.used.extend(parameters.iter().map(|&(_, label)| label));
         let outputs: Vec<_> = mapping.outputs.iter().map(|output| self.arguments(output)).collect();
         let default = self.program.interface;
         let (interface, concurrency) = metadata::interface(symbol, keys, default)
@@ -90,8 +113,15 @@ impl Expander<'_> {
             });
         let site =
             known.map(|(id, _)| self.boxes[id].site).unwrap_or_else(|| self.site(symbol.span));
-        let decl =
-            BoxDecl { name: symbol.text.clone(), input, outputs, concurrency, interface, site };
+        let decl = BoxDecl {
+            name: symbol.text.clone(),
+            input,
+            parameters,
+            outputs,
+            concurrency,
+            interface,
+            site,
+        };
         if let Some((id, first)) = known {
             if self.boxes[id] != decl && used_before.is_some() {
                 let message = format!("two uses give the box `{}` different labels", symbol.text);

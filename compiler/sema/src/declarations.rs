@@ -15,7 +15,7 @@ pub struct Declarations {
     /// Each with a file that declares it.
     declared: BTreeSet<(Label, ScopeId)>,
     /// The first place at which each file names each label.
-    uses: BTreeMap<(Label, ScopeId), Span>,
+    pub uses: BTreeMap<(Label, ScopeId), Span>,
     /// The fields that are compared with strings, and the first place of each.
     pub compared: BTreeMap<Label, Span>,
 }
@@ -118,15 +118,23 @@ impl Program {
 fn checked(label: Label, source: Source, site: Site, labels: &Labels) -> Result<Source, String> {
     let declared = |label: Label| labels.type_of(label).declared_field();
     let Some(wanted) = declared(label) else { return Ok(source) };
-    let given = source.read().map_or(Some(FieldType::STRING), |read| declared(read.label));
-    match (source.read(), given) {
-        (_, Some(given)) if wanted.includes(given) => Ok(source),
-        (Some(read), _) if given.is_none_or(|given| given.element == wanted.element) => {
-            Ok(Source::Checked(read, site))
+    let (from, with_check) = match source {
+        Source::Label(read) | Source::Checked(read, _) => {
+            (Some(read.label), Source::Checked(read, site))
         }
-        (read, given) => {
-            let value = read.zip(given).map_or("a string".to_owned(), |(read, given)| {
-                format!("`{}`, which is {given}", labels.spell(read.label))
+        Source::Parameter(parameter, _) => {
+            (Some(parameter), Source::Parameter(parameter, Some(site)))
+        }
+        Source::Text(_) => (None, source),
+    };
+    match (from, from.map_or(Some(FieldType::STRING), declared)) {
+        (_, Some(given)) if wanted.includes(given) => Ok(source),
+        (Some(_), given) if given.is_none_or(|given| given.element == wanted.element) => {
+            Ok(with_check)
+        }
+        (from, given) => {
+            let value = from.zip(given).map_or("a string".to_owned(), |(from, given)| {
+                format!("`{}`, which is {given}", labels.spell(from))
             });
             Err(format!("`{}` is declared as {wanted}, but is set to {value}", labels.spell(label)))
         }

@@ -54,11 +54,20 @@ pub fn look_up(
         Some((span, Meaning::Definition(id))) => (span, id),
         Some((span, Meaning::Argument(formal))) => return Some(argument(program, span, formal)),
         None => {
-            let (span, formal) = argument_at(&program, offset)?;
-            return Some(argument(program, span, formal));
+            return match argument_at(&program, offset) {
+                Some((span, formal)) => Some(argument(program, span, formal)),
+                None => parameter_at(program, offset),
+            };
         }
     };
     let def = program.defs[id].clone();
+    // An inferred signature has no parameters, so it would say nothing of a maker.
+    if program.makes_parameters(id) {
+        let written =
+            program.sources.text_from(def.name.span).split([';', '\n']).next().unwrap_or_default();
+        let summary = format!("box {written}");
+        return Some((Reference { span, definition: def.name.span, summary }, program.sources));
+    }
     let keyword = if matches!(def.body, Body::Box { .. }) { "box" } else { "net" };
     // A generic net has a type only at a use, so its declared signature is all there is to show.
     let signature = match (&def.body, expand::expand(&mut program, id)) {
@@ -103,12 +112,27 @@ fn argument_at(program: &Program, offset: usize) -> Option<(Span, FormalId)> {
     Some((Span { start: start.start + first, end: start.start + end }, formal))
 }
 
+/// The parameter that the word at an offset names.
+fn parameter_at(program: Program, offset: usize) -> Option<(Reference, Sources)> {
+    let (span, word) = program.sources.word_at(offset)?;
+    let label = program.parameter_named(word)?;
+    let (definition, ty) = (program.parameters.span(label), program.labels.type_of(label));
+    let written =
+        program.sources.text_from(definition).split_inclusive(';').next().unwrap_or_default();
+    let bracket = if ty.tag().is_some() { "<" } else { "" };
+    let summary = format!("param {bracket}{written} // {ty}");
+    Some((Reference { span, definition, summary }, program.sources))
+}
+
 enum Meaning {
     Definition(DefId),
     Argument(FormalId),
 }
 
 fn component_at(program: &mut Program, covers: &impl Fn(Span) -> bool) -> Option<(Span, Meaning)> {
+    if let Some((span, id)) = program.maker_at(covers) {
+        return Some((span, Meaning::Definition(id)));
+    }
     program.defs.clone().iter().enumerate().find_map(|(id, def)| match &def.body {
         _ if covers(def.name.span) => Some((def.name.span, Meaning::Definition(id))),
         Body::Box { .. } => None,

@@ -81,10 +81,11 @@ pub fn expand_filling(
     };
     let site = expander.site(def.name.span);
     let root = expander.instance(top, &[], def.name.span).filter(|_| definitions_are_sound)?;
+    let parameters = expander.parameters(top);
     let Expander { nodes, sites, boxes, filled, .. } = expander;
     let declared = matches!(def.body, Body::Net { signature: Some(_), .. });
     let (name, parts) = (def.name.clone(), Default::default());
-    Some((Network { nodes, root, name, site, declared, sites, boxes, parts }, filled))
+    Some((Network { nodes, root, name, site, declared, sites, boxes, parameters, parts }, filled))
 }
 
 impl Expander<'_> {
@@ -105,14 +106,18 @@ impl Expander<'_> {
 
     pub fn label(&mut self, label: &ast::Label) -> Label {
         let label = self.substituted(label);
-        self.mentioned.insert(label);
+        if !self.program.parameters.contains(label) {
+            self.mentioned.insert(label);
+        }
         self.size += 1;
         label
     }
 
+    /// The labels without the parameters, which play no part in matching.
     pub fn record(&mut self, record: &ast::Record) -> LabelSet {
         self.size += 1;
-        record.labels.iter().map(|label| self.label(label)).collect()
+        let labels: LabelSet = record.labels.iter().map(|label| self.label(label)).collect();
+        &labels - &self.program.parameters.labels
     }
 
     pub fn add(&mut self, kind: Kind, span: Span) -> NodeId {
@@ -213,6 +218,7 @@ impl Expander<'_> {
             }
             TopologyKind::Split { body, tag, ordered, placed } => {
                 let (body, tag, site) = (self.topology(body)?, self.label(tag), self.site(span));
+                self.forbid_parameter_as_key(tag, span);
                 if self.program.labels.tag_type(tag) == snet_net::TagType::Double {
                     let message = format!(
                         "a split's tag must be an integer, and `{}` is a double",
@@ -335,6 +341,7 @@ impl Expander<'_> {
         self.program.outline.nets.push(crate::NetUse { name, sites });
         let Some((signature, outer)) = signature.as_ref().zip(outer) else { return body };
         let signature = self.substituted_signature(signature);
+        let signature = self.without_parameters(signature);
         let visible = signature.visible();
         let hidden = &(&self.mentioned - &visible) - self.program.labels.binding();
         self.mentioned = &(&self.mentioned | &visible) | &outer;

@@ -31,6 +31,7 @@ mod network;
 mod observer;
 mod order;
 mod outline;
+mod parameters;
 mod report;
 mod scope;
 mod signature;
@@ -105,6 +106,7 @@ pub fn analyse(path: &Path, options: &Options) -> Analysis {
 fn compile(program: &mut Program, top: DefId) -> Option<(Module, String)> {
     let mut network = expand::expand(program, top)?;
     program.check_declarations(&mut network);
+    program.check_parameters();
     let Program { labels, diagnostics, logs, .. } = program;
     logs.iter().filter_map(log::Request::complaint).for_each(|error| diagnostics.push(error));
     typos::warnings(&network, labels).into_iter().for_each(|warning| diagnostics.push(warning));
@@ -114,6 +116,7 @@ fn compile(program: &mut Program, top: DefId) -> Option<(Module, String)> {
         return None;
     }
     program.warn_of_unused(top);
+    program.warn_of_unused_parameters(top);
     program.outline.add_patterns(&network);
     let text = signature.show(&program.labels);
     monitor::adapt(&mut network, &bindings, &mut program.labels);

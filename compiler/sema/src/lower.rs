@@ -13,7 +13,8 @@ pub fn lower(network: Network, signature: &Signature, labels: Labels) -> Module 
     };
     let mut inputs: Vec<_> = signature.inputs().map(|(input, _)| input.clone()).collect();
     if signature.partial {
-        let all: LabelSet = labels.table().iter().map(|(label, _)| label).collect();
+        let mut all: LabelSet = labels.table().iter().map(|(label, _)| label).collect();
+        network.parameters.iter().for_each(|parameter| all.remove(parameter.label));
         inputs.push(&inputs[0] | &(&all - labels.binding()));
     }
     Module {
@@ -21,6 +22,7 @@ pub fn lower(network: Network, signature: &Signature, labels: Labels) -> Module 
         labels,
         sites: network.sites,
         boxes: network.boxes,
+        parameters: network.parameters,
         inputs,
         declared: network.declared,
         site: network.site,

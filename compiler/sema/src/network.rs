@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use snet_net::{
-    BoxDecl, BoxId, Cell, Label, LabelSet, Labels, Observer, Pattern, Site, SiteData, Table, Term,
-    id,
+    BoxDecl, BoxId, Cell, Label, LabelSet, Labels, Observer, Parameter, Pattern, Site, SiteData,
+    Table, Term, id,
 };
 use snet_syntax::Span;
 use snet_syntax::ast::Name;
@@ -30,6 +30,7 @@ pub struct Network {
     pub declared: bool,
     pub sites: Table<Site, SiteData>,
     pub boxes: Table<BoxId, BoxDecl>,
+    pub parameters: Vec<Parameter>,
     /// For each merging synchrocell, what is known of the records that it stores. No entry while
     /// that is still being found out.
     pub parts: FxHashMap<NodeId, Parts>,

@@ -12,6 +12,7 @@ use snet_syntax::{Code, Diagnostic, Diagnostics, Dialect, Preprocessor, Sources,
 use crate::declarations::Declarations;
 use crate::formals::{FormalId, Formals};
 use crate::metadata::{Keys, Metadata};
+use crate::parameters::Parameters;
 use crate::signature::{Mapping, Signature};
 use crate::{Options, log, order};
 
@@ -78,6 +79,7 @@ pub struct Program {
     pub interface: Interface,
     pub logs: Vec<log::Request>,
     pub declarations: Declarations,
+    pub parameters: Parameters,
     written_variants: usize,
     scopes: Vec<Scope>,
     preprocessor: Preprocessor,
@@ -110,6 +112,12 @@ impl Program {
             for def in self.parse(path)? {
                 let elements = match def {
                     Def::Metadata(elements) => elements,
+                    Def::Parameter(label, _) => {
+                        let error = Diagnostic::error(Code::Metadata, "this is not metadata");
+                        let help = "move parameters from the metadata file to the source";
+                        self.diagnostics.push(error.at(label.span, "").help(help));
+                        continue;
+                    }
                     Def::Declaration(_, labels) => {
                         let error = Diagnostic::error(Code::Metadata, "this is not metadata");
                         let help = "move declarations from the metadata file to the source";
@@ -179,6 +187,11 @@ impl Program {
         }
     }
 
+    /// The box or net of this name that is defined directly in a scope.
+    pub fn component_of(&self, scope: ScopeId, name: &str) -> Option<DefId> {
+        self.scopes[scope].components.get(name).copied()
+    }
+
     fn nets_of(&self, scope: ScopeId) -> impl Iterator<Item = DefId> {
         let ids: BTreeSet<_> = self.scopes[scope].components.values().copied().collect();
         ids.into_iter().filter(|&id| matches!(self.defs[id].body, Body::Net { .. }))
@@ -218,6 +231,7 @@ impl Program {
                     meta.add(elements, &mut self.diagnostics);
                 }
                 Def::Declaration(ty, labels) => self.declare_labels(ty, &labels, scope),
+                Def::Parameter(label, supply) => self.declare_parameter(&label, supply, scope),
                 Def::Type(name, variants) => {
                     let value = (self.variants(&variants, scope), name.span);
                     let earlier = self.scopes[scope].types.insert(name.text.clone(), value);

@@ -175,6 +175,11 @@ SNET_INLINE int snet_tag(snet_sink_t *sink, unsigned column) { return SNET_CELL(
 SNET_INLINE long snet_long(snet_sink_t *sink, unsigned column) { return SNET_CELL(long, sink, column); }
 SNET_INLINE double snet_double(snet_sink_t *sink, unsigned column) { return SNET_CELL(double, sink, column); }
 SNET_INLINE void *snet_field(snet_sink_t *sink, unsigned column) { return SNET_CELL(void *, sink, column); }
+SNET_INLINE void *snet_parameter(void *frame, unsigned position)
+{
+    return *(long **)((char *)frame + SNET_PARAMETERS) + position;
+}
+
 SNET_INLINE void snet_know(snet_sink_t *sink, int nth, void *field) { sink->inputs[nth] = (long)field; }
 
 SNET_INLINE unsigned snet_result(snet_sink_t *sink)

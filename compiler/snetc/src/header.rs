@@ -83,7 +83,7 @@ impl Words {
 
 /// A box's prototype, with its parameters named like their labels.
 pub fn prototype(decl: &BoxDecl, labels: &Labels) -> String {
-    let inputs = decl.input.as_deref().unwrap_or_default();
+    let inputs = &decl.arguments();
     signature(decl, labels, |label| {
         let name = &labels[label].name;
         let uses = inputs.iter().filter(|&&other| labels[other].name == *name).count();
@@ -92,7 +92,7 @@ pub fn prototype(decl: &BoxDecl, labels: &Labels) -> String {
 }
 
 fn signature(decl: &BoxDecl, labels: &Labels, name: impl Fn(Label) -> String) -> String {
-    let inputs = decl.input.as_deref().unwrap_or_default();
+    let inputs = &decl.arguments();
     let words = Words::of(decl);
     format!("{} *{}({})", words.handle, decl.name, parameters(&words, inputs, labels, name))
 }

@@ -21,8 +21,22 @@ pub enum Def {
     Net(NetDef),
     /// `tag long a, b;` or `field char[] s;`, with at least one label.
     Declaration(LabelType, Vec<Label>),
+    /// `param <level = 6>;`, `param path;` or `param table = load;`
+    Parameter(Label, Supply),
     /// The children of a `<metadata>` element.
     Metadata(Vec<Element>),
+}
+
+/// Where a parameter's value comes from.
+#[derive(Debug)]
+pub enum Supply {
+    Required,
+    /// A tag's default.
+    Number(Expr),
+    /// A field's default.
+    Text(Vec<u8>),
+    /// The box that makes it.
+    Made(Name),
 }
 
 /// Written out, or the name of a list of such things.

@@ -115,6 +115,18 @@ impl Sources {
         &self.files[self.files.partition_point(|file| file.base <= span.start) - 1]
     }
 
+    /// The letters, digits and `_` around an offset.
+    pub fn word_at(&self, offset: usize) -> Option<(Span, &str)> {
+        let file = self.file_of(Span { start: offset, end: offset });
+        let (before, after) = file.text.split_at_checked(offset - file.base)?;
+        let in_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
+        let (start, end) = (
+            before.trim_end_matches(in_word).len(),
+            file.text.len() - after.trim_start_matches(in_word).len(),
+        );
+        Some((Span { start: file.base + start, end: file.base + end }, &file.text[start..end]))
+    }
+
     /// Where a span starts.
     pub fn position(&self, span: Span) -> Position<'_> {
         let file = self.file_of(span);

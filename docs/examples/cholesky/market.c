@@ -80,7 +80,7 @@ void *read_matrix(void *hnd, c4snet_data_t *in, c4snet_data_t *out, int tile)
                     *next++ = row < order && column < order ? m[row][column] : row == column;
             C4SNetOut(hnd, 2, A, i, j, 0, n);
         }
-    C4SNetOut(hnd, 1, M, out, tile, n * (n + 1) / 2);
+    C4SNetOut(hnd, 1, M, out, n * (n + 1) / 2);
     free(path);
     C4SNetFree(in);
     return hnd;
@@ -89,12 +89,13 @@ void *read_matrix(void *hnd, c4snet_data_t *in, c4snet_data_t *out, int tile)
 void *insert(void *hnd, c4snet_data_t *M, int tile, int due, c4snet_data_t *L, int i, int j)
 {
     int order = order_of(M);
+    if (tile > order) tile = order;
     double(*m)[order] = C4SNetGetData(M), (*l)[tile] = C4SNetGetData(L);
     for (int row = 0; row < tile && i * tile + row < order; row++)
         for (int column = 0; column < tile && j * tile + column < order; column++)
             m[i * tile + row][j * tile + column] = l[row][column];
     C4SNetFree(L);
-    C4SNetOut(hnd, 1, M, tile, due - 1);
+    C4SNetOut(hnd, 1, M, due - 1);
     return hnd;
 }
 

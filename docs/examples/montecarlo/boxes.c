@@ -17,9 +17,9 @@ static int uniform(uint64_t key, int low, int high)
 }
 
 /* The stiffness is in N/m, and the damping in N s/m. */
-void *draw(void *hnd, int trial)
+void *draw(void *hnd, int trial, int seed)
 {
-    uint64_t key = 3 * (uint64_t)trial;
+    uint64_t key = 3 * (((uint64_t)seed << 32) + trial);
     C4SNetOut(hnd, 1, trial, uniform(key, 800, 1200), uniform(key + 1, 80, 120), uniform(key + 2, 5, 17));
     return hnd;
 }

@@ -40,6 +40,9 @@ pub struct Frame {
     /// The end of the input. It may move down to just behind `current` during a box call.
     pub end: *mut u8,
     pub ports: *mut Port,
+    /// A word for each of the plan's parameters: the bits of a tag, sign-extended, or the pointer of a field.
+    /// References to such a field are not counted.
+    pub parameters: *const u64,
 }
 
 /// Where a region's records go. There is always room for one record at `next`; whoever moves

@@ -15,6 +15,6 @@ pub use frame::{JoinCell, JoinFn, JoinLoop, JoinLoopFn, MatchFn, NeighboursFn, P
 pub use frame::{RunFn, TILE_RECORDS};
 pub use plan::{BoxPlan, Cap, CellPlan, Kind, LabelPlan, Layout, Member, Plan};
 pub use plan::{Destination, Home, ObserverPlan, PortPlan, StationPlan};
-pub use plan::{PairPlan, StarCellPlan, StateLoopPlan};
+pub use plan::{PairPlan, ParameterPlan, StarCellPlan, StateLoopPlan, Supply};
 pub use snet_label::{Double, FieldType, LabelKind, LabelType, Number, TagType};
 pub use version::{VERSION, VERSION_WITH_BOX_CHECKS};

@@ -23,6 +23,28 @@ pub struct Plan {
     pub inputs: Vec<Vec<u32>>,
     /// If so, input must match a variant. Otherwise it need only have the binding tags of one.
     pub declared: bool,
+    /// Each comes after those that its maker takes.
+    pub parameters: Vec<ParameterPlan>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ParameterPlan {
+    pub label: u32,
+    pub site: u32,
+    pub supply: Supply,
+}
+
+/// Where a parameter's value comes from.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Supply {
+    Required,
+    /// The bits of a tag's default.
+    Number(u64),
+    /// A field's default.
+    Text(Vec<u8>),
+    /// The station of its *maker*, a box to which no port leads. Before the run it gets one record without
+    /// labels, and must send one to an output of its own.
+    Made(u32),
 }
 
 impl Kind {
@@ -131,7 +153,10 @@ pub enum Kind {
 pub struct BoxPlan {
     pub name: String,
     pub site: u32,
+    /// What it takes off a record.
     pub input: Vec<u32>,
+    /// What its function takes: the input, with any parameters among it.
+    pub arguments: Vec<u32>,
     /// Each variant's labels. Like those of the input, they are in their written order.
     pub outputs: Vec<Vec<u32>>,
     /// The first of `variants` consecutive emit functions.

@@ -1,5 +1,7 @@
 //! The layout of a field, and references to one.
 
+mod pinned;
+
 use std::cmp::Ordering;
 use std::fmt;
 use std::mem::{ManuallyDrop, MaybeUninit, offset_of};
@@ -10,6 +12,8 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicUsize, fence};
 
 use snet_label::FieldType;
+
+pub use self::pinned::Pinned;
 
 use crate::{Element, LONG_DOUBLE_BYTES, Shape, Type, blocks, budget};
 
@@ -131,7 +135,9 @@ impl Data {
     pub fn share(&self) -> Field {
         // ORDERING: the caller's reference keeps the field alive, so nothing needs publishing.
         // The count may be 1 and still be raced on, by threads that borrow the same reference.
-        self.references.fetch_add(1, Relaxed);
+        if !self.is_pinned() {
+            self.references.fetch_add(1, Relaxed);
+        }
         let whole = ptr::with_exposed_provenance_mut(ptr::from_ref(self).addr());
         // SAFETY: it is the address of `self`, and the new reference has been counted.
         unsafe { Field::from_raw(whole) }
@@ -312,7 +318,7 @@ impl Drop for Field {
         if !self.is_unique() {
             // ORDERING: our uses of the field come before the last holder's Acquire, which is
             // either the fence below or the load in `is_unique`.
-            if self.references.fetch_sub(1, Release) != 1 {
+            if self.is_pinned() || self.references.fetch_sub(1, Release) != 1 {
                 return;
             }
             fence(Acquire);

@@ -21,7 +21,7 @@ mod types;
 
 pub use blocks::{prefetch, prefetch_far};
 pub use budget::{OVER_BUDGET, allocation_budget, watch_allocations};
-pub use field::{Data, Field};
+pub use field::{Data, Field, Pinned};
 pub use out_of_memory::{on_out_of_memory, report_out_of_memory};
 pub use types::{Element, LONG_DOUBLE_BYTES, Shape, Type};
 

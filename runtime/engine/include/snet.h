@@ -30,6 +30,7 @@
 #pragma redefine_extname snet_pull snet_tsan_snet_pull
 #pragma redefine_extname snet_push snet_tsan_snet_push
 #pragma redefine_extname snet_record_free snet_tsan_snet_record_free
+#pragma redefine_extname snet_start_with snet_tsan_snet_start_with
 #pragma redefine_extname snet_try_pull snet_tsan_snet_try_pull
 #endif
 
@@ -50,7 +51,11 @@ typedef enum { SNET_FIELD, SNET_TAG, SNET_BINDING_TAG } snet_label_kind_t;
 /* Starts a run with up to 1024 workers; 0 means one for each core. Returns NULL on failure. */
 snet_t *snet_start(const snet_net_t *net, int workers);
 
-/* A record without labels. */
+/* Likewise, with a record whose labels set the network's parameters. It takes the record, which may be
+ * NULL, even if it fails. The boxes that make parameters have run when it returns. */
+snet_t *snet_start_with(const snet_net_t *net, int workers, snet_record_t *parameters);
+
+/* A record without labels. `run` may be NULL. */
 snet_record_t *snet_record_new(snet_t *run);
 /* Adds or replaces a tag. The label "#k" is the binding tag <#k>. */
 void snet_set_tag(snet_record_t *record, const char *label, int value);
@@ -96,7 +101,8 @@ int snet_keep_going(snet_t *run);
  * returned NULL. */
 char *snet_next_fault(snet_t *run);
 
-/* The message of the fault that closed the input, or NULL. It lives as long as the run. */
+/* The message of the fault that closed the input, or NULL. It lives as long as the run.
+ * For NULL it tells why a start last failed on this thread, and lives until another does. */
 const char *snet_error(snet_t *run);
 /* Stops the run if need be, waits for the box calls under way, and frees everything. No other thread
  * may be using the run. NULL is ignored. */

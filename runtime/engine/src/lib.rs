@@ -9,4 +9,5 @@ mod embed;
 mod environment;
 mod inlet;
 mod observers;
+mod parameters;
 mod program;

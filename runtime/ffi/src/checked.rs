@@ -49,7 +49,7 @@ fn agree(call: &RunningCall, verb: &str, labels: &[u32], types: &[u8]) -> bool {
 unsafe extern "C" fn snet_rt_box_takes(frame: *mut Frame, types: *const u8, count: usize) -> bool {
     // SAFETY: see the module's comment.
     let (call, types) = unsafe { (RunningCall::enter(frame), slice::from_raw_parts(types, count)) };
-    let agrees = agree(&call, "takes", &call.callee().input, types);
+    let agrees = agree(&call, "takes", &call.callee().arguments, types);
     if !agrees {
         // SAFETY: the box has not touched its fields yet.
         let record = unsafe { call.record() };

@@ -12,15 +12,16 @@ use snet_abi::{
 use snet_abi::{JoinFn, JoinLoopFn, MatchFn, NeighboursFn, PassFn, RunFn};
 use snet_record::Layout;
 
-use crate::InlinedCode;
 use crate::emitters::Emitters;
 use crate::ownership::Checker;
+use crate::{InlinedCode, ParameterWords};
 
 pub struct Network {
     plan: Plan,
     layouts: Vec<Arc<Layout>>,
     code: Vec<StationCode>,
     pub(crate) checker: Option<Checker>,
+    pub(crate) parameters: ParameterWords,
 }
 
 /// A station's functions.
@@ -70,7 +71,19 @@ impl Network {
         let mut code: Vec<_> =
             plan.stations.iter().map(|it| unsafe { code(&plan, it, net.functions) }).collect();
         let checker = checks_boxes.then(|| Checker::install(&plan, &mut code));
-        Ok(Network { plan, layouts, code, checker })
+        let parameters = ParameterWords::new(plan.parameters.len());
+        Ok(Network { plan, layouts, code, checker, parameters })
+    }
+
+    pub fn parameters(&self) -> &ParameterWords {
+        &self.parameters
+    }
+
+    /// # Safety
+    ///
+    /// The words must have come from a network of the same plan.
+    pub unsafe fn set_parameters(&mut self, parameters: ParameterWords) {
+        self.parameters = parameters;
     }
 
     #[inline]

@@ -92,6 +92,7 @@ impl WorkerShared {
             current: ptr::null_mut(),
             end: ptr::null_mut(),
             ports: ports.cursors(),
+            parameters: network.parameters.words().as_ptr(),
         };
         let join_loop = JoinLoop {
             next: ptr::null(),

@@ -10,6 +10,7 @@
 //! assert_eq!(write_all(Format::Json, &records), b"{\"<n>\":5,\"v\":[1,2]}\n");
 //! ```
 
+mod argument;
 mod convert;
 mod error;
 mod float;

@@ -29,8 +29,11 @@ pub(crate) fn parse(record: &[u8]) -> Result<Labels<'_>, Cause> {
         let is_tag = text.eat(b'<');
         let binding = is_tag && text.eat(b'#');
         let name = read_name(text)?;
-        let value =
-            if is_tag { read_tag(text, binding) } else { read_field(text).map(Value::Field) };
+        let value = if is_tag {
+            read_tag(text, binding)
+        } else {
+            text.expect(b'=').and_then(|()| read_field(text)).map(Value::Field)
+        };
         let value = value.map_err(|cause| in_label(&name, cause))?;
         labels.push((name, value));
         check_label_count(labels.len())?;
@@ -56,8 +59,7 @@ fn read_tag(text: &mut Scanner, binding: bool) -> Result<Value, Cause> {
     Ok(Value::tag(kind, value))
 }
 
-fn read_field(text: &mut Scanner) -> Result<Option<Field>, Cause> {
-    text.expect(b'=')?;
+pub(crate) fn read_field(text: &mut Scanner) -> Result<Option<Field>, Cause> {
     let field = match text.peek() {
         Some(b'"' | b'\'') => Field::string(read_string(text)?),
         Some(b'(') => {

@@ -53,10 +53,15 @@ impl<'r> Outbox<'r> {
     }
 
     /// Hands records to the network's entry. Their fields take `field_bytes` in all.
-    pub fn submit_input(&mut self, mut batch: Batch, field_bytes: usize) {
+    pub fn submit_input(&mut self, batch: Batch, field_bytes: usize) {
+        self.submit(0, batch, field_bytes);
+    }
+
+    /// Likewise for any station to which no port leads.
+    pub fn submit(&mut self, station: u32, mut batch: Batch, field_bytes: usize) {
         self.run.weigh(&mut batch, field_bytes);
         self.run.count_records(batch.len() as i64);
-        self.deliver(Delivery::Records(RoutedBatch::new(0, Stages::new(), false, batch)));
+        self.deliver(Delivery::Records(RoutedBatch::new(station, Stages::new(), false, batch)));
     }
 
     /// Has a worker call [`Host::intake`](crate::Host::intake) when one is free.

@@ -142,13 +142,19 @@ impl Boxes {
     }
 
     /// The record must have all the labels of the box's input.
-    pub(super) fn call(&self, decl: &BoxDecl, labels: &Labels, record: &Record) -> Emitted {
+    pub(super) fn call(
+        &self,
+        decl: &BoxDecl,
+        labels: &super::Constants,
+        record: &Record,
+    ) -> Emitted {
         let (mut arguments, mut lent) = ([0; MAX_ARGUMENTS], [std::ptr::null(); _]);
         let mut unused = lent.iter_mut();
         let mut doubles = [0.0; 8];
         let (mut free_words, mut free_doubles) = (arguments.iter_mut(), doubles.iter_mut());
-        for &label in decl.input.iter().flatten() {
-            let word = match (&record.0[&labels[label]], decl.interface) {
+        for label in decl.arguments() {
+            let value = record.0.get(&labels[label]).unwrap_or_else(|| labels.parameter(label));
+            let word = match (value, decl.interface) {
                 (&Value::Double(bits), _) => {
                     *free_doubles.next().expect("each double has a register") =
                         f64::from_bits(bits);

@@ -1,8 +1,8 @@
 //! The values of expressions, computed without the compiler's own arithmetic.
 
-use snet_net::{BinaryOp, Exprs, Labels, Op, TagType, UnaryOp};
+use snet_net::{BinaryOp, Exprs, Op, TagType, UnaryOp};
 
-use super::Fault;
+use super::{Constants, Fault};
 use crate::record::{Record, Value};
 
 #[derive(Clone, Copy)]
@@ -24,7 +24,7 @@ impl From<Number> for Value {
     }
 }
 
-fn typed(bits: u64, ty: TagType) -> Number {
+pub fn typed(bits: u64, ty: TagType) -> Number {
     match ty {
         TagType::Int => Int(bits as i32),
         TagType::Long => Long(bits as i64),
@@ -41,7 +41,7 @@ pub fn holds(
     exprs: &Exprs,
     value: snet_net::Value,
     record: &Record,
-    labels: &Labels,
+    labels: &Constants,
 ) -> Result<bool, Fault> {
     Ok(!matches!(evaluate(exprs, value, record, labels)?, Int(0)))
 }
@@ -50,21 +50,24 @@ pub fn evaluate(
     exprs: &Exprs,
     value: snet_net::Value,
     record: &Record,
-    labels: &Labels,
+    labels: &Constants,
 ) -> Result<Number, Fault> {
     let operand = |value| evaluate(exprs, value, record, labels);
     let read = |read: snet_net::Read| record.0.get(&labels[read.label]).ok_or(Fault::MissingLabel);
+    let number = |value: &Value, ty| match (value, ty) {
+        (&Value::Double(bits), TagType::Double) => typed(bits, ty),
+        (&Value::Tag(value), TagType::Int | TagType::Long) => typed(value as u64, ty),
+        (other, _) => panic!("{other:?} is not {}", ty.with_article()),
+    };
+    let is_text = |value: &Value, text: snet_net::Text| {
+        Int(matches!(value, Value::Field(it) if it.c_type < 2 && it.bytes == text.bytes()).into())
+    };
     Ok(match exprs[value] {
         Op::Const(constant) => typed(constant.bits(), constant.ty()),
-        Op::Tag(tag, ty) => match (read(tag)?, ty) {
-            (&Value::Double(bits), TagType::Double) => typed(bits, ty),
-            (&Value::Tag(value), TagType::Int | TagType::Long) => typed(value as u64, ty),
-            (other, _) => panic!("{other:?} is not {}", ty.with_article()),
-        },
-        Op::IsText(field, text) => Int(
-            matches!(read(field)?, Value::Field(it) if it.c_type < 2 && it.bytes == text.bytes())
-                .into(),
-        ),
+        Op::Tag(tag, ty) => number(read(tag)?, ty),
+        Op::Parameter(label, ty) => number(labels.parameter(label), ty),
+        Op::IsText(field, text) => is_text(read(field)?, text),
+        Op::ParameterIs(label, text) => is_text(labels.parameter(label), text),
         Op::Unary(op, a) => unary(op, operand(a)?),
         Op::Binary(op, a, b) => binary(op, operand(a)?, operand(b)?)?,
         Op::Select(condition, a, b) => {

@@ -7,6 +7,7 @@
 mod boxes;
 mod expressions;
 mod history;
+mod parameters;
 mod primitives;
 mod step;
 mod wiring;
@@ -22,6 +23,7 @@ use snet_net::{
 pub use boxes::Boxes;
 pub use history::History;
 use history::{Event, Order, Origin};
+use parameters::Constants;
 
 use crate::record::Record;
 
@@ -29,7 +31,7 @@ use crate::record::Record;
 pub enum Fault {
     DivisionByZero(Site),
     WrongVariant(Site),
-    /// A box called `C4SNetFail`.
+    /// A box called `C4SNetFail`, or the maker of a parameter did not emit exactly one record.
     BoxFailed(Site),
     /// The top net does not accept an input record.
     RefusedInput,
@@ -58,7 +60,33 @@ pub struct Run {
 
 /// Runs a network on some input, for at most so many steps. A fault closes the input.
 pub fn run(module: &Module, boxes: &Boxes, input: &[Record], seed: u64, steps: usize) -> Run {
-    Machine::new(module, boxes, true).finish(input, seed, steps)
+    run_with(module, boxes, (&Record::default(), input), seed, steps)
+}
+
+/// Like [`run`], with a record that sets parameters.
+pub fn run_with(
+    module: &Module,
+    boxes: &Boxes,
+    (parameters, input): (&Record, &[Record]),
+    seed: u64,
+    steps: usize,
+) -> Run {
+    prepare(module, boxes, parameters, |constants| {
+        Machine::new(module, constants, boxes, true).finish(input, seed, steps)
+    })
+}
+
+/// Nothing runs if a maker faults.
+fn prepare(
+    module: &Module,
+    boxes: &Boxes,
+    given: &Record,
+    run: impl FnOnce(&Constants) -> Run,
+) -> Run {
+    match Constants::new(module, boxes, given) {
+        Ok(constants) => run(&constants),
+        Err(fault) => Run { faults: vec![fault], ..Run::default() },
+    }
 }
 
 /// Like [`run`], but all the input is in flight from the start, so a fault drops only its record.
@@ -69,7 +97,9 @@ pub fn run_accepted(
     seed: u64,
     steps: usize,
 ) -> Run {
-    Machine::new(module, boxes, false).finish(input, seed, steps)
+    prepare(module, boxes, &Record::default(), |constants| {
+        Machine::new(module, constants, boxes, false).finish(input, seed, steps)
+    })
 }
 
 id! {
@@ -143,6 +173,7 @@ enum Operand<'m> {
 
 struct Machine<'m> {
     module: &'m Module,
+    constants: &'m Constants,
     boxes: &'m Boxes,
     processes: Table<Process, State<'m>>,
     /// The processes whose queues are not empty.
@@ -153,9 +184,14 @@ struct Machine<'m> {
 }
 
 impl<'m> Machine<'m> {
-    fn new(module: &'m Module, boxes: &'m Boxes, fault_closes_input: bool) -> Self {
+    fn new(
+        module: &'m Module,
+        constants: &'m Constants,
+        boxes: &'m Boxes,
+        fault_closes_input: bool,
+    ) -> Self {
         let (processes, ready, turns, run) = Default::default();
-        Machine { module, boxes, processes, ready, turns, fault_closes_input, run }
+        Machine { module, constants, boxes, processes, ready, turns, fault_closes_input, run }
     }
 
     fn finish(mut self, input: &[Record], seed: u64, steps: usize) -> Run {

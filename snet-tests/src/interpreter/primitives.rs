@@ -2,8 +2,8 @@
 
 use snet_net::{Filter, Label, LabelKind, LabelSet, Labels, Pattern, Site, Source};
 
-use super::Fault;
 use super::expressions::{evaluate, holds};
+use super::{Constants, Fault};
 use crate::record::{Field, Record, Value};
 
 /// Whether the record has all these labels and no other binding tag.
@@ -18,7 +18,7 @@ pub fn binding_tags_agree(record: &Record, pattern: &LabelSet, labels: &Labels) 
     present.count() == wanted.len() && wanted.iter().all(|l| record.0.contains_key(&labels[l]))
 }
 
-pub fn satisfies(record: &Record, pattern: &Pattern, labels: &Labels) -> Result<bool, Fault> {
+pub fn satisfies(record: &Record, pattern: &Pattern, labels: &Constants) -> Result<bool, Fault> {
     match &pattern.guard {
         _ if !matches(record, &pattern.labels, labels) => Ok(false),
         None => Ok(true),
@@ -26,7 +26,7 @@ pub fn satisfies(record: &Record, pattern: &Pattern, labels: &Labels) -> Result<
     }
 }
 
-pub fn satisfies_any(record: &Record, all: &[Pattern], labels: &Labels) -> Result<bool, Fault> {
+pub fn satisfies_any(record: &Record, all: &[Pattern], labels: &Constants) -> Result<bool, Fault> {
     for pattern in all {
         if satisfies(record, pattern, labels)? {
             return Ok(true);
@@ -35,7 +35,7 @@ pub fn satisfies_any(record: &Record, all: &[Pattern], labels: &Labels) -> Resul
     Ok(false)
 }
 
-pub fn apply(filter: &Filter, record: &Record, labels: &Labels) -> Result<Vec<Record>, Fault> {
+pub fn apply(filter: &Filter, record: &Record, labels: &Constants) -> Result<Vec<Record>, Fault> {
     let value = |value| evaluate(&filter.exprs, value, record, labels);
     for case in &filter.cases {
         if !case.guard.map_or(Ok(true), |guard| holds(&filter.exprs, guard, record, labels))? {
@@ -49,13 +49,14 @@ pub fn apply(filter: &Filter, record: &Record, labels: &Labels) -> Result<Vec<Re
             }
             for &(label, source) in &output.fields {
                 let field = match source {
+                    Source::Parameter(parameter, _) => labels.parameter(parameter).clone(),
                     Source::Text(text) => Value::Field(Field::string(text.bytes())),
                     Source::Label(read) | Source::Checked(read, _) => {
                         record.0.get(&labels[read.label]).ok_or(Fault::MissingLabel)?.clone()
                     }
                 };
                 made.0.insert(labels[label].clone(), field);
-                if let Source::Checked(_, site) = source {
+                if let Source::Checked(_, site) | Source::Parameter(_, Some(site)) = source {
                     check_type(&made, label, site, labels)?;
                 }
             }

@@ -19,13 +19,15 @@ impl<'m> Machine<'m> {
         role: &mut Role<'m>,
         mut token: Token,
     ) -> Result<(), Fault> {
-        let (labels, out) = (&self.module.labels, self.processes[me].out);
+        let (labels, out) = (self.constants, self.processes[me].out);
         match role {
             Role::Input if self.fault_closes_input && !self.run.faults.is_empty() => {}
             Role::Input => {
                 let fits = if self.module.declared { matches } else { binding_tags_agree };
                 let inputs = &self.module.inputs;
-                if !inputs.iter().any(|input| fits(&token.record, input, labels)) {
+                let has_parameter =
+                    labels.parameters.0.keys().any(|it| token.record.0.contains_key(it));
+                if has_parameter || !inputs.iter().any(|input| fits(&token.record, input, labels)) {
                     return Err(Fault::RefusedInput);
                 }
                 let visible = |label: &LabelData| {
@@ -118,7 +120,7 @@ impl<'m> Machine<'m> {
         site: Site,
         token: &Token,
     ) -> Result<(), Fault> {
-        let labels = &self.module.labels;
+        let labels = self.constants;
         let input: LabelSet = decl.input.iter().flatten().copied().collect();
         if !matches(&token.record, &input, labels) {
             return Err(Fault::Refused(site));
@@ -151,7 +153,7 @@ impl<'m> Machine<'m> {
         slots: &mut [Option<Token>],
         token: Token,
     ) -> Result<(), Fault> {
-        let (labels, out, arrival) = (&self.module.labels, self.processes[me].out, token.causes[0]);
+        let (labels, out, arrival) = (self.constants, self.processes[me].out, token.causes[0]);
         let mut taken = Vec::new();
         for (index, pattern) in cell.patterns.iter().enumerate() {
             let fits = satisfies(&token.record, pattern, labels);

@@ -25,7 +25,11 @@ pub fn constructs(sample: &Sample, trial: &Trial) -> Constructs {
         ("fixed sequence", expected.oracle.fixes_sequence()),
         ("partial order", !expected.oracle.fixes_sequence()),
         ("box", module.boxes.values().any(|decl| decl.input.is_some())),
-        ("initialiser", module.boxes.values().any(|decl| decl.input.is_none())),
+        (
+            "initialiser",
+            module.boxes.values().filter(|decl| decl.input.is_none()).count()
+                > module.makers().len(),
+        ),
         ("binding tag", !module.labels.binding().is_empty()),
         ("synchrocell", has(|term| matches!(term, Term::Cell(_)))),
         ("merging synchrocell", has(|term| matches!(term, Term::Cell(cell) if cell.merges))),

@@ -75,8 +75,15 @@ impl Sample {
     /// The construct of the samples that declare types.
     pub const TYPED: &str = "declared types";
 
-    pub(super) fn declarations(&self) -> &'static str {
-        if self.constructs.contains(Sample::TYPED) { super::generate::DECLARATIONS } else { "" }
+    /// The construct of those that declare parameters.
+    pub const PARAMETERS: &str = "parameters";
+
+    pub(super) fn declarations(&self) -> String {
+        let all = [
+            (Sample::TYPED, super::generate::DECLARATIONS),
+            (Sample::PARAMETERS, super::generate::PARAMETERS),
+        ];
+        all.into_iter().filter(|it| self.constructs.contains(it.0)).map(|it| it.1).collect()
     }
 
     pub fn source(&self, name: &str) -> String {
@@ -85,7 +92,7 @@ impl Sample {
         }
         let (generic, net) = self.as_printed(|net| net.print(&mut String::new()));
         let define = |(heading, body)| format!("net {heading} connect {body};\n");
-        let mut source = self.declarations().to_owned();
+        let mut source = self.declarations();
         source.extend(generic.into_iter().map(define));
         let topology = net.print(&mut source);
         let signature = self.declared.as_ref().map(|inputs| self.net.signature(inputs));

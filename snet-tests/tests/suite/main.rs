@@ -13,6 +13,7 @@ mod logging;
 mod microgrid;
 mod oracle;
 mod papers;
+mod parameters;
 mod profile;
 mod promises;
 mod random;

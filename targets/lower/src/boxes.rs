@@ -79,7 +79,7 @@ pub(crate) struct Callee {
 impl Callee {
     pub fn import(unit: &mut Unit, station: NodeId, call: Call) -> Result<Callee> {
         let decl = &unit.program.flow.module.boxes[call.callee];
-        let inputs = decl.input.as_deref().unwrap_or_default();
+        let inputs = &decl.arguments();
         let function = unit
             .import(&decl.entry(), &[vec![I64], argument_types(unit.program, inputs)].concat())?;
         Ok(Callee { station, call, function })
@@ -101,9 +101,9 @@ impl Callee {
             code.store(origin, code.frame, offset_of!(Frame, origin));
         }
         let mut args = vec![code.frame];
-        let inputs = decl.input.as_deref().unwrap_or_default();
+        let inputs = &decl.arguments();
         for (&label, ty) in inputs.iter().zip(argument_types(program, inputs)) {
-            let stored = record.label(code, label);
+            let stored = code.try_parameter(label, ty).unwrap_or_else(|| record.label(code, label));
             args.push(code.reinterpret(stored, ty));
         }
         set_busy(code, false);

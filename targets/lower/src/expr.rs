@@ -150,6 +150,13 @@ impl<'e> Evaluator<'e> {
                 let stored = self.read_label(code, read, exit);
                 Outcome { value: code.reinterpret(stored.value, register_type(ty)), ..stored }
             }
+            Op::Parameter(label, ty) => {
+                Outcome::new(code.parameter(label, register_type(ty)), None)
+            }
+            Op::ParameterIs(label, text) => {
+                let field = code.parameter(label, ir::types::I64);
+                Outcome::new(code.is_string((field, Truth::Known(true)), text), None)
+            }
             Op::IsText(read, text) => {
                 let field = self.read_label(code, read, exit);
                 let is_present = match read.check {

@@ -1,6 +1,7 @@
 //! The steps that change a record: filters, and hiding and revealing labels.
 
 use cranelift_codegen::ir::Value;
+use cranelift_codegen::ir::types::I64;
 use snet_flow::NodeId;
 use snet_net::{Case, Cube, Filter, Label, LabelSet, Output, Shape, Source};
 
@@ -45,9 +46,14 @@ impl Walk<'_, '_> {
                 set.push((label, values.demand(code, value, &mut self.fault)));
             }
             for &(label, source) in &output.fields {
-                let Some(read) = source.read() else { continue };
-                let field = values.read(code, read, &mut self.fault);
-                if let Source::Checked(_, site) = source {
+                let field = match source {
+                    Source::Label(read) | Source::Checked(read, _) => {
+                        values.read(code, read, &mut self.fault)
+                    }
+                    Source::Parameter(parameter, _) => code.parameter(parameter, I64),
+                    Source::Text(_) => continue,
+                };
+                if let Some(site) = source.type_check() {
                     code.check_type(field, (label, site), &mut self.fault);
                 }
                 set.push((label, field));
@@ -75,7 +81,7 @@ impl Walk<'_, '_> {
             for (output, set) in earlier {
                 let edited = assign(code, record, &known, output, set);
                 record.count_all(code, &edited, Count::Retain);
-                // A new string came with its reference.
+                // A new string came with its reference, and those to a parameter are not counted.
                 for &(label, _) in
                     output.fields.iter().filter(|(_, source)| source.read().is_none())
                 {

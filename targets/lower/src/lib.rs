@@ -14,6 +14,7 @@ mod filter;
 mod inlined;
 mod join_loop;
 mod operations;
+mod parameters;
 mod plan;
 mod program;
 mod record;

@@ -76,6 +76,7 @@ pub(crate) fn build(unit: &mut Unit) -> Result<Plan> {
         stations,
         inputs: module.inputs.iter().map(|input| numbers(input.iter())).collect(),
         declared: module.declared,
+        parameters: crate::parameters::plans(program),
     })
 }
 
@@ -169,6 +170,7 @@ fn box_plan(unit: &mut Unit, station: NodeId, call: Call) -> Result<BoxPlan> {
         name: decl.name.clone(),
         site: call.site.0,
         input: numbers(decl.input.iter().flatten().copied()),
+        arguments: numbers(decl.arguments()),
         outputs: decl.outputs.iter().map(|labels| numbers(labels.iter().copied())).collect(),
         emitters,
         variants: decl.outputs.len() as u32,

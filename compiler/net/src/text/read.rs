@@ -7,8 +7,8 @@ use super::{Tokens, UNARY, binary_ops};
 use crate::{
     BoxDecl, Call, Case, Cell, Concurrency, Destination, Detail, Error, Exprs, FieldType, Filter,
     Guard, Interface, Label, LabelKind, LabelSet, LabelType, Labels, Module, Number, Observer, Op,
-    Output, Pattern, Position, Read, Route, Side, Site, SiteData, Source, Table, TagType, Term,
-    Text, Value, Verifier,
+    Output, Parameter, Pattern, Position, Read, Route, Side, Site, SiteData, Source, Supply, Table,
+    TagType, Term, Text, Value, Verifier,
 };
 
 /// The file of the sites that the text leaves unnumbered.
@@ -38,6 +38,7 @@ impl<'a> Reader<'a> {
             labels: Labels::default(),
             sites: Table::default(),
             boxes: Table::default(),
+            parameters: Vec::new(),
             inputs: Vec::new(),
             declared: false,
             site: Site(0),
@@ -56,10 +57,15 @@ impl<'a> Reader<'a> {
         while reader.tokens.eat("box") {
             reader.box_declaration()?;
         }
+        let start = reader.tokens.position();
+        while reader.tokens.eat("param") {
+            reader.parameter_declaration()?;
+        }
         reader.tokens.expect("input")?;
         reader.module.site = reader.site()?;
         reader.module.declared = reader.tokens.eat("declared");
         reader.module.inputs = reader.list("[", "]", Self::label_set)?;
+        reader.check(start, |verifier| verifier.declarations())?;
         Ok(reader)
     }
 
@@ -105,10 +111,43 @@ impl<'a> Reader<'a> {
             Concurrency::Unlimited
         };
         let interface = if self.tokens.eat("raw") { Interface::Raw } else { Interface::C4SNet };
-        let decl = BoxDecl { name, input, outputs, concurrency, interface, site };
+        let parameter = |reader: &mut Self| {
+            let position = reader.tokens.number()?;
+            reader.tokens.expect(":")?;
+            Ok((position, reader.label()?))
+        };
+        let parameters =
+            if self.tokens.eat("params") { self.list("[", "]", parameter)? } else { Vec::new() };
+        let decl = BoxDecl { name, input, parameters, outputs, concurrency, interface, site };
         self.check(start, |verifier| verifier.box_decl(&decl))?;
         self.module.boxes.push(decl);
         Ok(())
+    }
+
+    /// `param a @0`, and then `= 6`, `= "text"` or `= call f @1` unless it is required.
+    fn parameter_declaration(&mut self) -> Result<(), Error> {
+        let (label, site) = (self.label()?, self.site()?);
+        let supply = if !self.tokens.eat("=") {
+            Supply::Required
+        } else if self.tokens.eat("call") {
+            Supply::Made(self.call()?)
+        } else if let Some(number) = self.constant()? {
+            Supply::Number(number)
+        } else {
+            Supply::Text(self.text()?)
+        };
+        self.module.parameters.push(Parameter { label, supply, site });
+        Ok(())
+    }
+
+    /// `param(a)`, if that is next. A field may be called `param` too.
+    fn parameter(&mut self) -> Result<Option<Label>, Error> {
+        if !(self.tokens.sees_second("(") && self.tokens.eat("param")) {
+            return Ok(None);
+        }
+        self.tokens.expect("(")?;
+        let label = self.label()?;
+        self.tokens.expect(")").map(|()| Some(label))
     }
 
     /// Verifies a piece that began at `start`.
@@ -271,6 +310,10 @@ impl<'a> Reader<'a> {
         if self.tokens.sees_kind(Kind::Quoted) || self.tokens.sees_kind(Kind::Bytes) {
             return self.text().map(Source::Text);
         }
+        if let Some(label) = self.parameter()? {
+            let check = self.tokens.eat("checked").then(|| self.site()).transpose()?;
+            return Ok(Source::Parameter(label, check));
+        }
         let read = self.read()?;
         Ok(if self.tokens.eat("checked") {
             Source::Checked(read, self.site()?)
@@ -340,13 +383,17 @@ impl<'a> Reader<'a> {
         } else if self.tokens.sees_kind(Kind::Tag) {
             let read = self.read()?;
             Op::Tag(read, self.module.labels.tag_type(read.label))
+        } else if let Some(label) = self.parameter()? {
+            Op::Parameter(label, self.module.labels.tag_type(label))
         } else if self.tokens.eat("is") {
             self.tokens.expect("(")?;
-            let read = self.read()?;
+            let parameter = self.parameter()?;
+            let read =
+                parameter.map_or_else(|| self.read(), |label| Ok(Read { label, check: None }))?;
             self.tokens.expect(",")?;
             let text = self.text()?;
             self.tokens.expect(")")?;
-            Op::IsText(read, text)
+            parameter.map_or(Op::IsText(read, text), |label| Op::ParameterIs(label, text))
         } else {
             let name = self.tokens.word("a value")?;
             let site = if matches!(name, "div" | "rem") { self.site()? } else { Site(0) };

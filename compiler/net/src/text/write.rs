@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::{UNARY, binary_ops};
 use crate::{
     BinaryOp, BoxDecl, Call, Cell, Concurrency, Destination, Exprs, Filter, Id, Interface, Label,
-    LabelSet, LabelType, Module, Number, Observer, Op, Output, Pattern, Read, Route, Site, Source,
-    Text, Value,
+    LabelSet, LabelType, Module, Number, Observer, Op, Output, Parameter, Pattern, Read, Route,
+    Site, Source, Supply, Text, Value,
 };
 
 /// How deep operations nest in one line.
@@ -45,6 +45,7 @@ impl<'a> Writer<'a> {
             text += &format!("site {} {file}:{}:{}\n", self.site(site), data.line, data.column);
         }
         text.extend(module.boxes.values().map(|decl| self.box_declaration(decl)));
+        text.extend(module.parameters.iter().map(|it| self.parameter_declaration(it)));
         let declared = if module.declared { " declared" } else { "" };
         let inputs = commas(module.inputs.iter().map(|input| self.label_set(input)));
         text + &format!("input {}{declared} [{inputs}]\n", self.site(module.site))
@@ -61,7 +62,24 @@ impl<'a> Writer<'a> {
         };
         let raw = if decl.interface == Interface::Raw { " raw" } else { "" };
         let (name, site) = (name(&decl.name), self.site(decl.site));
-        format!("box {name} {site} {input}-> [{outputs}]{cap}{raw}\n")
+        let taken =
+            commas(decl.parameters.iter().map(|&(at, it)| format!("{at}: {}", self.label(it))));
+        let taken = if taken.is_empty() { taken } else { format!(" params [{taken}]") };
+        format!("box {name} {site} {input}-> [{outputs}]{cap}{raw}{taken}\n")
+    }
+
+    fn parameter_declaration(&self, parameter: &Parameter) -> String {
+        let supply = match parameter.supply {
+            Supply::Required => String::new(),
+            Supply::Number(it) => format!(" = {}", number(it)),
+            Supply::Text(it) => format!(" = {}", text(it)),
+            Supply::Made(call) => format!(" = call {}", self.call(call)),
+        };
+        format!("param {} {}{supply}\n", self.label(parameter.label), self.site(parameter.site))
+    }
+
+    fn parameter(&self, label: Label) -> String {
+        format!("param({})", self.label(label))
     }
 
     pub fn site(&self, site: Site) -> String {
@@ -187,8 +205,11 @@ impl<'a> Values<'a> {
             names.iter().find(|named| named.1 == op).expect("each operation has a name").0.into()
         }
         let name = match op {
-            Op::Const(Number::Long(constant)) => return format!("{constant}L"),
-            Op::Const(constant) => return constant.to_string(),
+            Op::Const(constant) => return number(constant),
+            Op::Parameter(label, _) => return self.writer.parameter(label),
+            Op::ParameterIs(label, it) => {
+                return format!("is({}, {})", self.writer.parameter(label), text(it));
+            }
             Op::Tag(read, _) => return self.writer.read(read),
             Op::IsText(read, it) => return format!("is({}, {})", self.writer.read(read), text(it)),
             Op::Unary(op, _) => name_of(&UNARY, op),
@@ -211,6 +232,10 @@ impl<'a> Values<'a> {
                 format!("{} checked {}", self.writer.read(read), self.writer.site(site))
             }
             Source::Text(it) => text(it),
+            Source::Parameter(label, None) => self.writer.parameter(label),
+            Source::Parameter(label, Some(site)) => {
+                format!("{} checked {}", self.writer.parameter(label), self.writer.site(site))
+            }
         };
         let fields = output.fields.iter().map(|&(label, it)| set(label, source(it)));
         format!("{{{}}}", commas(drops.chain(tags).chain(fields)))
@@ -219,6 +244,10 @@ impl<'a> Values<'a> {
 
 fn commas(items: impl Iterator<Item = String>) -> String {
     items.collect::<Vec<_>>().join(", ")
+}
+
+fn number(number: Number) -> String {
+    if let Number::Long(long) = number { format!("{long}L") } else { number.to_string() }
 }
 
 fn name(text: &str) -> String {

@@ -31,7 +31,7 @@ impl Known {
             Operator::Leaf(op) => {
                 let (ty, can_fault) =
                     (op.ty(&Table::default()), op.faults_itself(&Exprs::default()));
-                (ty, None, can_fault, matches!(op, Op::IsText(..)))
+                (ty, None, can_fault, matches!(op, Op::IsText(..) | Op::ParameterIs(..)))
             }
             Operator::Unary(op) => {
                 let a = operand(0);

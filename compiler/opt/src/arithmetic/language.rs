@@ -6,7 +6,7 @@ use snet_net::{BinaryOp, Id as _, Number, Op, Site, UnaryOp, Value, text};
 /// An operation without its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Operator {
-    /// A constant or a read.
+    /// A constant, a read or a parameter.
     Leaf(Op),
     Unary(UnaryOp),
     Binary(BinaryOp),

@@ -72,7 +72,8 @@ fn after(draft: &mut Draft, output: &Output, second: &Filter) -> Option<Vec<Case
             Op::IsText(read, text) => match field(read)? {
                 Source::Text(own) => Op::int((own == text).into()),
                 Source::Label(read) => Op::IsText(read, text),
-                Source::Checked(..) => return None,
+                Source::Parameter(label, None) => Op::ParameterIs(label, text),
+                Source::Checked(..) | Source::Parameter(..) => return None,
             },
             _ => inherited(op.read()?).map(|_| op)?,
         };
@@ -84,7 +85,8 @@ fn after(draft: &mut Draft, output: &Output, second: &Filter) -> Option<Vec<Case
             // A check is against the type of the label that is set, so it cannot move to another.
             *source = match (*source, field(read)?) {
                 (Source::Checked(_, site), Source::Label(read)) => Source::Checked(read, site),
-                (Source::Checked(..), _) | (_, Source::Checked(..)) => return None,
+                (Source::Checked(..), _) => return None,
+                (_, earlier) if earlier.type_check().is_some() => return None,
                 (_, earlier) => earlier,
             };
         }

@@ -124,9 +124,17 @@ impl Builder<'_, '_> {
             | (Eq | Ne, ExprKind::Text(text), ExprKind::Tag(name))
                 if name.kind == LabelKind::Tag =>
             {
-                let read = self.read(&ast::Label { kind: LabelKind::Field, ..name.clone() });
-                self.expander.program.declarations.compared.entry(read.label).or_insert(name.span);
-                let is_text = self.push(Op::IsText(read, Text::new(text)));
+                let (field, text) =
+                    (ast::Label { kind: LabelKind::Field, ..name.clone() }, Text::new(text));
+                let (label, test) = match self.parameter(&field) {
+                    Some(label) => (label, Op::ParameterIs(label, text)),
+                    None => {
+                        let read = self.read(&field);
+                        (read.label, Op::IsText(read, text))
+                    }
+                };
+                self.expander.program.declarations.compared.entry(label).or_insert(name.span);
+                let is_text = self.push(test);
                 return (
                     if op == Eq { is_text } else { self.push(Op::Unary(UnaryOp::Not, is_text)) },
                     Sort::Truth,

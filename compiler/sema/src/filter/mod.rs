@@ -75,13 +75,16 @@ impl<'a, 'b> Builder<'a, 'b> {
         for item in &output.items {
             match item {
                 ast::Item::Field { label, source } => {
-                    fields.set(self.expander.label(label), Source::Label(self.read(source)));
+                    let label = self.target(label);
+                    let parameter = self.parameter(source).map(|it| Source::Parameter(it, None));
+                    fields
+                        .set(label, parameter.unwrap_or_else(|| Source::Label(self.read(source))));
                 }
                 ast::Item::Text { label, text } => {
-                    fields.set(self.expander.label(label), Source::Text(Text::new(text)));
+                    fields.set(self.target(label), Source::Text(Text::new(text)));
                 }
                 ast::Item::Tag { label: written, value } => {
-                    let label = self.expander.label(written);
+                    let label = self.target(written);
                     let value = match value {
                         Some(value) => self.value_of(label, value),
                         None if self.pattern.contains(label) => self.tag(written),
@@ -99,6 +102,23 @@ impl<'a, 'b> Builder<'a, 'b> {
             }
         }
         Output { drop: self.pattern.clone(), tags: tags.list, fields: fields.list }
+    }
+
+    /// A label that an output sets.
+    fn target(&mut self, written: &ast::Label) -> Label {
+        let label = self.expander.label(written);
+        self.expander.forbid_parameter(label, written.span);
+        label
+    }
+
+    /// The parameter that a label which is read stands for, if it does.
+    fn parameter(&mut self, written: &ast::Label) -> Option<Label> {
+        let label = self.expander.substituted(written);
+        let parameters = &mut self.expander.program.parameters;
+        parameters.contains(label).then(|| {
+            parameters.used.insert(label);
+            label
+        })
     }
 
     fn push(&mut self, op: Op) -> Value {
@@ -125,6 +145,9 @@ impl<'a, 'b> Builder<'a, 'b> {
     }
 
     fn tag(&mut self, written: &ast::Label) -> Value {
+        if let Some(label) = self.parameter(written) {
+            return self.push(Op::Parameter(label, self.expander.program.labels.tag_type(label)));
+        }
         let read = self.read(written);
         self.push(Op::Tag(read, self.expander.program.labels.tag_type(read.label)))
     }
@@ -143,6 +166,7 @@ impl<'a, 'b> Builder<'a, 'b> {
         let labels = &self.expander.program.labels;
         let (name, shown) = (&labels[label].name, show_label(label, labels));
         let namesake = self.pattern.iter().find(|&other| labels[other].name == *name);
+        let namesake = namesake.or_else(|| self.expander.program.parameter_named(name));
         let help = match namesake.map(|other| labels[other].kind) {
             Some(LabelKind::Field) => {
                 format!(

@@ -86,6 +86,7 @@ fn each_use_has_its_own_sites() {
 fn prefix(value: Value, exprs: &Exprs, module: &Module) -> String {
     let head = match exprs[value] {
         Op::Const(number) => return number.to_string(),
+        Op::Parameter(..) | Op::ParameterIs(..) => unreachable!("these sources have no parameters"),
         Op::IsText(read, text) => return format!("{}=={text}", module.labels[read.label].name),
         Op::Tag(read, _) => {
             let mark = if read.check.is_some() { "" } else { "!" };

@@ -10,6 +10,7 @@ mod lowering;
 mod mutation;
 #[path = "../../../../snet-tests/src/mutations.rs"]
 mod mutations;
+mod parameters;
 mod subtyping;
 mod types;
 mod typos;

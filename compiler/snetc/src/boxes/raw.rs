@@ -22,7 +22,7 @@ fn adapter(decl: &BoxDecl, labels: &Labels, shadows: bool) -> String {
     let c_type = |label: Label| labels.tag_type(label).name();
     let (mut types, mut parameters, mut arguments) = (String::new(), String::new(), String::new());
     let mut fields = Vec::new();
-    for (n, &label) in decl.input.iter().flatten().enumerate() {
+    for (n, label) in decl.arguments().into_iter().enumerate() {
         if is_field(label) {
             types += ", void *";
             parameters += &format!(", c4snet_data_t *v{n}");

@@ -88,7 +88,7 @@ pub enum Command {
 pub struct RunArgs {
     #[command(flatten)]
     pub build: BuildArgs,
-    /// Flags for the program, such as `-i FILE -w 4`
+    /// Flags for the program, such as `-i FILE -w 4 -p NAME=VALUE`
     #[arg(last = true, value_name = "PROGRAM FLAGS")]
     pub program_flags: Vec<OsString>,
     #[command(flatten)]

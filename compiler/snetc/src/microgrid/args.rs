@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser};
 use microgrid_sim::Config;
 use snet_formats::Format;
-use snet_host::Concurrency;
+use snet_host::{Concurrency, Parameters};
 use snet_microgrid_host::{Executable, Options};
 
 use crate::report::{Error, Result};
@@ -40,6 +40,10 @@ pub struct SimFlags {
     /// Go on after a bad record or line, and list each in a file as JSON
     #[arg(long, value_name = "FILE")]
     pub errors: Option<PathBuf>,
+    /// Set a parameter of the network; a field takes @FILE for the bytes of a file
+    #[arg(short, value_name = "NAME=VALUE")]
+    pub parameters: Vec<OsString>,
+
     /// Limit the calls under way in each box: "16 3:f,g" allows 16, but 3 in f and g
     #[arg(short, value_name = "SPEC")]
     pub concurrency: Option<String>,
@@ -124,7 +128,13 @@ impl SimFlags {
 
     pub fn options(&self, executable: &Executable) -> Result<Options> {
         let spec = self.concurrency.as_deref().unwrap_or_default();
+        let (plan, mut parameters) = (executable.plan(), Parameters::new(executable.plan()));
+        for word in &self.parameters {
+            parameters.set_from_flag(plan, word.as_encoded_bytes()).map_err(Error::Usage)?;
+        }
+        parameters.check_flags(plan).map_err(Error::Usage)?;
         Ok(Options {
+            parameters,
             max_cycles: self.machine.max_cycles,
             concurrency: Concurrency::parse(spec, executable.plan()).map_err(Error::Usage)?,
             profiles: self.profile,

@@ -24,6 +24,7 @@ pub fn config(flags: &SimFlags, settings: &[String]) -> Result<Config> {
         ("--to", flags.to.is_some()),
         ("--errors", flags.errors.is_some()),
         ("-c", flags.concurrency.is_some()),
+        ("-p", !flags.parameters.is_empty()),
         ("--profile", flags.profile),
         ("--trace", flags.trace.is_some()),
     ];

@@ -119,7 +119,7 @@ fn wrap_calls(build: &Build, network: &Path, hidden: &BTreeSet<&str>) -> Result<
 
 /// Tags and fields travel in the same registers and stack slots, so all are declared as pointers.
 fn wrapper(decl: &BoxDecl, name: &str, is_hidden: bool) -> String {
-    let values = Vec::from_iter((0..=decl.input.iter().flatten().count()).map(|n| format!("v{n}")));
+    let values = Vec::from_iter((0..=decl.arguments().len()).map(|n| format!("v{n}")));
     let (parameters, arguments) = (format!("void *{}", values.join(", void *")), values.join(", "));
     let hidden = r#"__attribute__((visibility("hidden")))"#;
     let (entry, visibility) = (decl.entry(), if is_hidden { hidden } else { "" });

@@ -139,3 +139,18 @@ fn rust_boxes_mix_with_raw_and_counted_ones() {
     let output = project.quietly("echo '{v=11, <by=3>}' | snetc run mixed.snet libboxes.a");
     assert_eq!(output, "{<n=5>}\n");
 }
+
+#[test]
+fn a_box_that_changes_a_parameter_gets_a_copy_of_it() {
+    let project = compiled("");
+    project.write(
+        "fixed.snet",
+        "param v; param <by = 3>; box divide((v, <by>) -> (w));
+         net fixed connect divide .. [{} -> {kept = v}];",
+    );
+    for flags in ["", "--check-boxes"] {
+        let run = format!("snetc run -v0 {flags} fixed.snet libboxes.a -- -p 'v=(int[2])6,9'");
+        let output = project.quietly(&format!("printf '{{}}\\n{{}}\\n' | {run}"));
+        assert_eq!(output, "{kept=(int[2])6,9, w=(int[2])2,3}\n".repeat(2));
+    }
+}

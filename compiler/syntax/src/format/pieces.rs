@@ -105,6 +105,12 @@ impl<'a> Scanner<'a> {
             Token::Backslash if let Some(next) = unindent(following).strip_prefix('\n') => {
                 (Kind::Splice, text.len() - unindent(next).len())
             }
+            // The tag of a parameter follows a name.
+            Token::Less
+                if context.previous == Some(Token::Name) && !following.starts_with("metadata") =>
+            {
+                (Kind::Token(token), range.len())
+            }
             Token::Less if context.between_definitions() => (Kind::Metadata, metadata_length(text)),
             // A reserved word taken for a label is the compiler's to refuse, and starts no line.
             Token::Box | Token::Net | Token::Type | Token::Typesig if ends_label(following) => {

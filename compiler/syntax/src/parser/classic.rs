@@ -63,7 +63,8 @@ impl Parser<'_> {
                 || at_metadata
                 || self.at_boundary()
                 || self.at_equation()
-                || self.at_declaration())
+                || self.at_declaration()
+                || self.at_parameter())
     }
 
     pub(super) fn at_sync(&self) -> bool {

@@ -37,7 +37,8 @@ impl Parser<'_> {
                 Token::Connect if !in_net => {}
                 Token::CloseBrace if in_net && self.ahead().next() == Some(Token::Connect) => break,
                 _ if self.at_boundary()
-                    || self.starts_line() && (self.at_equation() || self.at_declaration()) =>
+                    || self.starts_line()
+                        && (self.at_equation() || self.at_declaration() || self.at_parameter()) =>
                 {
                     break;
                 }
@@ -60,9 +61,10 @@ impl Parser<'_> {
             Token::Less => self.metadata(),
             _ if self.at_equation() => self.equation(),
             _ if self.at_declaration() => self.declaration(),
+_ if self.at_parameter() => self.parameter(),
             _ => Err(self.expected(
                 "a definition",
-                "a definition starts with `box`, `net`, `type`, `typesig`, `tag`, `field` or `<metadata>`",
+                "a definition starts with `box`, `net`, `type`, `typesig`, `tag`, `field`, `param` or `<metadata>`",
             )),
         }
     }

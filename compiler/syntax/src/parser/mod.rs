@@ -8,6 +8,7 @@ mod expr;
 mod generic;
 mod limits;
 mod literals;
+mod parameters;
 mod topology;
 
 use std::collections::HashSet;

@@ -6,13 +6,10 @@ use std::ptr;
 
 use snet_abi::{Net, Number, TagType};
 use snet_data::{Data, Field};
-use snet_ffi::Network;
 use snet_formats::{Kind, Value};
-use snet_scheduler::MAX_WORKERS;
 
 use super::record::Record;
-use super::{Embedded, Pulled};
-use crate::environment;
+use super::{Embedded, Pulled, start};
 
 /// A label that a host passes. Null reads as a label without a name, which no record can have.
 #[repr(transparent)]
@@ -27,14 +24,18 @@ impl Spelling {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn snet_start(net: Option<&Net>, workers: c_int) -> Option<Box<Embedded>> {
+    // SAFETY: see the module's comment.
+    unsafe { snet_start_with(net, workers, None) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn snet_start_with(
+    net: Option<&Net>,
+    workers: c_int,
+    parameters: Option<Box<Record>>,
+) -> Option<Box<Embedded>> {
     // SAFETY: the host names a network that `snetc` compiled, and keeps it loaded.
-    let network = unsafe { Network::load(net?) }.ok()?;
-    let mut settings = environment::settings().ok()?;
-    if workers != 0 {
-        settings.workers =
-            usize::try_from(workers).ok().filter(|&workers| workers <= MAX_WORKERS)?;
-    }
-    Embedded::start(network, settings).map(Box::new)
+    unsafe { start::start(net, workers, parameters.map(|record| *record).unwrap_or_default()) }
 }
 
 #[unsafe(no_mangle)]
@@ -167,7 +168,8 @@ extern "C" fn snet_next_fault(net: &Embedded) -> *mut c_char {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn snet_error(net: &Embedded) -> *const c_char {
+extern "C" fn snet_error(net: Option<&Embedded>) -> *const c_char {
+    let Some(net) = net else { return start::last_failure() };
     net.error().map_or(ptr::null(), |message| message.as_ptr())
 }
 

@@ -3,6 +3,7 @@
 mod api;
 mod faults;
 mod record;
+mod start;
 
 use std::collections::VecDeque;
 use std::ffi::CString;
@@ -11,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use crossbeam_utils::CachePadded;
 use snet_abi::ObserverPlan;
-use snet_ffi::Network;
+use snet_ffi::{Network, ParameterWords};
 use snet_host::{Misfits, Observers, RecordFault};
 use snet_record::Batch;
 use snet_scheduler::{Host, Outbox, Run, Settings};
@@ -112,6 +113,8 @@ pub struct Embedded {
     run: Arc<Run>,
     ends: Arc<Ends>,
     error: OnceLock<CString>,
+    /// It comes last, so that it is dropped after every record of the run.
+    _parameters: ParameterWords,
 }
 
 pub enum Pulled {
@@ -121,14 +124,14 @@ pub enum Pulled {
 }
 
 impl Embedded {
-    fn start(network: Network, settings: Settings) -> Option<Embedded> {
-        let ends = Arc::new(Ends::default());
-        let run = Run::start(network, settings, ends.clone(), None).ok()?;
+    fn start(network: Network, settings: Settings) -> Result<Embedded, String> {
+        let (ends, _parameters) = (Arc::new(Ends::default()), network.parameters().clone());
+        let run = Run::start(network, settings, ends.clone(), None)?;
         *ends.inlet.lock().unwrap() = Some(Inlet::new(&run));
         let mut outbox = Outbox::new(&run);
         ends.intake(&mut outbox);
         outbox.finish();
-        Some(Embedded { run, ends, error: OnceLock::new() })
+        Ok(Embedded { run, ends, error: OnceLock::new(), _parameters })
     }
 
     fn push(&self, record: &mut Record) -> bool {

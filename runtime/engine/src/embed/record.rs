@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use snet_abi::{Number, Plan, TagType};
-use snet_formats::{Item, Kind, Mode, Value};
+use snet_formats::{Item, Kind, Mode, Value, ValueRef};
 use snet_host::{Misfits, RecordFault, Subject, fault};
 use snet_record::{Labels, Owned};
 
@@ -61,7 +61,14 @@ impl Record {
         let mut record = Box::new(Record { labels: SmallVec::new(), mode: result.view().mode() });
         result.view().each_item(|Item { name, value }| {
             let mark = (value.kind() == Kind::BindingTag).then_some(b'#');
-            record.add(value.to_owned()).extend(mark.into_iter().chain(name.bytes()).chain([0]));
+            let value = match value {
+                // A parameter ends with its run, and the record may not.
+                ValueRef::Field(Some(data)) if data.is_pinned() => {
+                    Value::Field(Some(data.deep_copy()))
+                }
+                _ => value.to_owned(),
+            };
+            record.add(value).extend(mark.into_iter().chain(name.bytes()).chain([0]));
         });
         record
     }

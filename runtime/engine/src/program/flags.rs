@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use snet_abi::Plan;
 use snet_formats::Format;
-use snet_host::Concurrency;
+use snet_host::{Concurrency, Parameters, parameters};
 use snet_scheduler::{MAX_WORKERS, Settings};
 
 use super::console;
@@ -19,6 +19,7 @@ const OPTIONS: &str = "
   --from F        the input's format: xml, text or json (default: the first characters tell)
   --to F          the output's format (default: the input's)
   --errors FILE   go on after a bad record or line, and list each in FILE as JSON
+  -p NAME=VALUE   set a parameter; a field takes @FILE for the bytes of a file
   -w N            workers (default: the cores that the process may use)
   -c SPEC         calls under way in each box: \"16 3:f,g\" allows 16, but 3 in f and g
   --stack SIZE    stack for box calls, such as 512K or 1G (default: 64M)
@@ -71,6 +72,7 @@ pub struct Flags {
     pub to: Option<Format>,
     pub errors: Option<PathBuf>,
     pub settings: Settings,
+    pub parameters: Parameters,
     pub profile: bool,
     pub trace: Option<PathBuf>,
     pub ignored: Vec<String>,
@@ -82,8 +84,14 @@ pub enum Request {
 }
 
 pub fn parse(words: impl Iterator<Item = OsString>, plan: &Plan) -> Result<Request, String> {
-    let (mut words, mut flags) =
-        (words.peekable(), Flags { settings: environment::settings()?, ..Flags::default() });
+    let (mut words, mut flags) = (
+        words.peekable(),
+        Flags {
+            settings: environment::settings()?,
+            parameters: Parameters::new(plan),
+            ..Flags::default()
+        },
+    );
     while let Some(word) = words.next() {
         let word = word.to_string_lossy();
         let (flag, mut attached) = match word.split_once('=') {
@@ -103,7 +111,7 @@ pub fn parse(words: impl Iterator<Item = OsString>, plan: &Plan) -> Result<Reque
                     console::name(),
                     plan.name
                 );
-                return Ok(Request::Print(format!("{usage}\n{OPTIONS}")));
+                return Ok(Request::Print(format!("{usage}\n{}{OPTIONS}", parameters::help(plan))));
             }
             "-V" | "--version" => {
                 return Ok(Request::Print(format!(
@@ -119,6 +127,7 @@ pub fn parse(words: impl Iterator<Item = OsString>, plan: &Plan) -> Result<Reque
             "--from" => flags.from = Some(text()?.parse()?),
             "--to" => flags.to = Some(text()?.parse()?),
             "--errors" => flags.errors = Some(raw()?.into()),
+            "-p" => flags.parameters.set_from_flag(plan, raw()?.as_encoded_bytes())?,
             "-w" => flags.settings.workers = workers(&text()?)?,
             "-c" => flags.settings.concurrency = Concurrency::parse(&text()?, plan)?,
             "-s" => match stack_bytes(flag, &text()?)? {
@@ -152,6 +161,7 @@ pub fn parse(words: impl Iterator<Item = OsString>, plan: &Plan) -> Result<Reque
         }
     }
     (flags.settings.profiles, flags.settings.traces) = (flags.profile, flags.trace.is_some());
+    flags.parameters.check_flags(plan)?;
     Ok(Request::Run(Box::new(flags)))
 }
 

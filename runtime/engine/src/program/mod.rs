@@ -46,6 +46,8 @@ struct Program {
     errors: Option<ErrorsFile>,
     observers: Observers,
     cluster: Option<Arc<Cluster>>,
+    /// What a profile says of the parameters.
+    preparation: String,
 }
 
 impl Program {
@@ -60,7 +62,8 @@ impl Program {
         if self.flags.profile {
             let rank = self.cluster.as_ref().map(|_| format!("rank {}: ", run.rank()));
             console::tell(
-                &(rank.unwrap_or_default() + &profile::table(run, snapshots, self.began.elapsed())),
+                &(rank.unwrap_or_default()
+                    + &profile::table(run, snapshots, self.began.elapsed(), &self.preparation)),
             );
         }
         let Some((file, path)) = self.trace_file.as_ref().zip(self.flags.trace.as_ref()) else {
@@ -123,10 +126,11 @@ struct Setup {
     network: Network,
     streams: Streams,
     cluster: Option<Cluster>,
+    preparation: String,
 }
 
 fn run(setup: Setup, mpi: Option<&mut Mpi>) -> Result<c_int, String> {
-    let Setup { flags, network, streams, cluster } = setup;
+    let Setup { flags, network, streams, cluster, preparation } = setup;
     let Streams { source, sink, trace: trace_file, errors } = streams;
     let (input, output) = (Input::new()?, Output::new(sink, flags.to.or(flags.from)));
     let (ended, began) = (Parker::default(), Instant::now());
@@ -142,9 +146,9 @@ fn run(setup: Setup, mpi: Option<&mut Mpi>) -> Result<c_int, String> {
         errors,
         observers,
         cluster,
+        preparation,
     });
-    crash::install();
-    snet_ffi::check_foreign_threads();
+
     let run = Run::start(network, program.flags.settings.clone(), program.clone(), ranks)?;
     let write = |program: &Program, run: &Run| program.output.write_until_closed(run);
     let writer = spawn("snet-writer", &program, &run, write)?;

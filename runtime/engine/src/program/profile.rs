@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::time::Duration;
 
-use snet_abi::{BoxPlan, Kind};
+use snet_abi::{BoxPlan, Kind, Plan};
+use snet_host::parameters;
 use snet_host::words::{self, cell_of};
 use snet_scheduler::{Run, Snapshot, Totals};
 
@@ -19,10 +20,25 @@ struct Row {
     occupancy: Option<(usize, usize)>,
 }
 
-pub fn table(run: &Run, snapshots: &[Snapshot], elapsed: Duration) -> String {
+/// The lines about the given parameters, and about the time that each maker took.
+pub fn preparation(plan: &Plan, given: Option<String>, times: &[(u32, Duration)]) -> String {
+    let line = |&(station, time): &(u32, Duration)| {
+        let (name, site) = parameters::maker(plan, station);
+        format!("before the run: {:.3} s in box {name} at {site}\n", time.as_secs_f64())
+    };
+    given
+        .map(|given| format!("parameters: {given}\n"))
+        .into_iter()
+        .chain(times.iter().map(line))
+        .collect()
+}
+
+pub fn table(run: &Run, snapshots: &[Snapshot], elapsed: Duration, preparation: &str) -> String {
+    let makers = parameters::makers(run.plan());
+    let snapshots = Vec::from_iter(snapshots.iter().filter(|it| !makers.contains(&it.station)));
     // The optimiser may have made several stations of one place in the source.
     let mut rows = BTreeMap::<_, Row>::new();
-    for snapshot in snapshots {
+    for snapshot in &snapshots {
         let station = &run.plan().stations[snapshot.station as usize];
         let is_named = matches!(station.kind, Kind::Box(_)) || cell_of(station).is_some();
         if is_named || snapshot.totals.records > 0 && station.site.is_some() {
@@ -56,7 +72,8 @@ pub fn table(run: &Run, snapshots: &[Snapshot], elapsed: Duration) -> String {
             seconds(row)
         );
     }
-    text += &paths(run, snapshots);
+    text += &paths(run, &snapshots);
+    text += preparation;
     for (worker, busy) in run.busy_times().enumerate() {
         let idle = elapsed.saturating_sub(busy).as_secs_f64();
         _ = writeln!(text, "worker {worker}: {:.3} s busy, {idle:.3} s idle", busy.as_secs_f64());
@@ -83,7 +100,7 @@ pub fn table(run: &Run, snapshots: &[Snapshot], elapsed: Duration) -> String {
 }
 
 /// A line for each box that says how it was called, and why.
-fn paths(run: &Run, snapshots: &[Snapshot]) -> String {
+fn paths(run: &Run, snapshots: &[&Snapshot]) -> String {
     let mut boxes = BTreeMap::<_, [u64; 3]>::new();
     for snapshot in snapshots {
         let Kind::Box(call) = &run.plan().stations[snapshot.station as usize].kind else {

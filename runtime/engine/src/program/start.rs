@@ -3,16 +3,21 @@
 use std::ffi::{CStr, OsStr, OsString, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
 use std::slice;
+use std::sync::Mutex;
 
 use snet_abi::Net;
-use snet_ffi::Network;
+use snet_ffi::{Network, ParameterWords};
 use snet_formats::Format;
 
 use super::flags::{self, Request};
-use super::{FAILED, Setup, console, signals, streams};
+use super::{FAILED, Setup, console, crash, profile, signals, streams};
 use crate::cluster::{Calls, Cluster, Mpi, all_agree};
+use crate::parameters;
 
 const WRONG_FLAG: c_int = 2;
+
+/// Parameters last until the process ends, since a box with static data may hold one for that long.
+static KEPT: Mutex<Vec<ParameterWords>> = Mutex::new(Vec::new());
 
 /// Why there is no run.
 enum Stop {
@@ -99,7 +104,7 @@ unsafe fn set_up(
     mpi: Option<&Mpi>,
 ) -> Result<Setup, Stop> {
     // SAFETY: the caller's promise.
-    let (words, network) =
+    let (words, mut network) =
         unsafe { (slice::from_raw_parts(argv, argc as usize), Network::load(net)?) };
     // SAFETY: each word of `argv` is a C string.
     let mut words =
@@ -125,5 +130,15 @@ unsafe fn set_up(
         flags.trace.iter_mut().for_each(|path| path.as_mut_os_string().push(format!(".{rank}")));
         streams::open_for_follower(&flags)?
     };
-    Ok(Setup { flags, network, streams, cluster })
+    crash::install();
+    snet_ffi::check_foreign_threads();
+    let (shown, given) =
+        (flags.parameters.show(network.plan()), std::mem::take(&mut flags.parameters));
+    // SAFETY: the network and the flags belong to `net`, and `KEPT` outlives every record.
+    let times = unsafe {
+        parameters::supply((net, &mut network), given, &flags.settings, crash::watch_thread)
+    }?;
+    KEPT.lock().unwrap().push(network.parameters().clone());
+    let preparation = profile::preparation(network.plan(), shown, &times);
+    Ok(Setup { flags, network, streams, cluster, preparation })
 }

@@ -25,8 +25,11 @@ pub unsafe extern "C" fn run(frame: *mut Frame) {
         while record < end {
             let next = record.add(layout.stride as usize);
             ((*frame).current, (*frame).end) = (record, next);
-            begin_call(shared, checker, layout, record);
+            let is_accepted = begin_call(shared, checker, layout, record);
+            let words = is_accepted.then(|| copy_parameters(shared));
+            words.iter().for_each(|words| (*frame).parameters = words.as_ptr());
             generated(frame);
+            (*frame).parameters = shared.network.parameters.words().as_ptr();
             lock().calls.end(frame.addr());
             checker.raise(shared);
             // The job has given the later records away.
@@ -38,7 +41,28 @@ pub unsafe extern "C" fn run(frame: *mut Frame) {
     }
 }
 
-/// Puts copies in the place of the fields that the box takes.
+/// The words of the parameters, with copies in the place of the fields that the running box takes. Generated
+/// code reads a box's arguments before its first output, at which the frame gets the network's words back.
+fn copy_parameters(shared: &WorkerShared) -> Vec<u64> {
+    let (plan, callee) =
+        (shared.network.plan(), shared.running_callee().expect("a box is running"));
+    let mut all = shared.network.parameters.words().to_vec();
+    for (word, parameter) in all.iter_mut().zip(&plan.parameters) {
+        let is_field = plan.labels[parameter.label as usize].kind == LabelKind::Field;
+        if is_field && *word != 0 && callee.arguments.contains(&parameter.label) {
+            // SAFETY: the word is a field that the network keeps alive, and whose references are not counted.
+            let original =
+                unsafe { Field::from_raw(std::ptr::with_exposed_provenance_mut(*word as usize)) };
+            let label = words::label(plan, parameter.label);
+            let copy =
+                transfers::take_parameter(std::ptr::from_ref(shared).addr(), original, label);
+            *word = copy.into_raw().expose_provenance() as u64;
+        }
+    }
+    all
+}
+
+/// Puts copies in the place of the fields that the box takes, and returns whether it accepts the record.
 ///
 /// # Safety
 ///
@@ -48,16 +72,21 @@ unsafe fn begin_call(
     checker: &Checker,
     layout: &snet_abi::Layout,
     record: *mut u8,
-) {
+) -> bool {
     let (plan, callee) =
         (shared.network.plan(), shared.running_callee().expect("a box is running"));
     let (mut taken, mut inherited) = (Vec::new(), Vec::new());
+    let (mut lacking, mut is_bound_otherwise) = (callee.input.len(), false);
     for member in &layout.members {
         // SAFETY: the layout's offsets lie within the record.
         let word = |offset: u32| unsafe { record.add(offset as usize).cast::<usize>().read() };
         let is_present = member.mask.is_none_or(|mask| word(mask) >> (member.label % 64) & 1 == 1);
-        if is_present && plan.labels[member.label as usize].kind == LabelKind::Field {
-            match callee.input.contains(&member.label) {
+        let (kind, is_input) =
+            (plan.labels[member.label as usize].kind, callee.input.contains(&member.label));
+        lacking -= usize::from(is_present && is_input);
+        is_bound_otherwise |= is_present && !is_input && kind == LabelKind::BindingTag;
+        if is_present && kind == LabelKind::Field {
+            match is_input {
                 true => taken.push(member),
                 false => {
                     inherited.push(Inherited { label: member.label, original: word(member.offset) })
@@ -80,4 +109,5 @@ unsafe fn begin_call(
         let label = words::label(plan, member.label);
         *slot = slot.take().map(|original| transfers::take(frame, original, label));
     }
+    lacking == 0 && !is_bound_otherwise
 }

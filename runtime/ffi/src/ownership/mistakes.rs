@@ -16,6 +16,9 @@ pub enum Origin {
     Taken {
         label: String,
     },
+    Parameter {
+        label: String,
+    },
     /// The place is a `file:line`.
     Made {
         place: Option<String>,
@@ -43,6 +46,7 @@ impl Origin {
         match (self, other) {
             (Origin::Taken { label }, None) => format!("its field `{label}`"),
             (Origin::Taken { label }, Some(other)) => format!("the field `{label}` of {other}"),
+            (Origin::Parameter { label }, _) => format!("the parameter `{label}`"),
             (Origin::Made { place }, other) => {
                 let place = place.as_ref().map(|it| format!(" at {it}")).unwrap_or_default();
                 format!("a field that {} made{place}", other.as_deref().unwrap_or("it"))
@@ -73,7 +77,10 @@ impl Call {
             (Mistake::Frees, _) => format!("freed {field} {before}"),
             (Mistake::Uses, _) => format!("used {field} {before}"),
             (Mistake::Emits { label }, _) => format!("emitted {field} as `{label}` {before}"),
-            (Mistake::Changes, None) => format!("changed {field} while it was shared"),
+            (Mistake::Changes, _) if matches!(origin, Origin::Parameter { .. }) => {
+format!("changed {field}, which is fixed for the run, and not a copy from C4SNetDeepCopy")
+}
+(Mistake::Changes, None) => format!("changed {field} while it was shared"),
             (Mistake::Changes, Some(label)) => {
                 format!("changed {field} while it was shared with the output `{label}`")
             }

@@ -27,6 +27,15 @@ pub fn take(frame: usize, original: Field, label: String) -> Field {
     field
 }
 
+/// Like [`take`], for a parameter, which every call shares.
+pub fn take_parameter(frame: usize, original: Field, label: String) -> Field {
+    let field = take(frame, original, label.clone());
+    if let Some(copy) = lock().copy(address_of(&field)) {
+        copy.origin = Origin::Parameter { label };
+    }
+    field
+}
+
 /// Gives a block for a field if the calling thread works for a box.
 pub fn make(bytes: usize) -> Option<NonNull<u8>> {
     if MAKES_ORIGINAL.get() {

@@ -4,7 +4,7 @@ mod advice;
 mod misfits;
 
 use rustc_hash::FxHashMap;
-use snet_abi::{LabelKind, LabelType, Plan};
+use snet_abi::{LabelKind, LabelPlan, LabelType, Plan};
 use snet_formats::{Item, Value};
 
 pub(crate) use self::advice::{lacking_input, spelling_help};
@@ -27,10 +27,11 @@ struct Variant {
 }
 
 /// The labels of the top net's input variants are *visible*, and each has a *position* among them. A
-/// record's other labels pass through the network unseen.
+/// record's other labels pass through the network unseen. Parameters are visible too, and take no value.
 pub struct Admission {
     visible: Vec<u32>,
-    types: Vec<LabelType>,
+    /// A parameter has none.
+    types: Vec<Option<LabelType>>,
     /// For a name, its position as a field, a tag and a binding tag.
     positions: FxHashMap<Box<str>, [Option<usize>; 3]>,
     variants: Vec<Variant>,
@@ -40,6 +41,7 @@ pub struct Admission {
 impl Admission {
     pub fn new(plan: &Plan) -> Admission {
         let mut visible = plan.inputs.concat();
+        visible.extend(plan.parameters.iter().map(|parameter| parameter.label));
         visible.sort_unstable();
         visible.dedup();
         let mut positions = FxHashMap::<_, [_; 3]>::default();
@@ -55,7 +57,12 @@ impl Admission {
             Variant { labels: labels.iter().map(position).collect(), bindings }
         };
         let variants = plan.inputs.iter().map(variant).collect();
-        let types = visible.iter().map(|&label| plan.labels[label as usize].ty).collect();
+        let is_on_records =
+            |label| plan.parameters.iter().all(|parameter| parameter.label != label);
+        let types = visible
+            .iter()
+            .map(|&label| is_on_records(label).then_some(plan.labels[label as usize].ty))
+            .collect();
         Admission { visible, types, positions, variants, is_declared: plan.declared }
     }
 
@@ -72,7 +79,7 @@ impl Admission {
     /// Gives a value the type of the label at a position. If that cannot hold it, the record must be refused.
     #[inline]
     pub fn convert(&self, position: usize, value: &mut Value) -> bool {
-        let ty = self.types[position];
+        let Some(ty) = self.types[position] else { return false };
         value.has_type(ty) || value.converted(ty).map(|converted| *value = converted).is_ok()
     }
 
@@ -96,9 +103,14 @@ impl Admission {
 /// The first visible label whose type cannot hold its value, and what is wrong.
 pub(crate) fn mistyped(plan: &Plan, items: &[Item]) -> Option<(String, String)> {
     items.iter().find_map(|item| {
+let is_it = |label: &&LabelPlan| label.name == item.name && label.kind == item.value.kind();
+if let Some(label) = plan.parameters.iter().map(|it| &plan.labels[it.label as usize]).find(is_it) {
+let problem = "is a parameter, which no record may carry; take it out of the input, and set it when the run starts";
+return Some((label.kind.spell(item.name), problem.to_owned()));
+}
         let mut visible = plan.inputs.iter().flatten().map(|&label| &plan.labels[label as usize]);
         let label =
-            visible.find(|label| label.name == item.name && label.kind == item.value.kind())?;
+            visible.find(is_it)?;
         Some((label.kind.spell(item.name), item.value.to_owned().converted(label.ty).err()?))
     })
 }

@@ -34,7 +34,11 @@ impl Generator {
         };
         let exits = format!(" ** {{<out>}}, {INPUT} if <n % 8 == 1 && {third}>");
         let star = if loops { &exits } else { "" };
-        let source = format!("net top ({INPUT} -> ...) connect [{INPUT} -> {cases}]{star};");
+        let tags =
+            super::PARAMETERS.lines().take_while(|line| self.has_parameters && line.contains('<'));
+        let parameters: String = tags.collect();
+        let source =
+            format!("{parameters}net top ({INPUT} -> ...) connect [{INPUT} -> {cases}]{star};");
         let record = |id| {
             let [a, b, c] = [(); 3].map(|()| self.edgy());
             format!("{{<a={a}>, <b={b}>, <c={c}>, <n={}>, <id={id}>}}\n", self.rng.u32(..20))

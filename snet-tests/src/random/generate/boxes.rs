@@ -75,12 +75,13 @@ impl Generator {
         let mut available = Vec::from_iter(only(&common(flow), |label| !is_protected(label)));
         self.rng.shuffle(&mut available);
         available.sort_by_key(|label| !is_binding(label));
-        let input = take_labels(input, &mut available)?;
+        let mut input = take_labels(input, &mut available)?;
         if available.iter().any(|label| is_binding(label)) {
             return None;
         }
         let (text, outputs) = self.box_outputs(outputs);
-        let call = self.call(kind, format!("({}) -> {text}", list(&input)));
+        let arguments = self.arguments(&mut input);
+        let call = self.call(kind, format!("({}) -> {text}", list(&arguments)));
         Some((call, inherit(flow, &input.into_iter().collect(), &outputs)))
     }
 

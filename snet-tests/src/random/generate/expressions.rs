@@ -32,7 +32,7 @@ impl Generator {
             return match self.tag_name(pattern) {
                 Some(tag) if self.chance(75) => tag,
                 _ if self.chance(30) => self.constant(),
-                _ => self.rng.u32(..5).to_string(),
+                _ => self.small_number(),
             };
         }
         if self.has_types && self.chance(30) {

@@ -14,6 +14,7 @@ mod inputs;
 mod labels;
 mod loops;
 mod nests;
+mod parameters;
 mod state;
 mod steps;
 mod themes;
@@ -23,6 +24,7 @@ mod wide;
 use std::collections::{BTreeMap, BTreeSet};
 
 use labels::*;
+pub use parameters::DECLARATIONS as PARAMETERS;
 use themes::Theme;
 pub use types::DECLARATIONS;
 
@@ -48,6 +50,7 @@ pub struct Generator {
     has_arrays: bool,
     /// It uses `long` and `double` tags, operations on bits, and strings.
     has_types: bool,
+    has_parameters: bool,
     /// How many copies of each box the sample uses.
     copies: BTreeMap<&'static str, usize>,
     fresh_tags: u32,
@@ -78,6 +81,7 @@ impl Generator {
             has_observers: false,
             has_arrays: false,
             has_types: seed % 3 == 2,
+            has_parameters: seed % 5 == 3,
             copies: BTreeMap::new(),
             fresh_tags: 0,
             loops: 0,
@@ -103,6 +107,9 @@ impl Generator {
             (self.fresh_tags, self.records, self.theme_is_pending) = (0, None, true);
             if self.has_types {
                 self.note(Sample::TYPED);
+            }
+            if self.has_parameters {
+                self.note(Sample::PARAMETERS);
             }
             let mut inputs = self.input_variants();
             let net = match self.theme {

@@ -30,8 +30,8 @@ fn the_factor_of_a_product_is_found(target: Target) {
     let run = |matrix: &str, tile: u32| {
         let header = "%%MatrixMarket matrix coordinate real symmetric\r\n%\r\n% A remark\r\n";
         fs::write(folder.path().join("A"), format!("{header}{matrix}")).unwrap();
-        let job = program.on(4).in_folder(folder.path());
-        job.run(&format!(r#"{{in="A", out="L{tile}", <tile={tile}>}}"#))
+        let job = program.on(4).in_folder(folder.path()).args(["-p", &format!("tile={tile}")]);
+        job.run(&format!(r#"{{in="A", out="L{tile}"}}"#))
     };
     for tile in [3, 8, 99] {
         run(&format!("{ORDER} {ORDER} {}\r\n{product}", places().count()), tile).succeeded();

@@ -14,7 +14,7 @@ use crate::fields::emitted;
 use crate::operations::register_type;
 use crate::program::Program;
 use crate::record::Record;
-use crate::vector::{Routine, Selector, VECTOR_BYTES, scalar_values};
+use crate::vector::{Routine, Selector, VECTOR_BYTES, fill_column, scalar_values};
 
 /// A longer filter is better off in a region, whose tiles cut it into pieces that fit the registers.
 const MAX_OPERATIONS: usize = 200;
@@ -124,7 +124,12 @@ fn functions(
     if scalar_values(&filter.exprs).values().any(|&is_scalar| is_scalar) {
         return Ok([scalar; 2]);
     }
-    let columns = tags.iter().map(|&(value, label)| (value, column(label)));
+    // A parameter has a slot in the common layout like any label, and so a column that no record uses.
+    let parameters = Vec::from_iter(filter.exprs.iter().filter_map(|(value, &op)| match op {
+        snet_net::Op::Parameter(label, _) => Some((value, label)),
+        _ => None,
+    }));
+    let columns = tags.iter().chain(&parameters).map(|&(value, label)| (value, column(label)));
     let mut selector = Selector::new(&filter.exprs, columns);
     output.tags.iter().for_each(|&(label, value)| selector.store(column(label), value));
     let routine = Routine::define(unit, &unit.name_at("kernel", site), &[selector.body], None)?;
@@ -136,6 +141,9 @@ fn functions(
             let rest = code.b.ins().iadd(from, whole);
             code.when(Truth::Dynamic(whole), |code| {
                 let [start, end] = [from, rest].map(|index| element(code, strip, index, 4));
+                for &(_, label) in &parameters {
+                    fill_column(code, (start, end), column(label), label);
+                }
                 routine.call(code, start, end);
             });
             one_by_one(code, strip, (rest, to));

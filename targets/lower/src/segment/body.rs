@@ -93,8 +93,7 @@ impl Body {
         let mut callees = BTreeMap::new();
         for &station in &stations {
             if let Some((_, decl)) = declaration(unit.program, station) {
-                let inputs =
-                    argument_types(unit.program, decl.input.as_deref().unwrap_or_default());
+                let inputs = argument_types(unit.program, &decl.arguments());
                 let words = [vec![I64], inputs].concat();
                 callees.insert(station, unit.import(&decl.entry(), &words)?);
             }
@@ -229,10 +228,11 @@ impl Blocks<'_> {
             code.b.ins().iadd_imm_u(frame, (offset_of!(SegmentFrame, outbox) + bytes) as i64)
         };
         let (address, layout) = (code.b.use_var(self.record), program.layout(station));
-        let (inputs, mut arguments) = (decl.input.as_deref().unwrap_or_default(), vec![frame]);
+        let (inputs, mut arguments) = (&decl.arguments(), vec![frame]);
         for (&label, ty) in inputs.iter().zip(argument_types(program, inputs)) {
             let slot = Slot::of(label, program.labels);
             let value = match layout.offsets.get(&slot) {
+                _ if let Some(value) = code.try_parameter(label, ty) => value,
                 Some(&offset) if slot.bytes() == 8 => code.load(ty, address, offset as usize),
                 Some(&offset) => code.load_extended(address, offset as usize),
                 None => code.word(0),

@@ -65,7 +65,7 @@ fn needed_for(exprs: &Exprs, roots: impl IntoIterator<Item = Value>) -> BTreeSet
 /// About how many scalar instructions an operation takes.
 pub(super) fn weight(op: Op) -> usize {
     match op {
-        Op::Const(_) | Op::Tag(..) => 0,
+        Op::Const(_) | Op::Tag(..) | Op::Parameter(..) => 0,
         Op::Binary(BinaryOp::Div(_), ..) => 5,
         Op::Binary(BinaryOp::Rem(_), ..) => 7,
         _ => 1,
@@ -76,7 +76,8 @@ pub(super) fn weight(op: Op) -> usize {
 pub(crate) fn scalar_values(exprs: &Exprs) -> Table<Value, bool> {
     let (types, mut scalar) = (exprs.types(), Table::default());
     for (value, op) in exprs.iter() {
-        let is_own = types[value] != TagType::Int || matches!(op, Op::IsText(..));
+        let is_own =
+            types[value] != TagType::Int || matches!(op, Op::IsText(..) | Op::ParameterIs(..));
         scalar.push(is_own || op.operands().any(|operand| scalar[operand]));
     }
     scalar

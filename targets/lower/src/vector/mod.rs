@@ -17,6 +17,6 @@ mod tile;
 
 pub(crate) use encode::VECTOR_BYTES;
 pub(crate) use kernel::{Kernel, scalar_values};
-pub(crate) use routine::Routine;
+pub(crate) use routine::{Routine, fill_column};
 pub(crate) use select::Selector;
 pub(crate) use tile::function;

@@ -1,7 +1,10 @@
 //! A function of AVX2 loops down some columns, and calls of it from Cranelift's code.
 
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{I32, I32X4, I64};
 use cranelift_codegen::ir::{self, InstBuilder};
 use cranelift_module::FuncId;
+use snet_net::Label;
 
 use super::allocate::assemble;
 use super::encode::{Assembler, VECTOR_BYTES};
@@ -54,4 +57,25 @@ pub(super) fn aligned_scratch(code: &mut Code, bytes: usize) -> ir::Value {
     let room = code.scratch((bytes + VECTOR_BYTES) as u32);
     let inside = code.b.ins().iadd_imm_u(room, VECTOR_BYTES as i64 - 1);
     code.b.ins().band_imm_s(inside, -(VECTOR_BYTES as i64))
+}
+
+/// Fills the column at an offset with an `int` parameter, between bounds as for [`Routine::call`].
+pub(crate) fn fill_column(
+    code: &mut Code,
+    (start, end): (ir::Value, ir::Value),
+    offset: u32,
+    parameter: Label,
+) {
+    let value = code.parameter(parameter, I32);
+    let half = code.b.ins().splat(I32X4, value);
+    let (head, exit) = (code.b.create_block(), code.b.create_block());
+    let at = code.b.append_block_param(head, I64);
+    code.b.ins().jump(head, &[start.into()]);
+    code.b.switch_to_block(head);
+    code.store(half, at, offset as usize);
+    code.store(half, at, offset as usize + VECTOR_BYTES / 2);
+    let next = code.b.ins().iadd_imm_u(at, VECTOR_BYTES as i64);
+    let more = code.b.ins().icmp(IntCC::UnsignedLessThan, next, end);
+    code.b.ins().brif(more, head, &[next.into()], exit, &[]);
+    code.enter(exit);
 }

@@ -70,7 +70,7 @@ pub(crate) struct Selector<'e> {
 }
 
 impl<'e> Selector<'e> {
-    /// `inputs` has the column of every tag, and of each value that an earlier loop has computed.
+    /// `inputs` has the column of every tag and parameter, and of each value that an earlier loop has computed.
     pub fn new(exprs: &'e Exprs, inputs: impl IntoIterator<Item = (Value, u32)>) -> Self {
         let input = |(value, column)| (value, Vector::Numbers(Operand::Column(column)));
         let done = inputs.into_iter().map(input).collect();
@@ -150,8 +150,8 @@ impl<'e> Selector<'e> {
     fn compute(&mut self, op: Op) -> Vector {
         match op {
             Op::Const(constant) => Vector::Numbers(Constant(constant.bits() as i32)),
-            Op::Tag(..) | Op::IsText(..) => {
-                unreachable!("tags are inputs, and no kernel has a field")
+            Op::Tag(..) | Op::IsText(..) | Op::Parameter(..) | Op::ParameterIs(..) => {
+                unreachable!("tags and parameters are inputs, and no kernel has a field")
             }
             Op::Unary(UnaryOp::Not, a) => {
                 let (mask, truth) = self.mask(a);

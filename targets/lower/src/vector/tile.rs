@@ -10,7 +10,7 @@ use snet_flow::NodeId;
 use snet_net::{Label, Op, Site, Value};
 
 use super::kernel::{Kernel, Purpose, inputs, weight};
-use super::routine::{Repetition, Routine, aligned_scratch};
+use super::routine::{Repetition, Routine, aligned_scratch, fill_column};
 use super::select::{Body, Selector};
 use crate::Result;
 use crate::code::{Code, Unit};
@@ -27,6 +27,8 @@ const MIN_SPINNING: i8 = 4;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Column {
     Tag(Label),
+    /// It has the same value in every row.
+    Parameter(Label),
     Value(Value),
     /// The stages that a record may still spin through.
     Fuel,
@@ -59,13 +61,18 @@ pub(crate) fn function(
     unit.function(&unit.name_at("tiles", site), (&[], &[]), |code, _| {
         let columns = aligned_scratch(code, tile.offsets.len() * COLUMN_BYTES);
         let end = code.b.ins().iadd_imm_u(columns, COLUMN_BYTES as i64);
+        for (&column, &offset) in &tile.offsets {
+            if let Column::Parameter(label) = column {
+                fill_column(code, (columns, end), offset, label);
+            }
+        }
         region::each_stretch(code, layout.stride * TILE_RECORDS as u32, |code, first, _| {
             each_record(code, (first, layout.stride), (columns, end), |code, record, at| {
                 for (&column, &offset) in &tile.offsets {
                     let value = match column {
                         Column::Tag(label) => Record::at(record, layout).label(code, label),
                         Column::Fuel => code.int(SPIN_STAGES),
-                        Column::Value(_) => continue,
+                        Column::Value(_) | Column::Parameter(_) => continue,
                     };
                     code.store(value, at, offset as usize);
                 }
@@ -127,6 +134,7 @@ fn pieces(kernel: &Kernel) -> Vec<Piece> {
 fn column_of(kernel: &Kernel, value: Value) -> Column {
     match kernel.exprs[value] {
         Op::Tag(read, _) => Column::Tag(read.label),
+        Op::Parameter(label, _) => Column::Parameter(label),
         _ => Column::Value(value),
     }
 }
@@ -159,7 +167,8 @@ impl<'k> Tile<'k> {
 
     /// Takes the records through one stage of a star, and counts those that go on.
     fn stage(&self, goes_on: Value, tags: &[(Label, Value)]) -> Body {
-        let is_tag = |value: &Value| matches!(self.kernel.exprs[*value], Op::Tag(..));
+        let is_tag =
+            |value: &Value| matches!(self.kernel.exprs[*value], Op::Tag(..) | Op::Parameter(..));
         let mut selector = self.selector(self.kernel.needed.iter().copied().filter(is_tag));
         for &(label, value) in tags {
             selector.store(self.offsets[&Column::Tag(label)], value);

@@ -47,6 +47,7 @@ pub fn define(
         station_count: plan.stations.len().into(),
         stations: tables.address(0),
         common: tables.layouts[plan.common as usize],
+        parameter_count: plan.parameters.len().into(),
         plan: Word::Data(sealed, 0),
     };
     root.push(net.words());

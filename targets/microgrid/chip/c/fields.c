@@ -3,10 +3,14 @@
 
 #include "runtime.h"
 
+/* The references to a parameter are not counted, since it lasts as long as the program. */
+enum { UNSHARED, COUNTED, PINNED };
+
 struct cdata {
   uint32_t others;
   uint8_t type;
-  bool scalar, shared;
+  bool scalar;
+  uint8_t sharing;
   word count;
   _Alignas(16) char elements[];
 };
@@ -86,16 +90,16 @@ static inline long place_of(const c4snet_data_t *field) {
 }
 
 static void retain(c4snet_data_t *field, long references) {
-  if (!field) return;
-  if (!field->shared) field->shared = true;
+  if (!field || field->sharing == PINNED) return;
+  if (field->sharing == UNSHARED) field->sharing = COUNTED;
   mg_exclusive_detached(place_of(field), count_field, (long)field, references);
 }
 
 c4snet_data_t *C4SNetShallowCopy(c4snet_data_t *field) { return retain(field, 1), field; }
 
 void C4SNetFree(c4snet_data_t *field) {
-  if (field && field->shared) mg_exclusive_detached(place_of(field), count_field, (long)field, -1);
-  else free(field);
+  if (!field || field->sharing == UNSHARED) free(field);
+  else if (field->sharing == COUNTED) mg_exclusive_detached(place_of(field), count_field, (long)field, -1);
 }
 
 c4snet_data_t *C4SNetDeepCopy(c4snet_data_t *field) {

@@ -91,17 +91,26 @@ COLD static void conclude(void) {
 
 enum input { HAS_ROOM, IS_FULL, IS_PAUSED, IS_CLOSED };
 
-static enum input read_message(void) {
+/* Gives the host's next message, which lasts until the one after it. The size is negative at the end. */
+static inline struct header *receive(long *size) {
   static struct header *header;
   static long room;
-  long size;
-  while ((size = mg_receive(header, room)) > room) {
+  while ((*size = mg_receive(header, room)) > room) {
     free(header);
-    header = SNetMemAlloc(room = size);
+    header = SNetMemAlloc(room = *size);
   }
+  return header;
+}
+
+/* Gives whether the entry has room for more. */
+static inline bool offer(struct chunk *chunk) { return mg_exclusive(SCHEDULER_CORE, admit, (long)chunk, 0); }
+
+static enum input read_message(void) {
+  long size;
+  struct header *header = receive(&size);
   if (size < 0) return mg_exclusive_void(SCHEDULER_CORE, close_input, 0, 0), IS_CLOSED;
   if (header->kind != SAY_RECORDS) return IS_PAUSED;
-  return mg_exclusive(SCHEDULER_CORE, admit, (long)unpack(header, snet_net.stations), 0) ? HAS_ROOM : IS_FULL;
+  return offer(unpack(header, snet_net.stations)) ? HAS_ROOM : IS_FULL;
 }
 
 static void send_triggers(struct station *entry) {
@@ -117,6 +126,7 @@ int main(void) {
   chip.bound = mg_parameter("program.backlog") ?: BOUND_BYTES + BOUND_BYTES_PER_CORE * chip.cores;
   open_stations();
   open_monitor();
+  open_parameters();
   send_triggers(entry);
   word ticks = 1;
   for (enum input input = HAS_ROOM;;) {

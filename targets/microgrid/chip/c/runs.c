@@ -57,6 +57,7 @@ static void perform(struct run *run, long index) {
   struct chunk *filling[station->way_count + 1];
   word spare[station->widest / sizeof(word) + 1];
   run->frame.ports = ports, run->filling = filling, run->spare = (char *)spare;
+  run->frame.parameters = chip.parameters;
   for (word cursor = 0; cursor < station->way_count; cursor++) reset_port(run, cursor);
   reset_outbox(run);
   run->allocated = run->weighed = run->open_ports = run->result_bytes = run->faults = 0;

@@ -30,4 +30,5 @@
 
 /* The first thread. */
 #include "monitor.c"
+#include "parameters.c"
 #include "main.c"

@@ -42,6 +42,8 @@ static struct {
   long block, threads;
   /* How many bytes may wait at one place, unless it has too few records for all threads. */
   long bound;
+  /* Each is set before the first job that can read it. */
+  word *parameters;
 } chip;
 
 /* A circular list has one of these as its head. One that is in no list points to itself. */
@@ -269,6 +271,8 @@ static void count_records(struct counts *, word depth, const struct layout *, co
 static bool waits_for_turn(const struct station *, const char *record);
 /* main.c */
 static void conclude(void);
+static struct header *receive(long *size);
+static bool offer(struct chunk *);
 
 static inline long least(long a, long b) { return a < b ? a : b; }
 static inline long most(long a, long b) { return a > b ? a : b; }

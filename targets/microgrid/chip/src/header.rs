@@ -65,6 +65,7 @@ fn mirrors() -> String {
             frame.current: "char *current",
             frame.end: "char *end",
             frame.ports: "struct port *ports",
+frame.parameters: "const word *parameters",
             join_loop: "struct join_loop join_loop",
             call: "word call",
             outbox_next: "char *outbox_next",

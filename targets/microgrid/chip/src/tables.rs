@@ -132,6 +132,7 @@ shared_structs! {
         station_count: "word",
         stations: "struct station *",
         common: "const struct layout *",
+        parameter_count: "word",
         /// It keeps the linker from discarding the plan.
         plan: "const void *",
     }

@@ -20,6 +20,11 @@ shared_enum! {
         Idle = "SAY_IDLE",
         /// A box called `C4SNetFail`. The detail is the length of its text, which ends the message.
         Failure = "SAY_FAILURE",
+        /// From the host, before any input: the parameter whose position is in the place of the station has
+        /// the value in the detail. If a block follows, that is its field.
+        Parameter = "SAY_PARAMETER",
+        /// From the host, among those: call the maker at this station. The next message is read once it has ended.
+        Make = "SAY_MAKE",
     }
 }
 

@@ -9,7 +9,7 @@ use snet_abi::{Kind, Plan};
 use snet_chip::{BOX_PREFIX, PLAN_SYMBOL, STATIONS_SYMBOL, box_symbol, unseal};
 use snet_formats::Format;
 use snet_host::timeline::Timeline;
-use snet_host::{Concurrency, ErrorsFile, console};
+use snet_host::{Concurrency, ErrorsFile, Parameters, console};
 
 use crate::activity::Activity;
 use crate::host::Host;
@@ -60,6 +60,8 @@ pub struct Options {
     pub max_cycles: Option<u64>,
     /// Takes precedence over the parameter `program.concurrency`.
     pub concurrency: Concurrency,
+    /// They must be complete, and for the executable's plan.
+    pub parameters: Parameters,
     pub profiles: bool,
     pub traces: bool,
     /// Keep a progress line on standard error.
@@ -138,7 +140,8 @@ impl Executable {
         let activity = (options.profiles || options.traces).then(|| Activity::new(plan, trace));
         let limits = self.limits(&options.concurrency, parameter("program.concurrency")?);
         let watch = Watch::new(plan, self.stations, requests, options.progress);
-        let mut host = Host::new(plan, &limits, streams, watch, activity);
+        let mut host =
+            Host::new(plan, (&limits, options.parameters.clone()), streams, watch, activity);
 
         let how = microgrid_sim::Options { max_cycles: options.max_cycles, watch: self.watched() };
         let mut run = simulate(&self.program, config, &how, &mut host)?;

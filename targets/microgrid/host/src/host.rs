@@ -17,6 +17,7 @@ use crate::cells::Census;
 use crate::entrance::Entrance;
 use crate::executable::EMITTERS;
 use crate::input::{self, Event};
+use crate::parameters::Supplier;
 use crate::watch::Watch;
 use crate::wire::{self, Batch, Kind};
 use crate::{Streams, messages};
@@ -43,6 +44,7 @@ pub struct Host<'a> {
     entrance: Entrance<'a>,
     /// The first message, until it is sent.
     limits: Option<Vec<u8>>,
+    supplier: Supplier<'a>,
     events: Receiver<Event>,
     input: Input,
     input_name: String,
@@ -69,7 +71,7 @@ pub struct Host<'a> {
 impl<'a> Host<'a> {
     pub fn new(
         plan: &'a Plan,
-        limits: &[u64],
+        (limits, parameters): (&[u64], snet_host::Parameters),
         streams: Streams<'a>,
         watch: Watch<'a>,
         activity: Option<Activity>,
@@ -78,6 +80,7 @@ impl<'a> Host<'a> {
             plan,
             entrance: Entrance::new(plan),
             limits: Some(wire::limits(limits)),
+            supplier: Supplier::new(plan, parameters),
             events: input::read(streams.input, streams.from, streams.errors.is_some()),
             input: Input::Flowing,
             input_name: streams.input_name,
@@ -106,7 +109,13 @@ impl<'a> Host<'a> {
 
     fn record_fault(&mut self, fault: RecordFault) {
         let fault = self.misfits.explain(self.plan, fault);
-        match self.errors.as_ref().map(|errors| errors.add(&fault)) {
+        // No run can go on without a parameter.
+        match self
+            .errors
+            .as_ref()
+            .filter(|_| self.supplier.running.is_none())
+            .map(|errors| errors.add(&fault))
+        {
             Some(Ok(())) => {}
             Some(Err(message)) => self.fault(&message),
             None => self.fault(&fault.message()),
@@ -193,6 +202,17 @@ impl microgrid_sim::Host for Host<'_> {
         if self.limits.is_some() {
             return Ok(self.limits.take());
         }
+        if self.faulted {
+            return Ok(None);
+        }
+        match self.supplier.next() {
+            Ok(None) => {}
+            Ok(message) => return Ok(message),
+            Err(message) => {
+                self.fault(&message);
+                return Ok(None);
+            }
+        }
         let mut batch = Batch::default();
         while batch.count < BATCH_RECORDS && batch.bytes() < BATCH_BYTES {
             match self.next_event() {
@@ -223,6 +243,9 @@ impl microgrid_sim::Host for Host<'_> {
         let damaged = || io::Error::other("a record is damaged; a box may have overwritten it");
         let message = wire::decode(self.plan, message).ok_or_else(damaged)?;
         match message.kind {
+            Kind::Records if let Some((_, made)) = &mut self.supplier.running => {
+                made.extend(message.records)
+            }
             Kind::Records => match &self.plan.stations[message.station].kind {
                 snet_abi::Kind::Observe(observer) => self.observe(observer, &message.records),
                 _ => {
@@ -233,7 +256,7 @@ impl microgrid_sim::Host for Host<'_> {
             Kind::Idle if self.input == Input::Paused && !self.watch.has_request() => {
                 self.input = Input::Awaited
             }
-            Kind::Idle | Kind::Pause | Kind::Limits => {}
+            Kind::Idle | Kind::Pause | Kind::Limits | Kind::Parameter | Kind::Make => {}
             Kind::Fault | Kind::Variant | Kind::Stuck | Kind::Failure => {
                 self.record_fault(messages::fault(self.plan, &message).ok_or_else(damaged)?);
             }

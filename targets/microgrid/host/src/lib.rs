@@ -14,6 +14,7 @@ mod input;
 
 mod long_double;
 mod messages;
+mod parameters;
 mod profile;
 mod rest;
 mod trace;

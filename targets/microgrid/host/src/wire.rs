@@ -47,6 +47,29 @@ pub fn pause() -> Vec<u8> {
     header(Kind::Pause, 0)
 }
 
+pub fn parameter(position: usize, value: &Value) -> Vec<u8> {
+    let mut blocks = Vec::new();
+    let detail = match value.as_ref() {
+        ValueRef::Field(Some(field)) => {
+            block::push(&mut blocks, field);
+            POINTER
+        }
+        other => other.number().map_or(0, Number::bits),
+    };
+    let header = Header {
+        kind: Kind::Parameter as u64,
+        station: position as u64,
+        detail,
+        ..Header::default()
+    };
+    header.words().into_iter().flat_map(u64::to_le_bytes).chain(blocks).collect()
+}
+
+pub fn make(station: u32) -> Vec<u8> {
+    let header = Header { kind: Kind::Make as u64, station: station.into(), ..Header::default() };
+    header.words().into_iter().flat_map(u64::to_le_bytes).collect()
+}
+
 fn word_at(record: &[u8], offset: u32) -> Option<u64> {
     Cursor(record.get(offset as usize..)?).word()
 }

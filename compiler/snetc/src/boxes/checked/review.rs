@@ -105,7 +105,7 @@ fn describe(module: &Module, labels: &[snet_net::Label]) -> Vec<Label> {
 }
 
 fn review_prototype(findings: &mut Findings, build: &Build, decl: &BoxDecl, found: &Prototype) {
-    let inputs = describe(build.module(), decl.input.as_deref().unwrap_or_default());
+    let inputs = describe(build.module(), &decl.arguments());
     let help = format!("help: write {}\n", header::prototype(decl, &build.module().labels));
     let mut add = |is_error, text: String| {
         let text =

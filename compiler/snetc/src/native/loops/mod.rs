@@ -61,7 +61,9 @@ pub fn compile(build: &Build, flow: &Flow, files: &mut [BoxFile]) -> Result<Loop
     }
     // Nested nets may declare one function with several signatures, and a loop knows only one.
     let is_ambiguous = |decl: &BoxDecl| {
-        let signature = |decl: &BoxDecl| (decl.input.clone(), decl.outputs.clone(), decl.interface);
+        let signature = |decl: &BoxDecl| {
+            (decl.input.clone(), decl.arguments(), decl.outputs.clone(), decl.interface)
+        };
         let mut all = flow.module.boxes.values();
         all.any(|other| other.name == decl.name && signature(other) != signature(decl))
     };
@@ -165,7 +167,8 @@ fn candidate<'a>(
     reach: &Reach,
 ) -> Verdict<Candidate<'a>> {
     require(decl.interface == Interface::C4SNet, "it has the raw interface")?;
-    let inputs = decl.input.as_ref().ok_or("an initialiser runs only once")?;
+    require(decl.input.is_some(), "an initialiser runs only once")?;
+    let inputs = decl.arguments();
     let is_narrow = decl.outputs.iter().all(|labels| labels.len() <= source::max_values());
     require(is_narrow, "one of its variants has more than 16 labels")?;
     require(

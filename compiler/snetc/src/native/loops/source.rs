@@ -31,6 +31,7 @@ pub fn definitions() -> impl Iterator<Item = OsString> {
     let values = [
         ("LOOPS", 1),
         ("REQUEST", offset_of!(Frame, request)),
+        ("PARAMETERS", offset_of!(Frame, parameters)),
         ("POSITION", strip::POSITION),
         ("VARIANTS", strip::VARIANTS),
         ("TIGHT_RECORDS", strip::TIGHT_RECORDS),
@@ -81,10 +82,29 @@ impl Writer<'_> {
         format!("    {{{kinds:#x}, {longs:#x}, {{{columns}}}}},\n")
     }
 
+    /// A constant with the value of a parameter of the network, which a loop reads before its first call.
+    fn load(&self, label: Label) -> Option<String> {
+        let position = self.module.parameter(label)?;
+        let ty = match self.module.labels.type_of(label).tag() {
+            None => "snet_field_t",
+            Some(TagType::Int) => "snet_tag_t",
+            Some(TagType::Long) => "snet_address_t",
+            Some(TagType::Double) => "snet_real_t",
+        };
+        Some(format!(
+            "    {ty} snet_parameter_{position} = *({ty} *)snet_parameter(snet_frame, {position});\n"
+        ))
+    }
+
     fn function(&self, decl: &BoxDecl, parameters: &[Parameter], kind: Kind) -> String {
         let (name, symbol) = (&decl.name, symbol(self.module, decl, kind));
-        let inputs = decl.input.as_deref().unwrap_or_default();
+        let inputs = decl.arguments();
+        let parameters_once: String =
+            decl.parameters.iter().filter_map(|&(_, it)| self.load(it)).collect();
         let read = |&label: &Label| {
+            if let Some(position) = self.module.parameter(label) {
+                return format!("snet_parameter_{position}");
+            }
             let read = match self.module.labels.type_of(label).tag() {
                 None => "snet_field",
                 Some(TagType::Int) => "snet_tag",
@@ -111,7 +131,7 @@ impl Writer<'_> {
         format!(
             "{head}({symbol})
 {{
-    snet_sink_t snet_sink;
+{parameters_once}    snet_sink_t snet_sink;
     snet_open(&snet_sink, snet_frame, snet_strip, snet_variants__{name}, {count}, {is_tight}, snet_from, snet_to);
     do {{
         {prepare}{call};

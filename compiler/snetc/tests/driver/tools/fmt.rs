@@ -204,3 +204,11 @@ fn any_part_of_a_program_is_formatted_once_and_for_all() {
         }
     }
 }
+
+#[test]
+fn parameters_are_spaced_like_their_labels() {
+    assert_formats(
+        "param<level = 2 * 3 >;\nparam  path ;\nparam table=load;\n  param <n>  =  count;\nnet param connect param..[];",
+        "param <level=2*3>;\nparam path;\nparam table = load;\nparam <n> = count;\nnet param connect param .. [];\n",
+    );
+}

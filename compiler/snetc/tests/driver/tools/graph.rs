@@ -234,3 +234,13 @@ fn any_three_combinators_nest_without_overlaps() {
         }
     }
 }
+
+#[test]
+fn parameters_stand_in_the_title_and_where_they_are_used() {
+    let source = "param <p = 6>; param t; box f((t, a) -> (b)); net top connect f .. [{} -> {<x = p>, u = t}];";
+    let dot = Project::new(&[("n.snet", source)]).quietly("snetc graph -v0 n.snet");
+    assert_has(
+        &dot.replace("&lt;", "<").replace("&gt;", ">"),
+        &["net top; param <p=6>, t", "(t, a)", "{u=t, <x=p>}"],
+    );
+}

@@ -259,3 +259,23 @@ fn a_mistake_in_an_external_generic_net_shows_at_its_use() {
     assert_has(found[0]["message"].as_str().unwrap(), &["the split", "farm.snet:1:38"]);
     client.stop();
 }
+
+#[test]
+fn parameters_and_their_makers_have_definitions() {
+    let (mut client, uri) = (Client::start(""), "untitled:1");
+    let net = "tag double tol; param <tol = 0.5>;
+box load((<tol>) -> (table));
+param table = load;
+net top connect [{} -> {t = table, <n = int(tol)>}];";
+    assert!(client.open(uri, net).is_empty());
+    for (cursor, summary, definition) in [
+        ((3, 45), "param <tol = 0.5>; // double", range(0, 23, 26)),
+        ((1, 12), "param <tol = 0.5>; // double", range(0, 23, 26)),
+        ((3, 30), "param table = load; // any field", range(2, 6, 11)),
+        ((2, 15), "box load((<tol>) -> (table))", range(1, 4, 8)),
+    ] {
+        assert_eq!(client.ask("hover", uri, cursor)["contents"]["value"], summary);
+        assert_eq!(client.ask("definition", uri, cursor)["range"], definition);
+    }
+    client.stop();
+}

@@ -1,0 +1,2 @@
+<record xmlns="snet-home.org" type="data" mode="textual" interface="C4SNet"><tag label="n">2</tag></record>
+<record type="terminate"/>

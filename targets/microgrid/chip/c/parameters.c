@@ -1,0 +1,31 @@
+/* Before any input, the host sends the value of each parameter. It has the makers called in between,
+ * and gets their results as it gets any output. */
+#include "runtime.h"
+
+static void make(struct station *maker) {
+  struct chunk *chunk = new_chunk(maker, RECORDS, maker->layout->stride, 1);
+  memset(chunk->items, 0, chunk->step);
+  chunk->count = 1;
+  offer(chunk);
+  for (word ticks = 1; ticks; ticks = tick()) mg_idle(ticks * TICK_CYCLES);
+}
+
+/* If a maker has failed, the host closes the input instead. */
+static void open_parameters(void) {
+  if (snet_net.parameter_count) chip.parameters = SNetMemAlloc(snet_net.parameter_count * sizeof(word));
+  for (word left = snet_net.parameter_count; left;) {
+    long size;
+    const struct header *header = receive(&size);
+    if (size < 0) exit(0);
+    if (header->kind == SAY_MAKE) {
+      make(&snet_net.stations[header->station]);
+      continue;
+    }
+    word value = header->detail;
+    if (size > (long)sizeof *header) {
+      unpack_field(&value, (const char *)(header + 1));
+      ((c4snet_data_t *)value)->sharing = PINNED;
+    }
+    chip.parameters[header->station] = value, left--;
+  }
+}
