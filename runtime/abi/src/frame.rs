@@ -40,9 +40,6 @@ pub struct Frame {
     /// The end of the input. It may move down to just behind `current` during a box call.
     pub end: *mut u8,
     pub ports: *mut Port,
-    /// A word for each of the plan's parameters: the bits of a tag, sign-extended, or the pointer of a field.
-    /// References to such a field are not counted.
-    pub parameters: *const u64,
 }
 
 /// Where a region's records go. There is always room for one record at `next`; whoever moves
@@ -94,6 +91,10 @@ pub struct JoinLoop {
     /// Set by the loop of a [star](crate::StarCellPlan::pair) if it cannot take the record at `next`.
     pub met_misfit: u64,
 }
+
+/// The offset from a [`Frame`] of the pointer to a word for each of the plan's parameters: the bits of a tag,
+/// sign-extended, or the pointer of a field. References to such a field are not counted.
+pub const PARAMETERS: usize = size_of::<Frame>() + size_of::<JoinLoop>();
 
 /// Offers each input record of a zip to its cell, and takes each join through the region.
 pub type JoinLoopFn = unsafe extern "C" fn(*mut Frame);

@@ -12,7 +12,7 @@ mod version;
 
 pub use frame::{BINARY_MODE, Fault, Frame, Net, ORIGIN_MULTIPLIER, Port, Service};
 pub use frame::{JoinCell, JoinFn, JoinLoop, JoinLoopFn, MatchFn, NeighboursFn, PassFn};
-pub use frame::{RunFn, TILE_RECORDS};
+pub use frame::{PARAMETERS, RunFn, TILE_RECORDS};
 pub use plan::{BoxPlan, Cap, CellPlan, Kind, LabelPlan, Layout, Member, Plan};
 pub use plan::{Destination, Home, ObserverPlan, PortPlan, StationPlan};
 pub use plan::{PairPlan, ParameterPlan, StarCellPlan, StateLoopPlan, Supply};

@@ -30,6 +30,9 @@ pub struct SegmentFrame {
 
 pub const STEP_BITS: u32 = 16;
 
+/// Stands for [`PARAMETERS`](crate::PARAMETERS) on the MicroGrid, where no box has emit functions.
+pub const PARAMETERS: usize = std::mem::offset_of!(Frame, emitters);
+
 /// Records, or outputs of one box call, that wait to be taken through a segment.
 #[repr(C)]
 pub struct Cursor {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use snet_data::{Data, Pinned};
 use snet_formats::Value;
 
-/// What [`Frame::parameters`](snet_abi::Frame::parameters) points at. Its clones share the fields, and
+/// The words that a frame [points at](snet_abi::PARAMETERS). Its clones share the fields, and
 /// the last one frees them.
 #[derive(Clone)]
 pub struct ParameterWords {

@@ -57,6 +57,8 @@ pub struct WorkerShared {
     /// It comes first, so that a box's handle also points at this struct.
     frame: UnsafeCell<Frame>,
     join_loop: UnsafeCell<JoinLoop>,
+    /// The network's words, unless a check of ownership has put copies in their place.
+    pub(crate) parameters: Cell<*const u64>,
     /// The worker's thread. Any other that emits is a guest.
     pub(crate) owner: usize,
     /// Counts calls of `C4SNetOut`.
@@ -71,6 +73,7 @@ pub struct WorkerShared {
 }
 
 const _: () = assert!(offset_of!(WorkerShared, join_loop) == size_of::<Frame>());
+const _: () = assert!(offset_of!(WorkerShared, parameters) == snet_abi::PARAMETERS);
 
 // SAFETY: only the holder uses the cells. The methods that reach them are `unsafe` and require that.
 unsafe impl Sync for WorkerShared {}
@@ -92,7 +95,6 @@ impl WorkerShared {
             current: ptr::null_mut(),
             end: ptr::null_mut(),
             ports: ports.cursors(),
-            parameters: network.parameters.words().as_ptr(),
         };
         let join_loop = JoinLoop {
             next: ptr::null(),
@@ -112,6 +114,7 @@ impl WorkerShared {
             faults: Cell::new(0),
             callbacks: Cell::new(None),
             join_loop: join_loop.into(),
+            parameters: Cell::new(network.parameters.words().as_ptr()),
             heartbeat: AtomicU64::new(0),
             running_box: AtomicU32::new(NO_BOX),
             has_guest: AtomicBool::new(false),

@@ -1,10 +1,8 @@
 //! Parameters, which any function reads through its frame.
 
-use std::mem::offset_of;
-
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Type, Value};
-use snet_abi::{Frame, ParameterPlan};
+use snet_abi::{PARAMETERS, ParameterPlan, segment};
 use snet_net::{Label, Parameter, Supply};
 
 use crate::code::Code;
@@ -17,7 +15,8 @@ impl Code<'_, '_> {
         let position = self.program.flow.module.parameter(label)?;
         // Neither word changes while a function may use it, so the loads can leave loops.
         let flags = MemFlagsData::new().with_notrap().with_readonly().with_can_move();
-        let words = self.b.ins().load(I64, flags, self.frame, offset_of!(Frame, parameters) as i32);
+        let offset = if self.program.is_threaded() { PARAMETERS } else { segment::PARAMETERS };
+        let words = self.b.ins().load(I64, flags, self.frame, offset as i32);
         Some(self.b.ins().load(ty, flags, words, 8 * position as i32))
     }
 

@@ -61,7 +61,7 @@ impl Parser<'_> {
             Token::Less => self.metadata(),
             _ if self.at_equation() => self.equation(),
             _ if self.at_declaration() => self.declaration(),
-_ if self.at_parameter() => self.parameter(),
+            _ if self.at_parameter() => self.parameter(),
             _ => Err(self.expected(
                 "a definition",
                 "a definition starts with `box`, `net`, `type`, `typesig`, `tag`, `field`, `param` or `<metadata>`",

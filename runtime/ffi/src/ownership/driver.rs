@@ -27,9 +27,9 @@ pub unsafe extern "C" fn run(frame: *mut Frame) {
             ((*frame).current, (*frame).end) = (record, next);
             let is_accepted = begin_call(shared, checker, layout, record);
             let words = is_accepted.then(|| copy_parameters(shared));
-            words.iter().for_each(|words| (*frame).parameters = words.as_ptr());
+            words.iter().for_each(|words| shared.parameters.set(words.as_ptr()));
             generated(frame);
-            (*frame).parameters = shared.network.parameters.words().as_ptr();
+            shared.parameters.set(shared.network.parameters.words().as_ptr());
             lock().calls.end(frame.addr());
             checker.raise(shared);
             // The job has given the later records away.

@@ -78,9 +78,9 @@ impl Call {
             (Mistake::Uses, _) => format!("used {field} {before}"),
             (Mistake::Emits { label }, _) => format!("emitted {field} as `{label}` {before}"),
             (Mistake::Changes, _) if matches!(origin, Origin::Parameter { .. }) => {
-format!("changed {field}, which is fixed for the run, and not a copy from C4SNetDeepCopy")
-}
-(Mistake::Changes, None) => format!("changed {field} while it was shared"),
+                format!("changed {field} instead of a copy from C4SNetDeepCopy")
+            }
+            (Mistake::Changes, None) => format!("changed {field} while it was shared"),
             (Mistake::Changes, Some(label)) => {
                 format!("changed {field} while it was shared with the output `{label}`")
             }

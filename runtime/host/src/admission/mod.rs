@@ -100,17 +100,20 @@ impl Admission {
     }
 }
 
+const CARRIES_PARAMETER: &str =
+    "is a parameter; take it out of the input, and set it when the run starts";
+
 /// The first visible label whose type cannot hold its value, and what is wrong.
 pub(crate) fn mistyped(plan: &Plan, items: &[Item]) -> Option<(String, String)> {
     items.iter().find_map(|item| {
-let is_it = |label: &&LabelPlan| label.name == item.name && label.kind == item.value.kind();
-if let Some(label) = plan.parameters.iter().map(|it| &plan.labels[it.label as usize]).find(is_it) {
-let problem = "is a parameter, which no record may carry; take it out of the input, and set it when the run starts";
-return Some((label.kind.spell(item.name), problem.to_owned()));
-}
+        let is_it = |label: &&LabelPlan| label.name == item.name && label.kind == item.value.kind();
+        if let Some(label) =
+            plan.parameters.iter().map(|it| &plan.labels[it.label as usize]).find(is_it)
+        {
+            return Some((label.kind.spell(item.name), CARRIES_PARAMETER.to_owned()));
+        }
         let mut visible = plan.inputs.iter().flatten().map(|&label| &plan.labels[label as usize]);
-        let label =
-            visible.find(is_it)?;
+        let label = visible.find(is_it)?;
         Some((label.kind.spell(item.name), item.value.to_owned().converted(label.ty).err()?))
     })
 }

@@ -58,14 +58,15 @@ fn mirrors() -> String {
             one_fed_back: "const char *one_fed_back",
             met_misfit: "word met_misfit",
         }),
-        // The chip has no use for a frame's first members, nor for the origin behind its request.
+        // The chip keeps its parameters in a frame's first member. It has no use for the next two, nor for
+        // the origin behind its request.
         mirror!(SegmentFrame = "frame" {
-            frame.emitters: format!("char unused[{}]", offset_of!(Frame, request)),
+            frame.emitters: "const word *parameters",
+            frame.variants: format!("char unused[{}]", offset_of!(Frame, request) - offset_of!(Frame, variants)),
             frame.request: "word request",
             frame.current: "char *current",
             frame.end: "char *end",
             frame.ports: "struct port *ports",
-frame.parameters: "const word *parameters",
             join_loop: "struct join_loop join_loop",
             call: "word call",
             outbox_next: "char *outbox_next",

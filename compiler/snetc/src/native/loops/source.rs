@@ -31,7 +31,7 @@ pub fn definitions() -> impl Iterator<Item = OsString> {
     let values = [
         ("LOOPS", 1),
         ("REQUEST", offset_of!(Frame, request)),
-        ("PARAMETERS", offset_of!(Frame, parameters)),
+        ("PARAMETERS", snet_abi::PARAMETERS),
         ("POSITION", strip::POSITION),
         ("VARIANTS", strip::VARIANTS),
         ("TIGHT_RECORDS", strip::TIGHT_RECORDS),
