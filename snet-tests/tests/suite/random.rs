@@ -13,7 +13,7 @@ use snet_tests::{Dialect, analyse, path};
 use crate::support::lines;
 
 /// Each must occur in a tenth of the networks.
-const COMMON: [&str; 12] = [
+const COMMON: [&str; 13] = [
     "fixed sequence",
     "partial order",
     "box",
@@ -26,12 +26,13 @@ const COMMON: [&str; 12] = [
     "split",
     "deterministic combinator",
     "hidden label",
+    "parameters",
 ];
 
 /// So many different constructs must occur whose names begin like this.
 const GROUPS: [(&str, usize); 13] = [
     ("fault: ", 6),
-    ("box: ", 4),
+    ("box: ", 5),
     ("boxes in a row", 1),
     ("observer", 1),
     ("array field", 1),
