@@ -58,7 +58,7 @@ impl Entry {
     }
 }
 
-pub static CATALOGUE: [Entry; 14] = [
+pub static CATALOGUE: [Entry; 15] = [
     entry("filter-chain", Limit::Floor(0.30), Tbb::Inexpressible, ("n", 2_000_000), 10.0),
     entry("star-loop", Limit::Floor(0.20), Tbb::Inexpressible, ("n", 10_000), 10.0),
     entry("box-pipeline", Limit::Floor(0.60), Tbb::Batched(256), ("n", 500_000), 10.0),
@@ -72,6 +72,7 @@ pub static CATALOGUE: [Entry; 14] = [
     entry("pixel-boxes", Limit::Floor(0.55), Tbb::Batched(256), ("n", 8_000_000), 10.0),
     entry("running-state", Limit::Floor(2.0), Tbb::Inexpressible, ("n", 6_000_000), 10.0),
     entry("keyed-state", Limit::Floor(1.0), Tbb::Batched(4096), ("each", 40), 10.0),
+    entry("keyed-fold", Limit::Floor(0.60), Tbb::Inexpressible, ("n", 4_000_000), 10.0),
     entry("lone-loop", Limit::Floor(1.5), Tbb::Unbatched, ("n", 300_000), 10.0),
     entry("split-sync", Limit::Peer(1.10), Tbb::Batched(1024), ("n", 400_000), 10.0),
     entry("tree-reduce", Limit::Floor(3.0), Tbb::Inexpressible, ("depth", 21), 8.0),

@@ -89,6 +89,10 @@ fn labelled(kind: LabelKind, name: &str, text: &str) -> (LabelData, Value) {
     let number = |text: &str| text.parse::<i32>().unwrap_or_else(|_| panic!("not an int: {text}"));
     let value = if let Some(string) = text.strip_prefix('"').and_then(|it| it.strip_suffix('"')) {
         Value::Field(Field::string(string.as_bytes()))
+    } else if let Some((_, string)) = text.strip_prefix("(char[").and_then(|it| it.split_once(')'))
+    {
+        // Every second byte is a comma.
+        Value::Field(Field::string(&Vec::from_iter(string.bytes().step_by(2))))
     } else if kind == LabelKind::Field {
         let parts = text.strip_prefix("(int").and_then(|text| text.split_once(')'));
         let (size, elements) = parts.unwrap_or_else(|| panic!("not an int field: {text}"));

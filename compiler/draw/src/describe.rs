@@ -1,6 +1,6 @@
 //! Decides what the picture of a term shows.
 
-use snet_net::{Cell, Label, Module, Pattern, Site, Term};
+use snet_net::{Cell, Fold, Label, Module, Pattern, Seed, Site, Term};
 use snet_sema::{Dialect, Outline};
 
 use crate::figure::{Class, Figure, Form};
@@ -178,6 +178,23 @@ impl Describer<'_> {
                 }
                 _ => scope("in order".to_owned()),
             },
+            Term::Fold(fold) => {
+                let state =
+                    self.component(Class::Cell, Some("state".to_owned()), self.state(fold), own);
+                let state = Figure {
+                    output: streams
+                        .operands
+                        .first()
+                        .map(|it| speller.variants(&it.input))
+                        .unwrap_or_default(),
+                    ..state
+                };
+                Figure::framed(
+                    Class::Scope,
+                    "fold".to_owned(),
+                    [state].into_iter().chain(operands()).collect(),
+                )
+            }
             Term::Place(rank, _) => scope(format!("@ {rank}")),
             Term::Hide(labels, _) if self.fused => {
                 scope(format!("hides {}", speller.record(labels)))
@@ -186,6 +203,22 @@ impl Describer<'_> {
             Term::Hide(..) => return operands().remove(0),
         };
         self.on(streams, streams, Figure { tip: self.positions(own), ..figure })
+    }
+
+    fn state(&self, fold: &Fold) -> Vec<String> {
+        let first = match &fold.seed {
+            Seed::Values(filter) => self.speller.first_values(filter),
+            Seed::Call(call) => {
+                let labels = self.speller.record(&fold.seed.labels(&self.module.boxes));
+                format!("{labels} from {}", self.module.boxes[call.callee].name)
+            }
+        };
+        let until = self
+            .speller
+            .patterns(fold.until.as_slice())
+            .into_iter()
+            .map(|it| format!("until {it}"));
+        [first].into_iter().chain(until).collect()
     }
 
     fn box_signature(&self, input: Option<&[Label]>, outputs: &[Vec<Label>]) -> Vec<String> {

@@ -32,7 +32,7 @@ impl Regions {
 
     /// `None` unless the whole term lies in the same regions.
     pub fn owners(&self, term: &Term) -> Option<&Owners> {
-        if term.any(&|term| matches!(term, Term::Star(_) | Term::Feedback(_))) {
+        if term.any(&|term| matches!(term, Term::Star(_) | Term::Feedback(_) | Term::Fold(_))) {
             return None;
         }
         let mut inside = Vec::new();
@@ -63,6 +63,10 @@ impl Regions {
             }
             _ if graph.neighbors_undirected(station).any(spins) => {
                 format!("loop {}", station.index())
+            }
+            Op::Fold(fold) => {
+                let site = &module.sites[fold.site];
+                format!("fold {}:{}", site.line, site.column)
             }
             Op::Collect(_) => format!("collector {}", station.index()),
             _ => format!("queue {}", station.index()),

@@ -13,6 +13,7 @@ pub fn own(term: &Term) -> &[Site] {
         | Term::Star(Loop { site, .. })
         | Term::Feedback(Loop { site, .. })
         | Term::Split(Split { site, .. }) => std::slice::from_ref(site),
+        Term::Fold(fold) => std::slice::from_ref(&fold.site),
         Term::Observe(observer) => std::slice::from_ref(&observer.site),
         Term::Serial(_) | Term::Ordered(_) | Term::Hide(..) | Term::Place(..) => &[],
     }

@@ -9,6 +9,8 @@ pub struct Streams {
     pub output: Shape,
     pub operands: Vec<Streams>,
     visited: bool,
+    /// The labels of the enclosing splits, under the numbers that they travel by.
+    keys: LabelSet,
 }
 
 impl Streams {
@@ -33,7 +35,18 @@ impl Streams {
 
     fn follow(&mut self, term: &Term, module: &Module, hidings: usize) -> Shape {
         let (input, labels) = (&self.input, &module.labels);
+        let stash = |label: Label| Label::new(label.index() + (hidings + 1) * labels.table().len());
+        let keys = match term {
+            Term::Split(split) => &self.keys | &LabelSet::from_iter([split.tag]),
+            Term::Hide(hidden, _) => self
+                .keys
+                .iter()
+                .map(|key| if hidden.contains(key) { stash(key) } else { key })
+                .collect(),
+            _ => self.keys.clone(),
+        };
         let mut pass = |index: usize, shape: &Shape, hidings| {
+            self.operands[index].keys.clone_from(&keys);
             self.operands[index].send(&term.operands()[index], shape, module, hidings)
         };
         match term {
@@ -76,14 +89,44 @@ impl Streams {
             Term::Split(split) => {
                 pass(0, &input.having(&LabelSet::from_iter([split.tag])), hidings)
             }
+            Term::Fold(fold) => {
+                let state = fold.seed.labels(&module.boxes);
+                let outputs =
+                    pass(0, &input.filter_map(|cube| Some(cube.edit(&state, &state))), hidings);
+                let released =
+                    Shape::from_iter([Cube { must: &state | &keys, may: &state | &keys }]);
+                let leaving = outputs.filter_map(|cube| Some(cube.edit(&state, &LabelSet::new())));
+                if may_let_out(&fold.body, &state, module) {
+                    union([leaving, released])
+                } else {
+                    released
+                }
+            }
             Term::Hide(hidden, _) => {
-                let stash =
-                    |label: Label| Label::new(label.index() + (hidings + 1) * labels.table().len());
                 let inside =
                     renamed(input, hidden.iter().map(|label| (label, stash(label))).collect());
                 let output = pass(0, &inside, hidings + 1);
                 renamed(&output, hidden.iter().map(|label| (stash(label), label)).collect())
             }
+        }
+    }
+}
+
+/// False if a fold's body surely makes one record of each, and writes the state on it.
+fn may_let_out(body: &Term, state: &LabelSet, module: &Module) -> bool {
+    match body {
+        Term::Filter(filter) => {
+            filter.fan_out() > 1 || filter.outputs().any(|it| it.sets().is_disjoint(state))
+        }
+        Term::Call(call) => {
+            let variants = &module.boxes[call.callee].outputs;
+            variants.len() > 1 || variants.iter().flatten().all(|&label| !state.contains(label))
+        }
+        Term::Serial(parts) => parts.last().is_none_or(|last| may_let_out(last, state, module)),
+        Term::Star(_) => true,
+        _ => {
+            body.operands().is_empty()
+                || body.operands().iter().any(|it| may_let_out(it, state, module))
         }
     }
 }

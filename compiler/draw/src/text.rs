@@ -163,6 +163,11 @@ impl Speller<'_> {
         if short { vec![lines.join(" ")] } else { lines }
     }
 
+    /// The braces behind `fold`.
+    pub fn first_values(self, seed: &Filter) -> String {
+        seed.outputs().map(|output| self.output(seed, &LabelSet::new(), output)).collect()
+    }
+
     fn output(self, filter: &Filter, pattern: &LabelSet, output: &Output) -> String {
         let kept = &(pattern - &output.drop) - &output.sets();
         let fields = output.fields.iter().map(|&(label, source)| match source {

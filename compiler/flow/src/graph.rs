@@ -4,6 +4,8 @@ use petgraph::Direction;
 use petgraph::visit::EdgeRef;
 use snet_net::{Call, Cell, Filter, Label, Module, Observer, Pattern, Route, Site};
 
+use crate::{Fold, Key};
+
 pub type Graph = petgraph::graph::DiGraph<Node, Edge>;
 pub type NodeId = petgraph::graph::NodeIndex;
 
@@ -38,13 +40,15 @@ pub struct Node {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Scope {
     pub stars: u32,
-    /// The 32-bit words of the enclosing splits' values: one for an `int`, and two for a `long`.
+    /// The 32-bit words of the enclosing splits' values: one for an `int`, two for a `long` and four for a field.
     pub splits: u32,
     /// The deterministic combinators that have a stamp and a collector, outermost first.
     pub orders: Vec<u32>,
     /// Steps of one group stay in one region, which keeps their records in order.
     pub group: Option<u32>,
     pub home: Home,
+    /// The number of the fold whose body the node belongs to.
+    pub fold: Option<u32>,
 }
 
 /// The rank on which a station's records wait, and its region runs.
@@ -82,6 +86,7 @@ pub enum Op {
     /// Releases their descendants in that order.
     Collect(u32),
     Observe(Observer),
+    Fold(Box<Fold>),
     Output,
 
     Filter(Filter),
@@ -89,23 +94,41 @@ pub enum Op {
     Route(Vec<Route>, Site),
     /// Exits by [`HIT`] if a pattern matches, else by [`MISS`].
     Test(Vec<Pattern>),
-    /// Enters a split: copies the tag to the record's next key.
+    /// Enters a split: sets the record's next key words from the label.
     Key(Label, Site),
     /// Moves each first label, if present, to the second.
     Hide(Vec<(Label, Label)>),
     /// Moves each second label back, unless the record has the first.
     Reveal(Vec<(Label, Label)>),
+
+    /// Sets labels to the values that chose the record's replica.
+    CopyKeys(Vec<(Label, Key)>),
+    /// The record has each second label from now on just if it has the first.
+    MarkWritten(Vec<(Label, Label)>),
+    /// The remaining steps use the state of the fold around them. This one makes the record that state.
+    BeginState,
+    AddState,
+    /// Consumes the first output that has written the state, and takes what they inherit of it off the others.
+    Commit,
+    /// The record is a copy of the state, which is released.
+    Vacate,
 }
 
 impl Op {
     /// How many 32-bit words it adds to a record's key.
     pub fn key_words(&self, labels: &snet_net::Labels) -> u32 {
-        if let Op::Key(tag, _) = self { labels.tag_type(*tag).bytes() / 4 } else { 0 }
+        if let Op::Key(label, _) = *self { labels.type_of(label).key_words() } else { 0 }
     }
 
     pub fn is_station(&self) -> bool {
-        use Op::{Filter, Hide, Key, Reveal, Route, Test};
-        !matches!(self, Filter(_) | Route(..) | Test(_) | Key(..) | Hide(_) | Reveal(_))
+        use Op::{
+            Call, Cell, Collect, Entry, Fold, Ladder, Observe, Once, Output, Queue, Stamp, Zip,
+        };
+        let has_state = matches!(
+            self,
+            Cell(_) | Zip(_) | Ladder(..) | Once(_) | Stamp(_) | Collect(_) | Fold(_)
+        );
+        has_state || matches!(self, Entry(_) | Queue | Call(_) | Observe(_) | Output)
     }
 
     /// The labels of the records that the runtime makes at this station.
@@ -123,6 +146,7 @@ impl Op {
             Op::Call(call) => Some(call.site),
             Op::Cell(cell) | Op::Zip(cell) | Op::Ladder(cell, _) => Some(cell.site),
             Op::Observe(observer) => Some(observer.site),
+            Op::Fold(fold) => Some(fold.site),
             Op::Filter(filter) => filter.sites.first().copied(),
             Op::Route(_, site) | Op::Key(_, site) => Some(*site),
             _ => None,
@@ -131,7 +155,8 @@ impl Op {
 
     pub fn exits(&self) -> usize {
         match self {
-            Op::Output => 0,
+            Op::Output | Op::BeginState => 0,
+            Op::Fold(_) => 4,
             Op::Route(routes, _) => routes.iter().map(|route| route.branch + 1).max().unwrap_or(0),
             Op::Test(_) => 2,
             _ => 1,

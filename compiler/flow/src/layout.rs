@@ -178,6 +178,6 @@ impl Flow {
     /// call in another.
     pub fn marks_origin(&self, station: NodeId) -> bool {
         let node = &self.graph[station];
-        matches!(node.op, Op::Call(_)) && node.scope.splits > 0
+        matches!(node.op, Op::Call(_)) && node.scope.splits > 0 && node.scope.fold.is_none()
     }
 }

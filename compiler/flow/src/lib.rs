@@ -9,6 +9,7 @@ mod build;
 mod bypass;
 mod circuit;
 mod cut;
+mod fold;
 mod graph;
 mod layout;
 mod parse;
@@ -21,6 +22,7 @@ mod verify;
 
 pub use build::can_fault;
 pub use circuit::circuit;
+pub use fold::{Fold, Key, Seed};
 pub use graph::{Edge, Flow, Graph, HIT, Home, MISS, Node, NodeId, Op, Scope, Way, source_name};
 pub use layout::{Layout, LayoutId, Layouts, Slot};
 pub use parse::parse;

@@ -5,7 +5,7 @@ use snet_net::{Error, Label};
 
 use crate::print::WAYS;
 use crate::verify::first_offence;
-use crate::{Edge, Flow, Graph, Home, Node, NodeId, Op, Scope, Way};
+use crate::{Edge, Flow, Fold, Graph, Home, Key, Node, NodeId, Op, Scope, Seed, Way};
 
 /// Reads what `Display` writes. The result passes [`crate::verify`].
 pub fn parse(text: &str) -> Result<Flow, Error> {
@@ -50,6 +50,7 @@ fn scope(tokens: &mut Tokens) -> Result<Scope, Error> {
             Some(depth) => Home::Key(depth),
             None => Home::Rank(numbered(tokens, "rank")?.unwrap_or(0)),
         },
+        fold: numbered(tokens, "within")?,
     };
     tokens.expect(":")?;
     Ok(scope)
@@ -79,6 +80,13 @@ fn operation(reader: &mut Reader) -> Result<Op, Error> {
         "stamp" => Op::Stamp(reader.tokens.number()?),
         "collect" => Op::Collect(reader.tokens.number()?),
         "observe" => Op::Observe(reader.observer()?),
+        "fold" => Op::Fold(Box::new(fold(reader)?)),
+        "keys" => Op::CopyKeys(reader.list("[", "]", key)?),
+        "written" => Op::MarkWritten(reader.list("[", "]", pair)?),
+        "begin" => Op::BeginState,
+        "state" => Op::AddState,
+        "commit" => Op::Commit,
+        "vacate" => Op::Vacate,
         "output" => Op::Output,
         "filter" => Op::Filter(reader.filter()?),
         "route" => {
@@ -94,6 +102,37 @@ fn operation(reader: &mut Reader) -> Result<Op, Error> {
         "reveal" => Op::Reveal(reader.list("[", "]", pair)?),
         other => return Err(start.error(format!("expected an operation, found `{other:.40}`"))),
     })
+}
+
+fn fold(reader: &mut Reader) -> Result<Fold, Error> {
+    let (site, place) = (reader.site()?, reader.list("[", "]", |reader| reader.tokens.number())?);
+    let state = reader.list("[", "]", pair)?;
+    reader.tokens.expect("keys")?;
+    let keys = reader.list("[", "]", key)?;
+    let start = reader.tokens.eat("start").then(|| reader.label()).transpose()?;
+    let has_one_output = reader.tokens.eat("single");
+    let reductions = reader
+        .tokens
+        .eat("partial")
+        .then(|| reader.list("[", "]", Reader::reduction))
+        .transpose()?;
+    let seed = if reader.tokens.eat("trigger") {
+        Seed::Trigger(reader.label()?)
+    } else {
+        reader.tokens.expect("from")?;
+        Seed::Values(reader.filter()?)
+    };
+    Ok(Fold { state, seed, keys, start, place, has_one_output, reductions, site })
+}
+
+fn key(reader: &mut Reader) -> Result<(Label, Key), Error> {
+    let label = reader.label()?;
+    reader.tokens.expect("=")?;
+    let is_word = reader.tokens.sees_number();
+    Ok((
+        label,
+        if is_word { Key::Word(reader.tokens.number()?) } else { Key::Field(reader.label()?) },
+    ))
 }
 
 fn pair(reader: &mut Reader) -> Result<(Label, Label), Error> {

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use snet_net::Label;
 use snet_net::text::Writer;
 
-use crate::{Flow, Home, Node, Op, Scope, Way};
+use crate::{Flow, Fold, Home, Key, Node, Op, Scope, Seed, Way};
 
 /// The words that follow an edge's target. A forward edge has none.
 pub(crate) const WAYS: [(&str, Way); 3] =
@@ -44,14 +44,46 @@ fn write_scope(f: &mut Formatter, scope: &Scope) -> fmt::Result {
             Home::Rank(rank) => (rank > 0).then_some(("rank", rank)),
             Home::Key(depth) => Some(("keyed", depth)),
         })
+        .chain(scope.fold.map(|fold| ("within", fold)))
         .try_for_each(|(word, number)| write!(f, " {word} {number}"))
 }
 
+fn list(items: impl Iterator<Item = String>) -> String {
+    format!("[{}]", Vec::from_iter(items).join(", "))
+}
+
+fn pairs(writer: &Writer, pairs: &[(Label, Label)]) -> String {
+    list(pairs.iter().map(|&(a, b)| writer.labels([a, b])))
+}
+
+fn keys(writer: &Writer, keys: &[(Label, Key)]) -> String {
+    list(keys.iter().map(|&(label, key)| match key {
+        Key::Word(word) => format!("{} = {word}", writer.label(label)),
+        Key::Field(source) => format!("{} = {}", writer.label(label), writer.label(source)),
+    }))
+}
+
+fn fold(writer: &Writer, fold: &Fold) -> String {
+    let place = list(fold.place.iter().map(u32::to_string));
+    let mut words =
+        vec![format!("fold {} {place}", writer.site(fold.site)), pairs(writer, &fold.state)];
+    words.push(format!("keys {}", keys(writer, &fold.keys)));
+    words.extend(fold.start.map(|start| format!("start {}", writer.label(start))));
+    words.extend(fold.has_one_output.then(|| "single".to_owned()));
+    words.extend(
+        fold.reductions
+            .as_ref()
+            .map(|all| format!("partial {}", list(all.iter().map(|&it| writer.reduction(it))))),
+    );
+    words.push(match &fold.seed {
+        Seed::Values(filter) => format!("from {}", writer.filter(filter, "")),
+        Seed::Trigger(trigger) => format!("trigger {}", writer.label(*trigger)),
+    });
+    words.join(" ")
+}
+
 fn operation(writer: &Writer, op: &Op) -> String {
-    let pairs = |pairs: &[(Label, Label)]| {
-        let pairs: Vec<_> = pairs.iter().map(|&(a, b)| writer.labels([a, b])).collect();
-        format!("[{}]", pairs.join(", "))
-    };
+    let pairs = |list| pairs(writer, list);
     match op {
         Op::Entry(triggers) => format!("entry {}", writer.labels(triggers.iter().copied())),
         Op::Queue => "queue".to_owned(),
@@ -66,6 +98,13 @@ fn operation(writer: &Writer, op: &Op) -> String {
         Op::Stamp(order) => format!("stamp {order}"),
         Op::Collect(order) => format!("collect {order}"),
         Op::Observe(observer) => format!("observe {}", writer.observer(observer)),
+        Op::Fold(it) => fold(writer, it),
+        Op::CopyKeys(copied) => format!("keys {}", keys(writer, copied)),
+        Op::MarkWritten(marked) => format!("written {}", pairs(marked)),
+        Op::BeginState => "begin".to_owned(),
+        Op::AddState => "state".to_owned(),
+        Op::Commit => "commit".to_owned(),
+        Op::Vacate => "vacate".to_owned(),
         Op::Output => "output".to_owned(),
         Op::Filter(filter) => format!("filter {}", writer.filter(filter, "")),
         Op::Route(routes, site) => {

@@ -36,7 +36,8 @@ impl Segment {
     /// Whether some of its results may pass a slow call of one of its boxes.
     pub fn marks_origin(&self, flow: &Flow) -> bool {
         let has_box = self.stations.iter().any(|&it| matches!(flow.graph[it].op, Op::Call(_)));
-        has_box && (self.branch_count() > 1 || flow.graph[self.stations[0]].scope.splits > 0)
+        let scope = &flow.graph[self.stations[0]].scope;
+        has_box && scope.fold.is_none() && (self.branch_count() > 1 || scope.splits > 0)
     }
 
     /// Whether a record that takes this port of one of its stations stays in the segment.
@@ -107,9 +108,11 @@ fn has_no_state(flow: &Flow, station: NodeId) -> bool {
     matches!(flow.graph[station].op, Op::Entry(_) | Op::Queue | Op::Call(_))
 }
 
-/// A cap counts the threads in a segment, so a capped box has a segment to itself.
+/// A cap counts the threads in a segment, so a capped box has a segment to itself. So has each
+/// station within a fold, whose stack decides what runs next.
 fn may_share_thread(flow: &Flow, station: NodeId) -> bool {
     match flow.graph[station].op {
+        _ if flow.graph[station].scope.fold.is_some() => false,
         Op::Call(call) => flow.module.boxes[call.callee].concurrency == Concurrency::Unlimited,
         _ => true,
     }

@@ -31,7 +31,8 @@ impl Shapes {
         while let Some(node) = pending.pop_first() {
             // Triggers are made in a station's own layout, so they count as its input.
             for &trigger in flow.graph[node].op.triggers() {
-                let only = LabelSet::from_iter([trigger]);
+                let mut only = flow.module.labels.carriers(&shapes[node.index()].hull().must);
+                only.insert(trigger);
                 shapes[node.index()].insert(Cube { must: only.clone(), may: only });
             }
             let exits = exits(flow, node, &shapes[node.index()]);
@@ -50,7 +51,26 @@ pub fn exits(flow: &Flow, node: NodeId, input: &Shape) -> Vec<Shape> {
     let (op, labels) = (&flow.graph[node].op, &flow.module.labels);
     let mut exits = vec![Shape::default(); op.exits()];
     match op {
-        Op::Output => {}
+        Op::Output | Op::BeginState => {}
+        Op::Fold(fold) => exits = fold.exits(input),
+        Op::Vacate => exits[0] = input.clone(),
+        Op::CopyKeys(keys) => exits[0] = adding(input, &keys.iter().map(|it| it.0).collect()),
+        Op::AddState => {
+            exits[0] =
+                adding(input, &flow.fold_around(node).map(|it| it.1.labels()).unwrap_or_default())
+        }
+        Op::Commit => {
+            exits[0] = flow.fold_around(node).map(|it| it.1.leaving(input)).unwrap_or_default()
+        }
+        Op::MarkWritten(pairs) => {
+            let marked = |labels: &LabelSet| {
+                let stale = pairs.iter().map(|it| it.1).collect();
+                &(labels - &stale)
+                    | &pairs.iter().filter(|it| labels.contains(it.0)).map(|it| it.1).collect()
+            };
+            exits[0] = input
+                .filter_map(|cube| Some(Cube { must: marked(&cube.must), may: marked(&cube.may) }));
+        }
         Op::Entry(_) | Op::Queue | Op::Once(_) | Op::Stamp(_) | Op::Collect(_) | Op::Observe(_) => {
             exits[0] = input.clone();
         }
@@ -77,6 +97,10 @@ pub fn exits(flow: &Flow, node: NodeId, input: &Shape) -> Vec<Shape> {
         Op::Reveal(pairs) => exits[0] = moved(input, pairs.iter().map(|&(to, from)| (from, to))),
     }
     exits
+}
+
+fn adding(input: &Shape, labels: &LabelSet) -> Shape {
+    input.filter_map(|cube| Some(cube.edit(labels, labels)))
 }
 
 fn moved(input: &Shape, pairs: impl Iterator<Item = (Label, Label)> + Clone) -> Shape {

@@ -8,14 +8,15 @@
 //! - only a key enters a split, only a stamp enters a deterministic combinator, and only its
 //!   collector leaves it;
 //! - the maker of each parameter has a node in no scope, with no edge into it and one to an output;
-//! - a label is hidden under one of its own kind, and a ladder's guards cannot fault.
+//! - a label is hidden under one of its own kind, and a ladder's guards cannot fault;
+//! - only a fold leads into its body, which has no state, and a queue takes the states that it releases.
 //!
 //! It does not check which records reach a node, nor how large a region is.
 
 use petgraph::visit::NodeFiltered;
 use snet_net::{Error, Verifier, require};
 
-use crate::{Edge, Flow, Home, Node, NodeId, Op, Scope, Way};
+use crate::{Edge, Flow, Fold, Home, Key, Node, NodeId, Op, Scope, Seed, Way};
 
 pub fn verify(flow: &Flow) -> Result<(), Error> {
     Verifier::new(&flow.module).declarations()?;
@@ -55,10 +56,44 @@ fn check_node(flow: &Flow, node: NodeId) -> Result<(), String> {
     if let Op::Collect(order) = op {
         require(scope.orders.last() == Some(order), "a collector must stand in its own order")?;
     }
+    check_fold(flow, node)?;
     let edges = flow.edges(node);
     require(edges.last().is_none_or(|(edge, _)| edge.exit < op.exits()), "no such exit")?;
     require(edges.windows(2).all(|two| two[0].0.exit != two[1].0.exit), "an exit has two edges")?;
     edges.into_iter().try_for_each(|(edge, target)| check_edge(flow, node, edge, target))
+}
+
+fn check_fold(flow: &Flow, node: NodeId) -> Result<(), String> {
+    let Node { op, scope } = &flow.graph[node];
+    let uses_state = matches!(op, Op::BeginState | Op::AddState | Op::Commit | Op::Vacate);
+    let is_inside = flow.fold_around(node).is_some();
+    require(
+        is_inside || scope.fold.is_none() && !uses_state,
+        "no fold comes before this node of a fold's body",
+    )?;
+    let is_plain = !op.is_station() || matches!(op, Op::Queue | Op::Call(_) | Op::Observe(_));
+    require(!is_inside || is_plain, "a fold's body must have no state")?;
+    let Op::Fold(fold) = op else { return Ok(()) };
+    require(
+        fold.place.len() == scope.stars as usize + 1,
+        "a fold's place must have a number for each star",
+    )?;
+    let release = flow.edge(node, Fold::RELEASE).map(|(_, target)| &flow.graph[target]);
+    let fits = |it: &Node| {
+        it.op == Op::Queue
+            && (it.scope.stars, it.scope.splits, it.scope.fold) == (scope.stars, scope.splits, None)
+    };
+    require(
+        release.is_some_and(fits),
+        "a fold must release its states at a queue in its own replica and stage",
+    )
+}
+
+fn check_keys(verifier: Verifier, keys: &[(snet_net::Label, Key)]) -> Result<(), String> {
+    keys.iter().try_for_each(|&(label, key)| match key {
+        Key::Word(_) => verifier.key(label),
+        Key::Field(source) => verifier.field(label).and(verifier.field(source)),
+    })
 }
 
 fn check_op(module: &snet_net::Module, op: &Op) -> Result<(), String> {
@@ -67,6 +102,20 @@ fn check_op(module: &snet_net::Module, op: &Op) -> Result<(), String> {
         Op::Queue | Op::Stamp(_) | Op::Collect(_) | Op::Output => Ok(()),
         Op::Entry(triggers) | Op::Once(triggers) => {
             triggers.iter().try_for_each(|&trigger| verifier.tag(trigger))
+        }
+        Op::BeginState | Op::AddState | Op::Commit | Op::Vacate => Ok(()),
+        Op::CopyKeys(keys) => check_keys(verifier, keys),
+        Op::MarkWritten(pairs) => {
+            pairs.iter().try_for_each(|it| verifier.kind(it.0).and(verifier.tag(it.1)))
+        }
+        Op::Fold(fold) => {
+            verifier.site(fold.site).and(check_keys(verifier, &fold.keys))?;
+            check_op(module, &Op::MarkWritten(fold.state.clone()))?;
+            fold.start.iter().try_for_each(|&start| verifier.tag(start))?;
+            match &fold.seed {
+                Seed::Values(filter) => verifier.seed(&snet_net::Seed::Values(filter.clone())),
+                Seed::Trigger(trigger) => verifier.tag(*trigger),
+            }
         }
         Op::Call(call) => verifier.call(*call),
         Op::Observe(observer) => verifier.site(observer.site),
@@ -102,6 +151,14 @@ fn check_edge(flow: &Flow, source: NodeId, edge: Edge, target: NodeId) -> Result
         }
         Way::Back => {}
     }
+    let body = match &from.op {
+        Op::Fold(fold) => Some(fold.number()),
+        _ => from.scope.fold,
+    };
+    require(
+        to.scope.fold.is_none() || to.scope.fold == body,
+        "an edge enters a fold's body from elsewhere",
+    )?;
     let keys = from.scope.splits.saturating_add(from.op.key_words(&flow.module.labels));
     require(to.scope.splits <= keys, "an edge enters a split without a key")?;
     let has_key = !matches!(to.scope.home, Home::Key(depth) if depth >= to.scope.splits);

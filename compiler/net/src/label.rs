@@ -69,6 +69,23 @@ impl Labels {
         self[label].kind.spell(&self[label].name)
     }
 
+    /// Whether lowering made the label for its own use, so that no message or record shows it.
+    pub fn is_internal(&self, label: Label) -> bool {
+        ["__start", "__written", "__key"].iter().any(|role| self[label].name.contains(role))
+    }
+
+    /// Those of the labels that carry a split's field to the folds inside it. Even an initialiser's outputs
+    /// inherit them.
+    pub fn carriers(&self, labels: &LabelSet) -> LabelSet {
+        labels
+            .iter()
+            .filter(|&it| {
+                self.table.get(it).is_some_and(|data| data.kind == LabelKind::Field)
+                    && self.is_internal(it)
+            })
+            .collect()
+    }
+
     /// All binding tags.
     pub fn binding(&self) -> &LabelSet {
         &self.binding

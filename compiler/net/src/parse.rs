@@ -1,7 +1,7 @@
 //! Modules from text.
 
 use crate::text::Reader;
-use crate::{Choice, Error, Loop, Module, Split, Term};
+use crate::{Choice, Error, Fold, Loop, Module, Split, Term};
 
 /// Reads what `Display` writes. The result passes [`crate::verify`].
 pub fn parse(text: &str) -> Result<Module, Error> {
@@ -66,6 +66,12 @@ fn head(reader: &mut Reader) -> Result<Term, Error> {
         "split" => {
             let (site, tag) = (reader.site()?, reader.label()?);
             Term::Split(Split { site, tag, placed: reader.tokens.eat("placed"), body })
+        }
+        "fold" => {
+            let (site, is_partial) = (reader.site()?, reader.tokens.eat("partial"));
+            let seed = reader.seed()?;
+            let until = reader.tokens.eat("until").then(|| reader.pattern()).transpose()?;
+            Term::Fold(Box::new(Fold { body, seed, until, is_partial, site }))
         }
         "ordered" => Term::Ordered(body),
         "hide" => Term::Hide(reader.label_set()?, body),

@@ -55,6 +55,16 @@ fn head(writer: &Writer, term: &Term, indent: &str) -> String {
             let placed = if split.placed { "placed " } else { "" };
             format!("split {} {} {placed}", writer.site(split.site), writer.label(split.tag))
         }
+        Term::Fold(fold) => {
+            let (site, partial) =
+                (writer.site(fold.site), if fold.is_partial { " partial" } else { "" });
+            let until = fold.until.as_ref().map(|it| format!(" until {}", writer.pattern(it)));
+            format!(
+                "fold {site}{partial} {}{} ",
+                writer.seed(&fold.seed, indent),
+                until.unwrap_or_default()
+            )
+        }
         Term::Ordered(_) => "ordered ".to_owned(),
         Term::Hide(labels, _) => format!("hide {} ", writer.label_set(labels)),
         Term::Place(rank, _) => format!("place {rank} "),

@@ -160,7 +160,9 @@ impl Shape {
     pub fn after_box(&self, decl: &BoxDecl, variant: usize, labels: &Labels) -> Shape {
         let sets: LabelSet = decl.outputs[variant].iter().copied().collect();
         let Some(input) = &decl.input else {
-            return Shape::from_iter([Cube { must: sets.clone(), may: sets }]);
+            let Cube { must, may } = self.hull();
+            let [must, may] = [must, may].map(|it| &labels.carriers(&it) | &sets);
+            return Shape::from_iter([Cube { must, may }]);
         };
         let input: LabelSet = input.iter().copied().collect();
         self.filter_map(|cube| Some(cube.matching(&input, labels)?.edit(&input, &sets)))

@@ -1,6 +1,6 @@
 //! The combinators.
 
-use crate::{BoxId, Exprs, Filter, Label, LabelSet, Observer, Site, Value};
+use crate::{BoxId, Exprs, Filter, Fold, Label, LabelSet, Observer, Site, Value};
 
 /// A network with one input stream and one output stream.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,6 +23,7 @@ pub enum Term {
     /// `A \ p, q`: outputs that match a pattern enter again.
     Feedback(Loop),
     Split(Split),
+    Fold(Box<Fold>),
     /// All output caused by one input precedes all output caused by the next. `||`, `**` and `!!`
     /// are this around a choice, a star and a split.
     Ordered(Box<Term>),
@@ -102,12 +103,12 @@ pub struct Loop {
     pub site: Site,
 }
 
-/// `A ! <tag>`. A record without the tag is a fault.
+/// `A ! <tag>`, or `A ! field`. A record without that label is a fault.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Split {
     pub body: Box<Term>,
     pub tag: Label,
-    /// `!@`: the tag's value also names the rank.
+    /// `!@`: a tag's value also names the rank, and a field's chooses it by a hash.
     pub placed: bool,
     pub site: Site,
 }
@@ -140,6 +141,7 @@ impl Term {
             | Term::Ordered(body)
             | Term::Hide(_, body)
             | Term::Place(_, body) => std::slice::from_ref(body),
+            Term::Fold(fold) => std::slice::from_ref(&fold.body),
         }
     }
 
@@ -155,7 +157,12 @@ impl Term {
             | Term::Ordered(body)
             | Term::Hide(_, body)
             | Term::Place(_, body) => std::slice::from_mut(body),
+            Term::Fold(fold) => std::slice::from_mut(&mut fold.body),
         }
+    }
+
+    pub fn has_fold(&self) -> bool {
+        self.any(&|term| matches!(term, Term::Fold(_)))
     }
 
     /// Whether this term or any term inside it passes the test.

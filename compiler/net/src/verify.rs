@@ -8,7 +8,8 @@
 //! - a filter has a site, and its last case alone has no guard;
 //! - a pattern's guard reads only the pattern's tags, unchecked, and a zip's cannot fault;
 //! - a parameter is declared once, with a default of its type or a maker that takes only earlier ones;
-//! - a cell has between 2 and 64 patterns, a cap is not 0, and no binding tag is hidden.
+//! - a cell has between 2 and 64 patterns, a cap is not 0, and no binding tag is hidden;
+//! - a fold is as [`Fold`] and [`Seed`] describe it, has no binding tag in its state, and is in no feedback.
 //!
 //! It does not check what depends on the records that arrive: that a label which is read unchecked
 //! is there, or that a zip is the same as its star.
@@ -16,9 +17,9 @@
 mod parameters;
 
 use crate::{
-    BinaryOp, BoxDecl, Call, Cell, Concurrency, Error, Exprs, FieldType, Filter, Id, Label,
-    LabelKind, LabelSet, Module, Number, Op, Pattern, Read, Route, Site, Source, Table, TagType,
-    Term, Text, UnaryOp, Value,
+    BinaryOp, BoxDecl, Call, Cell, Concurrency, Error, Exprs, FieldType, Filter, Fold, Id, Label,
+    LabelKind, LabelSet, Module, Number, Op, Pattern, Read, Route, Seed, Site, Source, Table,
+    TagType, Term, Text, UnaryOp, Value,
 };
 
 type Verdict = Result<(), String>;
@@ -76,6 +77,10 @@ impl<'a> Verifier<'a> {
                 let all_exist = choice.routes.iter().all(|r| r.branch < choice.branches.len());
                 require(all_exist, "a route leads to a branch that the choice does not have")
             }
+            Term::Feedback(it) if it.body.has_fold() => {
+                Err("a fold stands inside a feedback".to_owned())
+            }
+            Term::Fold(fold) => self.fold(fold),
             Term::Star(it) | Term::Feedback(it) => {
                 self.site(it.site).and(self.patterns(&it.patterns))
             }
@@ -87,6 +92,45 @@ impl<'a> Verifier<'a> {
             Term::Observe(observer) => self.site(observer.site),
             Term::Serial(_) | Term::Ordered(_) | Term::Place(..) => Ok(()),
         }
+    }
+
+    fn fold(self, fold: &Fold) -> Verdict {
+        self.site(fold.site).and(self.patterns(fold.until.as_slice()))?;
+        self.seed(&fold.seed)?;
+        let has_state = |term: &Term| match term {
+            Term::Call(call) => {
+                self.module.boxes.get(call.callee).is_some_and(|it| it.input.is_none())
+            }
+            _ => matches!(term, Term::Cell(_) | Term::Zip(..) | Term::Feedback(_) | Term::Fold(_)),
+        };
+        require(!fold.body.any(&has_state), "a fold's body must have no state")?;
+        if fold.is_partial {
+            self.head(&fold.body)?;
+            require(
+                fold.reductions(&self.module.labels).is_some(),
+                "this fold cannot have partial states",
+            )?;
+        }
+        Ok(())
+    }
+
+    pub fn seed(self, seed: &Seed) -> Verdict {
+        let makes_one = match seed {
+            Seed::Values(filter) => {
+                self.filter(filter).map(|()| filter.cases.len() == 1 && filter.fan_out() == 1)?
+            }
+            Seed::Call(call) => {
+                self.call(*call)?;
+                let decl = &self.module.boxes[call.callee];
+                decl.input.is_none() && decl.outputs.len() == 1
+            }
+        };
+        require(
+            makes_one,
+            "a fold's state must come from one output, or an initialiser with one variant",
+        )?;
+        let state = seed.labels(&self.module.boxes);
+        require(state.is_disjoint(self.module.labels.binding()), "a fold's state has a binding tag")
     }
 
     pub fn site(self, site: Site) -> Verdict {
@@ -102,13 +146,13 @@ impl<'a> Verifier<'a> {
         require(self.kind(label)? != LabelKind::Field, "a field is used as a tag")
     }
 
-    /// A tag that can choose a replica.
+    /// A label that can choose a replica.
     pub fn key(self, label: Label) -> Verdict {
-        self.tag(label)?;
+        self.kind(label)?;
         require(self.module.labels.tag_type(label) != TagType::Double, "a split's tag is a double")
     }
 
-    fn field(self, label: Label) -> Verdict {
+    pub fn field(self, label: Label) -> Verdict {
         require(self.kind(label)? == LabelKind::Field, "a tag is used as a field")
     }
 

@@ -58,6 +58,7 @@ pub(crate) fn site_of(term: &Term) -> Option<Site> {
         Term::Cell(cell) | Term::Zip(cell, _) => Some(cell.site),
         Term::Choice(choice) => Some(choice.site),
         Term::Star(it) | Term::Feedback(it) => Some(it.site),
+        Term::Fold(fold) => Some(fold.site),
         Term::Split(split) => Some(split.site),
         Term::Observe(observer) => Some(observer.site),
         _ => term.operands().iter().find_map(site_of),

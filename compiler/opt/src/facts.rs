@@ -15,9 +15,10 @@ pub(crate) struct Facts {
     pub writes: LabelSet,
     /// It has an observer, which looks at every label besides.
     pub observes: bool,
-    /// It has a synchrocell, a feedback, an initialiser, an observer or a capped box.
+    /// It has a synchrocell, a feedback, an initialiser, a fold, an observer or a capped box.
     pub state: bool,
     pub initialiser: bool,
+    pub folds: bool,
     /// It has a star or a feedback, so one record's work may never end.
     pub loops: bool,
     /// One record can hold up the next for long: in a box, or in a loop whose order is kept.
@@ -63,6 +64,7 @@ impl Facts {
             observes: flags(self.observes, other.observes),
             state: flags(self.state, other.state),
             initialiser: flags(self.initialiser, other.initialiser),
+            folds: flags(self.folds, other.folds),
             loops: flags(self.loops, other.loops),
             stalls: flags(self.stalls, other.stalls),
             reorders: flags(self.reorders, other.reorders),
@@ -105,6 +107,12 @@ impl Facts {
                 self.reads.insert(split.tag);
                 self.reorders = true;
             }
+            Term::Fold(fold) => {
+                self.reads.extend(fold.seed.reads().iter());
+                self.test(fold.until.as_slice());
+                self.writes.extend(fold.seed.labels(boxes).iter());
+                (self.state, self.folds, self.stalls) = (true, true, true);
+            }
             Term::Ordered(_) => {
                 self.stalls |= self.loops;
                 self.reorders = false;
@@ -130,5 +138,6 @@ pub(crate) fn has_initialiser(term: &Term, boxes: &Boxes) -> bool {
 
 /// Whether a term must stay even if no record enters it.
 pub(crate) fn is_pinned(term: &Term, boxes: &Boxes) -> bool {
-    has_initialiser(term, boxes) || term.any(&|term| matches!(term, Term::Observe(_)))
+    has_initialiser(term, boxes)
+        || term.any(&|term| matches!(term, Term::Observe(_) | Term::Fold(_)))
 }

@@ -48,6 +48,7 @@ pub const PASSES: &[Pass] = &[
     directed::UNHIDE,
     saturate::SATURATE,
     directed::ROUTE,
+    directed::PARTIAL_FOLDS,
 ];
 
 /// Repeats [`PASSES`] until none has anything to do, and lists the rewrites by source position.

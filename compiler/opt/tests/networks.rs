@@ -1,6 +1,6 @@
 //! What the whole pipeline makes of the workloads and of long chains.
 
-use snet_net::{Filter, Module, Term};
+use snet_net::{Module, Term};
 use snet_opt::{Applied, Target, optimise};
 use snet_tests::chains::Chain;
 use snet_tests::workload::Workload;
@@ -35,8 +35,19 @@ fn outline(term: &Term) -> String {
         Term::Hide(..) => "hide",
         Term::Place(..) => "place",
         Term::Observe(_) => "observe",
+        Term::Fold(fold) if fold.is_partial => "partial",
+        Term::Fold(_) => "fold",
     };
     format!("{name}({})", term.operands().iter().map(outline).collect::<Vec<_>>().join(" "))
+}
+
+/// Whether a filter checks a read. The body of a fold is not rewritten, so lowering drops its checks.
+fn checks(term: &Term) -> bool {
+    match term {
+        Term::Filter(filter) => filter.reads().any(|read| read.check.is_some()),
+        Term::Fold(_) => false,
+        _ => term.operands().iter().any(checks),
+    }
 }
 
 #[test]
@@ -51,14 +62,14 @@ fn workloads_come_out_fused_and_zipped() {
         ("coarse-farm", "(1 choice(() (box split(box))) feedback((zip 2)))"),
         ("running-state", "(box feedback((zip box)))"),
         ("keyed-state", "(box split(feedback((zip box))) 2)"),
+        ("keyed-fold", "(box box split(partial(1)) 2)"),
         ("lone-loop", "feedback((1 choice(box box) zip box))"),
         ("xml-io", "1"),
     ];
-    let checks = |filter: &Filter| filter.reads().any(|read| read.check.is_some());
     for (name, expected) in expected {
         let (module, _) = workload(name);
         assert_eq!(outline(&module.body), expected, "{name}");
-        assert!(!module.body.any(&|term| matches!(term, Term::Filter(it) if checks(it))), "{name}");
+        assert!(!checks(&module.body), "{name}");
     }
 }
 

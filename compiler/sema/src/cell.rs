@@ -68,8 +68,12 @@ impl CellState {
             );
             for variant in &slot[done..] {
                 let merged = combinations([vec![offer(variant)], partners.clone()], steps);
-                let result =
-                    |((labels, hidden), trust)| Variant { labels, hidden, trust, ..*variant };
+                let result = |((labels, hidden), trust)| Variant {
+                    labels,
+                    hidden,
+                    trust,
+                    ..variant.clone()
+                };
                 results.extend(merged.into_iter().map(result));
             }
         }

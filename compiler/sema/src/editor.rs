@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use snet_syntax::ast::{Argument, Topology, TopologyKind};
+use snet_syntax::ast::{Argument, Seed, Topology, TopologyKind};
 use snet_syntax::{Cursor, Diagnostics, Sources, Span};
 
 use crate::formals::{FormalId, show_formal};
@@ -160,7 +160,11 @@ fn name_at<'a>(topology: &'a Topology, covers: &impl Fn(Span) -> bool) -> Option
         TopologyKind::Choice { branches, .. } => {
             branches.iter().find_map(|branch| name_at(&branch.body, covers))
         }
-        TopologyKind::Star { body, .. }
+        TopologyKind::Fold { body, seed: Seed::Box(name), .. } => {
+            name_at(body, covers).or_else(|| name_at(name, covers))
+        }
+        TopologyKind::Fold { body, .. }
+        | TopologyKind::Star { body, .. }
         | TopologyKind::Feedback { body, .. }
         | TopologyKind::Split { body, .. }
         | TopologyKind::Place { body, .. } => name_at(body, covers),

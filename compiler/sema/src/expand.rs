@@ -82,6 +82,7 @@ pub fn expand_filling(
     let site = expander.site(def.name.span);
     let root = expander.instance(top, &[], def.name.span).filter(|_| definitions_are_sound)?;
     let parameters = expander.parameters(top);
+    expander.place_folds(root);
     let Expander { nodes, sites, boxes, filled, .. } = expander;
     let declared = matches!(def.body, Body::Net { signature: Some(_), .. });
     let (name, parts) = (def.name.clone(), Default::default());
@@ -124,7 +125,7 @@ impl Expander<'_> {
         let runs = |id: &NodeId| self.nodes[*id].spontaneous;
         let spontaneous = match &kind {
             Kind::Primitive(primitive) => primitive.input.is_none(),
-            Kind::Cell(_) | Kind::Star(_) | Kind::Split { .. } => false,
+            Kind::Cell(_) | Kind::Star(_) | Kind::Split { .. } | Kind::Fold(_) => false,
             Kind::Serial(parts) => parts.iter().any(runs),
             Kind::Choice(choice) => choice.branches.iter().any(|branch| runs(&branch.body)),
             Kind::Feedback(Loop { body, .. })
@@ -230,6 +231,9 @@ impl Expander<'_> {
                     );
                 }
                 (Kind::Split { body, tag, placed: *placed, site }, *ordered)
+            }
+            TopologyKind::Fold { body, seed, until } => {
+                (Kind::Fold(self.fold(body, seed, until.as_ref(), span)?), false)
             }
             TopologyKind::Place { body, rank } => {
                 let (body, rank) = (self.topology(body), self.rank(rank));

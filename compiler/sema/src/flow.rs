@@ -5,10 +5,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use snet_net::{Cell, LabelSet, Labels};
+use snet_net::{Cell, LabelSet, Labels, Term};
 use snet_syntax::Span;
 
 use crate::cell::CellState;
+use crate::fold::Fold;
 use crate::matching::{Satisfies, matches, satisfies};
 use crate::monitor::Bindings;
 use crate::network::{Choice, Frames, Kind, Loop, Network, NodeId, Primitive, Signed};
@@ -33,19 +34,32 @@ pub struct Variant {
     pub hidden: Frames,
     pub trust: Trust,
     pub origin: Origin,
+    pub update: Update,
+}
+
+/// What a variant inside a fold does to the state.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Update {
+    /// The labels of the state that the fold's body has written on it.
+    written: LabelSet,
+    /// An earlier output has written some too, so this one is not consumed.
+    is_late: bool,
+    /// The written labels that each enclosing signature hides.
+    hidden: Frames,
 }
 
 #[derive(Clone, Copy)]
 pub enum Origin {
     Input(Span),
     Made(Span),
+    Released(Span),
     /// It may leave this synchrocell as it came.
     Unjoined(Span),
 }
 
 impl Variant {
     pub fn new(labels: LabelSet, trust: Trust, origin: Origin) -> Self {
-        Self { labels, hidden: Vec::new(), trust, origin }
+        Self { labels, hidden: Vec::new(), trust, origin, update: Update::default() }
     }
 
     pub fn at_most(self, trust: Trust) -> Self {
@@ -58,7 +72,9 @@ pub struct Flow<'a> {
     labels: &'a Labels,
     /// Synchrocells join as if all their slots were filled.
     optimistic: bool,
-    seen: FxHashSet<(NodeId, LabelSet, Frames, Trust)>,
+    seen: FxHashSet<(NodeId, LabelSet, Frames, Trust, Update)>,
+    /// The labels of the fold that variants are being sent through.
+    state: LabelSet,
     /// The spontaneous nodes whose initialisers have run.
     started: FxHashSet<NodeId>,
     /// The answers of `takes`, without which nested stars would take exponential time.
@@ -80,6 +96,7 @@ impl<'a> Flow<'a> {
             labels,
             optimistic: false,
             seen: FxHashSet::default(),
+            state: LabelSet::new(),
             started: FxHashSet::default(),
             tried: FxHashMap::default(),
             steps: 0,
@@ -131,7 +148,9 @@ impl<'a> Flow<'a> {
         if self.overflowed() {
             return Vec::new();
         }
-        batch.retain(|v| self.seen.insert((id, v.labels.clone(), v.hidden.clone(), v.trust)));
+        batch.retain(|v| {
+            self.seen.insert((id, v.labels.clone(), v.hidden.clone(), v.trust, v.update.clone()))
+        });
         let starting = node.spontaneous && self.started.insert(id);
         if batch.is_empty() && !starting {
             return batch;
@@ -150,6 +169,7 @@ impl<'a> Flow<'a> {
             }
             &Kind::Ordered(body) | &Kind::Place(_, body) => self.send(body, batch),
             Kind::Signed(signed) => self.signed(id, signed, batch),
+            Kind::Fold(fold) => self.fold(id, fold, batch),
         }
     }
 
@@ -188,16 +208,72 @@ impl<'a> Flow<'a> {
         if self.overflowed() {
             return Vec::new();
         }
-        let mut outputs = Vec::new();
+        let (mut outputs, late) = (Vec::new(), self.late_outputs(primitive));
         for variant in batch {
             let inherited = &variant.labels - primitive.input.as_ref().unwrap_or(&none);
-            outputs.extend(primitive.outputs.iter().map(|(made, span)| Variant {
-                labels: made | &inherited,
-                hidden: variant.hidden.clone(),
-                trust: variant.trust,
-                origin: span.map_or(variant.origin, Origin::Made),
+            outputs.extend(primitive.outputs.iter().enumerate().map(|(index, (made, span))| {
+                Variant {
+                    update: Update {
+                        written: &(&variant.update.written & &inherited) | &(made & &self.state),
+                        is_late: variant.update.is_late || late.contains(&index),
+                        hidden: variant.update.hidden.clone(),
+                    },
+                    labels: made | &inherited,
+                    hidden: variant.hidden.clone(),
+                    trust: variant.trust,
+                    origin: span.map_or(variant.origin, Origin::Made),
+                }
             }));
         }
+        outputs
+    }
+
+    /// The outputs that leave a fold although they may write its state, because an earlier output has.
+    ///
+    /// A box is taken to emit its variants in their written order. One that has only labels of the state is more
+    /// likely another way to update it, as in `(<odd>) | (<even>)`, and does not count.
+    fn late_outputs(&self, primitive: &Primitive) -> BTreeSet<usize> {
+        let (is_box, sizes) = match &primitive.term {
+            _ if self.state.is_empty() => return BTreeSet::new(),
+            Term::Filter(filter) => {
+                (false, filter.cases.iter().map(|it| it.outputs.len()).collect())
+            }
+            _ => (true, vec![primitive.outputs.len()]),
+        };
+        let (mut outputs, mut late) =
+            (primitive.outputs.iter().map(|it| &it.0).enumerate(), BTreeSet::new());
+        for size in sizes {
+            let mut has_written = false;
+            for (index, made) in outputs.by_ref().take(size) {
+                late.extend(
+                    (has_written && !(is_box && made.is_subset(&self.state))).then_some(index),
+                );
+                has_written |= !made.is_disjoint(&self.state);
+            }
+        }
+        late
+    }
+
+    fn fold(&mut self, id: NodeId, fold: &Fold, mut batch: Vec<Variant>) -> Vec<Variant> {
+        batch.retain(|variant| self.admit(id, variant, fold.reads.is_subset(&variant.labels)));
+        let Some(trust) = batch.iter().map(|variant| variant.trust).min() else { return batch };
+        for variant in &mut batch {
+            variant.hidden.push((id, &variant.labels & &fold.state));
+            variant.labels = &variant.labels | &fold.state;
+        }
+        let outer = std::mem::replace(&mut self.state, fold.state.clone());
+        let mut outputs = self.send(fold.body, batch);
+        self.state = outer;
+        outputs.retain(|variant| variant.update.is_late || variant.update.written.is_empty());
+        for variant in &mut outputs {
+            let shadowed =
+                variant.hidden.pop_if(|frame| frame.0 == id).unwrap_or((id, LabelSet::new())).1;
+            let inherited = &fold.state - &std::mem::take(&mut variant.update).written;
+            variant.labels = &(&variant.labels - &inherited) | &shadowed;
+        }
+        let released =
+            Variant::new(fold.released(), trust, Origin::Released(self.network.nodes[id].span));
+        outputs.push(Variant { hidden: fold.hidden_keys.clone(), ..released });
         outputs
     }
 
@@ -316,11 +392,19 @@ impl<'a> Flow<'a> {
                 variant.hidden.push((id, &variant.labels & &signed.hidden));
                 variant.labels = &variant.labels - &signed.hidden;
             }
+            let Update { written, hidden, .. } = &mut variant.update;
+            if !written.is_disjoint(&signed.hidden) {
+                hidden.push((id, &*written & &signed.hidden));
+                *written = &*written - &signed.hidden;
+            }
         }
         let mut outputs = self.send(signed.body, batch);
         let mappings = &signed.signature.mappings;
         let complete = mappings.iter().all(|mapping| mapping.outputs.is_some());
         for variant in &mut outputs {
+            if let Some((_, written)) = variant.update.hidden.pop_if(|frame| frame.0 == id) {
+                variant.update.written.extend((&written - &variant.labels).iter());
+            }
             if let Some((_, hidden)) = variant.hidden.pop_if(|frame| frame.0 == id) {
                 variant.labels = &variant.labels | &hidden;
             }

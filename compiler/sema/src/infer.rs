@@ -8,6 +8,7 @@ use snet_syntax::{Code, Diagnostic, Diagnostics, Span};
 
 use crate::cell::partners;
 use crate::flow::Flow;
+use crate::fold::Fold;
 use crate::matching::{BestMatch, binds_alike, matches};
 use crate::network::{Choice, Kind, Network, NodeId, Signed};
 use crate::report;
@@ -162,6 +163,7 @@ impl Inference<'_> {
             Kind::Choice(choice) => choice.routes().patterns().cloned().collect(),
             Kind::Star(star) => [variants(&star.patterns), self.entries(star.body)].concat(),
             Kind::Feedback(feedback) => self.entries(feedback.body),
+            Kind::Fold(fold) => self.entries(fold.body).iter().map(|it| it - &fold.state).collect(),
             &Kind::Split { body, .. } | &Kind::Ordered(body) | &Kind::Place(_, body) => {
                 self.entries(body)
             }
@@ -246,6 +248,7 @@ impl Inference<'_> {
                 let body = self.infer(body)?;
                 self.algebra.split(&body, tag)?
             }
+            Kind::Fold(fold) => self.fold(id, fold)?,
             &Kind::Ordered(body) | &Kind::Place(_, body) => return self.infer(body),
             Kind::Signed(signed) => {
                 let mappings = signed.signature.mappings.iter();
@@ -255,6 +258,20 @@ impl Inference<'_> {
             }
         };
         Ok(Rc::new(inferred))
+    }
+
+    fn fold(&mut self, id: NodeId, fold: &Fold) -> Result<Type, Overflow> {
+        let (span, mut maps) = (self.network.nodes[id].span, Vec::new());
+        let everything = self.labels.table().iter().map(|(label, _)| label).collect();
+        for (input, map) in self.infer(fold.body)?.maps.entries() {
+            let input = &(input - &fold.state) | &fold.reads;
+            let mapping = Mapping { input: Some(input.clone()), outputs: None, span };
+            let mut outputs = Outputs::of(self.outputs(id, &mapping)?, &input);
+            // A released state inherits nothing.
+            outputs.absorb(Outputs::of([fold.released()], &everything));
+            maps.push((input, Map { outputs, enriched: map.enriched }));
+        }
+        Ok(Type::new(maps, Outputs::default()))
     }
 
     fn is_monitor(&self, id: NodeId) -> bool {

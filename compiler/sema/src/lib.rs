@@ -18,6 +18,7 @@ pub mod editor;
 mod expand;
 mod filter;
 mod flow;
+mod fold;
 mod formals;
 mod generic;
 mod infer;

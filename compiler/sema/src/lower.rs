@@ -1,6 +1,6 @@
 //! Writes a checked network as a term of the `net` dialect.
 
-use snet_net::{Choice, LabelSet, Labels, Loop, Module, Route, Side, Split, Term};
+use snet_net::{Choice, Fold, LabelSet, Labels, Loop, Module, Route, Seed, Side, Split, Term};
 
 use crate::network::{self, Kind, Network, Node, NodeId};
 use crate::signature::Signature;
@@ -68,6 +68,21 @@ fn unobserved(network: &Network, id: NodeId) -> Term {
         Kind::Feedback(feedback) => Term::Feedback(repeat(feedback)),
         &Kind::Split { body, tag, placed, site } => {
             Term::Split(Split { body: operand(body), tag, placed, site })
+        }
+        Kind::Fold(fold) => {
+            let seed = match unobserved(network, fold.seed) {
+                Term::Filter(values) => Seed::Values(values),
+                Term::Call(call) => Seed::Call(call),
+                _ => unreachable!("expansion allows no other seed"),
+            };
+            let until = fold.until.as_ref().map(|(pattern, _)| pattern.clone());
+            Term::Fold(Box::new(Fold {
+                body: operand(fold.body),
+                seed,
+                until,
+                is_partial: false,
+                site: fold.site,
+            }))
         }
         &Kind::Ordered(body) => Term::Ordered(operand(body)),
         &Kind::Place(rank, body) => Term::Place(rank, operand(body)),

@@ -11,6 +11,7 @@ use snet_net::{
 use snet_syntax::Span;
 use snet_syntax::ast::Name;
 
+use crate::fold::Fold;
 use crate::matching::{BestMatch, binds_alike};
 use crate::signature::Signature;
 use crate::trail::Trail;
@@ -63,6 +64,7 @@ pub enum Kind {
     Star(Loop),
     Feedback(Loop),
     Split { body: NodeId, tag: Label, placed: bool, site: Site },
+    Fold(Fold),
     Ordered(NodeId),
     Place(u32, NodeId),
     Signed(Signed),
@@ -120,6 +122,7 @@ impl Kind {
         match self {
             Kind::Primitive(_) | Kind::Cell(_) => Vec::new(),
             Kind::Serial(parts) => parts.clone(),
+            Kind::Fold(fold) => vec![fold.seed, fold.body],
             Kind::Choice(choice) => choice.branches.iter().map(|branch| branch.body).collect(),
             Kind::Star(Loop { body, .. })
             | Kind::Feedback(Loop { body, .. })

@@ -126,6 +126,7 @@ impl Reporter<'_> {
         match variant.origin {
             Origin::Input(span) => diagnostic.at(span, format!("{shown} is an input of this net")),
             Origin::Made(span) => diagnostic.at(span, format!("{shown} is made here")),
+            Origin::Released(span) => diagnostic.at(span, format!("{shown} is released here")),
             Origin::Unjoined(span) => diagnostic.at(span, format!("{shown} may leave unjoined")),
         }
     }
@@ -164,6 +165,7 @@ impl Reporter<'_> {
                 )
             }
             Kind::Split { tag, .. } => ("the split".to_owned(), vec![LabelSet::from_iter([*tag])]),
+            Kind::Fold(fold) => ("the fold".to_owned(), vec![fold.reads.clone()]),
             _ => unreachable!("the other combinators refuse nothing"),
         }
     }
@@ -224,6 +226,9 @@ impl Reporter<'_> {
             }
             _ if let Some([has, lacks]) = self.misspelling(variant, &patterns, &missing) => {
                 format!("the record has {has}: if that is meant to be {lacks}, spell them alike")
+            }
+            Origin::Released(_) => {
+                "a released state inherits nothing: keep what is missing in the state, or split on it".to_owned()
             }
             Origin::Unjoined(_) => {
                 "repeat the synchrocell until it joins, as in `[|{a},{b}|] * {a,b}`".to_owned()

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use snet_net::{Id, Label, LabelData, LabelSet, Labels, Pattern};
+use snet_net::{Id, Label, LabelData, LabelKind, LabelSet, Labels, Pattern};
 use snet_syntax::{Code, Diagnostic, Span};
 
 use crate::network::{Kind, Network, Node, NodeId, Signed};
@@ -46,6 +46,32 @@ fn similar(a: &LabelData, b: &LabelData) -> bool {
 }
 
 pub fn warnings(network: &Network, labels: &Labels) -> Vec<Diagnostic> {
+    let splits = network.nodes.values().filter_map(|node| lacks_brackets(node, network, labels));
+    splits.chain(misspellings(network, labels)).collect()
+}
+
+/// The warning for `A ! k`, if only splits name that field and the program has a tag `<k>`.
+fn lacks_brackets(node: &Node, network: &Network, labels: &Labels) -> Option<Diagnostic> {
+    let Kind::Split { tag: key, .. } = node.kind else { return None };
+    let LabelData { name, kind: LabelKind::Field } = &labels[key] else { return None };
+    labels.table().values().find(|it| it.kind == LabelKind::Tag && it.name == *name)?;
+    let names_it = |other: &Node| match &other.kind {
+        Kind::Split { .. } => false,
+        Kind::Signed(signed) => signed.signature.visible().contains(key),
+        _ => reads(other).contains(key) || makes(other).iter().any(|made| made.0 == key),
+    };
+    (!network.nodes.values().any(names_it)).then(|| {
+        let warning =
+            Diagnostic::warning(Code::Misspelt, format!("is `{name}` meant to be `<{name}>`?"))
+                .at(node.span, format!("this splits on the field {name}, which nothing else names"))
+                .help(format!(
+                    "write `! <{name}>`, or list {name} among the top net's declared inputs"
+                ));
+        node.trail.explain(warning)
+    })
+}
+
+fn misspellings(network: &Network, labels: &Labels) -> Vec<Diagnostic> {
     let (mut read, mut made) = (LabelSet::new(), BTreeMap::new());
     for node in network.nodes.values() {
         read.extend(reads(node).iter());
@@ -89,6 +115,7 @@ fn reads(node: &Node) -> LabelSet {
         Kind::Primitive(primitive) => primitive.input.clone().unwrap_or_default(),
         Kind::Cell(cell) => all(&cell.patterns),
         Kind::Star(repeat) | Kind::Feedback(repeat) => all(&repeat.patterns),
+        Kind::Fold(fold) => fold.until.as_ref().map(|it| it.0.labels.clone()).unwrap_or_default(),
         Kind::Split { tag, .. } => LabelSet::from_iter([*tag]),
         _ => LabelSet::new(),
     }
@@ -144,7 +171,7 @@ impl<'a> Search<'a> {
         }
         for operand in node.kind.operands() {
             self.walk(operand, upstream.clone());
-            if matches!(node.kind, Kind::Serial(_)) {
+            if matches!(node.kind, Kind::Serial(_) | Kind::Fold(_)) {
                 upstream = &upstream | &self.made_inside[operand.index()];
             }
         }

@@ -179,11 +179,24 @@ pub enum TopologyKind {
         ordered: bool,
         placed: bool,
     },
+    Fold {
+        body: Box<Topology>,
+        seed: Seed,
+        until: Option<Pattern>,
+    },
     Place {
         body: Box<Topology>,
         /// A number, or the name of a constant.
         rank: Expr,
     },
+}
+
+/// What gives a fold's state its labels and their first values.
+#[derive(Debug)]
+pub enum Seed {
+    Values(Output),
+    /// A name.
+    Box(Box<Topology>),
 }
 
 #[derive(Debug)]

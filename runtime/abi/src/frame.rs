@@ -151,10 +151,21 @@ pub enum Service {
     /// `(field, type)`, with a [`FieldType::code`](crate::FieldType::code): gives 0 if the field is null or
     /// the type admits it, and else the code of the field's own type.
     Misfit,
+    /// `(field, words)`: writes the four key words of a field, which may be null. They hold its element type and
+    /// its bytes if those fit, and else a keyed hash of 120 bits.
+    KeyWords,
+    /// `(field)`: gives an unshared copy, or null for null.
+    CopyField,
+    /// `(field)`: takes a state's reference, and gives an unshared field with the same value. The state holds
+    /// that until `ReclaimField`, and the caller has a reference that counts as the only one.
+    LendField,
+    ReclaimField,
+    /// `(frame)`: gives 0 once a fault has cost a record and ends the run.
+    MayRelease,
 }
 
 impl Service {
-    pub const ALL: [Service; 17] = [
+    pub const ALL: [Service; 22] = [
         Service::PortFull,
         Service::Attend,
         Service::Fault,
@@ -172,13 +183,18 @@ impl Service {
         Service::NewString,
         Service::IsString,
         Service::Misfit,
+        Service::KeyWords,
+        Service::CopyField,
+        Service::LendField,
+        Service::ReclaimField,
+        Service::MayRelease,
     ];
 
     pub fn arity(self) -> usize {
         match self {
             Service::Fault | Service::Copy | Service::Enqueue | Service::WrongVariant => 3,
             Service::IsString => 3,
-            Service::NewString | Service::Misfit => 2,
+            Service::NewString | Service::Misfit | Service::KeyWords => 2,
             Service::PortFull
             | Service::RetainRecord
             | Service::ReleaseRecord
@@ -190,7 +206,8 @@ impl Service {
 
     /// Whether it gives a word.
     pub fn has_result(self) -> bool {
-        matches!(self, Service::NewString | Service::IsString | Service::Misfit)
+        use Service::{CopyField, IsString, LendField, MayRelease, Misfit, NewString};
+        matches!(self, NewString | IsString | Misfit | CopyField | LendField | MayRelease)
     }
 
     pub fn symbol(self) -> &'static str {
@@ -209,9 +226,14 @@ impl Service {
             Service::Dequeue => "snet_rt_dequeue",
             Service::Outputs => "snet_rt_outputs",
             Service::WrongVariant => "snet_rt_wrong_variant",
-            Service::NewString => "C4SNetString",
+            Service::NewString => "snet_rt_new_string",
             Service::IsString => "snet_rt_is_string",
             Service::Misfit => "snet_rt_misfit",
+            Service::KeyWords => "snet_rt_key_words",
+            Service::CopyField => "snet_rt_copy_field",
+            Service::LendField => "snet_rt_lend_field",
+            Service::ReclaimField => "snet_rt_reclaim_field",
+            Service::MayRelease => "snet_rt_may_release",
         }
     }
 }
@@ -228,6 +250,9 @@ pub enum Fault {
     SplitLacks(u32),
     /// The record fits no pattern of a starred synchrocell, and would pass its stages for ever.
     Endless,
+    /// The box that makes a fold's state has emitted none, or emits a second.
+    NoState,
+    SecondState,
     /// The declared field with this index is given a value whose type has this code.
     WrongType {
         label: u32,
@@ -245,6 +270,8 @@ impl Fault {
             Fault::DivisionByZero => 5,
             Fault::NoBranch => 1,
             Fault::Endless => 6,
+            Fault::NoState => 8,
+            Fault::SecondState => 9,
             Fault::BoxRefuses => 2,
             Fault::FilterLacks(label) => label << 4 | 3,
             Fault::SplitLacks(label) => label << 4 | 4,
@@ -263,6 +290,8 @@ impl Fault {
             3 => Fault::FilterLacks(label),
             4 => Fault::SplitLacks(label),
             6 => Fault::Endless,
+            8 => Fault::NoState,
+            9 => Fault::SecondState,
             7 => Fault::WrongType { label, found },
             _ => Fault::DivisionByZero,
         };

@@ -3,6 +3,7 @@
 //! An object file holds one [`Net`]: an encoded [`Plan`] and a table of the functions that the plan
 //! names by index. Those functions work on a [`Frame`] and call back through [`Service`]s.
 
+pub mod fold;
 mod frame;
 pub mod out_call;
 mod plan;

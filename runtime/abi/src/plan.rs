@@ -6,6 +6,7 @@
 use serde::{Deserialize, Serialize};
 use snet_label::{LabelKind, LabelType};
 
+use crate::fold::FoldPlan;
 use crate::strip::InlinedPlan;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,6 +49,10 @@ pub enum Supply {
 }
 
 impl Kind {
+    pub fn fold(&self) -> Option<&FoldPlan> {
+        if let Kind::Fold(fold) = self { Some(fold) } else { None }
+    }
+
     /// The functions of a zip, or of a star that can run as one.
     pub fn pair(&self) -> Option<&PairPlan> {
         match self {
@@ -58,6 +63,36 @@ impl Kind {
 }
 
 impl Plan {
+    /// For each station that must not run beside certain others: the first of them all. A box with static data
+    /// excludes its other stations, and a fold stands in for the boxes in its body.
+    pub fn exclusion_groups(&self) -> Vec<Option<u32>> {
+        let (mut groups, mut by_name) =
+            (vec![None; self.stations.len()], std::collections::BTreeMap::new());
+        for (number, station) in (0..).zip(&self.stations) {
+            let within = station
+                .kind
+                .fold()
+                .and_then(|fold| fold.stack.as_ref())
+                .into_iter()
+                .flat_map(|it| &it.stations);
+            for member in within.chain([&number]) {
+                let Kind::Box(BoxPlan { name, cap: Cap::Exclusive, .. }) =
+                    &self.stations[*member as usize].kind
+                else {
+                    continue;
+                };
+                let other: u32 = *by_name.entry(name).or_insert(number);
+                let [a, b] = [number, other].map(|it| *groups[it as usize].get_or_insert(it));
+                groups
+                    .iter_mut()
+                    .flatten()
+                    .filter(|it| **it == a.max(b))
+                    .for_each(|it| *it = a.min(b));
+            }
+        }
+        groups
+    }
+
     pub fn encode(&self) -> Vec<u8> {
         postcard::to_allocvec(self).expect("a plan holds only numbers, strings and lists")
     }
@@ -72,6 +107,8 @@ pub struct LabelPlan {
     pub name: String,
     pub kind: LabelKind,
     pub ty: LabelType,
+    /// The compiler made it for its own use, so no message or record shows it.
+    pub is_internal: bool,
 }
 
 /// A record as a struct. The rest word is at offset 0.
@@ -80,7 +117,8 @@ pub struct Layout {
     /// A multiple of 8.
     pub stride: u32,
     pub members: Vec<Member>,
-    /// The values of the enclosing splits, outermost first, in words of 32 bits. A `long` has two, the low one first.
+    /// The values of the enclosing splits, outermost first, in words of 32 bits. A `long` has two, the low one first,
+    /// and a field [four](crate::Service::KeyWords).
     pub keys: Vec<u32>,
     /// The record's sequence number in each enclosing deterministic combinator; 64 bits each.
     pub seq_nos: Vec<u32>,
@@ -114,7 +152,7 @@ pub struct StationPlan {
     /// The reorder buffers of the deterministic combinators that enclose its region, outermost first.
     /// A combinator that lets no record out has none.
     pub reorder_buffers: Vec<Option<u32>>,
-    /// A [`RunFn`](crate::RunFn). The output has none.
+    /// A [`RunFn`](crate::RunFn). The output and a fold have none.
     pub run: Option<u32>,
     /// A quicker one for a multiple of [`TILE_RECORDS`](crate::TILE_RECORDS), which needs AVX2.
     pub run_tiles: Option<u32>,
@@ -137,7 +175,8 @@ pub enum Kind {
     Zip(CellPlan, Option<PairPlan>),
     /// The cell that begins every stage of a star.
     StarCell(CellPlan, StarCellPlan),
-    /// Precedes the first record of each replica or stage by one record for each trigger label.
+    /// Precedes the first record of each replica or stage by one record for each trigger label. Those share
+    /// that record's internal fields.
     Once {
         triggers: Vec<u32>,
     },
@@ -146,6 +185,7 @@ pub enum Kind {
     /// Releases records in the order of those numbers.
     ReorderBuffer,
     Observe(ObserverPlan),
+    Fold(FoldPlan),
     Output,
 }
 

@@ -2,13 +2,16 @@
 
 /// Changes with every declaration that an object file and the runtime share, so that a stale object
 /// is refused with a message.
-pub const VERSION: u64 =
-    digest(digest(digest(digest(0xcbf2_9ce4_8422_2325, FRAME), PLAN), STRIP), OUT_CALL);
+pub const VERSION: u64 = digest(
+    digest(digest(digest(digest(0xcbf2_9ce4_8422_2325, FOLD), FRAME), PLAN), STRIP),
+    OUT_CALL,
+);
 
 /// Takes the place of [`VERSION`] in an object whose boxes the runtime is to check for mistakes of
 /// ownership. A runtime that cannot do so refuses the object.
 pub const VERSION_WITH_BOX_CHECKS: u64 = !VERSION;
 
+const FOLD: &str = include_str!("fold.rs");
 const FRAME: &str = include_str!("frame.rs");
 const OUT_CALL: &str = include_str!("out_call.rs");
 const PLAN: &str = include_str!("plan.rs");

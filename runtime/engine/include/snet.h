@@ -68,8 +68,12 @@ void snet_set_field(snet_record_t *record, const char *label, c4snet_data_t *fie
 /* Takes the record, even if it fails. Returns 0, or -1 after snet_close or a fault. It waits while the
  * network is full, but never for a pull. */
 int snet_push(snet_t *run, snet_record_t *record);
-/* Ends the input. */
+/* Ends the input. Folds then release their states, for which it does not wait. */
 void snet_close(snet_t *run);
+/* Waits until nothing moves and all folds have released their states, so that every result of the pushes so
+ * far can be pulled. The input stays open, and pushes of other threads wait meanwhile. Returns 0, or -1 after
+ * snet_close or a fault. */
+int snet_flush(snet_t *run);
 
 /* Waits for the next result, which the caller must free. Returns NULL once the input is closed, by
  * snet_close or by a fault, and every result has been pulled. */

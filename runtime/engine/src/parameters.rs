@@ -103,6 +103,10 @@ impl Host for Making {
         run.fail(|| fault().message());
     }
 
+    fn keeps_going(&self) -> bool {
+        false
+    }
+
     /// The input is closed from the start.
     fn failed(&self, _: &Run) {}
 

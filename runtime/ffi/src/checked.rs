@@ -4,6 +4,8 @@
 //! Each function that takes a frame is sound when a running box calls it with its handle, and with a
 //! slice as a pointer and a length.
 
+use std::sync::atomic::Ordering::Acquire;
+use std::sync::atomic::fence;
 use std::{ptr, slice};
 
 use snet_abi::Frame;
@@ -11,8 +13,8 @@ use snet_data::Field;
 use snet_formats::ValueRef;
 use snet_host::{fault, words};
 
-use crate::ownership;
 use crate::running_call::RunningCall;
+use crate::{lending, ownership};
 
 #[cold]
 fn fail(call: &RunningCall, cause: &str) {
@@ -91,5 +93,8 @@ unsafe extern "C" fn snet_rt_box_fails(frame: *mut Frame, cause: *const u8, leng
 /// Trades a reference for the only one to a field of the same value.
 #[unsafe(no_mangle)]
 extern "C" fn snet_rt_unshare(mut field: Field) -> Field {
-    if field.is_unique() && !ownership::is_shared(&field) { field } else { field.deep_copy() }
+    let is_unshared = field.is_unique() || field.references() == 2 && lending::is_lent(&field);
+    // ORDERING: as in `Field::is_unique`, the last uses of other holders come first.
+    fence(Acquire);
+    if is_unshared && !ownership::is_shared(&field) { field } else { field.deep_copy() }
 }

@@ -5,6 +5,7 @@ use std::mem::transmute_copy;
 use std::slice;
 use std::sync::Arc;
 
+use snet_abi::fold::{FoldFn, FoldPlan, MergeFn};
 use snet_abi::strip::InlinedPlan;
 use snet_abi::{
     CellPlan, Kind, Net, PairPlan, Plan, StationPlan, VERSION, VERSION_WITH_BOX_CHECKS,
@@ -26,12 +27,13 @@ pub struct Network {
 
 /// A station's functions.
 pub struct StationCode {
-    /// The output has none.
+    /// The output and a fold have none.
     pub run: Option<RunFn>,
     /// For whole tiles, if the station has such a function and this processor can run it.
     pub run_tiles: Option<RunFn>,
     pub cell: Option<CellFunctions>,
     pub pair: Option<PairFunctions>,
+    pub fold: Option<FoldFunctions>,
     pub inlined: Option<InlinedCode>,
     pub(crate) emitters: Emitters,
 }
@@ -50,6 +52,14 @@ pub struct PairFunctions {
     pub join_loop: JoinLoopFn,
     pub fused_loop: Option<JoinLoopFn>,
     pub neighbours: NeighboursFn,
+}
+
+#[derive(Clone, Copy)]
+pub struct FoldFunctions {
+    pub run: FoldFn,
+    /// Present if the fold has a stack.
+    pub finish: Option<FoldFn>,
+    pub partial: Option<(FoldFn, MergeFn)>,
 }
 
 impl Network {
@@ -134,6 +144,14 @@ unsafe fn code(plan: &Plan, station: &StationPlan, table: *const *const c_void) 
             fused_loop: pair.state_loop.as_ref().and_then(|it| Some(at(table, it.fused_loop?))),
             neighbours: at(table, pair.neighbours),
         };
+        let fold = |fold: &FoldPlan| FoldFunctions {
+            run: at(table, fold.run),
+            finish: fold.stack.as_ref().map(|it| at(table, it.finish)),
+            partial: fold
+                .partial
+                .as_ref()
+                .map(|it| (at(table, it.accumulate), at(table, it.merge))),
+        };
         let (cell, emitters) = match &station.kind {
             Kind::Cell(plan) | Kind::Zip(plan, _) => (Some(cell(plan, None)), None),
             Kind::StarCell(plan, star) => (Some(cell(plan, Some(star.pass))), None),
@@ -154,6 +172,7 @@ unsafe fn code(plan: &Plan, station: &StationPlan, table: *const *const c_void) 
             run_tiles: with_avx2(station.run_tiles).map(|index| at(table, index)),
             cell,
             pair: station.kind.pair().map(pair),
+            fold: station.kind.fold().map(fold),
             inlined: match &station.kind {
                 Kind::Box(call) => call.inlined.as_ref().ok().map(inlined),
                 _ => None,

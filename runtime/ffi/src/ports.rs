@@ -12,6 +12,7 @@ use snet_abi::Port;
 use snet_record::{BATCH_WORDS, RawBatch};
 
 use crate::Network;
+use crate::stack::Stack;
 
 /// A box's results go on early, in small batches. A region's are so cheap that only large batches pay
 /// for their scheduling.
@@ -52,6 +53,8 @@ pub struct Ports {
     first: Vec<u64>,
     caches: [Vec<Vec<u64>>; 2],
     pool: Arc<BufferPool>,
+    /// It has the last cursor.
+    stack: Stack,
 }
 
 impl Ports {
@@ -59,12 +62,40 @@ impl Ports {
         let ports = network.plan().stations.iter().flat_map(|station| &station.ports);
         let count = ports.map(|port| port.cursor as usize + 1).max().unwrap_or(0);
         let mut first = vec![0; network.common().width()];
-        let cursors = vec![Cell::new(closed(&mut first)); count];
-        Ports { cursors, open: Vec::new(), first, caches: Default::default(), pool }
+        let cursors = vec![Cell::new(closed(&mut first)); count + 1];
+        Ports {
+            cursors,
+            open: Vec::new(),
+            first,
+            caches: Default::default(),
+            pool,
+            stack: Stack::default(),
+        }
     }
 
     pub(crate) fn cursors(&self) -> *mut Port {
         self.cursors.as_ptr().cast_mut().cast()
+    }
+
+    /// Empties the stack of a fold whose entries have so many words.
+    pub fn begin_stack(&mut self, width: usize) {
+        self.stack.begin(&self.cursors[self.cursors.len() - 1], width);
+    }
+
+    /// Gives the stack more room if the cursor is its own, and returns whether it is.
+    #[inline]
+    pub fn grow_stack(&mut self, cursor: usize) -> bool {
+        let is_stack = cursor + 1 == self.cursors.len();
+        if is_stack {
+            self.stack.grow(&self.cursors[cursor]);
+        }
+        is_stack
+    }
+
+    /// Moves the stack's next entry to `entry`, and returns whether there was one.
+    #[inline]
+    pub fn pop(&mut self, entry: &mut Vec<u64>) -> bool {
+        self.stack.pop(&self.cursors[self.cursors.len() - 1], entry)
     }
 
     /// How many ports are open. The methods below count those in the order of their cursors.
@@ -126,6 +157,14 @@ impl Ports {
             self.recycle(std::mem::replace(&mut buffer, copy));
         }
         RawBatch { buffer, range: 0..words }
+    }
+
+    /// Forgets the first words of an open port, whose records have been consumed.
+    pub fn remove_front(&mut self, nth: usize, words: usize) {
+        let used = self.words(nth).len();
+        let OpenPort { cursor, buffer, room } = &mut self.open[nth];
+        buffer.copy_within(words..used, 0);
+        self.cursors[*cursor].set(port(buffer, used - words, *room));
     }
 
     /// Moves a port's records to `taken`, whose memory becomes the port's. The port stays open.

@@ -5,7 +5,7 @@ use std::slice;
 
 use snet_abi::{BoxPlan, Kind, LabelKind};
 use snet_formats::Item;
-use snet_host::{Subject, words};
+use snet_host::Subject;
 use snet_record::Record;
 
 use crate::{Position, WorkerShared};
@@ -48,7 +48,7 @@ impl WorkerShared {
         for (index, member) in layout.members().iter().enumerate() {
             if member.kind == LabelKind::Field && callee.input.contains(&member.label) {
                 taken.extend(record.has(index).then_some(&*member.name));
-            } else if !words::is_trigger(self.network.plan(), member.label) {
+            } else if !member.is_internal {
                 items.extend(record.get(index).map(|value| Item { name: &member.name, value }));
             }
         }

@@ -6,11 +6,12 @@
 use std::slice;
 
 use snet_abi::{FieldType, Frame, JoinCell};
-use snet_data::Data;
+use snet_data::{Data, Field};
 use snet_host::fault;
 use snet_record::{Owned, Record, release_unnamed};
 
 use crate::WorkerShared;
+use crate::ownership::as_original;
 
 /// A record in the common layout, which stays with the caller.
 ///
@@ -94,6 +95,23 @@ unsafe extern "C" fn snet_rt_enqueue(frame: *mut Frame, cell: *mut JoinCell, rec
 unsafe extern "C" fn snet_rt_dequeue(frame: *mut Frame, cell: *mut JoinCell) {
     // SAFETY: see the module's comment.
     unsafe { WorkerShared::of(frame).callbacks().dequeue(cell) };
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn snet_rt_may_release(frame: *mut Frame) -> usize {
+    // SAFETY: see the module's comment.
+    unsafe { WorkerShared::of(frame).callbacks() }.may_release().into()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn snet_rt_copy_field(field: Option<&Data>) -> Option<Field> {
+    field.map(|field| as_original(|| field.deep_copy()))
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn snet_rt_new_string(text: *const u8, length: usize) -> Field {
+    // SAFETY: generated code passes so many bytes.
+    as_original(|| Field::string(unsafe { slice::from_raw_parts(text, length) }))
 }
 
 #[unsafe(no_mangle)]

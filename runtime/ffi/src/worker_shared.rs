@@ -13,6 +13,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 
 use smallvec::SmallVec;
+use snet_abi::fold::{FoldFn, MergeFn};
 use snet_abi::{Frame, JoinCell, JoinLoop, JoinLoopFn, NeighboursFn, RunFn};
 use snet_executor::preemption::{FENCED, Heartbeat, Preemptible, Preemption};
 use snet_executor::sync::has_asymmetric_fences;
@@ -35,6 +36,8 @@ pub trait Callbacks {
     /// On the monitor's thread, during a box call that has lasted too long.
     fn preempt(&mut self);
 
+    /// See [`Service::MayRelease`](snet_abi::Service::MayRelease).
+    fn may_release(&self) -> bool;
     /// Raises a fault after which the run cannot go on.
     fn fail(&mut self, message: &dyn Fn() -> String);
 
@@ -305,6 +308,41 @@ impl WorkerShared {
     pub unsafe fn run_join_loop(&self, job: &mut dyn Callbacks, run: JoinLoopFn) {
         // SAFETY: the caller's promise.
         unsafe { run(self.lend(job)) }
+    }
+
+    /// Each record must have the next of the cells, which stay where they are meanwhile.
+    #[inline]
+    pub unsafe fn run_fold(
+        &self,
+        job: &mut dyn Callbacks,
+        run: FoldFn,
+        words: Range<*const u64>,
+        cells: *const *mut u64,
+    ) {
+        // SAFETY: the caller's promise.
+        unsafe { run(self.lend(job), words.start.cast(), words.end.cast(), cells) };
+    }
+
+    /// Likewise for a function that calls nothing back, so it may run within a callback of other code. Returns the
+    /// first record that is left.
+    #[inline]
+    pub unsafe fn accumulate(
+        &self,
+        run: FoldFn,
+        words: Range<*const u64>,
+        cells: *const *mut u64,
+    ) -> *const u64 {
+        // SAFETY: the caller's promise.
+        unsafe {
+            run(ptr::from_ref(self).cast_mut().cast(), words.start.cast(), words.end.cast(), cells)
+                .cast()
+        }
+    }
+
+    /// Both must be cells that hold a state.
+    pub unsafe fn merge(&self, merge: MergeFn, into: *mut u64, from: *const u64) {
+        // SAFETY: the caller's promise.
+        unsafe { merge(ptr::from_ref(self).cast_mut().cast(), into, from) }
     }
 
     /// Consumes pairs of neighbours, and returns the first record that is left.

@@ -49,6 +49,12 @@ pub fn in_region(plan: &Plan, station: &StationPlan, code: u64, record: Subject)
     let mut raised = RecordFault::new(site(plan, at), record, |record| {
         match (fault, &station.kind) {
             (Fault::Endless, _) => never_released(record),
+            (Fault::NoState, _) => {
+                format!("the fold's initialiser has emitted no state for {record}")
+            }
+            (Fault::SecondState, _) => {
+                format!("the fold's initialiser emits a second state, {record}")
+            }
             (Fault::DivisionByZero, _) => format!("division by zero for {record}"),
             (Fault::BoxRefuses, Kind::Box(call)) => {
                 let input = pattern(plan, &call.input);

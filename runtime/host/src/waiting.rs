@@ -80,6 +80,11 @@ impl WaitingCells {
             for (keys, records) in &group.examples {
                 let (mut parts, mut tags) = (station.split_tags.iter().zip(keys), Vec::new());
                 while let Some((&label, &low)) = parts.next() {
+                    // A field's key words may be a hash. The records usually show its value.
+                    if plan.labels[label as usize].ty.tag().is_none() {
+                        parts.nth(plan.labels[label as usize].ty.key_words() as usize - 2);
+                        continue;
+                    }
                     let is_long = plan.labels[label as usize].ty.bytes() == 8;
                     let high = if is_long { parts.next().map(|(_, &high)| high) } else { None };
                     let key = high

@@ -43,14 +43,6 @@ pub fn record<'a>(items: &[Item], unseen: impl IntoIterator<Item = &'a str>) -> 
     format!("{{{}}}", labels.join(", "))
 }
 
-/// Whether the compiler made this label to start an initialiser box. Messages leave such labels out.
-pub fn is_trigger(plan: &Plan, label: u32) -> bool {
-    plan.stations.iter().any(|station| match &station.kind {
-        Kind::Entry { triggers } | Kind::Once { triggers } => triggers.contains(&label),
-        _ => false,
-    })
-}
-
 pub fn cell_of(station: &StationPlan) -> Option<&CellPlan> {
     match &station.kind {
         Kind::Cell(cell) | Kind::Zip(cell, _) | Kind::StarCell(cell, _) => Some(cell),
@@ -64,6 +56,7 @@ pub fn station<'a>(plan: &'a Plan, station: &StationPlan) -> (String, &'a str) {
         Kind::Box(call) => format!("box {}", call.name),
         Kind::Cell(_) | Kind::Zip(..) | Kind::StarCell(..) => "cell".into(),
         Kind::Sequencer | Kind::ReorderBuffer => "ordering".into(),
+        Kind::Fold(_) => "fold".into(),
         Kind::Observe(_) => "observer".into(),
         _ => "routing".into(),
     };

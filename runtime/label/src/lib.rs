@@ -135,6 +135,11 @@ impl LabelType {
         if let LabelType::Field(ty) = self { ty } else { None }
     }
 
+    /// How many 32-bit words a split on it adds to a record's key.
+    pub fn key_words(self) -> u32 {
+        self.tag().map_or(4, |ty| ty.bytes() / 4)
+    }
+
     /// The size of its place in a record.
     #[inline]
     pub fn bytes(self) -> u32 {

@@ -1,6 +1,6 @@
 //! A synchrocell that fires once, and then lets every record pass.
 
-use rustc_hash::FxHashMap;
+use foldhash::HashMap;
 use snet_record::{Records, Stages};
 
 use crate::marks::Marks;
@@ -10,25 +10,25 @@ use crate::{CellVisitor, Context, Moves, Operator};
 
 /// The replicas of a cell at one stage. Those in neither set have taken no record yet.
 struct Replicas<R> {
-    waiting: FxHashMap<R, Row>,
+    waiting: HashMap<R, Row>,
     spent: Marks<R>,
 }
 
 pub struct Cell<R> {
     slots: Slots,
     splits: u32,
-    stages: FxHashMap<Stages, Replicas<R>>,
+    stages: HashMap<Stages, Replicas<R>>,
 }
 
 impl<R> Cell<R> {
     pub fn new(slots: Slots, splits: u32) -> Cell<R> {
-        Cell { slots, splits, stages: FxHashMap::default() }
+        Cell { slots, splits, stages: HashMap::default() }
     }
 }
 
 impl<R: Replica> Operator for Cell<R> {
     fn process(&mut self, input: Records, stages: &[u64], context: &mut dyn Context) {
-        let fresh = || Replicas { waiting: FxHashMap::default(), spent: Marks::default() };
+        let fresh = || Replicas { waiting: HashMap::default(), spent: Marks::default() };
         let Replicas { waiting, spent } = self.stages.entry(stages.into()).or_insert_with(fresh);
         let (slots, scratch) = (&mut self.slots, &mut Scratch::new());
         for record in input {

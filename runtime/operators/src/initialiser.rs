@@ -1,7 +1,8 @@
 //! Starts the initialiser boxes of each replica or stage, ahead of its first record.
 
-use rustc_hash::FxHashMap;
-use snet_formats::Value;
+use foldhash::HashMap;
+use snet_data::Data;
+use snet_formats::{Value, ValueRef};
 use snet_record::{Draft, Owned, Records, Stages};
 
 use crate::marks::Marks;
@@ -14,21 +15,26 @@ pub struct Initialiser<R> {
     /// The layout's member for each box's trigger.
     triggers: Vec<usize>,
     splits: u32,
-    started: FxHashMap<Stages, Marks<R>>,
+    started: HashMap<Stages, Marks<R>>,
 }
 
 impl<R> Initialiser<R> {
     pub fn new(triggers: Vec<usize>, splits: u32) -> Initialiser<R> {
-        Initialiser { triggers, splits, started: FxHashMap::default() }
+        Initialiser { triggers, splits, started: HashMap::default() }
     }
 }
 
-/// A record with one tag, in the replica of `model` and with its sequence numbers.
+/// A record with one tag, in the replica of `model`, with its sequence numbers and its internal fields.
 pub(crate) fn trigger<'s>(member: usize, model: &Owned<'s>, scratch: &'s mut Scratch) -> Owned<'s> {
     scratch.resize(model.layout().width(), 0);
     let mut trigger = Draft::new(model.layout(), scratch);
     trigger.place_like(model.view());
     trigger.set(member, Value::Tag(0));
+    for (index, _) in model.layout().members().iter().enumerate().filter(|(_, it)| it.is_internal) {
+        if let Some(ValueRef::Field(field)) = model.view().get(index) {
+            trigger.set(index, Value::Field(field.map(Data::share)));
+        }
+    }
     trigger.finish()
 }
 

@@ -9,13 +9,18 @@
 //! | `Zip` | A starred synchrocell, as a queue for each pattern |
 //! | [`PairTable`] | The same for two patterns, where generated code does the joining |
 //! | `StarCell` | The synchrocell that begins each stage of a star |
+//! | [`States`] | A fold, whose steps generated code takes |
 //! | `Initialiser` | The initialiser boxes of a replica or stage |
 //! | `Sequencer`, [`ReorderBuffer`] | The two ends of a deterministic combinator |
 
 #![deny(unsafe_code)]
 
 mod cell;
+#[expect(unsafe_code, reason = "generated code keeps states in its memory")]
+mod fold;
 mod initialiser;
+#[expect(unsafe_code, reason = "it reads its entries without checks")]
+mod key_index;
 mod marks;
 #[expect(unsafe_code, reason = "generated code keeps records in its memory")]
 mod pair_table;
@@ -25,6 +30,8 @@ mod sequencer;
 mod slots;
 mod spans;
 mod star_cell;
+#[expect(unsafe_code, reason = "it aligns and clears memory")]
+mod zeroed;
 mod zip;
 
 use std::sync::Arc;
@@ -32,6 +39,7 @@ use std::sync::Arc;
 use snet_abi::{Kind, StationPlan};
 use snet_record::{Draft, Layout, Owned, Record, Records};
 
+pub use self::fold::{InKeyOrder, States};
 pub use self::pair_table::PairTable;
 pub use self::reorder_buffer::{CountDelta, ReorderBuffer};
 use self::replica::Replica;

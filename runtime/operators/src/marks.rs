@@ -5,14 +5,14 @@
 
 use std::collections::hash_map::Entry;
 
-use rustc_hash::FxHashMap;
+use foldhash::HashMap;
 
 use crate::replica::Replica;
 
 #[derive(Clone)]
 pub struct Marks<R> {
     /// By level, and by the replica with its innermost value reduced to the word's number.
-    levels: Vec<FxHashMap<R, u64>>,
+    levels: Vec<HashMap<R, u64>>,
 }
 
 impl<R> Default for Marks<R> {
@@ -45,7 +45,7 @@ impl<R: Replica> Marks<R> {
     pub fn insert(&mut self, mut position: R) {
         for level in 0.. {
             if level == self.levels.len() {
-                self.levels.push(FxHashMap::default());
+                self.levels.push(HashMap::default());
             }
             let bit = to_word(&mut position);
             match self.levels[level].entry(position) {
@@ -67,7 +67,7 @@ mod tests {
         let (mut marks, run) = (Marks::<u64>::default(), 1_000..600_000u64);
         let shuffled = (0..run.end).map(|n| n * 7 % run.end).filter(|n| run.contains(n));
         shuffled.for_each(|key| marks.insert(5 << 32 | key));
-        assert!(marks.levels.iter().map(FxHashMap::len).sum::<usize>() <= 8);
+        assert!(marks.levels.iter().map(HashMap::len).sum::<usize>() <= 8);
         assert!((0..700_000).all(|key| marks.contains(&(5 << 32 | key)) == run.contains(&key)));
         assert!(!marks.contains(&(4 << 32 | 2_000)));
     }

@@ -21,6 +21,11 @@ pub const MAX_RANKS: u32 = 1 << RANK_BITS;
 pub struct SeqNo(pub u64);
 
 impl SeqNo {
+    /// States that are released when nothing moves have a bucket of their own, which no sequencer uses.
+    pub fn of_released(number: u64, rank: u32) -> SeqNo {
+        SeqNo(number << NUMBER_SHIFT | u64::from(rank % MAX_RANKS) << BUCKET_BITS | BUCKETS as u64)
+    }
+
     #[inline]
     pub fn bucket(self) -> usize {
         self.0 as usize % (1 << BUCKET_BITS)

@@ -10,7 +10,7 @@
 
 use std::collections::hash_map::Entry;
 
-use rustc_hash::FxHashMap;
+use foldhash::HashMap;
 use smallvec::{SmallVec, smallvec};
 use snet_abi::StarCellPlan;
 use snet_record::{Batch, Owned, Queue, Records, Stages, Store};
@@ -33,20 +33,16 @@ struct BusyStage {
 /// The cells of all replicas of one instance of the star.
 struct Instance<R> {
     /// For each pattern, the stages whose slot has been filled.
-    taken: FxHashMap<R, SmallVec<[Spans; 2]>>,
+    taken: HashMap<R, SmallVec<[Spans; 2]>>,
     /// The cells that hold records.
-    rows: FxHashMap<(R, u64), Row>,
+    rows: HashMap<(R, u64), Row>,
     /// Sorted by stage.
-    busy: FxHashMap<R, SmallVec<[BusyStage; 1]>>,
+    busy: HashMap<R, SmallVec<[BusyStage; 1]>>,
 }
 
 impl<R> Default for Instance<R> {
     fn default() -> Self {
-        Instance {
-            taken: FxHashMap::default(),
-            rows: FxHashMap::default(),
-            busy: FxHashMap::default(),
-        }
+        Instance { taken: HashMap::default(), rows: HashMap::default(), busy: HashMap::default() }
     }
 }
 
@@ -63,7 +59,7 @@ struct Cells {
 pub struct StarCell<R> {
     cells: Cells,
     /// By the stages of the enclosing stars.
-    instances: FxHashMap<Stages, Instance<R>>,
+    instances: HashMap<Stages, Instance<R>>,
 }
 
 impl<R> StarCell<R> {
@@ -71,7 +67,7 @@ impl<R> StarCell<R> {
         let marker = plan.marker.and_then(|label| slots.layout().position(label));
         let suspended = Store::new(slots.layout());
         let cells = Cells { slots, suspended, plan: plan.clone(), marker, splits };
-        StarCell { cells, instances: FxHashMap::default() }
+        StarCell { cells, instances: HashMap::default() }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::hash_map::Entry;
 
-use rustc_hash::FxHashMap;
+use foldhash::HashMap;
 use snet_record::{Records, Stages};
 
 use crate::replica::Replica;
@@ -13,12 +13,12 @@ pub struct Zip<R> {
     slots: Slots,
     splits: u32,
     /// Only the replicas that hold records.
-    rows: FxHashMap<Stages, FxHashMap<R, Row>>,
+    rows: HashMap<Stages, HashMap<R, Row>>,
 }
 
 impl<R> Zip<R> {
     pub fn new(slots: Slots, splits: u32) -> Zip<R> {
-        Zip { slots, splits, rows: FxHashMap::default() }
+        Zip { slots, splits, rows: HashMap::default() }
     }
 }
 

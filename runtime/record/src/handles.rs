@@ -202,7 +202,10 @@ impl<'a> Record<'a> {
     #[inline]
     pub fn each_item(self, mut visit: impl FnMut(Item<'a>)) {
         let item = |(index, member): (usize, &'a Member)| {
-            Some(Item { name: &member.name, value: self.get(index)? })
+            Some(Item {
+                name: &member.name,
+                value: self.get(index).filter(|_| !member.is_internal)?,
+            })
         };
         let named = self.layout.members.iter().enumerate().filter_map(item);
         named.clone().for_each(&mut visit);

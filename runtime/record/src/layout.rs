@@ -8,6 +8,8 @@ pub struct Member {
     pub name: Box<str>,
     pub kind: LabelKind,
     pub ty: LabelType,
+    /// See [`LabelPlan::is_internal`].
+    pub is_internal: bool,
     pub(crate) slot: Slot,
 }
 
@@ -49,6 +51,7 @@ impl Layout {
             name: labels[member.label as usize].name.as_str().into(),
             kind: labels[member.label as usize].kind,
             ty: labels[member.label as usize].ty,
+            is_internal: labels[member.label as usize].is_internal,
             slot: Slot {
                 offset: member.offset,
                 mask: member.mask.map(|offset| (offset as usize / 8, 1 << (member.label % 64))),

@@ -1,6 +1,6 @@
 //! What a run needs from its surroundings.
 
-use snet_abi::{Home, ObserverPlan};
+use snet_abi::{Home, ObserverPlan, Plan, StationPlan};
 use snet_ffi::WorkerShared;
 use snet_host::RecordFault;
 use snet_record::{Batch, Record};
@@ -23,6 +23,9 @@ pub trait Host: Send + Sync {
 
     /// One record has met a fault, and is dropped. The host either notes that, or calls [`Run::fail`].
     fn record_failed(&self, run: &Run, fault: &dyn Fn() -> RecordFault);
+
+    /// Whether the run goes on after a record's fault.
+    fn keeps_going(&self) -> bool;
 
     /// [`Run::fail`] has been called for the first time. The host must close the input.
     fn failed(&self, run: &Run);
@@ -50,6 +53,12 @@ pub trait Ranks: Send + Sync {
 
     /// Sends off what belongs on other ranks, and passes the rest to `deliver`, in order.
     fn route(&self, run: &Run, deliveries: &mut Vec<Delivery>, deliver: &mut dyn FnMut(Delivery));
+
+    /// The rank that a station's record belongs on by the key from this word on. The job may lack it.
+    fn placing(&self, plan: &Plan, station: &StationPlan, word: u32, record: Record) -> i64;
+
+    /// Has all other ranks [halt](Run::halt), before they get any later record.
+    fn halt(&self);
 
     /// This rank may have come to rest. Only all ranks together can tell an end or a stall.
     fn idled(&self);

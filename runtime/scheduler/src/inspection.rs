@@ -68,6 +68,8 @@ pub struct Snapshot {
     /// Records in synchrocells: now, and at most.
     pub held: usize,
     pub peak: usize,
+    /// The states that a fold holds, partial ones included.
+    pub states: usize,
     pub waiting: WaitingCells,
 }
 
@@ -87,9 +89,11 @@ impl Snapshot {
             waiting.add(&missing, &keys, || records.map(|record| record.show()).collect());
         };
         station.partitions.each(|partition| peak += partition.state.inspect(&mut visit));
+        let mut states = 0;
+        station.each_states(|it| states += it.held());
         let loop_calls = station.totals.1.each_ref().map(|sum| sum.load(Relaxed));
         let totals = station.totals.get();
-        Snapshot { station: station.index, totals, loop_calls, held, peak, waiting }
+        Snapshot { station: station.index, totals, loop_calls, held, peak, states, waiting }
     }
 }
 

@@ -7,6 +7,7 @@
 //! | `job` | A worker's way through one job: alone in a lane, or as a pipeline over many stations |
 //! | `ordering` | Keeping streams in order while their jobs run side by side |
 //! | `backpressure` | Holding producers back |
+//! | `release` | Releasing the states of folds when nothing moves |
 //! | `job::preemption` | What a job gives up when a box call turns out slow |
 //!
 //! Streams and MPI come in as a [`Host`] and as [`Ranks`].
@@ -20,6 +21,7 @@ mod inspection;
 mod job;
 mod ordering;
 mod outbox;
+mod release;
 mod routing;
 mod run;
 mod settings;
@@ -31,6 +33,7 @@ pub use self::backpressure::{QueueLoad, ReorderWindow};
 pub use self::environment::{Host, Ranks};
 pub use self::inspection::{Snapshot, Totals};
 pub use self::outbox::Outbox;
+pub use self::release::Instance;
 pub use self::routing::{Delivery, RoutedBatch};
 pub use self::run::Run;
 pub use self::settings::{MAX_WORKERS, Settings};

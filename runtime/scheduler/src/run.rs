@@ -20,9 +20,16 @@ use crate::dispatcher::Message;
 use crate::inspection::Trace;
 use crate::job::JobContext;
 use crate::outbox::Task;
+use crate::release::Turns;
 use crate::settings::Limits;
 use crate::station::{self, Station};
 use crate::{Delivery, Host, Outbox, QueueLoad, Ranks, ReorderWindow, Settings, Snapshot};
+
+/// The input is open.
+const OPEN: i64 = 1;
+/// A thread releases the states of folds, and waits whenever records are in flight.
+const RELEASING: i64 = 2;
+const RECORD: i64 = 4;
 
 pub struct Run {
     pub(crate) network: Arc<Network>,
@@ -35,15 +42,18 @@ pub struct Run {
     pub(crate) monitor: Monitor,
     pub(crate) buffers: Arc<BufferPool>,
     pub(crate) host: Arc<dyn Host>,
-    ranks: Option<Arc<dyn Ranks>>,
+    pub(crate) ranks: Option<Arc<dyn Ranks>>,
     pub(crate) trace: Option<Trace>,
-    /// Tells the input that the entry may have room.
+    /// Tells the input, or a thread that releases states, that it may be able to go on.
     pub(crate) input_room: EventCount,
-    /// Twice the records in flight, and one while the input is open. Records that an operator holds
-    /// are not in flight.
+    /// [`RECORD`] for each record in flight, plus [`OPEN`] and [`RELEASING`] while they hold. Records that an
+    /// operator holds are not in flight.
     live: CachePadded<AtomicI64>,
     fault: OnceLock<String>,
     is_cancelled: AtomicBool,
+    /// A signal handler may set it.
+    is_halted: Arc<AtomicBool>,
+    pub(crate) turns: Turns,
     threads_started: AtomicU64,
     monitor_thread: Mutex<Option<JoinHandle<()>>>,
 }
@@ -76,9 +86,11 @@ impl Run {
             host,
             ranks,
             input_room: EventCount::default(),
-            live: AtomicI64::new(1).into(),
+            live: AtomicI64::new(OPEN).into(),
             fault: OnceLock::new(),
             is_cancelled: AtomicBool::new(false),
+            is_halted: Arc::default(),
+            turns: Turns::default(),
             threads_started: AtomicU64::new(0),
             monitor_thread: Mutex::new(None),
         });
@@ -136,30 +148,70 @@ impl Run {
 
     fn count(&self, change: i64) {
         // ORDERING: whoever counts down to zero sees all the work that was done before.
-        if change != 0 && self.live.fetch_add(change, AcqRel) + change == 0 {
-            self.ranks.as_ref().map_or_else(|| self.host.ended(), |ranks| ranks.idled());
+        match (change != 0).then(|| self.live.fetch_add(change, AcqRel) + change) {
+            Some(0) => self.ranks.as_ref().map_or_else(|| self.host.ended(), |ranks| ranks.idled()),
+            Some(RELEASING..RECORD) => self.input_room.notify(),
+            _ => {}
         }
+    }
+
+    /// Keeps the run from ending while states are released.
+    pub(crate) fn while_releasing(&self, release: impl FnOnce()) {
+        self.count(RELEASING);
+        release();
+        self.count(-RELEASING);
+    }
+
+    /// While releasing: waits until no record is in flight. Returns false if no state may be released any more.
+    pub(crate) fn settle(&self) -> bool {
+        self.input_room.wait_until(|| !self.in_flight().0 || !self.has_complete_states(), || ());
+        self.has_complete_states()
     }
 
     /// Notes more or fewer records in flight. New ones must be counted before they are delivered.
     pub fn count_records(&self, change: i64) {
-        self.count(2 * change);
+        self.count(RECORD * change);
     }
 
     /// Must be called once.
     pub fn close_input(&self) {
-        self.count(-1);
+        self.count(-OPEN);
     }
 
     /// Whether there are records in flight, and whether the input is open.
     pub fn in_flight(&self) -> (bool, bool) {
         let live = self.live.load(Acquire);
-        (live >= 2, live % 2 == 1)
+        (live >= RECORD, live & OPEN != 0)
     }
 
     /// Raises a fault that costs only one record. The host decides whether the run goes on.
     pub fn fail_record(&self, fault: &dyn Fn() -> RecordFault) {
         self.host.record_failed(self, fault);
+    }
+
+    /// Like [`Run::fail_record`], for a record that has entered the network, and that a state may now lack.
+    pub fn lose_record(&self, fault: &dyn Fn() -> RecordFault) {
+        if !self.host.keeps_going() {
+            self.halt_folds();
+        }
+        self.fail_record(fault);
+    }
+
+    /// The other ranks are told first, so that no record which is sent after a halt can overtake the news.
+    pub(crate) fn halt_folds(&self) {
+        if !self.is_halted() && self.has_folds() {
+            self.ranks.iter().for_each(|ranks| ranks.halt());
+            self.is_halted.store(true, Relaxed);
+        }
+    }
+
+    /// Once this is set, no fold releases a state, not even by `until`.
+    pub fn halt_flag(&self) -> &Arc<AtomicBool> {
+        &self.is_halted
+    }
+
+    pub(crate) fn is_halted(&self) -> bool {
+        self.is_halted.load(Relaxed)
     }
 
     /// Raises a fault that closes the input. Only the first one's message is kept.
@@ -183,6 +235,7 @@ impl Run {
     /// From now on, jobs drop their records.
     pub fn cancel(&self) {
         self.is_cancelled.store(true, Relaxed);
+        self.input_room.notify();
     }
 
     pub fn is_cancelled(&self) -> bool {
@@ -255,7 +308,7 @@ impl Run {
 
     /// Blocks the input while the entry is full.
     pub fn wait_for_room(&self) {
-        backpressure::wait_for_entry(self);
+        backpressure::wait_for_room(self, 0);
     }
 
     /// The host is done with results whose load it had added to an output's [`Run::load`].

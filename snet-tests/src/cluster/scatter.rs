@@ -47,9 +47,11 @@ fn find(topology: &Topology, ends: &mut Vec<usize>) {
     match &topology.kind {
         Serial(parts) => return parts.iter().for_each(|part| find(part, ends)),
         Choice { branches, .. } => return branches.iter().for_each(|it| find(&it.body, ends)),
-        Star { body, .. } | Feedback { body, .. } | Split { body, .. } | Place { body, .. } => {
-            find(body, ends)
-        }
+        Star { body, .. }
+        | Feedback { body, .. }
+        | Split { body, .. }
+        | Place { body, .. }
+        | Fold { body, .. } => find(body, ends),
         Generic { arguments, .. } => {
             for argument in arguments {
                 // A lone name may be that of a constant.

@@ -32,6 +32,14 @@ struct CData {
     bytes: *const u8,
 }
 
+impl CData {
+    fn value(&self) -> Value {
+        // SAFETY: `c4snet.c` allocates at least `length` zeroed bytes for every field.
+        let bytes = unsafe { std::slice::from_raw_parts(self.bytes, self.length) }.to_vec();
+        Value::Field(Field { c_type: self.c_type, array: self.array != 0, bytes })
+    }
+}
+
 /// Begins with `struct handle` of `c4snet.c`.
 #[repr(C)]
 struct Handle<'m> {
@@ -76,10 +84,7 @@ impl<'m> Handle<'m> {
     }
 
     extern "C" fn field(&mut self, data: Option<&CData>) -> c_int {
-        let data = data.expect("the interpreter takes no NULL field");
-        // SAFETY: `c4snet.c` allocates at least `length` zeroed bytes for every field.
-        let bytes = unsafe { std::slice::from_raw_parts(data.bytes, data.length) }.to_vec();
-        self.set(Value::Field(Field { c_type: data.c_type, array: data.array != 0, bytes }))
+        self.set(data.expect("the interpreter takes no NULL field").value())
     }
 
     extern "C" fn fail(&mut self) {
@@ -141,13 +146,14 @@ impl Boxes {
         }
     }
 
-    /// The record must have all the labels of the box's input.
+    /// The record must have all the labels of the box's input. Also gives the fields as the box has left them.
     pub(super) fn call(
         &self,
         decl: &BoxDecl,
         labels: &super::Constants,
         record: &Record,
-    ) -> Emitted {
+    ) -> (Emitted, Record) {
+        let mut copies = Vec::new();
         let (mut arguments, mut lent) = ([0; MAX_ARGUMENTS], [std::ptr::null(); _]);
         let mut unused = lent.iter_mut();
         let mut doubles = [0.0; 8];
@@ -161,10 +167,17 @@ impl Boxes {
                     continue;
                 }
                 (Value::Tag(value), _) => *value as usize,
-                (Value::Field(field), Interface::C4SNet) => self.copy(field) as usize,
+                (Value::Field(field), Interface::C4SNet) => {
+                    let copy = self.copy(field);
+                    // SAFETY: nothing else refers to the copy. The box gets one reference, and this keeps one.
+                    unsafe { (*copy.cast_mut()).references = 2 };
+                    copies.push((label, copy));
+                    copy as usize
+                }
                 (Value::Field(field), Interface::Raw) => {
                     let copy = self.copy(field);
                     *unused.next().expect("there is a place for each argument") = copy;
+                    copies.push((label, copy));
                     // SAFETY: the copy lives until the end of this function.
                     unsafe { (*copy).bytes as usize }
                 }
@@ -219,14 +232,16 @@ impl Boxes {
                 w,
             );
         }
-        for field in lent.into_iter().take_while(|field| !field.is_null()) {
-            // SAFETY: `c4snet.c` defines the function with this type, and a raw box frees nothing.
+        let mut fields = Record::default();
+        for (label, field) in copies {
+            // SAFETY: one reference to each copy is still ours, and `c4snet.c` defines the function with this type.
             unsafe {
+                fields.0.insert(labels[label].clone(), (*field).value());
                 let free: extern "C" fn(*const CData) =
                     std::mem::transmute(self.symbol(c"C4SNetFree"));
                 free(field);
             }
         }
-        handle.emitted
+        (handle.emitted, fields)
     }
 }

@@ -25,6 +25,7 @@ pub struct Origin {
     /// join, with the one that completed it last.
     pub causes: Vec<Event>,
     pub order: Order,
+    pub epoch: usize,
 }
 
 /// How the maker orders its outputs.
@@ -40,9 +41,11 @@ pub enum Order {
 pub struct History {
     pub(super) events: Table<Event, Origin>,
     /// A record that took a synchrocell's slot, and a later one that could have or that overwrote
-    /// one of its values.
+    /// one of its values. Also a record that entered a fold, and the next.
     pub(super) contests: Vec<(Event, Event)>,
     pub(super) outputs: Vec<Event>,
+    /// How often folds have released their states because nothing moved.
+    pub(super) epoch: usize,
     /// The answers of `precedes_last` so far, by its first event.
     known: Vec<Vec<(Box<[Event]>, bool)>>,
     /// The answers of `surely_caused` so far.
@@ -50,8 +53,8 @@ pub struct History {
 }
 
 impl History {
-    /// Whether every run gives the same multiset of outputs. Only synchrocells let order change
-    /// contents, so that is so if no slot was won by luck.
+    /// Whether every run gives the same multiset of outputs. Only synchrocells and folds let order
+    /// change contents, so that is so if no slot was won by luck, and no state met its records in a lucky order.
     pub fn fixes_contents(&mut self) -> bool {
         // Order is transitive, so it is enough that a loser follows the slot's previous loser. Along
         // a star that question has mostly been answered for the stage before.
@@ -78,6 +81,9 @@ impl History {
     fn precedes_last(&mut self, a: Event, others: &[Event]) -> bool {
         if others.last() <= Some(&a) {
             return false;
+        }
+        if others.iter().any(|&other| self.events[other].epoch > self.events[a].epoch) {
+            return true;
         }
         self.known.resize_with(self.events.len(), Vec::new);
         if let Some(&(_, known)) = self.known[a.index()].iter().find(|it| *it.0 == *others) {

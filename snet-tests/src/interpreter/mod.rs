@@ -6,6 +6,7 @@
 
 mod boxes;
 mod expressions;
+mod fold;
 mod history;
 mod parameters;
 mod primitives;
@@ -21,10 +22,12 @@ use snet_net::{
 };
 
 pub use boxes::Boxes;
+use fold::{Instance, Place};
 pub use history::History;
 use history::{Event, Order, Origin};
 use parameters::Constants;
 
+use self::primitives::Key;
 use crate::record::Record;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,6 +42,8 @@ pub enum Fault {
     Refused(Site),
     /// A box or a filter gives a declared field a value of another type.
     WrongType(Site),
+    /// The box that makes a fold's state emits none, or a second.
+    Seed(Site),
     /// A filter uses a label that the record lacks.
     MissingLabel,
     /// A starred synchrocell can neither store nor release a record.
@@ -72,7 +77,7 @@ pub fn run_with(
     steps: usize,
 ) -> Run {
     prepare(module, boxes, parameters, |constants| {
-        Machine::new(module, constants, boxes, true).finish(input, seed, steps)
+        Machine::new(module, constants, boxes, OnFault::CloseInput).finish(input, seed, steps)
     })
 }
 
@@ -89,16 +94,27 @@ fn prepare(
     }
 }
 
-/// Like [`run`], but all the input is in flight from the start, so a fault drops only its record.
-pub fn run_accepted(
+/// What a fault does besides dropping its record.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OnFault {
+    /// No further input is accepted, and no fold releases a state.
+    CloseInput,
+    /// No fold releases a state. All the input was in flight from the start.
+    KeepStates,
+    KeepGoing,
+}
+
+/// Like [`run`], with a choice of what a fault does.
+pub fn run_handling_faults(
     module: &Module,
     boxes: &Boxes,
     input: &[Record],
     seed: u64,
     steps: usize,
+    on_fault: OnFault,
 ) -> Run {
     prepare(module, boxes, &Record::default(), |constants| {
-        Machine::new(module, constants, boxes, false).finish(input, seed, steps)
+        Machine::new(module, constants, boxes, on_fault).finish(input, seed, steps)
     })
 }
 
@@ -140,6 +156,8 @@ struct State<'m> {
     role: Role<'m>,
     queue: VecDeque<Token>,
     out: Process,
+    /// The replica and stage that it belongs to.
+    place: Place,
 }
 
 enum Role<'m> {
@@ -152,7 +170,9 @@ enum Role<'m> {
     /// Slots keep their records after the join, which is what makes the cell spent.
     Cell(&'m Cell, Vec<Option<Token>>),
     Route(&'m Choice, Vec<Process>),
-    Replicate(&'m Split, BTreeMap<i64, Process>),
+    Replicate(&'m Split, BTreeMap<Key, Process>),
+    /// With the index of its `Instance`.
+    Fold(usize),
     /// The test before a stage of a star, and that stage once a record has entered it.
     Tap(Operand<'m>, &'m [Pattern], Option<Process>),
     /// The test after a feedback's operand, and that operand.
@@ -167,7 +187,8 @@ enum Role<'m> {
 /// What a star repeats.
 #[derive(Clone, Copy)]
 enum Operand<'m> {
-    Term(&'m Term),
+    /// With the number of the stage.
+    Term(&'m Term, usize),
     Cell(&'m Cell),
 }
 
@@ -179,7 +200,15 @@ struct Machine<'m> {
     /// The processes whose queues are not empty.
     ready: Vec<Process>,
     turns: Vec<Turns>,
-    fault_closes_input: bool,
+    folds: Vec<Instance<'m>>,
+    /// Of the processes that are being made.
+    place: Place,
+    /// The fields that the last box call was given, as it has left them.
+    last_arguments: Record,
+    /// The same for the fields that a fold's body was given and has not written, which include those of the state.
+    unwritten_arguments: Record,
+    on_fault: OnFault,
+    steps_left: usize,
     run: Run,
 }
 
@@ -188,17 +217,34 @@ impl<'m> Machine<'m> {
         module: &'m Module,
         constants: &'m Constants,
         boxes: &'m Boxes,
-        fault_closes_input: bool,
+        on_fault: OnFault,
     ) -> Self {
-        let (processes, ready, turns, run) = Default::default();
-        Machine { module, constants, boxes, processes, ready, turns, fault_closes_input, run }
+        let (processes, ready, turns, folds, place, last_arguments, unwritten_arguments, run) =
+            Default::default();
+        Machine {
+            module,
+            constants,
+            boxes,
+            processes,
+            ready,
+            turns,
+            folds,
+            place,
+            last_arguments,
+            unwritten_arguments,
+            on_fault,
+            steps_left: 0,
+            run,
+        }
     }
 
     fn finish(mut self, input: &[Record], seed: u64, steps: usize) -> Run {
         self.wire_program(input);
         let mut rng = fastrand::Rng::with_seed(seed);
-        for _ in 0..steps {
-            if self.ready.is_empty() {
+        self.steps_left = steps;
+        while let Some(left) = self.steps_left.checked_sub(1) {
+            self.steps_left = left;
+            if self.ready.is_empty() && !self.release_first_fold() {
                 return self.run;
             }
             let process = self.ready.swap_remove(rng.usize(..self.ready.len()));
@@ -214,6 +260,7 @@ impl<'m> Machine<'m> {
         if !state.queue.is_empty() {
             self.ready.push(process);
         }
+        self.place = state.place.clone();
         let mut role = std::mem::replace(&mut state.role, Role::Pass);
         // A step can end, or add an output to, only the turns that its record belongs to.
         let around: Vec<_> = token.turns.iter().map(|turn| turn.combinator).collect();
@@ -236,7 +283,9 @@ impl<'m> Machine<'m> {
     }
 
     fn send_ordered(&mut self, maker: Process, to: Process, mut token: Token, order: Order) {
-        let event = self.run.history.events.push(Origin { maker, causes: token.causes, order });
+        let epoch = self.run.history.epoch;
+        let event =
+            self.run.history.events.push(Origin { maker, causes: token.causes, order, epoch });
         token.causes = vec![event];
         self.enqueue(to, token);
     }

@@ -54,7 +54,7 @@ impl Constants {
     ) -> Result<Record, Fault> {
         let decl = &module.boxes[callee];
         let emitted: Result<Vec<_>, _> =
-            boxes.call(decl, self, &Record::default()).into_iter().collect();
+            boxes.call(decl, self, &Record::default()).0.into_iter().collect();
         match emitted.as_deref() {
             Ok([made]) => {
                 decl.outputs[0]

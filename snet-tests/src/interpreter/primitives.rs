@@ -1,6 +1,6 @@
 //! What patterns and filters do to one record.
 
-use snet_net::{Filter, Label, LabelKind, LabelSet, Labels, Pattern, Site, Source};
+use snet_net::{Filter, Label, LabelKind, LabelSet, Labels, Output, Pattern, Site, Source};
 
 use super::expressions::{evaluate, holds};
 use super::{Constants, Fault};
@@ -36,6 +36,15 @@ pub fn satisfies_any(record: &Record, all: &[Pattern], labels: &Constants) -> Re
 }
 
 pub fn apply(filter: &Filter, record: &Record, labels: &Constants) -> Result<Vec<Record>, Fault> {
+    Ok(apply_noting(filter, record, labels)?.into_iter().map(|(record, _)| record).collect())
+}
+
+/// Each record comes with the output that has made it.
+pub fn apply_noting<'f>(
+    filter: &'f Filter,
+    record: &Record,
+    labels: &Constants,
+) -> Result<Vec<(Record, &'f Output)>, Fault> {
     let value = |value| evaluate(&filter.exprs, value, record, labels);
     for case in &filter.cases {
         if !case.guard.map_or(Ok(true), |guard| holds(&filter.exprs, guard, record, labels))? {
@@ -60,7 +69,7 @@ pub fn apply(filter: &Filter, record: &Record, labels: &Constants) -> Result<Vec
                     check_type(&made, label, site, labels)?;
                 }
             }
-            records.push(made);
+            records.push((made, output));
         }
         return Ok(records);
     }
@@ -87,9 +96,13 @@ pub fn without(record: &Record, drop: impl Iterator<Item = Label>, labels: &Labe
     rest
 }
 
-pub fn tag(record: &Record, label: Label, labels: &Labels) -> Option<i64> {
-    match record.0.get(&labels[label]) {
-        Some(&Value::Tag(value)) => Some(value),
-        _ => None,
+/// What tells a split's replicas apart, and sorts them: a tag's value, or a field's bytes and element type.
+pub type Key = (i64, Vec<u8>, i32);
+
+pub fn key(value: &Value) -> Key {
+    match value {
+        &Value::Tag(tag) => (tag, Vec::new(), 0),
+        Value::Field(field) => (0, field.bytes.clone(), field.c_type),
+        Value::Double(_) => unreachable!("a split's tag is an integer"),
     }
 }

@@ -6,10 +6,11 @@ use std::rc::Rc;
 use snet_net::{BoxDecl, Cell, LabelData, LabelSet, Labels, Site, Term};
 
 use super::boxes::Mishap;
+use super::fold::Frame;
 use super::primitives::{
-    apply, binding_tags_agree, check_type, matches, satisfies, satisfies_any, tag, without,
+    apply, binding_tags_agree, check_type, key, matches, satisfies, satisfies_any, without,
 };
-use super::{Fault, Machine, Operand, Process, Role, Token, TurnData};
+use super::{Fault, Machine, OnFault, Operand, Process, Role, Token, TurnData};
 use crate::record::Record;
 
 impl<'m> Machine<'m> {
@@ -21,7 +22,7 @@ impl<'m> Machine<'m> {
     ) -> Result<(), Fault> {
         let (labels, out) = (self.constants, self.processes[me].out);
         match role {
-            Role::Input if self.fault_closes_input && !self.run.faults.is_empty() => {}
+            Role::Input if self.on_fault == OnFault::CloseInput && !self.run.faults.is_empty() => {}
             Role::Input => {
                 let fits = if self.module.declared { matches } else { binding_tags_agree };
                 let inputs = &self.module.inputs;
@@ -52,6 +53,7 @@ impl<'m> Machine<'m> {
                 }
             }
             Role::Call(decl, site) => self.call(me, decl, *site, &token)?,
+            Role::Fold(index) => self.fold(me, *index, token)?,
             Role::Cell(cell, slots) => self.synchronise(me, cell, slots, token)?,
             Role::Route(choice, branches) => {
                 let route =
@@ -59,27 +61,34 @@ impl<'m> Machine<'m> {
                 self.send(me, branches[route.ok_or(Fault::Refused(choice.site))?.branch], token);
             }
             Role::Replicate(split, replicas) => {
-                let key =
-                    tag(&token.record, split.tag, labels).ok_or(Fault::Refused(split.site))?;
-                let replica = replicas.entry(key);
-                let replica =
-                    *replica.or_insert_with(|| self.wire(&split.body, out, &token.blank()));
+                let value =
+                    token.record.0.get(&labels[split.tag]).ok_or(Fault::Refused(split.site))?;
+                let frame = Frame::Replica(split.tag, value.clone());
+                let replica = replicas.entry(key(value));
+                let replica = *replica
+                    .or_insert_with(|| self.wire_within(frame, &split.body, out, &token.blank()));
                 self.send(me, replica, token);
             }
             Role::Tap(_, exits, _) if satisfies_any(&token.record, exits, labels)? => {
                 self.send(me, out, token);
             }
-            &mut Role::Tap(Operand::Cell(cell) | Operand::Term(Term::Cell(cell)), _, None)
+            &mut Role::Tap(Operand::Cell(cell) | Operand::Term(Term::Cell(cell), _), _, None)
                 if satisfies_any(&token.record, &cell.patterns, labels) == Ok(false) =>
             {
                 return Err(Fault::Endless(cell.site));
             }
             Role::Tap(operand, exits, stage) => {
                 let stage = *stage.get_or_insert_with(|| {
-                    let next = self.spawn(Role::Tap(*operand, exits, None), out);
+                    let mut tap = |operand| self.spawn(Role::Tap(operand, exits, None), out);
                     match *operand {
-                        Operand::Term(term) => self.wire(term, next, &token.blank()),
-                        Operand::Cell(cell) => self.wire_cell(cell, next),
+                        Operand::Term(term, stage) => {
+                            let next = tap(Operand::Term(term, stage + 1));
+                            self.wire_within(Frame::Stage(term, stage), term, next, &token.blank())
+                        }
+                        Operand::Cell(cell) => {
+                            let next = tap(*operand);
+                            self.wire_cell(cell, next)
+                        }
                     }
                 });
                 self.send(me, stage, token);
@@ -120,30 +129,45 @@ impl<'m> Machine<'m> {
         site: Site,
         token: &Token,
     ) -> Result<(), Fault> {
-        let labels = self.constants;
-        let input: LabelSet = decl.input.iter().flatten().copied().collect();
-        if !matches(&token.record, &input, labels) {
-            return Err(Fault::Refused(site));
-        }
-        for emitted in self.boxes.call(decl, labels, &token.record) {
-            match emitted {
-                Ok(output) => {
-                    let mut emitted = decl.outputs.iter().flatten();
-                    if let Err(fault) =
-                        emitted.try_for_each(|&label| check_type(&output, label, site, labels))
-                    {
-                        self.run.faults.push(fault);
-                        continue;
-                    }
-                    let mut record = without(&token.record, input.iter(), labels);
-                    record.0.extend(output.0);
-                    self.send(me, self.processes[me].out, token.with(record));
-                }
-                Err(Mishap::WrongVariant) => self.run.faults.push(Fault::WrongVariant(site)),
-                Err(Mishap::Failure) => self.run.faults.push(Fault::BoxFailed(site)),
-            }
+        for (record, _) in self.outputs_of(decl, site, &token.record)? {
+            self.send(me, self.processes[me].out, token.with(record));
         }
         Ok(())
+    }
+
+    /// Calls a box. Each output comes with the labels that the box has given it.
+    pub(super) fn outputs_of(
+        &mut self,
+        decl: &BoxDecl,
+        site: Site,
+        input: &Record,
+    ) -> Result<Vec<(Record, Record)>, Fault> {
+        let (labels, mut outputs) = (self.constants, Vec::new());
+        let taken: LabelSet = decl.input.iter().flatten().copied().collect();
+        if !matches(input, &taken, labels) {
+            return Err(Fault::Refused(site));
+        }
+        let emissions;
+        (emissions, self.last_arguments) = self.boxes.call(decl, labels, input);
+        for emitted in emissions {
+            let checked = |own: Record| {
+                let mut emitted = decl.outputs.iter().flatten();
+                emitted.try_for_each(|&label| check_type(&own, label, site, labels)).map(|()| own)
+            };
+            let fault = |mishap| match mishap {
+                Mishap::WrongVariant => Fault::WrongVariant(site),
+                Mishap::Failure => Fault::BoxFailed(site),
+            };
+            match emitted.map_err(fault).and_then(checked) {
+                Ok(own) => {
+                    let mut record = without(input, taken.iter(), labels);
+                    record.0.extend(own.0.clone());
+                    outputs.push((record, own));
+                }
+                Err(fault) => self.run.faults.push(fault),
+            }
+        }
+        Ok(outputs)
     }
 
     fn synchronise(
@@ -212,7 +236,7 @@ fn join(parts: &[&Token], cell: &Cell, labels: &Labels) -> Token {
 
 impl Token {
     /// Another record with this one's hidden labels, turns and causes.
-    fn with(&self, record: Record) -> Token {
+    pub(super) fn with(&self, record: Record) -> Token {
         let Token { hidden, turns, causes, .. } = self;
         Token { record, hidden: hidden.clone(), turns: turns.clone(), causes: causes.clone() }
     }
@@ -224,7 +248,7 @@ impl Token {
         frames.any(|(a, b)| a.0.iter().any(|(label, x)| b.0.get(label).is_some_and(|y| x != y)))
     }
 
-    fn hide(&mut self, hidden: impl Fn(&LabelData) -> bool) {
+    pub(super) fn hide(&mut self, hidden: impl Fn(&LabelData) -> bool) {
         let taken = self.record.0.extract_if(.., |label, _| hidden(label));
         self.hidden.push(Record(taken.collect()));
     }

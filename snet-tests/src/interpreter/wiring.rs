@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use snet_net::{Cell, Id, Term};
 
+use super::fold::Frame;
 use super::{Machine, Operand, Process, Role, State, Token, TurnData, Turns};
 use crate::record::Record;
 
@@ -30,11 +31,24 @@ impl<'m> Machine<'m> {
     }
 
     pub(super) fn spawn(&mut self, role: Role<'m>, out: Process) -> Process {
-        self.processes.push(State { role, queue: VecDeque::new(), out })
+        self.processes.push(State { role, queue: VecDeque::new(), out, place: self.place.clone() })
     }
 
     pub(super) fn wire_cell(&mut self, cell: &'m Cell, out: Process) -> Process {
         self.spawn(Role::Cell(cell, vec![None; cell.patterns.len()]), out)
+    }
+
+    pub(super) fn wire_within(
+        &mut self,
+        frame: Frame,
+        term: &'m Term,
+        out: Process,
+        blank: &Token,
+    ) -> Process {
+        Rc::make_mut(&mut self.place).push(frame);
+        let input = self.wire(term, out, blank);
+        Rc::make_mut(&mut self.place).pop();
+        input
     }
 
     /// Makes an instance that writes to `out`, and returns its input stream. Each of its
@@ -59,7 +73,7 @@ impl<'m> Machine<'m> {
                 self.spawn(Role::Route(choice, branches), out)
             }
             Term::Star(star) => {
-                self.spawn(Role::Tap(Operand::Term(&star.body), &star.patterns, None), out)
+                self.spawn(Role::Tap(Operand::Term(&star.body, 0), &star.patterns, None), out)
             }
             Term::Feedback(feedback) => {
                 let test = self.spawn(Role::Pass, out);
@@ -74,15 +88,16 @@ impl<'m> Machine<'m> {
                 let collector = self.spawn(Role::Collect(index), out);
                 blank.turns.push(Rc::clone(&turn));
                 self.turns.push(Turns { collector, waiting: VecDeque::from([(turn, vec![])]) });
-                let body = self.wire(body, collector, &blank);
+                let body = self.wire_within(Frame::Ordered(index), body, collector, &blank);
                 self.spawn(Role::Stamp(index), body)
             }
             Term::Hide(labels, body) => {
                 let (reveal, mut blank) = (self.spawn(Role::Reveal, out), blank.clone());
                 blank.hidden.push(Record::default());
-                let body = self.wire(body, reveal, &blank);
+                let body = self.wire_within(Frame::Hide(labels.clone()), body, reveal, &blank);
                 self.spawn(Role::Hide(labels), body)
             }
+            Term::Fold(fold) => self.wire_fold(term, fold, out),
             Term::Place(_, body) => self.wire(body, out, blank),
             Term::Observe(observer) => self.spawn(Role::Observe(observer), out),
         }

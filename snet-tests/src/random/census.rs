@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use snet_net::{Module, Term};
+use snet_net::{LabelKind, Module, Term};
 
 use super::tree::Sample;
 use super::trial::Trial;
@@ -40,6 +40,7 @@ pub fn constructs(sample: &Sample, trial: &Trial) -> Constructs {
         ("split", has(|term| matches!(term, Term::Split(_)))),
         ("deterministic combinator", has(|term| matches!(term, Term::Ordered(_)))),
         ("hidden label", has(|term| matches!(term, Term::Hide(..)))),
+        ("split on a field", module.body.any(&|term| matches!(term, Term::Split(split) if module.labels[split.tag].kind == LabelKind::Field))),
         ("observer", has(|term| matches!(term, Term::Observe(_)))),
         ("generic net", sample.generic.is_some() && sample.source("top").contains("generic0[")),
         ("box: slow", calls(&["slow"])),
@@ -67,17 +68,34 @@ fn fault_name(fault: Fault) -> &'static str {
         Fault::BoxFailed(_) => "fault: failed box",
         Fault::RefusedInput => "fault: refused input",
         Fault::Refused(_) => "fault: refused by a box, split or choice",
+        Fault::Seed(_) => "fault: not one state",
         Fault::Endless(_) => "fault: starred synchrocell",
         Fault::MissingLabel | Fault::Unfinished => unreachable!("the oracle throws these out"),
     }
 }
 
-/// Finds the state idioms, and what encloses each.
+/// Finds the state idioms and the folds, and what encloses each.
 fn states(module: &Module, found: &mut Constructs) {
     let mut pending = vec![(&module.body, Vec::new())];
     while let Some((term, mut around)) = pending.pop() {
+        let count = |test: fn(&Term) -> bool| around.iter().filter(|&&it| test(it)).count();
+        if let Term::Fold(fold) = term {
+            let splits = count(|term| matches!(term, Term::Split(_)));
+            let candidates = [
+                ("fold: no split", splits == 0),
+                ("fold: several splits", splits > 1),
+                ("fold: in a star", count(|term| matches!(term, Term::Star(_))) > 0),
+                (
+                    "fold: in a deterministic combinator",
+                    count(|term| matches!(term, Term::Ordered(_))) > 0,
+                ),
+                ("fold: partial states", fold.reductions(&module.labels).is_some()),
+            ];
+            found.extend(
+                candidates.into_iter().filter_map(|(name, present)| present.then_some(name)),
+            );
+        }
         if let Some(idiom) = state_idiom(term) {
-            let count = |test: fn(&Term) -> bool| around.iter().filter(|&&it| test(it)).count();
             let splits = ["state: no split", "state: one split", "state: two splits"];
             let splits = splits.get(count(|term| matches!(term, Term::Split(_))));
             found.extend([idiom, splits.unwrap_or(&"state: three or more splits")]);

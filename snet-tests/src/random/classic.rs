@@ -52,6 +52,9 @@ fn print(net: &Net, definitions: &mut Vec<String>) -> String {
                 _ => format!("({operand} {} {rest})", twin(operator)),
             }
         }
+        Net::Seeded(body, seed) => {
+            format!("({} fold {})", print(body, definitions), print(seed, definitions))
+        }
         Net::Generic(name, arguments) => {
             let arguments: Vec<_> = arguments.iter().map(|net| print(net, definitions)).collect();
             format!("{name}[{}]", arguments.join("; "))

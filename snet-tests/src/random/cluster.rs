@@ -40,9 +40,12 @@ pub fn draw(seed: u64, dialect: Dialect) -> Sample {
     sample
 }
 
+/// The operator of a split on a tag. Any field chooses a rank, so splits on fields stay as they are.
 fn split_operator(net: &mut Net) -> Option<&mut String> {
     match net {
-        Net::Postfix(_, operator) if operator.starts_with('!') => Some(operator),
+        Net::Postfix(_, operator) if operator.starts_with('!') && operator.ends_with('>') => {
+            Some(operator)
+        }
         _ => None,
     }
 }

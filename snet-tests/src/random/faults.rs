@@ -16,6 +16,7 @@ pub fn is_certain(fault: Fault, module: &Module) -> bool {
         | Fault::BoxFailed(_)
         | Fault::RefusedInput
         | Fault::Refused(_)
+        | Fault::Seed(_)
         | Fault::Endless(_) => true,
         Fault::MissingLabel | Fault::Unfinished => false,
     }
@@ -43,6 +44,7 @@ pub fn is_named(fault: Fault, module: &Module, message: &str) -> bool {
         Fault::BoxFailed(site) => (Some(site), &["failed for"]),
         Fault::Refused(site) => (Some(site), &["take", "lacks"]),
         Fault::Endless(site) => (Some(site), &["synchrocell"]),
+        Fault::Seed(site) => (Some(site), &["initialiser"]),
         Fault::RefusedInput => (None, &["cannot take"]),
         Fault::MissingLabel | Fault::Unfinished => return false,
     };

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use snet_net::Module;
 
-use crate::interpreter::{self, Boxes, History, Run};
+use crate::interpreter::{self, Boxes, History, OnFault, Run};
 use crate::record::Record;
 
 pub(super) const MAX_STEPS: usize = 40_000;
@@ -34,14 +34,20 @@ pub struct Oracle {
     order: BTreeSet<(usize, usize)>,
 }
 
-pub(super) fn interpret(module: &Module, input: &[Record], seed: u64, steps: usize) -> Run {
-    interpreter::run_accepted(module, &BOXES, input, seed, steps)
+pub(super) fn interpret(
+    module: &Module,
+    input: &[Record],
+    seed: u64,
+    steps: usize,
+    on_fault: OnFault,
+) -> Run {
+    interpreter::run_handling_faults(module, &BOXES, input, seed, steps, on_fault)
 }
 
 impl Oracle {
     /// The network may use the boxes of random networks.
     pub fn new(module: &Module, input: &str) -> Result<Oracle, Unfit> {
-        let run = interpret(module, &Record::from_text(input), 0, MAX_STEPS);
+        let run = interpret(module, &Record::from_text(input), 0, MAX_STEPS, OnFault::KeepGoing);
         if run.faults.is_empty() { Oracle::of_run(run) } else { Err(Unfit::Faulty) }
     }
 

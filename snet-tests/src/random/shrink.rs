@@ -57,6 +57,7 @@ fn smaller_nets(net: &Net) -> Vec<Net> {
             operands.iter().cloned().chain(lists.map(|list| Net::Infix(operator, list))).collect()
         }
         Net::Postfix(operand, text) => around(operand, &|net| Net::Postfix(net, text.clone())),
+        Net::Seeded(body, seed) => around(body, &|net| Net::Seeded(net, seed.clone())),
         Net::Signed(body, inputs) => around(body, &|net| Net::Signed(net, inputs.clone())),
         Net::Observed(body, keys) => around(body, &|net| Net::Observed(net, keys.clone())),
     };

@@ -21,6 +21,8 @@ pub enum Net {
     /// Operands with `..`, `|` or `||` between them.
     Infix(&'static str, Vec<Net>),
     Postfix(Box<Net>, String),
+    /// A fold's body, and the call of the initialiser that makes its state.
+    Seeded(Box<Net>, Box<Net>),
     /// A net whose signature has this input type.
     Signed(Box<Net>, String),
     /// A net with these metadata keys, which ask for an observer.
@@ -135,9 +137,10 @@ impl Net {
             Net::Infix(_, operands) | Net::Generic(_, operands) => {
                 operands.iter_mut().for_each(|net| net.visit(change))
             }
-            Net::Postfix(operand, _) | Net::Signed(operand, _) | Net::Observed(operand, _) => {
-                operand.visit(change)
-            }
+            Net::Postfix(operand, _)
+            | Net::Seeded(operand, _)
+            | Net::Signed(operand, _)
+            | Net::Observed(operand, _) => operand.visit(change),
         }
         change(self);
     }
@@ -159,9 +162,10 @@ impl Net {
             Net::Infix(_, operands) | Net::Generic(_, operands) => {
                 operands.iter().any(Net::has_initialiser)
             }
-            Net::Postfix(operand, _) | Net::Signed(operand, _) | Net::Observed(operand, _) => {
-                operand.has_initialiser()
-            }
+            Net::Postfix(operand, _)
+            | Net::Seeded(operand, _)
+            | Net::Signed(operand, _)
+            | Net::Observed(operand, _) => operand.has_initialiser(),
         }
     }
 
@@ -186,6 +190,9 @@ impl Net {
             }
             Net::Postfix(operand, operator) => {
                 format!("({} {operator})", operand.print(definitions))
+            }
+            Net::Seeded(body, seed) => {
+                format!("({} fold {})", body.print(definitions), seed.print(definitions))
             }
             Net::Generic(name, arguments) => {
                 let arguments: Vec<_> =

@@ -12,7 +12,7 @@ use super::host::Report;
 use super::oracle::{MAX_STEPS, Unfit, interpret};
 use super::tree::{Repertoire, Sample};
 use crate::harness::scratch;
-use crate::interpreter::Fault;
+use crate::interpreter::{Fault, OnFault};
 use crate::record::Record;
 
 /// The interpreter's limit for a native sample, whose input may have thousands of records.
@@ -83,7 +83,8 @@ impl Trial {
             return Err("a push failed, but no fault is reported".into());
         }
         let records = Record::from_text(&self.input);
-        let next = interpret(module, &records[accepted..=accepted], 0, MAX_STEPS);
+        let next =
+            interpret(module, &records[accepted..=accepted], 0, MAX_STEPS, OnFault::KeepGoing);
         let expected = match self.expected_of_prefix.entry(accepted) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(unknown) => unknown.insert(

@@ -30,11 +30,14 @@ const COMMON: [&str; 13] = [
 ];
 
 /// So many different constructs must occur whose names begin like this.
-const GROUPS: [(&str, usize); 13] = [
+const GROUPS: [(&str, usize); 16] = [
     ("fault: ", 6),
     ("box: ", 5),
     ("boxes in a row", 1),
     ("observer", 1),
+    ("fold: ", 8),
+    ("fold body: ", 3),
+    ("split on a field", 1),
     ("array field", 1),
     ("record: ", 2),
     ("input: 100 ", 1),

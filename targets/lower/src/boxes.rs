@@ -49,7 +49,10 @@ fn parameters(program: &Program, first: Type, labels: &[Label]) -> Vec<Type> {
 /// initialiser takes its trigger.
 pub(crate) fn intake(program: &Program, station: NodeId, decl: &BoxDecl) -> (LabelSet, Cube) {
     let shape = &program.shapes[station];
-    let Some(input) = &decl.input else { return (shape.hull().may, shape.hull()) };
+    let Some(input) = &decl.input else {
+        let known = shape.hull();
+        return (&known.may - &program.labels.carriers(&known.may), known);
+    };
     let input = input.iter().copied().collect();
     let known = shape.matching(&input, program.labels).hull();
     (input, known)

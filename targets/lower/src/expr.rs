@@ -5,10 +5,10 @@
 
 use std::collections::BTreeMap;
 
-use cranelift_codegen::ir::types::F64;
+use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{self, Block, InstBuilder};
 use snet_abi::Fault;
-use snet_net::{BinaryOp, Cube, Exprs, Number, Op, Read, Value};
+use snet_net::{BinaryOp, Cube, Exprs, Label, Number, Op, Output, Read, Source, Value};
 
 use crate::code::{Code, Truth};
 use crate::operations::register_type;
@@ -103,6 +103,31 @@ impl<'e> Evaluator<'e> {
     /// Takes a value that is already computed.
     pub fn give(&mut self, value: Value, computed: ir::Value) {
         self.done.insert(value, Outcome::new(computed, None));
+    }
+
+    /// The values of the labels that an output sets, without new strings and without references of their own.
+    pub fn output(
+        &mut self,
+        code: &mut Code,
+        output: &Output,
+        exit: &mut FaultExit,
+    ) -> Vec<(Label, ir::Value)> {
+        let mut set = Vec::new();
+        for &(label, value) in &output.tags {
+            set.push((label, self.demand(code, value, exit)));
+        }
+        for &(label, source) in &output.fields {
+            let field = match source {
+                Source::Label(read) | Source::Checked(read, _) => self.read(code, read, exit),
+                Source::Parameter(parameter, _) => code.parameter(parameter, I64),
+                Source::Text(_) => continue,
+            };
+            if let Some(site) = source.type_check() {
+                code.check_type(field, (label, site), exit);
+            }
+            set.push((label, field));
+        }
+        set
     }
 
     /// A value that is needed, so that its faults are raised. It is as a record keeps it.

@@ -1,7 +1,6 @@
 //! The steps that change a record: filters, and hiding and revealing labels.
 
 use cranelift_codegen::ir::Value;
-use cranelift_codegen::ir::types::I64;
 use snet_flow::NodeId;
 use snet_net::{Case, Cube, Filter, Label, LabelSet, Output, Shape, Source};
 
@@ -39,27 +38,8 @@ impl Walk<'_, '_> {
         shape: &Shape,
         mut values: Evaluator,
     ) {
-        let mut computed = Vec::new();
-        for output in &case.outputs {
-            let mut set = Vec::new();
-            for &(label, value) in &output.tags {
-                set.push((label, values.demand(code, value, &mut self.fault)));
-            }
-            for &(label, source) in &output.fields {
-                let field = match source {
-                    Source::Label(read) | Source::Checked(read, _) => {
-                        values.read(code, read, &mut self.fault)
-                    }
-                    Source::Parameter(parameter, _) => code.parameter(parameter, I64),
-                    Source::Text(_) => continue,
-                };
-                if let Some(site) = source.type_check() {
-                    code.check_type(field, (label, site), &mut self.fault);
-                }
-                set.push((label, field));
-            }
-            computed.push((output, set));
-        }
+        let compute = |output| (output, values.output(code, output, &mut self.fault));
+        let computed = Vec::from_iter(case.outputs.iter().map(compute));
 
         let fields = case.outputs.iter().flat_map(Output::field_reads);
         let shape = shape.having(&fields.map(|read| read.label).collect());

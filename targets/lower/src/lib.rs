@@ -11,6 +11,7 @@ mod code;
 mod expr;
 mod fields;
 mod filter;
+mod fold;
 mod inlined;
 mod join_loop;
 mod operations;

@@ -10,7 +10,7 @@ use snet_net::{Call, Cell, Concurrency, Detail, Id, Label, Observer, Side};
 use crate::code::Unit;
 use crate::record::number;
 use crate::vector::{self, Kernel};
-use crate::{Result, boxes, cells, inlined, join_loop, region, segment};
+use crate::{Result, boxes, cells, fold, inlined, join_loop, region, segment};
 
 fn numbers(labels: impl IntoIterator<Item = Label>) -> Vec<u32> {
     labels.into_iter().map(number).collect()
@@ -58,7 +58,7 @@ pub(crate) fn build(unit: &mut Unit) -> Result<Plan> {
             reorder_buffers: orders.iter().map(|order| collectors.get(order).copied()).collect(),
             run: run(unit, station, site)?,
             run_tiles: run_tiles(unit, station, site)?,
-            ports: region.ports.iter().map(port).collect(),
+            ports: program.ports(station).iter().map(port).collect(),
         });
     }
 
@@ -66,6 +66,7 @@ pub(crate) fn build(unit: &mut Unit) -> Result<Plan> {
         name: source_name(&data.name).to_owned(),
         kind: data.kind,
         ty: module.labels.type_of(label),
+        is_internal: module.labels.is_internal(label),
     };
     Ok(Plan {
         name: module.name.clone(),
@@ -100,7 +101,7 @@ fn layout(layout: &Layout) -> snet_abi::Layout {
 
 fn run(unit: &mut Unit, station: NodeId, site: Option<snet_net::Site>) -> Result<Option<u32>> {
     Ok(match unit.program.flow.graph[station].op {
-        Op::Output => None,
+        Op::Output | Op::Fold(_) => None,
         Op::Entry(_) | Op::Queue | Op::Call(_) if !unit.program.is_threaded() => {
             Some(segment::alone(unit, station)?)
         }
@@ -117,8 +118,11 @@ fn run_tiles(
     station: NodeId,
     site: Option<snet_net::Site>,
 ) -> Result<Option<u32>> {
-    let is_box = matches!(unit.program.flow.graph[station].op, Op::Call(_));
-    if is_box || !unit.program.is_threaded() {
+    let node = &unit.program.flow.graph[station];
+    if matches!(node.op, Op::Call(_) | Op::Fold(_))
+        || node.scope.fold.is_some()
+        || !unit.program.is_threaded()
+    {
         return Ok(None);
     }
     let Some(kernel) = Kernel::of(unit.program, station) else { return Ok(None) };
@@ -155,6 +159,7 @@ fn kind(unit: &mut Unit, station: NodeId, observers: &mut u32) -> Result<Kind> {
             *observers += 1;
             Kind::Observe(observer_plan(observer, *observers))
         }
+        Op::Fold(it) => Kind::Fold(fold::plan(unit, station, it)?),
         Op::Output => Kind::Output,
         _ => unreachable!("steps are not stations"),
     })

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use snet_abi::segment::BRANCH_BITS;
-use snet_flow::{Flow, Layout, Layouts, NodeId, Port, Region, Segments, Shapes, StateLoop, Way};
+use snet_flow::{
+    Flow, Layout, Layouts, NodeId, Op, Port, Region, Segments, Shapes, StateLoop, Way,
+};
 use snet_net::{Label, LabelKind, LabelSet, Labels, Site};
 
 use crate::segment::PortGroups;
@@ -63,6 +65,7 @@ impl<'a> Program<'a> {
             .regions
             .iter()
             .flat_map(|(&station, region)| region.ports.iter().map(move |&port| (station, port)));
+        let ports = ports.filter(|(_, port)| flow.graph[port.target].scope.fold.is_none());
         let mut counts = BTreeMap::<NodeId, u32>::new();
         for key in
             BTreeSet::from_iter(ports.map(|(station, port)| program.cursor_key(station, port)))
@@ -102,6 +105,24 @@ impl<'a> Program<'a> {
     /// See [`snet_abi::PortPlan::cursor`].
     pub fn cursor(&self, station: NodeId, port: Port) -> u32 {
         self.cursors[&self.cursor_key(station, port)]
+    }
+
+    /// The port by which records reach the stations within a fold. It follows all others.
+    pub fn stack_cursor(&self, station: NodeId) -> u32 {
+        self.cursors.keys().filter(|key| key.0 == self.port_groups.of(station)).count() as u32
+    }
+
+    /// The ports by which a station's results are delivered. A fold also has those of its body.
+    pub fn ports(&self, station: NodeId) -> Vec<Port> {
+        let within = match &self.flow.graph[station].op {
+            Op::Fold(fold) => self.flow.stations_within(fold),
+            _ => Vec::new(),
+        };
+        let all = within.iter().chain([&station]).flat_map(|it| &self.regions[it].ports);
+        let mut seen = BTreeSet::new();
+        all.copied()
+            .filter(|&port| self.flow.graph[port.target].scope.fold.is_none() && seen.insert(port))
+            .collect()
     }
 
     /// The cursor by which the stations of a circuit reach one of them.

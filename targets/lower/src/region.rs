@@ -19,6 +19,7 @@ use crate::code::{Code, Truth};
 use crate::expr::{Evaluator, FaultExit};
 use crate::fields::Emitted;
 use crate::filter::move_labels;
+use crate::fold::entry_bytes;
 use crate::program::Program;
 use crate::record::{Record, number};
 
@@ -43,6 +44,12 @@ pub(crate) fn written_slots(program: &Program, station: NodeId) -> BTreeSet<Slot
             Op::Hide(pairs) | Op::Reveal(pairs) => {
                 slots.extend(pairs.iter().flat_map(|&(a, b)| [slot(a), slot(b)]));
             }
+            Op::CopyKeys(keys) => slots.extend(keys.iter().map(|it| slot(it.0))),
+            Op::MarkWritten(pairs) => slots.extend(pairs.iter().map(|it| slot(it.1))),
+            Op::AddState => {
+                let fold = program.flow.fold_around(step).into_iter();
+                slots.extend(fold.flat_map(|(_, fold)| &fold.state).map(|it| slot(it.0)));
+            }
             _ => {}
         }
     }
@@ -64,6 +71,10 @@ pub(crate) struct Lead<'l> {
     pub shortcut: Option<Shortcut<'l>>,
     /// The fields whose types must be checked first.
     pub emitted: Emitted,
+    /// The exit by which the record leaves the station.
+    pub exit: usize,
+    /// The address of the record's cell, if the station is a fold.
+    pub cell: Option<Value>,
 }
 
 /// Code that runs ahead of the store to one port. It may leave with the record, or else goes on to the store.
@@ -148,14 +159,15 @@ pub(crate) fn walk(code: &mut Code, station: NodeId, record: &Record, shape: Sha
     });
     let positions =
         region.steps.iter().enumerate().map(|(position, &step)| (step, position)).collect();
-    let Lead { instead_of_port, links, shortcut, values, emitted, .. } = lead;
-    let course = Course { station, region, positions, spin, instead_of_port, links, shortcut };
+    let Lead { instead_of_port, links, shortcut, values, emitted, exit, cell, .. } = lead;
+    let course =
+        Course { station, region, positions, spin, instead_of_port, links, shortcut, cell };
     let mut walk = Walk::new(code, &course, record, values);
     for (label, site) in emitted {
         let field = record.label(code, label);
         code.check_type(field, (label, site), &mut walk.fault);
     }
-    walk.run(code, station, shape);
+    walk.run(code, (station, exit), shape);
 }
 
 #[derive(Clone, Copy)]
@@ -173,6 +185,7 @@ struct Course<'r> {
     instead_of_port: Option<(NodeId, Block)>,
     links: BTreeMap<Port, Link>,
     shortcut: Option<Shortcut<'r>>,
+    cell: Option<Value>,
 }
 
 /// Where paths meet. In this order, every stop comes after all that lead to it.
@@ -205,8 +218,12 @@ impl<'w, 'r> Walk<'w, 'r> {
         Walk { course, record, fault, done, given, pending: BTreeMap::new() }
     }
 
-    fn run(mut self, code: &mut Code, from: NodeId, shape: Shape) {
-        self.follow(code, from, 0, shape);
+    pub fn given_cell(&self) -> Option<Value> {
+        self.course.cell
+    }
+
+    fn run(mut self, code: &mut Code, (from, exit): (NodeId, usize), shape: Shape) {
+        self.follow(code, from, exit, shape);
         while let Some((stop, (block, shape))) = self.pending.pop_first() {
             code.enter(block);
             match stop {
@@ -220,7 +237,7 @@ impl<'w, 'r> Walk<'w, 'r> {
 
     /// Takes the record on from a node in a walk of its own, and comes back.
     pub fn aside(&self, code: &mut Code, from: NodeId, shape: Shape) {
-        Walk::new(code, self.course, self.record, Vec::new()).run(code, from, shape);
+        Walk::new(code, self.course, self.record, Vec::new()).run(code, (from, 0), shape);
     }
 
     /// Ends the block by taking one of a node's exits.
@@ -277,7 +294,16 @@ impl<'w, 'r> Walk<'w, 'r> {
                 let present = record.has(code, &shape.hull(), *tag);
                 self.fault.unless(code, present, Fault::SplitLacks(number(*tag)).encode(site.0));
                 let (mut key, depth) = (record.label(code, *tag), flow.graph[node].scope.splits);
-                if code.type_of(key) == I64 {
+                if code.program.is_field(*tag) {
+                    let (count, field) = (flow.graph[node].op.key_words(code.program.labels), key);
+                    let words = code.scratch(4 * count);
+                    code.service(Service::KeyWords, &[field, words]);
+                    for word in 1..count {
+                        let value = code.load(I32, words, 4 * word as usize);
+                        record.set(code, Slot::Key(depth + word), value);
+                    }
+                    key = code.load(I32, words, 0);
+                } else if code.type_of(key) == I64 {
                     let high = code.b.ins().ushr_imm_u(key, 32);
                     let high = code.b.ins().ireduce(I32, high);
                     record.set(code, Slot::Key(depth + 1), high);
@@ -294,6 +320,12 @@ impl<'w, 'r> Walk<'w, 'r> {
                     pairs.iter().map(|&(to, from)| (from, to)),
                 );
             }
+            Op::CopyKeys(keys) => self.copy_keys(code, keys, &shape.hull()),
+            Op::MarkWritten(pairs) => self.mark_written(code, pairs, &shape.hull()),
+            Op::AddState => self.add_state(code, node, &shape.hull()),
+            Op::Vacate => self.vacate(code, node, &shape.hull()),
+            Op::BeginState => return self.begin_state(code, node),
+            Op::Commit => return self.commit(code, node, shape),
             _ => unreachable!("stations end a region"),
         }
         self.follow(code, node, 0, exits(flow, node, shape).swap_remove(0));
@@ -323,15 +355,28 @@ impl<'w, 'r> Walk<'w, 'r> {
             }
             code.enter(spent);
         }
-        let cursor = code.program.cursor(self.course.station, port);
+        let (program, station) = (code.program, self.course.station);
+        let stack =
+            program.flow.fold_around(port.target).map(|(_, fold)| entry_bytes(program, fold));
+        let cursor = if stack.is_some() {
+            program.stack_cursor(station)
+        } else {
+            program.cursor(station, port)
+        };
         if let Some(shortcut) = self.course.shortcut.filter(|it| it.cursor == cursor) {
             (shortcut.write)(code, self.record, shape);
         }
         let at = cursor as usize * size_of::<snet_abi::Port>();
         let ports = code.load(I64, code.frame, offset_of!(Frame, ports));
         let place = code.load(I64, ports, at + offset_of!(snet_abi::Port, next));
-        self.record.write(code, &shape.hull(), place, layout);
-        let next = code.b.ins().iadd_imm_u(place, i64::from(layout.stride));
+        let mut to = place;
+        if stack.is_some() {
+            let target = code.word(program.number(port.target).into());
+            code.store(target, place, 0);
+            to = code.b.ins().iadd_imm_u(place, 8);
+        }
+        self.record.write(code, &shape.hull(), to, layout);
+        let next = code.b.ins().iadd_imm_u(place, i64::from(stack.unwrap_or(layout.stride)));
         code.store(next, ports, at + offset_of!(snet_abi::Port, next));
         let end = code.load(I64, ports, at + offset_of!(snet_abi::Port, end));
         let full = code.b.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, next, end);

@@ -7,8 +7,8 @@ use super::{Tokens, UNARY, binary_ops};
 use crate::{
     BoxDecl, Call, Case, Cell, Concurrency, Destination, Detail, Error, Exprs, FieldType, Filter,
     Guard, Interface, Label, LabelKind, LabelSet, LabelType, Labels, Module, Number, Observer, Op,
-    Output, Parameter, Pattern, Position, Read, Route, Side, Site, SiteData, Source, Supply, Table,
-    TagType, Term, Text, Value, Verifier,
+    Output, Parameter, Pattern, Position, Read, Reduction, Route, Seed, Side, Site, SiteData,
+    Source, Supply, Table, TagType, Term, Text, Value, Verifier,
 };
 
 /// The file of the sites that the text leaves unnumbered.
@@ -250,16 +250,37 @@ impl<'a> Reader<'a> {
     }
 
     pub fn patterns(&mut self) -> Result<Vec<Pattern>, Error> {
-        self.list("[", "]", |reader| {
-            let labels = reader.label_set()?;
-            let guard = if reader.tokens.eat("if") {
-                let mut values = reader.definitions()?;
-                Some(Guard { holds: reader.value(&mut values)?, exprs: values.exprs })
-            } else {
-                None
-            };
-            Ok(Pattern { labels, guard })
-        })
+        self.list("[", "]", Self::pattern)
+    }
+
+    pub fn pattern(&mut self) -> Result<Pattern, Error> {
+        let labels = self.label_set()?;
+        let guard = if self.tokens.eat("if") {
+            let mut values = self.definitions()?;
+            Some(Guard { holds: self.value(&mut values)?, exprs: values.exprs })
+        } else {
+            None
+        };
+        Ok(Pattern { labels, guard })
+    }
+
+    pub fn seed(&mut self) -> Result<Seed, Error> {
+        self.tokens.expect("from")?;
+        if self.tokens.eat("call") {
+            self.call().map(Seed::Call)
+        } else {
+            self.filter().map(Seed::Values)
+        }
+    }
+
+    /// `<sum> = add`, or only the tag if it never changes.
+    pub fn reduction(&mut self) -> Result<Reduction, Error> {
+        let label = self.label()?;
+        if !self.tokens.eat("=") {
+            return Ok((label, None));
+        }
+        let op = binary_ops(Site(0)).into_iter().find(|(name, _)| self.tokens.eat(name));
+        Ok((label, Some(op.ok_or_else(|| self.tokens.expected("an operation"))?.1)))
     }
 
     pub fn routes(&mut self) -> Result<Vec<Route>, Error> {

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::{UNARY, binary_ops};
 use crate::{
     BinaryOp, BoxDecl, Call, Cell, Concurrency, Destination, Exprs, Filter, Id, Interface, Label,
-    LabelSet, LabelType, Module, Number, Observer, Op, Output, Parameter, Pattern, Read, Route,
-    Site, Source, Supply, Text, Value,
+    LabelSet, LabelType, Module, Number, Observer, Op, Output, Parameter, Pattern, Read, Reduction,
+    Route, Seed, Site, Source, Supply, Text, Value,
 };
 
 /// How deep operations nest in one line.
@@ -125,14 +125,27 @@ impl<'a> Writer<'a> {
     }
 
     pub fn patterns(&self, patterns: &[Pattern]) -> String {
-        let pattern = |pattern: &Pattern| {
-            let labels = self.label_set(&pattern.labels);
-            let Some(guard) = &pattern.guard else { return labels };
-            let values = Values::new(self, &guard.exprs, &[guard.holds]);
-            let definitions: String = values.definitions().map(|line| line + " ").collect();
-            format!("{labels} if {definitions}{}", values.value(guard.holds))
-        };
-        format!("[{}]", commas(patterns.iter().map(pattern)))
+        format!("[{}]", commas(patterns.iter().map(|pattern| self.pattern(pattern))))
+    }
+
+    pub fn pattern(&self, pattern: &Pattern) -> String {
+        let labels = self.label_set(&pattern.labels);
+        let Some(guard) = &pattern.guard else { return labels };
+        let values = Values::new(self, &guard.exprs, &[guard.holds]);
+        let definitions: String = values.definitions().map(|line| line + " ").collect();
+        format!("{labels} if {definitions}{}", values.value(guard.holds))
+    }
+
+    pub fn seed(&self, seed: &Seed, indent: &str) -> String {
+        match seed {
+            Seed::Values(filter) => format!("from {}", self.filter(filter, indent)),
+            Seed::Call(call) => format!("from call {}", self.call(*call)),
+        }
+    }
+
+    pub fn reduction(&self, (label, op): Reduction) -> String {
+        let name = binary_ops(Site(0)).into_iter().find(|named| Some(named.1) == op);
+        self.label(label) + &name.map(|(name, _)| format!(" = {name}")).unwrap_or_default()
     }
 
     pub fn routes(&self, routes: &[Route]) -> String {

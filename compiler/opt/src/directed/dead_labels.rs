@@ -53,7 +53,7 @@ impl Sweep<'_> {
                 dead
             }
             Term::Hide(hidden, body) => &(&self.term(body, dead) - hidden) | &(dead & hidden),
-            Term::Observe(_) => LabelSet::new(),
+            Term::Observe(_) | Term::Fold(_) => LabelSet::new(),
             Term::Cell(_) | Term::Zip(..) => dead.clone(),
             Term::Choice(_) | Term::Split(_) | Term::Ordered(_) | Term::Place(..) => {
                 let each: Vec<_> =

@@ -2,6 +2,7 @@
 
 mod dead_labels;
 mod overlap;
+mod partial;
 mod prove;
 mod prune;
 mod route;
@@ -14,6 +15,7 @@ mod zip;
 use snet_net::{Module, Term};
 
 pub(crate) use dead_labels::DEAD_LABELS;
+pub(crate) use partial::PARTIAL_FOLDS;
 pub(crate) use prove::PROVE;
 pub(crate) use prune::PRUNE;
 pub(crate) use route::ROUTE;
@@ -39,13 +41,19 @@ fn rewrite(
 }
 
 fn visit(term: &mut Term, trace: &Trace, rule: &mut impl FnMut(&mut Term, &Trace)) {
-    for (operand, trace) in term.operands_mut().iter_mut().zip(&trace.operands) {
+    for (operand, trace) in rewritable(term).iter_mut().zip(&trace.operands) {
         visit(operand, trace, rule);
     }
     rule(term, trace);
     if let Term::Serial(parts) = term {
         *term = Term::serial(std::mem::take(parts));
     }
+}
+
+/// The operands that rewrites may change. A fold's body is not one, because the laws keep neither which
+/// labels it writes, nor the depth-first order of its outputs.
+fn rewritable(term: &mut Term) -> &mut [Term] {
+    if matches!(term, Term::Fold(_)) { &mut [] } else { term.operands_mut() }
 }
 
 fn take(term: &mut Term) -> Term {

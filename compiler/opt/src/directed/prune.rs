@@ -23,7 +23,7 @@ pub(crate) const PRUNE: Pass = Pass {
 };
 
 fn prune(term: &mut Term, trace: &Trace, module: &Module, log: &mut Log) {
-    // Law: a term that gets no record and has no initialiser or observer does nothing.
+    // Law: a term that gets no record and has no initialiser, observer or fold does nothing.
     if trace.input.is_empty() && !is_pinned(term, &module.boxes) {
         if *term != Term::IDENTITY {
             site_of(&take(term)).into_iter().for_each(|site| log.note("drop-unreached", site));
@@ -38,8 +38,8 @@ fn prune(term: &mut Term, trace: &Trace, module: &Module, log: &mut Log) {
             let (back, _) = trace.operands[0].output.test(patterns, &module.labels);
             back.is_empty().then(|| take(body)).inspect(|_| log.note("open-feedback", *site))
         }
-        // Law: hiding a label that no record has does nothing.
-        Term::Hide(labels, body) => {
+        // Law: hiding a label that no record has does nothing. A released state brings its keys along.
+        Term::Hide(labels, body) if !body.has_fold() => {
             let present = &*labels & &trace.input.hull().may;
             if present != *labels || present.is_empty() {
                 log.note("drop-absent-hide", site_of(body));

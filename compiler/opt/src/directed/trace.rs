@@ -19,6 +19,8 @@ pub(super) struct Trace {
     pub output: Shape,
     pub operands: Vec<Trace>,
     visited: bool,
+    /// The visible labels of the enclosing splits.
+    keys: LabelSet,
 }
 
 impl Trace {
@@ -34,8 +36,16 @@ impl Trace {
         let news = self.input.absorb(input) || !self.visited;
         if news {
             self.visited = true;
-            self.operands.resize_with(term.operands().len(), Trace::default);
-            let output = follow(term, &self.input, &mut self.operands, module);
+            let keys = match term {
+                Term::Split(split) => &self.keys | &LabelSet::from_iter([split.tag]),
+                Term::Hide(hidden, _) => &self.keys - hidden,
+                _ => self.keys.clone(),
+            };
+            self.operands.resize_with(term.operands().len(), || Trace {
+                keys: keys.clone(),
+                ..Trace::default()
+            });
+            let output = follow(term, (&self.input, &self.keys), &mut self.operands, module);
             self.output.absorb(&output);
         }
         news
@@ -66,7 +76,12 @@ impl Trace {
     }
 }
 
-fn follow(term: &Term, input: &Shape, traces: &mut [Trace], module: &Module) -> Shape {
+fn follow(
+    term: &Term,
+    (input, keys): (&Shape, &LabelSet),
+    traces: &mut [Trace],
+    module: &Module,
+) -> Shape {
     let labels = &module.labels;
     match term {
         Term::Filter(filter) => union(filter.outputs().map(|output| edited(input, output))),
@@ -106,13 +121,25 @@ fn follow(term: &Term, input: &Shape, traces: &mut [Trace], module: &Module) -> 
         }
         Term::Hide(hidden, body) => {
             let Cube { must, may } = input.hull();
-            let (mut must, may) = (&must & hidden, &may & hidden);
-            if has_initialiser(body, &module.boxes) {
+            let (mut must, mut may) = (&must & hidden, &may & hidden);
+            if body.has_fold() {
+                (must, may) = (LabelSet::new(), &may | &(keys & hidden));
+            } else if has_initialiser(body, &module.boxes) {
                 must = LabelSet::new();
             }
             let visible = input.filter_map(|cube| Some(cube.edit(hidden, &LabelSet::new())));
             (traces[0].through(body, &visible, module))
                 .filter_map(|cube| Some(Cube { must: &cube.must | &must, may: &cube.may | &may }))
+        }
+        Term::Fold(fold) => {
+            let state = fold.seed.labels(&module.boxes);
+            let entering = input.filter_map(|cube| Some(cube.edit(&state, &state)));
+            let leaving = traces[0].through(&fold.body, &entering, module);
+            let leaving = leaving.filter_map(|cube| {
+                Some(Cube { must: &cube.must - &state, may: &cube.may | &state })
+            });
+            let released = Shape::from_iter([Cube { must: &state | keys, may: &state | keys }]);
+            if fold.is_partial { released } else { union([leaving, released]) }
         }
         Term::Ordered(body) | Term::Place(_, body) => {
             traces[0].through(body, input, module).clone()

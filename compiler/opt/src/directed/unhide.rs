@@ -5,6 +5,7 @@
 
 use snet_net::{Filter, LabelSet, Term};
 
+use super::rewritable;
 use crate::arithmetic::Simplifier;
 use crate::filters::compose;
 use crate::{Log, Pass, Target};
@@ -17,7 +18,7 @@ pub(crate) const UNHIDE: Pass = Pass {
 };
 
 fn unhide(term: &mut Term, target: Target, log: &mut Log) {
-    term.operands_mut().iter_mut().for_each(|operand| unhide(operand, target, log));
+    rewritable(term).iter_mut().for_each(|operand| unhide(operand, target, log));
     let Term::Hide(hidden, body) = term else { return };
     let parts =
         if let Term::Serial(parts) = &**body { parts } else { std::slice::from_ref(&**body) };

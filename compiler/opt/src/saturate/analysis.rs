@@ -33,7 +33,7 @@ impl Analysis<Node> for Store {
             }
             Node::Leaf(Leaf::Head(head)) => {
                 site = site_of(&store.heads[head]);
-                Facts::default().inside(&store.heads[head], &store.boxes)
+                Facts::of(&store.heads[head], &store.boxes)
             }
             Node::Done | Node::Then(_) | Node::Branches(_) => {
                 node.fold(Facts::default(), |all, child| all.beside(&of(child).facts))

@@ -32,7 +32,7 @@ define_language! {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Leaf {
     Filter(FilterId),
-    /// A box, a cell, a zip or an observer, or a combinator without its operands.
+    /// A box, a cell, a zip, an observer or a fold, or a combinator without its operands.
     Head(HeadId),
 }
 
@@ -59,8 +59,9 @@ fn add_before(graph: &mut Graph, term: &Term, rest: Id, loops: &mut StateLoops) 
     if let Term::Serial(parts) = term {
         return parts.iter().rev().fold(rest, |rest, part| add_before(graph, part, rest, loops));
     }
-    let operands: Box<[Id]> =
-        term.operands().iter().map(|it| add_chain(graph, it, loops)).collect();
+    // A fold is a leaf, body and all.
+    let operands = if matches!(term, Term::Fold(_)) { &[] } else { term.operands() };
+    let operands: Box<[Id]> = operands.iter().map(|it| add_chain(graph, it, loops)).collect();
     let node = match term {
         Term::Filter(filter) => Node::Leaf(Leaf::Filter(graph.analysis.intern(filter.clone()))),
         Term::Ordered(_) => Node::Ordered(operands[0]),
@@ -72,7 +73,11 @@ fn add_before(graph: &mut Graph, term: &Term, rest: Id, loops: &mut StateLoops) 
             let leaf = Node::Leaf(Leaf::Head(id));
             let head = graph.add(leaf.clone());
             match term {
-                Term::Call(_) | Term::Cell(_) | Term::Zip(..) | Term::Observe(_) => leaf,
+                Term::Call(_)
+                | Term::Cell(_)
+                | Term::Zip(..)
+                | Term::Observe(_)
+                | Term::Fold(_) => leaf,
                 Term::Choice(_) => Node::Choice([head, graph.add(Node::Branches(operands))]),
                 Term::Split(_) => Node::Split([head, operands[0]]),
                 Term::Hide(..) => Node::Hide([head, operands[0]]),

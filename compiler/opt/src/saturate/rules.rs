@@ -158,7 +158,7 @@ fn unordered(m: &mut Match, chain: Id) -> Option<Id> {
 
 /// Law: `(A ! <t>) .. (B ! <t>)` is `(A .. B) ! <t>` if `A` leaves `<t>` alone, for each replica of
 /// `B` then gets exactly the stream of its replica of `A`. An initialiser would run at another time
-/// or make a record without the tag. For `!!`, each operand must keep order among the records that
+/// or make a record without the tag, and a fold would lose the order of its states. For `!!`, each operand must keep order among the records that
 /// one input becomes, since the combinator in the middle no longer does.
 fn merge_splits(m: &mut Match) -> Option<Id> {
     let (Term::Split(first), Term::Split(second)) = (m.head("?head"), m.head("?other")) else {
@@ -166,7 +166,12 @@ fn merge_splits(m: &mut Match) -> Option<Id> {
     };
     let (a, both) = (m.facts("?a"), m.facts("?a").beside(m.facts("?b")));
     let alike = (first.tag, first.placed) == (second.tag, second.placed);
-    if !alike || a.writes.contains(first.tag) || both.initialiser || (m.ordered && both.reorders) {
+    if !alike
+        || a.writes.contains(first.tag)
+        || both.initialiser
+        || both.folds
+        || (m.ordered && both.reorders)
+    {
         return None;
     }
     m.report(m.get("?other"));

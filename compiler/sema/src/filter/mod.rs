@@ -21,6 +21,8 @@ struct Builder<'a, 'b> {
     expander: &'a mut Expander<'b>,
     pattern: LabelSet,
     written: &'a ast::Record,
+    /// Whether a label that is read joins the pattern.
+    is_open: bool,
     /// Where a missing label is reported.
     check: Option<Site>,
     exprs: Exprs,
@@ -48,11 +50,25 @@ pub fn filter(expander: &mut Expander, filter: &ast::Filter, span: Span) -> Prim
     Primitive { term, input: Some(builder.pattern), needs, outputs, monitor: false }
 }
 
+/// A fold's first values, as a filter whose pattern is whatever they read.
+pub fn first_values(expander: &mut Expander, written: &ast::Output) -> Primitive {
+    let (site, nothing) =
+        (expander.site(written.span), ast::Record { labels: Vec::new(), span: written.span });
+    let mut builder = Builder { is_open: true, ..Builder::new(expander, &nothing, Some(site)) };
+    let output = Output { drop: LabelSet::new(), ..builder.output(written) };
+    let outputs = vec![(output.sets(), Some(written.span))];
+    let cases = vec![Case { guard: None, outputs: vec![output] }];
+    let term = Term::Filter(Filter { exprs: builder.exprs, cases, sites: vec![site] });
+    Primitive { term, input: Some(builder.pattern), needs: builder.read, outputs, monitor: false }
+}
+
 pub fn pattern(expander: &mut Expander, pattern: &ast::Pattern) -> Pattern {
-    let mut builder = Builder::new(expander, &pattern.record, None);
-    let holds = pattern.guard.as_ref().map(|guard| builder.truth(guard));
-    let guard = holds.map(|holds| Guard { exprs: builder.exprs, holds });
-    Pattern { labels: builder.pattern, guard }
+    Builder::new(expander, &pattern.record, None).guarded(pattern)
+}
+
+/// A pattern that also has whatever its guard reads.
+pub fn open_pattern(expander: &mut Expander, pattern: &ast::Pattern) -> Pattern {
+    Builder { is_open: true, ..Builder::new(expander, &pattern.record, None) }.guarded(pattern)
 }
 
 impl<'a, 'b> Builder<'a, 'b> {
@@ -61,12 +77,19 @@ impl<'a, 'b> Builder<'a, 'b> {
             pattern: expander.record(pattern),
             written: pattern,
             expander,
+            is_open: false,
             check,
             exprs: Exprs::default(),
             types: Default::default(),
             known: FxHashMap::default(),
             read: LabelSet::new(),
         }
+    }
+
+    fn guarded(mut self, pattern: &ast::Pattern) -> Pattern {
+        let holds = pattern.guard.as_ref().map(|guard| self.truth(guard));
+        let guard = holds.map(|holds| Guard { exprs: self.exprs, holds });
+        Pattern { labels: self.pattern, guard }
     }
 
     fn output(&mut self, output: &ast::Output) -> Output {
@@ -88,7 +111,9 @@ impl<'a, 'b> Builder<'a, 'b> {
                     let value = match value {
                         Some(value) => self.value_of(label, value),
                         None if self.pattern.contains(label) => self.tag(written),
-                        None if self.expander.constant_in_place_of(written).is_some() => {
+                        None if self.is_open
+                            || self.expander.constant_in_place_of(written).is_some() =>
+                        {
                             let kind = ast::ExprKind::Tag(written.clone());
                             self.value_of(label, &ast::Expr { kind, span: written.span })
                         }
@@ -155,7 +180,9 @@ impl<'a, 'b> Builder<'a, 'b> {
     fn read(&mut self, written: &ast::Label) -> Read {
         let label = self.expander.label(written);
         self.read.insert(label);
-        if !self.pattern.contains(label) {
+        if self.is_open {
+            self.pattern.insert(label);
+        } else if !self.pattern.contains(label) {
             let error = self.outside_pattern(label, written.span);
             self.expander.report(error);
         }

@@ -52,7 +52,7 @@ fn syntax_errors() {
         ("a__b", "1:17 error[syntax] `a__b` is not a valid name"),
         ("[] \\\\ {a}", "1:21 error[syntax] expected `{`, found `\\`"),
         ("[] @ <t>", "1:22 error[syntax] expected a node number, found `<`"),
-        ("[] ! <#t>", "1:22 error[syntax] a split needs a plain tag"),
+        ("[] ! <#t>", "1:22 error[syntax] a split needs a plain tag or a field"),
         ("[{a} -> {a};]", "1:29 error[syntax] expected `{`, found `]`"),
         ("[{} -> if <1 < 2> then {}]", "1:42 error[syntax] expected `else`, found `]`"),
         ("[] * {} if <1 < 2> ! <a>", "1:38 error[syntax] expected an operand, found `<`"),

@@ -26,6 +26,7 @@ fn outline(term: &Term, module: &Module) -> String {
         Term::Star(_) => "star".to_owned(),
         Term::Feedback(_) => "feedback".to_owned(),
         Term::Split(split) => (if split.placed { "placed-split" } else { "split" }).to_owned(),
+        Term::Fold(_) => "fold".to_owned(),
         Term::Ordered(_) => "ordered".to_owned(),
         Term::Hide(hidden, _) => format!("hide {}", names(hidden)),
         Term::Place(rank, _) => format!("place {rank}"),

@@ -3,6 +3,7 @@
 mod classic;
 mod diagnostics;
 mod files;
+mod fold;
 mod generic;
 mod inference;
 mod limits;

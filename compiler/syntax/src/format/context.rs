@@ -112,8 +112,9 @@ impl Context {
     pub fn prepare(&mut self, piece: &Piece, starts_line: bool) -> bool {
         let token = piece.token();
         let defines = matches!(token, Token::Box | Token::Net | Token::Type | Token::Typesig);
-        let ends_chain =
-            token == Token::CloseBrace || token == Token::Name && starts_line && self.after_operand;
+        let starts_equation =
+            token == Token::Name && starts_line && self.after_operand && !self.is_combinator(piece);
+        let ends_chain = token == Token::CloseBrace || starts_equation;
         if defines || ends_chain && self.construct() == Construct::Chain {
             self.end_definition();
         }
@@ -121,6 +122,13 @@ impl Context {
         defines
             || piece.kind == Kind::Metadata
             || ends_body && self.previous != Some(Token::OpenBrace)
+    }
+
+    /// Whether the piece is `fold` or `until`, and not used as a name.
+    fn is_combinator(&self, piece: &Piece) -> bool {
+        matches!(piece.text, "fold" | "until")
+            && self.after_operand
+            && !matches!(piece.next_token(), Token::Assign | Token::Colon | Token::OpenBracket)
     }
 
     fn end_definition(&mut self) {
@@ -196,7 +204,8 @@ impl Context {
             (_, None) => {}
         }
         self.previous = Some(token);
-        self.after_operand = closes || matches!(token, Token::Name | Token::Number | Token::Quoted);
+        self.after_operand = !self.is_combinator(piece)
+            && (closes || matches!(token, Token::Name | Token::Number | Token::Quoted));
     }
 
     fn opened_by(&self, token: Token) -> Option<Construct> {

@@ -13,6 +13,10 @@ impl Parser<'_> {
         let help = "a guard is written like `if <n == 0>`";
         self.expect(Token::Less, "`<`", help)?;
         let guard = self.expression(false)?;
+        let help = match self.follows_word("fold") {
+            true => "after a guard, `fold` needs parentheses: `(A * {<n>} if <n == 0>) fold {...}`",
+            false => help,
+        };
         self.expect(Token::Greater, "an operator or `>`", help)?;
         Ok(guard)
     }

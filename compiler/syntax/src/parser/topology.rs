@@ -2,12 +2,15 @@
 
 use super::{Failed, Parsed, Parser};
 use crate::ast::{
-    Branch, Case, Expr, Filter, Item, Label, LabelKind, Output, Pattern, Topology, TopologyKind,
+    Branch, Case, Expr, Filter, Item, Label, LabelKind, Output, Pattern, Seed, Topology,
+    TopologyKind,
 };
 use crate::lexer::Token;
 use crate::{Code, Diagnostic, Span};
 
 const FILTER_FORM: &str = "a filter is written like `[{a, <n>} -> {b=a}; {<n=n+1>}]`";
+const FOLD_FORM: &str =
+    "write `A fold {<sum = 0>}`, or `A fold seed` for a box that makes the state";
 const CELL_FORM: &str = "a synchrocell is written like `[| {a}, {b} |]`";
 
 impl Parser<'_> {
@@ -26,6 +29,12 @@ impl Parser<'_> {
 
     fn end_topology(&mut self, close: Token, spelling: &str) -> Parsed<()> {
         let help = match self.token {
+            _ if self.follows_word("fold")
+                || self.follows_word("until")
+                || self.at_word("until") =>
+            {
+                "a fold is written like `A fold {<n = 0>} until {<n>} if <n == 10>`".to_owned()
+            }
             Token::OpenBrace => {
                 "a pattern follows `*` or `\\`; a `\\` that ends a line only joins lines".to_owned()
             }
@@ -78,9 +87,11 @@ impl Parser<'_> {
     fn postfix(&mut self) -> Parsed<Topology> {
         use Token::{At, Backslash, Bang, BangBang, Star, StarStar};
         let mut topology = self.atom()?;
-        while let operator @ (Star | StarStar | Backslash | Bang | BangBang | At) = self.token {
+        while matches!(self.token, Star | StarStar | Backslash | Bang | BangBang | At)
+            || self.at_word("fold")
+        {
             self.descend()?;
-            let start = self.bump();
+            let (operator, start) = (self.token, self.bump());
             let (body, ordered) =
                 (Box::new(topology), self.keeps_order(matches!(operator, StarStar | BangBang)));
             let kind = match operator {
@@ -93,6 +104,7 @@ impl Parser<'_> {
                     TopologyKind::Feedback { body, patterns: self.component(Self::loop_patterns)? }
                 }
                 At => TopologyKind::Place { body, rank: self.rank()? },
+                Token::Name => self.fold(body)?,
                 _ => {
                     let placed = self.eat(At);
                     TopologyKind::Split { body, tag: self.split_tag()?, ordered, placed }
@@ -101,6 +113,39 @@ impl Parser<'_> {
             topology = Topology { kind, span: self.since(start) };
         }
         Ok(topology)
+    }
+
+    /// No name follows a topology, except in the classic dialect, where one may begin the next definition.
+    fn at_word(&self, word: &str) -> bool {
+        self.token == Token::Name && self.text() == word && !self.at_equation()
+    }
+
+    pub(super) fn follows_word(&self, word: &str) -> bool {
+        self.source.text[self.previous.clone()] == *word
+    }
+
+    /// What follows the word `fold`.
+    fn fold(&mut self, body: Box<Topology>) -> Parsed<TopologyKind> {
+        let seed = match self.token {
+            Token::OpenBrace => Seed::Values(self.component(Self::output)?),
+            _ if self.at_component_name() && !self.at_equation() => {
+                let name = self.component_name("a name")?;
+                Seed::Box(Box::new(Topology {
+                    kind: TopologyKind::Name(name.text),
+                    span: name.span,
+                }))
+            }
+            _ => return Err(self.expected("a state", FOLD_FORM)),
+        };
+        let mut until = None;
+        if self.at_word("until") {
+            self.bump();
+            if self.token != Token::OpenBrace && !(self.classic && self.token == Token::Less) {
+                return Err(self.expected("a pattern", "write `until {<n>} if <n == 10>`"));
+            }
+            until = Some(self.component(Self::pattern)?);
+        }
+        Ok(TopologyKind::Fold { body, seed, until })
     }
 
     fn rank(&mut self) -> Parsed<Expr> {
@@ -117,8 +162,8 @@ impl Parser<'_> {
 
     fn split_tag(&mut self) -> Parsed<Label> {
         let label = self.label()?;
-        if label.kind != LabelKind::Tag {
-            let error = Diagnostic::error(Code::Syntax, "a split needs a plain tag");
+        if label.kind == LabelKind::BindingTag {
+            let error = Diagnostic::error(Code::Syntax, "a split needs a plain tag or a field");
             self.fail(error.at(label.span, "").help(format!("write `! <{}>`", label.name)));
         }
         Ok(label)
@@ -219,9 +264,11 @@ impl Parser<'_> {
         if self.token != Token::OpenBrace {
             return Ok(Vec::new());
         }
-        self.separated(Token::Semicolon, |p| {
-            p.enclosed(Token::OpenBrace, Self::item).map(|(items, span)| Output { items, span })
-        })
+        self.separated(Token::Semicolon, Self::output)
+    }
+
+    fn output(&mut self) -> Parsed<Output> {
+        self.enclosed(Token::OpenBrace, Self::item).map(|(items, span)| Output { items, span })
     }
 
     fn item(&mut self) -> Parsed<Item> {

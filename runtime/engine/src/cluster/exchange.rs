@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::mem::take;
 
 use snet_operators::{CountDelta, SeqNo};
+use snet_record::Batch;
 use snet_scheduler::{Delivery, RoutedBatch, Run};
 
 use super::Mpi;
@@ -23,6 +24,8 @@ const CANCEL: u64 = 4;
 const END: u64 = 5;
 const DELTAS: u64 = 6;
 const RECORD_FAULT: u64 = 7;
+const STATES: u64 = 8;
+const HALT: u64 = 9;
 
 pub enum Item {
     /// A batch has the load that the sender gave it, which the receiver owes.
@@ -35,6 +38,10 @@ pub enum Item {
     Fault(String),
     /// For rank 0: an encoded [`RecordFault`](snet_host::RecordFault).
     RecordFault(String),
+    /// For rank 0: states that it is to release at this station.
+    States { station: u32, batch: Batch },
+    /// A record is lost, so no state may be released any more.
+    Halt,
     /// No result can be written any more.
     Cancel,
 }
@@ -81,6 +88,8 @@ impl<'r> Exchange<'r> {
                 draft.word(RECORD_FAULT);
                 draft.text(&encoded);
             }
+            Item::States { station, batch } => self.write_states(peer, station, batch),
+            Item::Halt => draft.word(HALT),
             Item::Cancel => draft.word(CANCEL),
         }
     }
@@ -102,6 +111,21 @@ impl<'r> Exchange<'r> {
             let load_of = |left: usize| load * left / all;
             draft.fill_in(blanks, (before - batch.len()) as u64);
             draft.fill_in(blanks + 8, (load_of(before) - load_of(batch.len())) as u64);
+            if draft.bytes.len() >= MESSAGE_BYTES {
+                self.mpi.send(peer, take(draft).bytes);
+            }
+        }
+    }
+
+    fn write_states(&mut self, peer: u32, station: u32, mut batch: Batch) {
+        let draft = self.drafts.entry(peer).or_default();
+        while !batch.is_empty() {
+            draft.words(&[STATES, station.into(), 0]);
+            let (blank, before) = (draft.bytes.len() - 8, batch.len());
+            while !batch.is_empty() && draft.bytes.len() < MESSAGE_BYTES {
+                batch.drain(1).for_each(|state| draft.record(state.view()));
+            }
+            draft.fill_in(blank, (before - batch.len()) as u64);
             if draft.bytes.len() >= MESSAGE_BYTES {
                 self.mpi.send(peer, take(draft).bytes);
             }
@@ -173,6 +197,11 @@ fn read_item(run: &Run, kind: u64, reader: &mut Reader) -> Item {
                 |_| CountDelta { seq_no: SeqNo(reader.word()), change: reader.word() as i64 };
             Item::Delivery(Delivery::Deltas(buffer, (0..count).map(delta).collect()))
         }
+        STATES => {
+            let (station, count) = (reader.word() as u32, reader.word() as usize);
+            Item::States { station, batch: reader.records(run.layout(station), count) }
+        }
+        HALT => Item::Halt,
         FAULT => Item::Fault(reader.text().into()),
         RECORD_FAULT => Item::RecordFault(reader.text().into()),
         _ => Item::Cancel,

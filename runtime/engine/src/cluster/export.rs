@@ -8,7 +8,7 @@ use snet_formats::ValueRef;
 use snet_host::{RecordFault, words};
 use snet_operators::{CountDelta, SeqNo};
 use snet_record::{Batch, Record, depth};
-use snet_scheduler::{Delivery, RoutedBatch, Run};
+use snet_scheduler::{Delivery, Ranks, RoutedBatch, Run};
 
 use super::Cluster;
 use super::exchange::Item;
@@ -61,13 +61,8 @@ impl Export<'_> {
     fn sort_records(&mut self, mut routed: RoutedBatch) {
         let (own, last, target) = (self.cluster.rank, self.cluster.size - 1, routed.target);
         let (plan, station) = (self.run.plan(), &self.run.plan().stations[target as usize]);
-        let placing = |record: Record, depth: u32| {
-            let (depth, low) = (depth as usize, record.key(depth as usize));
-            match plan.labels[station.split_tags[depth] as usize].ty.bytes() {
-                8 => i64::from(record.key(depth + 1)) << 32 | i64::from(low),
-                _ => i64::from(low as i32),
-            }
-        };
+        let cluster = self.cluster;
+        let placing = |record: Record, word: u32| cluster.placing(plan, station, word, record);
         let parts = match station.home {
             Home::Rank(home) => vec![(home, routed.take_batch())],
             Home::Key(depth) => {
@@ -115,7 +110,7 @@ impl Export<'_> {
         let (run, plan) = (self.run, self.run.plan());
         let at = words::station(plan, &plan.stations[station as usize]).1;
         for record in batch.iter() {
-            run.fail_record(&|| RecordFault::new(at, record.subject(), |it| cause(record, it)));
+            run.lose_record(&|| RecordFault::new(at, record.subject(), |it| cause(record, it)));
         }
         for (depth, &buffer) in run.input_orders(station).iter().enumerate() {
             let Some(buffer) = buffer else { continue };
@@ -130,7 +125,7 @@ impl Export<'_> {
 
 /// The name of a field that would mean nothing in another process.
 #[inline]
-fn pointer_in(record: Record<'_>) -> Option<&str> {
+pub fn pointer_in(record: Record<'_>) -> Option<&str> {
     let mut pointer = None;
     if record.layout().has_fields() || record.unnamed().is_some() {
         record.each_item(|item| match item.value {

@@ -3,6 +3,7 @@
 //! It takes every message at once, so traffic in both directions cannot deadlock.
 
 use std::mem::take;
+use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -11,6 +12,7 @@ use snet_scheduler::{Delivery, Outbox, Run};
 
 use super::credit::Credit;
 use super::exchange::{Exchange, Item};
+use super::release::Release;
 use super::termination::{Finding, TerminationDetector};
 use super::{Cluster, Mpi};
 
@@ -37,6 +39,7 @@ pub struct Link<'r> {
     exchange: Exchange<'r>,
     credit: Credit,
     detector: TerminationDetector,
+    release: Release,
     has_cancelled: bool,
 }
 
@@ -44,8 +47,9 @@ impl<'r> Link<'r> {
     /// Returns when the whole job has ended.
     pub fn serve(run: &'r Run, cluster: &'r Cluster, mpi: &'r mut Mpi) {
         _ = cluster.link.set(thread::current());
-        let (exchange, (credit, detector)) = (Exchange::new(run, mpi), Default::default());
-        let mut link = Link { run, cluster, exchange, credit, detector, has_cancelled: false };
+        let (exchange, (credit, detector, release)) = (Exchange::new(run, mpi), Default::default());
+        let mut link =
+            Link { run, cluster, exchange, credit, detector, release, has_cancelled: false };
         let mut last_news = Instant::now();
         loop {
             // Read first: all that the workers did before they came to rest is then sent below.
@@ -62,6 +66,7 @@ impl<'r> Link<'r> {
                 link.detector.answer(link.exchange.mpi, has_records, has_input);
             }
             match link.detector.finding(link.exchange.mpi) {
+                Some(Finding::Ended) if link.release.advance(run, &mut link.exchange) => {}
                 Some(Finding::Ended) => return,
                 Some(Finding::Stalled) => run.relieve_stall(),
                 Some(Finding::Nothing) => {}
@@ -137,6 +142,8 @@ impl<'r> Link<'r> {
                 fault.headline += &format!(" (on rank {peer})");
                 fault
             }),
+            Item::States { batch, .. } => self.release.gathered.push(batch),
+            Item::Halt => run.halt_flag().store(true, Relaxed),
             Item::Cancel => run.cancel(),
         }
     }

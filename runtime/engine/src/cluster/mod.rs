@@ -11,6 +11,7 @@ mod exchange;
 mod export;
 mod link;
 mod mpi;
+mod release;
 mod termination;
 mod wire;
 
@@ -19,9 +20,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, OnceLock};
 use std::thread::Thread;
 
-use snet_abi::{Home, Plan};
+use snet_abi::{Home, Plan, StationPlan};
 use snet_host::{RecordFault, words};
 use snet_operators::MAX_RANKS;
+use snet_record::Record;
 use snet_scheduler::{Delivery, Ranks, Run};
 
 pub use self::abort::abort_job;
@@ -29,6 +31,12 @@ use self::exchange::Item;
 pub use self::link::Link;
 pub use self::mpi::{Calls, Mpi};
 pub use self::termination::all_agree;
+
+/// Every rank must call this before its run, so that a field has the same key on all.
+pub fn share_key_secret(mpi: &mut Mpi) {
+    let sum = termination::sum(mpi, &snet_ffi::draw_key_secret());
+    snet_ffi::set_key_secret([sum[0], sum[1]]);
+}
 
 pub struct Cluster {
     rank: u32,
@@ -107,6 +115,29 @@ impl Ranks for Cluster {
         outgoing.append(&mut leaving);
         deliveries.drain(..).for_each(deliver);
         drop(outgoing);
+        self.wake_link();
+    }
+
+    fn placing(&self, plan: &Plan, station: &StationPlan, word: u32, record: Record) -> i64 {
+        let (ty, word) =
+            (plan.labels[station.split_tags[word as usize] as usize].ty, word as usize);
+        let low = record.key(word);
+        match ty.key_words() as usize {
+            1 => (low as i32).into(),
+            2 => i64::from(record.key(word + 1)) << 32 | i64::from(low),
+            words => {
+                let mix = |hash: u64, at| {
+                    (hash ^ hash >> 32 ^ u64::from(record.key(at)))
+                        .wrapping_mul(0x9e37_79b9_7f4a_7c15)
+                };
+                (((word..word + words).fold(0, mix) >> 32) * u64::from(self.size) >> 32) as i64
+            }
+        }
+    }
+
+    fn halt(&self) {
+        let others = (0..self.size).filter(|&peer| peer != self.rank);
+        self.outgoing.lock().unwrap().extend(others.map(|peer| (peer, Item::Halt)));
         self.wake_link();
     }
 

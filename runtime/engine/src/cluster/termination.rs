@@ -4,7 +4,7 @@
 //! row agree, and as many message batches were received as sent, then no rank did anything between them and
 //! nothing is under way (Mattern's four counters, 1987). All ranks see the same sums.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::Mpi;
 
@@ -16,6 +16,7 @@ pub struct TerminationDetector {
 }
 
 pub enum Finding {
+    /// The input is closed, and no record is in flight.
     Ended,
     /// Records are in flight, and none can move.
     Stalled,
@@ -34,7 +35,10 @@ impl TerminationDetector {
         let is_repeated = self.previous.replace(sum.clone()).as_ref() == Some(&sum);
         Some(match sum[..] {
             [sent, received, ..] if sent != received || !is_repeated => Finding::Nothing,
-            [_, _, 0, 0] => Finding::Ended,
+            [_, _, 0, 0] => {
+                self.previous = None;
+                Finding::Ended
+            }
             [_, _, 0, _] => Finding::Nothing,
             _ => {
                 self.previous = None;
@@ -44,13 +48,19 @@ impl TerminationDetector {
     }
 }
 
-/// Whether every rank says yes. One may take long to, such as while it waits for a client.
-pub fn all_agree(mpi: &mut Mpi, yes: bool) -> bool {
-    mpi.start_sum(&[u64::from(!yes)]);
+/// Adds up the numbers of all ranks. One may take long to come, such as while it waits for a client.
+pub fn sum(mpi: &mut Mpi, numbers: &[u64]) -> Vec<u64> {
+    mpi.start_sum(numbers);
+    let began = Instant::now();
     loop {
         match mpi.finished_sum() {
-            Some(noes) => return noes == [0],
-            None => std::thread::sleep(Duration::from_millis(1)),
+            Some(sum) => return sum,
+            None => std::thread::sleep((began.elapsed() / 8).min(Duration::from_millis(1))),
         }
     }
+}
+
+/// Whether every rank says yes.
+pub fn all_agree(mpi: &mut Mpi, yes: bool) -> bool {
+    sum(mpi, &[u64::from(!yes)]) == [0]
 }

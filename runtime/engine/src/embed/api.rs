@@ -74,7 +74,12 @@ extern "C" fn snet_push(net: &Embedded, record: Option<Box<Record>>) -> c_int {
 
 #[unsafe(no_mangle)]
 extern "C" fn snet_close(net: &Embedded) {
-    net.ends.close(&net.run);
+    net.close();
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn snet_flush(net: &Embedded) -> c_int {
+    if net.flush() { 0 } else { -1 }
 }
 
 #[unsafe(no_mangle)]

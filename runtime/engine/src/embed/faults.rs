@@ -40,18 +40,24 @@ impl Faults {
         true
     }
 
+    /// A fault that comes before the host has decided does not stop the run yet.
+    pub fn goes_on(&self) -> bool {
+        self.state.lock().unwrap().0 != Policy::Stop
+    }
+
     /// Returns false if the run has failed already.
     pub fn keep_going(&self, run: &Run) -> bool {
         self.state.lock().unwrap().0 = Policy::KeepGoing;
         run.fault().is_none()
     }
 
-    /// The host uses the run. Unless it has asked to keep going, a held fault now ends the run.
+    /// The host uses the run. Unless it has asked to keep going, a held fault now ends the run. Returns false
+    /// if an earlier use has decided that.
     #[inline]
-    pub fn decide(&self, run: &Run) {
+    pub fn decide(&self, run: &Run) -> bool {
         // ORDERING: pairs with the Release below, so that the run is seen to have failed.
         if self.is_decided.load(Acquire) {
-            return;
+            return false;
         }
         let mut state = self.state.lock().unwrap();
         let mut held = VecDeque::new();
@@ -61,6 +67,7 @@ impl Faults {
         drop(state);
         held.pop_front().into_iter().for_each(|first| run.fail(|| first.message()));
         self.is_decided.store(true, Release);
+        true
     }
 
     pub fn take(&self) -> Option<RecordFault> {

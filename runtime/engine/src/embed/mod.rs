@@ -7,11 +7,15 @@ mod start;
 
 use std::collections::VecDeque;
 use std::ffi::CString;
-use std::sync::{Arc, Condvar, Mutex, OnceLock};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use crossbeam_utils::CachePadded;
 use snet_abi::ObserverPlan;
+use snet_executor::{HELPER_STACK_BYTES, thread_builder};
 use snet_ffi::{Network, ParameterWords};
 use snet_host::{Misfits, Observers, RecordFault};
 use snet_record::Batch;
@@ -39,6 +43,9 @@ struct Results {
 struct Ends {
     /// `None` once it is closed. Pushes collect here until a worker is free to fetch them.
     inlet: CachePadded<Mutex<Option<Inlet>>>,
+    /// Changed under the inlet's lock. While it is set, no record may enter.
+    is_flushing: AtomicBool,
+    flushed: Condvar,
     /// When a worker last fetched several records, if its last fetch was of several.
     streamed: CachePadded<Mutex<Option<Instant>>>,
     results: CachePadded<Mutex<Results>>,
@@ -49,13 +56,32 @@ struct Ends {
 }
 
 impl Ends {
-    fn close(&self, run: &Run) {
-        let Some(mut inlet) = self.inlet.lock().unwrap().take() else { return };
+    /// Waits for the end of another thread's flush.
+    #[inline]
+    fn lock_inlet(&self) -> MutexGuard<'_, Option<Inlet>> {
+        self.flushed
+            .wait_while(self.inlet.lock().unwrap(), |_| self.is_flushing.load(Relaxed))
+            .unwrap()
+    }
+
+    fn start_initialisers(&self, run: &Run) {
         let mut outbox = Outbox::new(run);
-        inlet.send(&mut outbox);
+        self.intake(&mut outbox);
         outbox.finish();
+    }
+
+    /// Ends the input at once, and releases no state.
+    fn close(&self, run: &Run) {
+        let Some(inlet) = self.inlet.lock().unwrap().take() else { return };
+        send_last(inlet, run);
         run.close_input();
     }
+}
+
+fn send_last(mut inlet: Inlet, run: &Run) {
+    let mut outbox = Outbox::new(run);
+    inlet.send(&mut outbox);
+    outbox.finish();
 }
 
 impl Host for Ends {
@@ -87,6 +113,10 @@ impl Host for Ends {
         self.faults.add(run, &|| self.misfits.explain(run.plan(), fault()));
     }
 
+    fn keeps_going(&self) -> bool {
+        self.faults.goes_on()
+    }
+
     fn failed(&self, run: &Run) {
         self.close(run);
     }
@@ -113,6 +143,8 @@ pub struct Embedded {
     run: Arc<Run>,
     ends: Arc<Ends>,
     error: OnceLock<CString>,
+    /// The thread that releases states once the input is closed.
+    releaser: OnceLock<JoinHandle<()>>,
     /// It comes last, so that it is dropped after every record of the run.
     _parameters: ParameterWords,
 }
@@ -128,15 +160,23 @@ impl Embedded {
         let (ends, _parameters) = (Arc::new(Ends::default()), network.parameters().clone());
         let run = Run::start(network, settings, ends.clone(), None)?;
         *ends.inlet.lock().unwrap() = Some(Inlet::new(&run));
-        let mut outbox = Outbox::new(&run);
-        ends.intake(&mut outbox);
-        outbox.finish();
-        Ok(Embedded { run, ends, error: OnceLock::new(), _parameters })
+        if !run.has_folds() {
+            ends.start_initialisers(&run);
+        }
+        Ok(Embedded { run, ends, error: OnceLock::new(), releaser: OnceLock::new(), _parameters })
+    }
+
+    /// A fold must know at a fault whether the run goes on. So with folds, nothing runs until that is decided.
+    #[inline]
+    fn decide(&self) {
+        if self.ends.faults.decide(&self.run) && self.run.has_folds() {
+            self.ends.start_initialisers(&self.run);
+        }
     }
 
     fn push(&self, record: &mut Record) -> bool {
-        self.ends.faults.decide(&self.run);
-        let (run, mut guard) = (&*self.run, self.ends.inlet.lock().unwrap());
+        self.decide();
+        let (run, mut guard) = (&*self.run, self.ends.lock_inlet());
         let Some(inlet) = guard.as_mut() else { return false };
         let was_empty = inlet.is_empty();
         if let Err(refusal) = record.enter(inlet, (run.plan(), &self.ends.misfits)) {
@@ -159,8 +199,45 @@ impl Embedded {
         true
     }
 
+    fn close(&self) {
+        if !self.run.has_folds() {
+            return self.ends.close(&self.run);
+        }
+        self.decide();
+        let Some(inlet) = self.ends.lock_inlet().take() else { return };
+        send_last(inlet, &self.run);
+        let run = self.run.clone();
+        let release = move || {
+            run.release_folds();
+            run.close_input();
+        };
+        match thread_builder("snet-release", HELPER_STACK_BYTES).spawn(release) {
+            Ok(thread) => _ = self.releaser.set(thread),
+            Err(error) => {
+                self.run.fail(|| format!("cannot start a thread: {error}"));
+                self.run.close_input();
+            }
+        }
+    }
+
+    /// Returns whether the input is still open.
+    fn flush(&self) -> bool {
+        self.decide();
+        let (mut guard, mut outbox) = (self.ends.lock_inlet(), Outbox::new(&self.run));
+        let Some(inlet) = guard.as_mut() else { return false };
+        inlet.send(&mut outbox);
+        self.ends.is_flushing.store(true, Relaxed);
+        drop(guard);
+        outbox.finish();
+        self.run.release_folds();
+        let guard = self.ends.inlet.lock().unwrap();
+        self.ends.is_flushing.store(false, Relaxed);
+        self.ends.flushed.notify_all();
+        guard.is_some() && self.run.has_complete_states()
+    }
+
     fn pull(&self, waits: bool) -> Pulled {
-        self.ends.faults.decide(&self.run);
+        self.decide();
         let mut results = self.ends.results.lock().unwrap();
         while results.batches.is_empty() {
             if results.has_ended || !waits {
@@ -176,7 +253,7 @@ impl Embedded {
     }
 
     fn error(&self) -> Option<&CString> {
-        self.ends.faults.decide(&self.run);
+        self.decide();
         let has_ended = self.ends.results.lock().unwrap().has_ended;
         if let Some(report) = has_ended.then(|| self.run.leaks()).flatten() {
             self.run.fail(|| report);
@@ -194,6 +271,7 @@ impl Drop for Embedded {
         self.run.cancel();
         self.ends.close(&self.run);
         while !matches!(self.pull(true), Pulled::Drained) {}
+        self.releaser.take().map(JoinHandle::join);
         self.run.stop();
     }
 }

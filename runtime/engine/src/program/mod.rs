@@ -93,6 +93,10 @@ impl Host for Program {
         }
     }
 
+    fn keeps_going(&self) -> bool {
+        self.flags.errors.is_some()
+    }
+
     fn failed(&self, run: &Run) {
         let message = run.fault().unwrap_or_default();
         match &self.cluster {
@@ -163,6 +167,10 @@ fn run(setup: Setup, mpi: Option<&mut Mpi>) -> Result<c_int, String> {
         if leads(&run) {
             program.input.read_all(&run, source, &program.flags, &program.output);
         }
+        // The ranks of a job decide together when to release.
+        if program.cluster.is_none() && run.has_folds() {
+            run.release_folds();
+        }
         run.close_input();
     };
     match mpi.zip(program.cluster.as_deref()) {
@@ -177,6 +185,7 @@ fn run(setup: Setup, mpi: Option<&mut Mpi>) -> Result<c_int, String> {
         })?,
     }
     program.ended.park();
+    listener.wait_if_interrupted();
     // A fault may leave fields behind, and only rank 0's run knows that a record's fault has ended it.
     let has_lost_a_record = program.cluster.as_ref().is_some_and(|it| it.has_lost_a_record());
     let has_leaked = (!has_lost_a_record || program.flags.errors.is_some()) && report_leaks(&run);

@@ -1,6 +1,8 @@
 //! Ends that come from outside, and SIGUSR1.
 
 use std::ffi::c_int;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread::JoinHandle;
 use std::time::Duration;
@@ -24,10 +26,17 @@ pub fn survive_early_requests() {
     unsafe { libc::signal(SIGUSR1, libc::SIG_IGN) };
 }
 
-/// The thread that acts on signals.
-pub struct Listener(Handle, JoinHandle<Signals>);
+/// The thread that acts on signals, and whether one has come that ends the program.
+pub struct Listener(Handle, JoinHandle<Signals>, Arc<AtomicBool>);
 
 impl Listener {
+    /// After such a signal this never returns, so that the run cannot end as if its results were complete.
+    pub fn wait_if_interrupted(&self) {
+        while self.2.load(SeqCst) {
+            std::thread::park();
+        }
+    }
+
     pub fn stop(self) {
         // This writes to a socket. The thread returns the other end, since closing it first would
         // raise SIGPIPE.
@@ -42,6 +51,14 @@ pub fn install(program: &Arc<Program>, run: &Arc<Run>) -> Result<Listener, Strin
     unsafe { libc::atexit(at_exit) };
     let mut signals = Signals::new([SIGINT, SIGTERM, SIGUSR1])
         .map_err(|error| format!("cannot start: {error}"))?;
+    // The same Ctrl-C ends a program that writes the input, so the end of that must not release any state.
+    let is_interrupted = Arc::default();
+    for flag in [&is_interrupted, run.halt_flag()] {
+        for signal in [SIGINT, SIGTERM] {
+            signal_hook::flag::register(signal, flag.clone())
+                .map_err(|error| format!("cannot start: {error}"))?;
+        }
+    }
     let handle = signals.handle();
     let thread = super::spawn("snet-signals", program, run, move |program, run| {
         for signal in &mut signals {
@@ -57,7 +74,7 @@ pub fn install(program: &Arc<Program>, run: &Arc<Run>) -> Result<Listener, Strin
         }
         signals
     })?;
-    Ok(Listener(handle, thread))
+    Ok(Listener(handle, thread, is_interrupted))
 }
 
 pub fn run_has_ended() {
@@ -104,6 +121,10 @@ fn report(program: &Program, run: &Run) {
     let (read, written) = (program.input.records(), program.output.records());
     let held: usize = snapshots.iter().map(|snapshot| snapshot.held).sum();
     let mut summary = format!("{read} records in, {written} out, {held} in synchrocells");
+    if run.has_folds() {
+        summary +=
+            &format!(", {} states in folds", snapshots.iter().map(|it| it.states).sum::<usize>());
+    }
     if snapshots.len() < run.plan().stations.len() {
         summary += ", not counting cells that wait for a worker";
     }

@@ -11,7 +11,7 @@ use snet_formats::Format;
 
 use super::flags::{self, Request};
 use super::{FAILED, Setup, console, crash, profile, signals, streams};
-use crate::cluster::{Calls, Cluster, Mpi, all_agree};
+use crate::cluster::{Calls, Cluster, Mpi, all_agree, share_key_secret};
 use crate::parameters;
 
 const WRONG_FLAG: c_int = 2;
@@ -79,6 +79,7 @@ unsafe extern "C" fn snet_main_on_ranks(
         let leader_is_ready = setup.is_ok() || mpi.rank() != 0;
         let leader_is_ready = all_agree(&mut mpi, leader_is_ready);
         let all_are_ready = all_agree(&mut mpi, setup.is_ok());
+        share_key_secret(&mut mpi);
         match setup {
             // What stops rank 0 is said once, though it may stop all.
             Err(stop) if mpi.rank() == 0 || leader_is_ready => stop.report(),

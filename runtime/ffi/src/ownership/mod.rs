@@ -31,6 +31,7 @@ use self::lock::lock;
 use self::mistakes::{FirstMistake, Origin};
 pub use self::threads::check_foreign_threads;
 pub(crate) use self::threads::mark_worker;
+pub(crate) use self::transfers::as_original;
 use crate::emitters::Emitters;
 use crate::{Network, StationCode, WorkerShared};
 

@@ -3,11 +3,13 @@
 use std::cell::Cell;
 use std::ptr::NonNull;
 
+use snet_data::c4snet::C4SNetGetData;
 use snet_data::{Data, Field};
 
 use super::ledger::address_of;
 use super::lock::lock;
 use super::mistakes::{Mistake, Origin};
+use crate::lending::is_lent;
 
 thread_local! {
     static MAKES_ORIGINAL: Cell<bool> = const { Cell::new(false) };
@@ -17,7 +19,8 @@ thread_local! {
 pub fn take(frame: usize, original: Field, label: String) -> Field {
     let field = original.deep_copy();
     let (mut ledger, address) = (lock(), address_of(&field));
-    let is_shared = original.references() > 1 + ledger.calls.late_references(address_of(&original));
+    let is_shared = original.references()
+        > 1 + usize::from(is_lent(&original)) + ledger.calls.late_references(address_of(&original));
     ledger.calls.note_reference(frame, address_of(&original), address);
     // It is no copy if memory has run short.
     if let Some(copy) = ledger.copy(address) {
@@ -56,7 +59,18 @@ pub fn free(block: NonNull<u8>) -> bool {
     }
     copy.history.is_freed = true;
     // SAFETY: the block holds a copy, which is live until it is ended below.
-    ledger.review_changes(None, unsafe { block.cast().as_ref() });
+    let field: &Data = unsafe { block.cast().as_ref() };
+    let differs = ledger.review_changes(None, field);
+    let lent = ledger.copy(address).and_then(|copy| {
+        copy.original.as_ref().filter(|it| differs && !copy.is_shared && is_lent(it))
+    });
+    if let Some(original) = lent {
+        // SAFETY: a change to a state's field stands even if it is not emitted, and nothing else reads that field.
+        unsafe {
+            C4SNetGetData(Some(original))
+                .copy_from(field.bytes().as_ptr().cast(), field.bytes().len())
+        };
+    }
     let original = ledger.end(address);
     drop(ledger);
     drop_original(original, address);
@@ -102,11 +116,16 @@ pub unsafe fn emit(frame: usize, field: *mut Data, label: String) -> Option<Fiel
     Some(trade(frame, field, fresh, label))
 }
 
-fn new_original(value: &Data) -> Field {
+/// Makes a field that belongs to the network, even during a box call.
+pub fn as_original(make: impl FnOnce() -> Field) -> Field {
     MAKES_ORIGINAL.set(true);
-    let original = value.deep_copy();
+    let original = make();
     MAKES_ORIGINAL.set(false);
     original
+}
+
+fn new_original(value: &Data) -> Field {
+    as_original(|| value.deep_copy())
 }
 
 /// Trades a reference to a live copy for one to its original, which `fresh` replaces if it is given.

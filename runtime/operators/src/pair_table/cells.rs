@@ -1,17 +1,16 @@
 //! The [`JoinCell`]s of one stage, each followed by room for a record, and a hash index of them.
 //!
-//! Cells lie side by side in the order in which their keys came, and the index is small enough to stay
-//! in the cache for longer than they do. Generated code empties cells without telling the index, and
-//! the same replica often comes again at once. So nothing is removed until the cells run out, and then
-//! those still needed are moved together. They move as plain words, which are neither read nor released.
+//! Cells lie side by side in the order in which their keys came. Generated code empties cells without telling
+//! the index, and the same replica often comes again at once. So nothing is removed until the cells run out, and
+//! then those still needed are moved together. They move as plain words, which are neither read nor released.
 
-use std::hint::select_unpredictable;
 use std::slice;
 
 use snet_abi::JoinCell;
 use snet_data::prefetch_far;
 
-use super::zeroed::Zeroed;
+use crate::key_index::KeyIndex;
+use crate::zeroed::Zeroed;
 
 const HEADER_WORDS: usize = size_of::<JoinCell>() / 8;
 /// A table that runs out again and again grows to this many cells, to make that rarer.
@@ -21,15 +20,6 @@ const CACHED_CELLS: usize = 1024;
 
 pub(super) fn record_of(cell: *mut JoinCell) -> *mut u64 {
     cell.wrapping_add(1).cast()
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Entry {
-    /// The key, or for a key of two split values, a hash of it.
-    tag: u32,
-    /// One more than the cell's number, or 0 if the entry is unused.
-    place: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -46,8 +36,8 @@ pub(super) struct Format {
 pub(super) struct Cells {
     pub format: Format,
     wide_keys: Vec<u64>,
-    /// Open-addressed, with two entries for each cell that there is room for. Its size is a power of two.
-    index: Zeroed,
+    /// It has two entries for each cell that there is room for.
+    index: KeyIndex,
     memory: Zeroed,
     capacity: usize,
     /// The size of a cell and its record, in words.
@@ -63,9 +53,7 @@ impl Cells {
 
     fn with_capacity(format: Format, capacity: usize) -> Cells {
         let stride = HEADER_WORDS + format.width + usize::from(format.notes_joins);
-        assert!(capacity <= u32::MAX as usize, "fewer than 2^31 replicas of a zip hold records");
-        let (index, memory) = (2 * capacity * size_of::<Entry>(), 8 * stride * capacity);
-        let (index, memory) = (Zeroed::new(index), Zeroed::new(memory));
+        let (index, memory) = (KeyIndex::new(2 * capacity), Zeroed::new(8 * stride * capacity));
         Cells { format, wide_keys: Vec::new(), index, memory, capacity, stride, len: 0 }
     }
 
@@ -74,54 +62,27 @@ impl Cells {
         self.memory.start::<u64>().wrapping_add(number * self.stride).cast()
     }
 
-    /// The index's entry at a position, which wraps around.
-    #[inline]
-    fn at(&self, position: usize) -> *mut Entry {
-        self.index.start::<Entry>().wrapping_add(position & (2 * self.capacity - 1))
-    }
-
-    /// Where the search for a key begins, modulo the index's size. It is even, so that the first two
-    /// entries share a cache line. Folding the two halves of a wide product keeps any stride of split
-    /// values from forming clusters.
-    #[inline]
-    fn home(key: u64) -> usize {
-        let product = u128::from(key ^ 0xd6e8_feb8_6659_fd93) * 0x9e37_79b9_7f4a_7c15;
-        2 * ((product >> 64) as u64 ^ (product as u64).rotate_right(32)) as u32 as usize
-    }
-
     /// The key's cell. If it has none, there must be room for another.
     #[inline(always)]
     fn entry(&mut self, key: u64, is_wide: bool) -> *mut JoinCell {
-        let home = Cells::home(key);
-        // Most keys are in one of their first two entries. A branch between those would be
-        // mispredicted often, and an unused entry has place 0 whatever its tag.
-        // SAFETY: the index is initialised, and has an even number of entries.
-        let [first, second] = unsafe { *self.at(home).cast::<[Entry; 2]>() };
-        let place_in = |entry: Entry| select_unpredictable(entry.tag == key as u32, entry.place, 0);
-        let place = match place_in(first) | place_in(second) {
-            place if place != 0 && !is_wide => place,
-            _ => self.search(key, home, is_wide),
+        let hash = self.index.hasher.add(0, key);
+        let number = match self.index.glance(hash, key as u32) {
+            place if place != 0 && !is_wide => place as usize - 1,
+            _ => self.search(key, hash, is_wide),
         };
-        self.cell(place as usize - 1)
+        self.cell(number)
     }
 
     #[inline]
-    fn search(&mut self, key: u64, mut position: usize, is_wide: bool) -> u32 {
-        let tag = key as u32 ^ ((key >> 32) as u32).wrapping_mul(0x9e37_79b1);
-        loop {
-            // SAFETY: the index is initialised, and nothing else refers to it.
-            let entry = unsafe { &mut *self.at(position) };
-            if entry.place == 0 {
-                self.len += 1;
-                self.wide_keys.extend(is_wide.then_some(key));
-                *entry = Entry { tag, place: self.len as u32 };
-                return entry.place;
-            }
-            if entry.tag == tag && (!is_wide || self.wide_keys[entry.place as usize - 1] == key) {
-                return entry.place;
-            }
-            position += 1;
+    fn search(&mut self, key: u64, hash: u64, is_wide: bool) -> usize {
+        let tag = if is_wide { hash } else { key } as u32;
+        let number =
+            self.index.search(hash, tag, self.len, |it| !is_wide || self.wide_keys[it] == key);
+        if number == self.len {
+            self.len += 1;
+            self.wide_keys.extend(is_wide.then_some(key));
         }
+        number
     }
 
     /// The cell of a zip outside all splits.
@@ -155,7 +116,7 @@ impl Cells {
         }));
         // These misses overlap with the join loop's work on this chunk.
         for words in records[count * width..].chunks_exact(width).take(count) {
-            prefetch_far(self.at(Cells::home(key(words))));
+            self.index.prefetch(self.index.hasher.add(0, key(words)));
         }
     }
 

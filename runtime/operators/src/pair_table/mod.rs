@@ -6,13 +6,12 @@
 //! record, which the table owns. The unsafe code here relies on that.
 
 mod cells;
-mod zeroed;
 
 use std::mem::{replace, take};
 use std::slice;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use foldhash::HashMap;
 use snet_abi::JoinCell;
 use snet_record::{Batch, Layout, Owned, Queue, Record, Stages, Store};
 
@@ -33,7 +32,7 @@ pub struct PairTable {
     keys: Vec<usize>,
     /// The stage that was last selected, and the others that hold records.
     current: (Stages, Stage),
-    others: FxHashMap<Stages, Stage>,
+    others: HashMap<Stages, Stage>,
     /// The result of [`PairTable::locate`].
     located: Vec<*mut JoinCell>,
     held: u64,
@@ -77,7 +76,7 @@ impl PairTable {
             store: Store::new(layout),
             keys: offsets.iter().map(|&offset| offset as usize).collect(),
             current: (Stages::new(), Stage { cells: Cells::new(format), held: 0 }),
-            others: FxHashMap::default(),
+            others: HashMap::default(),
             located: Vec::new(),
             held: 0,
             peak: 0,

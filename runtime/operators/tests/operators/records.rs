@@ -72,7 +72,7 @@ impl Source {
     pub fn new() -> Source {
         let label = |label| {
             let kind = if label == FIELD { LabelKind::Field } else { LabelKind::Tag };
-            LabelPlan { name: format!("l{label}"), kind, ty: kind.usual_type() }
+            LabelPlan { name: format!("l{label}"), kind, ty: kind.usual_type(), is_internal: false }
         };
         let member = |(label, offset)| Member { label, offset, mask: Some(8) };
         let plan = snet_abi::Layout {

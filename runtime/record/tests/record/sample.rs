@@ -23,7 +23,12 @@ pub fn layout(plan: &snet_abi::Layout) -> Arc<Layout> {
     let labels = [("n", LabelKind::Tag), ("f", LabelKind::Field)];
     Arc::new(Layout::new(
         plan,
-        &labels.map(|(name, kind)| LabelPlan { name: name.into(), kind, ty: kind.usual_type() }),
+        &labels.map(|(name, kind)| LabelPlan {
+            name: name.into(),
+            kind,
+            ty: kind.usual_type(),
+            is_internal: false,
+        }),
     ))
 }
 

@@ -144,7 +144,7 @@ impl Backpressure {
     pub fn acknowledge_flushes(&mut self, station: &Station, lanes: &Lanes, outbox: &mut Outbox) {
         let mut flushes = std::mem::take(&mut self.flushes);
         flushes.acknowledge(outbox, |flush, outbox| {
-            !lanes.holds_results_of(&flush.lane, flush.ticket)
+            (station.has_stack || !lanes.holds_results_of(&flush.lane, flush.ticket))
                 && self.has_room(station.index, station, &flush.lane.stages, outbox)
                 && is_awaited(outbox.run, station, |depth| flush.seq_nos[depth])
         });
@@ -198,19 +198,14 @@ pub fn relieve_stall(run: &Run) {
     outbox.finish();
 }
 
-/// Blocks the network's input while the entry is full.
-pub fn wait_for_entry(run: &Run) {
-    loop {
-        let seen = *run.input_room.count.lock().unwrap();
-        if !run.load(0).is_full() || run.fault().is_some() {
-            return;
-        }
+/// Blocks the thread that feeds the network while the station that it feeds is full.
+pub fn wait_for_room(run: &Run, station: u32) {
+    let may_go_on = || !run.load(station).is_full() || run.fault().is_some();
+    run.input_room.wait_until(may_go_on, || {
         let mut outbox = Outbox::new(run);
-        outbox.post(0, Message::Subscribe { who: INPUT, depth: 0 });
+        outbox.post(station, Message::Subscribe { who: INPUT, depth: 0 });
         outbox.finish();
-        let EventCount { count, changed } = &run.input_room;
-        drop(changed.wait_while(count.lock().unwrap(), |count| *count == seen));
-    }
+    });
 }
 
 /// Counts events, for threads that wait for the next.
@@ -221,6 +216,18 @@ pub struct EventCount {
 }
 
 impl EventCount {
+    /// Tests the condition after each event. `ask` comes before each wait.
+    pub fn wait_until(&self, condition: impl Fn() -> bool, ask: impl Fn()) {
+        loop {
+            let seen = *self.count.lock().unwrap();
+            if condition() {
+                return;
+            }
+            ask();
+            drop(self.changed.wait_while(self.count.lock().unwrap(), |count| *count == seen));
+        }
+    }
+
     pub fn notify(&self) {
         *self.count.lock().unwrap() += 1;
         self.changed.notify_all();

@@ -17,7 +17,7 @@ use snet_operators::CountDelta;
 
 use self::exclusive::LockState;
 use self::partitioning::Saturation;
-use crate::backpressure::Backpressure;
+use crate::backpressure::{Backpressure, Flush};
 use crate::job::{Narrowing, Outcome, PipelineEnd, Report};
 use crate::ordering::Lanes;
 use crate::routing::LaneKey;
@@ -33,6 +33,8 @@ pub enum Message {
     /// message carries a shared claim on the station.
     Adopt(LaneKey, u64, Narrowing),
     PipelineEnded(PipelineEnd),
+    /// A fold's job has delivered some results itself, and goes on.
+    Flushed(Flush),
     /// `who` wants a poke when there is room for records of this depth.
     Subscribe {
         who: u32,
@@ -56,8 +58,8 @@ pub struct Dispatcher {
     /// Jobs that will report back, and those among them that are down to their last call.
     running: usize,
     narrowed: usize,
-    /// For each partition of the station's state, whether a job has it.
-    is_in_use: Vec<bool>,
+    /// The partitions of the station's state that jobs have.
+    in_use: Vec<u32>,
     started: u64,
     /// The lane that the round robin last served.
     last_served: LaneKey,
@@ -81,7 +83,7 @@ impl Dispatcher {
             deltas: Default::default(),
             running: 0,
             narrowed: 0,
-            is_in_use: vec![false],
+            in_use: Vec::new(),
             started: 0,
             last_served: LaneKey::default(),
             outgoing: Vec::new(),
@@ -117,7 +119,8 @@ impl Dispatcher {
             Message::PipelineEnded(PipelineEnd { lane, rest, nanos }) => {
                 self.running -= 1;
                 self.finished += 1;
-                self.is_in_use[lane.shard as usize] = false;
+                self.in_use.retain(|&shard| shard != lane.shard);
+                self.lock.job_ended();
                 self.note_partition_time(run, station, lane.shard, nanos);
                 if let Some(rest) = rest {
                     station.load().add(rest.load);
@@ -125,6 +128,7 @@ impl Dispatcher {
                     self.lanes.open(lane, station.pace.get()).give_back(rest);
                 }
             }
+            Message::Flushed(flush) => self.backpressure.flushes.add(flush),
             Message::Subscribe { who, depth } => self.backpressure.subscribers.add(who, depth),
             Message::Poke(from) => self.backpressure.poked_by(from),
             Message::Served(load) => self.backpressure.subscribers.served(station.load(), load),
@@ -233,8 +237,7 @@ impl Dispatcher {
     }
 
     fn answer_inspectors(&mut self, station: &Station) {
-        let has_state = station.partitions.most() > 0;
-        if self.inspectors.is_empty() || has_state && !self.is_undisturbed(station) {
+        if self.inspectors.is_empty() || station.has_state() && !self.is_undisturbed(station) {
             return;
         }
         for inspector in self.inspectors.drain(..) {

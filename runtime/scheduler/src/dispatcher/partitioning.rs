@@ -3,7 +3,11 @@
 //! Sorting records into partitions costs time, and a table is quickest in one core's cache. So state
 //! starts out whole. The partitions double whenever one of them is busy nearly all the time, with
 //! records waiting for it, while some worker is not.
+//!
+//! A slow call within a fold holds up all replicas of its partition. So a fold with stations in its body has
+//! many partitions while its records are slow or not yet measured, and unites them once they prove quick.
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use super::Dispatcher;
@@ -16,6 +20,13 @@ const WINDOW: Duration = Duration::from_millis(4);
 const SATURATED: f64 = 0.8;
 /// How much of a worker must be idle.
 const SPARE_WORKERS: f64 = 0.3;
+/// A fold's records are slow above the first of these times, and quick below the second.
+const SLOW_NANOS: u64 = 20_000;
+const QUICK_NANOS: u64 = 5_000;
+/// A fold's partitions are united only after so many records.
+const PROVING_RECORDS: usize = 10_000;
+/// Moving a fold's states takes at most one part in so many of the time.
+const MOVING_SHARE: u32 = 20;
 
 #[derive(Default)]
 pub struct Saturation {
@@ -23,7 +34,10 @@ pub struct Saturation {
     since: Option<(Instant, Duration)>,
     /// By partition.
     busy: Vec<Duration>,
-    pub wants_more_partitions: bool,
+    wanted: Option<u32>,
+    /// The records since the partitions last changed, and the time until which a fold keeps them.
+    pub records: usize,
+    kept_until: Option<Instant>,
 }
 
 impl Dispatcher {
@@ -34,11 +48,15 @@ impl Dispatcher {
         shard: u32,
         nanos: u64,
     ) {
-        if station.shards() == station.partitions.most() {
+        if station.has_stack && station.partitions.most() > 1 {
+            self.judge_calls(run, station);
+        }
+        if station.shards() >= station.partitions.most().min(run.limits.partitions) {
             return;
         }
-        let Saturation { since, busy, wants_more_partitions } = &mut self.saturation;
-        *wants_more_partitions |= self.stress.strikes();
+        let (Saturation { since, busy, wanted, .. }, double) =
+            (&mut self.saturation, 2 * station.shards());
+        *wanted = wanted.or(self.stress.strikes().then_some(double));
         busy.resize(station.shards() as usize, Duration::ZERO);
         busy[shard as usize] += Duration::from_nanos(nanos);
         let own = busy[shard as usize];
@@ -49,17 +67,42 @@ impl Dispatcher {
         let (now, all) = (Instant::now(), run.busy_times().sum());
         if let Some((began, all_before)) = since.replace((now, all)) {
             let share = |time: Duration| time.div_duration_f64(now - began);
-            *wants_more_partitions |= share(own) > SATURATED
+            let is_saturated = share(own) > SATURATED
                 && share(all - all_before) < run.pool.open_slots() as f64 - SPARE_WORKERS
                 && self.lanes.iter().any(|(key, _)| key.shard == shard);
+            *wanted = wanted.or(is_saturated.then_some(double));
         }
     }
 
-    /// No job or pipeline may be at the station.
-    pub(super) fn double_partitions(&mut self, station: &Station) {
-        station.double_partitions();
-        self.saturation = Saturation::default();
-        self.is_in_use = vec![false; station.shards() as usize];
+    fn judge_calls(&mut self, run: &Run, fold: &Station) {
+        let (nanos, most) = (fold.pace.get().estimate_nanos(1), fold.partitions.most());
+        let Saturation { wanted, records, kept_until, .. } = &mut self.saturation;
+        let is_forced = self.stress.strikes();
+        if fold.shards() < most
+            && (is_forced || nanos > SLOW_NANOS && kept_until.is_none_or(|it| it < Instant::now()))
+        {
+            *wanted = Some(most);
+        } else if fold.shards() > run.limits.partitions
+            && (is_forced || nanos < QUICK_NANOS && *records > PROVING_RECORDS)
+        {
+            *wanted = Some(1);
+        }
+    }
+
+    /// Changes the number of partitions if that is wanted. Returns whether it must wait for the running jobs.
+    pub(super) fn repartition(&mut self, station: &Station) -> bool {
+        // Other partitions must not wait for a slow call.
+        self.saturation.wanted.take_if(|_| station.slow_fold_jobs.load(Relaxed) > 0);
+        let Some(count) = self.saturation.wanted.filter(|_| self.lanes.len() > 0) else {
+            return false;
+        };
+        if !self.is_undisturbed(station) {
+            return true;
+        }
+        let began = Instant::now();
+        station.repartition(count);
+        let kept_until = Some(began + MOVING_SHARE * began.elapsed());
+        self.saturation = Saturation { kept_until, ..Saturation::default() };
         for (key, lane) in self.lanes.take_all() {
             for batch in lane.into_batches() {
                 let routed =
@@ -67,5 +110,6 @@ impl Dispatcher {
                 self.enqueue(station, routed);
             }
         }
+        false
     }
 }

@@ -35,18 +35,13 @@ pub(super) struct Choice {
 
 impl Dispatcher {
     pub(super) fn start_jobs(&mut self, station: &Station, outbox: &mut Outbox) {
-        if self.saturation.wants_more_partitions
-            && self.lanes.len() > 0
-            && self.is_undisturbed(station)
-        {
-            self.double_partitions(station);
-        }
+        let must_drain = self.repartition(station);
         publish_depths(station, &self.lanes);
         let limit = match &station.concurrency {
             Concurrency::Exclusive(lock) => return self.start_exclusively(lock, station, outbox),
             Concurrency::Partitioned => {
-                let must_drain = self.saturation.wants_more_partitions && self.lanes.len() > 0;
-                if must_drain || !self.inspectors.is_empty() { 0 } else { self.is_in_use.len() }
+                let most = (station.shards() as usize).min(2 * outbox.run.settings.workers);
+                if must_drain || !self.inspectors.is_empty() { 0 } else { most }
             }
             _ if station.is_box() => {
                 outbox.run.settings.workers + self.backpressure.flushes.blocked()
@@ -71,9 +66,10 @@ impl Dispatcher {
         let Some(choice) = self.choose(station, outbox) else { return false };
         let (Choice { key, position, records, is_alone }, run) = (choice, outbox.run);
         let most = run.limits.batch_records;
-        if matches!(station.concurrency, Concurrency::Partitioned) {
+        if station.has_state() {
             let is_interactive = matches!(&station.plan.kind, Kind::Observe(it) if it.interactive);
-            let quota = if is_interactive { 1 } else { most };
+            let timely = if station.has_stack { station.pace.get().quota() } else { most };
+            let quota = if is_interactive { 1 } else { most.min(timely) };
             let body = station.state_loop.as_ref().map_or(Body::Unclaimed, |plan| {
                 self.claim_body((station, plan), (&key, is_alone && records <= quota), outbox)
             });
@@ -130,7 +126,8 @@ impl Dispatcher {
         // The job itself stays counted as one piece of unfinished work.
         station.occupancy().finish(input.len() + messages - 1);
         self.running += 1;
-        self.is_in_use[lane.shard as usize] = true;
+        self.in_use.push(lane.shard);
+        self.saturation.records += input.len();
         let nanos = station.pace.get().estimate_nanos(input.len());
         let kind = JobKind::OnState { deltas, messages, has_body };
         self.launch(station, Job { lane, input, kind }, nanos, outbox);
@@ -149,7 +146,7 @@ impl Dispatcher {
     }
 
     pub(super) fn choose(&mut self, station: &Station, outbox: &mut Outbox) -> Option<Choice> {
-        let Dispatcher { lanes, is_in_use, backpressure, .. } = self;
+        let Dispatcher { lanes, in_use, backpressure, .. } = self;
         let run = outbox.run;
         let has_fed_back = || lanes.iter().any(|(key, _)| key.overtakes);
         let is_congested = lanes.len() > 0 && is_congested(run, station, has_fed_back);
@@ -157,7 +154,7 @@ impl Dispatcher {
             for (key, lane) in lanes {
                 let is_available = match station.concurrency {
                     Concurrency::Capped(calls) => lane.running() < calls,
-                    Concurrency::Partitioned => !is_in_use[key.shard as usize],
+                    Concurrency::Partitioned => !in_use.contains(&key.shard),
                     _ => true,
                 };
                 let next = lane.next(run.limits.held_bytes, 2 * run.settings.workers);

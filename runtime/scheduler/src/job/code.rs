@@ -67,7 +67,7 @@ impl<'r> JobContext<'r> {
     }
 
     #[inline]
-    fn run_region(&mut self, mut words: Range<*const u64>) {
+    pub(super) fn run_region(&mut self, mut words: Range<*const u64>) {
         let code = self.run.network.code(self.station.index);
         if let Some(tiles) = code.run_tiles {
             let count = (words.end.addr() - words.start.addr()) / 8;
@@ -207,7 +207,9 @@ impl Context for JobContext<'_> {
 impl Callbacks for JobContext<'_> {
     fn port_full(&mut self, cursor: usize) {
         match self.outputs.ports.find(cursor) {
+            None if self.outputs.ports.grow_stack(cursor) => {}
             None => _ = self.outputs.open(self.station, cursor, true),
+            Some(nth) if self.outputs.accumulate(nth) => {}
             Some(nth) => {
                 self.outputs.seal(nth);
                 self.results_have_grown();
@@ -224,11 +226,16 @@ impl Callbacks for JobContext<'_> {
     }
 
     fn fail(&mut self, message: &dyn Fn() -> String) {
+        self.run.halt_folds();
         self.run.fail(message);
     }
 
     fn fail_record(&mut self, fault: &dyn Fn() -> RecordFault) {
-        self.run.fail_record(fault);
+        self.run.lose_record(fault);
+    }
+
+    fn may_release(&self) -> bool {
+        !self.run.is_halted()
     }
 
     unsafe fn enqueue(&mut self, cell: *mut JoinCell, record: *const u64) {

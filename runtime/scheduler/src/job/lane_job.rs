@@ -118,7 +118,7 @@ impl JobContext<'_> {
 
     /// During a box call: blocks while too many of its flushes have found no room.
     pub(super) fn wait_for_acknowledgement(&mut self) {
-        let Some(mut job) = self.lane_job.take() else { return };
+        let Some(mut job) = self.lane_job.take() else { return self.wait_within_fold() };
         if let Some(producer) = job.producer.clone().filter(|producer| producer.must_wait()) {
             self.count_time(&mut job);
             self.shared.beat(false);

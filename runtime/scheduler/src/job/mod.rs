@@ -10,11 +10,15 @@
 #[expect(unsafe_code, reason = "it calls generated code")]
 mod code;
 #[expect(unsafe_code, reason = "it calls generated code")]
+mod fold;
+#[expect(unsafe_code, reason = "it calls generated code")]
 mod join_loop;
 mod lane_job;
 mod operator;
 #[expect(unsafe_code, reason = "generated code writes records to its ports")]
 mod outputs;
+#[expect(unsafe_code, reason = "it calls generated code")]
+mod partial;
 mod pipeline;
 mod preemption;
 #[expect(unsafe_code, reason = "it calls generated code")]
@@ -28,6 +32,7 @@ use snet_ffi::WorkerShared;
 use snet_operators::CountDelta;
 use snet_record::{Batch, RawBatch};
 
+use self::fold::FoldJob;
 use self::join_loop::PairJob;
 use self::lane_job::LaneJob;
 use self::outputs::Outputs;
@@ -130,6 +135,7 @@ pub struct JobContext<'r> {
     lane_job: Option<LaneJob>,
     pipeline: Pipeline,
     pair: PairJob,
+    fold: FoldJob,
     strip: StripJob<'r>,
     stress: Stress,
 }
@@ -137,11 +143,11 @@ pub struct JobContext<'r> {
 impl<'r> JobContext<'r> {
     /// `thread` counts the run's workers in the order of their start.
     pub fn new(run: &'r Run, parker: SlotParker, thread: u64) -> JobContext<'r> {
-        let outputs = Outputs::new(run);
+        let outputs = Outputs::new(run, thread as usize);
         JobContext {
             run,
             worker: Worker::new(parker),
-            shared: Arc::new(WorkerShared::new(run.network.clone(), &outputs.ports)),
+            shared: outputs.shared.clone(),
             outbox: Outbox::new(run),
             clock: Instant::now(),
             station: run.station(0),
@@ -151,6 +157,7 @@ impl<'r> JobContext<'r> {
             lane_job: None,
             pipeline: Pipeline::new(run),
             pair: PairJob::default(),
+            fold: FoldJob::default(),
             strip: StripJob::default(),
             stress: Stress::new(&run.settings, !thread),
         }

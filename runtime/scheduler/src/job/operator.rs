@@ -11,8 +11,11 @@ use crate::ordering::Ledger;
 use crate::station::State;
 
 impl JobContext<'_> {
-    /// Consumes the input with a state that calls no box.
+    /// Consumes the input with a state that keeps its partition until it is done.
     pub(super) fn run_state(&mut self, state: &mut State, deltas: &[CountDelta]) {
+        if let State::Fold(states) = state {
+            return self.run_fold(states);
+        }
         let (stages, field_bytes) = (self.outputs.stages().clone(), self.outputs.inherited_bytes);
         self.consume_input(|this, input| match (state, &this.station.plan.kind) {
             (State::Operator(operator), _) => operator.process(input, &stages, this),
@@ -65,7 +68,7 @@ impl Sink for JobContext<'_> {
     #[cold]
     fn fail_endless(&mut self, record: Owned) {
         let site = cell_of(&self.station.plan).expect("only a cell's operator asks").site;
-        self.run.fail_record(&|| fault::endless(self.run.plan(), site, record.view().subject()));
+        self.run.lose_record(&|| fault::endless(self.run.plan(), site, record.view().subject()));
     }
 
     fn suspend(&mut self, record: Record) {

@@ -4,12 +4,14 @@
 //! references. The unsafe code here relies on that.
 
 use std::mem::take;
+use std::sync::Arc;
 
 use snet_abi::PortPlan;
-use snet_ffi::{PortSize, Ports};
+use snet_ffi::{PortSize, Ports, WorkerShared};
 use snet_operators::CountDelta;
 use snet_record::{Batch, RawBatch, Records, Stages};
 
+use super::partial;
 use crate::ordering::Ledger;
 use crate::routing::stages_behind;
 use crate::station::Station;
@@ -23,6 +25,9 @@ const MANY_RECORDS: usize = 256;
 pub struct Outputs<'r> {
     run: &'r Run,
     pub ports: Ports,
+    /// The frame that points at them, and the number of its worker.
+    pub shared: Arc<WorkerShared>,
+    thread: usize,
     pub ledger: Ledger,
     /// The stages of the records that the running station is working on.
     stages: Stages,
@@ -42,10 +47,13 @@ pub struct Outputs<'r> {
 }
 
 impl<'r> Outputs<'r> {
-    pub fn new(run: &'r Run) -> Outputs<'r> {
+    pub fn new(run: &'r Run, thread: usize) -> Outputs<'r> {
+        let ports = Ports::new(&run.network, run.buffers.clone());
         Outputs {
             run,
-            ports: Ports::new(&run.network, run.buffers.clone()),
+            shared: Arc::new(WorkerShared::new(run.network.clone(), &ports)),
+            thread,
+            ports,
             ledger: Ledger::default(),
             stages: Stages::new(),
             pinned: vec![None; run.ports.len()],
@@ -141,8 +149,32 @@ impl<'r> Outputs<'r> {
         self.ports.take(nth, input);
     }
 
+    /// If the `nth` open port leads to a fold with partial states, adds what it can to the worker's own. Returns
+    /// whether that leaves it empty.
+    #[inline]
+    pub fn accumulate(&mut self, nth: usize) -> bool {
+        let (fold, words) = (self.port(nth).1, self.ports.words(nth));
+        if fold.partials.is_empty() || words.is_empty() {
+            return false;
+        }
+        // SAFETY: the port owns the records, and forgets those that are consumed. Only the holder of the frame's
+        // lock reaches its outputs.
+        let taken = unsafe {
+            partial::accumulate(
+                self.run,
+                (&self.shared, self.thread),
+                fold,
+                &self.stages_of(nth),
+                words,
+            )
+        };
+        self.ports.remove_front(nth, taken);
+        self.ports.words(nth).is_empty()
+    }
+
     /// Closes the `nth` open port, and keeps its records for [`Outputs::pack`].
     pub fn seal(&mut self, nth: usize) {
+        self.accumulate(nth);
         let (port, target) = self.port(nth);
         let stages = (!self.ports.words(nth).is_empty()).then(|| self.stages_of(nth));
         let raw = self.ports.close(nth);

@@ -6,7 +6,8 @@
 //! - A lane job reports its results so far, and gives the records behind the call back to its lane.
 //! - A pipeline delivers everything, and gives up all its stations and their state. The call goes on
 //!   as a lane job of its box's station.
-//! - Either kind first [unwinds](super::strip) its strip, if the box is inlined.
+//! - A [fold](super::fold) whose body makes the call only delivers its results so far.
+//! - Either of the first two [unwinds](super::strip) its strip, if the box is inlined.
 
 use snet_data::OVER_BUDGET;
 use snet_executor::preemption::REQUESTED;
@@ -57,6 +58,9 @@ impl JobContext<'_> {
     }
 
     pub(super) fn give_up_all_but_the_call(&mut self, is_slow: bool) {
+        if self.fold.is_running() {
+            return self.flush_fold(is_slow);
+        }
         if self.lane_job.is_some() {
             return self.flush(is_slow);
         }

@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use snet_abi::fold::FoldPlan;
 use snet_abi::{Cap, Kind, StationPlan};
 use snet_executor::{FifoLock, Mailbox};
 use snet_ffi::Network;
 use snet_host::words::cell_of;
+use snet_operators::States;
 
 use super::{Arrivals, Chain, Concurrency, Partitions, State, Station, chain};
 use crate::dispatcher::Dispatcher;
@@ -15,6 +17,8 @@ use crate::{QueueLoad, Ranks, ReorderWindow, Settings};
 
 /// How many replicas of a capped box can be told apart.
 const CAPPED_SHARDS: u32 = 1021;
+/// How many replicas of a fold with slow calls can.
+const SLOW_FOLD_PARTITIONS: u32 = 256;
 
 pub fn build(
     network: &Network,
@@ -26,18 +30,24 @@ pub fn build(
     let mut windows = reorder_windows(plans, limits);
     let cell_ports = plans.iter().filter(|plan| cell_of(plan).is_some()).flat_map(|it| &it.ports);
     let behind_cells: BTreeSet<u32> = cell_ports.map(|port| port.target).collect();
-    let mut locks = BTreeMap::new();
+    let (mut locks, groups) =
+        (BTreeMap::<u32, Arc<FifoLock>>::new(), network.plan().exclusion_groups());
     let station = |(index, plan): (u32, &StationPlan)| {
         let layout = network.layout(index).clone();
         let is_general = matches!(&plan.kind, Kind::StarCell(_, star) if star.pair.is_some())
             && has_capped_stage(plan, plans, settings);
-        let state = match is_general {
-            true => Some(State::general(plan, &layout)),
-            false => State::new(plan, &layout, ranks.map_or(0, Ranks::own_rank)),
+        let fold = plan.kind.fold();
+        let states =
+            |fold: &FoldPlan| States::new(&layout, network.layout(fold.release), plan.splits);
+        let state = match (fold, is_general) {
+            (Some(fold), _) => Some(State::Fold(states(fold))),
+            (None, true) => Some(State::general(plan, &layout)),
+            (None, false) => State::new(plan, &layout, ranks.map_or(0, Ranks::own_rank)),
         };
-        let concurrency = match state {
-            Some(_) => Concurrency::Partitioned,
-            None => concurrency(plan, settings, &mut locks),
+        let concurrency = match (groups[index as usize], &state) {
+            (Some(group), _) => Concurrency::Exclusive(locks.entry(group).or_default().clone()),
+            (None, Some(_)) => Concurrency::Partitioned,
+            (None, None) => cap(plan, settings).map_or(Concurrency::Unlimited, Concurrency::Capped),
         };
         let is_keyed = plan.splits > 0;
         let shards = if is_keyed && matches!(concurrency, Concurrency::Capped(_)) {
@@ -45,22 +55,32 @@ pub fn build(
         } else {
             1
         };
-        let divides =
-            is_keyed && (cell_of(plan).is_some() || matches!(plan.kind, Kind::Once { .. }));
+        let has_stack = fold.is_some_and(|fold| fold.stack.is_some());
+        let partitions = match plan.kind {
+            _ if !is_keyed || !matches!(concurrency, Concurrency::Partitioned) => 1,
+            Kind::Fold(_) if has_stack => limits.partitions.max(SLOW_FOLD_PARTITIONS),
+            Kind::Fold(_) | Kind::Once { .. } => limits.partitions,
+            _ => cell_of(plan).map_or(1, |_| limits.partitions),
+        };
         let may_be_remote = ranks.is_some_and(|ranks| ranks.may_be_remote(plan.home));
-        let may_block = matches!(plan.kind, Kind::Observe(_) | Kind::Output);
+        let may_block = has_stack || matches!(plan.kind, Kind::Observe(_) | Kind::Output);
+        let partial = fold.filter(|fold| fold.partial.is_some() && !may_be_remote);
+        let partials: Box<[_]> =
+            (0..settings.workers).filter_map(|_| Some(states(partial?).into())).collect();
         let is_exclusive = matches!(concurrency, Concurrency::Exclusive(_));
         let mut port_positions: Vec<_> = plan.ports.iter().map(|it| it.cursor).zip(0..).collect();
         port_positions.sort_unstable();
         let (occupancy, overtaking) = Default::default();
-        Station {
+        let station = Station {
             index,
             plan: plan.clone(),
             layout,
             concurrency,
             input_orders: input_orders(index, plan),
             port_positions,
-            is_claimable: !(may_be_remote || may_block || is_exclusive) && shards == 1,
+            is_claimable: !(may_be_remote || may_block || is_exclusive)
+                && shards == 1
+                && partials.is_empty(),
             state_loop: None,
             loop_head: None,
             chain: Chain::of_one(index),
@@ -69,16 +89,24 @@ pub fn build(
             may_be_remote,
             window: windows.remove(&index),
             shards: shards.into(),
-            partitions: Partitions::new(state, if divides { limits.partitions } else { 1 }),
+            partitions: Partitions::new(state, partitions),
+            partials,
+            has_stack,
             arrivals: Arrivals { load: QueueLoad::new(limits.queue_bytes), occupancy, overtaking }
                 .into(),
             pace: Default::default(),
             has_preempted_call: false.into(),
+            slow_fold_jobs: 0.into(),
             totals: Default::default(),
             tickets: 0.into(),
             jobs: Default::default(),
             mailbox: Mailbox::new(Dispatcher::new(limits, Stress::new(settings, index.into()))),
+        };
+        // Calls count as slow until they have been measured.
+        if has_stack {
+            station.repartition(partitions);
         }
+        station
     };
     let mut stations: Vec<_> = (0..).zip(plans).map(station).collect();
     link_state_loops(&mut stations, plans);
@@ -86,21 +114,19 @@ pub fn build(
     stations
 }
 
-fn concurrency(
-    plan: &StationPlan,
-    settings: &Settings,
-    locks: &mut BTreeMap<String, Arc<FifoLock>>,
-) -> Concurrency {
-    let Kind::Box(call) = &plan.kind else { return Concurrency::Unlimited };
+/// The most calls under way in each replica, for a box that has such a limit.
+fn cap(plan: &StationPlan, settings: &Settings) -> Option<usize> {
+    let Kind::Box(call) = &plan.kind else { return None };
     let declared = match call.cap {
-        Cap::Exclusive => {
-            return Concurrency::Exclusive(locks.entry(call.name.clone()).or_default().clone());
-        }
+        Cap::Exclusive => return None,
         Cap::PerReplica(calls) => Some(calls),
         Cap::None => None,
     };
-    let cap = declared.into_iter().chain(settings.concurrency.of(&call.name)).min();
-    cap.map_or(Concurrency::Unlimited, |calls| Concurrency::Capped(calls as usize))
+    declared
+        .into_iter()
+        .chain(settings.concurrency.of(&call.name))
+        .min()
+        .map(|calls| calls as usize)
 }
 
 /// The plan lists the combinators around a station's region, which differ from these at both ends.
@@ -152,7 +178,7 @@ fn link_state_loops(stations: &mut [Station], plans: &[StationPlan]) {
 fn has_capped_stage(star: &StationPlan, plans: &[StationPlan], settings: &Settings) -> bool {
     let (mut pending, mut seen) = (vec![star], BTreeSet::new());
     while let Some(station) = pending.pop() {
-        if matches!(concurrency(station, settings, &mut BTreeMap::new()), Concurrency::Capped(_)) {
+        if cap(station, settings).is_some() {
             return true;
         }
         let inside =

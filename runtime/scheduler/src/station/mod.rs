@@ -5,14 +5,15 @@ mod chain;
 mod occupancy;
 mod partitions;
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
+use std::sync::{Arc, Mutex};
 
 use crossbeam_queue::SegQueue;
 use crossbeam_utils::CachePadded;
 use snet_abi::{Kind, StateLoopPlan, StationPlan};
 use snet_executor::{FifoLock, Mailbox, SharedPace};
+use snet_operators::States;
 use snet_record::{Batch, Layout, Record};
 
 pub use self::build::build;
@@ -75,10 +76,16 @@ pub struct Station {
     /// Over how many lanes the replicas are spread. Only the dispatcher changes it.
     shards: AtomicU32,
     pub partitions: Partitions,
+    /// For a fold that only accumulates: the states that workers keep for themselves.
+    pub partials: Box<[Mutex<States>]>,
+    /// For a fold whose body has stations, in which a record may take any time.
+    pub has_stack: bool,
     arrivals: CachePadded<Arrivals>,
     pub pace: SharedPace,
     /// Whether one of its calls has been preempted, and is still running.
     pub has_preempted_call: AtomicBool,
+    /// For a fold: how many of its running jobs have had a slow call.
+    pub slow_fold_jobs: std::sync::atomic::AtomicU32,
     pub totals: SharedTotals,
     tickets: AtomicU64,
     /// Started jobs that no worker has taken yet. A task names only the station, so the oldest job
@@ -96,7 +103,22 @@ impl Station {
     /// Whether its records go to the host, and not to jobs.
     #[inline]
     pub fn is_output(&self) -> bool {
-        self.plan.run.is_none()
+        matches!(self.plan.kind, Kind::Output)
+    }
+
+    #[inline]
+    pub fn has_state(&self) -> bool {
+        self.partitions.most() > 0
+    }
+
+    /// Visits those of a fold's states that no job has.
+    pub fn each_states(&self, mut visit: impl FnMut(&mut States)) {
+        self.partials.iter().for_each(|states| visit(&mut states.lock().unwrap()));
+        self.partitions.each(|partition| {
+            if let State::Fold(states) = &mut partition.state {
+                visit(states);
+            }
+        });
     }
 
     #[inline]
@@ -163,10 +185,18 @@ impl Station {
         self.shards.load(Relaxed)
     }
 
-    /// For the dispatcher, while nothing runs at the station.
-    pub fn double_partitions(&self) {
-        self.partitions.double(self.shards());
-        self.shards.store(2 * self.shards(), Relaxed);
+    /// For the dispatcher, while nothing runs at the station. Only a fold's partitions can become fewer.
+    pub fn repartition(&self, count: u32) {
+        let mut now = self.shards();
+        if count < now {
+            self.partitions.unite();
+            now = 1;
+        }
+        while now < count {
+            self.partitions.double(now);
+            now *= 2;
+        }
+        self.shards.store(count, Relaxed);
     }
 
     #[inline]

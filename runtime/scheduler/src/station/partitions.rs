@@ -3,13 +3,14 @@
 use std::sync::{Arc, Mutex};
 
 use snet_abi::{Kind, StationPlan};
-use snet_operators::{CellVisitor, Moves, Operator, PairTable, ReorderBuffer};
+use snet_operators::{CellVisitor, Moves, Operator, PairTable, ReorderBuffer, States};
 use snet_record::Layout;
 
 #[expect(clippy::large_enum_variant, reason = "each lies in the box of its partition")]
 pub enum State {
     Operator(Box<dyn Operator>),
     Pair(PairTable),
+    Fold(States),
     Reorder(ReorderBuffer),
     /// An observer remembers nothing, but must see its records one job at a time.
     Observer,
@@ -34,7 +35,7 @@ impl State {
         match self {
             State::Operator(operator) => operator.inspect(visit),
             State::Pair(table) => table.inspect(visit),
-            State::Reorder(_) | State::Observer => 0,
+            State::Fold(_) | State::Reorder(_) | State::Observer => 0,
         }
     }
 
@@ -42,6 +43,7 @@ impl State {
         match self {
             State::Operator(operator) => operator.split_off(moves).map(State::Operator),
             State::Pair(table) => Some(State::Pair(table.split_off(moves))),
+            State::Fold(states) => Some(State::Fold(states.split_off(moves))),
             State::Reorder(_) | State::Observer => None,
         }
     }
@@ -92,8 +94,20 @@ impl Partitions {
     }
 
     /// Visits those that no job has.
-    pub fn each(&self, mut visit: impl FnMut(&Partition)) {
-        self.0.iter().for_each(|place| place.lock().unwrap().iter().for_each(|it| visit(it)));
+    pub fn each(&self, mut visit: impl FnMut(&mut Partition)) {
+        self.0.iter().for_each(|place| place.lock().unwrap().iter_mut().for_each(|it| visit(it)));
+    }
+
+    /// Makes one partition of a fold's. No job may have one.
+    pub fn unite(&self) {
+        let mut first = self.take(0).expect("no job has a partition");
+        for other in (1..self.most()).filter_map(|shard| self.take(shard)) {
+            let (State::Fold(all), State::Fold(states)) = (&mut first.state, other.state) else {
+                unreachable!("only a fold's partitions are united")
+            };
+            all.absorb(states);
+        }
+        self.put(0, first);
     }
 
     /// Divides each of `count` partitions in two. No job may have one.

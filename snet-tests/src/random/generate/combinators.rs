@@ -44,7 +44,7 @@ impl Generator {
             branches.push(branch);
             after.extend(outputs);
         }
-        if self.chance(15) {
+        if !self.is_in_fold && self.chance(15) {
             let ((initialiser, made), target) = (self.initialiser(), self.pick(&after).clone());
             let branch = initialiser.then(self.conform(&made, &target));
             branches.insert(self.rng.usize(..=branches.len()), branch);
@@ -53,7 +53,11 @@ impl Generator {
     }
 
     pub(super) fn split(&mut self, flow: &Flow, size: u32) -> Typed {
+        let field = FIELDS.into_iter().find(|&field| common(flow).contains(field));
         let (tag, long_key) = match self.has_types && self.chance(40) {
+            _ if let Some(field) = field.filter(|_| self.has_folds && self.chance(50)) => {
+                (field, None)
+            }
             true => {
                 let (tag, setting) = self.long_key(flow);
                 (tag, Some(setting))
@@ -90,7 +94,9 @@ impl Generator {
 
         self.loops += 1;
         self.replicators += u32::from(!feedback);
+        self.feedbacks += u32::from(feedback);
         let (mut body, mut after) = self.net(&entered, size - 1);
+        self.feedbacks -= u32::from(feedback);
         self.replicators -= u32::from(!feedback);
         self.loops -= 1;
         if !after.iter().all(|made| entered.iter().any(|variant| matches(made, variant))) {

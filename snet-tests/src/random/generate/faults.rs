@@ -16,6 +16,8 @@ pub enum PlannedFault {
     Failure,
     /// One of those three in the step of a state, which may lose the state.
     InStep,
+    /// The same in the body of a fold, which is the last part of the network.
+    InFold,
     /// An input record that the top net's signature or binding tags exclude.
     RefusedInput,
     /// A record that a box, a split or a choice cannot take.
@@ -25,9 +27,21 @@ pub enum PlannedFault {
 }
 
 impl PlannedFault {
-    pub const ALL: [PlannedFault; 9] = {
+    pub const ALL: [PlannedFault; 11] = {
         use PlannedFault::*;
-        [Division, WrongVariant, InStep, Refused, Endless, RefusedInput, InStep, Failure, Failure]
+        [
+            Division,
+            WrongVariant,
+            InStep,
+            Refused,
+            Endless,
+            RefusedInput,
+            InStep,
+            Failure,
+            Failure,
+            InFold,
+            InFold,
+        ]
     };
 }
 
@@ -38,6 +52,7 @@ impl Generator {
             PlannedFault::WrongVariant => self.on_fresh_tag(flow, Self::wrong_variant),
             PlannedFault::Failure => self.on_fresh_tag(flow, Self::failure),
             PlannedFault::InStep => self.state(flow),
+            PlannedFault::InFold => self.fold(flow),
             PlannedFault::RefusedInput => (Net::identity(), flow.clone()),
             PlannedFault::Refused => (self.needy(), flow.clone()),
             PlannedFault::Endless => self.on_fresh_tag(flow, Self::endless),
@@ -46,8 +61,13 @@ impl Generator {
 
     /// What faults for some values of a state's item, if the theme asks for that.
     pub(super) fn fault_in_step(&mut self, item: &str) -> Option<Net> {
-        (self.theme == Theme::Fault(PlannedFault::InStep))
-            .then(|| self.pick([Self::division, Self::wrong_variant, Self::failure])(self, item))
+        (self.theme
+            == Theme::Fault(if self.is_in_fold {
+                PlannedFault::InFold
+            } else {
+                PlannedFault::InStep
+            }))
+        .then(|| self.pick([Self::division, Self::wrong_variant, Self::failure])(self, item))
     }
 
     /// An expression that is zero for some values of the tag.

@@ -10,6 +10,7 @@ mod combinators;
 mod expressions;
 mod faults;
 mod filters;
+mod folds;
 mod inputs;
 mod labels;
 mod loops;
@@ -51,6 +52,8 @@ pub struct Generator {
     /// It uses `long` and `double` tags, operations on bits, and strings.
     has_types: bool,
     has_parameters: bool,
+    /// Each draft has a fold, and some split on fields.
+    has_folds: bool,
     /// How many copies of each box the sample uses.
     copies: BTreeMap<&'static str, usize>,
     fresh_tags: u32,
@@ -58,6 +61,9 @@ pub struct Generator {
     loops: u32,
     /// How many splits and stars enclose the current place.
     replicators: u32,
+    feedbacks: u32,
+    /// The current place is in the body of a fold, where nothing may have state.
+    is_in_fold: bool,
     divides_by_tags: bool,
     /// How long an input suits the constructs so far, if they need a certain length.
     records: Option<usize>,
@@ -82,10 +88,13 @@ impl Generator {
             has_arrays: false,
             has_types: seed % 3 == 2,
             has_parameters: seed % 5 == 3,
+            has_folds: seed.is_multiple_of(3) || seed.is_multiple_of(7),
             copies: BTreeMap::new(),
             fresh_tags: 0,
             loops: 0,
             replicators: 0,
+            feedbacks: 0,
+            is_in_fold: false,
             divides_by_tags: true,
             records: None,
             constructs: BTreeSet::new(),
@@ -160,7 +169,7 @@ impl Generator {
             }
             55..70 => self.split(flow, size),
             70..82 => self.repeat(flow, size, false),
-            82..90 => self.repeat(flow, size, true),
+            82..90 => self.repeat(flow, size, !self.is_in_fold),
             90..98 => self.signed(flow, size),
             _ => {
                 let (operand, after) = self.net(flow, size - 1);
@@ -176,12 +185,16 @@ impl Generator {
         {
             return construct;
         }
+        if unbound && self.may_fold() && self.chance(25) {
+            return self.fold(flow);
+        }
         if unbound && self.has_types && self.chance(30) {
             return self.typed_construct(flow);
         }
         let special = match self.rng.u32(..100) {
             0..12 if unbound && self.dialect == Dialect::Classic => self.box_with_mappings(flow),
             0..35 => self.random_box(flow),
+            35..59 if self.is_in_fold => None,
             35..41 => Some(self.cell(flow)),
             41..52 => Some(self.join(flow)),
             52..59 if unbound => Some(self.state(flow)),

@@ -55,6 +55,8 @@ impl Theme {
 impl Generator {
     /// Lets the constructs of other themes occur too, so that they meet each other.
     pub(super) fn choose_extras(&mut self) {
+        // A fault behind a fold would stop its release at a record that the schedule chooses.
+        self.has_folds &= !self.plans_fault();
         self.has_arrays = self.chance(30);
         if self.has_arrays {
             self.extra_boxes.extend(ARRAY_BOXES);
@@ -79,23 +81,29 @@ impl Generator {
         // These constructs have several combinators of their own.
         let is_large =
             matches!(self.theme, Theme::State | Theme::StateInStar | Theme::LongLoop | Theme::Nest);
-        let (net, after) = self.net(flow, if is_large { size / 2 } else { size });
-        if !self.theme_is_pending || self.theme == Theme::Plain {
-            return Some(net);
+        let (mut net, mut after) = self.net(flow, if is_large { size / 2 } else { size });
+        let is_unbound = |flow: &Flow| !flow.iter().flatten().any(|label| is_binding(label));
+        if self.theme_is_pending
+            && !matches!(self.theme, Theme::Plain | Theme::Fault(PlannedFault::InFold))
+        {
+            let construct = is_unbound(&after).then(|| self.pending_construct(&after))??;
+            (net, after) = (net.then(construct.0), construct.1);
         }
-        let is_unbound = !after.iter().flatten().any(|label| is_binding(label));
-        let (construct, _) = is_unbound.then(|| self.pending_construct(&after))??;
-        Some(net.then(construct))
+        let lacks_fold = self.has_folds && !self.constructs.contains("fold");
+        if lacks_fold || self.theme == Theme::Fault(PlannedFault::InFold) {
+            net = net.then(is_unbound(&after).then(|| self.fold(&after))?.0);
+        }
+        Some(net)
     }
 
     /// The theme's construct, if the draft lacks it and it can stand here. The flow must have no
     /// binding tag.
     pub(super) fn pending_construct(&mut self, flow: &Flow) -> Option<Typed> {
-        if !self.theme_is_pending {
+        if !self.theme_is_pending || self.is_in_fold {
             return None;
         }
         let construct = match self.theme {
-            Theme::Plain | Theme::Wide(_) => return None,
+            Theme::Plain | Theme::Wide(_) | Theme::Fault(PlannedFault::InFold) => return None,
             Theme::StateInStar if self.loops == 0 => {
                 let star = self.repeat(flow, 1, false);
                 return (!self.theme_is_pending).then_some(star);

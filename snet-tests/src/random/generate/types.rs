@@ -6,8 +6,8 @@ use super::filters::{mapping, output, plain_filter, set, written};
 use super::labels::*;
 use super::{Generator, Net, Typed};
 
-const LONGS: [&str; 2] = ["<nla>", "<nlb>"];
-const DOUBLES: [&str; 2] = ["<nda>", "<ndb>"];
+pub const LONGS: [&str; 2] = ["<nla>", "<nlb>"];
+pub const DOUBLES: [&str; 2] = ["<nda>", "<ndb>"];
 
 /// Each sample that uses them begins with this.
 pub const DECLARATIONS: &str = "tag long nla, nlb;\ntag double nda, ndb;\nfield char[] word;\n";

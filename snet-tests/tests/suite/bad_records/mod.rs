@@ -28,7 +28,7 @@ fn connect(topology: &str) -> Project {
 }
 
 /// On each target, at each level, alone and in parallel.
-fn everywhere(project: &Project, mut test: impl FnMut(Job)) {
+pub fn everywhere(project: &Project, mut test: impl FnMut(Job)) {
     for program in TARGETS.into_iter().flat_map(|target| project.build_levels(target)) {
         [1, 4].into_iter().for_each(|width| test(program.on(width)));
     }
@@ -40,7 +40,7 @@ fn faults_in(file: &Path) -> Vec<Value> {
 
 /// Runs with `--errors`, and checks the status and the last message against the faults in the file.
 #[track_caller]
-fn keep_going(job: &Job, input: impl AsRef<[u8]>) -> (Finished, Vec<Value>) {
+pub fn keep_going(job: &Job, input: impl AsRef<[u8]>) -> (Finished, Vec<Value>) {
     let folder = scratch();
     let [input_file, errors] = ["input", "errors"].map(|name| folder.path().join(name));
     std::fs::write(&input_file, input).unwrap();
@@ -67,7 +67,7 @@ fn lost(faults: &[Value]) -> Vec<i32> {
 }
 
 #[track_caller]
-fn text<'a>(fault: &'a Value, key: &str) -> &'a str {
+pub fn text<'a>(fault: &'a Value, key: &str) -> &'a str {
     fault[key].as_str().unwrap_or_else(|| panic!("no text `{key}` in {fault}"))
 }
 

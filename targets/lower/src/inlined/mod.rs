@@ -52,6 +52,9 @@ fn loops<'p>(
     let decl = &program.flow.module.boxes[call.callee];
     let loops = program.loops.get(&decl.name).ok_or("snetc did not compile its source")?;
     let loops = loops.as_ref().map_err(Clone::clone)?;
+    if program.flow.graph[station].scope.fold.is_some() {
+        return Err("a fold takes one record at a time through it".to_owned());
+    }
     if program.is_common(program.layout(station))
         || exit::slots(program, station, decl).len() > MAX_VARIABLES
     {

@@ -27,7 +27,8 @@ impl PortGroups {
                 members.filter(|it| !it.iter().any(|it| program.state_loops.contains_key(it)));
             let segment = segments.containing(station).or_else(|| fused_body(program, station));
             let head = segment.map(|it| it.stations[0]);
-            for other in members.iter().flatten().chain(&head) {
+            let fold = flow.fold_around(station).map(|(fold, _)| fold);
+            for other in members.iter().flatten().chain(&head).chain(&fold) {
                 groups.union(station.index(), other.index());
             }
             circuits.extend(members.map(|members| (station, members)));

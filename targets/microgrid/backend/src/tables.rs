@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use cranelift_module::{DataDescription, DataId, FuncId, Linkage, Module};
+use snet_abi::fold::{FoldPlan, SortKey};
 use snet_abi::segment::{SegmentPlan, entry_bytes};
 use snet_abi::{BoxPlan, Cap, CellPlan, Kind, LabelKind, Layout, Member, Plan, StationPlan};
 use snet_chip::tables::{self, Station, Way};
@@ -26,7 +27,7 @@ pub fn define(
     let lists = Image::new(declare("snet.lists", Linkage::Local, false)?);
 
     let routes = Routes::new(plan, segments);
-    let (layouts, ways, exclusive) = (Vec::new(), BTreeMap::new(), BTreeMap::new());
+    let (layouts, ways, exclusive) = (Vec::new(), BTreeMap::new(), plan.exclusion_groups());
     let mut tables = Tables {
         plan,
         segments,
@@ -68,8 +69,7 @@ struct Tables<'a> {
     layouts: Vec<Word>,
     /// By port group.
     ways: BTreeMap<u32, Word>,
-    /// The first station of each box that runs one call at a time.
-    exclusive: BTreeMap<&'a str, u32>,
+    exclusive: Vec<Option<u32>>,
 }
 
 impl<'a> Tables<'a> {
@@ -164,6 +164,7 @@ impl<'a> Tables<'a> {
             ways: self.ways[&group],
             widest: widest.unwrap_or(0).into(),
             head: self.address(segment.head),
+            exclusive: self.exclusive[number as usize].map_or(NULL, |first| self.address(first)),
             branch: segment.branch.into(),
             marks_origin: segment.marks_origin.into(),
             is_last: (!station
@@ -223,7 +224,17 @@ impl<'a> Tables<'a> {
                 row.lane_stars = if star.pair.is_some() { NULL } else { row.stars };
                 tables::Kind::Ladder
             }
-            Kind::Once { .. } => tables::Kind::Once,
+            Kind::Once { .. } => {
+                let is_carried = |this: &Self, it: &Member| {
+                    this.is_field(it) && plan.labels[it.label as usize].is_internal
+                };
+                (row.inherited_count, row.inherited) = self.members(layout, is_carried);
+                tables::Kind::Once
+            }
+            Kind::Fold(fold) => {
+                row.fold = self.fold(fold);
+                tables::Kind::Fold
+            }
             Kind::Sequencer => {
                 let collector = station.reorder_buffers.last().copied().flatten();
                 row.collector = collector.map_or(NULL, |collector| self.address(collector));
@@ -255,15 +266,42 @@ impl<'a> Tables<'a> {
         };
         row.variant_doubles = self.numbers(&Vec::from_iter(call.outputs.iter().map(doubles)));
         match call.cap {
-            Cap::None => {}
+            Cap::None | Cap::Exclusive => {}
             Cap::PerReplica(calls) => {
                 (row.replica_cap, row.has_buckets) = (calls.into(), (station.splits > 0).into())
             }
-            Cap::Exclusive => {
-                let first = *self.exclusive.entry(&call.name).or_insert(number);
-                row.exclusive = self.address(first);
-            }
         }
+    }
+
+    fn fold(&mut self, fold: &FoldPlan) -> Word {
+        let release = &self.plan.stations[fold.release as usize];
+        let members = &self.plan.layouts[release.layout as usize].members;
+        let key = |key: &SortKey| {
+            let (words, at) = match *key {
+                SortKey::Int(word) => (1u32, word),
+                SortKey::Long(word) => (2, word),
+                SortKey::Field(label) => {
+                    (0, members.iter().find(|it| it.label == label).map_or(0, |it| it.offset))
+                }
+            };
+            tables::SortKey { words: words.into(), at: at.into() }.words()
+        };
+        let mut collectors = Vec::from_iter(
+            release.reorder_buffers.iter().rev().map_while(|&it| Some(self.address(it?))),
+        );
+        collectors.reverse();
+        let row = tables::Fold {
+            run: self.function(Some(fold.run)),
+            finish: self.function(fold.stack.as_ref().map(|it| it.finish)),
+            entry_bytes: fold.stack.as_ref().map_or(0, |it| it.entry_bytes).into(),
+            release: self.address(fold.release),
+            key_count: fold.keys.len().into(),
+            keys: self.lists.push(fold.keys.iter().flat_map(key)),
+            place: self.numbers(&fold.place),
+            collector_count: collectors.len().into(),
+            collectors: self.lists.push(collectors),
+        };
+        self.lists.push(row.words())
     }
 
     fn add_cell(&mut self, row: &mut Station<Word>, layout: &Layout, cell: &CellPlan) {

@@ -166,7 +166,7 @@ static struct job *claim_state(struct lane *lane, struct room room) {
       take_chunk(job, &job->input, lane, &lane->input);
     review(lane);
     lane = NULL;
-    while (!lane && job->records < wanted && !is_alone(&queue->cap->waiting_lanes)) {
+    while (!lane && !station->exclusive && job->records < wanted && !is_alone(&queue->cap->waiting_lanes)) {
       lane = LANE(queue->cap->waiting_lanes.next);
       remove_link(&lane->link);
       if (is_blocked(lane, (lane->returned.first ?: lane->input.first)->stages)) lane = NULL;

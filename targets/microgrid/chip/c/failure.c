@@ -28,6 +28,7 @@ __attribute__((section(".text.C4SNetFail"))) void C4SNetFail(void *handle, const
   copy_record(message + sizeof(struct header), (char *)record, sizeof record);
   pack_fields(message + size, box->layout, (char *)record);
   memcpy(message + end, text, length);
+  note_fault();
   mg_send(message, end + length);
   free(message);
   free(text);

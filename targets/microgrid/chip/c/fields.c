@@ -67,6 +67,8 @@ c4snet_data_t *C4SNetString(const char *text, size_t length) {
   return field;
 }
 
+c4snet_data_t *snet_rt_new_string(const char *text, word length) { return C4SNetString(text, length); }
+
 word snet_rt_is_string(const c4snet_data_t *field, const char *text, word length) {
   return field && field->type <= CTYPE_char && field->count == length && !memcmp(field->elements, text, length);
 }

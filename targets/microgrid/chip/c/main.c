@@ -34,7 +34,7 @@ static void open_station(struct station *station, word limit, bool is_cut) {
   station->is_capped = queue->cap || station->replica_cap;
   if (station->partitions) {
     long threads = least(chip.cores, PARTITION_CORES) * chip.full_block;
-    station->partitions = station->splits && station->kind != COLLECT ? least(threads, MAX_PARTITIONS) : 1;
+    station->partitions = station->splits && station->kind != COLLECT && !station->exclusive ? least(threads, MAX_PARTITIONS) : 1;
     station->tables = zeroed(station->partitions * sizeof *station->tables);
   }
 }
@@ -44,6 +44,7 @@ static void open_stations(void) {
   struct station *stations = snet_net.stations;
   struct header *header = SNetMemAlloc(size);
   mg_receive(header, size);
+  ending.keeps_going = header->detail;
   const word *limits = (const word *)(header + 1);
   bool *is_cut = zeroed(count);
   for (word n = 0; n < count; n++) is_cut[stations[n].head->number] |= limits[n] != 0;
@@ -57,11 +58,10 @@ static void open_stations(void) {
   free(is_cut), free(header);
 }
 
-/* Delivers a chunk, if any, and gives whether the entry has room for more. */
-MG_SECTION(admit, address, unused) {
-  struct chunk *chunk = (struct chunk *)address;
-  if (chunk) deliver((struct chunks){chunk, chunk}), dispatch();
-  return !is_full(snet_net.stations->queue);
+/* Delivers a list of chunks, if any, and gives whether a station has room for more. */
+MG_SECTION(admit, first, station) {
+  if (first) deliver((struct chunks){(struct chunk *)first, NULL}), dispatch();
+  return !is_full(((struct station *)station)->queue);
 }
 
 MG_SECTION(close_input, unused, unused_too) {
@@ -89,7 +89,29 @@ COLD static void conclude(void) {
   mg_detach(mg_create(family, last_thread));
 }
 
-enum input { HAS_ROOM, IS_FULL, IS_PAUSED, IS_CLOSED };
+/* Once the input HAS_ENDED, folds release their states each time that nothing moves. */
+enum input { HAS_ROOM, IS_FULL, IS_PAUSED, HAS_ENDED, IS_CLOSED };
+
+static enum input close_down(void) { return mg_exclusive_void(SCHEDULER_CORE, close_input, 0, 0), IS_CLOSED; }
+
+static bool has_folds(void) {
+  for (word n = 0; n < snet_net.station_count; n++)
+    if (snet_net.stations[n].kind == FOLD) return true;
+  return false;
+}
+
+/* The station that the first thread feeds. */
+static long fed_station(void) { return (long)(releasing.station ? releasing.station->fold->release : snet_net.stations); }
+
+/* Gives whether that station has room for more. */
+static inline bool offer(struct chunk *first) { return mg_exclusive(SCHEDULER_CORE, admit, (long)first, fed_station()); }
+
+static enum input feed(struct chunk *first) { return offer(first) ? HAS_ROOM : IS_FULL; }
+
+static enum input release_more(void) {
+  if (mg_peek(&ending.has_failed)) return close_down();
+  return releasing.sent < releasing.count ? feed(next_states().first) : HAS_ENDED;
+}
 
 /* Gives the host's next message, which lasts until the one after it. The size is negative at the end. */
 static inline struct header *receive(long *size) {
@@ -102,22 +124,20 @@ static inline struct header *receive(long *size) {
   return header;
 }
 
-/* Gives whether the entry has room for more. */
-static inline bool offer(struct chunk *chunk) { return mg_exclusive(SCHEDULER_CORE, admit, (long)chunk, 0); }
-
 static enum input read_message(void) {
   long size;
   struct header *header = receive(&size);
-  if (size < 0) return mg_exclusive_void(SCHEDULER_CORE, close_input, 0, 0), IS_CLOSED;
+  if (size < 0) return has_folds() ? HAS_ENDED : close_down();
+  if (header->kind == SAY_ABANDON) return close_down();
   if (header->kind != SAY_RECORDS) return IS_PAUSED;
-  return offer(unpack(header, snet_net.stations)) ? HAS_ROOM : IS_FULL;
+  return feed(unpack(header, snet_net.stations));
 }
 
 static void send_triggers(struct station *entry) {
   if (!entry->member_count) return;
   struct chunk *chunk = new_chunk(entry, RECORDS, entry->layout->stride, entry->member_count);
   for (; chunk->count < chunk->room; chunk->count++) write_trigger(item_of(chunk, chunk->count), entry, chunk->count);
-  mg_exclusive_void(SCHEDULER_CORE, admit, (long)chunk, 0);
+  mg_exclusive_void(SCHEDULER_CORE, admit, (long)chunk, (long)entry);
 }
 
 int main(void) {
@@ -130,13 +150,14 @@ int main(void) {
   send_triggers(entry);
   word ticks = 1;
   for (enum input input = HAS_ROOM;;) {
-    if (input == IS_FULL && mg_exclusive(SCHEDULER_CORE, admit, 0, 0)) input = HAS_ROOM;
+    if (input == IS_FULL) input = feed(NULL);
     if (input == IS_PAUSED) input = HAS_ROOM;
     word next_tick = (mg_cycles() / TICK_CYCLES + 1) * TICK_CYCLES, now;
-    for (; input == HAS_ROOM && mg_cycles() < next_tick; ticks = 1) input = read_message();
+    for (; input == HAS_ROOM && mg_cycles() < next_tick; ticks = 1) input = releasing.station ? release_more() : read_message();
     next_tick += (ticks - 1) * TICK_CYCLES;
     if ((now = mg_cycles()) < next_tick) mg_idle(next_tick - now);
     if ((ticks = tick())) continue;
+    if (input == HAS_ENDED) input = !mg_peek(&ending.has_failed) && begin_release() ? HAS_ROOM : close_down();
     if (input == IS_PAUSED) say(SAY_IDLE, entry, 0, entry->layout, NULL, 0);
     ticks = 1;
   }

@@ -38,6 +38,11 @@ void snet_rt_outbox_full(struct run *run) {
   long step = box->step, used = run->frame.outbox_next - outbox_start(run), bytes = most(FIRST_OVERFLOW_BYTES, used);
   bool is_full = run->overflow && used + 2 * step + INLINED_WORDS * (long)sizeof(word) > run->overflow->room * step;
   if (is_full && mg_cycles() - run->filled_at < QUICK_FILL_CYCLES) bytes = least(2 * bytes, LAST_OVERFLOW_BYTES);
+  /* A fold's stack takes all outputs of a call when that returns. */
+  if (is_in_fold(run)) {
+    bytes = most(FIRST_OVERFLOW_BYTES, 2 * used), is_full = is_asked = is_heavy = false;
+    mg_poke(&run->weighed, run->allocated);
+  }
   /* A large chunk may come from the scheduler's core, which shedding is about to make busy. */
   struct chunk *next = new_overflow(box, bytes);
   if (is_full || ((is_asked || is_heavy) && (used - run->handed > step || has_surplus(run)))) {
@@ -98,7 +103,8 @@ __attribute__((noinline)) static void take_outputs(struct run *run, word call) {
   long bytes = run->frame.outbox_next - entries, count = bytes / box->step;
   mg_mark(MARK_RETURN, box->number);
   word cost = count > 1 ? mg_peek(&box->queue->costs[OUTPUTS]) : 1;
-  if (!cost || cost * count > LONG_RUN_CYCLES || (is_asked && (count > 1 || has_surplus(run)))) {
+  bool is_much = !cost || cost * count > LONG_RUN_CYCLES || (is_asked && (count > 1 || has_surplus(run)));
+  if (is_much && !is_in_fold(run)) {
     shed(run, call, run->frame.outbox_next, AFTER_CALL);
   } else {
     mg_mark(MARK_OUTPUTS, box->number << 32 | count);

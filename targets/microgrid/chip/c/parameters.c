@@ -16,7 +16,7 @@ static void open_parameters(void) {
   for (word left = snet_net.parameter_count; left;) {
     long size;
     const struct header *header = receive(&size);
-    if (size < 0) exit(0);
+    if (size < 0 || header->kind == SAY_ABANDON) exit(0);
     if (header->kind == SAY_MAKE) {
       make(&snet_net.stations[header->station]);
       continue;

@@ -86,6 +86,7 @@ static struct chunk *open_port(struct run *run, word cursor, long room) {
 }
 
 void snet_rt_port_full(struct run *run, word cursor) {
+  if (UNLIKELY(cursor == run->station->way_count)) return grow_stack(run);
   struct chunk *chunk = run->filling[cursor];
   if (chunk) {
     long room = 2 * chunk->room;

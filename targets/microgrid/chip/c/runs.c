@@ -44,8 +44,10 @@ static void run_whole(struct run *run, long index) {
   if (station->kind == OUTPUT && job->input.first->next && job->input.first->count < SMALL_OUTPUT_RECORDS)
     run->input = coalesced(job->input, job->records);
   if (job->has_body) run->feedback = station->feedback;
+  run->stack = NULL;
   if (job->form == CIRCUIT) run_circuit(run);
   else run_state(run);
+  if (run->stack) free(run->stack);
   close_ports(run);
   append(&run->harvest.results, run->returned);
 }

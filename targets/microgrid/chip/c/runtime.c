@@ -1,6 +1,7 @@
 /* The runtime as one unit, so that it has no names that a box could clash with. */
 #include "fields.c"
 #include "chunks.c"
+#include "keys.c"
 #include "wire.c"
 
 /* The scheduler. */
@@ -19,6 +20,7 @@
 #include "merge.c"
 #include "cells.c"
 #include "pairs.c"
+#include "folds.c"
 #include "partitions.c"
 #include "stations.c"
 #include "circuits.c"
@@ -31,4 +33,5 @@
 /* The first thread. */
 #include "monitor.c"
 #include "parameters.c"
+#include "release.c"
 #include "main.c"

@@ -46,6 +46,13 @@ static struct {
   word *parameters;
 } chip;
 
+static struct {
+  /* Set before the first job starts: a fault costs only its record. */
+  bool keeps_going;
+  /* For mg_peek. */
+  word has_failed;
+} ending;
+
 /* A circular list has one of these as its head. One that is in no list points to itself. */
 struct link {
   struct link *previous, *next;
@@ -231,6 +238,8 @@ struct run {
   struct chunks input, returned;
   struct chunk *joining;
   struct table *table;
+  /* Of a fold whose body has stations, or null. */
+  char *stack;
   /* Of a circuit, while generated code may be using them. */
   struct stop *stops;
   /* The port whose records it takes back itself, or -1. */
@@ -264,6 +273,8 @@ static void wake(struct lane *);
 static void dispatch(void);
 /* monitor.c */
 static void watch(struct job *, word cycle);
+/* folds.c */
+static void grow_stack(struct run *);
 /* runs.c */
 static void lead(struct job *);
 /* turns.c */
@@ -273,6 +284,11 @@ static bool waits_for_turn(const struct station *, const char *record);
 static void conclude(void);
 static struct header *receive(long *size);
 static bool offer(struct chunk *);
+
+/* From now on no fold releases a state, since it may lack the record. */
+static inline void note_fault(void) {
+  if (!ending.keeps_going) mg_poke(&ending.has_failed, true);
+}
 
 static inline long least(long a, long b) { return a < b ? a : b; }
 static inline long most(long a, long b) { return a > b ? a : b; }

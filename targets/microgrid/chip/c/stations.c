@@ -23,6 +23,11 @@ static void enter_once(struct run *run, const uint32_t *stages, char *record) {
     for (word n = 0; n < station->splits; n++) AT(uint32_t, trigger, layout->keys[n]) = key.words[n];
     for (word n = 0; n < station->turn_in; n++)
       AT(word, trigger, layout->turns[n]) = AT(word, record, layout->turns[n]);
+    for (const struct member *field = station->inherited; field < station->inherited + station->inherited_count; field++) {
+      if (!has(record, field)) continue;
+      AT(c4snet_data_t *, trigger, field->offset) = C4SNetShallowCopy(AT(c4snet_data_t *, record, field->offset));
+      AT(word, trigger, field->mask) |= field->bit;
+    }
     run_records(run, stages, trigger, 1);
   }
   run_records(run, stages, record, 1);
@@ -52,6 +57,7 @@ static void take_records(struct run *run, const struct chunk *chunk, char *recor
   for (char *record = records; record < end; record += chunk->step) {
     switch (station->kind) {
     case ONCE: enter_once(run, chunk->stages, record); break;
+    case FOLD: fold_record(run, chunk->stages, record); break;
     case COLLECT: collect(run, chunk, record); break;
     case OUTPUT: release_record(station->layout, record); break;
     default: synchronise(run, chunk->stages, record);

@@ -26,6 +26,7 @@ static word pack_fields(char *to, const struct layout *layout, const char *recor
 
 static void say(enum message kind, const struct station *station, long detail,
                 const struct layout *layout, const char *records, long count) {
+  if (kind != SAY_RECORDS && kind != SAY_IDLE) note_fault();
   word stride = layout->stride, size = sizeof(struct header) + count * stride, end = size;
   for (long n = 0; n < count; n++) size += pack_fields(NULL, layout, records + n * stride);
   char *message = SNetMemAlloc(size);

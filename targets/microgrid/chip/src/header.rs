@@ -13,6 +13,7 @@ typedef void region_function(struct frame *);
 typedef word match_function(struct frame *, const char *record, word free_slots);
 typedef void join_function(struct frame *, char *joined, char *const *parts);
 typedef word pass_function(struct frame *, const char *record);
+typedef char *fold_function(struct frame *, const char *first, const char *end, word *const *cells);
 typedef word circuit_function(struct frame *, const struct stop *, word rounds);
 ";
 
@@ -80,6 +81,8 @@ fn mirrors() -> String {
 pub fn text() -> String {
     let constants = [
         ("BINARY_MODE", BINARY_MODE),
+        ("CELL_HELD", snet_abi::fold::HELD),
+        ("CELL_VACANT", snet_abi::fold::VACANT),
         ("OUTBOX_WORDS", segment::OUTBOX_WORDS as u64),
         ("INLINED_WORDS", segment::INLINED_WORDS as u64),
         ("STEP_BITS", segment::STEP_BITS.into()),

@@ -32,8 +32,9 @@ macro_rules! files {
 
 const FILES: &[(&str, &str)] = files! {
     "cells.c" "chunks.c" "circuits.c" "claims.c" "clusters.c" "completion.c" "dispatch.c"
-    "failure.c" "fields.c" "lanes.c" "main.c" "merge.c" "monitor.c" "order.c" "outbox.c" "pairs.c"
-    "parameters.c" "partitions.c" "ports.c" "pressure.c" "producers.c" "runs.c" "runtime.c" "runtime.h"
+    "failure.c" "fields.c" "folds.c" "keys.c" "lanes.c" "main.c" "merge.c" "monitor.c" "order.c"
+    "outbox.c" "pairs.c" "parameters.c" "partitions.c" "ports.c" "pressure.c" "producers.c"
+    "release.c" "runs.c" "runtime.c" "runtime.h"
     "shedding.c" "stations.c" "table.c" "turns.c" "wire.c"
 };
 

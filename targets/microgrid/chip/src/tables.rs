@@ -15,6 +15,7 @@ shared_enum! {
         Collect = "COLLECT",
         Output = "OUTPUT",
         Observe = "OBSERVE",
+        Fold = "FOLD",
     }
 }
 
@@ -47,6 +48,28 @@ shared_structs! {
         overtakes: "word",
     }
 
+    /// What released states are sorted by: a field if `words` is zero, and else a tag of so many key words.
+    SortKey = "sort_key" {
+        words: "word",
+        /// The offset of the field, or the number of the first key word.
+        at: "word",
+    }
+
+    /// See `FoldPlan` of snet-abi.
+    Fold = "fold" {
+        run: "fold_function *",
+        /// Only a fold with a stack has these two.
+        finish: "fold_function *",
+        entry_bytes: "word",
+        release: "struct station *",
+        key_count: "word",
+        keys: "const struct sort_key *",
+        place: "const word *",
+        /// Those of the innermost combinators around it whose turns are counted, outermost first.
+        collector_count: "word",
+        collectors: "struct station *const *",
+    }
+
     Station = "station" {
         number: "word",
         kind: "word",
@@ -66,7 +89,7 @@ shared_structs! {
         has_buckets: "word",
         /// The most calls under way in one replica and stage, or zero.
         replica_cap: "word",
-        /// For a box that runs one call at a time wherever it stands: the first of those stations.
+        /// The first of the stations that run one job at a time among them. See `Plan::exclusion_groups` of snet-abi.
         exclusive: "struct station *",
         /// The turn that records are counted in on arrival and on leaving: its depth plus one, or zero.
         turn_in: "word",
@@ -98,7 +121,7 @@ shared_structs! {
         variant_lengths: "const word *",
         /// For each variant, a bit for each of its first 32 labels that is a double.
         variant_doubles: "const word *",
-        /// The fields that a box does not take.
+        /// The fields that a box does not take, or that triggers share with the record behind them.
         inherited_count: "word",
         inherited: "const struct member *",
         /// Triggers, the fields that a box takes, or all tags of a merging cell.
@@ -126,6 +149,7 @@ shared_structs! {
         /// For two patterns. See `PairPlan` of snet-abi.
         run_join_loop: "region_function *",
         run_state_loop: "region_function *",
+        fold: "const struct fold *",
     }
 
     Net = "net" {

@@ -12,7 +12,8 @@ shared_enum! {
         Variant = "SAY_VARIANT",
         /// A starred synchrocell can neither store nor release the record.
         Stuck = "SAY_STUCK",
-        /// The host's first message: a word for each station, with the most calls under way or zero.
+        /// The host's first message: a word for each station, with the most calls under way or zero. The
+        /// detail is 1 if the run goes on after a fault.
         Limits = "SAY_LIMITS",
         /// From the host: there is no input yet.
         Pause = "SAY_PAUSE",
@@ -25,6 +26,8 @@ shared_enum! {
         Parameter = "SAY_PARAMETER",
         /// From the host, among those: call the maker at this station. The next message is read once it has ended.
         Make = "SAY_MAKE",
+        /// From the host: the input has ended early, so folds keep their states.
+        Abandon = "SAY_ABANDON",
     }
 }
 

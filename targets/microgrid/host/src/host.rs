@@ -79,7 +79,7 @@ impl<'a> Host<'a> {
         Host {
             plan,
             entrance: Entrance::new(plan),
-            limits: Some(wire::limits(limits)),
+            limits: Some(wire::limits(limits, streams.errors.is_some())),
             supplier: Supplier::new(plan, parameters),
             events: input::read(streams.input, streams.from, streams.errors.is_some()),
             input: Input::Flowing,
@@ -203,7 +203,7 @@ impl microgrid_sim::Host for Host<'_> {
             return Ok(self.limits.take());
         }
         if self.faulted {
-            return Ok(None);
+            return Ok(Some(wire::abandon()));
         }
         match self.supplier.next() {
             Ok(None) => {}
@@ -233,7 +233,7 @@ impl microgrid_sim::Host for Host<'_> {
         }
         self.watch.records_in += batch.count as u64;
         Ok(match (batch.count, self.input) {
-            (0, Input::Closed) => None,
+            (0, Input::Closed) => (self.faulted || self.watch.is_stopping()).then(wire::abandon),
             (0, _) => Some(wire::pause()),
             _ => Some(batch.finish()),
         })
@@ -256,7 +256,12 @@ impl microgrid_sim::Host for Host<'_> {
             Kind::Idle if self.input == Input::Paused && !self.watch.has_request() => {
                 self.input = Input::Awaited
             }
-            Kind::Idle | Kind::Pause | Kind::Limits | Kind::Parameter | Kind::Make => {}
+            Kind::Idle
+            | Kind::Pause
+            | Kind::Limits
+            | Kind::Parameter
+            | Kind::Make
+            | Kind::Abandon => {}
             Kind::Fault | Kind::Variant | Kind::Stuck | Kind::Failure => {
                 self.record_fault(messages::fault(self.plan, &message).ok_or_else(damaged)?);
             }

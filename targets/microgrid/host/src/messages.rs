@@ -16,10 +16,6 @@ pub fn fault(plan: &Plan, message: &Message) -> Option<RecordFault> {
             let taken = Vec::from_iter(taken.map(|label| &*label.name));
             let is_field = |kind| kind == snet_formats::Kind::Field;
             items.retain(|item| !(is_field(item.value.kind()) && taken.contains(&item.name)));
-            let members = plan.layouts[station.layout as usize].members.iter();
-            for trigger in members.filter(|it| words::is_trigger(plan, it.label)) {
-                items.retain(|item| item.name != plan.labels[trigger.label as usize].name);
-            }
             let record = Subject::new(&items, &taken);
             Some(match message.kind {
                 wire::Kind::Failure => fault::box_failed(plan, call, &message.text, record),

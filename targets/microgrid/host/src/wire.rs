@@ -38,9 +38,18 @@ fn header(kind: Kind, count: usize) -> Vec<u8> {
     header.words().into_iter().flat_map(u64::to_le_bytes).collect()
 }
 
-pub fn limits(limits: &[u64]) -> Vec<u8> {
-    let words = limits.iter().flat_map(|limit| limit.to_le_bytes());
-    header(Kind::Limits, limits.len()).into_iter().chain(words).collect()
+pub fn limits(limits: &[u64], keeps_going: bool) -> Vec<u8> {
+    let header = Header {
+        kind: Kind::Limits as u64,
+        detail: keeps_going.into(),
+        count: limits.len() as u64,
+        ..Header::default()
+    };
+    header.words().into_iter().chain(limits.iter().copied()).flat_map(u64::to_le_bytes).collect()
+}
+
+pub fn abandon() -> Vec<u8> {
+    header(Kind::Abandon, 0)
 }
 
 pub fn pause() -> Vec<u8> {
@@ -156,7 +165,7 @@ pub fn record(
                 pointer => Value::Field(Some(block(pointer)?)),
             },
         };
-        own.push((&label.name, value));
+        own.extend((!label.is_internal).then_some((&label.name, value)));
     }
     // A label that a signature hides has the name of the visible one, and a higher number.
     own.into_iter().rev().for_each(|(name, value)| record.set(name, value));

@@ -206,6 +206,14 @@ fn any_part_of_a_program_is_formatted_once_and_for_all() {
 }
 
 #[test]
+fn a_fold_may_span_lines() {
+    assert_formats(
+        "net top connect (add fold{<s=0>})!name\n.. add fold\nzero\nuntil{<s>}if<s==3>\n.. add;\n",
+        "net top connect (add fold {<s=0>}) ! name\n             .. add fold\n                zero\n                until {<s>} if <s == 3>\n             .. add;\n",
+    );
+}
+
+#[test]
 fn parameters_are_spaced_like_their_labels() {
     assert_formats(
         "param<level = 2 * 3 >;\nparam  path ;\nparam table=load;\n  param <n>  =  count;\nnet param connect param..[];",

@@ -4,7 +4,7 @@
 
 const HUGE_PAGE_BYTES: usize = 2 << 20;
 
-pub(super) struct Zeroed {
+pub(crate) struct Zeroed {
     /// Owns the memory, which is only reached through `start`.
     _words: Vec<u64>,
     start: *mut u8,

@@ -2,8 +2,11 @@
 //!
 //! Each term is built in front of the node that follows it, so nodes come into being last first.
 
+mod fold;
+
 use snet_net::{Cell, Destination, Label, LabelKind, LabelSet, Loop, Module, Pattern, Split, Term};
 
+use self::fold::{Surroundings, count_folds};
 use crate::cut::filter_size;
 use crate::graph::MARK;
 use crate::{Edge, Flow, Graph, HIT, Home, MISS, Node, NodeId, Op, Scope, Way};
@@ -30,6 +33,7 @@ pub(crate) fn build(module: &Module, places: bool) -> Flow {
         hidings: 0,
         feedbacks: 0,
         places,
+        around: Surroundings { folds_left: count_folds(&module.body), ..Surroundings::default() },
     };
     let (scope, mut triggers) = (Scope::default(), Triggers::new());
     for call in module.makers().into_iter().rev() {
@@ -68,6 +72,7 @@ struct Builder {
     feedbacks: u32,
     /// Whether placements count.
     places: bool,
+    around: Surroundings,
 }
 
 impl Builder {
@@ -120,7 +125,9 @@ impl Builder {
     /// Builds a term in front of `next`, and returns the node that takes its input.
     fn term(&mut self, term: &Term, next: Draft, scope: &Scope, triggers: &mut Triggers) -> Draft {
         match term {
-            Term::Filter(filter) => self.before(Op::Filter(filter.clone()), next, scope),
+            Term::Filter(filter) => self.before(Op::Filter(self.marking(filter)), next, scope),
+            Term::Call(call) if scope.fold.is_some() => self.call_in_fold(*call, next, scope),
+            Term::Fold(fold) => self.fold(fold, next, scope, triggers),
             Term::Call(call) => {
                 let node = self.before(Op::Call(*call), next, scope);
                 if self.module.boxes[call.callee].input.is_some() {
@@ -161,24 +168,35 @@ impl Builder {
                 self.edge(test, MISS, Way::Forward, next);
                 head
             }
-            Term::Split(Split { body, tag, site, placed }) => {
+            Term::Split(split @ Split { tag, site, placed, .. }) => {
                 let placed = *placed && self.places;
                 let words = Op::Key(*tag, *site).key_words(&self.module.labels);
                 let home = if placed { Home::Key(scope.splits) } else { scope.home };
                 let inner = Scope { splits: scope.splits + words, home, ..scope.clone() };
-                let mut first = self.operand(body, next, &inner);
+                let mut first = self.replica(split, scope.splits, next, &inner);
                 if placed {
                     first = self.border(first, next, &inner);
                 }
                 self.before(Op::Key(*tag, *site), first, scope)
             }
+            // A fold keeps the order of its body.
+            Term::Ordered(body) if scope.fold.is_some() => self.term(body, next, scope, triggers),
             Term::Ordered(body) => self.ordered(body, None, next, scope, triggers),
             Term::Hide(labels, body) => {
                 self.hidings += 1;
-                let pairs: Vec<_> = labels.iter().map(|label| (label, self.stash(label))).collect();
+                let pairs: Vec<_> = self
+                    .with_markers(labels)
+                    .iter()
+                    .map(|label| (label, self.stash(label)))
+                    .collect();
+                let keys = self.around.keys.clone();
+                for key in &mut self.around.keys {
+                    key.label =
+                        pairs.iter().find(|it| it.0 == key.label).map_or(key.label, |it| it.1);
+                }
                 let reveal = self.before(Op::Reveal(pairs.clone()), next, scope);
                 let first = self.term(body, reveal, scope, triggers);
-                self.hidings -= 1;
+                (self.hidings, self.around.keys) = (self.hidings - 1, keys);
                 self.before(Op::Hide(pairs), first, scope)
             }
             Term::Place(rank, body) if self.places => {
@@ -190,7 +208,7 @@ impl Builder {
             Term::Observe(observer) => {
                 // One rank has each file or connection, like the program's own streams.
                 let is_log = observer.destination == Destination::Log;
-                let home = if is_log { scope.home } else { Home::Rank(0) };
+                let home = if is_log || scope.fold.is_some() { scope.home } else { Home::Rank(0) };
                 let scope = Scope { home, ..scope.clone() };
                 self.before(Op::Observe((**observer).clone()), next, &scope)
             }
@@ -240,10 +258,12 @@ impl Builder {
             .filter(|_| self.places)
             .map(|split| self.node(Op::Key(split.tag, split.site), &inner));
         let tail = self.node(Op::Test(star.patterns.clone()), &inner);
+        self.around.stars.push(self.around.folds_left.saturating_sub(1));
         let mut head = match self.ordered_stage(&star.body) {
             Some((cell, rest)) => self.ordered_ladder(cell, &rest, tail, &inner),
             None => self.operand(&star.body, tail, &inner),
         };
+        self.around.stars.pop();
         self.edge(tail, HIT, Way::Forward, next);
         match &self.nodes[head].op {
             // A queue would draw every stage's records to one rank. So the key is read before the
@@ -375,7 +395,7 @@ fn extent(term: &Term) -> Option<Extent> {
                 (fan_out <= MAX_GROUP_FAN_OUT).then_some(Extent { size: all.size + size, fan_out })
             })?
         }
-        Term::Observe(_) => return None,
+        Term::Observe(_) | Term::Fold(_) => return None,
         Term::Call(_) | Term::Cell(_) | Term::Zip(..) | Term::Star(_) | Term::Feedback(_) => {
             return None;
         }

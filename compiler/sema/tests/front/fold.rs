@@ -1,0 +1,104 @@
+//! The types of folds and of splits on fields, and each way to misuse one.
+
+use super::{analyse, signature};
+
+const DEFINITIONS: &str = "box one(-> (<s>)); box either(-> (<s>) | (<t>)); box f((<x>) -> (<s>));
+net add connect [{<s>, <x>} -> {<s = s + x>}];
+net hiding ({<x>} -> ...) connect add fold {<s = 0>} until {<s>, <k>};\n";
+
+/// Checks the one error of a topology: its words, the text that it marks, and the next step that it gives.
+#[track_caller]
+fn refuses(topology: &str, message: &str, marked: &str, help: &str) {
+    let analysis = analyse(&format!("{DEFINITIONS}net top connect {topology};"));
+    let (rendered, first) = (analysis.render(false), analysis.diagnostics.iter().next().unwrap());
+    assert!(rendered.starts_with("error") && rendered.matches("error[").count() == 1, "{rendered}");
+    assert!(first.message.contains(message), "{rendered}");
+    assert!(analysis.sources.text_from(first.labels[0].0).starts_with(marked), "{rendered}");
+    assert!(rendered.split_once("help: ").is_some_and(|it| it.1.contains(help)), "{rendered}");
+}
+
+#[test]
+fn a_fold_takes_what_its_state_lacks_and_gives_the_state_with_its_keys() {
+    let of = |topology| signature(&analyse(&format!("net top connect {topology};"))).to_owned();
+    let add = "[{<s>, <x>} -> {<s = s + x>}]";
+    assert_eq!(of(format!("{add} fold {{<s = 0>}}")), "{<x>} -> {<s>}");
+    assert_eq!(
+        of(format!("({add} fold {{<s = y>, job}}) ! key")),
+        "{job,key,<x>,<y>} -> {job,key,<s>}"
+    );
+}
+
+#[test]
+fn nothing_with_a_state_stands_in_a_fold() {
+    refuses(
+        "(add fold {<s = 0>}) fold {<t = 0>}",
+        "a fold cannot stand inside a fold",
+        "",
+        "in a row",
+    );
+    refuses("[| {a}, {b} |] fold {<s = 0>}", "a synchrocell cannot", "[|", "before the fold");
+    refuses("(add \\ {<y>}) fold {<s = 0>}", "a feedback cannot", "", "with `*`");
+    refuses("(one | add) fold {<s = 0>}", "an initialiser cannot", "one", "A fold seed");
+    refuses("(add fold {<s = 0>}) \\ {<x>}", "inside a feedback", "", "with `*`");
+}
+
+#[test]
+fn a_state_has_plain_labels_from_values_or_from_one_variant() {
+    refuses("add fold {}", "has no label", "{}", "give it one");
+    refuses("add fold {<s = 0>, <#b = 1>}", "binding tag `<#b>`", "{<s", "plain tag");
+    for seed in ["either", "f", "add"] {
+        refuses(
+            &format!("add fold {seed}"),
+            "only an initialiser box with one variant",
+            seed,
+            "box seed",
+        );
+    }
+}
+
+#[test]
+fn until_sees_the_state_and_the_visible_keys() {
+    refuses(
+        "add fold {<s = 0>} until {<x>}",
+        "`until` needs <x>",
+        "{<x>}",
+        "give the state a label",
+    );
+    refuses(
+        "add fold {<s = 0>} until {<s>} if <x > 0>",
+        "`until` needs <x>",
+        "{<s>}",
+        "give the state a label",
+    );
+    refuses("hiding ! <k>", "`until` needs <k>", "{<s>, <k>}", "signature");
+}
+
+#[test]
+fn a_slip_in_the_syntax_shows_the_right_form() {
+    refuses("add * {<s>} if <s == 3> fold {<s = 0>}", "expected", "{<s = 0>", "needs parentheses");
+    for slip in ["add .. fold {<s = 0>}", "add fold until {<s>}", "add until {<s>}"] {
+        refuses(slip, "expected", "", "a fold is written like");
+    }
+}
+
+#[test]
+fn a_split_on_a_tag_without_its_brackets_gets_a_warning() {
+    let warns = |top: &str| {
+        analyse(&format!("net top {top};")).render(false).contains("is `k` meant to be `<k>`?")
+    };
+    assert!(warns("connect [{<k>} -> {<k>}] ! k"));
+    assert!(
+        !warns("connect [{<k>, k} -> {<k>}] ! k")
+            && !warns("({k, <k>} -> ...) connect [{<k>} -> {}] ! k")
+    );
+}
+
+#[test]
+fn a_released_state_inherits_nothing() {
+    refuses(
+        "add fold {<s = 0>} .. [{<s>, <y>} -> {<y>}]",
+        "does not accept {<s>}",
+        "[{<s>",
+        "inherits nothing",
+    );
+}

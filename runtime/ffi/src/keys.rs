@@ -1,0 +1,50 @@
+//! The key words of a field that a split reads.
+
+use std::hash::{BuildHasher, Hasher, RandomState};
+use std::sync::OnceLock;
+
+use siphasher::sip128::{Hasher128, SipHasher13};
+use snet_data::{Data, Type};
+
+/// The bytes that fit beside a length and a type.
+const SHORT_BYTES: usize = 14;
+
+static SECRET: OnceLock<[u64; 2]> = OnceLock::new();
+
+/// A secret for [`set_key_secret`].
+pub fn draw_key_secret() -> [u64; 2] {
+    [0, 1].map(|word| RandomState::new().hash_one(word))
+}
+
+/// Makes this process hash as others do. It must precede all runs.
+pub fn set_key_secret(secret: [u64; 2]) {
+    SECRET.get_or_init(|| secret);
+}
+
+/// Short fields are their own keys. For longer ones SipHash is a pseudorandom function, so without the secret
+/// no two can be found that share a key more often than once in 2^120 pairs.
+fn key_of(field: &Data) -> [u8; 16] {
+    let (bytes, ty) = (field.bytes(), field.element_type());
+    if bytes.len() <= SHORT_BYTES {
+        let mut key = [0; 16];
+        key[..bytes.len()].copy_from_slice(bytes);
+        (key[14], key[15]) = (bytes.len() as u8, 1 + ty as u8);
+        return key;
+    }
+    let &[first, second] = SECRET.get_or_init(draw_key_secret);
+    let mut hasher = SipHasher13::new_with_keys(first, second);
+    match ty {
+        Type::LongDouble => field.element_bytes().for_each(|element| hasher.write(element)),
+        _ => hasher.write(bytes),
+    }
+    hasher.write_u8(ty as u8);
+    let mut key = hasher.finish128().as_bytes();
+    key[15] = u8::MAX;
+    key
+}
+
+/// See [`Service::KeyWords`](snet_abi::Service::KeyWords).
+#[unsafe(no_mangle)]
+extern "C" fn snet_rt_key_words(field: Option<&Data>, words: &mut std::mem::MaybeUninit<[u8; 16]>) {
+    words.write(field.map_or([0; 16], key_of));
+}

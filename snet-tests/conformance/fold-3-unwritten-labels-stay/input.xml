@@ -1,0 +1,5 @@
+<?xml version="1.0" ?><record xmlns="snet-home.org" type="data" mode="textual"><tag label="x">4</tag></record>
+<?xml version="1.0" ?><record xmlns="snet-home.org" type="data" mode="textual"><tag label="x">0</tag></record>
+<?xml version="1.0" ?><record xmlns="snet-home.org" type="data" mode="textual"><tag label="x">-3</tag></record>
+<?xml version="1.0" ?><record xmlns="snet-home.org" type="data" mode="textual"><tag label="x">5</tag></record>
+<?xml version="1.0" ?><record xmlns="snet-home.org" type="terminate"/>

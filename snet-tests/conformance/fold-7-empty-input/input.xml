@@ -1,0 +1,1 @@
+<?xml version="1.0" ?><record xmlns="snet-home.org" type="terminate"/>
