@@ -49,7 +49,7 @@ macro_rules! pages {
         on_both_targets!($test);
     )+};
 }
-pages!(cholesky, edges, factorial, filter, montecarlo, plasma, replicas, shapes);
+pages!(cholesky, edges, factorial, filter, kmeans, montecarlo, plasma, replicas, shapes);
 
 #[test]
 fn top_down() {
