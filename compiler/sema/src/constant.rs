@@ -33,7 +33,7 @@ impl Expander<'_> {
             _ if let Some(number) = literal(expr) => Ok(number),
             ExprKind::Tag(name) => self.constant_in_place_of(name).ok_or_else(|| {
                 problem(&format!("`{}` is not a constant", name.name))
-                    .note("an argument is fixed at compile time, so it cannot read a record")
+                    .note("an argument is fixed at compile time, so it cannot read a record or a parameter")
                     .help("write a number, or an `int` argument of the net around this")
             }),
             ExprKind::Unary(op, operand) => match (op, self.compute(operand)?) {

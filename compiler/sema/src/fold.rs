@@ -1,6 +1,6 @@
 //! `A fold {…} until p`: what may stand in and around it, and the labels that its state is released with.
 
-use snet_net::{Label, LabelSet, Pattern, Site};
+use snet_net::{Label, LabelKind, LabelSet, Pattern, Site};
 use snet_syntax::ast::{self, Topology};
 use snet_syntax::{Code, Diagnostic, Span};
 
@@ -125,7 +125,9 @@ impl Expander<'_> {
                 }
                 _ => {}
             }
-            for error in misplaced.into_iter().chain(self.unmatchable(id)) {
+            for error in
+                misplaced.into_iter().chain(self.unmatchable(id)).chain(self.unchanging(id))
+            {
                 self.program.diagnostics.push(self.nodes[id].trail.explain(error));
             }
             pending.extend(operands.into_iter().rev().map(|operand| (operand, around.clone())));
@@ -163,6 +165,34 @@ impl Expander<'_> {
             .at(node.span, "")
             .at(around.fold?, "this takes each record to the end before the next");
         Some(error.help(help))
+    }
+
+    /// The warning for a fold whose body cannot change its state.
+    fn unchanging(&self, id: NodeId) -> Option<Diagnostic> {
+        let Kind::Fold(fold) = &self.nodes[id].kind else { return None };
+        let (labels, mut pending) = (&self.program.labels, vec![fold.body]);
+        while let Some(id) = pending.pop() {
+            pending.extend(self.nodes[id].kind.operands());
+            let Kind::Primitive(Primitive { input, outputs, .. }) = &self.nodes[id].kind else {
+                continue;
+            };
+            let taken = input
+                .iter()
+                .flat_map(LabelSet::iter)
+                .filter(|&it| labels[it].kind == LabelKind::Field);
+            if taken
+                .chain(outputs.iter().flat_map(|it| it.0.iter()))
+                .any(|it| fold.state.contains(it))
+            {
+                return None;
+            }
+        }
+        let message =
+            format!("nothing in this fold writes its state {}", show_variant(&fold.state, labels));
+        let warning = Diagnostic::warning(Code::Fold, message)
+            .at(self.nodes[id].span, "")
+            .at(self.nodes[fold.body].span, "this is its whole operand");
+        Some(warning.help("name the state's labels in an output, or put more of the network in parentheses before `fold`"))
     }
 
     /// The error for an `until` that no released state can match.

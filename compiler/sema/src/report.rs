@@ -303,10 +303,11 @@ impl Reporter<'_> {
         })
     }
 
-    /// Branches and synchrocells that are of no use in any copy of their net.
+    /// Branches, stars and synchrocells that are of no use in any copy of their net.
     fn idle_parts(&self) -> impl Iterator<Item = Diagnostic> {
         let mut branches = BTreeMap::new();
-        let mut cells = BTreeMap::new();
+        let (mut stars, mut cells, arrivals) =
+            (BTreeMap::new(), BTreeMap::new(), self.flow.arrivals());
         for (id, node) in self.network.nodes.iter().filter(|n| self.flow.reached.contains(&n.0)) {
             match &node.kind {
                 Kind::Choice(choice) if choice.of_box.is_none() => {
@@ -314,6 +315,9 @@ impl Reporter<'_> {
                         *branches.entry((branch.span, node.span, index)).or_insert(false) |=
                             self.flow.reached.contains(&branch.body);
                     }
+                }
+                Kind::Star(star) if arrivals.contains_key(&id) => {
+                    *stars.entry(node.span).or_insert(false) |= arrivals.contains_key(&star.body)
                 }
                 Kind::Cell(cell) => {
                     let empty = self.flow.cells[&id].slots.iter().position(Vec::is_empty);
@@ -336,6 +340,12 @@ impl Reporter<'_> {
                 .at(span, format!("nothing that arrives matches {}", self.show(starved?)));
             Some(warning.help("check the pattern, and that no signature hides its labels"))
         });
-        branches.chain(cells)
+        let stars = stars.into_iter().filter(|(_, reached)| !reached).map(|(span, _)| {
+            Diagnostic::warning(Code::Unreachable, "no record enters a stage of this star")
+                .at(span, "")
+                .note("inference drops an input of the operand if its results can neither leave nor enter the next stage")
+                .help("check the operand's outputs against the exits, and against its own inputs")
+        });
+        branches.chain(stars).chain(cells)
     }
 }

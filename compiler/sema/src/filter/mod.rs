@@ -197,9 +197,12 @@ impl<'a, 'b> Builder<'a, 'b> {
         let help = match namesake.map(|other| labels[other].kind) {
             Some(LabelKind::Field) => {
                 format!(
-                    "`{name}` is a field, which only a box can look into; a guard can compare it with a string"
+                    "`{name}` is a field, which only a box can look into; a guard can compare it with a string in quotes"
                 )
             }
+            Some(LabelKind::Tag) if labels[label].kind == LabelKind::Field => format!(
+                "it has the tag `<{name}>`: write `<x = {name}>`, or `{{{name}}}` in the pattern if it is a field"
+            ),
             Some(LabelKind::Tag) => format!("it has the tag `<{name}>`: write `<x = {name}>`"),
             Some(LabelKind::BindingTag) => format!("it has a binding tag: write `<x = #{name}>`"),
             None => format!("add `{shown}` to the pattern"),

@@ -11,7 +11,7 @@ net hiding ({<x>} -> ...) connect add fold {<s = 0>} until {<s>, <k>};\n";
 fn refuses(topology: &str, message: &str, marked: &str, help: &str) {
     let analysis = analyse(&format!("{DEFINITIONS}net top connect {topology};"));
     let (rendered, first) = (analysis.render(false), analysis.diagnostics.iter().next().unwrap());
-    assert!(rendered.starts_with("error") && rendered.matches("error[").count() == 1, "{rendered}");
+    assert!(rendered.matches("error[").count() == 1, "{rendered}");
     assert!(first.message.contains(message), "{rendered}");
     assert!(analysis.sources.text_from(first.labels[0].0).starts_with(marked), "{rendered}");
     assert!(rendered.split_once("help: ").is_some_and(|it| it.1.contains(help)), "{rendered}");
@@ -31,7 +31,7 @@ fn a_fold_takes_what_its_state_lacks_and_gives_the_state_with_its_keys() {
 #[test]
 fn nothing_with_a_state_stands_in_a_fold() {
     refuses(
-        "(add fold {<s = 0>}) fold {<t = 0>}",
+        "(add fold {<s = 0>}) fold {<s = 1>}",
         "a fold cannot stand inside a fold",
         "",
         "in a row",
@@ -79,6 +79,28 @@ fn a_slip_in_the_syntax_shows_the_right_form() {
     for slip in ["add .. fold {<s = 0>}", "add fold until {<s>}", "add until {<s>}"] {
         refuses(slip, "expected", "", "a fold is written like");
     }
+}
+
+#[test]
+fn so_does_a_slip_in_a_state_a_guard_or_a_key() {
+    refuses("add fold {s = 0}", "expected", "0}", "`<s = ...>`");
+    refuses("add fold {<s = sqrt(x)>}", "expected", "(x)", "in a box");
+    refuses("add fold {<s = 0>} until {<s>} if <s = 3>", "expected", "= 3", "`==`");
+    refuses("add fold {<s = 0>} until {<s>} if <s > 3> ! k", "expected", ";", "around a fold");
+    refuses("add ! {a, b}", "expected", "{a", "`A ! a ! b`");
+}
+
+#[test]
+fn a_fold_or_a_star_that_can_do_nothing_gets_a_warning() {
+    let said = |topology: &str| {
+        analyse(&format!("{DEFINITIONS}net top connect {topology};")).render(false)
+    };
+    assert!(said("add fold {<sum = 0>}").contains("nothing in this fold writes its state {<sum>}"));
+    assert!(!said("[{bins, <x>} -> ] fold {bins} .. [] * {bins}").contains("nothing in this fold"));
+    let star = |exit| {
+        said(&format!("(add fold {{<s = 0>}}) * {exit}")).contains("no record enters a stage")
+    };
+    assert!(star("{<s>} if <s > 10>") && !star("{<s>}"));
 }
 
 #[test]

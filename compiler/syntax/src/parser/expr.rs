@@ -8,14 +8,24 @@ use crate::{Code, Diagnostic};
 /// A chain of operators is as deep a tree as it is long.
 const MAX_OPERANDS: usize = 4096;
 
+const SPLIT_AFTER_GUARD: &str = "a split cannot follow a guard directly: write `(A * {...} if <...>) ! <t>`, and likewise around a fold";
+pub(super) const NO_FUNCTIONS: &str =
+    "an expression calls no functions: compute the value in a box";
+
 impl Parser<'_> {
     pub(super) fn guard(&mut self) -> Parsed<Expr> {
         let help = "a guard is written like `if <n == 0>`";
         self.expect(Token::Less, "`<`", help)?;
         let guard = self.expression(false)?;
-        let help = match self.follows_word("fold") {
-            true => "after a guard, `fold` needs parentheses: `(A * {<n>} if <n == 0>) fold {...}`",
-            false => help,
+        let follows_bang = self.source.text[..self.previous.start].trim_end().ends_with('!');
+        let help = match self.token {
+            _ if self.follows_word("fold") => {
+                "after a guard, `fold` needs parentheses: `(A * {<n>} if <n == 0>) fold {...}`"
+            }
+            _ if follows_bang => SPLIT_AFTER_GUARD,
+            Token::Assign => "write `==` to compare",
+            Token::OpenParen => NO_FUNCTIONS,
+            _ => help,
         };
         self.expect(Token::Greater, "an operator or `>`", help)?;
         Ok(guard)
@@ -119,7 +129,7 @@ impl Parser<'_> {
             token => {
                 let help = match token {
                     Token::Less | Token::At if self.source.text[self.previous.clone()] == *"!" => {
-                        "a split cannot follow a guard directly: write `(A * {...} if <...>) ! <t>`"
+                        SPLIT_AFTER_GUARD
                     }
                     Token::Less => "in an expression a tag is written without `<` and `>`",
                     Token::BangBang => "`!!` is a combinator; write `! !x`",

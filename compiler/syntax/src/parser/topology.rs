@@ -1,5 +1,6 @@
 //! Combinators, filters and synchrocells.
 
+use super::expr::NO_FUNCTIONS;
 use super::{Failed, Parsed, Parser};
 use crate::ast::{
     Branch, Case, Expr, Filter, Item, Label, LabelKind, Output, Pattern, Seed, Topology,
@@ -161,6 +162,9 @@ impl Parser<'_> {
     }
 
     fn split_tag(&mut self) -> Parsed<Label> {
+        if self.token == Token::OpenBrace {
+            return Err(self.expected("a label", "write `A ! name`, and `A ! a ! b` for two keys"));
+        }
         let label = self.label()?;
         if label.kind == LabelKind::BindingTag {
             let error = Diagnostic::error(Code::Syntax, "a split needs a plain tag or a field");
@@ -275,13 +279,22 @@ impl Parser<'_> {
         if self.eat(Token::Less) {
             let label = self.label_name(LabelKind::Tag)?;
             let value = if self.eat(Token::Assign) { Some(self.tag_value()?) } else { None };
-            self.expect(Token::Greater, "`>`", "a tag is set like `<n = a + 1>`")?;
+            let is_call = self.token == Token::OpenParen;
+            self.expect(
+                Token::Greater,
+                "`>`",
+                if is_call { NO_FUNCTIONS } else { "a tag is set like `<n = a + 1>`" },
+            )?;
             return Ok(Item::Tag { label, value });
         }
         let label = self.label_name(LabelKind::Field)?;
         let source = match self.eat(Token::Assign) || self.eat_renaming() {
             true if self.token == Token::Quoted => {
                 return Ok(Item::Text { label, text: self.string() });
+            }
+            true if matches!(self.token, Token::Number | Token::Minus) => {
+                let help = format!("a number goes in a tag: write `<{} = ...>`", label.name);
+                return Err(self.expected("a field or a string", &help));
             }
             true => self.label_name(LabelKind::Field)?,
             false => label.clone(),
