@@ -37,11 +37,24 @@ struct Arguments {
     /// How long to shrink each failure; 0 leaves it as it is [default: 90]
     #[arg(long, value_name = "SECONDS")]
     shrink: Option<u64>,
+    /// Build only every Nth network with inlined boxes too
+    #[arg(long, value_name = "N", default_value = "1")]
+    inline_every: NonZero<u64>,
 }
 
 fn main() -> ExitCode {
-    let Arguments { from, to, keep, print, microgrid, classic, jobs, timeout, shrink } =
-        Arguments::parse();
+    let Arguments {
+        from,
+        to,
+        keep,
+        print,
+        microgrid,
+        classic,
+        jobs,
+        timeout,
+        shrink,
+        inline_every,
+    } = Arguments::parse();
     let dialect = if classic { Dialect::Classic } else { Dialect::Standard };
     let target = if microgrid { Target::MicroGrid } else { Target::Native };
     if print {
@@ -58,6 +71,7 @@ fn main() -> ExitCode {
     campaign.threads = jobs.map_or(cores + 1, usize::from);
     campaign.timeout = timeout.map_or(campaign.timeout, Duration::from_secs);
     campaign.shrink_time = shrink.map_or(campaign.shrink_time, Duration::from_secs);
+    campaign.inline_every = inline_every.get();
 
     let (began, total) = (Instant::now(), to.saturating_sub(from));
     let (mut census, mut checked, mut failed) = (Census::new(), 0, Vec::new());

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::census::Census;
 use super::failure::Failure;
-use super::host::Setup;
+use super::host::{LEVELS, Setup};
 use super::runner::{Attempt, Runner};
 use super::tree::{Repertoire, Sample};
 use super::trial::Trial;
@@ -29,6 +29,8 @@ pub struct Campaign {
     pub timeout: Duration,
     /// How long to spend on shrinking one failure.
     pub shrink_time: Duration,
+    /// Only the multiples of this among the seeds are also built natively with inlined boxes.
+    pub inline_every: u64,
 }
 
 pub enum Event {
@@ -42,7 +44,15 @@ pub enum Event {
 impl Campaign {
     pub fn new(target: Target, dialect: Dialect, seeds: Range<u64>) -> Campaign {
         let shrink_time = Duration::from_secs(90);
-        Campaign { target, dialect, seeds, threads: 1, timeout: TIMEOUT, shrink_time }
+        Campaign {
+            target,
+            dialect,
+            seeds,
+            threads: 1,
+            timeout: TIMEOUT,
+            shrink_time,
+            inline_every: 1,
+        }
     }
 
     /// Checks one network for each seed. `report` runs on the calling thread.
@@ -73,7 +83,9 @@ impl Campaign {
         let mut census = Census::new();
         let draw = |&seed: &u64| {
             let (sample, trial) = draw_trial(seed, self.dialect, repertoire, &mut census);
-            (sample, Attempt { trial, setups: Setup::all(seed) })
+            let mut setups = Setup::all(seed);
+            setups.retain(|setup| !LEVELS[setup.level].2 || seed.is_multiple_of(self.inline_every));
+            (sample, Attempt { trial, setups })
         };
         let (samples, mut attempts): (Vec<_>, Vec<_>) = seeds.iter().map(draw).unzip();
         let mut failures = Vec::new();
