@@ -303,11 +303,19 @@ impl Reporter<'_> {
         })
     }
 
+    /// Whether some component of a subnet takes a record.
+    fn takes_any(&self, id: NodeId) -> bool {
+        match &self.network.nodes[id].kind {
+            Kind::Primitive(primitive) if !primitive.monitor => self.flow.accepted.contains(&id),
+            Kind::Primitive(_) | Kind::Cell(_) => self.flow.reached.contains(&id),
+            kind => kind.operands().into_iter().any(|operand| self.takes_any(operand)),
+        }
+    }
+
     /// Branches, stars and synchrocells that are of no use in any copy of their net.
     fn idle_parts(&self) -> impl Iterator<Item = Diagnostic> {
         let mut branches = BTreeMap::new();
-        let (mut stars, mut cells, arrivals) =
-            (BTreeMap::new(), BTreeMap::new(), self.flow.arrivals());
+        let (mut stars, mut cells) = (BTreeMap::new(), BTreeMap::new());
         for (id, node) in self.network.nodes.iter().filter(|n| self.flow.reached.contains(&n.0)) {
             match &node.kind {
                 Kind::Choice(choice) if choice.of_box.is_none() => {
@@ -316,8 +324,8 @@ impl Reporter<'_> {
                             self.flow.reached.contains(&branch.body);
                     }
                 }
-                Kind::Star(star) if arrivals.contains_key(&id) => {
-                    *stars.entry(node.span).or_insert(false) |= arrivals.contains_key(&star.body)
+                Kind::Star(star) => {
+                    *stars.entry(node.span).or_insert(false) |= self.takes_any(star.body)
                 }
                 Kind::Cell(cell) => {
                     let empty = self.flow.cells[&id].slots.iter().position(Vec::is_empty);
@@ -340,7 +348,11 @@ impl Reporter<'_> {
                 .at(span, format!("nothing that arrives matches {}", self.show(starved?)));
             Some(warning.help("check the pattern, and that no signature hides its labels"))
         });
-        let stars = stars.into_iter().filter(|(_, reached)| !reached).map(|(span, _)| {
+        // A warning of a mismatch says more.
+        if self.refusals().next().is_some() {
+            stars.clear();
+        }
+        let stars = stars.into_iter().filter(|(_, takes_any)| !takes_any).map(|(span, _)| {
             Diagnostic::warning(Code::Unreachable, "no record enters a stage of this star")
                 .at(span, "")
                 .note("inference drops an input of the operand if its results can neither leave nor enter the next stage")

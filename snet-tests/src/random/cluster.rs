@@ -29,6 +29,15 @@ pub fn draw(seed: u64, dialect: Dialect) -> Sample {
         }
     }
     let mut place = |net: &mut Net| {
+        // The oracle knows that the order of records is free only for a fold around a bare filter.
+        if let Net::Postfix(body, operator) = net
+            && let Net::Postfix(filter, placement) = &**body
+            && operator.starts_with("fold")
+            && placement.starts_with('@')
+            && matches!(**filter, Net::Filter(..))
+        {
+            *body = filter.clone();
+        }
         if rng.u32(..100) < 40 {
             *net = net.clone().under(format!("@ {}", rng.u32(..RANKS)));
         }

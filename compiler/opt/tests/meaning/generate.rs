@@ -60,7 +60,43 @@ impl Generator {
         let inputs: Vec<_> = variants.iter().map(|it| format!("{{{}}}", it.join(", "))).collect();
         let (declared, depth) = (if declared { "declared" } else { "" }, self.0.u32(1..4));
         let head = format!("net t type {LONG_TAG} long type {DOUBLE_TAG} double");
-        (format!("{head} input {declared} [{}] {}", inputs.join(", "), self.term(depth)), records)
+        let mut term = self.term(depth);
+        if self.0.u8(..6) == 0 {
+            let (wrappings, after) = (self.0.u32(..4), self.any(1));
+            term = format!("serial {{ {term} {} {after} }}", self.around_fold(wrappings));
+        }
+        (format!("{head} input {declared} [{}] {term}", inputs.join(", ")), records)
+    }
+
+    /// A fold within so many combinators. None is a feedback, which may not hold one.
+    fn around_fold(&mut self, depth: u32) -> String {
+        let Some(less) = depth.checked_sub(1) else { return self.fold() };
+        let inner = self.around_fold(less);
+        match self.0.u8(..7) {
+            0..3 => format!(
+                "{} {} {inner}",
+                self.pick(&["split", "ordered split"]),
+                self.pick(&["<a>", "<b>", "f"])
+            ),
+            3 => format!("hide {{{}}} {inner}", self.pick(&["<a>", "<b>, f", "<c>"])),
+            4 => format!(
+                "choice [{} -> 0, {{}} -> 1] {{ 0: {inner} 1: {} }}",
+                self.set(0.3),
+                self.filter()
+            ),
+            _ => format!("serial {{ {} {inner} {} }}", self.filter(), self.filter()),
+        }
+    }
+
+    /// Its state is `<c>`.
+    fn fold(&mut self) -> String {
+        let op = self.pick(&["add", "sub", "xor", "min", "mul"]);
+        let body = match self.0.bool() {
+            true => format!("filter {{ emit [{{<c> = {op}(<c>@, {})}}] }}", self.number(Int, 1)),
+            false => self.filter(),
+        };
+        let until = if self.0.u8(..4) == 0 { "until {<c>} if gt(<c>, 1)" } else { "" };
+        format!("fold from {{ emit [{{<c> = {}}}] }} {until} {body}", self.number(Int, 0))
     }
 
     fn term(&mut self, depth: u32) -> String {

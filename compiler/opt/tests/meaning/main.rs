@@ -57,12 +57,12 @@ fn compare(source: &Module, module: &Module, input: &str) -> Result<(), String> 
     })
 }
 
-/// A dropped fault lets more records out, but without a synchrocell to take them, never fewer.
+/// A dropped fault lets more records out, but without a synchrocell or a fold to take them, never fewer.
 fn compare_faulty(source: &Module, module: &Module, record: &str) -> Result<(), String> {
     let (expected, faults) = run(source, record, 0, 300);
     let (mut found, new_faults) = run(module, record, 0, 1000);
     let endless = faults.iter().chain(&new_faults).any(|&fault| fault == Fault::Unfinished);
-    if endless || source.body.any(&|term| matches!(term, Term::Cell(_))) {
+    if endless || source.body.any(&|term| matches!(term, Term::Cell(_) | Term::Fold(_))) {
         return Ok(());
     }
     for output in expected {

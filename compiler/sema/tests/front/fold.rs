@@ -10,9 +10,10 @@ net hiding ({<x>} -> ...) connect add fold {<s = 0>} until {<s>, <k>};\n";
 #[track_caller]
 fn refuses(topology: &str, message: &str, marked: &str, help: &str) {
     let analysis = analyse(&format!("{DEFINITIONS}net top connect {topology};"));
-    let (rendered, first) = (analysis.render(false), analysis.diagnostics.iter().next().unwrap());
+    let rendered = analysis.render(false);
+    let first =
+        analysis.diagnostics.iter().find(|it| it.message.contains(message)).expect(&rendered);
     assert!(rendered.matches("error[").count() == 1, "{rendered}");
-    assert!(first.message.contains(message), "{rendered}");
     assert!(analysis.sources.text_from(first.labels[0].0).starts_with(marked), "{rendered}");
     assert!(rendered.split_once("help: ").is_some_and(|it| it.1.contains(help)), "{rendered}");
 }

@@ -18,8 +18,12 @@ fn files(name: &str) -> Vec<String> {
 /// The text form of a regular record on one line, made with no parser.
 fn by_splitting(record: &str) -> String {
     let child = |child: &str| {
-        let (name, rest) = child.split_once("\">").unwrap();
-        let (value, rest) = rest.split_once("</").unwrap();
+        let (name, rest) = child.split_once('"').unwrap();
+        let (value, rest) = rest.split_once('>').unwrap().1.split_once("</").unwrap();
+        let value = match value.strip_prefix("(char[").and_then(|it| it.split_once(')')) {
+            Some((_, listed)) => format!("{:?}", String::from_iter(listed.chars().step_by(2))),
+            None => value.to_owned(),
+        };
         let text = match &rest[..3] {
             "fie" => format!("{name}={value}"),
             "tag" => format!("<{name}={value}>"),

@@ -44,7 +44,7 @@ impl Generator {
             branches.push(branch);
             after.extend(outputs);
         }
-        if !self.is_in_fold && self.chance(15) {
+        if !self.is_in_fold && self.chance(25) {
             let ((initialiser, made), target) = (self.initialiser(), self.pick(&after).clone());
             let branch = initialiser.then(self.conform(&made, &target));
             branches.insert(self.rng.usize(..=branches.len()), branch);

@@ -59,7 +59,7 @@ impl Generator {
     fn folded(&mut self, body: Net, first_values: &[String], released: &Variant) -> Net {
         if let [item] = first_values
             && let Some((tag, _)) = item.split_once('=').filter(|_| item.starts_with("<m"))
-            && self.chance(25)
+            && self.chance(60)
         {
             self.note("fold: initialiser");
             let seed = self.call("seed", format!("-> ({tag}>)"));

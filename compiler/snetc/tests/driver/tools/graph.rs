@@ -40,7 +40,7 @@ fn every_program_is_drawn_whole_and_without_overlaps() {
         let body = source.analyse().module.unwrap().body;
         let boxes = count(&body, |term| matches!(term, Term::Call(_)));
         let filters = count(&body, |term| matches!(term, Term::Filter(_)));
-        let cells = count(&body, |term| matches!(term, Term::Cell(_)));
+        let cells = count(&body, |term| matches!(term, Term::Cell(_) | Term::Fold(_)));
         for width in [400, 1200] {
             let picture = draw(&project, &format!("{args} --width {width}"));
             let drawn = ["box", "filter", "cell"].map(|class| picture.contents(class).len());
