@@ -130,7 +130,7 @@ impl Ranks for Cluster {
                     (hash ^ hash >> 32 ^ u64::from(record.key(at)))
                         .wrapping_mul(0x9e37_79b9_7f4a_7c15)
                 };
-                (((word..word + words).fold(0, mix) >> 32) * u64::from(self.size) >> 32) as i64
+                ((((word..word + words).fold(0, mix) >> 32) * u64::from(self.size)) >> 32) as i64
             }
         }
     }
