@@ -33,6 +33,12 @@ impl Field {
     pub fn string(bytes: &[u8]) -> Field {
         Field { c_type: C_TYPE_CHAR, array: true, bytes: bytes.to_vec() }
     }
+
+    /// Reads a `char` array as XML has it, where every second byte is a comma.
+    pub fn from_xml_string(text: &str) -> Option<Field> {
+        let (_, listed) = text.strip_prefix("(char[")?.split_once(')')?;
+        Some(Field::string(&Vec::from_iter(listed.bytes().step_by(2))))
+    }
 }
 
 /// A double as records have it.
@@ -89,10 +95,8 @@ fn labelled(kind: LabelKind, name: &str, text: &str) -> (LabelData, Value) {
     let number = |text: &str| text.parse::<i32>().unwrap_or_else(|_| panic!("not an int: {text}"));
     let value = if let Some(string) = text.strip_prefix('"').and_then(|it| it.strip_suffix('"')) {
         Value::Field(Field::string(string.as_bytes()))
-    } else if let Some((_, string)) = text.strip_prefix("(char[").and_then(|it| it.split_once(')'))
-    {
-        // Every second byte is a comma.
-        Value::Field(Field::string(&Vec::from_iter(string.bytes().step_by(2))))
+    } else if let Some(string) = Field::from_xml_string(text) {
+        Value::Field(string)
     } else if kind == LabelKind::Field {
         let parts = text.strip_prefix("(int").and_then(|text| text.split_once(')'));
         let (size, elements) = parts.unwrap_or_else(|| panic!("not an int field: {text}"));

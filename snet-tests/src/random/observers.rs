@@ -6,7 +6,7 @@ use snet_net::{Detail, LabelData, LabelKind, Module, Observer, Site, Term};
 
 use super::oracle::difference;
 use crate::interpreter::Run;
-use crate::record::{Record, Value};
+use crate::record::{Field, Record, Value};
 
 /// The file that all observers append to, in the host's working directory.
 pub const FILE: &str = "observed.xml";
@@ -110,7 +110,9 @@ impl Message {
                 _ => return None,
             };
             let label = LabelData { name: attribute(start, "label")?.to_owned(), kind };
-            items.push((label, (!start.ends_with('/')).then(|| content.to_owned())));
+            let value =
+                Field::from_xml_string(content).map_or(content.to_owned(), |it| it.to_string());
+            items.push((label, (!start.ends_with('/')).then_some(value)));
         }
         let origin = format!("{} {}", attribute(head, "position")?, attribute(head, "type")?);
         Some(Message { origin, items })
