@@ -1,4 +1,4 @@
-//! What the runtime spends on one field, one XML record, one job and one join.
+//! What the runtime spends on one field, one XML record, one row of CSV, one job and one join.
 
 use std::hint::black_box;
 use std::sync::mpsc::sync_channel;
@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use snet_data::Field;
+use snet_label::{LabelType, TagType};
+use snet_formats::{ColumnSink, Entry, FileFormat, Inheritance, InputLabel, Kind, Numbers, ReadOptions};
 use snet_formats::{Format, Item, Mode, Reader, Sink, Value, ValueRef};
 use snet_tests::harness::{Project, Target};
 use snet_tests::workload::write_xml_io_input;
@@ -36,9 +38,7 @@ impl Sink for Discard {
         black_box((name, value));
     }
 
-    fn waiting(&mut self) {}
-
-    fn format(&mut self, _: Format) {}
+    fn discard(&mut self) {}
 }
 
 fn xml(criterion: &mut Criterion) {
@@ -59,6 +59,94 @@ fn xml(criterion: &mut Criterion) {
         bencher.iter(|| {
             bytes.clear();
             Format::Xml.write(&mut bytes, Mode::Textual, &mut black_box(items));
+        });
+    });
+}
+
+impl ColumnSink for Discard {
+    fn position(&self, _: &str, _: Kind) -> Option<usize> {
+        None
+    }
+
+    fn fits(&self, _: &[usize]) -> bool {
+        true
+    }
+
+    fn room(&self) -> usize {
+        usize::MAX
+    }
+
+    fn begin(&mut self, _: usize) {}
+
+    fn fill(&mut self, _: usize, records: usize, entry: impl FnMut(usize) -> Entry) -> usize {
+        (0..records).map(entry).map(black_box).take_while(|it| !matches!(it, Entry::Stop)).count()
+    }
+
+    fn fill_numbers(&mut self, _: usize, numbers: Numbers) -> bool {
+        black_box(numbers);
+        true
+    }
+
+    fn fill_other(&mut self, _: &str, records: usize, entry: impl FnMut(usize) -> Entry) -> usize {
+        self.fill(0, records, entry)
+    }
+
+    fn end(&mut self, _: usize, _: Mode) {}
+}
+
+/// Two numbers of each row, by our parser and by the crates that it stands in for.
+fn csv(criterion: &mut Criterion) {
+    const ROWS: u64 = 100_000;
+    let mut generate = std::process::Command::new("python3");
+    generate.arg(snet_tests::path("../benches/files/generate.py")).args(["orders", &ROWS.to_string(), "1"]);
+    let (text, mut group) = (generate.output().unwrap().stdout, criterion.benchmark_group("csv"));
+    let tag = |position, name: &str, ty| InputLabel { position, name: name.into(), kind: Kind::Tag, ty: LabelType::Tag(ty) };
+    let options = std::sync::Arc::new(ReadOptions {
+        format: Some(FileFormat::Csv),
+        labels: vec![tag(0, "quantity", TagType::Int), tag(1, "price", TagType::Double)],
+        variants: vec![vec![0, 1]],
+        inheritance: Inheritance::Only(Vec::new()),
+        ..ReadOptions::default()
+    });
+    group.throughput(Throughput::Elements(ROWS)).bench_function("snetc", |bencher| {
+        bencher.iter(|| {
+            let mut reader = Reader::of_file(&text[..], b"-", options.clone());
+            while reader.next_run(&mut Discard) > 0 || reader.next(&mut Discard).unwrap().is_some() {}
+            assert_eq!(reader.records(), ROWS);
+        });
+    });
+    group.bench_function("csv-core and fast-float2", |bencher| {
+        bencher.iter(|| {
+            let (mut reader, mut rest, mut rows) = (csv_core::Reader::new(), &text[..], 0);
+            let (mut row, mut ends) = ([0; 256], [0; 7]);
+            while let (csv_core::ReadRecordResult::Record, length, ..) = reader.read_record(rest, &mut row, &mut ends) {
+                let quantity = str::from_utf8(&row[ends[2]..ends[3]]).unwrap().parse::<i32>();
+                let price = fast_float2::parse::<f64, _>(&row[ends[3]..ends[4]]);
+                (rest, rows) = (&rest[length..], rows + u64::from(black_box(quantity).is_ok() && black_box(price).is_ok()));
+            }
+            assert_eq!(rows, ROWS);
+        });
+    });
+}
+
+/// Integers of one to eight digits as text, by our printer and by `itoa`.
+fn integers(criterion: &mut Criterion) {
+    let rng = &mut fastrand::Rng::with_seed(1);
+    let values = Vec::from_iter((0..100_000).map(|_| rng.i32(0..100_000_000) >> rng.u32(..24)));
+    let (field, mut text, mut group) = (Field::array(&values), Vec::new(), criterion.benchmark_group("integers"));
+    group.throughput(Throughput::Elements(values.len() as u64)).bench_function("snetc", |bencher| {
+        bencher.iter(|| {
+            text.clear();
+            Format::Text.write(&mut text, Mode::Textual, &mut [Item { name: "v", value: ValueRef::Field(Some(&field)) }]);
+        });
+    });
+    group.bench_function("itoa", |bencher| {
+        bencher.iter(|| {
+            text.clear();
+            for &value in black_box(&values) {
+                text.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
+                text.push(b',');
+            }
         });
     });
 }
@@ -86,6 +174,6 @@ fn scheduler(criterion: &mut Criterion) {
 criterion_group! {
     name = benches;
     config = Criterion::default().measurement_time(Duration::from_secs(2)).warm_up_time(Duration::from_secs(1));
-    targets = allocation, xml, scheduler
+    targets = allocation, xml, csv, integers, scheduler
 }
 criterion_main!(benches);

@@ -1,6 +1,6 @@
 //! A whole program.
 
-use crate::{Label, LabelSet, Labels, Parameter, Table, Term, id};
+use crate::{FileFormat, Label, LabelSet, Labels, Parameter, Table, Term, id};
 
 id! {
     /// A box declaration.
@@ -73,6 +73,15 @@ impl BoxDecl {
     }
 }
 
+/// How the program reads and writes files, unless its flags say otherwise.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Streams {
+    pub from: Option<FileFormat>,
+    pub to: Option<FileFormat>,
+    /// The labels of the top net's outputs, in the order in which a table has them.
+    pub columns: Vec<Label>,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Module {
     /// The top net's name.
@@ -82,6 +91,7 @@ pub struct Module {
     pub boxes: Table<BoxId, BoxDecl>,
     /// Each comes after those that its maker takes.
     pub parameters: Vec<Parameter>,
+    pub streams: Streams,
     /// The top net's input variants. Labels in none of them are hidden from `body`.
     pub inputs: Vec<LabelSet>,
     /// If so, an input record must match one of `inputs`. Otherwise its binding tags must be those

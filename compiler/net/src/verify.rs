@@ -54,6 +54,7 @@ impl<'a> Verifier<'a> {
     pub fn declarations(self) -> Verdict {
         self.site(self.module.site)?;
         self.module.inputs.iter().try_for_each(|input| self.labels(input))?;
+        self.module.streams.columns.iter().try_for_each(|&label| self.kind(label).map(drop))?;
         self.module.boxes.values().try_for_each(|decl| self.box_decl(decl))?;
         self.parameters()
     }

@@ -135,7 +135,7 @@ impl Inference<'_> {
             .at(span, "this net is not checked, and hides none of its input's labels")
             .help("declare a signature for it");
             diagnostics.push(warning);
-            let mapping = |input| Mapping { input: Some(input), outputs: None, span };
+            let mapping = |input| Mapping::inferred(Some(input), None, span);
             return Signature {
                 mappings: self.entries(root).into_iter().map(mapping).collect(),
                 partial: true,
@@ -143,10 +143,8 @@ impl Inference<'_> {
         };
         let maps = top.maps.entries().iter().map(|(input, map)| (Some(input), &map.outputs));
         let initial = top.initial.variants().next().map(|_| (None, &top.initial));
-        let mapping = |(input, outputs): (Option<&LabelSet>, &Outputs)| Mapping {
-            input: input.cloned(),
-            outputs: Some(outputs.variants().cloned().collect()),
-            span,
+        let mapping = |(input, outputs): (Option<&LabelSet>, &Outputs)| {
+            Mapping::inferred(input.cloned(), Some(outputs.variants().cloned().collect()), span)
         };
         let mut mappings: Vec<_> = maps.chain(initial).map(mapping).collect();
         mappings.sort_by_key(|mapping| mapping.input.as_ref().map_or(usize::MAX, LabelSet::len));
@@ -265,7 +263,7 @@ impl Inference<'_> {
         let everything = self.labels.table().iter().map(|(label, _)| label).collect();
         for (input, map) in self.infer(fold.body)?.maps.entries() {
             let input = &(input - &fold.state) | &fold.reads;
-            let mapping = Mapping { input: Some(input.clone()), outputs: None, span };
+            let mapping = Mapping::inferred(Some(input.clone()), None, span);
             let mut outputs = Outputs::of(self.outputs(id, &mapping)?, &input);
             // A released state inherits nothing.
             outputs.absorb(Outputs::of([fold.released()], &everything));

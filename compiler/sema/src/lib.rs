@@ -36,6 +36,7 @@ mod parameters;
 mod report;
 mod scope;
 mod signature;
+mod streams;
 mod subtype;
 mod trail;
 mod types;
@@ -121,5 +122,7 @@ fn compile(program: &mut Program, top: DefId) -> Option<(Module, String)> {
     program.outline.add_patterns(&network);
     let text = signature.show(&program.labels);
     monitor::adapt(&mut network, &bindings, &mut program.labels);
-    Some((lower::lower(network, &signature, program.labels.clone()), text))
+    let Program { defs, labels, diagnostics, .. } = program;
+    let streams = streams::streams(&defs[top].keys, &signature, labels, diagnostics);
+    Some((lower::lower(network, &signature, labels.clone(), streams), text))
 }

@@ -1,11 +1,13 @@
 //! Writes a checked network as a term of the `net` dialect.
 
-use snet_net::{Choice, Fold, LabelSet, Labels, Loop, Module, Route, Seed, Side, Split, Term};
+use snet_net::{
+    Choice, Fold, LabelSet, Labels, Loop, Module, Route, Seed, Side, Split, Streams, Term,
+};
 
 use crate::network::{self, Kind, Network, Node, NodeId};
 use crate::signature::Signature;
 
-pub fn lower(network: Network, signature: &Signature, labels: Labels) -> Module {
+pub fn lower(network: Network, signature: &Signature, labels: Labels, streams: Streams) -> Module {
     // A module's inputs do the hiding for its top net.
     let body = match network.declared() {
         Some(top) => observed(term(&network, top.body), &network.nodes[network.root]),
@@ -23,6 +25,7 @@ pub fn lower(network: Network, signature: &Signature, labels: Labels) -> Module 
         sites: network.sites,
         boxes: network.boxes,
         parameters: network.parameters,
+        streams,
         inputs,
         declared: network.declared,
         site: network.site,

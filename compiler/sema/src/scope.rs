@@ -58,7 +58,7 @@ struct Scope {
     generic: Option<ScopeId>,
     formals: Formals,
     components: FxHashMap<String, DefId>,
-    types: Aliases<LabelSet>,
+    types: Aliases<Vec<Label>>,
     signatures: Aliases<Mapping>,
 }
 
@@ -363,7 +363,8 @@ impl Program {
         items
     }
 
-    fn variants(&mut self, list: &[Named<ast::Record>], scope: ScopeId) -> Vec<LabelSet> {
+    /// Each variant has its labels in their written order.
+    fn variants(&mut self, list: &[Named<ast::Record>], scope: ScopeId) -> Vec<Vec<Label>> {
         self.flatten(
             list,
             scope,
@@ -382,13 +383,22 @@ impl Program {
         self.flatten(list, scope, ("typesig", |s| &s.signatures), variants, |program, written| {
             let inputs = match &written.inputs[..] {
                 [] => vec![None],
-                inputs => program.variants(inputs, scope).into_iter().map(Some).collect(),
+                inputs => {
+                    distinct(&program.variants(inputs, scope)).into_iter().map(Some).collect()
+                }
             };
             let outputs = written.outputs.as_ref().map(|list| program.variants(list, scope));
+            let written_outputs = Rc::from_iter(outputs.iter().flatten().flatten().copied());
+            let outputs = outputs.as_deref().map(distinct);
             if !program.affords(inputs.len() * outputs.as_ref().map_or(1, Vec::len), written.span) {
                 return Vec::new();
             }
-            let mapping = |input| Mapping { input, outputs: outputs.clone(), span: written.span };
+            let mapping = |input| Mapping {
+                input,
+                outputs: outputs.clone(),
+                written_outputs: Rc::clone(&written_outputs),
+                span: written.span,
+            };
             inputs.into_iter().map(mapping).collect()
         })
     }
@@ -499,4 +509,11 @@ impl Program {
             }
         }
     }
+}
+
+/// The variants as sets, each once.
+fn distinct(variants: &[Vec<Label>]) -> Vec<LabelSet> {
+    let mut seen = BTreeSet::new();
+    let sets = variants.iter().map(|labels| LabelSet::from_iter(labels.iter().copied()));
+    sets.filter(|set| seen.insert(set.clone())).collect()
 }

@@ -1,6 +1,7 @@
 //! Signatures with their names resolved, and their text.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use snet_net::{Label, LabelSet, Labels};
 use snet_syntax::{Span, ast};
@@ -11,7 +12,20 @@ pub struct Mapping {
     pub input: Option<LabelSet>,
     /// `None` for `...`.
     pub outputs: Option<Vec<LabelSet>>,
+    /// The labels of declared outputs, in the order of the source.
+    pub written_outputs: Rc<[Label]>,
     pub span: Span,
+}
+
+impl Mapping {
+    /// A mapping that the source does not spell out.
+    pub fn inferred(
+        input: Option<LabelSet>,
+        outputs: Option<Vec<LabelSet>>,
+        span: Span,
+    ) -> Mapping {
+        Mapping { input, outputs, written_outputs: Rc::default(), span }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -39,7 +53,7 @@ impl Signature {
         let mappings = self.mappings.iter().map(|mapping| Mapping {
             input: mapping.input.as_ref().map(&mut variant),
             outputs: mapping.outputs.as_ref().map(|list| list.iter().map(&mut variant).collect()),
-            span: mapping.span,
+            ..mapping.clone()
         });
         Signature { mappings: mappings.collect(), ..*self }
     }

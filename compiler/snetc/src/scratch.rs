@@ -4,7 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use snet_host::process::is_ignored;
 
 use crate::report::{Error, Result};
 
@@ -62,7 +63,8 @@ fn live() -> MutexGuard<'static, Vec<PathBuf>> {
 
 /// If this cannot be set up, the build is still worth doing.
 fn clean_up_on_signals() {
-    let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM]) else { return };
+    let endings = [SIGHUP, SIGINT, SIGQUIT, SIGTERM].into_iter().filter(|&it| !is_ignored(it));
+    let Ok(mut signals) = signal_hook::iterator::Signals::new(endings) else { return };
     let _ = std::thread::Builder::new().spawn(move || {
         for signal in signals.forever() {
             // The lock is held to the end, so that no new folder appears.

@@ -17,5 +17,7 @@ pub use frame::{PARAMETERS, RunFn, TILE_RECORDS};
 pub use plan::{BoxPlan, Cap, CellPlan, Kind, LabelPlan, Layout, Member, Plan};
 pub use plan::{Destination, Home, ObserverPlan, PortPlan, StationPlan};
 pub use plan::{PairPlan, ParameterPlan, StarCellPlan, StateLoopPlan, Supply};
-pub use snet_label::{Double, FieldType, LabelKind, LabelType, Number, TagType};
+pub use snet_label::{
+    Double, FieldType, FileFormat, LabelKind, LabelType, Number, TagType, parse_size,
+};
 pub use version::{VERSION, VERSION_WITH_BOX_CHECKS};

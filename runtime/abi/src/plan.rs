@@ -4,7 +4,7 @@
 //! bytes from the start of a record.
 
 use serde::{Deserialize, Serialize};
-use snet_label::{LabelKind, LabelType};
+use snet_label::{FileFormat, LabelKind, LabelType};
 
 use crate::fold::FoldPlan;
 use crate::strip::InlinedPlan;
@@ -26,6 +26,11 @@ pub struct Plan {
     pub declared: bool,
     /// Each comes after those that its maker takes.
     pub parameters: Vec<ParameterPlan>,
+    /// The formats that the top net's metadata names.
+    pub from: Option<FileFormat>,
+    pub to: Option<FileFormat>,
+    /// The labels of the top net's outputs, in the order in which a table has them.
+    pub columns: Vec<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

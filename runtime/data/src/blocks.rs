@@ -2,7 +2,7 @@
 //!
 //! Networks allocate fields by the batch on one thread and free them on another, which is the
 //! worst case for `malloc`'s own small per-thread cache. So each thread keeps freed blocks in
-//! *magazines*, two per size class, and threads trade full ones through a lock-free depot. That
+//! *magazines* for each size class, and threads trade surplus full ones through a lock-free depot. That
 //! costs a few atomic operations per magazine, and nothing is ever written to an idle block.
 //!
 //! Both levels are bounded, and a thread that ends empties its magazines and the depot.
@@ -20,6 +20,9 @@ const CLASSES: usize = 16;
 const MAGAZINE_BLOCKS: usize = 256;
 /// For each class.
 const DEPOT_BYTES: usize = 4 << 20;
+/// For each class and thread. A worker that makes and frees a whole batch of fields thus gets its own blocks back,
+/// which are still in its cache.
+const SPARE_BYTES: usize = 96 << 10;
 /// How many allocations ahead a block is fetched into the cache.
 const LOOK_AHEAD: usize = 8;
 
@@ -55,6 +58,9 @@ const fn class_of(size: usize) -> usize {
 /// Idle blocks of one class. The first `count` are initialised and owned by the magazine.
 struct Magazine {
     count: usize,
+    /// The spares below this one, and their number.
+    below: Option<Box<Magazine>>,
+    depth: usize,
     blocks: [MaybeUninit<NonNull<u8>>; MAGAZINE_BLOCKS],
 }
 
@@ -116,10 +122,30 @@ impl Holder {
     }
 }
 
-/// The spare is full or absent. It keeps a thread that hovers at a magazine's edge from the depot.
+/// The spares are a stack of full magazines. They keep a thread that hovers at a magazine's edge from the depot.
 struct Bin {
     loaded: Holder,
     spare: Holder,
+}
+
+impl Bin {
+    fn pop_spare(&self) -> Option<Box<Magazine>> {
+        let mut top = self.spare.replace(None)?;
+        self.spare.replace(top.below.take());
+        Some(top)
+    }
+
+    /// Returns the magazine if the thread has enough.
+    fn push_spare(&self, mut full: Box<Magazine>, class: usize) -> Option<Box<Magazine>> {
+        let below = self.spare.replace(None);
+        full.depth = below.as_ref().map_or(0, |it| it.depth + 1);
+        if full.depth * MAGAZINE_BLOCKS * class_size(class) >= SPARE_BYTES {
+            self.spare.replace(below);
+            return Some(full);
+        }
+        full.below = below;
+        self.spare.replace(Some(full))
+    }
 }
 
 /// Full magazines, by class.
@@ -205,7 +231,7 @@ fn reload(size: usize) -> NonNull<u8> {
     }
     let cached = BINS.with(|bins| {
         let bin = may_cache().then_some(&bins[class])?;
-        let full = bin.spare.replace(None).or_else(|| DEPOTS[class].pop())?;
+        let full = bin.pop_spare().or_else(|| DEPOTS[class].pop())?;
         bin.loaded.replace(Some(full));
         bin.loaded.pop()
     });
@@ -235,12 +261,17 @@ unsafe fn unload(block: NonNull<u8>, class: usize) {
         // SAFETY: every block comes from `malloc`, and the caller gives this one up.
         return unsafe { libc::free(block.as_ptr().cast()) };
     }
-    let mut fresh =
-        Box::new(Magazine { count: 0, blocks: [MaybeUninit::uninit(); MAGAZINE_BLOCKS] });
+    let mut fresh = Box::new(Magazine {
+        count: 0,
+        below: None,
+        depth: 0,
+        blocks: [MaybeUninit::uninit(); MAGAZINE_BLOCKS],
+    });
     fresh.push(block);
     BINS.with(|bins| {
         let bin = &bins[class];
-        if let Some(surplus) = bin.spare.replace(bin.loaded.replace(Some(fresh)))
+        if let Some(surplus) =
+            bin.loaded.replace(Some(fresh)).and_then(|full| bin.push_spare(full, class))
             && DEPOTS[class].len() * MAGAZINE_BLOCKS * class_size(class) < DEPOT_BYTES
         {
             DEPOTS[class].push(surplus);

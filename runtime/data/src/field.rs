@@ -114,6 +114,21 @@ impl Data {
         unsafe { slice::from_raw_parts(self.storage(), self.length()) }
     }
 
+    /// Up to 16 bytes as a little-endian number, without a branch on their length.
+    #[inline]
+    pub fn short_bytes(&self) -> Option<u128> {
+        let length = Some(self.length()).filter(|&length| length <= 16)?;
+        // SAFETY: the eight bytes before `end` are elements, or else the part of the header that never changes.
+        let word_before =
+            |end: usize| unsafe { self.storage().add(end).sub(8).cast::<u64>().read_unaligned() };
+        let low = length.min(8);
+        let high = word_before(length).unbounded_shr(8 * (16 - length) as u32);
+        Some(
+            u128::from(word_before(low).unbounded_shr(8 * (8 - low) as u32))
+                | u128::from(high) << 64,
+        )
+    }
+
     /// Each element's bytes, without padding.
     #[inline]
     pub fn element_bytes(&self) -> impl Iterator<Item = &[u8]> {

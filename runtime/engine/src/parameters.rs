@@ -78,7 +78,8 @@ struct Making {
 }
 
 impl Host for Making {
-    fn output(&self, run: &Run, _: u32, batch: Batch) {
+    fn output(&self, outbox: &mut Outbox, _: u32, batch: Batch) {
+        let run = outbox.run();
         let count = batch.len();
         let false_field = batch.iter().find_map(Record::false_field);
         if let Some(label) = false_field {

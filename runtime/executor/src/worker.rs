@@ -36,7 +36,15 @@ impl Worker {
     }
 
     /// Waits for the next task. `now` is when the last one ended. Returns `None` once the pool stops.
-    pub fn next<T>(&mut self, spawner: &mut Spawner<T>, now: Instant) -> Option<T> {
+    ///
+    /// If it `follows_on`, the newest task comes next even at the end of a streak. That must not be asked twice in a row.
+    pub fn next<T>(
+        &mut self,
+        spawner: &mut Spawner<T>,
+        now: Instant,
+        follows_on: bool,
+    ) -> Option<T> {
+        let now = if follows_on { self.streak_began } else { now };
         let pool = spawner.pool;
         let mut entry = spawner.slot.and_then(|slot| self.go_on(slot, spawner, now));
         loop {

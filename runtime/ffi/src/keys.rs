@@ -25,12 +25,17 @@ pub fn set_key_secret(secret: [u64; 2]) {
 /// no two can be found that share a key more often than once in 2^120 pairs.
 fn key_of(field: &Data) -> [u8; 16] {
     let (bytes, ty) = (field.bytes(), field.element_type());
-    if bytes.len() <= SHORT_BYTES {
-        let mut key = [0; 16];
-        key[..bytes.len()].copy_from_slice(bytes);
-        (key[14], key[15]) = (bytes.len() as u8, 1 + ty as u8);
-        return key;
+    match field.short_bytes().filter(|_| bytes.len() <= SHORT_BYTES) {
+        Some(short) => {
+            (short | (bytes.len() as u128) << 112 | (1 + ty as u128) << 120).to_le_bytes()
+        }
+        None => hash_of(field),
     }
+}
+
+#[inline(never)]
+fn hash_of(field: &Data) -> [u8; 16] {
+    let (bytes, ty) = (field.bytes(), field.element_type());
     let &[first, second] = SECRET.get_or_init(draw_key_secret);
     let mut hasher = SipHasher13::new_with_keys(first, second);
     match ty {

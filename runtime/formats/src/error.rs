@@ -37,6 +37,10 @@ pub(crate) fn in_label(name: &str, cause: Cause) -> Cause {
     cause!("in {}: {cause}", Excerpt(name.as_bytes()))
 }
 
+pub(crate) fn not_utf8(what: impl fmt::Display) -> Cause {
+    cause!("{what} is not UTF-8; the file may be in Latin-1 or Windows-1252, so save it as UTF-8")
+}
+
 /// A piece of input in a message: quoted, clipped, and with no control characters.
 pub(crate) struct Excerpt<'a>(pub &'a [u8]);
 

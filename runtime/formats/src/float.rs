@@ -1,6 +1,7 @@
 //! `float`, `double` and x87 `long double` as text, with no bit lost.
 
 use std::fmt::Write as _;
+use std::io::Write as _;
 
 use rustc_apfloat::ieee::{Double, Single, X87DoubleExtended};
 use snet_data::{LONG_DOUBLE_BYTES, Type};
@@ -121,8 +122,12 @@ pub(crate) fn write(out: &mut Vec<u8>, ty: Type, element: &[u8], style: Style) {
             fraction if fraction == masks.quiet() => "nan".to_owned(),
             fraction => format!("nan({fraction:#x})"),
         },
-        (Type::Float, Style::Shortest) => format!("{single:?}"),
-        (Type::Double, Style::Shortest) => format!("{double:?}"),
+        (Type::Float, Style::Shortest) => {
+            return write!(out, "{single:?}").expect("a Vec takes any text");
+        }
+        (Type::Double, Style::Shortest) => {
+            return write!(out, "{double:?}").expect("a Vec takes any text");
+        }
         (Type::Float, Style::Classic) => Some(format!("{single:.CLASSIC_DIGITS$}"))
             .filter(|fixed| fixed.parse() == Ok(single))
             .unwrap_or_else(|| scientific(single.into())),

@@ -1,9 +1,9 @@
-//! The choice of format, and writing in it.
+//! The three formats of record streams, and writing in them.
 
 use std::fmt;
-use std::str::FromStr;
 
-use crate::{Item, Mode, json, text, xml};
+use crate::inherited::{Inherited, with_inherited_labels};
+use crate::{FileFormat, Item, Kind, Mode, ValueRef, json, text, xml};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Format {
@@ -27,44 +27,78 @@ impl Format {
 
     /// Appends one record and its line end to `out`. May reorder `items`.
     pub fn write(self, out: &mut Vec<u8>, mode: Mode, items: &mut [Item]) {
-        let write_item = match self {
-            Format::Xml => return xml::write(out, mode, items),
-            Format::Text => text::write_item,
-            Format::Json => json::write_item,
-        };
-        items.sort_unstable_by_key(|item| (item.name, item.value.kind()));
-        out.push(b'{');
-        for (index, item) in items.iter().enumerate() {
-            if index > 0 {
-                out.extend_from_slice(if self == Format::Text { b", " } else { b"," });
+        if items.iter().any(|item| Inherited::of(item).is_some()) {
+            return with_inherited_labels(items, |items| self.write(out, mode, items));
+        }
+        match self {
+            Format::Xml => items.sort_by_key(|item| item.value.kind()),
+            Format::Text | Format::Json => {
+                items.sort_unstable_by_key(|item| (item.name, item.value.kind()))
             }
-            write_item(out, item);
+        }
+        let mode = xml::possible_mode(mode, items.iter().map(|item| item.value));
+        let labels = items.iter().map(|item| (item, item.value));
+        self.write_labels(out, mode, labels, |out, item| {
+            self.write_opening(out, item.name, item.value.kind())
+        });
+    }
+
+    /// Appends everything that precedes a label's value.
+    #[inline]
+    pub(crate) fn write_opening(self, out: &mut Vec<u8>, name: &str, kind: Kind) {
+        match self {
+            Format::Xml => xml::write_opening(out, name, kind),
+            Format::Text => text::write_opening(out, name, kind),
+            Format::Json => json::write_opening(out, name, kind),
+        }
+    }
+
+    /// Appends a record whose labels are in this format's order.
+    #[inline]
+    pub(crate) fn write_labels<'a, L>(
+        self,
+        out: &mut Vec<u8>,
+        mode: Mode,
+        labels: impl Iterator<Item = (L, ValueRef<'a>)>,
+        write_opening: impl Fn(&mut Vec<u8>, L),
+    ) {
+        if self == Format::Xml {
+            return xml::write(out, mode, labels, write_opening);
+        }
+        out.push(b'{');
+        for (index, (label, value)) in labels.enumerate() {
+            if index > 0 {
+                out.push(b',');
+                out.extend((self == Format::Text).then_some(b' '));
+            }
+            write_opening(out, label);
+            if self == Format::Text {
+                text::write_value(out, value)
+            } else {
+                json::write_value(out, value)
+            }
         }
         out.extend_from_slice(b"}\n");
     }
 
-    fn name(self) -> &'static str {
-        match self {
-            Format::Xml => "xml",
-            Format::Text => "text",
-            Format::Json => "json",
+    /// `None` for the format of an ordinary file.
+    pub fn of(format: FileFormat) -> Option<Format> {
+        Format::ALL.into_iter().find(|&own| format == own.into())
+    }
+}
+
+impl From<Format> for FileFormat {
+    fn from(format: Format) -> FileFormat {
+        match format {
+            Format::Xml => FileFormat::Xml,
+            Format::Text => FileFormat::Text,
+            Format::Json => FileFormat::Json,
         }
     }
 }
 
 impl fmt::Display for Format {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(self.name())
-    }
-}
-
-impl FromStr for Format {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Format, String> {
-        Format::ALL
-            .into_iter()
-            .find(|format| format.name() == name)
-            .ok_or_else(|| format!("unknown record format `{name}`; use xml, text or json"))
+        FileFormat::from(*self).fmt(f)
     }
 }

@@ -3,6 +3,7 @@
 //! serde_json supplies the structure. Numbers are taken as raw text, because it would round a
 //! `float` twice and turn an integer that is too large into a `double`.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
@@ -10,12 +11,15 @@ use serde_json::value::RawValue;
 use snet_data::{Data, Field, Shape, Type};
 use snet_label::Number;
 
-use crate::error::{Cause, cause, in_label};
+use crate::decoder::Decoder;
+use crate::error::{Cause, Excerpt, cause, in_label};
 use crate::float::{self, Style};
+use crate::input::{Buffer, Input};
 use crate::line::Labels;
+use crate::objects::Objects;
 use crate::scanner::Scanner;
 use crate::value::{check_label, check_label_count};
-use crate::{Item, Kind, MAX_LABELS, Value, ValueRef, literal};
+use crate::{Error, Head, Kind, MAX_LABELS, Mode, Sink, Value, ValueRef, literal};
 
 type Object<'a> = BTreeMap<String, &'a RawValue>;
 
@@ -52,6 +56,37 @@ fn invalid(error: serde_json::Error) -> Cause {
     cause!("invalid JSON: {}", error.to_string().replace(" at line 1 column ", " at column "))
 }
 
+/// A stream that is one array of records.
+#[derive(Default)]
+pub(crate) struct RecordArray(Objects);
+
+impl Decoder for RecordArray {
+    fn frame(&mut self, input: &mut Input) -> Result<bool, Error> {
+        self.0.frame(input)
+    }
+
+    fn deliver(
+        &mut self,
+        buffer: &mut Buffer,
+        _: u64,
+        sink: &mut impl Sink,
+    ) -> Result<Head, Error> {
+        let object = self.0.object();
+        let labels = parse(&buffer.window()[object.clone()])
+            .map_err(|cause| buffer.error(object.start, cause))?;
+        labels.into_iter().for_each(|(name, value)| sink.label(&name, value));
+        Ok(Head { mode: Mode::Textual, line: self.0.consume(buffer) })
+    }
+
+    fn fork(&self) -> Option<RecordArray> {
+        self.0.fork().map(RecordArray)
+    }
+
+    fn cut(&self, text: &[u8]) -> Option<usize> {
+        self.0.cut(text)
+    }
+}
+
 /// Parses a record, braces included.
 pub(crate) fn parse(record: &[u8]) -> Result<Labels<'_>, Cause> {
     let object = read_object(record)?;
@@ -72,22 +107,30 @@ pub(crate) fn parse(record: &[u8]) -> Result<Labels<'_>, Cause> {
     object.into_iter().map(label).collect()
 }
 
-/// Only a double that JSON's numbers cannot hold may stand in a string.
+/// Only a number that does not fit JSON may stand in a string.
 fn read_tag(json: &str, kind: Kind) -> Result<Value, Cause> {
     let whole = |bytes: &[u8]| {
         let mut text = Scanner::new(bytes);
         text.tag(kind).and_then(|number| text.expect_end().map(|()| number))
     };
-    let quoted = || whole(unquoted(json)).ok().filter(|&number| !is_finite(number));
+    let quoted = || whole(&text_of(json.as_bytes())).ok().filter(|&number| !fits_json(number));
     let number = whole(json.as_bytes()).or_else(|cause| quoted().ok_or(cause))?;
     Ok(Value::tag(kind, number))
 }
 
-fn is_finite(number: Number) -> bool {
-    !matches!(number, Number::Double(value) if !value.get().is_finite())
+/// Many readers of JSON turn every number into a double, and so round the integers above this.
+const MAX_EXACT_INTEGER: u64 = 1 << 53;
+
+/// Whether every reader of JSON gets the value from its digits.
+pub fn fits_json(number: Number) -> bool {
+    match number {
+        Number::Int(_) => true,
+        Number::Long(value) => value.unsigned_abs() <= MAX_EXACT_INTEGER,
+        Number::Double(value) => value.get().is_finite(),
+    }
 }
 
-fn read_field(json: &str) -> Result<Option<Field>, Cause> {
+pub(crate) fn read_field(json: &str) -> Result<Option<Field>, Cause> {
     if json == "null" {
         return Ok(None);
     }
@@ -96,13 +139,11 @@ fn read_field(json: &str) -> Result<Option<Field>, Cause> {
     }
     let object = read_object(json.as_bytes())?;
     let (Some(ty), Some(value), 2) = (object.get("type"), object.get("value"), object.len()) else {
-        return Err(cause!("an object must have the keys `type` and `value`, and no others"));
+        return Err(cause!(
+            "an object must have the keys `type` and `value`, and no others; other JSON needs `--from plain-json`"
+        ));
     };
-    read_value(value.get(), Some(literal::type_named(unquoted(ty.get()))?)).map(Some)
-}
-
-fn unquoted(json: &str) -> &[u8] {
-    json.strip_prefix('"').and_then(|json| json.strip_suffix('"')).unwrap_or(json).as_bytes()
+    read_value(value.get(), Some(literal::type_named(&text_of(ty.get().as_bytes()))?)).map(Some)
 }
 
 fn read_value(json: &str, given: Option<Type>) -> Result<Field, Cause> {
@@ -117,27 +158,48 @@ fn read_value(json: &str, given: Option<Type>) -> Result<Field, Cause> {
     let elements = inside.unwrap_or(json).split_terminator(',');
     let shape = inside.map_or(Shape::Scalar, |_| Shape::Array(elements.clone().count()));
     // Only a stated type lets a number stand in a string.
-    let word = if given.is_some() { unquoted } else { str::as_bytes };
-    let words = elements.map(str::trim_ascii).map(word);
+    let words = elements.map(|element| element.trim_ascii().as_bytes());
     let implied = || words.clone().map(literal::implied_type).max();
+    let words = words.clone().map(|word| if given.is_some() { text_of(word) } else { word.into() });
     literal::from_words(given.or_else(implied).unwrap_or(Type::Int), shape, words)
 }
 
-fn write_string(out: &mut Vec<u8>, text: &str) {
+/// The characters of a string, which has its quotes.
+#[inline]
+pub(crate) fn unescaped(string: &[u8]) -> Result<Cow<'_, [u8]>, Cause> {
+    if !string.contains(&b'\\') {
+        return Ok(string[1..string.len() - 1].into());
+    }
+    let text = serde_json::from_slice::<String>(string);
+    let lone_surrogate =
+        |_| cause!("{} has half of a surrogate pair, which is no character", Excerpt(string));
+    text.map(|text| text.into_bytes().into()).map_err(lone_surrogate)
+}
+
+/// The characters of a string, and the text of any other value. A string with half a surrogate pair keeps its escapes.
+#[inline]
+pub(crate) fn text_of(json: &[u8]) -> Cow<'_, [u8]> {
+    match json {
+        [b'"', inside @ .., b'"'] => unescaped(json).unwrap_or(inside.into()),
+        _ => json.into(),
+    }
+}
+
+pub(crate) fn write_string(out: &mut Vec<u8>, text: &str) {
     serde_json::to_writer(out, text).expect("writing to a Vec cannot fail");
 }
 
-pub(crate) fn write_item(out: &mut Vec<u8>, item: &Item) {
-    match item.value {
-        ValueRef::Field(_) => write_string(out, item.name),
-        ValueRef::BindingTag(_) => write_string(out, &["<#", item.name, ">"].concat()),
-        _ => write_string(out, &["<", item.name, ">"].concat()),
-    }
+pub(crate) fn write_opening(out: &mut Vec<u8>, name: &str, kind: Kind) {
+    write_string(out, &kind.spell(name));
     out.push(b':');
-    match item.value {
+}
+
+#[inline]
+pub(crate) fn write_value(out: &mut Vec<u8>, value: ValueRef) {
+    match value {
         ValueRef::Field(Some(field)) => write_field(out, field),
         tag if let Some(number) = tag.number() => {
-            let quote = (!is_finite(number)).then_some(b'"');
+            let quote = (!fits_json(number)).then_some(b'"');
             out.extend(quote);
             literal::write_tag(out, number);
             out.extend(quote);
@@ -148,10 +210,20 @@ pub(crate) fn write_item(out: &mut Vec<u8>, item: &Item) {
 
 /// Whether JSON's numbers cannot hold the element.
 fn needs_quotes(ty: Type, element: &[u8]) -> bool {
+    let word = || u64::from_le_bytes(element.try_into().expect("a long has 8 bytes"));
     match ty {
         Type::Float | Type::Double => !float::is_finite(ty, element),
+        Type::Long => !fits_json(Number::Long(word() as i64)),
+        Type::ULong => word() > MAX_EXACT_INTEGER,
         _ => matches!(ty, Type::LongDouble | Type::Pointer),
     }
+}
+
+pub(crate) fn write_element(out: &mut Vec<u8>, ty: Type, element: &[u8]) {
+    let quote = needs_quotes(ty, element).then_some(b'"');
+    out.extend(quote);
+    literal::write_number(out, ty, element, Style::Shortest);
+    out.extend(quote);
 }
 
 fn write_field(out: &mut Vec<u8>, field: &Data) {
@@ -172,12 +244,7 @@ fn write_field(out: &mut Vec<u8>, field: &Data) {
         out.extend_from_slice(b",\"value\":");
     }
     out.extend(is_array.then_some(b'['));
-    literal::write_elements(out, field, |out, element| {
-        let quote = needs_quotes(ty, element).then_some(b'"');
-        out.extend(quote);
-        literal::write_number(out, ty, element, Style::Shortest);
-        out.extend(quote);
-    });
+    literal::write_elements(out, field, |out, element| write_element(out, ty, element));
     out.extend(is_array.then_some(b']'));
     out.extend((!type_is_implied).then_some(b'}'));
 }

@@ -2,15 +2,66 @@
 
 use std::borrow::Cow;
 
+use crate::decoder::Decoder;
 use crate::error::{Excerpt, cause};
-use crate::input::{Input, is_never_text};
-use crate::{Error, Value};
+use crate::input::{Buffer, Input, is_never_text};
+use crate::{Error, Format, Head, Mode, Sink, Value, json, text};
 
 /// A record's labels, in the order in which they are delivered.
 pub(crate) type Labels<'a> = Vec<(Cow<'a, str>, Value)>;
 
+#[derive(Clone)]
+pub(crate) struct RecordLines {
+    format: Format,
+    /// Of the framed record.
+    length: usize,
+}
+
+impl RecordLines {
+    pub fn new(format: Format) -> RecordLines {
+        RecordLines { format, length: 0 }
+    }
+}
+
+impl Decoder for RecordLines {
+    fn frame(&mut self, input: &mut Input) -> Result<bool, Error> {
+        Ok(find_record(input)?.map(|length| self.length = length).is_some())
+    }
+
+    fn deliver(
+        &mut self,
+        buffer: &mut Buffer,
+        _: u64,
+        sink: &mut impl Sink,
+    ) -> Result<Head, Error> {
+        let parse = if self.format == Format::Text { text::parse } else { json::parse };
+        let labels =
+            parse(&buffer.window()[..self.length]).map_err(|cause| buffer.error(0, cause))?;
+        labels.into_iter().for_each(|(name, value)| sink.label(&name, value));
+        buffer.consume_counted(self.length, 0);
+        Ok(Head { mode: Mode::Textual, line: buffer.line() })
+    }
+
+    /// No string spans lines, so the next line is a safe place to go on. The exception is a stream that begins
+    /// as a JSON array or as UTF-16, whose lines are not records.
+    fn skip(&mut self, input: &mut Input, is_first: bool) -> Option<Vec<u8>> {
+        let is_other = |line: &[u8]| {
+            line.starts_with(b"[") || line.iter().take(2).any(|&it| is_never_text(it))
+        };
+        take_line(input).filter(|line| !(is_first && is_other(line)))
+    }
+
+    fn fork(&self) -> Option<RecordLines> {
+        Some(self.clone())
+    }
+
+    fn cut(&self, text: &[u8]) -> Option<usize> {
+        memchr::memrchr(b'\n', text).map(|end| end + 1)
+    }
+}
+
 /// Moves to the next record and returns its length, braces included.
-pub(crate) fn find_record(input: &mut Input) -> Result<Option<usize>, Error> {
+fn find_record(input: &mut Input) -> Result<Option<usize>, Error> {
     match input.skip_blanks()? {
         None => return Ok(None),
         Some(b'{') => {}
@@ -40,19 +91,12 @@ pub(crate) fn find_record(input: &mut Input) -> Result<Option<usize>, Error> {
     }
 }
 
-/// Consumes the rest of a line that has given an error, and returns it without its line end. No string
-/// spans lines, so the next line is a safe place to go on. The exception is a stream that begins as a
-/// JSON array or as UTF-16, whose lines are not records.
-pub(crate) fn skip_rest(input: &mut Input, is_first: bool) -> Option<Vec<u8>> {
-    if input.buffer.is_stuck {
-        return None;
-    }
+/// Consumes the rest of a line that has given an error, and returns it without its line end.
+pub(crate) fn take_line(input: &mut Input) -> Option<Vec<u8>> {
     let end = input.find(0, |piece| memchr::memchr(b'\n', piece)).ok()?;
-    let line = &input.window()[..end.unwrap_or(input.window().len())];
-    if is_first && (line.starts_with(b"[") || line.iter().take(2).any(|&it| is_never_text(it))) {
-        return None;
-    }
+    let length = end.unwrap_or(input.window().len());
+    let line = &input.window()[..length];
     let text = line.strip_suffix(b"\r").unwrap_or(line).to_vec();
-    input.consume(line.len());
+    input.consume(length);
     Some(text)
 }

@@ -4,6 +4,7 @@ use snet_data::{Data, Field, Shape, Type};
 use snet_label::Number;
 
 use crate::MAX_FIELD_BYTES;
+pub(crate) use crate::digits::write_integer;
 use crate::error::{Cause, Excerpt, cause};
 use crate::float::{self, Style};
 use crate::scanner::{Scanner, parse_digits};
@@ -123,13 +124,8 @@ fn pointer(word: &[u8]) -> Result<u64, Cause> {
     address.ok_or_else(|| cause!("{} is not a pointer, such as `0x10` or `(nil)`", Excerpt(word)))
 }
 
-#[inline]
-pub(crate) fn write_integer(out: &mut Vec<u8>, value: impl itoa::Integer) {
-    out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
-}
-
 /// A double always has a point or an exponent, or is `inf` or `nan`, so it reads back as one.
-#[inline]
+#[inline(always)]
 pub(crate) fn write_tag(out: &mut Vec<u8>, number: Number) {
     match number {
         Number::Int(value) => write_integer(out, value),
@@ -142,8 +138,13 @@ pub(crate) fn write_tag(out: &mut Vec<u8>, number: Number) {
 
 #[inline]
 pub(crate) fn write_type(out: &mut Vec<u8>, field: &Data) {
-    out.push(b'(');
-    out.extend_from_slice(field.element_type().name().as_bytes());
+    match field.element_type() {
+        // A copy of a known length needs no call.
+        Type::Int => out.extend_from_slice(b"(int"),
+        other => {
+            [b"(", other.name().as_bytes()].into_iter().for_each(|it| out.extend_from_slice(it))
+        }
+    }
     if let Shape::Array(count) = field.shape() {
         out.push(b'[');
         write_integer(out, count);
@@ -160,6 +161,21 @@ pub(crate) fn write_elements(out: &mut Vec<u8>, field: &Data, write: impl Fn(&mu
             out.push(b',');
         }
         write(out, element);
+    }
+}
+
+/// The elements of a field that has no characters.
+#[inline]
+pub(crate) fn write_numbers(out: &mut Vec<u8>, field: &Data, style: Style) {
+    let Some([first, others @ ..]) = field.elements::<i32>() else {
+        return write_elements(out, field, |out, element| {
+            write_number(out, field.element_type(), element, style)
+        });
+    };
+    write_integer(out, *first);
+    for &element in others {
+        out.push(b',');
+        write_integer(out, element);
     }
 }
 
@@ -197,17 +213,23 @@ pub(crate) fn implied_type(word: &[u8]) -> Type {
 }
 
 /// A field of these numbers, each of which must be a number and nothing more.
-pub(crate) fn from_words<'a>(
+pub(crate) fn from_words(
     ty: Type,
     shape: Shape,
-    words: impl Iterator<Item = &'a [u8]>,
+    words: impl Iterator<Item: AsRef<[u8]>>,
 ) -> Result<Field, Cause> {
     check_size(ty, shape.count())?;
     Field::try_new(ty, shape, |storage| {
-        storage.chunks_mut(ty.size()).zip(words).try_for_each(|(element, word)| {
-            let mut text = Scanner::new(word);
-            read_number(&mut text, ty, element)?;
-            text.expect_end()
-        })
+        storage
+            .chunks_mut(ty.size())
+            .zip(words)
+            .try_for_each(|(element, word)| read_whole(ty, word.as_ref(), element))
     })
+}
+
+/// Reads a word that must be a number and nothing more.
+pub(crate) fn read_whole(ty: Type, word: &[u8], element: &mut [u8]) -> Result<(), Cause> {
+    let mut text = Scanner::new(word);
+    read_number(&mut text, ty, element)?;
+    text.expect_end()
 }

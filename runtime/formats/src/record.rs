@@ -42,9 +42,9 @@ impl Sink for Record {
         self.set(name, value);
     }
 
-    fn waiting(&mut self) {}
-
-    fn format(&mut self, _: Format) {}
+    fn discard(&mut self) {
+        self.labels.clear();
+    }
 }
 
 impl Ord for Record {

@@ -112,8 +112,16 @@ impl<'a> Scanner<'a> {
     pub fn tag(&mut self, kind: Kind) -> Result<Number, Cause> {
         match leading_integer(self.rest) {
             _ if kind == Kind::BindingTag => {
-                let value = self.integer("a binding tag", i32::MIN.into()..=i32::MAX.into())?;
-                Ok(Number::Int(value as i32))
+                let mut as_double = Scanner::new(self.rest);
+                match self.integer("a binding tag", i32::MIN.into()..=i32::MAX.into()) {
+                    Ok(value) => Ok(Number::Int(value as i32)),
+                    // As for any other `int` tag, `5.0` will do.
+                    Err(cause) => as_double
+                        .any_tag()
+                        .ok()
+                        .and_then(|it| it.convert(TagType::Int))
+                        .ok_or(cause),
+                }
             }
             Some((value, rest)) if rest.first().is_none_or(|&byte| ends_word(byte)) => {
                 self.rest = rest;

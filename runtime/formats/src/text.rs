@@ -10,7 +10,7 @@ use crate::float::Style;
 use crate::line::Labels;
 use crate::scanner::{Scanner, parse_digits};
 use crate::value::{check_label, check_label_count};
-use crate::{Item, Kind, Value, ValueRef, literal};
+use crate::{Kind, Value, ValueRef, literal};
 
 /// Whether a label may hold this byte without quotes around it.
 fn is_plain(byte: u8) -> bool {
@@ -125,20 +125,24 @@ fn read_escape(text: &mut Scanner) -> Result<u8, Cause> {
     byte.ok_or_else(|| before.expected(r#"n, r, t, xHH, a quote or `\` after `\`"#))
 }
 
-pub(crate) fn write_item(out: &mut Vec<u8>, item: &Item) {
-    out.extend_from_slice(match item.value.kind() {
+pub(crate) fn write_opening(out: &mut Vec<u8>, name: &str, kind: Kind) {
+    out.extend_from_slice(match kind {
         Kind::Field => b"",
         Kind::Tag => b"<",
         Kind::BindingTag => b"<#",
     });
     // A double quote here would make the stream look like JSON.
-    if item.name.bytes().all(is_plain) {
-        out.extend_from_slice(item.name.as_bytes());
+    if name.bytes().all(is_plain) {
+        out.extend_from_slice(name.as_bytes());
     } else {
-        write_string(out, b'\'', item.name.as_bytes());
+        write_string(out, b'\'', name.as_bytes());
     }
     out.push(b'=');
-    match item.value {
+}
+
+#[inline]
+pub(crate) fn write_value(out: &mut Vec<u8>, value: ValueRef) {
+    match value {
         ValueRef::Field(Some(field)) => write_field(out, field),
         tag if let Some(number) = tag.number() => {
             literal::write_tag(out, number);
@@ -156,15 +160,19 @@ fn write_field(out: &mut Vec<u8>, field: &Data) {
     if ty.is_char() {
         write_string(out, b'"', field.bytes());
     } else {
-        literal::write_elements(out, field, |out, element| {
-            literal::write_number(out, ty, element, Style::Shortest);
-        });
+        literal::write_numbers(out, field, Style::Shortest);
     }
 }
 
 /// Escapes what is not printable UTF-8.
 fn write_string(out: &mut Vec<u8>, quote: u8, bytes: &[u8]) {
     out.push(quote);
+    // Nearly all text is plain ASCII, and this test has no branch.
+    let is_plain = |&byte: &u8| (b' '..=b'~').contains(&byte) & (byte != quote) & (byte != b'\\');
+    if bytes.iter().fold(true, |all, byte| all & is_plain(byte)) {
+        out.extend_from_slice(bytes);
+        return out.push(quote);
+    }
     for chunk in bytes.utf8_chunks() {
         for byte in chunk.valid().bytes() {
             if byte == quote || byte == b'\\' || byte.is_ascii_control() {

@@ -3,6 +3,8 @@
 use std::io::{self, Write};
 use std::sync::Mutex;
 
+use crate::files::WaitingWriter;
+
 #[derive(PartialEq)]
 enum Progress {
     Hidden,
@@ -16,7 +18,7 @@ static PROGRESS: Mutex<Progress> = Mutex::new(Progress::Hidden);
 
 /// There is nowhere to report that standard error has failed.
 fn write(text: &str) {
-    _ = io::stderr().write_all(text.as_bytes());
+    _ = WaitingWriter(io::stderr()).write_all(text.as_bytes());
 }
 
 /// Runs something that writes to the terminal, with the progress line out of its way.

@@ -34,6 +34,11 @@ pub fn refused(plan: &Plan, at: &str, items: &[Item]) -> RecordFault {
     fault
 }
 
+/// A result that the output's format cannot hold. The cause follows the words "the record".
+pub fn unwritable(output: &str, record: Subject, cause: &str) -> RecordFault {
+    RecordFault::new(output, record, |record| format!("{record} {cause}"))
+}
+
 fn lack_note(lacks: &[String]) -> Option<String> {
     (!lacks.is_empty()).then(|| format!("note: the record lacks {}", lacks.join(", ")))
 }

@@ -1,17 +1,19 @@
-//! How a running network deals with its user: input that it takes, messages, observers, traces and `-c`.
+//! How a running network deals with its user: its files, input that it takes, messages, observers, traces and `-c`.
 //!
 //! All of it works from a [`Plan`](snet_abi::Plan), so that every target uses the same words.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod admission;
 mod concurrency;
 pub mod console;
 mod errors_file;
 pub mod fault;
+pub mod files;
 mod observers;
 pub mod out_call;
 pub mod parameters;
+pub mod process;
 mod record_fault;
 pub mod timeline;
 mod waiting;

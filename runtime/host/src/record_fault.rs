@@ -1,7 +1,8 @@
 //! A fault that costs one record, after which a run may go on.
 
 use serde_json::{Map, Value as Json};
-use snet_formats::{Item, Kind, ValueRef};
+use snet_abi::Number;
+use snet_formats::{Item, Kind, ValueRef, fits_json, with_inherited_labels};
 
 use crate::words;
 
@@ -19,6 +20,10 @@ pub struct Subject {
 impl Subject {
     /// The fields in `unseen` belong to the record too, but their values cannot be read.
     pub fn new(items: &[Item], unseen: &[&str]) -> Subject {
+        with_inherited_labels(items, |items| Subject::of_labels(items, unseen))
+    }
+
+    fn of_labels(items: &[Item], unseen: &[&str]) -> Subject {
         let seen = items.iter().map(|item| (key(item), tag_value(item.value)));
         let labels = Map::from_iter(seen.chain(unseen.iter().map(|&it| (it.into(), Json::Null))));
         Subject { text: words::record(items, unseen.iter().copied()), labels: Some(labels) }
@@ -48,7 +53,8 @@ fn key(item: &Item) -> String {
 fn tag_value(value: ValueRef) -> Json {
     match value {
         ValueRef::Tag(tag) | ValueRef::BindingTag(tag) => tag.into(),
-        ValueRef::LongTag(tag) => tag.into(),
+        ValueRef::LongTag(tag) if fits_json(Number::Long(tag)) => tag.into(),
+        ValueRef::LongTag(tag) => tag.to_string().into(),
         ValueRef::DoubleTag(tag) if tag.get().is_finite() => tag.get().into(),
         // JSON has no number for these.
         ValueRef::DoubleTag(tag) => tag.get().to_string().to_lowercase().into(),
@@ -57,6 +63,7 @@ fn tag_value(value: ValueRef) -> Json {
 }
 
 /// The labels whose absence has caused a fault.
+#[derive(Clone)]
 pub(crate) enum Lack {
     Nothing,
     /// The record fits none of a component's patterns, which the plan does not list.
@@ -64,6 +71,7 @@ pub(crate) enum Lack {
     Labels(Vec<String>),
 }
 
+#[derive(Clone)]
 pub struct RecordFault {
     /// The start of the message, with the position and the record.
     pub headline: String,

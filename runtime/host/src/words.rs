@@ -1,7 +1,7 @@
 //! Labels, records and stations in the terms of the source.
 
 use snet_abi::{CellPlan, Kind, Plan, StationPlan};
-use snet_formats::{Format, Item, Mode, ValueRef};
+use snet_formats::{Format, Item, Mode, ValueRef, with_inherited_labels};
 
 /// Larger fields are shown by their size.
 const SHOWN_FIELD_BYTES: usize = 256;
@@ -23,6 +23,10 @@ pub fn pattern(plan: &Plan, labels: &[u32]) -> String {
 /// Labels as a record in the text format, short enough for a message. The fields in `unseen` are
 /// shown by name alone.
 pub fn record<'a>(items: &[Item], unseen: impl IntoIterator<Item = &'a str>) -> String {
+    with_inherited_labels(items, |items| labels(items, unseen))
+}
+
+fn labels<'a>(items: &[Item], unseen: impl IntoIterator<Item = &'a str>) -> String {
     let one = |item: &Item| match item.value {
         ValueRef::Field(Some(data)) if data.bytes().len() > SHOWN_FIELD_BYTES => {
             (item.name.to_owned(), format!("{}=({} bytes)", item.name, data.bytes().len()))

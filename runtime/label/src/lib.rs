@@ -1,6 +1,8 @@
-//! The kinds and types of labels, and the values of tags. The compiler and the runtimes share them.
+//! The kinds and types of labels, the values of tags, and the names of file formats. The compiler and the
+//! runtimes share them.
 
 mod element;
+mod format;
 mod number;
 
 use std::fmt::{self, Display, Formatter};
@@ -8,6 +10,7 @@ use std::fmt::{self, Display, Formatter};
 use serde::{Deserialize, Serialize};
 
 pub use element::Type;
+pub use format::{FileFormat, parse_size};
 pub use number::{Double, Number};
 
 /// Labels of different kinds are different labels, even if they have the same name.

@@ -75,8 +75,9 @@ impl KeyIndex {
         prefetch_far(self.at(self.home(hash)));
     }
 
-    /// For keys that are their own tags: one more than the cell's number, or 0 if a search is needed. Most keys
-    /// are in one of their first two entries, and a branch between those would be mispredicted often.
+    /// One more than the number of a cell with this tag, or 0 if a search is needed. If two cells have the tag, the
+    /// result means nothing. Most keys are in one of their first two entries, and a branch between those would be
+    /// mispredicted often.
     #[inline(always)]
     pub fn glance(&self, hash: u64, key: u32) -> u32 {
         // SAFETY: the entries are initialised, and there is an even number of them.

@@ -6,10 +6,11 @@ use std::ptr;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use snet_abi::Number;
 use snet_data::prefetch;
 
-use crate::handles::copy_to;
-use crate::{Draft, Layout, Owned, Record, Records};
+use crate::handles::{copy_to, set_half};
+use crate::{Draft, Layout, Member, Owned, Record, Records};
 
 /// Batches are gathered up to this size, 32 KB. A few times as much still stays in a core's caches.
 pub const BATCH_WORDS: usize = 4096;
@@ -133,6 +134,22 @@ impl Batch {
         buffer.resize(range.end + self.layout.width, 0);
         write(&mut Draft::new(&self.layout, &mut buffer[range.end..]));
         (range.end, self.len) = (buffer.len(), self.len + 1);
+    }
+
+    /// Changes a tag that a record has.
+    ///
+    /// # Panics
+    ///
+    /// If the value is not of the member's type.
+    #[inline]
+    pub fn set_tag(&mut self, index: usize, member: usize, value: Number) {
+        let Member { ty, slot, .. } = self.layout.members[member];
+        assert!(ty.tag() == Some(value.ty()) && index < self.len, "the record has such a tag");
+        let words = &mut self.raw.buffer[self.raw.range.start + index * self.layout.width..];
+        match value {
+            Number::Int(value) => set_half(words, slot.offset, value as u32),
+            wide => words[slot.offset as usize / 8] = wide.bits(),
+        }
     }
 
     /// The words must be records whose references the caller gives up.

@@ -24,7 +24,7 @@ fn half(words: &[u64], offset: u32) -> u32 {
 }
 
 #[inline]
-fn set_half(words: &mut [u64], offset: u32, value: u32) {
+pub(crate) fn set_half(words: &mut [u64], offset: u32, value: u32) {
     let (word, shift) = (&mut words[offset as usize / 8], offset % 8 * 8);
     *word = *word & !(0xffff_ffff << shift) | u64::from(value) << shift;
 }

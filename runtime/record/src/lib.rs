@@ -8,11 +8,12 @@
 //! | [`Record`] | borrowed | borrowed |
 //! | [`Owned`], [`Records`] | borrowed | owned |
 //! | [`Draft`] | borrowed for writing | owned |
-//! | [`Batch`], [`Store`] | owned | owned |
+//! | [`Batch`], [`Builder`], [`Store`] | owned | owned |
 //!
 //! Making a handle from bare words is `unsafe`. Dropping one releases what it owns.
 
 mod batch;
+mod builder;
 mod handles;
 mod layout;
 mod stages;
@@ -20,6 +21,7 @@ mod store;
 mod unnamed;
 
 pub use batch::{BATCH_WORDS, Batch, RawBatch};
+pub use builder::Builder;
 pub use handles::{Draft, Owned, Record, Records, SeqNos};
 pub use layout::{Layout, Member};
 pub use stages::{Stages, depth};

@@ -7,11 +7,20 @@ use snet_record::{Batch, Record};
 
 use crate::{Delivery, Outbox, Run};
 
+/// Work of the host that the workers share.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum HostTask {
+    /// Making records of the input, and submitting them.
+    Intake,
+    /// Making text of results.
+    Output,
+}
+
 /// A program's streams, or the C program that embeds the run.
 pub trait Host: Send + Sync {
     /// Takes records that leave the network, without blocking. They count as in flight until the host
     /// calls [`Run::count_records`] or [`Run::output_written`].
-    fn output(&self, run: &Run, station: u32, batch: Batch);
+    fn output(&self, outbox: &mut Outbox, station: u32, batch: Batch);
 
     /// Reports the records that pass an observer. It may block.
     fn observe(
@@ -33,8 +42,8 @@ pub trait Host: Send + Sync {
     /// The input is closed, and no record is in flight.
     fn ended(&self);
 
-    /// Submits the input that has gathered since [`Outbox::request_intake`].
-    fn intake(&self, _outbox: &mut Outbox) {}
+    /// Does, on a worker, what the host has [requested](Outbox::request).
+    fn perform(&self, _task: HostTask, _outbox: &mut Outbox) {}
 
     /// Calls `work`, which is the life of a worker thread.
     fn around_worker(&self, _run: &Run, _worker: &WorkerShared, work: &mut dyn FnMut()) {

@@ -30,7 +30,7 @@ mod station;
 use snet_executor::sync;
 
 pub use self::backpressure::{QueueLoad, ReorderWindow};
-pub use self::environment::{Host, Ranks};
+pub use self::environment::{Host, HostTask, Ranks};
 pub use self::inspection::{Snapshot, Totals};
 pub use self::outbox::Outbox;
 pub use self::release::Instance;

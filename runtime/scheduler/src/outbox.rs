@@ -4,17 +4,22 @@ use snet_executor::{MailboxGuard, Spawner};
 use snet_record::{Batch, Stages};
 
 use crate::dispatcher::{Dispatcher, Message};
+use crate::job::Job;
 use crate::station::Station;
-use crate::{Delivery, RoutedBatch, Run};
+use crate::{Delivery, HostTask, RoutedBatch, Run};
 
 /// Stands for the network's input where a station's index is expected.
 pub(crate) const INPUT: u32 = u32::MAX;
 
+/// A guess, which is long enough to wake a worker for.
+const HOST_TASK_NANOS: u64 = 50_000;
+
 pub(crate) enum Task {
     /// Runs this station's oldest job.
     Job(u32),
-    /// Calls [`Host::intake`](crate::Host::intake).
-    Intake,
+    /// Runs this job of the entry. The worker that has parsed its records spawns it, and so usually runs it too.
+    EntryJob(Box<Job>),
+    Host(HostTask),
 }
 
 /// Nothing that is posted is sure to take effect before [`Outbox::finish`].
@@ -33,6 +38,11 @@ impl<'r> Outbox<'r> {
         self.run
     }
 
+    /// The worker that this belongs to, as [`Batch::producer`] names it.
+    pub fn worker(&self) -> Option<u16> {
+        self.spawner.slot().map(|slot| slot as u16)
+    }
+
     pub(crate) fn post(&mut self, station: u32, message: Message) {
         let station = self.run.station(station);
         if let Some((mut guard, message)) = station.mailbox.post(message) {
@@ -46,14 +56,15 @@ impl<'r> Outbox<'r> {
         let target = self.run.station(delivery.target());
         match delivery {
             Delivery::Records(routed) if target.is_output() => {
-                self.run.host.output(self.run, routed.target, routed.batch);
+                self.run.host.output(self, routed.target, routed.batch);
             }
             delivery => self.post(target.index, target.announce(delivery)),
         }
     }
 
-    /// Hands records to the network's entry. Their fields take `field_bytes` in all.
-    pub fn submit_input(&mut self, batch: Batch, field_bytes: usize) {
+    /// Hands records to the network's entry. The batch must know the bytes of its fields.
+    pub fn submit_input(&mut self, batch: Batch) {
+        let field_bytes = batch.field_bytes;
         self.submit(0, batch, field_bytes);
     }
 
@@ -64,9 +75,9 @@ impl<'r> Outbox<'r> {
         self.deliver(Delivery::Records(RoutedBatch::new(station, Stages::new(), false, batch)));
     }
 
-    /// Has a worker call [`Host::intake`](crate::Host::intake) when one is free.
-    pub fn request_intake(&mut self) {
-        self.spawner.spawn(Task::Intake, 0);
+    /// Has a worker call [`Host::perform`](crate::Host::perform) when one is free.
+    pub fn request(&mut self, task: HostTask) {
+        self.spawner.spawn(Task::Host(task), HOST_TASK_NANOS);
     }
 
     /// Tells a station that another rank has found room for this much of its load.

@@ -191,7 +191,7 @@ impl Run {
 
     /// Like [`Run::fail_record`], for a record that has entered the network, and that a state may now lack.
     pub fn lose_record(&self, fault: &dyn Fn() -> RecordFault) {
-        if !self.host.keeps_going() {
+        if self.has_folds() && !self.host.keeps_going() {
             self.halt_folds();
         }
         self.fail_record(fault);
@@ -304,6 +304,10 @@ impl Run {
     /// A reorder buffer has one.
     pub fn window(&self, station: u32) -> Option<&ReorderWindow> {
         self.station(station).window.as_ref()
+    }
+
+    pub fn has_room_for_input(&self) -> bool {
+        !self.load(0).is_full()
     }
 
     /// Blocks the input while the entry is full.

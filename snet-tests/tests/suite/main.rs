@@ -4,6 +4,7 @@ mod bad_records;
 mod cluster;
 mod compiler;
 mod conformance;
+mod files;
 mod folds;
 mod guests;
 mod hosts;

@@ -78,6 +78,9 @@ pub(crate) fn build(unit: &mut Unit) -> Result<Plan> {
         inputs: module.inputs.iter().map(|input| numbers(input.iter())).collect(),
         declared: module.declared,
         parameters: crate::parameters::plans(program),
+        from: module.streams.from,
+        to: module.streams.to,
+        columns: numbers(module.streams.columns.iter().copied()),
     })
 }
 

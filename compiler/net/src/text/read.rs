@@ -39,6 +39,7 @@ impl<'a> Reader<'a> {
             sites: Table::default(),
             boxes: Table::default(),
             parameters: Vec::new(),
+            streams: crate::Streams::default(),
             inputs: Vec::new(),
             declared: false,
             site: Site(0),
@@ -61,12 +62,27 @@ impl<'a> Reader<'a> {
         while reader.tokens.eat("param") {
             reader.parameter_declaration()?;
         }
+        reader.module.streams.from = reader.file_format("from")?;
+        reader.module.streams.to = reader.file_format("to")?;
+        if reader.tokens.eat("columns") {
+            reader.module.streams.columns = reader.labels()?;
+        }
         reader.tokens.expect("input")?;
         reader.module.site = reader.site()?;
         reader.module.declared = reader.tokens.eat("declared");
         reader.module.inputs = reader.list("[", "]", Self::label_set)?;
         reader.check(start, |verifier| verifier.declarations())?;
         Ok(reader)
+    }
+
+    /// `from "csv"`, if the key comes next.
+    fn file_format(&mut self, key: &str) -> Result<Option<crate::FileFormat>, Error> {
+        if !self.tokens.eat(key) {
+            return Ok(None);
+        }
+        let start = self.tokens.position();
+        let format = self.tokens.name()?.parse();
+        format.map(Some).map_err(|cause: String| start.error(format!("{cause:.200}")))
     }
 
     /// `type <x> double` or `type name "char[]"`

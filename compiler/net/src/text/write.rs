@@ -46,6 +46,13 @@ impl<'a> Writer<'a> {
         }
         text.extend(module.boxes.values().map(|decl| self.box_declaration(decl)));
         text.extend(module.parameters.iter().map(|it| self.parameter_declaration(it)));
+        let crate::Streams { from, to, columns } = &module.streams;
+        for (key, format) in [("from", from), ("to", to)] {
+            text.extend(format.map(|format| format!("{key} {}\n", quoted(&format.to_string()))));
+        }
+        if !columns.is_empty() {
+            text += &format!("columns {}\n", self.labels(columns.iter().copied()));
+        }
         let declared = if module.declared { " declared" } else { "" };
         let inputs = commas(module.inputs.iter().map(|input| self.label_set(input)));
         text + &format!("input {}{declared} [{inputs}]\n", self.site(module.site))

@@ -2,13 +2,11 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Instant;
-
-use snet_formats::{Reader, Record};
 
 use crate::report::{self, Error, Result};
 use crate::scratch::Scratch;
@@ -33,20 +31,26 @@ impl<'a> Runner<'a> {
         Ok(Runner { program, input, flags, scratch: Scratch::new()? })
     }
 
-    /// Runs once, untimed.
-    pub fn count_output(&self, workers: u32) -> Result<u64> {
-        let mut child = self.spawn(workers, Stdio::piped())?;
-        let count = child.stdout.take().map_or(Ok(0), count_records);
-        let status = child.wait().map_err(Error::cannot("wait for", self.program))?;
-        self.judge(status, workers)?;
-        count.map_err(|cause| Error::Failed(format!("cannot read the program's output: {cause}")))
+    /// Runs once, untimed, and returns the records that were read and written. Only the program can count those
+    /// in every format, so this takes them from its profile.
+    pub fn count_records(&self, workers: u32) -> Result<[u64; 2]> {
+        let status = self.spawn(workers, &["--profile"])?.wait();
+        self.judge(status.map_err(Error::cannot("wait for", self.program))?, workers)?;
+        let log = fs::read(self.log()).map_err(Error::cannot("read", &self.log()))?;
+        let count = |name: &str| {
+            let log = String::from_utf8_lossy(&log);
+            let line = log.lines().rev().find_map(|line| line.strip_prefix(name));
+            let count = line.and_then(|line| line.split_once(" records")?.0.parse().ok());
+            count.ok_or_else(|| Error::Failed("the program has ended without a profile".into()))
+        };
+        Ok([count("input: ")?, count("output: ")?])
     }
 
     pub fn time(&self, workers: u32) -> Result<Sample> {
         // SAFETY: this only gives free memory back to the system. See `spawn` for why.
         unsafe { libc::malloc_trim(0) };
         let start = Instant::now();
-        let child = self.spawn(workers, Stdio::null())?;
+        let child = self.spawn(workers, &[])?;
         let (status, usage) = wait(child).map_err(Error::cannot("wait for", self.program))?;
         let seconds = start.elapsed().as_secs_f64();
         self.judge(status, workers)?;
@@ -59,11 +63,16 @@ impl<'a> Runner<'a> {
         self.scratch.path().join("stderr")
     }
 
-    fn spawn(&self, workers: u32, stdout: Stdio) -> Result<Child> {
+    fn spawn(&self, workers: u32, more_flags: &[&str]) -> Result<Child> {
         let log = File::create(self.log()).map_err(Error::cannot("write", &self.log()))?;
         let mut command = Command::new(self.program);
         command.arg("-i").arg(self.input).args(["-w", &workers.to_string()]);
-        command.args(self.flags).stdin(Stdio::null()).stdout(stdout).stderr(log);
+        command
+            .args(more_flags)
+            .args(self.flags)
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(log);
         // A child's peak memory includes what it had before `exec`. After `vfork` that is all that
         // the compiler ever had; this hook forces `fork`, where it is only our live heap.
         // SAFETY: the hook does nothing.
@@ -78,15 +87,6 @@ impl<'a> Runner<'a> {
         report::say(String::from_utf8_lossy(&fs::read(self.log()).unwrap_or_default()));
         Err(Error::Failed(format!("the run with `-w {workers}` failed ({status})")))
     }
-}
-
-pub fn count_records(stream: impl Read) -> std::result::Result<u64, snet_formats::Error> {
-    let mut reader = Reader::new(stream, None);
-    let mut count = 0;
-    while reader.next(&mut Record::default())?.is_some() {
-        count += 1;
-    }
-    Ok(count)
 }
 
 /// Like `Child::wait`, and also tells what the child used.

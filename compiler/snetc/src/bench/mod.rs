@@ -19,13 +19,12 @@ pub fn command(args: &BenchArgs) -> Result<()> {
         return microgrid::bench::command(args);
     }
     let path = &args.inputs[args.inputs.len() - 1];
-    let input = File::open(path).map_err(Error::cannot("read", path))?;
+    File::open(path).map_err(Error::cannot("read", path))?;
     let program = pipeline::temporary_program(&args.run.build.options_to_run()?)?;
     let workers = worker_counts(&args.workers);
     let runner = Runner::new(&program.path, path, &args.run.program_flags)?;
 
-    let records_out = runner.count_output(workers[workers.len() - 1])?;
-    let records_in = measure::count_records(input).map_err(Error::cannot("read", path))?;
+    let [records_in, records_out] = runner.count_records(workers[workers.len() - 1])?;
     // The worker counts take turns, so that a change in the machine's load touches all alike.
     let mut samples = vec![Vec::new(); workers.len()];
     for timed in (0..args.warmup).map(|_| false).chain((0..args.runs).map(|_| true)) {

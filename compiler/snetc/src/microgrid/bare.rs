@@ -22,13 +22,15 @@ pub fn config(flags: &SimFlags, settings: &[String]) -> Result<Config> {
     let for_networks = [
         ("--from", flags.from.is_some()),
         ("--to", flags.to.is_some()),
+        ("--raw-cells", flags.raw_cells),
         ("--errors", flags.errors.is_some()),
         ("-c", flags.concurrency.is_some()),
         ("-p", !flags.parameters.is_empty()),
         ("--profile", flags.profile),
         ("--trace", flags.trace.is_some()),
     ];
-    if let Some((flag, _)) = for_networks.iter().find(|(_, is_given)| *is_given) {
+    let given = for_networks.into_iter().filter(|(_, is_given)| *is_given).map(|(flag, _)| flag);
+    if let Some(flag) = given.chain(flags.table_flags().map(|(flag, _)| flag)).next() {
         return Err(Error::Usage(format!("`{flag}` is for networks, and this program has none")));
     }
     let mut config = snet_microgrid_host::default_config();
@@ -40,7 +42,7 @@ pub fn config(flags: &SimFlags, settings: &[String]) -> Result<Config> {
 }
 
 struct Terminal<'a> {
-    input: Box<dyn Read + Send>,
+    input: Box<dyn Read>,
     output: Box<dyn Write>,
     requests: &'a Requests,
 }
@@ -78,6 +80,10 @@ pub fn run(
     streams: Streams<'static>,
 ) -> Result<Run> {
     let options = Options { max_cycles: flags.machine.max_cycles, ..Options::default() };
-    let mut host = Terminal { input: streams.input, output: streams.output, requests };
+    let mut input: Box<dyn Read> = Box::new(io::empty());
+    for source in streams.inputs {
+        input = Box::new(input.chain(source.map_err(Error::Failed)?));
+    }
+    let mut host = Terminal { input, output: streams.output, requests };
     simulate(program, config, &options, &mut host).map_err(Error::internal)
 }

@@ -8,6 +8,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use libc::{SIGINT, SIGTERM, SIGUSR1};
+use snet_host::process::is_ignored;
 use snet_microgrid_host::Requests;
 
 /// A simulation that has not stopped after two of these is blocked on a stream.
@@ -28,7 +29,7 @@ extern "C" fn handle(signal: c_int) {
 
 /// Replaces the handler of a build, which would end the process at once.
 pub fn during<T>(simulation: impl FnOnce(&Requests) -> T) -> T {
-    for signal in [SIGINT, SIGTERM, SIGUSR1] {
+    for signal in [SIGINT, SIGTERM].into_iter().filter(|&it| !is_ignored(it)).chain([SIGUSR1]) {
         // SAFETY: the handler only stores to atomics.
         unsafe { libc::signal(signal, handle as extern "C" fn(c_int) as libc::sighandler_t) };
     }

@@ -1,11 +1,12 @@
 //! `snetc sim`, and `snetc run` for the MicroGrid.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, IsTerminal, Read, Write};
+use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use microgrid_sim::{Config, Program, Stats, Stop, Stream};
 use snet_host::ErrorsFile;
+use snet_host::files::{Sources, WaitingWriter};
 use snet_microgrid_host::{Executable, Outcome, Streams};
 
 use super::args::{SimArgs, SimFlags};
@@ -68,13 +69,14 @@ fn file(path: &Option<PathBuf>) -> Option<&Path> {
 
 /// Opens nothing for writing until it is clear that no file would be lost.
 fn open_streams(flags: &SimFlags, sources: &[PathBuf]) -> Result<Streams<'static>> {
-    let (from, to) = (file(&flags.input), file(&flags.output));
-    let input: Box<dyn Read + Send> = match from {
-        Some(path) => Box::new(File::open(path).map_err(Error::cannot("read", path))?),
-        None => Box::new(io::stdin()),
-    };
-    let read = sources.iter().chain(&flags.machine.config).map(PathBuf::as_path);
-    let read = read.chain([from.unwrap_or(Path::new("/dev/stdin"))]);
+    let (paths, to) = (flags.inputs(), file(&flags.output));
+    let inputs = Sources::of_paths(&paths).map_err(Error::Failed)?;
+    if to.is_none() {
+        inputs.check_standard_output().map_err(Error::Failed)?;
+    }
+    let has_standard_input = paths.is_empty() || paths.iter().any(|path| path == Path::new("-"));
+    let read = sources.iter().chain(&flags.machine.config).chain(&paths).map(PathBuf::as_path);
+    let read = read.chain(has_standard_input.then_some(Path::new("/dev/stdin")));
     let written =
         [to, flags.machine.stats.as_deref(), flags.trace.as_deref(), flags.errors.as_deref()];
     let written = Vec::from_iter(written.into_iter().flatten());
@@ -92,19 +94,13 @@ fn open_streams(flags: &SimFlags, sources: &[PathBuf]) -> Result<Streams<'static
         Some(path) => {
             (Box::new(File::create(path).map_err(Error::cannot("write", path))?), Stream::Output)
         }
-        None => (Box::new(io::stdout()), Stream::Error),
-    };
-    let name = |path: Option<&Path>, default: &str| {
-        path.map_or(default.to_owned(), |path| path.display().to_string())
+        None => (Box::new(WaitingWriter(io::stdout())), Stream::Error),
     };
     Ok(Streams {
-        input,
-        input_name: name(from, "standard input"),
-        from: flags.from,
+        inputs,
         output,
-        output_name: name(to, "standard output"),
+        output_name: to.map_or("standard output".into(), |path| path.display().to_string()),
         output_is_terminal: to.is_none() && io::stdout().is_terminal(),
-        to: flags.to,
         boxes_print_to,
         errors,
     })
@@ -117,12 +113,12 @@ fn simulate(
     sources: &[PathBuf],
 ) -> Result<()> {
     let mut options = flags.options(executable)?;
-    // The line would erase what a user is typing.
-    options.progress &= file(&flags.input).is_some() || !io::stdin().is_terminal();
     if flags.workers.is_some() {
         report::say("note: the MicroGrid has no use for `-w`; `--cores` takes its place\n");
     }
     let streams = open_streams(flags, sources)?;
+    // The line would erase what a user is typing.
+    options.progress &= !streams.inputs.has_terminal();
     let outcome = signals::during(|requests| executable.run(config, &options, requests, streams));
     let outcome = outcome.map_err(Error::internal)?;
     end_on_broken_pipe(&outcome.status);

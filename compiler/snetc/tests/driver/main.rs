@@ -26,4 +26,5 @@ mod sanitizers;
 mod saved;
 mod stacks;
 mod state;
+mod surroundings;
 mod tools;

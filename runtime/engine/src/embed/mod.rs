@@ -19,7 +19,7 @@ use snet_executor::{HELPER_STACK_BYTES, thread_builder};
 use snet_ffi::{Network, ParameterWords};
 use snet_host::{Misfits, Observers, RecordFault};
 use snet_record::Batch;
-use snet_scheduler::{Host, Outbox, Run, Settings};
+use snet_scheduler::{Host, HostTask, Outbox, Run, Settings};
 
 use self::faults::Faults;
 use self::record::Record;
@@ -66,7 +66,7 @@ impl Ends {
 
     fn start_initialisers(&self, run: &Run) {
         let mut outbox = Outbox::new(run);
-        self.intake(&mut outbox);
+        self.perform(HostTask::Intake, &mut outbox);
         outbox.finish();
     }
 
@@ -85,7 +85,7 @@ fn send_last(mut inlet: Inlet, run: &Run) {
 }
 
 impl Host for Ends {
-    fn output(&self, run: &Run, _: u32, batch: Batch) {
+    fn output(&self, outbox: &mut Outbox, _: u32, batch: Batch) {
         let (mut results, count) = (self.results.lock().unwrap(), batch.len());
         let left = match results.batches.back_mut() {
             Some(last) => last.absorb(batch),
@@ -97,7 +97,7 @@ impl Host for Ends {
         if is_awaited {
             self.changed.notify_all();
         }
-        run.count_records(-(count as i64));
+        outbox.run().count_records(-(count as i64));
     }
 
     fn observe(
@@ -126,7 +126,7 @@ impl Host for Ends {
         self.changed.notify_all();
     }
 
-    fn intake(&self, outbox: &mut Outbox) {
+    fn perform(&self, _: HostTask, outbox: &mut Outbox) {
         let streamed = *self.streamed.lock().unwrap();
         while streamed.is_some_and(|at| at.elapsed() < GATHERING) && !outbox.run().has_tasks() {
             std::thread::yield_now();
@@ -159,7 +159,7 @@ impl Embedded {
     fn start(network: Network, settings: Settings) -> Result<Embedded, String> {
         let (ends, _parameters) = (Arc::new(Ends::default()), network.parameters().clone());
         let run = Run::start(network, settings, ends.clone(), None)?;
-        *ends.inlet.lock().unwrap() = Some(Inlet::new(&run));
+        *ends.inlet.lock().unwrap() = Some(Inlet::first(&run));
         if !run.has_folds() {
             ends.start_initialisers(&run);
         }
@@ -190,7 +190,7 @@ impl Embedded {
             if is_full {
                 inlet.send(&mut outbox)
             } else {
-                outbox.request_intake()
+                outbox.request(HostTask::Intake)
             }
             drop(guard);
             outbox.finish();

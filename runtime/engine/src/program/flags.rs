@@ -4,7 +4,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use snet_abi::Plan;
-use snet_formats::Format;
+use snet_abi::parse_size;
+use snet_host::files::FileFlags;
 use snet_host::{Concurrency, Parameters, parameters};
 use snet_scheduler::{MAX_WORKERS, Settings};
 
@@ -12,12 +13,18 @@ use super::console;
 use crate::environment;
 
 const OPTIONS: &str = "
-  -i FILE         read records from FILE (default: standard input)
+  -i FILE         read records from FILE, before any other (default: standard input)
   -o FILE         write records to FILE (default: standard output)
   -I [ADDR:]PORT  read records from one TCP client; ADDR defaults to 127.0.0.1
   -O HOST:PORT    write records to a TCP server
-  --from F        the input's format: xml, text or json (default: the first characters tell)
-  --to F          the output's format (default: the input's)
+  --from F        the input's format: xml, text, json, lines, bytes[:SIZE], csv, tsv or plain-json
+                  (default: the first characters or the file's name tell)
+  --to F          the output's format (default: the input's; text for lines and bytes)
+  --map COL=NAME  bind a column or key to an input label; a number is a column of a file without a header
+  --separator C   the character between the input's cells, or `tab` (default: the header tells)
+  --decimal C     the input's decimal mark, `.` or `,`; the other one then stands between thousands
+  --columns A,B   write only these columns or keys, in this order
+  --raw-cells     put no `'` before text that a spreadsheet would run as a formula
   --errors FILE   go on after a bad record or line, and list each in FILE as JSON
   -p NAME=VALUE   set a parameter; a field takes @FILE for the bytes of a file
   -w N            workers (default: the cores that the process may use)
@@ -68,8 +75,9 @@ pub enum Endpoint {
 pub struct Flags {
     pub input: Endpoint,
     pub output: Endpoint,
-    pub from: Option<Format>,
-    pub to: Option<Format>,
+    /// The files that the words without a flag name.
+    pub more_inputs: Vec<PathBuf>,
+    pub files: FileFlags,
     pub errors: Option<PathBuf>,
     pub settings: Settings,
     pub parameters: Parameters,
@@ -93,6 +101,10 @@ pub fn parse(words: impl Iterator<Item = OsString>, plan: &Plan) -> Result<Reque
         },
     );
     while let Some(word) = words.next() {
+        if !word.as_encoded_bytes().starts_with(b"-") || word == "-" {
+            flags.more_inputs.push(word.into());
+            continue;
+        }
         let word = word.to_string_lossy();
         let (flag, mut attached) = match word.split_once('=') {
             Some((flag, value)) if flag.starts_with("--") => (flag, Some(value.into())),
@@ -107,7 +119,7 @@ pub fn parse(words: impl Iterator<Item = OsString>, plan: &Plan) -> Result<Reque
         match flag {
             "-h" | "--help" => {
                 let usage = format!(
-                    "Usage: {} [FLAGS]\nRuns the S-Net network `{}`.",
+                    "Usage: {} [FLAGS] [FILE...]\nRuns the S-Net network `{}`.",
                     console::name(),
                     plan.name
                 );
@@ -124,8 +136,9 @@ pub fn parse(words: impl Iterator<Item = OsString>, plan: &Plan) -> Result<Reque
             "-o" => flags.output = file(raw()?),
             "-I" => flags.input = Endpoint::Tcp(socket(flag, text()?, Some("127.0.0.1"))?),
             "-O" => flags.output = Endpoint::Tcp(socket(flag, text()?, None)?),
-            "--from" => flags.from = Some(text()?.parse()?),
-            "--to" => flags.to = Some(text()?.parse()?),
+            _ if FileFlags::WITH_VALUES.contains(&flag) => flags.files.set(plan, flag, &text()?)?,
+            "--raw-cells" => flags.files.raw_cells = true,
+            "--" => flags.more_inputs.extend(words.by_ref().map(PathBuf::from)),
             "--errors" => flags.errors = Some(raw()?.into()),
             "-p" => flags.parameters.set_from_flag(plan, raw()?.as_encoded_bytes())?,
             "-w" => flags.settings.workers = workers(&text()?)?,
@@ -147,20 +160,17 @@ pub fn parse(words: impl Iterator<Item = OsString>, plan: &Plan) -> Result<Reque
                 }
                 flags.ignored.push(flag.into());
             }
-            _ if flag.starts_with('-') => {
-                return Err(format!("unknown flag `{flag}`; -h lists the flags"));
-            }
-            _ => {
-                return Err(format!(
-                    "unexpected argument `{flag}`; to read records from a file, use -i"
-                ));
-            }
+            _ => return Err(format!("unknown flag `{flag}`; -h lists the flags")),
         }
         if attached.is_some() {
             return Err(format!("`{flag}` takes no value"));
         }
     }
     (flags.settings.profiles, flags.settings.traces) = (flags.profile, flags.trace.is_some());
+    if let (Endpoint::Tcp(_), Some(path)) = (&flags.input, flags.more_inputs.first()) {
+        return Err(format!("`-I` reads from a socket, and so cannot read {}", path.display()));
+    }
+    flags.files.check(plan)?;
     flags.parameters.check_flags(plan)?;
     Ok(Request::Run(Box::new(flags)))
 }
@@ -180,9 +190,5 @@ fn socket(flag: &str, text: String, default_host: Option<&str>) -> Result<String
 }
 
 fn stack_bytes(flag: &str, text: &str) -> Result<usize, String> {
-    let digits = text.trim_end_matches(char::is_alphabetic);
-    let unit =
-        ["", "K", "M", "G"].iter().position(|unit| text[digits.len()..].eq_ignore_ascii_case(unit));
-    let bytes = unit.and_then(|unit| digits.parse::<usize>().ok()?.checked_mul(1 << (10 * unit)));
-    bytes.ok_or_else(|| format!("`{flag}` takes a size such as 256M, not `{text}`"))
+    parse_size(text).ok_or_else(|| format!("`{flag}` takes a size such as 256M, not `{text}`"))
 }

@@ -21,9 +21,10 @@ use std::time::{Duration, Instant};
 use snet_abi::ObserverPlan;
 use snet_executor::{HELPER_STACK_BYTES, Parker, thread_builder};
 use snet_ffi::{Network, WorkerShared};
+use snet_host::files::Share;
 use snet_host::{ErrorsFile, Observers, RecordFault, WaitingCells};
 use snet_record::{Batch, Record};
-use snet_scheduler::{Host, Ranks, Run, Snapshot};
+use snet_scheduler::{Host, HostTask, Outbox, Ranks, Run, Snapshot};
 
 use self::flags::Flags;
 use self::input::Input;
@@ -60,10 +61,20 @@ impl Program {
     /// Gives the profile and the trace, if the flags ask for them.
     fn account(&self, run: &Run, snapshots: &[Snapshot]) -> Result<(), String> {
         if self.flags.profile {
+            let ends = [
+                ("input", self.input.records(), self.input.nanos()),
+                ("output", self.output.records(), self.output.nanos()),
+            ];
             let rank = self.cluster.as_ref().map(|_| format!("rank {}: ", run.rank()));
             console::tell(
                 &(rank.unwrap_or_default()
-                    + &profile::table(run, snapshots, self.began.elapsed(), &self.preparation)),
+                    + &profile::table(
+                        run,
+                        snapshots,
+                        self.began.elapsed(),
+                        &self.preparation,
+                        ends,
+                    )),
             );
         }
         let Some((file, path)) = self.trace_file.as_ref().zip(self.flags.trace.as_ref()) else {
@@ -78,8 +89,15 @@ impl Program {
 }
 
 impl Host for Program {
-    fn output(&self, run: &Run, station: u32, batch: Batch) {
-        self.output.queue(run, station, batch);
+    fn output(&self, outbox: &mut Outbox, station: u32, batch: Batch) {
+        self.output.queue(outbox, station, batch);
+    }
+
+    fn perform(&self, task: HostTask, outbox: &mut Outbox) {
+        match task {
+            HostTask::Intake => self.input.read_chunk(outbox),
+            HostTask::Output => self.output.print_offered(outbox),
+        }
     }
 
     fn record_failed(&self, run: &Run, fault: &dyn Fn() -> RecordFault) {
@@ -135,8 +153,10 @@ struct Setup {
 
 fn run(setup: Setup, mpi: Option<&mut Mpi>) -> Result<c_int, String> {
     let Setup { flags, network, streams, cluster, preparation } = setup;
-    let Streams { source, sink, trace: trace_file, errors } = streams;
-    let (input, output) = (Input::new()?, Output::new(sink, flags.to.or(flags.from)));
+    let Streams { sources, sink, trace: trace_file, errors } = streams;
+    let (plan, files) = (network.plan(), &flags.files);
+    let (input, output) =
+        (Input::new()?, Output::new(sink, files.output_format(plan), files.write_options(plan)));
     let (ended, began) = (Parker::default(), Instant::now());
     let (observers, cluster) = (Observers::default(), cluster.map(Arc::new));
     let ranks = cluster.clone().map(|cluster| cluster as Arc<dyn Ranks>);
@@ -159,13 +179,16 @@ fn run(setup: Setup, mpi: Option<&mut Mpi>) -> Result<c_int, String> {
     let listener = signals::install(&program, &run)?;
     let mut threads = vec![writer];
     // The line would erase what a user is typing.
-    if io::stderr().is_terminal() && leads(&run) && !source.file.is_terminal() {
-        threads.push(spawn("snet-progress", &program, &run, show_progress)?);
+    if io::stderr().is_terminal() && leads(&run) && !sources.has_terminal() {
+        let share = sources.share();
+        threads.push(spawn("snet-progress", &program, &run, move |program, _| {
+            show_progress(program, &share)
+        })?);
     }
 
     let read = || {
         if leads(&run) {
-            program.input.read_all(&run, source, &program.flags, &program.output);
+            program.input.read_all(&run, sources, &program.flags, &program.output);
         }
         // The ranks of a job decide together when to release.
         if program.cluster.is_none() && run.has_folds() {
@@ -254,7 +277,7 @@ fn report_waiting_cells(run: &Run, snapshots: &[Snapshot], level: &str) {
     WaitingCells::messages(plan, cells).iter().for_each(|text| console::say(level, text));
 }
 
-fn show_progress(program: &Program, _: &Run) {
+fn show_progress(program: &Program, share: &Share) {
     let mut shown = None;
     while !program.ended.sleep(Duration::from_millis(500)) {
         let (read, written) = (program.input.records(), program.output.records());
@@ -262,7 +285,8 @@ fn show_progress(program: &Program, _: &Run) {
             let seconds = program.began.elapsed().as_secs_f64();
             let rate = read.max(written) as f64 / seconds;
             console::show_progress(&format!(
-                "{read} records in, {written} out, {rate:.0} records/s"
+                "{}{read} records in, {written} out, {rate:.0} records/s",
+                share.prefix()
             ));
         }
     }

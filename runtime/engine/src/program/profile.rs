@@ -33,7 +33,14 @@ pub fn preparation(plan: &Plan, given: Option<String>, times: &[(u32, Duration)]
         .collect()
 }
 
-pub fn table(run: &Run, snapshots: &[Snapshot], elapsed: Duration, preparation: &str) -> String {
+/// `ends` has the name of the input and of the output, with its records and the nanoseconds that workers spent on it.
+pub fn table(
+    run: &Run,
+    snapshots: &[Snapshot],
+    elapsed: Duration,
+    preparation: &str,
+    ends: [(&str, u64, u64); 2],
+) -> String {
     let makers = parameters::makers(run.plan());
     let snapshots = Vec::from_iter(snapshots.iter().filter(|it| !makers.contains(&it.station)));
     // The optimiser may have made several stations of one place in the source.
@@ -74,21 +81,27 @@ pub fn table(run: &Run, snapshots: &[Snapshot], elapsed: Duration, preparation: 
     }
     text += &paths(run, &snapshots);
     text += preparation;
+    for (name, records, nanos) in ends {
+        let seconds = nanos as f64 / 1e9;
+        _ = writeln!(text, "{name}: {records} records, {seconds:.3} s on the workers");
+    }
     for (worker, busy) in run.busy_times().enumerate() {
         let idle = elapsed.saturating_sub(busy).as_secs_f64();
         _ = writeln!(text, "worker {worker}: {:.3} s busy, {idle:.3} s idle", busy.as_secs_f64());
     }
-    _ = match rows.first() {
-        Some(((what, site), row)) if busy >= SATURATED * wall => {
-            let (share, used) = (100.0 * seconds(row) / busy, busy / wall);
+    let hottest =
+        rows.first().map(|((what, site), row)| (format!("{what} at {site}"), row.totals.nanos));
+    let ends = ends.map(|(name, _, nanos)| (format!("the {name}"), nanos));
+    _ = match ends.iter().chain(&hottest).max_by_key(|(_, nanos)| nanos) {
+        Some((what, nanos)) if busy >= SATURATED * wall => {
+            let (share, used) = (100.0 * *nanos as f64 / 1e9 / busy, busy / wall);
             writeln!(
                 text,
-                "bottleneck: {what} at {site}, with {share:.0}% of the work; {used:.1} of {workers} workers were busy"
+                "bottleneck: {what}, with {share:.0}% of the work; {used:.1} of {workers} workers were busy"
             )
         }
-        hottest => {
-            let within =
-                hottest.map(|((what, site), _)| format!("; in the network, {what} at {site}"));
+        _ => {
+            let within = hottest.as_ref().map(|(what, _)| format!("; in the network, {what}"));
             writeln!(
                 text,
                 "bottleneck: input and output, since the workers mostly waited{}",

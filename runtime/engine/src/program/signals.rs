@@ -1,14 +1,16 @@
 //! Ends that come from outside, and SIGUSR1.
 
 use std::ffi::c_int;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
 use signal_hook::consts::{SIGINT, SIGTERM, SIGUSR1};
 use signal_hook::iterator::{Handle, Signals};
+use signal_hook::low_level::emulate_default_handler;
+use snet_host::process::is_ignored;
 use snet_scheduler::Run;
 
 use super::{FAILED, Program, console};
@@ -19,6 +21,13 @@ const SETTLE: Duration = Duration::from_millis(10);
 const PATIENCE: Duration = Duration::from_secs(1);
 
 static RUNNING: Mutex<Option<(Arc<Program>, Arc<Run>)>> = Mutex::new(None);
+
+static OWN_PROCESS: AtomicU32 = AtomicU32::new(0);
+
+/// Whether a box has forked, and this is the child. It has copies of the run's queues, but none of its threads.
+fn is_forked_child() -> bool {
+    std::process::id() != OWN_PROCESS.load(SeqCst)
+}
 
 /// Opening a socket or a pipe may take long, and SIGUSR1 must not end the program meanwhile.
 pub fn survive_early_requests() {
@@ -49,14 +58,21 @@ pub fn install(program: &Arc<Program>, run: &Arc<Run>) -> Result<Listener, Strin
     *RUNNING.lock().unwrap() = Some((program.clone(), run.clone()));
     // SAFETY: the function may run at any time.
     unsafe { libc::atexit(at_exit) };
-    let mut signals = Signals::new([SIGINT, SIGTERM, SIGUSR1])
-        .map_err(|error| format!("cannot start: {error}"))?;
+    let cannot_start = |error| format!("cannot start: {error}");
+    let endings = Vec::from_iter([SIGINT, SIGTERM].into_iter().filter(|&it| !is_ignored(it)));
+    OWN_PROCESS.store(std::process::id(), SeqCst);
+    // A forked child inherits the handlers, which would pass its signals on to this process. This one runs first.
+    for signal in endings.iter().copied().chain([SIGUSR1]) {
+        let end_child = move || _ = is_forked_child().then(|| emulate_default_handler(signal));
+        // SAFETY: the action only reads an atomic, and makes calls that are safe in a signal handler.
+        unsafe { signal_hook::low_level::register(signal, end_child) }.map_err(cannot_start)?;
+    }
+    let mut signals = Signals::new(endings.iter().chain([&SIGUSR1])).map_err(cannot_start)?;
     // The same Ctrl-C ends a program that writes the input, so the end of that must not release any state.
     let is_interrupted = Arc::default();
     for flag in [&is_interrupted, run.halt_flag()] {
-        for signal in [SIGINT, SIGTERM] {
-            signal_hook::flag::register(signal, flag.clone())
-                .map_err(|error| format!("cannot start: {error}"))?;
+        for &signal in &endings {
+            signal_hook::flag::register(signal, flag.clone()).map_err(cannot_start)?;
         }
     }
     let handle = signals.handle();
@@ -83,14 +99,16 @@ pub fn run_has_ended() {
 
 pub fn die_of(signal: c_int) -> ! {
     console::end_progress();
-    _ = signal_hook::low_level::emulate_default_handler(signal);
+    _ = emulate_default_handler(signal);
     signal_hook::low_level::exit(FAILED)
 }
 
 /// For a box that calls `exit`.
 extern "C" fn at_exit() {
-    write_finished_results();
-    console::end_progress();
+    if !is_forked_child() {
+        write_finished_results();
+        console::end_progress();
+    }
 }
 
 /// Leaves the output at the end of a record, and locked. Returns whether the run was still going.
@@ -99,7 +117,7 @@ fn write_finished_results() -> bool {
     let (done, waiting) = mpsc::channel();
     _ = super::spawn("snet-last-write", &program, &run, move |program, run| {
         std::thread::sleep(SETTLE);
-        program.output.suggest_format(snet_formats::Format::Xml);
+        program.output.suggest_format(snet_formats::FileFormat::Xml);
         std::mem::forget(program.output.write_queued(run));
         _ = done.send(());
     });

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 
 use snet_abi::Net;
 use snet_ffi::{Network, ParameterWords};
-use snet_formats::Format;
+use snet_formats::FileFormat;
 
 use super::flags::{self, Request};
 use super::{FAILED, Setup, console, crash, profile, signals, streams};
@@ -110,6 +110,7 @@ unsafe fn set_up(
     // SAFETY: each word of `argv` is a C string.
     let mut words =
         words.iter().map(|&word| OsStr::from_bytes(unsafe { CStr::from_ptr(word) }.to_bytes()));
+    snet_host::process::reserve_standard_descriptors();
     let rank = mpi.map_or(0, Mpi::rank);
     console::set_name(words.next(), rank);
     let inherited = std::env::var("SNET_ARGS").unwrap_or_default();
@@ -127,7 +128,7 @@ unsafe fn set_up(
     let streams = if rank == 0 {
         streams::open(&flags)?
     } else {
-        flags.to = Some(Format::Text);
+        flags.files.to = Some(FileFormat::Text);
         flags.trace.iter_mut().for_each(|path| path.as_mut_os_string().push(format!(".{rank}")));
         streams::open_for_follower(&flags)?
     };

@@ -8,24 +8,22 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use snet_host::ErrorsFile;
+use snet_host::files::{Sources, WaitingWriter};
 
 use super::flags::{Endpoint, Flags};
-
-pub struct Source {
-    pub file: File,
-    pub name: String,
-}
 
 pub struct Sink {
     pub stream: Box<dyn Write + Send>,
     pub name: String,
     pub is_terminal: bool,
+    /// A write never waits for another process.
+    pub is_regular: bool,
     /// A reader that goes away is no error, as for any filter in a pipeline.
     pub may_close: bool,
 }
 
 pub struct Streams {
-    pub source: Source,
+    pub sources: Sources,
     pub sink: Sink,
     pub trace: Option<File>,
     pub errors: Option<ErrorsFile>,
@@ -33,19 +31,23 @@ pub struct Streams {
 
 /// The output comes last, so that a mistake leaves it as it was.
 pub fn open(flags: &Flags) -> Result<Streams, String> {
-    let source = source(&flags.input)?;
+    let sources = sources(flags)?;
+    if flags.output == Endpoint::Standard {
+        sources.check_standard_output()?;
+    }
     let output = if let Endpoint::File(path) = &flags.output { Some(path) } else { None };
     let identity = |data: io::Result<fs::Metadata>| {
         data.ok().filter(fs::Metadata::is_file).map(|data| (data.dev(), data.ino()))
     };
+    let clash = |path: &Path, role| {
+        Err(format!("{} is the {role}; writing to it would destroy it", path.display()))
+    };
     let refuse = |path: &Path, other, role| match other {
-        Some(other) if identity(fs::metadata(path)) == Some(other) => {
-            Err(format!("{} is the {role}; writing to it would destroy it", path.display()))
-        }
+        Some(other) if identity(fs::metadata(path)) == Some(other) => clash(path, role),
         _ => Ok(()),
     };
     for path in output.into_iter().chain(&flags.trace).chain(&flags.errors) {
-        refuse(path, identity(source.file.metadata()), "input")?;
+        sources.name_of(fs::metadata(path)).map_or(Ok(()), |_| clash(path, "input"))?;
     }
     let are_distinct = || {
         let pairs = [
@@ -63,7 +65,7 @@ pub fn open(flags: &Flags) -> Result<Streams, String> {
     let errors = flags.errors.as_deref().map(ErrorsFile::create).transpose()?;
     // Two names of a new file can be compared only once it exists.
     are_distinct()?;
-    Ok(Streams { source, sink: sink(&flags.output)?, trace, errors })
+    Ok(Streams { sources, sink: sink(&flags.output)?, trace, errors })
 }
 
 /// Like [`open`], for a rank that neither reads nor writes records.
@@ -71,32 +73,28 @@ pub fn open_for_follower(flags: &Flags) -> Result<Streams, String> {
     // What its boxes print must stay out of the records only if those go to standard output.
     let nowhere = Endpoint::File("/dev/null".into());
     let output = if let Endpoint::Standard = flags.output { &flags.output } else { &nowhere };
-    let (source, sink) = (source(&nowhere)?, sink(output)?);
+    let (sources, sink) = (Sources::of_paths(&["/dev/null".into()])?, sink(output)?);
     let trace = flags.trace.as_deref().map(create).transpose()?;
-    Ok(Streams { source, sink, trace, errors: None })
+    Ok(Streams { sources, sink, trace, errors: None })
 }
 
 fn create(path: &Path) -> Result<File, String> {
     File::create(path).map_err(|error| format!("cannot write {}: {error}", path.display()))
 }
 
-fn source(endpoint: &Endpoint) -> Result<Source, String> {
-    let (name, file) = match endpoint {
-        Endpoint::Standard => {
-            ("standard input".into(), io::stdin().as_fd().try_clone_to_owned().map(File::from))
-        }
-        Endpoint::File(path) => (path.display().to_string(), File::open(path)),
+fn sources(flags: &Flags) -> Result<Sources, String> {
+    let first = match &flags.input {
+        Endpoint::Standard => None,
+        Endpoint::File(path) => Some(path),
         Endpoint::Tcp(address) => {
             let client = TcpListener::bind(address).and_then(|listener| listener.accept());
-            (address.clone(), client.map(|(stream, _)| OwnedFd::from(stream).into()))
+            return Sources::of_stream(
+                address,
+                client.map(|(stream, _)| OwnedFd::from(stream).into()),
+            );
         }
     };
-    let readable = |file: File| match file.metadata()?.is_dir() {
-        true => Err(io::ErrorKind::IsADirectory.into()),
-        false => Ok(file),
-    };
-    let file = file.and_then(readable).map_err(|error| format!("cannot read {name}: {error}"))?;
-    Ok(Source { file, name })
+    Sources::of_paths(&Vec::from_iter(first.into_iter().chain(&flags.more_inputs).cloned()))
 }
 
 fn sink(endpoint: &Endpoint) -> Result<Sink, String> {
@@ -116,11 +114,20 @@ fn sink(endpoint: &Endpoint) -> Result<Sink, String> {
                 stream,
                 name: address.clone(),
                 is_terminal: false,
+                is_regular: false,
                 may_close: false,
             });
         }
     };
-    Ok(Sink { is_terminal: file.is_terminal(), stream: Box::new(file), name, may_close: true })
+    let (is_terminal, is_regular) =
+        (file.is_terminal(), file.metadata().is_ok_and(|it| it.is_file()));
+    Ok(Sink {
+        is_terminal,
+        is_regular,
+        stream: Box::new(WaitingWriter(file)),
+        name,
+        may_close: true,
+    })
 }
 
 /// Keeps standard output for the records. What boxes print goes to standard error from now on.

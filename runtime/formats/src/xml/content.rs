@@ -23,11 +23,17 @@ pub(super) fn plain_tag(text: &[u8], kind: Kind) -> Option<(i32, &[u8])> {
     value.try_into().ok().zip(rest)
 }
 
-/// A field's content and what follows its end tag, if both are there, on one line, and need no
-/// unescaping.
+/// The text up to the next markup and what follows it, if that text is on one line and needs no unescaping.
+#[inline]
+pub(super) fn plain_value(text: &[u8]) -> Option<(&[u8], &[u8])> {
+    Some(text.split_at(memchr::memchr3(b'<', b'&', b'\n', text)?))
+        .filter(|(_, rest)| rest[0] == b'<')
+}
+
+/// A field's plain value and what follows its end tag, if both are there.
 #[inline]
 pub(super) fn plain_field(text: &[u8]) -> Option<(&[u8], &[u8])> {
-    let (content, rest) = text.split_at(memchr::memchr3(b'<', b'&', b'\n', text)?);
+    let (content, rest) = plain_value(text)?;
     Some((content, rest.strip_prefix(b"</field>")?))
 }
 
@@ -59,7 +65,9 @@ pub(super) fn gather(
         match markup {
             Markup::Ignored => {}
             Markup::Cdata => {
-                out.extend_from_slice(&text[CDATA_START.len()..text.len() - CDATA_END.len()])
+                let text = &text[CDATA_START.len()..text.len() - CDATA_END.len()];
+                let is_kept = |&at: &usize| !text[at..].starts_with(b"\r\n");
+                out.extend((0..text.len()).filter(is_kept).map(|at| text[at]));
             }
             Markup::End if closed_name(text) == name.as_bytes() => return Ok(at),
             _ => {

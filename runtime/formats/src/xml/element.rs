@@ -23,7 +23,9 @@ impl RecordTag {
         }
         let [xmlns, ty, mode, interface] =
             start.attributes(["xmlns", "type", "mode", "interface"])?;
-        one_of("xmlns", xmlns, &["snet-home.org"])?;
+        if check_namespace(xmlns)?.is_none() && start.prefix.is_some() {
+            return Err(cause!("{} does not declare the namespace of its prefix", Excerpt(tag)));
+        }
         Ok(RecordTag {
             terminates: one_of("type", ty, &["data", "terminate"])? == Some(1),
             is_empty: start.is_empty,
@@ -49,25 +51,35 @@ pub(super) const fn element_name(kind: Kind) -> &'static str {
 }
 
 impl LabelTag {
-    pub fn parse(tag: &[u8]) -> Result<LabelTag, Cause> {
+    /// If the stream declares Latin-1, a label that is not UTF-8 is read so.
+    pub fn parse(tag: &[u8], is_latin1: bool) -> Result<LabelTag, Cause> {
         let start = StartTag::new(tag);
         let mut kinds = [Kind::Field, Kind::Tag, Kind::BindingTag].into_iter();
         let Some(kind) = kinds.find(|&kind| element_name(kind).as_bytes() == start.name) else {
             return Err(unexpected_child(tag));
         };
-        let [label, interface] = start.attributes(["label", "interface"])?;
+        let [label, interface, xmlns] = start.attributes(["label", "interface", "xmlns"])?;
+        check_namespace(xmlns)?;
         check_interface(interface)?;
         let label = label.ok_or_else(|| cause!("{} has no `label`", Excerpt(tag)))?;
+        let label: Cow<[u8]> = match is_latin1 && str::from_utf8(label).is_err() {
+            true => String::from_iter(label.iter().copied().map(char::from)).into_bytes().into(),
+            false => label.into(),
+        };
         Ok(LabelTag {
             kind,
             is_empty: start.is_empty,
-            name: check_label(&resolve(label)?)?.to_owned(),
+            name: check_label(&resolve(&label)?)?.to_owned(),
         })
     }
 }
 
 pub(super) fn unexpected_child(found: &[u8]) -> Cause {
     cause!("expected `<field>`, `<tag>`, `<btag>` or `</record>`, found {}", Excerpt(found))
+}
+
+fn check_namespace(value: Option<&[u8]>) -> Result<Option<usize>, Cause> {
+    one_of("xmlns", value, &["snet-home.org"])
 }
 
 /// Whether there is one.

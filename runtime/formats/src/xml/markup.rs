@@ -16,7 +16,7 @@ pub(super) enum Markup {
     Start,
     End,
     Cdata,
-    /// A comment, declaration or processing instruction.
+    /// A comment, processing instruction, or declaration of the XML version or the document type.
     Ignored,
 }
 
@@ -33,6 +33,9 @@ pub(super) fn scan(input: &mut Input, at: usize) -> Result<(Markup, usize), Erro
         Some(b'!') if input.has(at, CDATA_START)? => {
             (Markup::Cdata, CDATA_START, CDATA_END, "a CDATA section")
         }
+        Some(b'!') if input.has(at, b"<!DOCTYPE")? => {
+            return Ok((Markup::Ignored, doctype_end(input, at)?));
+        }
         Some(b'/') => return Ok((Markup::End, tag_end(input, at)?)),
         _ => return Ok((Markup::Start, tag_end(input, at)?)),
     };
@@ -44,11 +47,48 @@ pub(super) fn scan(input: &mut Input, at: usize) -> Result<(Markup, usize), Erro
             return Ok((markup, from));
         }
         // Otherwise a declaration that lacks its `?` would swallow records up to the next one.
-        if start == b"<?" {
+        if is_declaration(&input.window()[at..from]) {
             return Err(input.error(at, cause!("a declaration must end with `?>`")));
         }
     }
     Err(cut_off(input, at, name))
+}
+
+/// Whether markup is an XML declaration, and no other processing instruction.
+fn is_declaration(markup: &[u8]) -> bool {
+    markup
+        .strip_prefix(b"<?xml")
+        .and_then(<[u8]>::first)
+        .is_some_and(|it| !it.is_ascii_alphanumeric() && *it != b'-')
+}
+
+/// For an XML declaration: whether it names Latin-1 as the encoding.
+pub(super) fn declares_latin1(markup: &[u8]) -> Option<bool> {
+    let names = |name: &&[u8]| markup.windows(name.len()).any(|it| it.eq_ignore_ascii_case(name));
+    is_declaration(markup)
+        .then(|| [&b"ISO-8859-1\""[..], b"ISO-8859-1'", b"latin1"].iter().any(names))
+}
+
+/// The position behind a document type declaration, which may have further declarations in brackets.
+fn doctype_end(input: &mut Input, at: usize) -> Result<usize, Error> {
+    let (mut quote, mut is_in_brackets) = (None, false);
+    let mut closes = |byte: u8| {
+        match (quote, byte) {
+            (None, b'"' | b'\'') => quote = Some(byte),
+            (Some(open), _) if open == byte => quote = None,
+            (None, b'[' | b']') => is_in_brackets = byte == b'[',
+            _ => {}
+        }
+        quote.is_none() && !is_in_brackets && byte == b'>'
+    };
+    let end = input.find(at, |piece| piece.iter().position(|&byte| closes(byte)))?;
+    end.map(|end| end + 1).ok_or_else(|| cut_off(input, at, "a document type declaration"))
+}
+
+/// The namespace prefix of a name, if it has one, and the rest.
+fn split_name(name: &[u8]) -> (Option<&[u8]>, &[u8]) {
+    memchr::memchr(b':', name)
+        .map_or((None, name), |colon| (Some(&name[..colon]), &name[colon + 1..]))
 }
 
 fn tag_end(input: &mut Input, at: usize) -> Result<usize, Error> {
@@ -77,13 +117,14 @@ fn tag_end(input: &mut Input, at: usize) -> Result<usize, Error> {
     }
 }
 
-/// The name in an end tag.
+/// The name in an end tag, without a prefix.
 pub(super) fn closed_name(tag: &[u8]) -> &[u8] {
-    tag["</".len()..tag.len() - 1].trim_ascii_end()
+    split_name(tag["</".len()..tag.len() - 1].trim_ascii_end()).1
 }
 
 /// A start tag, taken apart.
 pub(super) struct StartTag<'a> {
+    pub prefix: Option<&'a [u8]>,
     pub name: &'a [u8],
     /// It ends with `/>`.
     pub is_empty: bool,
@@ -95,11 +136,12 @@ impl<'a> StartTag<'a> {
         let inside = &tag[1..tag.len() - 1];
         let emptied = inside.strip_suffix(b"/");
         let mut text = Scanner::new(emptied.unwrap_or(inside));
-        let name = text.take_while(|byte| !byte.is_ascii_whitespace());
-        StartTag { name, is_empty: emptied.is_some(), attributes: text.rest }
+        let (prefix, name) = split_name(text.take_while(|byte| !byte.is_ascii_whitespace()));
+        StartTag { prefix, name, is_empty: emptied.is_some(), attributes: text.rest }
     }
 
-    /// The values of the attributes that the element may have, with their references unresolved.
+    /// The values of the attributes that the element may have, with their references unresolved. `xmlns` stands
+    /// for the declaration of the element's own namespace, and those of others are skipped.
     pub fn attributes<const N: usize>(
         &self,
         names: [&str; N],
@@ -109,14 +151,20 @@ impl<'a> StartTag<'a> {
         while text.peek().is_some() {
             let name = text.take_while(|byte| byte != b'=' && !byte.is_ascii_whitespace());
             let shown = Excerpt(name);
-            let Some(index) = names.iter().position(|known| known.as_bytes() == name) else {
-                return Err(cause!("expected an attribute ({}), found {shown}", names.join(", ")));
+            let (name, is_skipped) = match split_name(name) {
+                (Some(b"xmlns"), prefix) => (&b"xmlns"[..], Some(prefix) != self.prefix),
+                _ => (name, name == b"xmlns" && self.prefix.is_some()),
             };
+            let index = names.iter().position(|known| known.as_bytes() == name);
+            if index.is_none() && !is_skipped {
+                return Err(cause!("expected an attribute ({}), found {shown}", names.join(", ")));
+            }
             text.expect(b'=')?;
             let Some(quote) = [b'"', b'\''].into_iter().find(|&quote| text.eat(quote)) else {
                 return Err(cause!("the value of {shown} must be in quotes"));
             };
-            if values[index].replace(text.take_while(|byte| byte != quote)).is_some() {
+            let value = text.take_while(|byte| byte != quote);
+            if index.is_some_and(|index| !is_skipped && values[index].replace(value).is_some()) {
                 return Err(cause!("the attribute {shown} is given twice"));
             }
             text.expect(quote)?;

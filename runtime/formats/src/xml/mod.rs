@@ -9,11 +9,12 @@ mod element;
 mod markup;
 mod observation;
 mod parser;
+mod template;
 mod writer;
 
 pub use observation::Observation;
 pub(crate) use parser::Parser;
-pub(crate) use writer::{HEADER, TERMINATOR, write};
+pub(crate) use writer::{HEADER, TERMINATOR, possible_mode, write, write_opening};
 
 /// A `NULL` field, in either mode.
 const NULL: &[u8] = b"(null)";

@@ -1,8 +1,8 @@
 //! The messages of observers.
 
-use super::writer::{write_label, write_textual};
+use super::writer::{possible_mode, write_label, write_textual};
 use super::{NULL, binary};
-use crate::{Item, Kind, Mode, ValueRef, literal};
+use crate::{Item, Kind, Mode, ValueRef, literal, with_inherited_labels};
 
 /// What all messages of one observer have in common.
 pub struct Observation<'a> {
@@ -18,10 +18,21 @@ pub struct Observation<'a> {
 impl Observation<'_> {
     /// Appends the message about one record: its fields, tags and binding tags, each by name.
     pub fn write(&self, out: &mut Vec<u8>, mode: Mode, items: &mut [Item]) {
+        with_inherited_labels(items, |items| self.write_message(out, mode, items));
+    }
+
+    /// A message is always well-formed. Only base64 can carry the control characters that XML lacks.
+    fn write_message(&self, out: &mut Vec<u8>, mode: Mode, items: &mut [Item]) {
         items.sort_unstable_by_key(|item| (item.value.kind(), item.name));
-        let fits =
-            |item: &Item| !matches!(item.value, ValueRef::Field(Some(f)) if !binary::can_write(f));
-        let is_binary = mode == Mode::Binary && items.iter().all(fits);
+        let has_controls = |item: &Item| match item.value {
+            ValueRef::Field(Some(field)) if field.element_type().is_char() => {
+                field.bytes().iter().any(|&byte| !is_in_xml(byte.into()))
+            }
+            _ => false,
+        };
+        let mode =
+            if self.shows_fields && items.iter().any(has_controls) { Mode::Binary } else { mode };
+        let is_binary = possible_mode(mode, items.iter().map(|item| item.value)) == Mode::Binary;
         out.extend_from_slice(b"<?xml version=\"1.0\"?>\n<observer xmlns=\"snet-home.org\" ");
         attribute(out, "oid", &self.oid.to_string());
         attribute(out, "position", self.position);
@@ -52,16 +63,23 @@ impl Observation<'_> {
         match item.value {
             ValueRef::Field(None) => out.extend_from_slice(NULL),
             ValueRef::Field(Some(field)) if is_binary => binary::write(out, field),
-            ValueRef::Field(Some(field)) => write_textual(out, field),
+            ValueRef::Field(Some(field)) => {
+                write_textual(out, field, |byte| matches!(byte, b'<' | b'&' | b'\r' | 0x80..));
+            }
             tag => tag.number().into_iter().for_each(|number| literal::write_tag(out, number)),
         }
         out.extend_from_slice(format!("</{element}>\n").as_bytes());
     }
 }
 
+/// The production `Char` of XML 1.0.
+fn is_in_xml(c: char) -> bool {
+    matches!(c, '\t' | '\n' | '\r' | ' '..='\u{fffd}' | '\u{10000}'..)
+}
+
 fn attribute(out: &mut Vec<u8>, name: &str, value: &str) {
     out.extend_from_slice(name.as_bytes());
     out.extend_from_slice(b"=\"");
-    write_label(out, value);
+    write_label(out, &value.replace(|c| !is_in_xml(c), "\u{fffd}"));
     out.extend_from_slice(b"\" ");
 }

@@ -10,14 +10,18 @@ use snet_label::Number;
 use super::content;
 use super::element::{LabelTag, RecordTag, unexpected_child};
 use super::markup::{self, Markup, closed_name, cut_off};
+use super::template::{Hole, Literal, Template};
+use crate::columns::{MAX_RUN_BYTES, RunLength};
+use crate::decoder::Decoder;
 use crate::error::{cause, in_label};
-use crate::input::{Input, count_lines, is_never_text, not_text};
+use crate::input::{Buffer, Input, count_lines, is_never_text, not_text};
 use crate::scanner::Scanner;
 use crate::value::check_label_count;
-use crate::{Error, Head, Kind, MAX_LABELS, Mode, Value};
+use crate::{ColumnSink, Error, Head, Kind, MAX_LABELS, Mode, Sink, Value};
 
 /// How many remembered start tags are tried before the tokenizer.
 const CANDIDATES: usize = 16;
+const RECORD_END: &[u8] = b"</record>";
 
 struct Remembered<T> {
     text: Vec<u8>,
@@ -47,6 +51,8 @@ struct Child {
     start: Remembered<LabelTag>,
     number: Number,
     field: Option<Field>,
+    /// Where its value starts in the record.
+    at: usize,
 }
 
 /// How far into a record the parser is.
@@ -77,44 +83,103 @@ pub(crate) struct Parser {
     record: Option<Remembered<RecordTag>>,
     /// The latest record's children, in order, then some of earlier records.
     children: Vec<Child>,
-    /// How many of them are waiting for `take_labels`.
-    ready: usize,
+    /// How many of them belong to the framed record, and its head.
+    framed: Option<(usize, Head)>,
     /// Content with its references resolved.
     unescaped: Vec<u8>,
+    template: Option<Template>,
+    /// The template has failed, so the next record that is parsed becomes the new one.
+    wants_template: bool,
+    run_length: RunLength,
+    /// Whether the latest declaration names Latin-1.
+    is_latin1: bool,
     /// The error to give if the stream turns out to hold stray text and no record.
     not_xml: Option<Error>,
 }
 
-impl Parser {
-    /// Reads a record, whose labels `take_labels` then gives.
-    pub fn next(&mut self, input: &mut Input) -> Result<Option<Head>, Error> {
+impl Decoder for Parser {
+    /// This parses and consumes the whole record.
+    #[inline]
+    fn frame(&mut self, input: &mut Input) -> Result<bool, Error> {
         let Some(start) = self.record_start(input)?.filter(|start| !start.tag.terminates) else {
-            return Ok(None);
+            return Ok(false);
         };
         let record = start.tag;
         let progress = &mut Progress { at: 0, lines: 0, children: 0, mode: record.mode };
         progress.pass(start);
         while !record.is_empty && self.child_start(input, progress)? {
+            self.children[progress.children].at = progress.at;
             self.child_value(input, progress)?;
             progress.children += 1;
         }
         // The 2013 toolchain's default, for the records that it accepted.
         let default = if record.names_interface { Mode::Binary } else { Mode::Textual };
         let head = Head { mode: progress.mode.unwrap_or(default), line: input.line() };
+        if std::mem::take(&mut self.wants_template) {
+            self.template =
+                self.template_of(&input.window()[..progress.at], progress.children, record);
+        }
         input.consume_counted(progress.at, progress.lines);
-        self.ready = progress.children;
-        Ok(Some(head))
+        self.framed = Some((progress.children, head));
+        Ok(true)
     }
 
     #[inline]
-    pub fn take_labels(&mut self, mut take: impl FnMut(&str, Value)) {
-        for child in &mut self.children[..std::mem::take(&mut self.ready)] {
+    fn deliver(&mut self, _: &mut Buffer, _: u64, sink: &mut impl Sink) -> Result<Head, Error> {
+        let (children, head) = self.framed.expect("a record is framed");
+        for child in &mut self.children[..children] {
             let value = match child.start.tag.kind {
                 Kind::Field => Value::Field(child.field.take()),
                 kind => Value::tag(kind, child.number),
             };
-            take(&child.start.tag.name, value);
+            sink.label(&child.start.tag.name, value);
         }
+        Ok(head)
+    }
+
+    fn read_run(&mut self, buffer: &mut Buffer, _: u64, sink: &mut impl ColumnSink) -> usize {
+        let Parser { template, wants_template, run_length, .. } = self;
+        run_length.try_run(sink.room(), |most| {
+            let text = &buffer.window()[..buffer.window().len().min(MAX_RUN_BYTES)];
+            let (records, length) =
+                template.as_mut().map_or((0, 0), |it| it.read(text, most, sink));
+            *wants_template = records == 0;
+            buffer.consume(length);
+            records
+        })
+    }
+
+    fn fork(&self) -> Option<Parser> {
+        let record = self.record.as_ref().map(|known| Remembered::new(&known.text, known.tag))?;
+        Some(Parser { record: Some(record), is_latin1: self.is_latin1, ..Parser::default() })
+    }
+
+    fn cut(&self, text: &[u8]) -> Option<usize> {
+        memchr::memmem::rfind(text, RECORD_END).map(|at| at + RECORD_END.len())
+    }
+}
+
+impl Parser {
+    /// `None` unless each value is plain text between two tags, and the values cannot change the mode.
+    #[cold]
+    fn template_of(&self, text: &[u8], children: usize, record: RecordTag) -> Option<Template> {
+        let (mut holes, mut passed) = (Vec::new(), 0);
+        for Child { start: Remembered { tag, .. }, field, at, .. } in &self.children[..children] {
+            let (value, rest) = content::plain_value(&text[*at..]).filter(|_| !tag.is_empty)?;
+            rest.starts_with(b"</").then_some(())?;
+            holes.push(Hole::new(&text[passed..*at], (&tag.name, tag.kind), value, field.as_ref()));
+            passed = at + value.len();
+        }
+        // Without the attribute, the spelling of the fields decides. A run ends at one with another spelling.
+        let has_fields =
+            self.children[..children].iter().any(|it| it.start.tag.kind == Kind::Field);
+        let mode = match (record.mode, record.names_interface) {
+            (Some(mode), _) => mode,
+            (None, false) => Mode::Textual,
+            (None, true) if !has_fields => Mode::Binary,
+            _ => return None,
+        };
+        Some(Template { holes, end: Literal::new(&text[passed..]), mode, ends: Vec::new() })
     }
 
     /// Consumes what precedes the next record, and reads its start tag.
@@ -129,7 +194,7 @@ impl Parser {
                 continue;
             }
             match markup::scan(input, 0)? {
-                (Markup::Ignored, end) => input.consume(end),
+                (Markup::Ignored, end) => self.skip_ignored(input, end)?,
                 (_, end) => {
                     let text = &input.window()[..end];
                     let tag = RecordTag::parse(text).map_err(|cause| input.error(0, cause))?;
@@ -140,6 +205,21 @@ impl Parser {
         self.not_xml.take().filter(|_| self.record.is_none()).map_or(Ok(None), Err)
     }
 
+    #[cold]
+    fn skip_ignored(&mut self, input: &mut Input, end: usize) -> Result<(), Error> {
+        let declared = markup::declares_latin1(&input.window()[..end]);
+        if declared.is_some_and(|is_latin1| is_latin1 != self.is_latin1) {
+            if input.is_chunk() {
+                return Err(input.error(0, cause!("the encoding changes")));
+            }
+            self.is_latin1 = !self.is_latin1;
+            self.children.clear();
+            self.template = None;
+        }
+        input.consume(end);
+        Ok(())
+    }
+
     /// Text between records means nothing, unless it is a record in another format.
     #[cold]
     fn skip_stray_text(&mut self, input: &mut Input) -> Result<(), Error> {
@@ -148,7 +228,11 @@ impl Parser {
             .iter()
             .position(|&byte| b"<{".contains(&byte) || is_never_text(byte))
             .unwrap_or(window.len());
-        let no_record = || cause!("expected a record: `<record>` in XML, `{{` in text or JSON");
+        let no_record = || {
+            cause!(
+                "expected a record: `<record>` in XML, `{{` in text or JSON; `--from` reads other files, such as csv or lines"
+            )
+        };
         match window.get(length) {
             Some(&byte) if is_never_text(byte) => return Err(input.error(length, not_text())),
             Some(b'{') if self.record.is_none() => {
@@ -166,7 +250,6 @@ impl Parser {
     /// Moves past the next child's start tag, or else past the record's end tag and returns false.
     #[inline]
     fn child_start(&mut self, input: &mut Input, progress: &mut Progress) -> Result<bool, Error> {
-        const END: &[u8] = b"</record>";
         let index = progress.children;
         loop {
             let first = input.byte(progress.at)?.ok_or_else(|| cut_off(input, 0, "a record"))?;
@@ -179,8 +262,8 @@ impl Parser {
                 progress.lines += u64::from(first == b'\n');
                 continue;
             }
-            if rest.starts_with(END) {
-                progress.at += END.len();
+            if rest.starts_with(RECORD_END) {
+                progress.at += RECORD_END.len();
                 return Ok(false);
             }
             for place in index..self.children.len().min(index + CANDIDATES) {
@@ -213,11 +296,11 @@ impl Parser {
         let tag = match markup {
             Markup::Ignored => return Ok(None),
             Markup::End if closed_name(text) == b"record" => return Ok(Some(false)),
-            _ => check_label_count(index + 1).and_then(|()| LabelTag::parse(text)),
+            _ => check_label_count(index + 1).and_then(|()| LabelTag::parse(text, self.is_latin1)),
         };
         let tag = tag.map_err(|cause| input.error(start, cause))?;
         let child =
-            Child { start: Remembered::new(text, tag), number: Number::Int(0), field: None };
+            Child { start: Remembered::new(text, tag), number: Number::Int(0), field: None, at: 0 };
         let end = self.children.len();
         if end < (index + CANDIDATES).min(MAX_LABELS) {
             self.children.push(child);

@@ -1,61 +1,71 @@
 //! Records as XML, laid out as the 2013 Front runtime did.
 
 use snet_data::Data;
+use snet_label::Number;
 
+use super::element::element_name;
 use super::{NULL, binary};
 use crate::float::Style;
-use crate::{Item, Kind, Mode, ValueRef, literal};
-use snet_label::Number;
+use crate::{Kind, Mode, ValueRef, literal};
 
 pub(crate) const HEADER: &[u8] = b"<?xml version=\"1.0\" encoding=\"ISO-8859-1\" ?>\n\n";
 pub(crate) const TERMINATOR: &[u8] = b"<record type=\"terminate\" />\n\n";
 
-/// Fields come first, then tags, then binding tags.
-pub(crate) fn write(out: &mut Vec<u8>, mode: Mode, items: &[Item]) {
-    let fields = items.iter().filter_map(|item| match item.value {
-        ValueRef::Field(field) => Some((item.name, field)),
-        _ => None,
-    });
-    let binary = mode == Mode::Binary
-        && fields.clone().all(|(_, field)| field.is_none_or(binary::can_write));
-    if binary {
+/// Binary mode cannot hold the longest fields.
+#[inline]
+pub(crate) fn possible_mode<'a>(
+    mode: Mode,
+    mut values: impl Iterator<Item = ValueRef<'a>>,
+) -> Mode {
+    let is_too_long =
+        |value| matches!(value, ValueRef::Field(Some(field)) if !binary::can_write(field));
+    if mode == Mode::Binary && !values.any(is_too_long) { Mode::Binary } else { Mode::Textual }
+}
+
+/// Fields must come first, then tags, then binding tags.
+#[inline]
+pub(crate) fn write<'a, L>(
+    out: &mut Vec<u8>,
+    mode: Mode,
+    labels: impl Iterator<Item = (L, ValueRef<'a>)>,
+    write_opening: impl Fn(&mut Vec<u8>, L),
+) {
+    if mode == Mode::Binary {
         out.extend_from_slice(b"<record xmlns=\"snet-home.org\" type=\"data\" mode=\"binary\" >\n");
     } else {
         out.extend_from_slice(
             b"<record xmlns=\"snet-home.org\" type=\"data\" mode=\"textual\" >\n",
         );
     }
-    for (name, field) in fields {
-        out.extend_from_slice(b"<field label=\"");
-        write_label(out, name);
-        out.extend_from_slice(b"\" interface=\"C4SNet\">");
-        match field {
-            None => out.extend_from_slice(NULL),
-            Some(field) if binary => binary::write(out, field),
-            Some(field) => write_textual(out, field),
+    for (label, value) in labels {
+        write_opening(out, label);
+        match value {
+            ValueRef::Field(None) => out.extend_from_slice(NULL),
+            ValueRef::Field(Some(field)) if mode == Mode::Binary => binary::write(out, field),
+            ValueRef::Field(Some(field)) => {
+                write_textual(out, field, |byte| matches!(byte, b'<' | b'&' | b'\r'))
+            }
+            ValueRef::Tag(tag) | ValueRef::BindingTag(tag) => literal::write_integer(out, tag),
+            ValueRef::LongTag(tag) => literal::write_integer(out, tag),
+            ValueRef::DoubleTag(tag) => literal::write_tag(out, Number::Double(tag)),
         }
-        out.extend_from_slice(b"</field>\n");
-    }
-    for item in items {
-        if let (Kind::Tag, Some(value)) = (item.value.kind(), item.value.number()) {
-            write_tag(out, b"<tag label=\"", item.name, value, b"</tag>\n");
-        }
-    }
-    for item in items {
-        if let ValueRef::BindingTag(value) = item.value {
-            write_tag(out, b"<btag label=\"", item.name, Number::Int(value), b"</btag>\n");
+        match value.kind() {
+            Kind::Field => out.extend_from_slice(b"</field>\n"),
+            Kind::Tag => out.extend_from_slice(b"</tag>\n"),
+            Kind::BindingTag => out.extend_from_slice(b"</btag>\n"),
         }
     }
     out.extend_from_slice(b"</record>\n\n");
 }
 
-#[inline(always)]
-fn write_tag(out: &mut Vec<u8>, start: &[u8], name: &str, value: Number, end: &[u8]) {
-    out.extend_from_slice(start);
+/// A label's start tag.
+#[inline]
+pub(crate) fn write_opening(out: &mut Vec<u8>, name: &str, kind: Kind) {
+    out.push(b'<');
+    out.extend_from_slice(element_name(kind).as_bytes());
+    out.extend_from_slice(b" label=\"");
     write_label(out, name);
-    out.extend_from_slice(b"\">");
-    literal::write_tag(out, value);
-    out.extend_from_slice(end);
+    out.extend_from_slice(if kind == Kind::Field { b"\" interface=\"C4SNet\">" } else { b"\">" });
 }
 
 /// Writes only ASCII, since labels are UTF-8 and the header declares ISO-8859-1.
@@ -81,13 +91,15 @@ fn write_reference(out: &mut Vec<u8>, c: char) {
     }
 }
 
+/// The characters that `needs_reference` picks are written as references, and the others as they are.
 #[inline]
-pub(super) fn write_textual(out: &mut Vec<u8>, field: &Data) {
-    let ty = field.element_type();
+pub(super) fn write_textual(out: &mut Vec<u8>, field: &Data, needs_reference: impl Fn(u8) -> bool) {
     literal::write_type(out, field);
-    literal::write_elements(out, field, |out, element| match element {
-        [byte @ (b'<' | b'&')] => write_reference(out, char::from(*byte)),
-        [byte] => out.push(*byte),
-        _ => literal::write_number(out, ty, element, Style::Classic),
+    if !field.element_type().is_char() {
+        return literal::write_numbers(out, field, Style::Classic);
+    }
+    literal::write_elements(out, field, |out, element| match element[0] {
+        byte if needs_reference(byte) => write_reference(out, char::from(byte)),
+        byte => out.push(byte),
     });
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, ErrorKind, Read};
 
-use snet_formats::{Format, Reader, Sink, Value};
+use snet_formats::{FileFormat, Format, Reader, Sink, Value};
 
 use crate::xml;
 
@@ -26,11 +26,13 @@ impl Sink for Log {
         self.0.push(name.to_owned());
     }
 
+    fn discard(&mut self) {}
+
     fn waiting(&mut self) {
         self.0.push("wait".to_owned());
     }
 
-    fn format(&mut self, format: Format) {
+    fn format(&mut self, format: FileFormat) {
         self.0.push(format.to_string());
     }
 }

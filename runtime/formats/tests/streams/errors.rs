@@ -11,10 +11,11 @@ fn refused(stream: impl AsRef<[u8]>, line: u64, cause: &str) {
 
 #[test]
 fn streams() {
-    let no_record = "expected a record: `<record>` in XML, `{` in text or JSON";
+    let no_record = "expected a record: `<record>` in XML, `{` in text or JSON; `--from` reads other files, such as csv or lines";
     refused("\nn=5\n", 2, no_record);
     refused("title\n{<n=5>}", 1, no_record);
-    refused("[{\"a\":1}]", 1, "write one record a line, with no `[` around them");
+    refused("[1]", 1, no_record);
+    refused("[{\"a\":1}\n{}]", 2, "column 1: expected `,` or `]`, found `{`");
     refused("{<a>}\nx", 2, "expected `{` to start a record, found `x`");
     refused("{}\n{<a>\n}", 2, "the record has no closing `}` on its line");
     refused("{s=\"a}\n", 1, "a string has no closing quote");
@@ -23,10 +24,6 @@ fn streams() {
     }
     let error = read_all(&b"{<a>}"[..], Some(Format::Xml)).unwrap_err();
     assert_eq!(error.to_string(), "line 1: expected `<record>`, found `{`");
-    assert_eq!(
-        "csv".parse::<Format>().unwrap_err(),
-        "unknown record format `csv`; use xml, text or json"
-    );
     assert_eq!(
         "{}{}".parse::<Record>().unwrap_err().to_string(),
         "line 1: expected exactly one record"
@@ -171,7 +168,7 @@ fn text_and_json() {
         ),
         (
             r#"{"f":{"value":1}}"#,
-            "in `f`: an object must have the keys `type` and `value`, and no others",
+            "in `f`: an object must have the keys `type` and `value`, and no others; other JSON needs `--from plain-json`",
         ),
     ] {
         refused(format!("{{}}\n{stream}"), 2, cause);

@@ -3,11 +3,17 @@
 mod conformance;
 mod delivery;
 mod errors;
+mod fuzz;
 mod mutation;
 mod numbers;
+mod plain_json;
+mod printing;
 mod random;
+mod released;
 mod round_trip;
 mod spellings;
+mod tables;
+mod ways;
 
 use std::io::{self, Read};
 

@@ -48,9 +48,17 @@ const INSERTS: &[&str] = &[
     "99999999999999999999",
     "\u{feff}",
     "null",
+    "\r",
+    ";",
+    "<!DOCTYPE a [",
+    "s:",
 ];
 
-fn mutate(rng: &mut Rng, stream: &mut Vec<u8>) {
+pub fn count() -> u64 {
+    std::env::var("SNET_MUTATIONS").map_or(3000, |count| count.parse().unwrap())
+}
+
+pub fn mutate(rng: &mut Rng, stream: &mut Vec<u8>) {
     let start = rng.usize(..=stream.len());
     let end = rng.usize(start..=stream.len().min(start + 12));
     let (range, text) = match rng.u8(..8) {
@@ -65,7 +73,7 @@ fn mutate(rng: &mut Rng, stream: &mut Vec<u8>) {
 
 #[test]
 fn damaged_streams() {
-    let count = std::env::var("SNET_MUTATIONS").map_or(3000, |count| count.parse().unwrap());
+    let count = count();
     let mut accepted = 0;
     for seed in 0..count {
         let rng = &mut Rng::with_seed(seed);

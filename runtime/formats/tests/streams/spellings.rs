@@ -163,3 +163,48 @@ fn the_mode_of_a_record_that_states_none() {
         assert_eq!(read(stream).unwrap()[0].mode, mode, "{stream}");
     }
 }
+
+#[test]
+fn xml_as_other_tools_write_it() {
+    let record = "<record><tag label='a'>1</tag></record>";
+    for start in
+        ["<!DOCTYPE record>", "<!DOCTYPE r [<!ELEMENT a (b)> <!ENTITY c ']>'>]>", "<?pi a>b?>"]
+    {
+        assert_eq!(lines(format!("{start}{record}")), ["{<a=1>}"]);
+    }
+    let prefixed =
+        "<s:record xmlns:s='snet-home.org' xmlns:x='y'><s:tag label='a'>1</s:tag></s:record>";
+    assert_eq!(lines(prefixed), ["{<a=1>}"]);
+    assert!(crate::read(prefixed.replace("snet-home.org", "other")).is_err());
+    assert!(crate::read("<s:record/>").is_err());
+    let latin1 = b"<?xml version='1.0' encoding='iso-8859-1'?><record><tag label='\xe9'/><tag label='\xc3\xb6'/></record>";
+    assert_eq!(lines(latin1), ["{<\u{e9}=0>, <\u{f6}=0>}"]);
+    assert_eq!(lines(xml_field("<![CDATA[(char[3])\r\n,\r,\0]]>")), [r#"{f="\n\r\x00"}"#]);
+}
+
+#[test]
+fn xml_has_a_reference_for_a_carriage_return() {
+    let stream =
+        snet_formats::write_all(snet_formats::Format::Xml, &[r#"{f="\r\x01"}"#.parse().unwrap()]);
+    assert!(String::from_utf8(stream).unwrap().contains("(char[2])&#13;,\x01<"));
+}
+
+#[test]
+fn json_as_other_tools_write_it() {
+    let escaped = r#"{"f":{"type":"fl\u006fat","value":["\u0069nf"]},"<#k>":5.0}"#;
+    assert_eq!(lines(escaped), ["{f=(float[1])inf, <#k=5>}"]);
+    assert_eq!(lines("[\n {\n  \"<a>\": 1\n },\n {}\n]\n"), ["{<a=1>}", "{}"]);
+    assert_eq!(lines("[]"), [""; 0]);
+    assert_eq!(lines(r#"{"ts":1700000000000}"#), ["{ts=(long)1700000000000}"]);
+}
+
+#[test]
+fn json_has_a_long_in_a_string_if_a_double_would_round_it() {
+    let record = "{a=(long[2])9007199254740992,-9007199254740993, b=(unsigned long)18446744073709551615, <c=9007199254740993>}";
+    let stream = snet_formats::write_all(snet_formats::Format::Json, &[record.parse().unwrap()]);
+    assert_eq!(
+        String::from_utf8_lossy(&stream).trim_end(),
+        r#"{"a":{"type":"long","value":[9007199254740992,"-9007199254740993"]},"b":{"type":"unsigned long","value":"18446744073709551615"},"<c>":"9007199254740993"}"#
+    );
+    assert_eq!(lines(stream), [record]);
+}

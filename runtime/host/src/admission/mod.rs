@@ -35,6 +35,8 @@ pub struct Admission {
     /// For a name, its position as a field, a tag and a binding tag.
     positions: FxHashMap<Box<str>, [Option<usize>; 3]>,
     variants: Vec<Variant>,
+    /// The positions of the binding tags.
+    bindings: Vec<usize>,
     is_declared: bool,
 }
 
@@ -63,7 +65,11 @@ impl Admission {
             .iter()
             .map(|&label| is_on_records(label).then_some(plan.labels[label as usize].ty))
             .collect();
-        Admission { visible, types, positions, variants, is_declared: plan.declared }
+        let binds = |&position: &usize| {
+            plan.labels[visible[position] as usize].kind == LabelKind::BindingTag
+        };
+        let bindings = (0..visible.len()).filter(binds).collect();
+        Admission { visible, types, positions, variants, bindings, is_declared: plan.declared }
     }
 
     /// The label at each position.
@@ -83,9 +89,11 @@ impl Admission {
         value.has_type(ty) || value.converted(ty).map(|converted| *value = converted).is_ok()
     }
 
-    /// Judges a record by the positions that it `has`, and by how many binding tags it has, visible or not.
+    /// Judges a record by the positions that it `has`, and by how many binding tags it has that are not visible.
     #[inline]
-    pub fn judge(&self, has: impl Fn(usize) -> bool, bindings: usize) -> Verdict {
+    pub fn judge(&self, has: impl Fn(usize) -> bool, other_bindings: usize) -> Verdict {
+        let bindings =
+            other_bindings + self.bindings.iter().filter(|&&position| has(position)).count();
         let any = |needed: fn(&Variant) -> &[usize]| {
             let mut bound = self.variants.iter().filter(|it| it.bindings.len() == bindings);
             bound.any(|variant| needed(variant).iter().all(|&position| has(position)))

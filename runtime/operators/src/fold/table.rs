@@ -15,6 +15,8 @@ use crate::key_index::{Hasher, KeyIndex};
 
 /// A table with fewer cells stays in the cache without prefetching.
 const CACHED_CELLS: usize = 1024;
+/// One with more leaves the second-level cache.
+const FAR_CELLS: usize = 1 << 15;
 /// An index of more entries is filled to three quarters and not to half, since memory then matters more.
 const SPARSE_ENTRIES: usize = 1 << 21;
 
@@ -43,9 +45,21 @@ fn hash_and_tag(hasher: Hasher, words: &[u64], keys: &[u32]) -> (u64, u32) {
         return (hasher.add(0, half(words, only).into()), half(words, only));
     }
     let pair =
-        |pair: &[u32]| pair.iter().fold(0, |word, &at| word << 32 | u64::from(half(words, at)));
+        |pair: &[u32]| pair.iter().rfold(0, |word, &at| word << 32 | u64::from(half(words, at)));
     let hash = keys.chunks(2).fold(0, |hash, it| hasher.add(hash, pair(it)));
     (hash, hash as u32)
+}
+
+/// The first offset, if there are four key words side by side, as a split on a field has.
+fn adjacent(keys: &[u32]) -> Option<usize> {
+    let &[first, ..] = keys else { return None };
+    (keys == [first, first + 4, first + 8, first + 12]).then_some(first as usize)
+}
+
+#[inline(always)]
+fn wide_key(words: &[u64], offset: usize) -> u128 {
+    let bytes = bytemuck::must_cast_slice::<u64, u8>(words)[offset..].first_chunk();
+    u128::from_le_bytes(*bytes.expect("the key is in the record"))
 }
 
 impl Table {
@@ -92,6 +106,11 @@ impl Table {
         self.cells.reserve(count * self.layout.width());
         match &input.key_offsets()[..self.splits] {
             &[only] => self.locate_by(&[only], input.width(), (records, count), located),
+            keys if let Some(offsets) = adjacent(keys).zip(adjacent(self.layout.key_offsets()))
+                && self.len < FAR_CELLS =>
+            {
+                self.locate_by_field(offsets, input, &records[..count * input.width()], located)
+            }
             keys => self.locate_by(keys, input.width(), (records, count), located),
         }
     }
@@ -111,11 +130,10 @@ impl Table {
         let is_large = self.len >= CACHED_CELLS;
         located.extend(chunk.chunks_exact(width).map(|words| {
             let (hash, tag) = hash_and_tag(hasher, words, keys);
-            let place = if keys.len() == 1 { index.glance(hash, tag) } else { 0 };
-            let number = if place == 0 {
-                self.search(&mut index, (hash, tag), words, keys)
-            } else {
-                place as usize - 1
+            let number = (index.glance(hash, tag) as usize).wrapping_sub(1);
+            let number = match number < self.len && self.has_keys(number, words, keys) {
+                true => number,
+                false => self.search(&mut index, (hash, tag), words, keys),
             };
             let cell = start.wrapping_add(number * stride);
             prefetch_far(cell);
@@ -128,6 +146,44 @@ impl Table {
         self.index = Some(index);
     }
 
+    /// Like [`Table::locate_by`], for [`adjacent`] keys at these offsets in a record and in a cell. It reads and
+    /// compares them as a whole.
+    fn locate_by_field(
+        &mut self,
+        (offset, own): (usize, usize),
+        input: &Layout,
+        records: &[u64],
+        located: &mut Vec<*mut u64>,
+    ) {
+        let mut index = self.index.take().expect("there is room");
+        let (hasher, stride, start) = (index.hasher, self.layout.width(), self.cells.as_mut_ptr());
+        for words in records.chunks_exact(input.width()) {
+            let key = wide_key(words, offset);
+            let hash = hasher.add(hasher.add(0, key as u64), (key >> 64) as u64);
+            let mut number = (index.glance(hash, hash as u32) as usize).wrapping_sub(1);
+            if number >= self.len || wide_key(&self.cells[number * stride..], own) != key {
+                number = self.search(
+                    &mut index,
+                    (hash, hash as u32),
+                    words,
+                    &input.key_offsets()[..self.splits],
+                );
+            }
+            located.push(start.wrapping_add(number * stride));
+        }
+        self.index = Some(index);
+    }
+
+    /// Whether a cell with the right tag is the record's. It has no branch for each word.
+    #[inline(always)]
+    fn has_keys(&self, number: usize, record: &[u64], keys: &[u32]) -> bool {
+        let difference = |(&own, &other): (&u32, &u32)| {
+            half(&self.cells[number * self.layout.width()..], own) ^ half(record, other)
+        };
+        let pairs = || self.layout.key_offsets()[..keys.len()].iter().zip(keys);
+        keys.len() == 1 || pairs().fold(0, |all, pair| all | difference(pair)) == 0
+    }
+
     /// The number of a record's cell. A new one is added within the vector's capacity, so none moves.
     #[inline(never)]
     fn search(
@@ -138,13 +194,8 @@ impl Table {
         keys: &[u32],
     ) -> usize {
         let (width, offsets) = (self.layout.width(), self.layout.key_offsets());
-        let is_same = |number: usize| {
-            let same = |(&own, &other): (&u32, &u32)| {
-                half(&self.cells[number * width..], own) == half(record, other)
-            };
-            keys.len() == 1 || offsets.iter().zip(keys).all(same)
-        };
-        let number = index.search(hash, tag, self.len, is_same);
+        let number =
+            index.search(hash, tag, self.len, |number| self.has_keys(number, record, keys));
         if number == self.len {
             self.len += 1;
             self.cells.resize(self.len * width, 0);

@@ -19,6 +19,9 @@ use crate::station::{Concurrency, Station};
 /// Deep stages go first, which keeps memory low. One job in this many goes round the lanes instead.
 const FAIR_SHARE: u64 = 16;
 
+/// A batch at the entry of up to this many quotas is not split, so that it stays with the worker that has parsed it.
+const WHOLE_CHUNK: usize = 3;
+
 /// A queue prefers lanes that fill this part of its bound, among this many of the deepest.
 const LARGE_SHARE: usize = 16;
 const MAX_LANES_SEARCHED: usize = 64;
@@ -95,7 +98,12 @@ impl Dispatcher {
             self.launch(station, Job { lane: key, input, kind: JobKind::Claimed }, nanos, outbox);
             return true;
         }
-        let mut quota = pace.quota().min(most);
+        let share = if station.index == 0 && records <= WHOLE_CHUNK * pace.quota() {
+            WHOLE_CHUNK
+        } else {
+            1
+        };
+        let mut quota = (share * pace.quota()).min(most);
         // Whole tiles are quicker, if enough records wait to give every worker one.
         let tiles = run.pool.open_slots() * TILE_RECORDS * 8 * station.layout.width();
         if run.network.code(station.index).run_tiles.is_some() && station.load().get() >= tiles {
@@ -141,8 +149,13 @@ impl Dispatcher {
         station.load().remove(job.input.load);
         self.backpressure.subscribers.served(station.load(), job.input.load);
         publish_depths(station, &self.lanes);
-        station.jobs.push(job);
-        outbox.spawner.spawn(Task::Job(station.index), nanos);
+        let task = if station.index == 0 && job.input.producer.is_some() {
+            Task::EntryJob(Box::new(job))
+        } else {
+            station.jobs.push(job);
+            Task::Job(station.index)
+        };
+        outbox.spawner.spawn(task, nanos);
     }
 
     pub(super) fn choose(&mut self, station: &Station, outbox: &mut Outbox) -> Option<Choice> {

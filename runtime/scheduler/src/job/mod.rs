@@ -44,7 +44,7 @@ use crate::outbox::Task;
 use crate::routing::LaneKey;
 use crate::settings::Stress;
 use crate::station::Station;
-use crate::{Delivery, Outbox, Run, Totals};
+use crate::{Delivery, HostTask, Outbox, Run, Totals};
 
 pub struct Job {
     pub lane: LaneKey,
@@ -169,18 +169,32 @@ impl<'r> JobContext<'r> {
 
     /// Runs tasks until the pool stops.
     pub fn work(&mut self) {
-        while let Some(task) = self.worker.next(&mut self.outbox.spawner, self.clock) {
+        let mut has_new_input = false;
+        while let Some(task) = self.worker.next(&mut self.outbox.spawner, self.clock, has_new_input)
+        {
+            has_new_input = !has_new_input && matches!(task, Task::Host(HostTask::Intake));
             match task {
-                Task::Job(station) => self.perform(self.run.station(station)),
-                Task::Intake => self.run.host.intake(&mut self.outbox),
+                Task::Job(station) => {
+                    let station = self.run.station(station);
+                    self.perform(
+                        station,
+                        station.jobs.pop().expect("a job is queued before its task"),
+                    );
+                }
+                Task::EntryJob(job) => self.perform(self.run.station(0), *job),
+                Task::Host(task) => self.perform_for_host(task),
             }
             self.outbox.serve();
         }
     }
 
-    fn perform(&mut self, station: &'r Station) {
-        let Job { lane, input, kind } =
-            station.jobs.pop().expect("a job is queued before its task");
+    fn perform_for_host(&mut self, task: HostTask) {
+        self.clock = Instant::now();
+        self.run.host.perform(task, &mut self.outbox);
+        self.stop_clock();
+    }
+
+    fn perform(&mut self, station: &'r Station, Job { lane, input, kind }: Job) {
         (self.station, self.clock) = (station, Instant::now());
         self.outputs.begin(&lane.stages, &input);
         let is_own = input.producer == Some(self.slot() as u16);

@@ -49,7 +49,12 @@ macro_rules! pages {
         on_both_targets!($test);
     )+};
 }
-pages!(cholesky, edges, factorial, filter, kmeans, montecarlo, plasma, replicas, shapes);
+pages!(cholesky, edges, events, factorial, filter, kmeans, montecarlo, orders, plasma, replicas, shapes, weblog);
+
+#[test]
+fn gzip() {
+    follow("gzip", Target::Native);
+}
 
 #[test]
 fn top_down() {
@@ -64,5 +69,7 @@ fn tutorial() {
 #[test]
 fn readme() {
     let page = read(&path("../README.md")).replace("cargo run --release --", "snetc");
-    type_in(&page.replace("docs/examples/first/", ""), "first", Target::Native);
+    type_in(&page.replace("docs/examples/orders/", ""), "orders", Target::Native);
+    let network = read(&example("orders").join("orders.snet"));
+    assert!(page.contains(network.split_once("*/\n").unwrap().1), "the page shows another network");
 }

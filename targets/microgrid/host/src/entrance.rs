@@ -36,7 +36,7 @@ impl<'a> Entrance<'a> {
                 None => rest.set(item.name, item.value.to_owned()),
             }
         }
-        let bindings = record.items().filter(|it| it.value.kind() == Kind::BindingTag).count();
+        let bindings = rest.items().filter(|it| it.value.kind() == Kind::BindingTag).count();
         let verdict = self.admission.judge(|at| own.contains_key(&visible[at]), bindings);
         if verdict != Verdict::Refused {
             let members = self.layout.members.iter();

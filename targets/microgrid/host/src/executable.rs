@@ -1,13 +1,13 @@
 //! A linked network, and its runs on the simulator.
 
 use std::collections::BTreeSet;
-use std::io::{Read, Write};
+use std::io::Write;
 
 use microgrid_sim::{Config, Program, Stats, Stop, Stream, simulate};
 use object::{Object, ObjectSection, ObjectSymbol};
 use snet_abi::{Kind, Plan};
 use snet_chip::{BOX_PREFIX, PLAN_SYMBOL, STATIONS_SYMBOL, box_symbol, unseal};
-use snet_formats::Format;
+use snet_host::files::{FileFlags, Sources};
 use snet_host::timeline::Timeline;
 use snet_host::{Concurrency, ErrorsFile, Parameters, console};
 
@@ -41,13 +41,10 @@ pub fn check_config(config: &Config) -> Result<(), String> {
 }
 
 pub struct Streams<'a> {
-    pub input: Box<dyn Read + Send>,
-    pub input_name: String,
-    pub from: Option<Format>,
+    pub inputs: Sources,
     pub output: Box<dyn Write + 'a>,
     pub output_name: String,
     pub output_is_terminal: bool,
-    pub to: Option<Format>,
     /// Where the boxes' standard output goes.
     pub boxes_print_to: Stream,
     /// With one, the run goes on after a fault of one record.
@@ -62,6 +59,7 @@ pub struct Options {
     pub concurrency: Concurrency,
     /// They must be complete, and for the executable's plan.
     pub parameters: Parameters,
+    pub files: FileFlags,
     pub profiles: bool,
     pub traces: bool,
     /// Keep a progress line on standard error.
@@ -139,9 +137,13 @@ impl Executable {
         let trace = options.traces.then(|| Trace::new(cores as usize, mhz));
         let activity = (options.profiles || options.traces).then(|| Activity::new(plan, trace));
         let limits = self.limits(&options.concurrency, parameter("program.concurrency")?);
-        let watch = Watch::new(plan, self.stations, requests, options.progress);
-        let mut host =
-            Host::new(plan, (&limits, options.parameters.clone()), streams, watch, activity);
+        let watch = Watch::new(
+            plan,
+            self.stations,
+            requests,
+            options.progress.then(|| streams.inputs.share()),
+        );
+        let mut host = Host::new(plan, (&limits, options), streams, watch, activity);
 
         let how = microgrid_sim::Options { max_cycles: options.max_cycles, watch: self.watched() };
         let mut run = simulate(&self.program, config, &how, &mut host)?;

@@ -1,12 +1,12 @@
 //! The far side of the chip's port: record streams and messages to the user.
 
-use std::io::{self, Write};
+use std::io;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use microgrid_sim::{Mark, Probe, Stream};
 use snet_abi::{ObserverPlan, Plan};
-use snet_formats::{Format, Record};
+use snet_formats::{FileFormat, Record};
 use snet_host::{
     ErrorsFile, Misfits, Observers, RecordFault, Subject, Verdict, console, fault,
     write_observation,
@@ -17,10 +17,11 @@ use crate::cells::Census;
 use crate::entrance::Entrance;
 use crate::executable::EMITTERS;
 use crate::input::{self, Event};
+use crate::output::Output;
 use crate::parameters::Supplier;
 use crate::watch::Watch;
 use crate::wire::{self, Batch, Kind};
-use crate::{Streams, messages};
+use crate::{Options, Streams, messages};
 
 /// Simulated time stands still while the host reads, so a run does not depend on how fast its input
 /// comes. Only when none comes for this long does the chip go on without it.
@@ -48,14 +49,8 @@ pub struct Host<'a> {
     events: Receiver<Event>,
     input: Input,
     input_name: String,
-    output: Box<dyn Write + 'a>,
-    output_name: String,
-    output_is_terminal: bool,
+    output: Output<'a>,
     boxes_print_to: Stream,
-    format: Option<Format>,
-    started: bool,
-    /// Records that came before the format was known.
-    early: Vec<Record>,
     misfits: Misfits,
     pub errors: Option<ErrorsFile>,
     observers: Observers,
@@ -71,7 +66,7 @@ pub struct Host<'a> {
 impl<'a> Host<'a> {
     pub fn new(
         plan: &'a Plan,
-        (limits, parameters): (&[u64], snet_host::Parameters),
+        (limits, Options { parameters, files, .. }): (&[u64], &Options),
         streams: Streams<'a>,
         watch: Watch<'a>,
         activity: Option<Activity>,
@@ -80,17 +75,16 @@ impl<'a> Host<'a> {
             plan,
             entrance: Entrance::new(plan),
             limits: Some(wire::limits(limits, streams.errors.is_some())),
-            supplier: Supplier::new(plan, parameters),
-            events: input::read(streams.input, streams.from, streams.errors.is_some()),
+            supplier: Supplier::new(plan, parameters.clone()),
+            events: input::read(streams.inputs, files.read_options(plan), streams.errors.is_some()),
             input: Input::Flowing,
-            input_name: streams.input_name,
-            output: streams.output,
-            output_name: streams.output_name,
-            output_is_terminal: streams.output_is_terminal,
+            input_name: String::new(),
+            output: Output::new(
+                (streams.output, streams.output_name, streams.output_is_terminal),
+                files.output_format(plan),
+                files.write_options(plan),
+            ),
             boxes_print_to: streams.boxes_print_to,
-            format: streams.to,
-            started: false,
-            early: Vec::new(),
             misfits: Misfits::default(),
             errors: streams.errors,
             observers: Observers::default(),
@@ -157,21 +151,14 @@ impl<'a> Host<'a> {
         event.ok()
     }
 
-    fn write(&mut self, records: Vec<Record>, ending: bool) -> io::Result<()> {
-        self.early.extend(records);
-        let Some(format) = self.format else { return Ok(()) };
-        let mut bytes = if self.started { Vec::new() } else { format.header().to_vec() };
-        self.started = true;
-        self.early.drain(..).for_each(|record| record.write(format, &mut bytes));
-        if ending {
-            bytes.extend(format.terminator());
+    /// Without an errors file, only the first record that the format cannot hold gets a message.
+    fn write(&mut self, records: Vec<Record>) -> io::Result<()> {
+        for fault in self.output.write(records)? {
+            if !self.faulted {
+                self.record_fault(fault);
+            }
         }
-        let mut write = || self.output.write_all(&bytes).and_then(|()| self.output.flush());
-        let written =
-            if self.output_is_terminal { console::without_progress(write) } else { write() };
-        let name = &self.output_name;
-        written
-            .map_err(|error| io::Error::new(error.kind(), format!("cannot write {name}: {error}")))
+        Ok(())
     }
 
     /// The whole chip stands still while an interactive observer waits for its answer.
@@ -192,8 +179,9 @@ impl<'a> Host<'a> {
 
     /// Ends the output, with a terminate record if all went well.
     pub fn finish(&mut self, exited: bool) -> io::Result<()> {
-        self.format.get_or_insert(Format::Xml);
-        self.write(Vec::new(), exited && !self.faulted)
+        self.output.suggest_format(FileFormat::Xml);
+        self.write(Vec::new())?;
+        self.output.finish(exited && !self.faulted)
     }
 }
 
@@ -218,9 +206,11 @@ impl microgrid_sim::Host for Host<'_> {
             match self.next_event() {
                 None => break,
                 Some(Event::Format(format)) => {
-                    self.format.get_or_insert(format);
-                    self.write(Vec::new(), false)?;
+                    self.output.suggest_format(format.usual_output());
+                    self.write(Vec::new())?;
                 }
+                Some(Event::File(name)) => self.input_name = name,
+                Some(Event::Unreadable(message)) => self.fault(&message),
                 Some(Event::Record(record, line)) => self.admit(&record, line, &mut batch),
                 Some(Event::Malformed(error, Some(text))) => {
                     let at = fault::input_line(&self.input_name, error.line);
@@ -250,7 +240,7 @@ impl microgrid_sim::Host for Host<'_> {
                 snet_abi::Kind::Observe(observer) => self.observe(observer, &message.records),
                 _ => {
                     self.watch.records_out += message.records.len() as u64;
-                    self.write(message.records, false)?;
+                    self.write(message.records)?;
                 }
             },
             Kind::Idle if self.input == Input::Paused && !self.watch.has_request() => {

@@ -1,19 +1,25 @@
 //! Reads the input on a thread of its own, so that the chip can go on when the input pauses.
 
-use std::io::Read;
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::os::unix::ffi::OsStrExt;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, SendError, SyncSender, sync_channel};
 
-use snet_formats::{Error, Format, Reader, Record, Sink, Value};
+use snet_formats::{Error, FileFormat, ReadOptions, Reader, Record, Sink, Value};
+use snet_host::files::{Source, Sources};
 
 /// How many events the reader may be ahead.
 const READ_AHEAD: usize = 16;
 
 pub enum Event {
-    Format(Format),
+    /// The name of the file that the next events are about.
+    File(String),
+    Format(FileFormat),
     /// With its line.
     Record(Record, u64),
     /// With the text that was skipped, if the input goes on.
     Malformed(Error, Option<Vec<u8>>),
+    /// The message for a file that cannot be opened.
+    Unreadable(String),
 }
 
 struct Collector {
@@ -26,38 +32,52 @@ impl Sink for Collector {
         self.record.set(name, value);
     }
 
-    fn waiting(&mut self) {}
+    fn discard(&mut self) {
+        self.record.discard();
+    }
 
-    fn format(&mut self, format: Format) {
+    fn format(&mut self, format: FileFormat) {
         _ = self.events.send(Event::Format(format));
     }
 }
 
-/// The channel closes at the end of the input.
-pub fn read(
-    source: Box<dyn Read + Send>,
-    format: Option<Format>,
-    skips_bad_lines: bool,
-) -> Receiver<Event> {
-    let (events, receiver) = sync_channel(READ_AHEAD);
-    std::thread::spawn(move || {
-        let mut reader = Reader::new(source, format);
-        let mut sink = Collector { record: Record::default(), events };
-        while let Some(next) = reader.next(&mut sink).transpose() {
+impl Collector {
+    fn read(
+        &mut self,
+        source: Source,
+        options: &Arc<ReadOptions>,
+        skips_bad_lines: bool,
+    ) -> Result<(), SendError<Event>> {
+        self.events.send(Event::File(source.name.clone()))?;
+        let path = source.path.clone();
+        let mut reader = Reader::of_file(source, path.as_os_str().as_bytes(), options.clone());
+        while let Some(next) = reader.next(self).transpose() {
             let event = match next {
                 Ok(head) => {
-                    sink.record.mode = head.mode;
-                    Event::Record(std::mem::take(&mut sink.record), head.line)
+                    self.record.mode = head.mode;
+                    Event::Record(std::mem::take(&mut self.record), head.line)
                 }
-                Err(error) if skips_bad_lines => {
-                    Event::Malformed(error, reader.skip_line(&mut sink))
-                }
-                Err(error) => Event::Malformed(error, None),
+                Err(error) => Event::Malformed(
+                    error,
+                    skips_bad_lines.then(|| reader.skip_line(self)).flatten(),
+                ),
             };
-            if sink.events.send(event).is_err() {
-                break;
-            }
+            self.events.send(event)?;
         }
+        Ok(())
+    }
+}
+
+/// The channel closes at the end of the last file. Its receiver must stop at an event that closes the input.
+pub fn read(mut sources: Sources, options: ReadOptions, skips_bad_lines: bool) -> Receiver<Event> {
+    let (events, receiver) = sync_channel(READ_AHEAD);
+    std::thread::spawn(move || {
+        let (mut sink, options) =
+            (Collector { record: Record::default(), events }, Arc::new(options));
+        _ = sources.try_for_each(|source| match source {
+            Ok(source) => sink.read(source, &options, skips_bad_lines),
+            Err(message) => sink.events.send(Event::Unreadable(message)),
+        });
     });
     receiver
 }

@@ -11,9 +11,9 @@ mod entrance;
 mod executable;
 mod host;
 mod input;
-
 mod long_double;
 mod messages;
+mod output;
 mod parameters;
 mod profile;
 mod rest;

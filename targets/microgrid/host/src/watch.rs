@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use microgrid_sim::Probe;
 use snet_abi::Plan;
 use snet_host::console;
+use snet_host::files::Share;
 
 use crate::cells::Census;
 
@@ -26,8 +27,8 @@ pub struct Watch<'a> {
     stations: u64,
     requests: &'a Requests,
     began: Instant,
-    /// When the progress line is next due, if it is wanted.
-    progress: Option<Duration>,
+    /// When the progress line is next due, and how much of the input has been read, if it is wanted.
+    progress: Option<(Duration, Share)>,
     /// The answer to a request, while it is being put together.
     census: Option<Census>,
     pub records_in: u64,
@@ -35,8 +36,13 @@ pub struct Watch<'a> {
 }
 
 impl<'a> Watch<'a> {
-    pub fn new(plan: &'a Plan, stations: u64, requests: &'a Requests, progress: bool) -> Self {
-        let (began, progress) = (Instant::now(), progress.then_some(PROGRESS_INTERVAL));
+    pub fn new(
+        plan: &'a Plan,
+        stations: u64,
+        requests: &'a Requests,
+        progress: Option<Share>,
+    ) -> Self {
+        let (began, progress) = (Instant::now(), progress.map(|share| (PROGRESS_INTERVAL, share)));
         Watch {
             plan,
             stations,
@@ -75,14 +81,15 @@ impl<'a> Watch<'a> {
                 "note: {read} records in, {written} out, {held} in synchrocells, at cycle {cycle}\n"
             ));
         }
-        if let Some(due) = &mut self.progress
+        if let Some((due, share)) = &mut self.progress
             && let elapsed = self.began.elapsed()
             && elapsed >= *due
         {
             *due = elapsed + PROGRESS_INTERVAL;
             let rate = cycle as f64 / elapsed.as_secs_f64();
             console::show_progress(&format!(
-                "{read} records in, {written} out, {cycle} cycles, {rate:.0} cycles/s"
+                "{}{read} records in, {written} out, {cycle} cycles, {rate:.0} cycles/s",
+                share.prefix()
             ));
         }
         Ok(())

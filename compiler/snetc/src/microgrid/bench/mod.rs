@@ -2,10 +2,10 @@
 
 mod report;
 
-use std::fs::File;
 use std::path::Path;
 
 use microgrid_sim::{Config, Stats, Stream};
+use snet_host::files::Sources;
 use snet_microgrid_host::{Executable, Requests, Streams};
 
 use super::args::SimFlags;
@@ -75,13 +75,10 @@ fn points(flags: &SimFlags) -> Result<(Vec<Point>, Point)> {
 
 fn run(executable: &Executable, flags: &SimFlags, input: &Path, point: &Point) -> Result<Stats> {
     let streams = Streams {
-        input: Box::new(File::open(input).map_err(Error::cannot("read", input))?),
-        input_name: input.display().to_string(),
-        from: flags.from,
+        inputs: Sources::of_paths(&[input.to_owned()]).map_err(Error::Failed)?,
         output: Box::new(std::io::sink()),
         output_name: String::new(),
         output_is_terminal: false,
-        to: flags.to,
         boxes_print_to: Stream::Error,
         errors: None,
     };

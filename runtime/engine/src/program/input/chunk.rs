@@ -1,0 +1,93 @@
+//! Turns one chunk of text into a batch, which waits for the chunks before it.
+
+use snet_abi::Number;
+use snet_formats::{
+    Chunk, ChunkSink, Chunker, ColumnSink, Head, InputLabel, Progress, Sink, Value,
+};
+use snet_host::{Misfits, Verdict};
+use snet_record::Batch;
+use snet_scheduler::Run;
+
+use crate::inlet::Inlet;
+
+/// A chunk is not read further once its records take this much memory.
+const MAX_RECORD_BYTES: usize = 4 << 20;
+
+/// The memory for a chunk and its records, which is used again.
+pub struct Parse {
+    pub text: Chunk,
+    pub progress: Progress,
+    inlet: Inlet,
+    /// One batch, so that a single job can take it through the entry on the worker that has made it.
+    pub batch: Option<Batch>,
+    /// Whether a record that fits no input may enter without being remembered.
+    takes_misfits: bool,
+}
+
+impl Parse {
+    pub fn new(run: &Run) -> Parse {
+        let (text, progress) = Default::default();
+        Parse { text, progress, inlet: Inlet::new(run), batch: None, takes_misfits: false }
+    }
+
+    /// Stops at any record of which a message may have to tell, since that needs its line.
+    pub fn read(&mut self, chunker: &Chunker, misfits: &Misfits) {
+        self.takes_misfits = !misfits.has_room();
+        let mut text = std::mem::take(&mut self.text);
+        self.progress = chunker.read(&mut text, self);
+        self.text = text;
+        self.batch = self.inlet.take_batch();
+    }
+
+    /// Gives `<nr>` its values, now that the records before are counted. False if it cannot hold them.
+    pub fn number_from(&mut self, label: &InputLabel, before: u64) -> bool {
+        let Some((member, ty)) = self.inlet.member(label.position).zip(label.ty.tag()) else {
+            return false;
+        };
+        let Some(batch) = &mut self.batch else { return true };
+        let number = |at: usize| Number::integer((before + 1) as i64 + at as i64).convert(ty);
+        (0..batch.len()).all(|at| number(at).map(|it| batch.set_tag(at, member, it)).is_some())
+    }
+}
+
+impl Sink for Parse {
+    #[inline(always)]
+    fn label(&mut self, name: &str, value: Value) {
+        self.inlet.label(name, value);
+    }
+
+    #[inline(always)]
+    fn input(&mut self, label: &InputLabel, value: Value) {
+        self.inlet.set(label.position, value);
+    }
+
+    fn discard(&mut self) {
+        self.inlet.discard();
+    }
+}
+
+impl ChunkSink for Parse {
+    fn columns(&mut self) -> &mut impl ColumnSink {
+        &mut self.inlet
+    }
+
+    #[inline(always)]
+    fn finish(&mut self, head: Head) -> bool {
+        let is_taken = match self.inlet.judge() {
+            Verdict::Fits => true,
+            Verdict::Misfit => self.takes_misfits,
+            Verdict::Refused => false,
+        };
+        if is_taken {
+            self.inlet.accept(head.mode)
+        } else {
+            self.discard()
+        }
+        is_taken
+    }
+
+    #[inline]
+    fn has_room(&self) -> bool {
+        self.inlet.bytes() <= MAX_RECORD_BYTES
+    }
+}

@@ -1,0 +1,150 @@
+//! Which label each column or key goes to, and which are inherited.
+
+use smallvec::SmallVec;
+
+use super::supplied::Supplied;
+use super::{InputLabel, ReadOptions};
+use crate::error::{Cause, Excerpt, cause};
+use crate::names::are_alike;
+use crate::{ColumnSink, Entry, MAX_LABEL_BYTES, Sink, Value, inherited};
+
+/// The columns that could be meant for a label.
+pub(super) fn candidates(
+    options: &ReadOptions,
+    label: &InputLabel,
+    names: &[impl AsRef<[u8]>],
+) -> SmallVec<[usize; 1]> {
+    let matching = |test: &dyn Fn(&[u8]) -> bool| {
+        SmallVec::from_iter((0..names.len()).filter(|&column| test(names[column].as_ref())))
+    };
+    let renames = options.renames.iter().filter(|(_, target)| **target == *label.name);
+    let mapped = renames.map(|(column, _)| column.as_bytes());
+    if mapped.clone().next().is_some() {
+        let exact = matching(&|name| mapped.clone().any(|it| it == name));
+        let alike = || matching(&|name| mapped.clone().any(|it| are_alike(it, name)));
+        return if exact.is_empty() { alike() } else { exact };
+    }
+    // Two labels that differ only in letter case each need their own spelling.
+    let own = label.name.as_bytes();
+    let is_twin =
+        |other: &InputLabel| other.name != label.name && are_alike(other.name.as_bytes(), own);
+    let has_twin = options.labels.iter().any(is_twin);
+    matching(&|name| if has_twin { name.trim_ascii() == own } else { are_alike(name, own) })
+}
+
+/// Columns that travel in one field.
+#[derive(Clone)]
+struct Bundle {
+    label: String,
+    head: Vec<u8>,
+    columns: Vec<usize>,
+}
+
+#[derive(Clone)]
+pub(super) struct Binding {
+    /// In the order of the columns.
+    pub bound: Vec<(usize, InputLabel)>,
+    pub supplied: Supplied,
+    bundles: Vec<Bundle>,
+}
+
+/// A column that cannot be bound or inherited.
+pub(super) struct Unbindable {
+    pub column: usize,
+    pub cause: Cause,
+}
+
+impl Binding {
+    /// The names must be distinct.
+    pub fn new(
+        options: &ReadOptions,
+        supplied: &Supplied,
+        names: &[impl AsRef<[u8]>],
+        is_json: bool,
+    ) -> Result<Binding, Unbindable> {
+        let (name, mut bound) = (|column: usize| names[column].as_ref(), Vec::new());
+        for label in &options.labels {
+            match candidates(options, label, names)[..] {
+                [] => {}
+                [column] => bound.push((column, label.clone())),
+                [first, column, ..] => {
+                    let (a, b, label) = (Excerpt(name(first)), Excerpt(name(column)), &label.name);
+                    let cause = cause!(
+                        "{b} repeats {a}; choose the one for `{label}` with `--map NAME={label}`"
+                    );
+                    return Err(Unbindable { column, cause });
+                }
+            }
+        }
+        bound.sort_by_key(|&(column, _)| column);
+        let is_inherited = |&column: &usize| {
+            bound.binary_search_by_key(&column, |it| it.0).is_err()
+                && options.inheritance.includes(name(column))
+        };
+        let others = Vec::from_iter((0..names.len()).filter(is_inherited));
+        if let Some(&column) =
+            others.iter().find(|&&column| name(column).len() > MAX_LABEL_BYTES - 1)
+        {
+            let (shown, limit) = (Excerpt(name(column)), MAX_LABEL_BYTES - 1);
+            let cause = cause!("the name {shown} is longer than the limit of {limit} bytes");
+            return Err(Unbindable { column, cause });
+        }
+        let bundle = |columns: &[usize]| Bundle {
+            label: match options.merges {
+                true => [inherited::LABEL, &String::from_utf8_lossy(name(columns[0]))].concat(),
+                false => inherited::LABEL.to_owned(),
+            },
+            head: inherited::head(is_json, columns.iter().map(|&column| name(column))),
+            columns: columns.to_vec(),
+        };
+        let bundles =
+            others.chunks(if options.merges { 1 } else { usize::MAX }).map(bundle).collect();
+        let supplied =
+            supplied.without(|label| bound.iter().any(|it| it.1.position == label.position));
+        Ok(Binding { bound, supplied, bundles })
+    }
+
+    /// Hands over the inherited columns. `push` appends the piece of one.
+    #[inline]
+    pub fn deliver_inherited<E>(
+        &self,
+        scratch: &mut Vec<u8>,
+        sink: &mut impl Sink,
+        mut push: impl FnMut(&mut Vec<u8>, usize) -> Result<(), E>,
+    ) -> Result<(), E> {
+        for Bundle { label, head, columns } in &self.bundles {
+            scratch.clone_from(head);
+            columns.iter().try_for_each(|&column| push(scratch, column))?;
+            // In a merge, an empty cell must not replace the value of another record.
+            let is_lone_blank =
+                label != inherited::LABEL && scratch.len() == head.len() + size_of::<u32>();
+            if !is_lone_blank {
+                sink.label(label, Value::string(scratch));
+            }
+        }
+        Ok(())
+    }
+
+    /// Likewise for a run; see [`ColumnSink::fill`]. `push` gets a row and a column, and returns false to end the run.
+    #[inline]
+    pub fn fill_inherited(
+        &self,
+        scratch: &mut Vec<u8>,
+        rows: usize,
+        sink: &mut impl ColumnSink,
+        mut push: impl FnMut(&mut Vec<u8>, usize, usize) -> bool,
+    ) -> usize {
+        match &self.bundles[..] {
+            [] => rows,
+            [Bundle { label, head, columns }] if label == inherited::LABEL => {
+                scratch.clone_from(head);
+                sink.fill_other(label, rows, |row| {
+                    scratch.truncate(head.len());
+                    let is_sound = columns.iter().all(|&column| push(scratch, row, column));
+                    if is_sound { Entry::Value(Value::string(scratch)) } else { Entry::Stop }
+                })
+            }
+            _ => 0,
+        }
+    }
+}

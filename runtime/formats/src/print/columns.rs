@@ -1,0 +1,120 @@
+//! The columns of a table or the keys of an object, and which of them each label goes to.
+
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashMap};
+
+use super::WriteOptions;
+use crate::inherited::{Inherited, pieces};
+use crate::names::are_alike;
+use crate::{Item, Kind};
+
+/// What becomes of a label that has no column.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Surplus {
+    Dropped,
+    Fault,
+    /// It gets a column, for its own record.
+    Added,
+}
+
+#[derive(Clone)]
+pub(super) struct Columns {
+    pub names: Vec<Vec<u8>>,
+    pub surplus: Surplus,
+    /// How many of the first names are the network's or the user's. They take other spellings too.
+    own: usize,
+    /// The names that both a field and a tag have. Such a tag's column is called `<name>`.
+    shared: BTreeSet<String>,
+}
+
+impl Columns {
+    pub fn only_field(name: &str) -> Columns {
+        Columns {
+            names: vec![name.into()],
+            surplus: Surplus::Dropped,
+            own: 1,
+            shared: [name.to_owned()].into(),
+        }
+    }
+
+    /// The top net's outputs, and whatever else each record has.
+    pub fn open(options: &WriteOptions, first: &[Item]) -> Columns {
+        let outputs = || options.outputs.iter().map(|(name, kind)| (name.as_str(), *kind));
+        let labels =
+            BTreeSet::from_iter(outputs().chain(first.iter().map(|it| (it.name, it.value.kind()))));
+        let pairs = labels.iter().zip(labels.iter().skip(1));
+        let shared = pairs.filter(|(a, b)| a.0 == b.0).map(|(a, _)| a.0.to_owned()).collect();
+        let mut columns = Columns { names: Vec::new(), surplus: Surplus::Added, own: 0, shared };
+        columns.add_own(outputs());
+        columns
+    }
+
+    /// The top net's outputs, and whatever else the first record has.
+    pub fn fixed(options: &WriteOptions, first: &[Item]) -> Columns {
+        let mut columns = Columns::open(options, first);
+        let labels = first.iter().filter(|item| Inherited::of(item).is_none());
+        columns
+            .add_own(BTreeSet::from_iter(labels.map(|it| (it.name, it.value.kind()))).into_iter());
+        let inherited = first.iter().filter_map(Inherited::of).flat_map(|it| pieces(it.names));
+        columns.place(&Vec::from_iter(inherited));
+        Columns { surplus: Surplus::Fault, ..columns }
+    }
+
+    pub fn chosen(names: &[String], options: &WriteOptions, first: &[Item]) -> Columns {
+        let names = Vec::from_iter(names.iter().map(|name| name.as_bytes().to_vec()));
+        Columns {
+            own: names.len(),
+            names,
+            surplus: Surplus::Dropped,
+            ..Columns::open(options, first)
+        }
+    }
+
+    /// The first chosen column that nothing is known to fill.
+    pub fn unfilled(&self, options: &WriteOptions, first: &[Item]) -> Option<Cow<'_, str>> {
+        let known = Columns::fixed(options, first).names;
+        let is_unknown = |name: &&Vec<u8>| !known.iter().any(|it| are_alike(it, name));
+        self.names.iter().find(is_unknown).map(|name| String::from_utf8_lossy(name))
+    }
+
+    /// Gives each label a column, unless it has one. No inherited column may have been added.
+    pub fn add_own<'a>(&mut self, labels: impl Iterator<Item = (&'a str, Kind)>) {
+        let mut known = BTreeSet::from_iter(self.names.iter().cloned());
+        let names =
+            Vec::from_iter(labels.map(|(name, kind)| self.name_of(name, kind).into_owned()));
+        self.names.extend(names.into_iter().filter(|name| known.insert(name.clone())));
+        self.own = self.names.len();
+    }
+
+    /// Removes the columns that [`Columns::place`] has added.
+    pub fn keep_own(&mut self) {
+        self.names.truncate(self.own);
+    }
+
+    #[inline]
+    pub fn name_of<'a>(&self, name: &'a str, kind: Kind) -> Cow<'a, [u8]> {
+        match kind != Kind::Field && self.shared.contains(name) {
+            true => kind.spell(name).into_bytes().into(),
+            false => name.as_bytes().into(),
+        }
+    }
+
+    /// The column of each name. One with the same spelling comes first, and no column takes two spellings.
+    pub fn place(&mut self, names: &[impl AsRef<[u8]>]) -> Vec<Option<usize>> {
+        let by_name = HashMap::<_, _>::from_iter(self.names.iter().map(Vec::as_slice).zip(0..));
+        let mut places =
+            Vec::from_iter(names.iter().map(|name| by_name.get(name.as_ref()).copied()));
+        let mut is_taken = vec![false; self.names.len()];
+        places.iter().flatten().for_each(|&column: &usize| is_taken[column] = true);
+        for (place, name) in places.iter_mut().zip(names).filter(|(place, _)| place.is_none()) {
+            *place = (0..self.own)
+                .find(|&it| !is_taken[it] && are_alike(&self.names[it], name.as_ref()));
+            place.iter().for_each(|&column| is_taken[column] = true);
+            if place.is_none() && self.surplus == Surplus::Added {
+                *place = Some(self.names.len());
+                self.names.push(name.as_ref().to_vec());
+            }
+        }
+        places
+    }
+}

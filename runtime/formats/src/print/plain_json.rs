@@ -1,0 +1,85 @@
+//! Writes an object of plain JSON, on one line.
+
+use snet_data::{Data, Shape, Type};
+
+use super::columns::Columns;
+use super::fragment::Fragment;
+use crate::error::{Cause, Excerpt, cause};
+use crate::float::Style;
+use crate::inherited::{Cell, key};
+use crate::{ValueRef, json, literal};
+
+pub(super) struct ObjectWriter {
+    /// Each column's key, with its quotes and its colon.
+    openings: Vec<Fragment>,
+}
+
+impl ObjectWriter {
+    pub fn new(columns: &Columns) -> ObjectWriter {
+        let opening = |name: &Vec<u8>| {
+            let mut opening = Vec::new();
+            json::write_string(&mut opening, &key(name));
+            opening.push(b':');
+            Fragment::new(opening)
+        };
+        ObjectWriter { openings: columns.names.iter().map(opening).collect() }
+    }
+
+    #[inline]
+    pub fn write(
+        &self,
+        out: &mut Vec<u8>,
+        row: &[Option<Cell>],
+        columns: &Columns,
+    ) -> Result<(), Cause> {
+        let start = out.len();
+        for ((cell, opening), name) in row.iter().zip(&self.openings).zip(&columns.names) {
+            let Some(cell) = cell.filter(|cell| !matches!(cell, Cell::Text(b""))) else { continue };
+            out.push(if out.len() == start { b'{' } else { b',' });
+            opening.write(out);
+            write_value(out, cell).ok_or_else(|| {
+                cause!("has bytes in {} that are not UTF-8, which JSON cannot hold", Excerpt(name))
+            })?;
+        }
+        out.extend_from_slice(if out.len() == start { b"{}\n" } else { b"}\n" });
+        Ok(())
+    }
+}
+
+/// `None` for characters that are not UTF-8.
+#[inline]
+fn write_value(out: &mut Vec<u8>, cell: Cell) -> Option<()> {
+    match cell {
+        Cell::Json(json) => out.extend_from_slice(json),
+        Cell::Text(text) => json::write_string(out, str::from_utf8(text).ok()?),
+        Cell::Label(ValueRef::Field(Some(field))) if field.element_type().is_char() => {
+            json::write_string(out, str::from_utf8(field.bytes()).ok()?);
+        }
+        Cell::Label(ValueRef::Field(Some(field))) => write_numbers(out, field, true),
+        Cell::Label(ValueRef::DoubleTag(tag)) if tag.get().is_finite() => {
+            write_double(out, tag.get())
+        }
+        Cell::Label(other) => json::write_value(out, other),
+    }
+    Some(())
+}
+
+/// With the fewest digits that read back the same.
+#[inline]
+pub(super) fn write_double(out: &mut Vec<u8>, value: f64) {
+    match value.is_finite() {
+        true => out.extend_from_slice(zmij::Buffer::new().format_finite(value).as_bytes()),
+        false => crate::float::write(out, Type::Double, &value.to_le_bytes(), Style::Shortest),
+    }
+}
+
+/// A scalar as a number, and an array as `[1,2,3]`. In JSON, a number that it cannot hold stands in a string.
+pub(super) fn write_numbers(out: &mut Vec<u8>, field: &Data, is_json: bool) {
+    let (ty, is_array) = (field.element_type(), field.shape() != Shape::Scalar);
+    out.extend(is_array.then_some(b'['));
+    literal::write_elements(out, field, |out, element| match is_json {
+        true => json::write_element(out, ty, element),
+        false => literal::write_number(out, ty, element, Style::Shortest),
+    });
+    out.extend(is_array.then_some(b']'));
+}

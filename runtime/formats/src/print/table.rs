@@ -1,0 +1,185 @@
+//! Writes the records of one layout to an ordinary file. Each record is first sorted into the cells of a row.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::Encoder;
+use super::columns::{Columns, Surplus};
+use super::csv::RowWriter;
+use super::plain_json::ObjectWriter;
+use crate::error::{Cause, Excerpt, cause};
+use crate::inherited::{Cell, Inherited, key, pieces, push_piece};
+use crate::{FileFormat, Item, Kind, ValueRef};
+
+enum Writer {
+    Lines,
+    Blocks,
+    Rows(Box<RowWriter>),
+    Objects(ObjectWriter),
+}
+
+pub(super) struct TablePrinter {
+    writer: Writer,
+    columns: Columns,
+    /// The name and the column of each label of the layout.
+    labels: Vec<(Vec<u8>, Option<usize>)>,
+    /// The names of the latest record's other labels, as pieces, and the column of each.
+    other_names: Vec<u8>,
+    other_places: Vec<Option<usize>>,
+    scratch: Vec<u8>,
+}
+
+impl TablePrinter {
+    pub fn new<'a>(
+        encoder: &Encoder,
+        labels: impl Iterator<Item = (&'a str, Kind)>,
+    ) -> TablePrinter {
+        let (mut columns, labels) = (encoder.columns.clone(), Vec::from_iter(labels));
+        if columns.surplus == Surplus::Added {
+            let mut sorted = labels.clone();
+            sorted.sort_unstable();
+            columns.add_own(sorted.into_iter());
+        }
+        let names = Vec::from_iter(
+            labels.iter().map(|&(name, kind)| columns.name_of(name, kind).into_owned()),
+        );
+        let places = columns.place(&names);
+        let writer = match encoder.format {
+            FileFormat::Lines => Writer::Lines,
+            FileFormat::Bytes(_) => Writer::Blocks,
+            format => match RowWriter::new(format, encoder.raw_cells) {
+                Some(rows) => Writer::Rows(Box::new(rows)),
+                None => Writer::Objects(ObjectWriter::new(&columns)),
+            },
+        };
+        let (other_names, other_places, scratch) = Default::default();
+        let labels = names.into_iter().zip(places).collect();
+        TablePrinter { writer, columns, labels, other_names, other_places, scratch }
+    }
+
+    /// After an error, `out` may hold a part of the record.
+    #[inline]
+    pub fn print<'a>(
+        &mut self,
+        out: &mut Vec<u8>,
+        value: impl Fn(usize) -> Option<ValueRef<'a>>,
+        others: &[Item<'a>],
+    ) -> Result<(), Cause> {
+        if !others.is_empty() {
+            self.place_others(others);
+        }
+        let mut row: SmallVec<[Option<Cell>; 16]> = smallvec![None; self.columns.names.len()];
+        let row = &mut row[..];
+        for (index, (name, place)) in self.labels.iter().enumerate() {
+            let Some(value) = value(index) else { continue };
+            match place.map(|column| &mut row[column]) {
+                Some(cell @ None) => *cell = Some(Cell::Label(value)),
+                _ => self.check_surplus(name)?,
+            }
+        }
+        let mut places = self.other_places.iter().enumerate();
+        let mut add = |cell: Cell<'a>| match places.next().expect("each name has been placed") {
+            // What the network has written replaces what it has inherited.
+            (_, &Some(column)) => {
+                row[column].get_or_insert(cell);
+                Ok(())
+            }
+            _ if cell.is_blank() => Ok(()),
+            (index, None) if self.columns.surplus != Surplus::Dropped => {
+                self.check_surplus(pieces(&self.other_names).nth(index).unwrap_or_default())
+            }
+            (_, None) => Ok(()),
+        };
+        for item in others {
+            match Inherited::of(item) {
+                Some(inherited) => inherited.cells().try_for_each(&mut add)?,
+                None => add(Cell::Label(item.value))?,
+            }
+        }
+        match &mut self.writer {
+            Writer::Lines => write_content(out, row[0], "line").map(|()| out.push(b'\n')),
+            Writer::Blocks => write_content(out, row[0], "block"),
+            Writer::Rows(writer) => writer.write(out, row, &mut self.scratch),
+            Writer::Objects(writer) => writer.write(out, row, &self.columns),
+        }
+    }
+
+    #[inline]
+    fn check_surplus(&self, name: &[u8]) -> Result<(), Cause> {
+        if self.columns.surplus == Surplus::Dropped {
+            return Ok(());
+        }
+        let name = key(name);
+        Err(cause!(
+            "has {}, for which the output has no column; list the columns with `--columns`",
+            Excerpt(name.as_bytes())
+        ))
+    }
+
+    /// Nearly always, the names are those of the record before.
+    #[inline]
+    fn place_others(&mut self, others: &[Item]) {
+        let names = match others {
+            [only] if let Some(inherited) = Inherited::of(only) => inherited.names,
+            _ => {
+                self.scratch.clear();
+                for item in others {
+                    match Inherited::of(item) {
+                        Some(inherited) => self.scratch.extend_from_slice(inherited.names),
+                        None => {
+                            push_piece(&mut self.scratch, &other_name(&self.columns, item, others))
+                        }
+                    }
+                }
+                &self.scratch
+            }
+        };
+        if names == self.other_names {
+            return;
+        }
+        names.clone_into(&mut self.other_names);
+        if self.columns.surplus == Surplus::Added {
+            self.columns.keep_own();
+        }
+        self.other_places = self.columns.place(&Vec::from_iter(pieces(names)));
+        if let Writer::Objects(writer) = &mut self.writer {
+            *writer = ObjectWriter::new(&self.columns);
+        }
+    }
+}
+
+/// A tag that shares its name with another of the record's labels is spelt as a tag. `others` are sorted by name.
+fn other_name<'a>(
+    columns: &Columns,
+    item: &Item<'a>,
+    others: &[Item],
+) -> std::borrow::Cow<'a, [u8]> {
+    let (kind, first) = (item.value.kind(), others.partition_point(|it| it.name < item.name));
+    let has_namesake = others.get(first + 1).is_some_and(|it| it.name == item.name);
+    if has_namesake {
+        kind.spell(item.name).into_bytes().into()
+    } else {
+        columns.name_of(item.name, kind)
+    }
+}
+
+/// The bytes of a field, as they lie in memory. A line must have characters.
+#[inline]
+fn write_content(out: &mut Vec<u8>, cell: Option<Cell>, name: &str) -> Result<(), Cause> {
+    match cell {
+        Some(Cell::Label(ValueRef::Field(Some(field))))
+            if name == "line" && !field.element_type().is_char() =>
+        {
+            return Err(cause!(
+                "has no characters in `line`, but a value of type {}",
+                field.field_type()
+            ));
+        }
+        Some(Cell::Label(ValueRef::Field(Some(field)))) => out.extend_from_slice(field.bytes()),
+        Some(cell @ Cell::Json(json)) if !cell.is_blank() => {
+            out.extend_from_slice(&crate::json::text_of(json))
+        }
+        Some(Cell::Text(text)) => out.extend_from_slice(text),
+        _ => return Err(cause!("lacks the field `{name}`, which this format writes")),
+    }
+    Ok(())
+}

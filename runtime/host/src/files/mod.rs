@@ -1,0 +1,9 @@
+//! The files that a run reads and writes, and their formats.
+
+mod flags;
+mod sources;
+mod waiting_writer;
+
+pub use self::flags::FileFlags;
+pub use self::sources::{Share, Source, Sources};
+pub use self::waiting_writer::WaitingWriter;
