@@ -88,35 +88,75 @@ const JOBS: [FileJob; 4] = [
 
 fn main() {
     let arguments = Arguments::parse();
-    print_heading(&["Job", "Input, MB", "snetc, ms", "Peak, MB", "Peer", "Peer, ms", "Peak, MB", "snetc over the peer"]);
-    let is_chosen = |job: &&FileJob| arguments.names.is_empty() || arguments.names.iter().any(|it| it == job.name);
+    print_heading(&[
+        "Job",
+        "Input, MB",
+        "snetc, ms",
+        "Peak, MB",
+        "Peer",
+        "Peer, ms",
+        "Peak, MB",
+        "snetc over the peer",
+    ]);
+    let is_chosen = |job: &&FileJob| {
+        arguments.names.is_empty() || arguments.names.iter().any(|it| it == job.name)
+    };
     JOBS.iter().filter(is_chosen).for_each(|job| compete(job, &arguments));
 }
 
 fn compete(job: &FileJob, arguments: &Arguments) {
-    let (folder, scripts, (name, words, flags)) = (scratch(), path("../benches/files"), job.example);
+    let (folder, scripts, (name, words, flags)) =
+        (scratch(), path("../benches/files"), job.example);
     let (folder, (kind, rows)) = (folder.path(), job.input);
     let input = fs::File::create(folder.join("input")).expect("the input is written");
     let mut generate = Command::new("python3");
-    succeed(generate.arg(scripts.join("generate.py")).args([kind, &rows.to_string(), &arguments.seed.to_string()]).stdout(input));
+    succeed(
+        generate
+            .arg(scripts.join("generate.py"))
+            .args([kind, &rows.to_string(), &arguments.seed.to_string()])
+            .stdout(input),
+    );
     succeed(c_compiler().arg(scripts.join("orders.c")).arg("-o").arg(folder.join("orders")));
-    let (libraries, sources): (Vec<_>, Vec<_>) = words.iter().partition(|word| word.starts_with('-'));
-    let sources = [&*format!("{name}.snet")].into_iter().chain(sources).map(|it| example(name).join(it)).collect::<Vec<_>>();
+    let (libraries, sources): (Vec<_>, Vec<_>) =
+        words.iter().partition(|word| word.starts_with('-'));
+    let sources = [&*format!("{name}.snet")]
+        .into_iter()
+        .chain(sources)
+        .map(|it| example(name).join(it))
+        .collect::<Vec<_>>();
     let program = Project::of_files(sources).build(Target::Native, &libraries);
 
-    let shell = |command: &str| Job::new("sh").args(["-c", &format!("exec {command}")]).arg(&scripts);
+    let shell =
+        |command: &str| Job::new("sh").args(["-c", &format!("exec {command}")]).arg(&scripts);
     let own = program.on(2).args(flags.split_whitespace()).under(shell(r#""$@" input >output"#));
-    let peers = Vec::from_iter(job.peers.iter().filter(|peer| !arguments.without.iter().any(|it| it == peer.0)));
-    let mut contenders = Vec::from_iter([own].into_iter().chain(peers.iter().map(|peer| shell(peer.1))));
+    let peers = Vec::from_iter(
+        job.peers.iter().filter(|peer| !arguments.without.iter().any(|it| it == peer.0)),
+    );
+    let mut contenders =
+        Vec::from_iter([own].into_iter().chain(peers.iter().map(|peer| shell(peer.1))));
     let mut expected = None;
-    let series = interleave(&mut contenders, arguments.rounds.repeats, |contender| run(contender, folder, job.output, &mut expected));
+    let series = interleave(&mut contenders, arguments.rounds.repeats, |contender| {
+        run(contender, folder, job.output, &mut expected)
+    });
 
-    let megabytes = fs::metadata(folder.join("input")).expect("the input exists").len() as f64 / 1e6;
+    let megabytes =
+        fs::metadata(folder.join("input")).expect("the input exists").len() as f64 / 1e6;
     let own = &series[0];
-    let mut start = format!("{} | {megabytes:.0} | {:.0} | {:.0}", job.name, own.milliseconds(), own.peak_megabytes());
+    let mut start = format!(
+        "{} | {megabytes:.0} | {:.0} | {:.0}",
+        job.name,
+        own.milliseconds(),
+        own.peak_megabytes()
+    );
     for (peer, theirs) in peers.iter().zip(&series[1..]) {
         let start = std::mem::replace(&mut start, " | | | ".into());
-        println!("| {start} | {} | {:.0} | {:.0} | {:.3} |", peer.0, theirs.milliseconds(), theirs.peak_megabytes(), own.over(theirs));
+        println!(
+            "| {start} | {} | {:.0} | {:.0} | {:.3} |",
+            peer.0,
+            theirs.milliseconds(),
+            theirs.peak_megabytes(),
+            own.over(theirs)
+        );
     }
 }
 
@@ -124,10 +164,17 @@ fn compete(job: &FileJob, arguments: &Arguments) {
 fn run(contender: &Job, folder: &Path, kind: Output, expected: &mut Option<Vec<Value>>) -> Usage {
     let (_, usage) = contender.clone().in_folder(folder).measure("");
     if kind == Output::Gzip {
-        Job::new("sh").args(["-c", "gunzip <output | cmp - input"]).in_folder(folder).run("").succeeded();
+        Job::new("sh")
+            .args(["-c", "gunzip <output | cmp - input"])
+            .in_folder(folder)
+            .run("")
+            .succeeded();
     } else {
         let found = meaning(&read(&folder.join("output")), kind);
-        assert!(found.len() > 1000 && *expected.get_or_insert_with(|| found.clone()) == found, "{contender} gave another result");
+        assert!(
+            found.len() > 1000 && *expected.get_or_insert_with(|| found.clone()) == found,
+            "{contender} gave another result"
+        );
     }
     fs::remove_file(folder.join("output")).expect("the output is ours");
     usage
@@ -137,7 +184,8 @@ fn run(contender: &Job, folder: &Path, kind: Output, expected: &mut Option<Vec<V
 fn meaning(text: &str, kind: Output) -> Vec<Value> {
     let cell = |cell: &str| cell.parse::<f64>().map_or(cell.into(), Value::from);
     let object = |line: &str| {
-        let mut object: serde_json::Map<_, _> = serde_json::from_str(line).expect("each line is an object");
+        let mut object: serde_json::Map<_, _> =
+            serde_json::from_str(line).expect("each line is an object");
         object.values_mut().filter(|it| it.is_number()).for_each(|it| *it = it.as_f64().into());
         Value::from(object)
     };

@@ -6,9 +6,11 @@ use std::time::Duration;
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use snet_data::Field;
-use snet_label::{LabelType, TagType};
-use snet_formats::{ColumnSink, Entry, FileFormat, Inheritance, InputLabel, Kind, Numbers, ReadOptions};
+use snet_formats::{
+    ColumnSink, Entry, FileFormat, Inheritance, InputLabel, Kind, Numbers, ReadOptions,
+};
 use snet_formats::{Format, Item, Mode, Reader, Sink, Value, ValueRef};
+use snet_label::{LabelType, TagType};
 use snet_tests::harness::{Project, Target};
 use snet_tests::workload::write_xml_io_input;
 
@@ -98,9 +100,18 @@ impl ColumnSink for Discard {
 fn csv(criterion: &mut Criterion) {
     const ROWS: u64 = 100_000;
     let mut generate = std::process::Command::new("python3");
-    generate.arg(snet_tests::path("../benches/files/generate.py")).args(["orders", &ROWS.to_string(), "1"]);
+    generate.arg(snet_tests::path("../benches/files/generate.py")).args([
+        "orders",
+        &ROWS.to_string(),
+        "1",
+    ]);
     let (text, mut group) = (generate.output().unwrap().stdout, criterion.benchmark_group("csv"));
-    let tag = |position, name: &str, ty| InputLabel { position, name: name.into(), kind: Kind::Tag, ty: LabelType::Tag(ty) };
+    let tag = |position, name: &str, ty| InputLabel {
+        position,
+        name: name.into(),
+        kind: Kind::Tag,
+        ty: LabelType::Tag(ty),
+    };
     let options = std::sync::Arc::new(ReadOptions {
         format: Some(FileFormat::Csv),
         labels: vec![tag(0, "quantity", TagType::Int), tag(1, "price", TagType::Double)],
@@ -111,7 +122,9 @@ fn csv(criterion: &mut Criterion) {
     group.throughput(Throughput::Elements(ROWS)).bench_function("snetc", |bencher| {
         bencher.iter(|| {
             let mut reader = Reader::of_file(&text[..], b"-", options.clone());
-            while reader.next_run(&mut Discard) > 0 || reader.next(&mut Discard).unwrap().is_some() {}
+            while reader.next_run(&mut Discard) > 0 || reader.next(&mut Discard).unwrap().is_some()
+            {
+            }
             assert_eq!(reader.records(), ROWS);
         });
     });
@@ -119,10 +132,15 @@ fn csv(criterion: &mut Criterion) {
         bencher.iter(|| {
             let (mut reader, mut rest, mut rows) = (csv_core::Reader::new(), &text[..], 0);
             let (mut row, mut ends) = ([0; 256], [0; 7]);
-            while let (csv_core::ReadRecordResult::Record, length, ..) = reader.read_record(rest, &mut row, &mut ends) {
+            while let (csv_core::ReadRecordResult::Record, length, ..) =
+                reader.read_record(rest, &mut row, &mut ends)
+            {
                 let quantity = str::from_utf8(&row[ends[2]..ends[3]]).unwrap().parse::<i32>();
                 let price = fast_float2::parse::<f64, _>(&row[ends[3]..ends[4]]);
-                (rest, rows) = (&rest[length..], rows + u64::from(black_box(quantity).is_ok() && black_box(price).is_ok()));
+                (rest, rows) = (
+                    &rest[length..],
+                    rows + u64::from(black_box(quantity).is_ok() && black_box(price).is_ok()),
+                );
             }
             assert_eq!(rows, ROWS);
         });
@@ -133,13 +151,21 @@ fn csv(criterion: &mut Criterion) {
 fn integers(criterion: &mut Criterion) {
     let rng = &mut fastrand::Rng::with_seed(1);
     let values = Vec::from_iter((0..100_000).map(|_| rng.i32(0..100_000_000) >> rng.u32(..24)));
-    let (field, mut text, mut group) = (Field::array(&values), Vec::new(), criterion.benchmark_group("integers"));
-    group.throughput(Throughput::Elements(values.len() as u64)).bench_function("snetc", |bencher| {
-        bencher.iter(|| {
-            text.clear();
-            Format::Text.write(&mut text, Mode::Textual, &mut [Item { name: "v", value: ValueRef::Field(Some(&field)) }]);
-        });
-    });
+    let (field, mut text, mut group) =
+        (Field::array(&values), Vec::new(), criterion.benchmark_group("integers"));
+    group.throughput(Throughput::Elements(values.len() as u64)).bench_function(
+        "snetc",
+        |bencher| {
+            bencher.iter(|| {
+                text.clear();
+                Format::Text.write(
+                    &mut text,
+                    Mode::Textual,
+                    &mut [Item { name: "v", value: ValueRef::Field(Some(&field)) }],
+                );
+            });
+        },
+    );
     group.bench_function("itoa", |bencher| {
         bencher.iter(|| {
             text.clear();

@@ -289,8 +289,10 @@ impl Inlet {
 
     /// Takes the finished records, with the bytes of their fields.
     pub fn take_batch(&mut self) -> Option<Batch> {
+        // Discarded records may have left a count behind.
+        let field_bytes = take(&mut self.field_bytes);
         let mut batch = (!self.is_empty()).then(|| self.builder.take_batch())?;
-        batch.field_bytes = take(&mut self.field_bytes);
+        batch.field_bytes = field_bytes;
         Some(batch)
     }
 

@@ -28,6 +28,11 @@ pub(crate) trait Decoder: Sized {
         0
     }
 
+    /// A warning about the start of the stream, once the first record is framed.
+    fn take_doubt(&mut self) -> Option<Error> {
+        None
+    }
+
     /// The label that a fork gives each record's number to.
     fn ordinal(&self) -> Option<&InputLabel> {
         None

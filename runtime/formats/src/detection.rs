@@ -7,6 +7,8 @@ pub(crate) enum Opening {
     Format(FileFormat),
     /// `{}`, which is both text and JSON.
     EmptyRecord(Head),
+    /// The stream has no further text.
+    End,
 }
 
 /// The format that a file's name stands for.
@@ -18,12 +20,8 @@ pub(crate) fn by_name(name: &[u8]) -> Option<FileFormat> {
     }
 }
 
-/// `named` is the format of the file's name, and `if_empty` that of a stream without further text.
-pub(crate) fn open(
-    input: &mut Input,
-    named: Option<FileFormat>,
-    if_empty: FileFormat,
-) -> Result<Opening, Error> {
+/// `named` is the format of the file's name.
+pub(crate) fn open(input: &mut Input, named: Option<FileFormat>) -> Result<Opening, Error> {
     // A tab at the start of a table stands for an empty cell, and must not be consumed.
     if let Some(named) = named {
         let start = if input.has(0, crate::input::BYTE_ORDER_MARK)? { 3 } else { 0 };
@@ -36,7 +34,7 @@ pub(crate) fn open(
         }
     }
     match input.skip_blanks()? {
-        None => return Ok(Opening::Format(if_empty)),
+        None => return Ok(Opening::End),
         Some(b'{') => {}
         Some(b'[') if is_array_of_records(input, 0)? => {
             return Ok(Opening::Format(FileFormat::Json));

@@ -12,7 +12,7 @@ use crate::scanner::{parse_digits, split_sign};
 /// Digits after the point in XML, as in C's `%.32f` and `%.32e`.
 const CLASSIC_DIGITS: usize = 32;
 /// Parsing with arbitrary precision takes time that grows faster than the number's length.
-const MAX_NUMBER_BYTES: usize = 2048;
+pub(crate) const MAX_NUMBER_BYTES: usize = 2048;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Style {

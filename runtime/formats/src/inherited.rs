@@ -9,16 +9,13 @@
 
 use std::borrow::Cow;
 
-use snet_data::Field;
+use snet_data::{Field, Type};
 
-use crate::names::are_alike;
+use crate::names::{are_alike, visible};
 use crate::{Item, Value, ValueRef, json};
 
 /// The field's name. Where each column has a field of its own, the column's name follows it.
 pub(crate) const LABEL: &str = "#";
-
-/// Begins the name of a column whose header is empty. Its number follows.
-pub(crate) const NAMELESS: u8 = 0;
 
 /// A value, as the input had it or as the network made it.
 #[derive(Clone, Copy)]
@@ -76,11 +73,17 @@ impl<'a> Inherited<'a> {
     #[inline]
     pub fn cells(&self) -> impl Iterator<Item = Cell<'a>> + use<'a> {
         let is_json = self.is_json;
-        pieces(self.values).map(move |it| if is_json { Cell::Json(it) } else { Cell::Text(it) })
+        pieces(self.values).map(move |piece| Cell::of(is_json, piece))
     }
 }
 
 impl Cell<'_> {
+    /// An empty piece is an empty cell, also among JSON values.
+    #[inline]
+    pub fn of(is_json: bool, piece: &[u8]) -> Cell<'_> {
+        if is_json && !piece.is_empty() { Cell::Json(piece) } else { Cell::Text(piece) }
+    }
+
     /// Whether the record lacks the label.
     #[inline]
     pub fn is_blank(self) -> bool {
@@ -94,6 +97,7 @@ impl Cell<'_> {
                 let is_numeric = text.first().is_some_and(|first| b"-0123456789[".contains(first));
                 let json = str::from_utf8(text).ok().filter(|_| is_numeric);
                 let numbers = json.and_then(|json| json::read_field(json).ok().flatten());
+                let numbers = numbers.filter(|it| !rounds_an_integer(it.element_type(), text));
                 Value::Field(Some(numbers.unwrap_or_else(|| Field::string(json::text_of(text)))))
             }
             Cell::Label(value) => value.to_owned(),
@@ -101,17 +105,30 @@ impl Cell<'_> {
     }
 }
 
+/// Whether a JSON array has an integer with more digits than a `double` surely holds, and yet is read as `double`s.
+fn rounds_an_integer(element: Type, json: &[u8]) -> bool {
+    let is_long_integer = |word: &[u8]| {
+        let digits = word.iter().filter(|it| it.is_ascii_digit()).count();
+        digits > f64::DIGITS as usize && !word.iter().any(|it| b".eE".contains(it))
+    };
+    element == Type::Double && json.split(|&it| it == b',').any(is_long_integer)
+}
+
 /// A column's name as a key of plain JSON.
 pub(crate) fn key(name: &[u8]) -> Cow<'_, str> {
-    String::from_utf8_lossy(name.strip_prefix(&[NAMELESS]).unwrap_or(name))
+    String::from_utf8_lossy(visible(name))
 }
 
 /// A column's name as a label that a record stream can carry.
-fn label(name: &[u8]) -> Cow<'_, str> {
-    match key(name) {
-        key if key.is_empty() || key.starts_with(['<', '#']) => format!("_{key}").into(),
-        key => key,
+fn label(name: &[u8], is_taken: impl Fn(&str) -> bool) -> Cow<'_, str> {
+    let mut label = key(name);
+    if label.is_empty() || label.starts_with(['<', '#']) {
+        label.to_mut().insert(0, '_');
+        while is_taken(&label) {
+            label.to_mut().insert(0, '_');
+        }
     }
+    label
 }
 
 /// Calls `action` with a record's labels, among which each inherited column is a field of its own.
@@ -121,7 +138,12 @@ pub fn with_inherited_labels<T>(items: &[Item], action: impl FnOnce(&mut [Item])
     let columns =
         items.iter().filter_map(Inherited::of).flat_map(|it| pieces(it.names).zip(it.cells()));
     let columns = columns.filter(|(name, cell)| !cell.is_blank() && !is_replaced(name));
-    let columns = Vec::from_iter(columns.map(|(name, cell)| (label(name), cell.to_value())));
+    let columns = Vec::from_iter(columns);
+    let is_taken = |label: &str| {
+        all.iter().any(|it| it.name == label) || columns.iter().any(|it| it.0 == label.as_bytes())
+    };
+    let columns =
+        Vec::from_iter(columns.iter().map(|(name, cell)| (label(name, is_taken), cell.to_value())));
     all.extend(columns.iter().map(|(name, value)| Item { name, value: value.as_ref() }));
     action(&mut all)
 }

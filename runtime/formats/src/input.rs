@@ -278,3 +278,11 @@ pub(crate) fn is_never_text(byte: u8) -> bool {
 pub(crate) fn not_text() -> Cause {
     cause!("the input is UTF-16 or binary data; save it as UTF-8")
 }
+
+/// Without its LF or CRLF.
+#[inline]
+pub(crate) fn without_line_end(line: &[u8]) -> &[u8] {
+    match line {
+        [line @ .., b'\r', b'\n'] | [line @ .., b'\n'] | line => line,
+    }
+}

@@ -206,8 +206,9 @@ impl Objects {
             return memchr::memmem::rfind(text, &self.joint).map(|brace| brace + 1);
         }
         let ends_object = |&end: &usize| {
-            text[..end].trim_ascii_end().ends_with(b"}")
-                && text.get(end + 1).is_none_or(|&it| it == b'{')
+            // In this order, a stretch of blank lines is scanned only once.
+            text.get(end + 1).is_none_or(|&it| it == b'{')
+                && text[..end].trim_ascii_end().ends_with(b"}")
         };
         memchr::memrchr_iter(b'\n', text).find(ends_object).map(|end| end + 1)
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::decoder::{AnyDecoder, Decoder, with_decoder};
 use crate::detection::{self, Opening};
+use crate::error::cause;
 use crate::input::{Buffer, Input};
 use crate::line::RecordLines;
 use crate::ordinary::{Blocks, Lines, PlainObjects, Rows};
@@ -31,9 +32,12 @@ pub trait Sink {
     fn waiting(&mut self) {}
 
     /// The input's format. Called once, before the first record other than a leading `{}`, or at
-    /// the end of the input: empty input is XML, and nothing but `{}` is text. An error may come
+    /// the end of the input: nothing but `{}` is text. Empty input has no format, and an error may come
     /// before the format is known.
     fn format(&mut self, _format: FileFormat) {}
+
+    /// The input can be read, but seems not to be what the user meant.
+    fn doubt(&mut self, _warning: Error) {}
 }
 
 /// What is known of a record besides its labels.
@@ -144,6 +148,7 @@ impl<R: Read> Reader<R> {
         let Reader { source, buffer, decoder, records, .. } = self;
         with_decoder!(decoder.as_mut().expect("the format is known"), decoder => {
             let is_framed = with_input(source, buffer, sink, |input| decoder.frame(input))?;
+            decoder.take_doubt().into_iter().for_each(|warning| sink.doubt(warning));
             is_framed.then(|| decoder.deliver(buffer, *records + 1, sink)).transpose()
         })
     }
@@ -152,19 +157,27 @@ impl<R: Read> Reader<R> {
     #[cold]
     fn open(&mut self, sink: &mut impl Sink) -> Result<Option<Head>, Error> {
         let Reader { source, buffer, options, file_name, .. } = self;
-        let (named, if_empty) = match self.records {
-            0 => (detection::by_name(file_name), FileFormat::Xml),
-            _ => (None, FileFormat::Text),
+        let named = detection::by_name(file_name).filter(|_| self.records == 0);
+        let opening = match options.format {
+            Some(format) => Opening::Format(format),
+            None => with_input(source, buffer, sink, |input| detection::open(input, named))?,
         };
-        let detect = |input: &mut Input| detection::open(input, named, if_empty);
-        let format = match options.format {
-            Some(format) => format,
-            None => match with_input(source, buffer, sink, detect)? {
-                Opening::Format(format) => format,
-                Opening::EmptyRecord(head) => return Ok(Some(head)),
-            },
+        let format = match opening {
+            Opening::EmptyRecord(head) => return Ok(Some(head)),
+            Opening::Format(format) => {
+                if let (Some(_), Some(flag)) = (Format::of(format), options.flag_for_tables()) {
+                    return Err(buffer.error(0, cause!(
+                        "`{flag}` is for csv, tsv and plain-json, but the input is taken for {format}; name its format with `--from`"
+                    )));
+                }
+                sink.format(format);
+                format
+            }
+            Opening::End => {
+                (self.records > 0).then(|| sink.format(FileFormat::Text));
+                FileFormat::Text
+            }
         };
-        sink.format(format);
         let is_array = format == FileFormat::Json
             && with_input(source, buffer, sink, |input| input.skip_blanks())? == Some(b'[');
         let record = ("record", MAX_RECORD_BYTES);

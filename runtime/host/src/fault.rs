@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use snet_abi::{BoxPlan, Fault, FieldType, Kind, Plan, StationPlan};
-use snet_formats::Item;
+use snet_formats::{FileFormat, Item, Kind as LabelKind};
 
 use crate::admission::{lacking_input, mistyped, spelling_help};
 use crate::out_call::{self, Label, Value};
@@ -31,6 +31,32 @@ pub fn refused(plan: &Plan, at: &str, items: &[Item]) -> RecordFault {
         fault.notes.extend(lack_note(&lacks));
         fault.notes.extend(spelling_help(plan, &lacks, record));
     }
+    fault
+}
+
+/// Likewise, with the help that the file's format suggests.
+pub fn refused_from_file(
+    plan: &Plan,
+    at: &str,
+    items: &[Item],
+    format: Option<FileFormat>,
+) -> RecordFault {
+    let mut fault = refused(plan, at, items);
+    let has_tags = items.iter().any(|item| item.value.kind() != LabelKind::Field);
+    let help = match format {
+        _ if mistyped(plan, items).is_some() => return fault,
+        Some(FileFormat::Json) if !has_tags => {
+            "if these are plain JSON objects, give `--from plain-json`"
+        }
+        Some(FileFormat::Csv | FileFormat::Tsv) => {
+            "an empty cell leaves its label off; add an input without it, or skip such rows with `--errors`"
+        }
+        Some(FileFormat::PlainJson) => {
+            "`null` or a missing key leaves its label off; add an input without it, or bind another key with `--map`"
+        }
+        _ => return fault,
+    };
+    fault.notes.push(format!("help: {help}"));
     fault
 }
 

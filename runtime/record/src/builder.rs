@@ -132,7 +132,8 @@ impl Builder {
         self.drafts = drafts.max(1);
     }
 
-    /// Sets a label in the first drafts, until one has no value of its type. Returns the number before that one.
+    /// Sets a label in the first drafts, until one has no value of its type. Returns the number before that one,
+    /// which is the most drafts that the caller may fill further or keep.
     #[inline(always)]
     pub fn fill(
         &mut self,

@@ -99,10 +99,12 @@ impl Job {
             command.current_dir(folder);
         }
         let seconds = *TIMEOUT;
-        // SAFETY: `alarm` is async-signal-safe. It outlasts `exec`, and then ends the process.
+        // SAFETY: both calls are async-signal-safe. The alarm outlasts `exec`, and then ends the process.
         unsafe {
             command.pre_exec(move || {
                 libc::alarm(seconds);
+                // A shell makes its background jobs ignore this signal, and some tests send it.
+                libc::signal(libc::SIGINT, libc::SIG_DFL);
                 Ok(())
             })
         };

@@ -7,7 +7,8 @@ const NET: &str = "net f { box f((<n>) -> (<n>)); } connect f;";
 fn with_box(body: &str) -> Project {
     let includes = ["signal.h", "stdio.h", "stdlib.h", "sys/wait.h", "unistd.h", "C4SNet.h"];
     let includes: String = includes.map(|name| format!("#include <{name}>\n")).concat();
-    let source = format!("{includes}void *f(void *h, int n) {{ {body} C4SNetOut(h, 1, n); return h; }}");
+    let source =
+        format!("{includes}void *f(void *h, int n) {{ {body} C4SNetOut(h, 1, n); return h; }}");
     let project = Project::new(&[("f.snet", NET), ("f.c", &source)]);
     project.quietly("snetc f.snet f.c -o f; seq 300 | sed 's/.*/{<n=&>}/' > in");
     project
@@ -61,13 +62,19 @@ fn an_ignored_interrupt_stays_ignored() {
 #[test]
 fn a_hang_up_removes_the_temporary_folder_unless_it_is_ignored() {
     let project = with_box("");
-    project.write("cc", "#!/bin/sh\ntouch waiting; while [ ! -e go ]; do sleep 0.05; done; exec cc \"$@\"");
+    project.write(
+        "cc",
+        "#!/bin/sh\ntouch waiting; while [ ! -e go ]; do sleep 0.05; done; exec cc \"$@\"",
+    );
     for (setup, is_built) in [("trap - HUP", false), ("trap '' HUP", true)] {
         let mut build = project.job(&format!("chmod +x cc; {setup}; CC=./cc exec env --default-signal=PIPE snetc f.snet f.c -o built")).start();
         eventually(|| project.path("waiting").exists().then_some(()));
         project.quietly(&format!("kill -HUP {}; sleep 0.2; touch go", build.id()));
         assert_eq!(build.wait().status.success(), is_built);
-        assert_eq!(project.quietly("ls -A \"$TMPDIR\" | grep snetc || true; sleep 0.3; rm go waiting"), "");
+        assert_eq!(
+            project.quietly("ls -A \"$TMPDIR\" | grep snetc || true; sleep 0.3; rm go waiting"),
+            ""
+        );
     }
 }
 
@@ -77,7 +84,11 @@ fn a_program_does_not_append_to_its_input() {
     project.ok("snetc --target microgrid f.snet f.c -o chip; cp in copy");
     for program in ["./f", "snetc sim chip"] {
         for streams in ["-i in >> in", "< in >> in", "copy in >> in"] {
-            project.fails(&format!("{program} {streams}"), 1, &["is both the input and the standard output"]);
+            project.fails(
+                &format!("{program} {streams}"),
+                1,
+                &["is both the input and the standard output"],
+            );
         }
         project.fails(&format!("{program} copy in -o in"), 1, &["in"]);
     }

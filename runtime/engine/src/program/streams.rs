@@ -4,11 +4,10 @@ use std::fs::{self, File};
 use std::io::{self, IsTerminal, Write};
 use std::net::{TcpListener, TcpStream};
 use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use snet_host::ErrorsFile;
-use snet_host::files::{Sources, WaitingWriter};
+use snet_host::files::{Sources, WaitingWriter, identity};
 
 use super::flags::{Endpoint, Flags};
 
@@ -36,9 +35,6 @@ pub fn open(flags: &Flags) -> Result<Streams, String> {
         sources.check_standard_output()?;
     }
     let output = if let Endpoint::File(path) = &flags.output { Some(path) } else { None };
-    let identity = |data: io::Result<fs::Metadata>| {
-        data.ok().filter(fs::Metadata::is_file).map(|data| (data.dev(), data.ino()))
-    };
     let clash = |path: &Path, role| {
         Err(format!("{} is the {role}; writing to it would destroy it", path.display()))
     };

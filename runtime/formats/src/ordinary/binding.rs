@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::supplied::Supplied;
 use super::{InputLabel, ReadOptions};
 use crate::error::{Cause, Excerpt, cause};
+use crate::inherited::Cell;
 use crate::names::are_alike;
 use crate::{ColumnSink, Entry, MAX_LABEL_BYTES, Sink, Value, inherited};
 
@@ -38,6 +39,16 @@ struct Bundle {
     label: String,
     head: Vec<u8>,
     columns: Vec<usize>,
+    carries: Carries,
+}
+
+/// Where records are [merged](ReadOptions::merges), a blank cell must not replace the value of another record. So each
+/// filled cell travels alone, and one further bundle keeps the order of the columns and the blank cells.
+#[derive(Clone)]
+enum Carries {
+    All,
+    Filled,
+    Blanks,
 }
 
 #[derive(Clone)]
@@ -46,6 +57,7 @@ pub(super) struct Binding {
     pub bound: Vec<(usize, InputLabel)>,
     pub supplied: Supplied,
     bundles: Vec<Bundle>,
+    is_json: bool,
 }
 
 /// A column that cannot be bound or inherited.
@@ -89,19 +101,24 @@ impl Binding {
             let cause = cause!("the name {shown} is longer than the limit of {limit} bytes");
             return Err(Unbindable { column, cause });
         }
-        let bundle = |columns: &[usize]| Bundle {
-            label: match options.merges {
-                true => [inherited::LABEL, &String::from_utf8_lossy(name(columns[0]))].concat(),
-                false => inherited::LABEL.to_owned(),
-            },
-            head: inherited::head(is_json, columns.iter().map(|&column| name(column))),
-            columns: columns.to_vec(),
+        let head = |columns: &[usize]| inherited::head(is_json, columns.iter().map(|&it| name(it)));
+        let single = |&column: &usize| Bundle {
+            label: [inherited::LABEL, &inherited::key(name(column))].concat(),
+            head: head(&[column]),
+            columns: vec![column],
+            carries: Carries::Filled,
         };
-        let bundles =
-            others.chunks(if options.merges { 1 } else { usize::MAX }).map(bundle).collect();
+        let all = Bundle {
+            label: inherited::LABEL.to_owned(),
+            head: head(&others),
+            columns: others.clone(),
+            carries: if options.merges { Carries::Blanks } else { Carries::All },
+        };
+        let singles = others.iter().filter(|_| options.merges).map(single);
+        let bundles = (!others.is_empty()).then_some(all).into_iter().chain(singles).collect();
         let supplied =
             supplied.without(|label| bound.iter().any(|it| it.1.position == label.position));
-        Ok(Binding { bound, supplied, bundles })
+        Ok(Binding { bound, supplied, bundles, is_json })
     }
 
     /// Hands over the inherited columns. `push` appends the piece of one.
@@ -112,13 +129,26 @@ impl Binding {
         sink: &mut impl Sink,
         mut push: impl FnMut(&mut Vec<u8>, usize) -> Result<(), E>,
     ) -> Result<(), E> {
-        for Bundle { label, head, columns } in &self.bundles {
+        for Bundle { label, head, columns, carries } in &self.bundles {
             scratch.clone_from(head);
-            columns.iter().try_for_each(|&column| push(scratch, column))?;
-            // In a merge, an empty cell must not replace the value of another record.
-            let is_lone_blank =
-                label != inherited::LABEL && scratch.len() == head.len() + size_of::<u32>();
-            if !is_lone_blank {
+            let mut is_wanted = true;
+            for &column in columns {
+                let start = scratch.len();
+                push(scratch, column)?;
+                let is_blank = || {
+                    inherited::pieces(&scratch[start..])
+                        .all(|it| Cell::of(self.is_json, it).is_blank())
+                };
+                match carries {
+                    Carries::Filled => is_wanted = !is_blank(),
+                    Carries::Blanks if !is_blank() => {
+                        scratch.truncate(start);
+                        inherited::push_piece(scratch, b"");
+                    }
+                    Carries::All | Carries::Blanks => {}
+                }
+            }
+            if is_wanted {
                 sink.label(label, Value::string(scratch));
             }
         }
@@ -136,7 +166,7 @@ impl Binding {
     ) -> usize {
         match &self.bundles[..] {
             [] => rows,
-            [Bundle { label, head, columns }] if label == inherited::LABEL => {
+            [Bundle { label, head, columns, carries: Carries::All }] => {
                 scratch.clone_from(head);
                 sink.fill_other(label, rows, |row| {
                     scratch.truncate(head.len());

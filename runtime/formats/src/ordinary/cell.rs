@@ -6,6 +6,7 @@ use snet_label::{Double, FieldType, LabelType, Number, TagType};
 use super::InputLabel;
 use super::number::{Decimal, Marks, trimmed};
 use crate::error::{Cause, Excerpt, cause};
+use crate::float::MAX_NUMBER_BYTES;
 use crate::scanner::{leading_integer, split_sign};
 use crate::{Kind, Value, literal};
 
@@ -116,10 +117,12 @@ fn read_element(ty: Type, word: &[u8], marks: Marks, element: &mut [u8]) -> Resu
     };
     let is_word = spelling == word && !word.iter().all(|it| b"+-0123456789".contains(it));
     literal::read_whole(ty, &spelling, element).map_err(|cause| {
-        match is_word || cause.contains("limit") {
-            true if ty == Type::Pointer || cause.contains("limit") => cause,
-            true => cause!("{shown} is not a number"),
-            false => cause!("{shown} is out of range for {}", ty.name()),
+        if ty == Type::Pointer || is_float && spelling.len() > MAX_NUMBER_BYTES {
+            cause
+        } else if is_word {
+            cause!("{shown} is not a number")
+        } else {
+            cause!("{shown} is out of range for {}", ty.name())
         }
     })
 }

@@ -4,7 +4,7 @@ use super::ReadOptions;
 use super::supplied::{Content, Supplied};
 use crate::columns::{MAX_RUN_BYTES, RunLength};
 use crate::decoder::Decoder;
-use crate::input::{Buffer, Input};
+use crate::input::{Buffer, Input, without_line_end};
 use crate::{ColumnSink, Error, Head, InputLabel, Mode, Sink};
 
 #[derive(Clone)]
@@ -34,13 +34,6 @@ impl Lines {
     }
 }
 
-#[inline]
-fn without_ending(line: &[u8]) -> &[u8] {
-    match line {
-        [line @ .., b'\r', b'\n'] | [line @ .., b'\n'] | line => line,
-    }
-}
-
 impl Decoder for Lines {
     #[inline]
     fn frame(&mut self, input: &mut Input) -> Result<bool, Error> {
@@ -59,7 +52,7 @@ impl Decoder for Lines {
         number: u64,
         sink: &mut impl Sink,
     ) -> Result<Head, Error> {
-        self.content.deliver(without_ending(&buffer.window()[..self.length]), sink);
+        self.content.deliver(without_line_end(&buffer.window()[..self.length]), sink);
         self.supplied.deliver(number, sink);
         let head = Head { mode: Mode::Textual, line: buffer.line() };
         buffer.consume_counted(self.length, 1);
@@ -84,7 +77,7 @@ impl Decoder for Lines {
             );
             sink.begin(starts.len() - 1);
             let lines = content.fill(starts.len() - 1, sink, |at| {
-                without_ending(&text[starts[at]..starts[at + 1]])
+                without_line_end(&text[starts[at]..starts[at + 1]])
             });
             let lines = supplied.fill(number, lines, sink);
             sink.end(lines, Mode::Textual);

@@ -34,6 +34,10 @@ impl Marks {
         let may_group = (1..=3).contains(&before.len()) && before[0] != b'0' && after.len() == 3;
         match self.decimal {
             Some(given) => Ok(given),
+            // In such a file, `1.000` would be read as 1 without a word.
+            None if before.contains(&b'.') && self.separator != b';' => Err(cause!(
+                "{shown} is not a number; if it has points between thousands, give `--decimal ,`"
+            )),
             None if before.contains(&other) => Ok(mark),
             None if before.contains(&mark) => Ok(other),
             None if may_group && (mark == b',' || self.separator == b';') => {

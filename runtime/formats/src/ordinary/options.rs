@@ -41,7 +41,7 @@ pub struct ReadOptions {
     /// The top net's input variants, as indices of `labels`.
     pub variants: Vec<Vec<usize>>,
     pub inheritance: Inheritance,
-    /// Whether a synchrocell merges records label by label, so that each column needs a label of its own.
+    /// Whether a synchrocell of the classic dialect merges records label by label, so that each column needs a label of its own.
     pub merges: bool,
     /// From `--map`: the name or number of a column, and the name of a label.
     pub renames: Vec<(String, String)>,
@@ -51,6 +51,16 @@ pub struct ReadOptions {
 }
 
 impl ReadOptions {
+    /// A flag that was given, and that a record stream would ignore.
+    pub(crate) fn flag_for_tables(&self) -> Option<&'static str> {
+        let flags = [
+            (!self.renames.is_empty(), "--map"),
+            (self.separator.is_some(), "--separator"),
+            (self.decimal.is_some(), "--decimal"),
+        ];
+        flags.into_iter().find_map(|(is_given, flag)| is_given.then_some(flag))
+    }
+
     pub(super) fn label(&self, name: &str, kind: Kind) -> Option<&InputLabel> {
         self.labels.iter().find(|label| &*label.name == name && label.kind == kind)
     }

@@ -1,11 +1,11 @@
 //! The columns of a table or the keys of an object, and which of them each label goes to.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::WriteOptions;
 use crate::inherited::{Inherited, pieces};
-use crate::names::are_alike;
+use crate::names::{are_alike, folded};
 use crate::{Item, Kind};
 
 /// What becomes of a label that has no column.
@@ -21,7 +21,7 @@ pub(super) enum Surplus {
 pub(super) struct Columns {
     pub names: Vec<Vec<u8>>,
     pub surplus: Surplus,
-    /// How many of the first names are the network's or the user's. They take other spellings too.
+    /// How many of the first names are the network's or the user's.
     own: usize,
     /// The names that both a field and a tag have. Such a tag's column is called `<name>`.
     shared: BTreeSet<String>,
@@ -56,12 +56,22 @@ impl Columns {
         columns
             .add_own(BTreeSet::from_iter(labels.map(|it| (it.name, it.value.kind()))).into_iter());
         let inherited = first.iter().filter_map(Inherited::of).flat_map(|it| pieces(it.names));
-        columns.place(&Vec::from_iter(inherited));
+        columns.place(&Vec::from_iter(inherited), true);
         Columns { surplus: Surplus::Fault, ..columns }
     }
 
     pub fn chosen(names: &[String], options: &WriteOptions, first: &[Item]) -> Columns {
-        let names = Vec::from_iter(names.iter().map(|name| name.as_bytes().to_vec()));
+        // The brackets of a tag may be given, but stay only where the column has them anyway.
+        let known = Columns::fixed(options, first).names;
+        let column = |name: &String| match name.as_bytes() {
+            all @ ([b'<', b'#', bare @ .., b'>'] | [b'<', bare @ .., b'>'])
+                if !known.iter().any(|it| it == all) =>
+            {
+                bare.to_vec()
+            }
+            all => all.to_vec(),
+        };
+        let names = Vec::from_iter(names.iter().map(column));
         Columns {
             own: names.len(),
             names,
@@ -99,22 +109,27 @@ impl Columns {
         }
     }
 
-    /// The column of each name. One with the same spelling comes first, and no column takes two spellings.
-    pub fn place(&mut self, names: &[impl AsRef<[u8]>]) -> Vec<Option<usize>> {
-        let by_name = HashMap::<_, _>::from_iter(self.names.iter().map(Vec::as_slice).zip(0..));
-        let mut places =
-            Vec::from_iter(names.iter().map(|name| by_name.get(name.as_ref()).copied()));
-        let mut is_taken = vec![false; self.names.len()];
-        places.iter().flatten().for_each(|&column: &usize| is_taken[column] = true);
-        for (place, name) in places.iter_mut().zip(names).filter(|(place, _)| place.is_none()) {
-            *place = (0..self.own)
-                .find(|&it| !is_taken[it] && are_alike(&self.names[it], name.as_ref()));
-            place.iter().for_each(|&column| is_taken[column] = true);
-            if place.is_none() && self.surplus == Surplus::Added {
-                *place = Some(self.names.len());
-                self.names.push(name.as_ref().to_vec());
-            }
-        }
+    /// The column of each name. Failing one with the same spelling, a name that `may_differ` takes one that is alike.
+    /// No column takes two spellings.
+    pub fn place(&mut self, names: &[impl AsRef<[u8]>], may_differ: bool) -> Vec<Option<usize>> {
+        let (names, mut added) = (names.iter().map(AsRef::as_ref), Vec::new());
+        let mut by_name = HashMap::<_, _>::from_iter(self.names.iter().map(Vec::as_slice).zip(0..));
+        let spelt = HashSet::<_>::from_iter(names.clone());
+        let free =
+            self.names.iter().enumerate().filter(|it| may_differ && !spelt.contains(&it.1[..]));
+        let key = |name: &[u8]| String::from_iter(folded(name));
+        let mut alike = HashMap::<_, _>::from_iter(free.rev().map(|(at, name)| (key(name), at)));
+        let place = |name| {
+            let column = by_name.get(name).copied().or_else(|| alike.remove(&key(name)));
+            let column = column.or_else(|| {
+                (self.surplus == Surplus::Added).then(|| added.push(name.to_vec()))?;
+                Some(self.names.len() + added.len() - 1)
+            })?;
+            by_name.insert(name, column);
+            Some(column)
+        };
+        let places = names.map(place).collect();
+        self.names.append(&mut added);
         places
     }
 }

@@ -5,7 +5,8 @@ use csv_core::{Terminator, WriterBuilder};
 use super::columns::Columns;
 use super::plain_json::{write_double, write_numbers};
 use crate::error::{Cause, cause};
-use crate::inherited::{Cell, NAMELESS};
+use crate::inherited::Cell;
+use crate::names::NAMELESS;
 use crate::ordinary::is_number;
 use crate::{FileFormat, ValueRef, json, literal};
 

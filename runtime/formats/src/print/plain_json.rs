@@ -7,6 +7,7 @@ use super::fragment::Fragment;
 use crate::error::{Cause, Excerpt, cause};
 use crate::float::Style;
 use crate::inherited::{Cell, key};
+use crate::names::visible;
 use crate::{ValueRef, json, literal};
 
 pub(super) struct ObjectWriter {
@@ -38,7 +39,10 @@ impl ObjectWriter {
             out.push(if out.len() == start { b'{' } else { b',' });
             opening.write(out);
             write_value(out, cell).ok_or_else(|| {
-                cause!("has bytes in {} that are not UTF-8, which JSON cannot hold", Excerpt(name))
+                cause!(
+                    "has bytes in {} that are not UTF-8, which JSON cannot hold",
+                    Excerpt(visible(name))
+                )
             })?;
         }
         out.extend_from_slice(if out.len() == start { b"{}\n" } else { b"}\n" });

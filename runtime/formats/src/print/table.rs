@@ -25,6 +25,7 @@ pub(super) struct TablePrinter {
     /// The names of the latest record's other labels, as pieces, and the column of each.
     other_names: Vec<u8>,
     other_places: Vec<Option<usize>>,
+    others_may_differ: bool,
     scratch: Vec<u8>,
 }
 
@@ -42,7 +43,7 @@ impl TablePrinter {
         let names = Vec::from_iter(
             labels.iter().map(|&(name, kind)| columns.name_of(name, kind).into_owned()),
         );
-        let places = columns.place(&names);
+        let places = columns.place(&names, true);
         let writer = match encoder.format {
             FileFormat::Lines => Writer::Lines,
             FileFormat::Bytes(_) => Writer::Blocks,
@@ -51,9 +52,17 @@ impl TablePrinter {
                 None => Writer::Objects(ObjectWriter::new(&columns)),
             },
         };
-        let (other_names, other_places, scratch) = Default::default();
+        let (other_names, other_places, others_may_differ, scratch) = Default::default();
         let labels = names.into_iter().zip(places).collect();
-        TablePrinter { writer, columns, labels, other_names, other_places, scratch }
+        TablePrinter {
+            writer,
+            columns,
+            labels,
+            other_names,
+            other_places,
+            others_may_differ,
+            scratch,
+        }
     }
 
     /// After an error, `out` may hold a part of the record.
@@ -78,16 +87,23 @@ impl TablePrinter {
         }
         let mut places = self.other_places.iter().enumerate();
         let mut add = |cell: Cell<'a>| match places.next().expect("each name has been placed") {
-            // What the network has written replaces what it has inherited.
-            (_, &Some(column)) => {
-                row[column].get_or_insert(cell);
+            (_, &Some(column)) if row[column].is_none_or(Cell::is_blank) => {
+                row[column] = Some(cell);
                 Ok(())
             }
-            _ if cell.is_blank() => Ok(()),
-            (index, None) if self.columns.surplus != Surplus::Dropped => {
-                self.check_surplus(pieces(&self.other_names).nth(index).unwrap_or_default())
+            // What the network has written replaces what it has inherited.
+            (_, Some(_)) if !matches!(cell, Cell::Label(_)) => Ok(()),
+            _ if cell.is_blank() || self.columns.surplus == Surplus::Dropped => Ok(()),
+            (index, place) => {
+                let name = pieces(&self.other_names).nth(index).unwrap_or_default();
+                match place {
+                    Some(_) => Err(cause!(
+                        "has a second label called {}, which the first result lacks; declare it among the net's outputs",
+                        Excerpt(name)
+                    )),
+                    None => self.check_surplus(name),
+                }
             }
-            (_, None) => Ok(()),
         };
         for item in others {
             match Inherited::of(item) {
@@ -126,21 +142,26 @@ impl TablePrinter {
                     match Inherited::of(item) {
                         Some(inherited) => self.scratch.extend_from_slice(inherited.names),
                         None => {
-                            push_piece(&mut self.scratch, &other_name(&self.columns, item, others))
+                            let name = other_name(&self.columns, &self.labels, item, others);
+                            push_piece(&mut self.scratch, &name)
                         }
                     }
                 }
                 &self.scratch
             }
         };
-        if names == self.other_names {
+        // Labels that differ in letter case are different labels.
+        let may_differ = self.columns.surplus == Surplus::Dropped
+            || others.iter().any(|item| Inherited::of(item).is_some());
+        if names == self.other_names && may_differ == self.others_may_differ {
             return;
         }
+        self.others_may_differ = may_differ;
         names.clone_into(&mut self.other_names);
         if self.columns.surplus == Surplus::Added {
             self.columns.keep_own();
         }
-        self.other_places = self.columns.place(&Vec::from_iter(pieces(names)));
+        self.other_places = self.columns.place(&Vec::from_iter(pieces(names)), may_differ);
         if let Writer::Objects(writer) = &mut self.writer {
             *writer = ObjectWriter::new(&self.columns);
         }
@@ -150,11 +171,13 @@ impl TablePrinter {
 /// A tag that shares its name with another of the record's labels is spelt as a tag. `others` are sorted by name.
 fn other_name<'a>(
     columns: &Columns,
+    labels: &[(Vec<u8>, Option<usize>)],
     item: &Item<'a>,
     others: &[Item],
 ) -> std::borrow::Cow<'a, [u8]> {
     let (kind, first) = (item.value.kind(), others.partition_point(|it| it.name < item.name));
-    let has_namesake = others.get(first + 1).is_some_and(|it| it.name == item.name);
+    let has_namesake = others.get(first + 1).is_some_and(|it| it.name == item.name)
+        || labels.iter().any(|(name, _)| name == item.name.as_bytes());
     if has_namesake {
         kind.spell(item.name).into_bytes().into()
     } else {

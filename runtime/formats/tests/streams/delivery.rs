@@ -69,7 +69,7 @@ fn nothing_is_read_after_a_terminate_record() {
 fn leading_empty_records_decide_nothing() {
     assert_eq!(events(&["{}\n{ }\n{\"a\":1}"], None), "wait @1 @2 json a @3 wait");
     assert_eq!(events(&["{}\n"], None), "wait @1 wait text");
-    assert_eq!(events(&[" \n"], None), "wait wait xml");
+    assert_eq!(events(&[" \n"], None), "wait wait");
     assert_eq!(events(&["{}"], Some(Format::Json)), "json wait @1 wait");
 }
 

@@ -121,3 +121,39 @@ fn lines_and_bytes_need_their_field() {
     );
     assert_eq!(print("bytes", &WriteOptions::default(), records), format!("ab{}", lacks("block")));
 }
+
+#[test]
+fn no_label_is_lost_to_another_of_its_name() {
+    let options = outputs(&["<n>", "x"]);
+    let [first, field, tag, capital] =
+        [r#"{<n=1>}"#, r#"{<n=2>, n="s"}"#, r#"{x="a", <x=2>}"#, r#"{x="a", X="b"}"#];
+    let later = |format, record| print(format, &options, &format!("{first}\n{record}"));
+    for format in ["csv", "plain-json"] {
+        assert!(later(format, field).contains("[has a second label called `n`"), "{format}");
+    }
+    assert!(later("plain-json", tag).contains(r#"{"x":"a","<x>":2}"#));
+    assert!(later("plain-json", capital).contains(r#"{"x":"a","X":"b"}"#));
+    assert!(later("csv", tag).contains("[has `<x>`, for which"));
+    assert!(later("csv", capital).contains("[has `X`, for which"));
+}
+
+#[test]
+fn columns_may_be_chosen_with_brackets_or_by_number() {
+    let chosen = WriteOptions { chosen: Some(vec!["2".into(), "<n>".into()]), ..outputs(&["<n>"]) };
+    assert_eq!(convert("n,,b\n1,x,y\n", &options("csv", "<n>"), "csv", &chosen), "2,n\nx,1\n");
+}
+
+#[test]
+fn columns_that_travel_apart_keep_their_order_and_their_blanks() {
+    let merging = |format| ReadOptions { merges: true, ..options(format, "<n>") };
+    let (table, object) = ("n,zed,note\n1,a,\n2,,b\n", "{\"n\":1,\"z\":null,\"\\u0000a\":[2]}\n");
+    assert_eq!(convert(table, &merging("csv"), "csv", &outputs(&["<n>"])), table);
+    assert_eq!(convert(object, &merging("plain-json"), "plain-json", &outputs(&["<n>"])), object);
+}
+
+#[test]
+fn an_inherited_array_that_doubles_would_round_stays_text() {
+    let from = options("plain-json", "");
+    let text = convert(r#"{"a":[9007199254740993,0.5],"b":[1,0.5]}"#, &from, "text", &outputs(&[]));
+    assert_eq!(text, "{a=\"[9007199254740993,0.5]\", b=(double[2])1.0,0.5}\n");
+}

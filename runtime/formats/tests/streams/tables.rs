@@ -93,6 +93,12 @@ fn an_ambiguous_number_needs_a_flag() {
         says(rows, &with(b','), &format!("={as_comma}>"));
     }
     says("city,unit_price\na,\"1,5\"", &prices(), "if it has a decimal comma, give `--decimal ,`");
+    says(
+        "city\tunit_price\na\t1.234,50",
+        &prices(),
+        "points between thousands, give `--decimal ,`",
+    );
+    says("city|unit_price\na|1.234.567", &prices(), "points between thousands, give `--decimal ,`");
     says("city;unit_price\na;1.5", &with(b','), "`1.5` is not a number with the decimal mark `,`");
 }
 
@@ -101,7 +107,7 @@ fn what_cannot_be_read_has_its_line_column_cell_and_cause() {
     let cases: [(&[u8], &str); 10] = [
         (
             b"city,unit_price\n\"a\nb\",1\nc\n",
-            "line 4: column 2 (`unit_price`): the row has 1 cell, where the table has 2 columns, and ends with `c`",
+            "line 4: column 2 (`unit_price`): the row has 1 cell, where the table that starts in line 1 has 2 columns, and ends with `c`",
         ),
         (b"city,unit_price\na,1,5\n", "line 2: column 3: `5` has no column: the row has 3 cells"),
         (b"city,unit_price\n\"a\nb\",x\n", "line 3: column 2 (`unit_price`): `x` is not a number"),
@@ -156,6 +162,23 @@ fn the_header_is_among_the_first_hundred_rows() {
     );
     assert_eq!(shown("a,b\tc\n1,2\t3\n", &options("tsv", "")), r#"{'a,b'="1,2", c="3"}"#);
     assert_eq!(shown("\n \n", &prices()), "");
+}
+
+#[test]
+fn a_map_needs_its_column_even_for_a_label_that_may_be_lacking() {
+    let options = with_renames(options("csv", "city <price> | city"), &[("Cost", "price")]);
+    says("city,Kost\na,1\n", &options, "line 1: no column is named `Cost` (for `price`)");
+}
+
+#[test]
+fn no_two_inherited_columns_get_one_label() {
+    let shown = shown("n,3,,#x,_#x\n1,a,b,c,d\n", &options("csv", "<n>"));
+    assert_eq!(shown, r#"{3="a", 3_="b", '_#x'="d", '__#x'="c", <n=1>}"#);
+}
+
+#[test]
+fn a_header_with_a_nul_is_no_text() {
+    says("abc\0d,e\n1,2\n", &options("csv", ""), "UTF-16");
 }
 
 #[test]

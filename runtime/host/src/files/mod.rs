@@ -5,5 +5,5 @@ mod sources;
 mod waiting_writer;
 
 pub use self::flags::FileFlags;
-pub use self::sources::{Share, Source, Sources};
+pub use self::sources::{Share, Source, Sources, identity};
 pub use self::waiting_writer::WaitingWriter;

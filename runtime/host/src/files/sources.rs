@@ -3,13 +3,14 @@
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, IsTerminal, Read, Seek};
 use std::os::fd::{AsFd, BorrowedFd};
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use rustix::event::{PollFd, PollFlags, poll};
+use rustix::fs::OFlags;
 
 /// An open input. Reading it waits for data even if the descriptor is non-blocking.
 pub struct Source {
@@ -19,6 +20,8 @@ pub struct Source {
     pub path: PathBuf,
     file: File,
     is_regular: bool,
+    /// A named pipe that no writer has opened yet reads as if it had ended.
+    may_lack_writer: bool,
     bytes_read: Arc<AtomicU64>,
 }
 
@@ -41,11 +44,14 @@ impl AsFd for Source {
 
 impl Read for Source {
     fn read(&mut self, space: &mut [u8]) -> io::Result<usize> {
+        let mut must_wait = self.may_lack_writer;
         loop {
+            if must_wait {
+                poll(&mut [PollFd::new(&self.file, PollFlags::IN)], None)?;
+            }
+            self.may_lack_writer = false;
             match self.file.read(space) {
-                Err(error) if error.kind() == ErrorKind::WouldBlock => {
-                    poll(&mut [PollFd::new(&self.file, PollFlags::IN)], None)?;
-                }
+                Err(error) if error.kind() == ErrorKind::WouldBlock => must_wait = true,
                 result => return result.inspect(|&bytes| self.count_read(bytes)),
             }
         }
@@ -80,6 +86,11 @@ impl Share {
         let percent = |total: u64| (100 * self.bytes_read.load(Relaxed) / total.max(1)).min(100);
         self.total.map(|total| format!("{}%, ", percent(total))).unwrap_or_default()
     }
+}
+
+/// What tells a regular file from every other, whatever its path.
+pub fn identity(file: io::Result<Metadata>) -> Option<(u64, u64)> {
+    file.ok().filter(Metadata::is_file).map(|file| (file.dev(), file.ino()))
 }
 
 fn cannot_read(name: &str, error: io::Error) -> String {
@@ -148,9 +159,8 @@ impl Sources {
 
     /// The name of the input that is this regular file, if one is.
     pub fn name_of(&self, file: io::Result<Metadata>) -> Option<&str> {
-        let file = file.ok().filter(Metadata::is_file)?;
-        let is_it =
-            |it: &&Entry| (it.metadata.dev(), it.metadata.ino()) == (file.dev(), file.ino());
+        let file = identity(file)?;
+        let is_it = |it: &&Entry| identity(Ok(it.metadata.clone())) == Some(file);
         self.entries.as_slice().iter().find(is_it).map(|entry| &*entry.name)
     }
 
@@ -173,8 +183,12 @@ impl Iterator for Sources {
     fn next(&mut self) -> Option<Result<Source, String>> {
         let Entry { name, path, metadata, file } = self.entries.next()?;
         let (is_regular, bytes_read) = (metadata.is_file(), self.share.bytes_read.clone());
-        Some(match file.map_or_else(|| File::open(&path), Ok) {
-            Ok(file) => Ok(Source { name, path, file, is_regular, bytes_read }),
+        // Opening a named pipe would wait for its writer, and no fault could interrupt that.
+        let may_lack_writer = file.is_none() && metadata.file_type().is_fifo();
+        let flags = if may_lack_writer { OFlags::NONBLOCK } else { OFlags::empty() };
+        let open = || File::options().read(true).custom_flags(flags.bits() as i32).open(&path);
+        Some(match file.map_or_else(open, Ok) {
+            Ok(file) => Ok(Source { name, path, file, is_regular, may_lack_writer, bytes_read }),
             Err(error) => Err(cannot_read(&name, error)),
         })
     }

@@ -69,7 +69,7 @@ fn input_without_a_safe_place_to_go_on_is_closed() {
     let xml = |n| format!("<record type=\"data\"><tag label=\"n\">{n}</tag></record>\n");
     let cases = [
         ("xml", ["1", "x", "3"].map(xml).concat(), "{<n=1>}", "line 2: "),
-        ("json", "[\n{\"<n>\":1}\n]".into(), "", "line 1: "),
+        ("json", "[\n{\"<n>\":1},\n{\"<n>\":x},\n{\"<n>\":3}]".into(), "{<n=1>}", "line 3: "),
         ("text", "{\0<\0n\0>\0}\0\n\0".into(), "", "line 1: "),
     ];
     on_each_target(|job| {

@@ -49,7 +49,10 @@ macro_rules! pages {
         on_both_targets!($test);
     )+};
 }
-pages!(cholesky, edges, events, factorial, filter, kmeans, montecarlo, orders, plasma, replicas, shapes, weblog);
+pages!(
+    cholesky, edges, events, factorial, filter, kmeans, montecarlo, orders, plasma, replicas,
+    shapes, weblog
+);
 
 #[test]
 fn gzip() {

@@ -49,6 +49,7 @@ pub struct Host<'a> {
     events: Receiver<Event>,
     input: Input,
     input_name: String,
+    input_format: Option<FileFormat>,
     output: Output<'a>,
     boxes_print_to: Stream,
     misfits: Misfits,
@@ -79,6 +80,7 @@ impl<'a> Host<'a> {
             events: input::read(streams.inputs, files.read_options(plan), streams.errors.is_some()),
             input: Input::Flowing,
             input_name: String::new(),
+            input_format: None,
             output: Output::new(
                 (streams.output, streams.output_name, streams.output_is_terminal),
                 files.output_format(plan),
@@ -121,7 +123,13 @@ impl<'a> Host<'a> {
         let subject = || Subject::new(&Vec::from_iter(record.items()), &[]);
         match self.entrance.admit(record, batch) {
             Verdict::Refused => {
-                self.record_fault(fault::refused(self.plan, &at(), &Vec::from_iter(record.items())))
+                let items = Vec::from_iter(record.items());
+                self.record_fault(fault::refused_from_file(
+                    self.plan,
+                    &at(),
+                    &items,
+                    self.input_format,
+                ))
             }
             Verdict::Misfit if self.misfits.has_room() => {
                 self.misfits.add(self.plan, at(), subject())
@@ -205,7 +213,12 @@ impl microgrid_sim::Host for Host<'_> {
         while batch.count < BATCH_RECORDS && batch.bytes() < BATCH_BYTES {
             match self.next_event() {
                 None => break,
+                Some(Event::Doubt(warning)) => {
+                    let at = fault::input_line(&self.input_name, warning.line);
+                    console::tell(&format!("warning: {at}: {}\n", warning.cause));
+                }
                 Some(Event::Format(format)) => {
+                    self.input_format = Some(format);
                     self.output.suggest_format(format.usual_output());
                     self.write(Vec::new())?;
                 }

@@ -14,6 +14,7 @@ pub enum Event {
     /// The name of the file that the next events are about.
     File(String),
     Format(FileFormat),
+    Doubt(Error),
     /// With its line.
     Record(Record, u64),
     /// With the text that was skipped, if the input goes on.
@@ -38,6 +39,10 @@ impl Sink for Collector {
 
     fn format(&mut self, format: FileFormat) {
         _ = self.events.send(Event::Format(format));
+    }
+
+    fn doubt(&mut self, warning: Error) {
+        _ = self.events.send(Event::Doubt(warning));
     }
 }
 

@@ -11,7 +11,7 @@ use snet_scheduler::Run;
 use crate::inlet::Inlet;
 
 /// A chunk is not read further once its records take this much memory.
-const MAX_RECORD_BYTES: usize = 4 << 20;
+const MAX_PARSED_BYTES: usize = 4 << 20;
 
 /// The memory for a chunk and its records, which is used again.
 pub struct Parse {
@@ -88,6 +88,6 @@ impl ChunkSink for Parse {
 
     #[inline]
     fn has_room(&self) -> bool {
-        self.inlet.bytes() <= MAX_RECORD_BYTES
+        self.inlet.bytes() <= MAX_PARSED_BYTES
     }
 }

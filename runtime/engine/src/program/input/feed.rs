@@ -13,7 +13,7 @@ use snet_formats::{Chunk, Chunker};
 use snet_host::files::Source;
 
 /// A record that is longer than this is left to the reading thread.
-const MAX_CHUNK_BYTES: usize = 2 << 20;
+const LONGEST_RECORD: usize = 2 << 20;
 
 /// What a read for the workers has met.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -79,7 +79,7 @@ impl Feed {
         loop {
             let is_full = self.extend(chunk, size);
             match chunker.cut(chunk) {
-                None if is_full && size < MAX_CHUNK_BYTES => size = 2 * chunk.len(),
+                None if is_full && size < LONGEST_RECORD => size = 2 * chunk.len(),
                 cut => {
                     let length = cut.unwrap_or(0);
                     self.put_back(&chunk[length..]);

@@ -14,13 +14,14 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use rustix::event::{EventfdFlags, eventfd};
-use snet_formats::{FileFormat, InputLabel, ReadOptions, Reader, Sink, Value};
+use snet_formats::{Error, FileFormat, InputLabel, ReadOptions, Reader, Sink, Value};
 use snet_host::files::{Source, Sources};
 use snet_host::{Misfits, RecordFault, fault};
 use snet_scheduler::{Outbox, Run};
 
 use self::feed::Feed;
 use self::parallel::Parallel;
+use super::console;
 use super::flags::Flags;
 use super::output::Output;
 use crate::inlet::{self, Inlet};
@@ -68,9 +69,9 @@ impl Input {
             output,
             inlet: Inlet::first(run),
             records: 0,
-            knows_format: false,
+            name: String::new(),
+            format: None,
         };
-        // Opening the next file may wait for another process.
         while let Some(source) = run.fault().is_none().then(|| sources.next()).flatten() {
             match source {
                 Ok(source) => feeder.read_file(source, &options, flags.errors.is_some()),
@@ -90,12 +91,15 @@ struct Feeder<'a> {
     inlet: Inlet,
     /// Those that the input's count still lacks.
     records: u64,
-    knows_format: bool,
+    /// Of the file that is being read.
+    name: String,
+    format: Option<FileFormat>,
 }
 
 impl Feeder<'_> {
     fn read_file(&mut self, source: Source, options: &Arc<ReadOptions>, skips_malformed: bool) {
         let (run, name, path) = (self.run, source.name.clone(), source.path.clone());
+        self.name.clone_from(&name);
         let feed = Feed::new(source, self.input.interruption.clone());
         let mut reader = Reader::of_file(feed, path.as_os_str().as_bytes(), options.clone());
         let at = |line| fault::input_line(&name, line);
@@ -118,7 +122,8 @@ impl Feeder<'_> {
                 Ok(Some(head)) => match self.inlet.finish(head.mode, notes, |_| at(head.line)) {
                     Ok(()) => self.count_records(1),
                     Err(labels) => run.fail_record(&|| {
-                        fault::refused(run.plan(), &at(head.line), &inlet::items(&labels))
+                        let items = inlet::items(&labels);
+                        fault::refused_from_file(run.plan(), &at(head.line), &items, self.format)
                     }),
                 },
                 Err(error) => match skips_malformed.then(|| reader.skip_line(self)).flatten() {
@@ -133,7 +138,7 @@ impl Feeder<'_> {
 
     fn count_records(&mut self, records: u64) {
         self.records += records;
-        if !self.knows_format {
+        if self.format.is_none() {
             self.output.note_empty_record();
         }
         if self.inlet.is_full() {
@@ -165,8 +170,13 @@ impl Sink for Feeder<'_> {
         self.run.wait_for_room();
     }
 
+    fn doubt(&mut self, warning: Error) {
+        let at = fault::input_line(&self.name, warning.line);
+        console::say("warning", &format!("{at}: {}", warning.cause));
+    }
+
     fn format(&mut self, format: FileFormat) {
-        self.knows_format = true;
+        self.format = Some(format);
         self.output.suggest_format(format.usual_output());
     }
 }

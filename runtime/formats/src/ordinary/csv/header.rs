@@ -1,12 +1,12 @@
 //! Finds a table's header and its separator.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::split::{self, Cell, Row, Split};
 use crate::error::{Cause, Excerpt, cause, not_utf8};
-use crate::inherited::NAMELESS;
 use crate::input::{Buffer, Input, not_text};
+use crate::names::{NAMELESS, visible};
 use crate::ordinary::binding::{Binding, Unbindable, candidates};
 use crate::ordinary::number::Marks;
 use crate::ordinary::supplied::{Supplied, is_supplied};
@@ -26,6 +26,8 @@ pub(super) struct Table {
     /// The header's cells, which a separator at the end of each line makes more than the names.
     pub width: usize,
     pub binding: Binding,
+    /// The header's line, or else that of the first row.
+    pub line: u64,
 }
 
 impl Table {
@@ -50,6 +52,8 @@ struct Candidate {
     separator: u8,
     names: Vec<Vec<u8>>,
     width: usize,
+    /// The first cell that cannot be a name.
+    unreadable: Option<(usize, Cause)>,
     /// False if the row holds data, and the columns are named by their numbers.
     is_header: bool,
 }
@@ -64,12 +68,13 @@ impl Candidate {
     }
 }
 
-/// Consumes the header and what is above it. Returns `None` for a file without rows.
+/// Consumes the header and what is above it. Returns `None` for a file without rows. `doubt` may get a warning.
 pub(super) fn read(
     input: &mut Input,
     options: &ReadOptions,
     supplied: &Supplied,
     prefers_tabs: bool,
+    doubt: &mut Option<Error>,
 ) -> Result<Option<Table>, Error> {
     input.skip_byte_order_mark()?;
     while let Some(b'\n' | b'\r') = input.byte(0)? {
@@ -79,16 +84,26 @@ pub(super) fn read(
     if input.has(0, b"\0")? || input.byte(0)?.is_some() && input.has(1, b"\0")? {
         return Err(input.error(0, not_text()));
     }
-    let usual = if prefers_tabs { b"\t,;|" } else { b",;\t|" };
+    let usual = match (prefers_tabs, options.decimal) {
+        (true, _) => b"\t,;|",
+        (false, Some(b',')) => b";\t|,",
+        (false, _) => b",;\t|",
+    };
     let separators = options.separator.as_ref().map_or(&usual[..], std::slice::from_ref);
-    let Some(found) = search(input, options, separators)? else { return Ok(None) };
+    let Some(mut found) = search(input, options, separators)? else { return Ok(None) };
+    let named = HashSet::<_>::from_iter(found.names.iter().filter(|it| it[0] != NAMELESS).cloned());
+    for name in found.names.iter_mut().filter(|it| it[0] == NAMELESS) {
+        while named.contains(visible(name)) {
+            name.push(b'_');
+        }
+    }
     let in_column =
         |column: usize, cause| found.error(input, cause!("column {}: {cause}", column + 1));
+    if let Some((column, cause)) = found.unreadable.clone() {
+        return Err(in_column(column, cause));
+    }
     let mut seen = HashMap::new();
     for (column, name) in found.names.iter().enumerate() {
-        if str::from_utf8(name).is_err() {
-            return Err(in_column(column, not_utf8(Excerpt(name))));
-        }
         if let Some(first) = seen.insert(name, column + 1) {
             return Err(in_column(
                 column,
@@ -98,12 +113,43 @@ pub(super) fn read(
     }
     let binding = Binding::new(options, supplied, &found.names, false);
     let binding = binding.map_err(|Unbindable { column, cause }| in_column(column, cause))?;
+    *doubt = unused_input(input, options, &found, &binding);
+    let line = input.line() + found.lines_before;
     match found.is_header {
         true => input.consume_counted(found.row.length, found.lines_before + found.row.lines),
         false => input.consume_counted(found.start, found.lines_before),
     }
     let marks = Marks { separator: found.separator, decimal: options.decimal };
-    Ok(Some(Table { marks, names: found.names.into(), width: found.width, binding }))
+    Ok(Some(Table { marks, names: found.names.into(), width: found.width, binding, line }))
+}
+
+/// The labels of an input that only a column can give. A label that `--map` names is needed by every input.
+fn needed<'a>(options: &'a ReadOptions, variant: &[usize]) -> Vec<&'a InputLabel> {
+    let is_mapped = |label: &InputLabel| options.renames.iter().any(|(_, it)| **it == *label.name);
+    let labels = options.labels.iter().enumerate();
+    let is_needed = |&(at, label): &(usize, &InputLabel)| {
+        is_mapped(label) || variant.contains(&at) && !is_supplied(label)
+    };
+    labels.filter(is_needed).map(|(_, label)| label).collect()
+}
+
+/// An input that takes all of the table's labels and more suggests that one of the other columns is misnamed.
+fn unused_input(
+    buffer: &Buffer,
+    options: &ReadOptions,
+    row: &Candidate,
+    binding: &Binding,
+) -> Option<Error> {
+    let bound = || binding.bound.iter().map(|(_, label)| label).filter(|it| !is_supplied(it));
+    let lacks =
+        options.variants.iter().map(|variant| needed(options, variant)).find_map(|mut input| {
+            let is_wider =
+                bound().all(|it| input.iter().any(|label| label.position == it.position));
+            input.retain(|label| !row.has(options, label));
+            (is_wider && !input.is_empty()).then_some(input)
+        });
+    let lacks = lacks.filter(|_| binding.bound.len() < row.names.len())?;
+    Some(no_column(buffer, options, row, &lacks))
 }
 
 fn search(
@@ -111,14 +157,8 @@ fn search(
     options: &ReadOptions,
     separators: &[u8],
 ) -> Result<Option<Candidate>, Error> {
-    // For each input, the labels that only a column can give.
-    let is_mapped = |label: &InputLabel| options.renames.iter().any(|(_, it)| **it == *label.name);
-    let needed = |variant: &Vec<usize>| {
-        let labels = variant.iter().map(|&label| &options.labels[label]);
-        Vec::from_iter(labels.filter(|label| !is_supplied(label) || is_mapped(label)))
-    };
     let (empty, inputs): (Vec<_>, Vec<_>) =
-        options.variants.iter().map(needed).partition(Vec::is_empty);
+        options.variants.iter().map(|variant| needed(options, variant)).partition(Vec::is_empty);
     let lacking = |row: &Candidate| {
         let lacks = inputs
             .iter()
@@ -196,6 +236,12 @@ fn splits(
                         [] => [&[NAMELESS], number.to_string().as_bytes()].concat(),
                         name => name.to_vec(),
                     };
+                let check = |cell: &Cell| match cell.raw(input.window()) {
+                    text if text.contains(&0) => Some(not_text()),
+                    text => str::from_utf8(text).err().map(|_| not_utf8(Excerpt(text))),
+                };
+                let unreadable =
+                    cells.iter().enumerate().find_map(|(at, cell)| Some((at, check(cell)?)));
                 let names =
                     cells[..named.map_or(0, |last| last + 1)].iter().zip(1..).map(name).collect();
                 rows.push(Candidate {
@@ -205,6 +251,7 @@ fn splits(
                     separator,
                     names,
                     width: cells.len(),
+                    unreadable,
                     is_header: true,
                 });
             }
@@ -244,7 +291,7 @@ fn without_header(
         return Err(widest.error(buffer, cause));
     }
     let names = (1..=widest.width).map(|number| number.to_string().into_bytes()).collect();
-    Ok(Some(Candidate { names, is_header: false, ..widest.clone() }))
+    Ok(Some(Candidate { names, unreadable: None, is_header: false, ..widest.clone() }))
 }
 
 fn no_column(
@@ -253,8 +300,8 @@ fn no_column(
     row: &Candidate,
     lacks: &[&InputLabel],
 ) -> Error {
-    if let Some(name) = row.names.iter().find(|name| str::from_utf8(name).is_err()) {
-        return row.error(buffer, not_utf8(Excerpt(name)));
+    if let Some((_, cause)) = &row.unreadable {
+        return row.error(buffer, cause.clone());
     }
     let wanted =
         |label: &&InputLabel| match options.renames.iter().find(|(_, it)| **it == *label.name) {

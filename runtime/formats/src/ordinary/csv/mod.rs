@@ -18,7 +18,7 @@ use crate::columns::RunLength;
 use crate::decoder::Decoder;
 use crate::error::{Cause, Excerpt, cause, not_utf8};
 use crate::inherited::push_piece;
-use crate::input::{Buffer, Input};
+use crate::input::{Buffer, Input, without_line_end};
 use crate::{ColumnSink, Error, Head, InputLabel, Mode, Sink, Value};
 
 pub(crate) struct Rows {
@@ -27,6 +27,7 @@ pub(crate) struct Rows {
     prefers_tabs: bool,
     /// `None` until the header is found.
     table: Option<Table>,
+    doubt: Option<Error>,
     cells: Vec<Cell>,
     /// The framed row, or the malformed one if its end is certain.
     row: Option<Row>,
@@ -42,6 +43,7 @@ impl Rows {
             supplied: Supplied::new(options, file_name),
             prefers_tabs,
             table: None,
+            doubt: None,
             cells: Vec::new(),
             row: None,
             scratch: Vec::new(),
@@ -59,8 +61,9 @@ fn check_width(buffer: &Buffer, table: &Table, cells: &[Cell]) -> Result<(), Err
     }
     let plural = |count: usize| if count == 1 { "" } else { "s" };
     let sizes = format!(
-        "the row has {found} cell{}, where the table has {named} column{}",
+        "the row has {found} cell{}, where the table that starts in line {} has {named} column{}",
         plural(found),
+        table.line,
         plural(named)
     );
     if let Some(last) = cells.last().filter(|_| found < named) {
@@ -90,7 +93,13 @@ impl Decoder for Rows {
     fn frame(&mut self, input: &mut Input) -> Result<bool, Error> {
         self.row = None;
         if self.table.is_none() {
-            self.table = header::read(input, &self.options, &self.supplied, self.prefers_tabs)?;
+            self.table = header::read(
+                input,
+                &self.options,
+                &self.supplied,
+                self.prefers_tabs,
+                &mut self.doubt,
+            )?;
         }
         let Some(table) = &self.table else { return Ok(false) };
         loop {
@@ -158,14 +167,18 @@ impl Decoder for Rows {
         })
     }
 
+    fn take_doubt(&mut self) -> Option<Error> {
+        self.doubt.take()
+    }
+
     fn ordinal(&self) -> Option<&InputLabel> {
         self.table.as_ref()?.binding.supplied.ordinal()
     }
 
     fn skip(&mut self, input: &mut Input, _: bool) -> Option<Vec<u8>> {
         let row = self.row.take()?;
-        let text = match &input.window()[..row.length] {
-            [text @ .., b'\r', b'\n'] | [text @ .., b'\r' | b'\n'] | text => text.to_vec(),
+        let text = match without_line_end(&input.window()[..row.length]) {
+            [text @ .., b'\r'] | text => text.to_vec(),
         };
         input.consume_counted(row.length, row.lines);
         Some(text)
