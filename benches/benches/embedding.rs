@@ -6,6 +6,7 @@ use snet_benches::series::{interleave, print_heading};
 use snet_tests::harness::{Job, c_compiler, scratch, snetc, succeed};
 
 const RECORDS: u32 = 2_000_000;
+const COLUMN_RECORDS: u32 = 100_000_000;
 const STYLES: [(&str, &str); 3] = [
     ("first", "All pushes first"),
     ("threads", "A thread for each end"),
@@ -36,6 +37,9 @@ fn main() {
         Job::new(&host).arg(style).args([fields, RECORDS, workers].map(|it| it.to_string()))
     };
     let mut jobs = STYLES.map(|(style, _)| [0, 1, 2].map(|field| job(style, field))).concat();
+    jobs.push(
+        Job::new(&host).arg("columns").args([0, COLUMN_RECORDS, workers].map(|it| it.to_string())),
+    );
     let series = interleave(&mut jobs, rounds.repeats, |job| job.measure("").1);
     print_heading(&["Million records a second", "A tag", "And a field", "And an unnamed field"]);
     for ((_, style), row) in STYLES.iter().zip(series.chunks(3)) {
@@ -43,4 +47,8 @@ fn main() {
             row.iter().map(|series| format!("{:.1}", series.rate(f64::from(RECORDS) / 1e6)));
         println!("| {style} | {} |", Vec::from_iter(rates).join(" | "));
     }
+    println!(
+        "| Columns of 16,384 | {:.0} | | |",
+        series[jobs.len() - 1].rate(f64::from(COLUMN_RECORDS) / 1e6)
+    );
 }

@@ -49,6 +49,28 @@ static void *push_all(void *unused)
     return (void *)pulled;
 }
 
+/* One thread pushes a block of tags, and pulls as many results as it has pushed before that block. */
+static void by_columns(void)
+{
+    enum { BLOCK = 1 << 14 };
+    static int n[BLOCK], m[BLOCK];
+    snet_columns_t *in = snet_columns_new(run, 1, &(snet_column_t){"n", SNET_COLUMN_INT});
+    snet_columns_t *out = snet_columns_new(run, 1, &(snet_column_t){"m", SNET_COLUMN_INT});
+    for (int pushed = 0, pulled = 0; pulled < records;) {
+        int before = pushed, count = records - pushed < BLOCK ? records - pushed : BLOCK;
+        for (int at = 0; at < count; at++) n[at] = pushed++;
+        assert(snet_push_columns(in, count, (void *[]){n}, NULL) == 0);
+        while (pulled < before) {
+            ptrdiff_t got = snet_pull_columns(out, BLOCK, (void *[]){m}, NULL);
+            assert(got > 0);
+            for (int at = 0; at < got; at++) assert(m[at] == ++pulled);
+        }
+    }
+    snet_columns_free(in);
+    snet_columns_free(out);
+    snet_free(run);
+}
+
 int main(int argc, char **argv)
 {
     assert(argc == 5);
@@ -57,6 +79,7 @@ int main(int argc, char **argv)
     has_field = atoi(argv[2]);
     records = atoi(argv[3]);
     run = snet_start(has_field == 1 ? &snet_net_carry : &snet_net_relay, atoi(argv[4]));
+    if (!strcmp(argv[1], "columns")) return by_columns(), 0;
 
     pthread_t pusher;
     if (threaded) pthread_create(&pusher, NULL, push_all, NULL);

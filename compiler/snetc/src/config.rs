@@ -12,7 +12,7 @@ use crate::scratch::Scratch;
 use crate::toolchain::cross;
 use crate::{boxes, kit, output};
 
-pub fn command(args: &ConfigArgs) -> Result<()> {
+pub fn command(args: &ConfigArgs, snetc: Option<PathBuf>) -> Result<()> {
     if args.bare && args.target != Target::Microgrid {
         return Err(Error::Usage("`--bare` needs `--target microgrid`".to_owned()));
     }
@@ -24,7 +24,8 @@ pub fn command(args: &ConfigArgs) -> Result<()> {
 
     let mut lines = Vec::new();
     if args.env {
-        let snetc = env::current_exe().map_err(Error::cannot("find", Path::new("snetc")))?;
+        let snetc =
+            snetc.ok_or_else(|| Error::Failed("cannot find the file of snetc".to_owned()))?;
         let names = ["SNET_INCLUDES", "SNET_LIBS", "SNET_MISC", "SNET_COMPILER"];
         for (name, path) in names.iter().zip([include, lib, misc, snetc]) {
             lines.extend([format!("export {name}=").into_bytes(), quoted(&path), b"\n".to_vec()]);

@@ -44,6 +44,12 @@ impl Inputs {
             match Kind::of(file) {
                 Some(Kind::Net) => nets.push(file),
                 Some(kind) => boxes.push((file.clone(), kind)),
+                None if crate::python::is_source(file) => {
+                    return Err(Error::Usage(format!(
+                        "{} cannot be built into a program\nhelp: boxes in Python go with `snetc run`, or with `snet.compile` in Python",
+                        file.display()
+                    )));
+                }
                 None if !named_net && nets.is_empty() => nets.push(file),
                 None => {
                     return Err(Error::Usage(format!(

@@ -1,5 +1,6 @@
 //! What a build is asked to do, apart from how the command line spells it.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
@@ -15,6 +16,8 @@ pub struct Options {
     pub verbosity: Verbosity,
     pub target: Target,
     pub linkage: Linkage,
+    /// The names of boxes whose code is in the program that will load the library.
+    pub hosted: Option<BTreeSet<String>>,
     pub optimise: bool,
     pub print_rewrites: bool,
     /// Use all of this processor's instructions.
@@ -37,6 +40,8 @@ pub enum Linkage {
     Program,
     /// One relocatable object, without `main` or the runtime.
     Object,
+    /// A shared library, with the runtime but without `main`.
+    Shared,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

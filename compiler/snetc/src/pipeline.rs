@@ -54,9 +54,17 @@ impl<'a> Build<'a> {
     }
 
     pub fn link(&mut self) -> Result<Linked> {
+        Ok(self.link_noting_headers(false)?.0)
+    }
+
+    /// Also gives the files that the box sources include, if they are `wanted`.
+    pub fn link_noting_headers(&mut self, wanted: bool) -> Result<(Linked, Vec<PathBuf>)> {
         let boxes = self.compile_boxes_and_optimise(true)?;
+        let sources = boxes.iter().flat_map(|file| &file.source).filter(|_| wanted);
+        let headers =
+            sources.map(|source| source.headers(self)).collect::<Result<Vec<_>>>()?.concat();
         self.options.verbosity.phase("generating code");
-        self.backend.link(self, &self.lower()?, boxes)
+        Ok((self.backend.link(self, &self.lower()?, boxes)?, headers))
     }
 
     /// The boxes come first, because a box with state forbids some rewrites.

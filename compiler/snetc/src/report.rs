@@ -3,7 +3,6 @@
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};
 use std::path::Path;
-use std::process::ExitCode;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -30,15 +29,15 @@ impl Error {
         Error::Failed(format!("internal compiler error: {cause}"))
     }
 
-    pub fn report(self) -> ExitCode {
+    pub fn report(self) -> u8 {
         if let Error::Usage(message) | Error::Failed(message) = &self {
             say(format_args!("error: {}\n", message.trim_end()));
         }
-        ExitCode::from(match self {
+        match self {
             Error::Usage(_) => 2,
             Error::Status(status) => status,
             Error::Failed(_) | Error::Reported => 1,
-        })
+        }
     }
 }
 

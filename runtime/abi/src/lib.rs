@@ -5,6 +5,7 @@
 
 pub mod fold;
 mod frame;
+mod hosted;
 pub mod out_call;
 mod plan;
 pub mod segment;
@@ -14,6 +15,7 @@ mod version;
 pub use frame::{BINARY_MODE, Fault, Frame, Net, ORIGIN_MULTIPLIER, Port, Service};
 pub use frame::{JoinCell, JoinFn, JoinLoop, JoinLoopFn, MatchFn, NeighboursFn, PassFn};
 pub use frame::{PARAMETERS, RunFn, TILE_RECORDS};
+pub use hosted::{Hosted, HostedPlan, ReadFields};
 pub use plan::{BoxPlan, Cap, CellPlan, Kind, LabelPlan, Layout, Member, Plan};
 pub use plan::{Destination, Home, ObserverPlan, PortPlan, StationPlan};
 pub use plan::{PairPlan, ParameterPlan, StarCellPlan, StateLoopPlan, Supply};

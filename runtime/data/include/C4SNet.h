@@ -55,6 +55,10 @@ c4snet_data_t *C4SNetString(const char *text, size_t length);
 /* A new field whose elements the caller writes, at the address put in *data. */
 c4snet_data_t *C4SNetAlloc(c4snet_type_t type, size_t size, void **data);
 
+/* Likewise, an array of up to 32 dimensions, whose last index runs fastest. Rank 0 makes a
+   scalar, and any other rank an array, even of one element. */
+c4snet_data_t *C4SNetAllocShaped(c4snet_type_t type, size_t rank, const size_t *extents, void **data);
+
 /* Drops a reference. NULL is ignored. */
 void C4SNetFree(c4snet_data_t *field);
 
@@ -80,6 +84,12 @@ int C4SNetSizeof(c4snet_data_t *field);
 
 /* The number of elements: 1 for a scalar. */
 size_t C4SNetArraySize(c4snet_data_t *field);
+
+/* The number of dimensions: 0 for a scalar, and 1 for an array that was given no shape. */
+size_t C4SNetRank(c4snet_data_t *field);
+
+/* The length of a dimension, counted from 0. It is 1 for a dimension that the field lacks. */
+size_t C4SNetExtent(c4snet_data_t *field, size_t axis);
 
 /* A NUL-ended copy of a char or unsigned char field, which the caller passes to
    free(). NULL for any other field. */

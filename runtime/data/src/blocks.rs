@@ -14,7 +14,7 @@ use std::ptr::{self, NonNull};
 
 use crossbeam_queue::SegQueue;
 
-use crate::supervisor;
+use crate::{count_forks, forks, supervisor};
 
 const CLASSES: usize = 16;
 const MAGAZINE_BLOCKS: usize = 256;
@@ -151,6 +151,12 @@ impl Bin {
 /// Full magazines, by class.
 static DEPOTS: [SegQueue<Box<Magazine>>; CLASSES] = [const { SegQueue::new() }; CLASSES];
 
+/// A forked process leaves them alone, since a thread of its parent may have been in the middle of a change.
+fn depot(class: usize) -> Option<&'static SegQueue<Box<Magazine>>> {
+    count_forks();
+    (forks() == 0).then(|| &DEPOTS[class])
+}
+
 /// Frees the cached blocks when its thread ends.
 struct Sweeper;
 
@@ -163,10 +169,10 @@ impl Drop for Sweeper {
 /// Frees the blocks in this thread's magazines and in the depot.
 pub(crate) fn empty_caches() {
     BINS.with(|bins| {
-        for (bin, depot) in bins.iter().zip(&DEPOTS) {
+        for (class, bin) in bins.iter().enumerate() {
             bin.loaded.replace(None);
             bin.spare.replace(None);
-            while depot.pop().is_some() {}
+            while depot(class).and_then(SegQueue::pop).is_some() {}
         }
     });
 }
@@ -231,7 +237,7 @@ fn reload(size: usize) -> NonNull<u8> {
     }
     let cached = BINS.with(|bins| {
         let bin = may_cache().then_some(&bins[class])?;
-        let full = bin.pop_spare().or_else(|| DEPOTS[class].pop())?;
+        let full = bin.pop_spare().or_else(|| depot(class)?.pop())?;
         bin.loaded.replace(Some(full));
         bin.loaded.pop()
     });
@@ -272,9 +278,10 @@ unsafe fn unload(block: NonNull<u8>, class: usize) {
         let bin = &bins[class];
         if let Some(surplus) =
             bin.loaded.replace(Some(fresh)).and_then(|full| bin.push_spare(full, class))
-            && DEPOTS[class].len() * MAGAZINE_BLOCKS * class_size(class) < DEPOT_BYTES
+            && let Some(depot) = depot(class)
+            && depot.len() * MAGAZINE_BLOCKS * class_size(class) < DEPOT_BYTES
         {
-            DEPOTS[class].push(surplus);
+            depot.push(surplus);
         }
     });
 }

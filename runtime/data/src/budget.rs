@@ -31,8 +31,9 @@ pub fn allocation_budget() -> isize {
     LEFT.get()
 }
 
+/// Subtracts from this thread's budget, as allocating a field does.
 #[inline]
-pub(crate) fn charge(bytes: usize) {
+pub fn charge(bytes: usize) {
     let left = LEFT.get().saturating_sub_unsigned(bytes);
     LEFT.set(left);
     if left <= 0 {

@@ -8,14 +8,19 @@
 use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::ptr;
 
-use crate::{Data, Field, Shape, Type, blocks};
+use crate::{Data, Field, Meaning, Shape, Type, blocks};
+
+#[inline]
+fn element_type(code: c_uint) -> Type {
+    *Type::ALL.get(code as usize).unwrap_or_else(|| panic!("{code} is not a c4snet_type_t"))
+}
 
 /// # Safety
 ///
 /// As for `Field::allocate`.
 #[inline]
 unsafe fn allocate(ty: c_uint, size: usize) -> Field {
-    let Some(&ty) = Type::ALL.get(ty as usize) else { panic!("{ty} is not a c4snet_type_t") };
+    let ty = element_type(ty);
     // SAFETY: the caller's promise.
     unsafe { Field::allocate(ty, if size == 1 { Shape::Scalar } else { Shape::Array(size) }) }
 }
@@ -30,7 +35,7 @@ pub unsafe extern "C" fn C4SNetCreate(ty: c_uint, size: usize, data: *const c_vo
         let field = allocate(ty, size);
         let (from, to) = (data.cast::<u8>(), field.storage());
         // The usual scalars get a move where the others get a call.
-        match field.footprint() - size_of::<Data>() {
+        match size * field.element_type().size() {
             4 => to.copy_from_nonoverlapping(from, 4),
             8 => to.copy_from_nonoverlapping(from, 8),
             length => to.copy_from_nonoverlapping(from, length),
@@ -52,6 +57,38 @@ pub unsafe extern "C" fn C4SNetAlloc(ty: c_uint, size: usize, data: *mut *mut c_
         }
         field
     }
+}
+
+/// # Safety
+///
+/// As for [`C4SNetAlloc`], and there must be `rank` extents.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn C4SNetAllocShaped(
+    ty: c_uint,
+    rank: usize,
+    extents: *const usize,
+    data: *mut *mut c_void,
+) -> Field {
+    // SAFETY: the caller's promises.
+    unsafe {
+        let extents = if rank == 0 { &[] } else { std::slice::from_raw_parts(extents, rank) };
+        let field = Field::uninitialised(element_type(ty), extents, Meaning::Plain);
+        if !data.is_null() {
+            data.write(field.storage().cast());
+        }
+        field
+    }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn C4SNetRank(field: &Data) -> usize {
+    field.extents().len().max((field.shape() != Shape::Scalar).into())
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn C4SNetExtent(field: &Data, axis: usize) -> usize {
+    let otherwise = if axis == 0 { field.shape().count() } else { 1 };
+    field.extents().get(axis).copied().unwrap_or(otherwise)
 }
 
 #[unsafe(no_mangle)]

@@ -1,6 +1,7 @@
 //! The layout of a field, and references to one.
 
 mod pinned;
+mod trailer;
 
 use std::cmp::Ordering;
 use std::fmt;
@@ -8,16 +9,17 @@ use std::mem::{ManuallyDrop, MaybeUninit, offset_of};
 use std::ops::Deref;
 use std::ptr::{self, NonNull};
 use std::slice;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{self as Order, Acquire, Relaxed};
 use std::sync::atomic::{AtomicUsize, fence};
 
 use snet_label::FieldType;
 
 pub use self::pinned::Pinned;
+pub use self::trailer::{MAX_RANK, Meaning, Release, element_count};
 
 use crate::{Element, LONG_DOUBLE_BYTES, Shape, Type, blocks, budget};
 
-/// A field's value, `c4snet_data_t` to boxes: this header, then the elements, in one block.
+/// A field's value, `c4snet_data_t` to boxes: this header, then the elements and any [trailer], in one block.
 ///
 /// Comparisons go by type, shape and bits, so a NaN equals itself and `0.0` differs from `-0.0`.
 #[repr(C, align(16))]
@@ -26,8 +28,10 @@ pub struct Data {
     ty: Type,
     /// [`MARK`], plus 1 for an array.
     form: u8,
-    /// The number of bytes after the header, as 48 bits, which keeps the header at 16 bytes.
-    length_high: u16,
+    /// The [`Meaning`], plus the number of the trailer's words.
+    extra: u8,
+    /// The bytes of the elements, as 40 bits, which keeps the header at 16 bytes.
+    length_high: u8,
     length_low: u32,
 }
 
@@ -79,10 +83,15 @@ impl Data {
         (self.length_high as usize) << 32 | self.length_low as usize
     }
 
-    /// The bytes that the field takes in memory, header included.
+    /// The bytes that the field takes in memory, with its header and any foreign object.
     #[inline]
     pub fn footprint(&self) -> usize {
-        HEADER + self.length()
+        if self.has_trailer() { self.footprint_with_trailer() } else { HEADER + self.length() }
+    }
+
+    #[inline]
+    fn has_trailer(&self) -> bool {
+        self.extra & trailer::WORDS != 0
     }
 
     /// How many references there are. Other threads may change that at any time.
@@ -101,7 +110,7 @@ impl Data {
 
     /// Where the elements are; aligned to 16.
     #[inline]
-    pub(crate) fn storage(&self) -> *mut u8 {
+    pub fn storage(&self) -> *mut u8 {
         // A `&Data` covers only the header, so this draws on what `Field::allocate` exposed.
         ptr::with_exposed_provenance_mut(ptr::from_ref(self).addr() + HEADER)
     }
@@ -161,14 +170,20 @@ impl Data {
     /// An independent field with the same value.
     #[inline]
     pub fn deep_copy(&self) -> Field {
-        Field::from_bytes(self.ty, self.shape(), self.bytes())
+        // SAFETY: the copy covers all elements of the fresh field.
+        let copy =
+            unsafe { Field::allocate_with(self.ty, self.shape(), self.extra).filled(self.bytes()) };
+        if self.has_trailer() {
+            self.copy_trailer(&copy);
+        }
+        copy
     }
 }
 
 impl Ord for Data {
     fn cmp(&self, other: &Self) -> Ordering {
-        (self.ty, self.shape())
-            .cmp(&(other.ty, other.shape()))
+        (self.ty, self.shape(), self.extents())
+            .cmp(&(other.ty, other.shape(), other.extents()))
             .then_with(|| self.element_bytes().cmp(other.element_bytes()))
     }
 }
@@ -189,7 +204,9 @@ impl Eq for Data {}
 
 impl fmt::Debug for Data {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{:?} {:?} {:02x?}", self.ty, self.shape(), self.bytes())
+        write!(f, "{:?} {:?}", self.ty, self.shape())?;
+        self.extents().iter().try_for_each(|extent| write!(f, "[{extent}]"))?;
+        write!(f, " {:02x?}", self.bytes())
     }
 }
 
@@ -208,16 +225,27 @@ impl Field {
     /// The elements must be written before they are read.
     #[inline]
     pub(crate) unsafe fn allocate(ty: Type, shape: Shape) -> Field {
+        // SAFETY: the caller's promise.
+        unsafe { Field::allocate_with(ty, shape, Meaning::Plain as u8) }
+    }
+
+    /// # Safety
+    ///
+    /// Likewise, and any trailer must be written before the field is used or dropped.
+    #[inline(always)]
+    unsafe fn allocate_with(ty: Type, shape: Shape, extra: u8) -> Field {
         let length = shape.count().saturating_mul(ty.size());
-        assert!(length < 1 << 48, "a field of {} elements is beyond all memory", shape.count());
-        budget::charge(HEADER + length);
-        let data = blocks::allocate(HEADER + length).cast::<Data>();
+        assert!(length < 1 << 40, "a field of {} elements is beyond all memory", shape.count());
+        let bytes = trailer::block_bytes(length, extra);
+        budget::charge(bytes);
+        let data = blocks::allocate(bytes).cast::<Data>();
         data.expose_provenance();
         let header = Data {
             references: AtomicUsize::new(1),
             ty,
             form: MARK | u8::from(shape != Shape::Scalar),
-            length_high: (length >> 32) as u16,
+            extra,
+            length_high: (length >> 32) as u8,
             length_low: length as u32,
         };
         // SAFETY: the block is fresh, aligned and large enough.
@@ -248,12 +276,18 @@ impl Field {
     #[inline]
     pub fn from_bytes(ty: Type, shape: Shape, bytes: &[u8]) -> Field {
         // SAFETY: the field has no other holder yet, and the copy covers all its elements.
-        unsafe {
-            let field = Field::allocate(ty, shape);
-            let storage = field.storage().cast::<MaybeUninit<u8>>();
-            slice::from_raw_parts_mut(storage, field.length()).write_copy_of_slice(bytes);
-            field
-        }
+        unsafe { Field::allocate(ty, shape).filled(bytes) }
+    }
+
+    /// # Safety
+    ///
+    /// The field must have no other holder.
+    #[inline(always)]
+    unsafe fn filled(self, bytes: &[u8]) -> Field {
+        let storage = self.storage().cast::<MaybeUninit<u8>>();
+        // SAFETY: the caller's promise.
+        unsafe { slice::from_raw_parts_mut(storage, self.length()) }.write_copy_of_slice(bytes);
+        self
     }
 
     #[inline]
@@ -274,9 +308,18 @@ impl Field {
         Field::from_elements(Shape::Array(elements.len()), elements)
     }
 
-    /// A `char` array, with no NUL added.
+    /// A `char` array that [means](Meaning) text, with no NUL added.
+    #[inline]
     pub fn string(text: impl AsRef<[u8]>) -> Field {
-        Field::from_bytes(Type::Char, Shape::Array(text.as_ref().len()), text.as_ref())
+        let (text, extra) = (text.as_ref(), Meaning::Text as u8);
+        // SAFETY: the field has no other holder yet, and the copy covers all its elements.
+        unsafe { Field::allocate_with(Type::Char, Shape::Array(text.len()), extra).filled(text) }
+    }
+
+    /// A `char` array of binary data.
+    #[inline]
+    pub fn binary(bytes: &[u8]) -> Field {
+        Field::from_bytes(Type::Char, Shape::Array(bytes.len()), bytes)
     }
 
     /// The elements, if they are of type `T` and this is the only reference.
@@ -333,13 +376,18 @@ impl Drop for Field {
         if !self.is_unique() {
             // ORDERING: our uses of the field come before the last holder's Acquire, which is
             // either the fence below or the load in `is_unique`.
-            if self.is_pinned() || self.references.fetch_sub(1, Release) != 1 {
+            if self.is_pinned() || self.references.fetch_sub(1, Order::Release) != 1 {
                 return;
             }
             fence(Acquire);
         }
         // SAFETY: this was the last reference, and the block was allocated with this size.
-        unsafe { blocks::release(self.0.cast(), self.footprint()) }
+        unsafe {
+            match self.has_trailer() {
+                true => self.free_with_trailer(),
+                false => blocks::release(self.0.cast(), HEADER + self.length()),
+            }
+        }
     }
 }
 

@@ -9,6 +9,7 @@ mod checked;
 mod doubtful_out;
 mod emit;
 mod emitters;
+mod hosted;
 mod inlined;
 mod keys;
 mod lending;

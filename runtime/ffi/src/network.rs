@@ -8,7 +8,7 @@ use std::sync::Arc;
 use snet_abi::fold::{FoldFn, FoldPlan, MergeFn};
 use snet_abi::strip::InlinedPlan;
 use snet_abi::{
-    CellPlan, Kind, Net, PairPlan, Plan, StationPlan, VERSION, VERSION_WITH_BOX_CHECKS,
+    CellPlan, Hosted, Kind, Net, PairPlan, Plan, StationPlan, VERSION, VERSION_WITH_BOX_CHECKS,
 };
 use snet_abi::{JoinFn, JoinLoopFn, MatchFn, NeighboursFn, PassFn, RunFn};
 use snet_record::Layout;
@@ -23,6 +23,7 @@ pub struct Network {
     code: Vec<StationCode>,
     pub(crate) checker: Option<Checker>,
     pub(crate) parameters: ParameterWords,
+    pub hosted: Option<Hosted>,
 }
 
 /// A station's functions.
@@ -82,7 +83,7 @@ impl Network {
             plan.stations.iter().map(|it| unsafe { code(&plan, it, net.functions) }).collect();
         let checker = checks_boxes.then(|| Checker::install(&plan, &mut code));
         let parameters = ParameterWords::new(plan.parameters.len());
-        Ok(Network { plan, layouts, code, checker, parameters })
+        Ok(Network { plan, layouts, code, checker, parameters, hosted: None })
     }
 
     pub fn parameters(&self) -> &ParameterWords {

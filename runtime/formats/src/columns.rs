@@ -17,6 +17,7 @@ pub enum Entry {
 #[derive(Clone, Copy)]
 pub enum Numbers<'a> {
     Ints(&'a [i32]),
+    Longs(&'a [i64]),
     Doubles(&'a [f64]),
 }
 
@@ -24,6 +25,7 @@ impl Numbers<'_> {
     pub fn count(self) -> usize {
         match self {
             Numbers::Ints(values) => values.len(),
+            Numbers::Longs(values) => values.len(),
             Numbers::Doubles(values) => values.len(),
         }
     }

@@ -50,8 +50,9 @@ fn convert_field(field: &Data, to: FieldType) -> Option<Field> {
     let (from, count) = (field.element_type(), field.shape().count());
     let shape =
         if to.is_array { Shape::Array(count) } else { (count == 1).then_some(Shape::Scalar)? };
+    let extents = if to.is_array { field.extents() } else { &[] };
     if from == to.element || (from.is_char() && to.element.is_char()) {
-        return Some(Field::from_bytes(to.element, shape, field.bytes()));
+        return Some(Field::from_bytes(to.element, shape, field.bytes()).with_extents(extents));
     }
     let fill = |storage: &mut [u8]| {
         let mut pairs = storage.chunks_mut(to.element.size()).zip(field.element_bytes());
@@ -61,7 +62,7 @@ fn convert_field(field: &Data, to: FieldType) -> Option<Field> {
             Ok::<(), ()>(())
         })
     };
-    Field::try_new(to.element, shape, fill).ok()
+    Field::try_new(to.element, shape, fill).ok().map(|it| it.with_extents(extents))
 }
 
 /// `None` for a pointer or a character, whose number nobody means.

@@ -138,19 +138,28 @@ pub(crate) fn read_field(json: &str) -> Result<Option<Field>, Cause> {
         return read_value(json, None).map(Some);
     }
     let object = read_object(json.as_bytes())?;
-    let (Some(ty), Some(value), 2) = (object.get("type"), object.get("value"), object.len()) else {
+    let others = object.len() - usize::from(object.contains_key("shape"));
+    let (Some(ty), Some(value), 2) = (object.get("type"), object.get("value"), others) else {
         return Err(cause!(
-            "an object must have the keys `type` and `value`, and no others; other JSON needs `--from plain-json`"
+            "an object must have the keys `type` and `value`, and no others but `shape`; other JSON needs `--from plain-json`"
         ));
     };
-    read_value(value.get(), Some(literal::type_named(&text_of(ty.get().as_bytes()))?)).map(Some)
+    let field = read_value(value.get(), Some(literal::type_named(&text_of(ty.get().as_bytes()))?))?;
+    let Some(shape) = object.get("shape") else { return Ok(Some(field)) };
+    let extents: Vec<usize> = serde_json::from_str(shape.get())
+        .map_err(|_| cause!("`shape` must be an array of lengths"))?;
+    match (field.shape().count(), literal::count_of(&extents)?) {
+        (found, declared) if found != declared => Err(literal::wrong_length(found, declared)),
+        _ => Ok(Some(field.with_extents(&extents))),
+    }
 }
 
 fn read_value(json: &str, given: Option<Type>) -> Result<Field, Cause> {
     if json.starts_with('"') && given.is_none_or(Type::is_char) {
         let text: String = serde_json::from_str(json).map_err(invalid)?;
         let ty = given.unwrap_or(Type::Char);
-        return Ok(Field::from_bytes(ty, Shape::Array(text.len()), text.as_bytes()));
+        let typed = || Field::from_bytes(ty, Shape::Array(text.len()), text.as_bytes());
+        return Ok(if ty == Type::Char { Field::string(&text) } else { typed() });
     }
     // The text is valid JSON, and a piece that is not a whole element is no number either. A list
     // of the elements would take eight times the text's memory.
@@ -229,6 +238,7 @@ pub(crate) fn write_element(out: &mut Vec<u8>, ty: Type, element: &[u8]) {
 fn write_field(out: &mut Vec<u8>, field: &Data) {
     let (ty, is_array) = (field.element_type(), field.shape() != Shape::Scalar);
     let type_is_implied = match ty {
+        _ if !field.extents().is_empty() => false,
         Type::Char if is_array => match str::from_utf8(field.bytes()) {
             Ok(text) => return write_string(out, text),
             Err(_) => false,
@@ -241,6 +251,11 @@ fn write_field(out: &mut Vec<u8>, field: &Data) {
     if !type_is_implied {
         out.extend_from_slice(b"{\"type\":");
         write_string(out, ty.name());
+        if !field.extents().is_empty() {
+            out.extend_from_slice(b",\"shape\":");
+            serde_json::to_writer(&mut *out, field.extents())
+                .expect("writing to a Vec cannot fail");
+        }
         out.extend_from_slice(b",\"value\":");
     }
     out.extend(is_array.then_some(b'['));

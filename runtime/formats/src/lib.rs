@@ -46,6 +46,7 @@ pub use error::Error;
 pub use format::Format;
 pub use inherited::with_inherited_labels;
 pub use json::fits_json;
+pub use names::are_alike;
 pub use ordinary::{Inheritance, InputLabel, ReadOptions};
 pub use print::{Encoder, Printer, WriteOptions};
 pub use reader::{Head, Reader, Sink};

@@ -1,6 +1,6 @@
 //! Fields as C4SNet spells them, `(int[3])1,2,3`, and their elements one by one.
 
-use snet_data::{Data, Field, Shape, Type};
+use snet_data::{Data, Field, MAX_RANK, Shape, Type, element_count};
 use snet_label::Number;
 
 use crate::MAX_FIELD_BYTES;
@@ -36,20 +36,50 @@ pub(crate) fn check_size(ty: Type, count: usize) -> Result<(), Cause> {
     Ok(())
 }
 
-/// `(int)` or `(int[3])`.
+/// The number of elements in an array with these extents.
+pub(crate) fn count_of(extents: &[usize]) -> Result<usize, Cause> {
+    if extents.len() > MAX_RANK {
+        return Err(cause!("the array has more than the limit of {MAX_RANK} dimensions"));
+    }
+    // Nested brackets take room even where an extent is 0.
+    let positions = extents.iter().try_fold(1usize, |all, &extent| all.checked_mul(extent.max(1)));
+    let count = positions.filter(|&it| it <= MAX_FIELD_BYTES).and(element_count(extents));
+    count.ok_or_else(|| cause!("the array is larger than the limit of {MAX_FIELD_BYTES} bytes"))
+}
+
+/// Reads the `[3]` that follows a `[2]`, and any further ones. Returns the number of elements.
+#[cold]
+fn read_extents(
+    text: &mut Scanner,
+    first: usize,
+    extents: &mut Vec<usize>,
+) -> Result<usize, Cause> {
+    extents.push(first);
+    while extents.len() <= MAX_RANK && text.eat(b'[') {
+        extents.push(text.integer("an array's length", 0..=u64::MAX.into())? as usize);
+        text.expect(b']')?;
+    }
+    count_of(extents)
+}
+
+/// `(int)`, `(int[3])` or `(int[2][3])`. Only the last has extents.
 #[inline(always)]
-pub(crate) fn read_type(text: &mut Scanner) -> Result<(Type, Shape), Cause> {
+pub(crate) fn read_type(text: &mut Scanner) -> Result<(Type, Shape, Vec<usize>), Cause> {
     text.expect(b'(')?;
     let ty = type_named(text.take_while(|byte| byte != b'[' && byte != b')'))?;
-    let mut shape = Shape::Scalar;
+    let (mut shape, mut extents) = (Shape::Scalar, Vec::new());
     if text.eat(b'[') {
-        let count = text.integer("an array's length", 0..=u64::MAX.into())? as usize;
+        let mut count = text.integer("an array's length", 0..=u64::MAX.into())? as usize;
         check_size(ty, count)?;
         text.expect(b']')?;
+        if text.peek() == Some(b'[') {
+            count = read_extents(text, count, &mut extents)?;
+            check_size(ty, count)?;
+        }
         shape = Shape::Array(count);
     }
     text.expect(b')')?;
-    Ok((ty, shape))
+    Ok((ty, shape, extents))
 }
 
 #[cold]
@@ -146,9 +176,13 @@ pub(crate) fn write_type(out: &mut Vec<u8>, field: &Data) {
         }
     }
     if let Shape::Array(count) = field.shape() {
-        out.push(b'[');
-        write_integer(out, count);
-        out.push(b']');
+        for &extent in
+            if field.extents().is_empty() { std::slice::from_ref(&count) } else { field.extents() }
+        {
+            out.push(b'[');
+            write_integer(out, extent);
+            out.push(b']');
+        }
     }
     out.push(b')');
 }

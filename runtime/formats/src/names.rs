@@ -16,6 +16,7 @@ pub(crate) fn folded(name: &[u8]) -> impl Iterator<Item = char> {
     characters.flat_map(char::to_lowercase).map(|c| if matches!(c, ' ' | '-') { '_' } else { c })
 }
 
-pub(crate) fn are_alike(a: &[u8], b: &[u8]) -> bool {
+/// Whether two names differ only in letter case, in spaces around them, and in a space or `-` for `_`.
+pub fn are_alike(a: &[u8], b: &[u8]) -> bool {
     a == b || folded(a).eq(folded(b))
 }

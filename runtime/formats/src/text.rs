@@ -63,8 +63,8 @@ pub(crate) fn read_field(text: &mut Scanner) -> Result<Option<Field>, Cause> {
     let field = match text.peek() {
         Some(b'"' | b'\'') => Field::string(read_string(text)?),
         Some(b'(') => {
-            let (ty, shape) = literal::read_type(text)?;
-            read_typed(text, ty, shape)?
+            let (ty, shape, extents) = literal::read_type(text)?;
+            read_typed(text, ty, shape)?.with_extents(&extents)
         }
         _ => match text.word("a value")? {
             b"null" | b"NULL" => return Ok(None),
@@ -154,7 +154,7 @@ pub(crate) fn write_value(out: &mut Vec<u8>, value: ValueRef) {
 
 fn write_field(out: &mut Vec<u8>, field: &Data) {
     let ty = field.element_type();
-    if ty != Type::Char || field.shape() == Shape::Scalar {
+    if ty != Type::Char || field.shape() == Shape::Scalar || !field.extents().is_empty() {
         literal::write_type(out, field);
     }
     if ty.is_char() {

@@ -28,6 +28,9 @@ pub fn record<'a>(items: &[Item], unseen: impl IntoIterator<Item = &'a str>) -> 
 
 fn labels<'a>(items: &[Item], unseen: impl IntoIterator<Item = &'a str>) -> String {
     let one = |item: &Item| match item.value {
+        ValueRef::Field(Some(data)) if data.foreign().is_some() => {
+            (item.name.to_owned(), format!("{}=(object)", item.name))
+        }
         ValueRef::Field(Some(data)) if data.bytes().len() > SHOWN_FIELD_BYTES => {
             (item.name.to_owned(), format!("{}=({} bytes)", item.name, data.bytes().len()))
         }

@@ -6,7 +6,8 @@ use std::ptr;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use snet_abi::Number;
+use smallvec::SmallVec;
+use snet_abi::{BINARY_MODE, Number};
 use snet_data::prefetch;
 
 use crate::handles::{copy_to, set_half};
@@ -106,6 +107,40 @@ impl Batch {
     #[inline]
     pub fn first(&self) -> Option<Record<'_>> {
         self.iter().next()
+    }
+
+    /// How many of the first records, up to `most`, have just these members and no unnamed label.
+    pub fn leading_with_only(&self, members: &[usize], most: usize) -> usize {
+        // For each word that is tested: its index, the bits that count, and their values.
+        let mut tests = SmallVec::<[(usize, u64, u64); 4]>::from_slice(&[(0, !BINARY_MODE, 0)]);
+        for (index, member) in self.layout.members.iter().enumerate().filter(|it| !it.1.is_internal)
+        {
+            let is_wanted = members.contains(&index);
+            let Some((word, bit)) = member.slot.mask else {
+                if is_wanted {
+                    continue;
+                }
+                return 0;
+            };
+            let value = if is_wanted { bit } else { 0 };
+            match tests.iter_mut().find(|test| test.0 == word) {
+                Some(test) => *test = (word, test.1 | bit, test.2 | value),
+                None => tests.push((word, bit, value)),
+            }
+        }
+        tests.iter().fold(most.min(self.len), |count, &(word, bits, value)| {
+            let mut records = self.raw.words().chunks_exact(self.layout.width).take(count);
+            records.position(|words| words[word] & bits != value).unwrap_or(count)
+        })
+    }
+
+    /// Copies a tag of the first records. `convert` gets its bits, with others above those of an `int`.
+    #[inline]
+    pub fn copy_tags<T>(&self, member: usize, to: &mut [T], convert: impl Fn(u64) -> T) {
+        let offset = self.layout.members[member].slot.offset;
+        for (to, words) in to.iter_mut().zip(self.raw.words().chunks_exact(self.layout.width)) {
+            *to = convert(words[offset as usize / 8] >> (offset % 8 * 8));
+        }
     }
 
     /// Takes off the first `count` records, or all if there are fewer. The totals stay as they are.

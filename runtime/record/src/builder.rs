@@ -57,6 +57,11 @@ impl Place {
     }
 }
 
+/// Whether each number has 32 bits. The loop has no branch, and so is vectorised.
+fn are_ints(values: &[i64]) -> bool {
+    values.iter().fold(0, |all, &it| all | it.wrapping_add(1 << 31) as u64) >> 32 == 0
+}
+
 /// Owns the finished records and the *draft* behind them. In a *run* there are several drafts.
 pub struct Builder {
     layout: Arc<Layout>,
@@ -170,6 +175,13 @@ impl Builder {
             }
             (Takes::Double, Numbers::Ints(values)) => {
                 self.scatter(place, values, |it| f64::from(it).to_bits())
+            }
+            (Takes::Long, Numbers::Longs(values)) => self.scatter(place, values, |it| it as u64),
+            (Takes::Int | Takes::BindingTag, Numbers::Longs(values)) if are_ints(values) => {
+                self.scatter(place, values, |it| u64::from(it as u32) << place.shift);
+            }
+            (Takes::Double, Numbers::Longs(values)) => {
+                self.scatter(place, values, |it| (it as f64).to_bits())
             }
             (Takes::Double, Numbers::Doubles(values)) => self.scatter(place, values, f64::to_bits),
             _ => return false,

@@ -294,6 +294,13 @@ fn later_files_may_follow_an_empty_one_differ_in_case_or_be_named_pipes() {
 }
 
 #[test]
+fn a_field_with_the_name_of_a_tag_is_not_dropped_in_silence() {
+    let program = build("net top connect [{<n>} -> {<n>}];");
+    let run = program.on(1).args(["--to", "plain-json"]).run("{<n=1>}\n{<n=2>, n=\"s\"}");
+    run.exited(1).wrote(r#"{"n":1}"#).said("has a second label called `n`");
+}
+
+#[test]
 fn millions_of_blank_lines_between_objects_are_passed_over() {
     let (objects, blanks) = (lines(0..2000, |n| format!("{{\"n\":{n}}}")), "\n".repeat(3_000_000));
     let run = build("net top connect [];")

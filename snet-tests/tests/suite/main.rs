@@ -19,6 +19,7 @@ mod parameters;
 mod profile;
 mod promises;
 mod random;
+mod shapes;
 mod soak;
 mod spellings;
 mod support;

@@ -1,6 +1,7 @@
 //! Compiles one box source.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Output;
 
@@ -51,6 +52,16 @@ impl Source {
         let output = self.run(build, &[extra_flags, &["-dD".into()]].concat(), "-E", &path)?;
         let text = std::fs::read(path).ok().filter(|_| output.status.success());
         Ok(text.map(|text| String::from_utf8_lossy(&text).into_owned()))
+    }
+
+    /// The files that it includes. `-H` prints each on a line, behind a dot for each level.
+    pub fn headers(&self, build: &Build) -> Result<Vec<PathBuf>> {
+        let listing = self.run(build, &["-H".into()], "-E", Path::new("/dev/null"))?.stderr;
+        let path = |line: &[u8]| {
+            let level = line.iter().position(|&it| it != b'.').filter(|&it| it > 0)?;
+            Some(OsStr::from_bytes(line[level..].strip_prefix(b" ")?).into())
+        };
+        Ok(listing.split(|&it| it == b'\n').filter_map(path).collect())
     }
 
     /// Its flags, after those that are part of the compiler's command.

@@ -61,7 +61,8 @@ pub fn common(build: &Build) -> Result<Vec<OsString>> {
     add(build.module().labels.declared().any(is_double), "-DSNET_DOUBLE_TAGS");
     add(options.debug_info, "-g");
     add(!options.tool_warnings, "-w");
-    add(options.linkage == Linkage::Object, "-fPIC");
+    add(options.linkage != Linkage::Program, "-fPIC");
+    add(options.linkage == Linkage::Shared, "-fno-semantic-interposition");
     // Fused multiplication and addition would round differently from a generic build.
     add(options.native_cpu, "-march=native -ffp-contract=off");
     for name in library_names::shadowing_boxes(build.module()) {

@@ -3,9 +3,11 @@
 pub mod checked;
 mod compile;
 mod flags;
+mod hosted;
 pub mod raw;
+mod readers;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::PathBuf;
 
@@ -35,8 +37,8 @@ struct Entry {
     kind: Kind,
 }
 
-/// One for each box file on the command line, one for the inline boxes and, for a link, one for the
-/// adapters of raw boxes.
+/// One for each box file on the command line, one for the inline boxes and, for a link, one each for the
+/// adapters of raw and of hosted boxes.
 pub fn compile_all(build: &Build, linking: bool) -> Result<Vec<BoxFile>> {
     let entries = entries(build, linking)?;
     let mut common = Vec::new();
@@ -54,10 +56,24 @@ pub fn compile_all(build: &Build, linking: bool) -> Result<Vec<BoxFile>> {
             None => failed.push(entry.name.display().to_string()),
         }
     }
+    if let Some(names) = build.options.hosted.as_ref().filter(|_| linking) {
+        files.push(compile_hosted(build, names)?);
+    }
     match failed.is_empty() {
         true => Ok(files),
         false => Err(Error::Failed(format!("cannot compile the boxes in {}", failed.join(", ")))),
     }
+}
+
+/// They count as compiled files, since neither checking nor inlining them would gain anything.
+fn compile_hosted(build: &Build, names: &BTreeSet<String>) -> Result<BoxFile> {
+    let path = build.scratch.write("python.c", hosted::source(build.module(), names)?)?;
+    let flags =
+        ["-O2", "-fPIC", "-ffunction-sections", "-fdata-sections"].map(OsString::from).into();
+    let source = Source { path, name: "the boxes in Python".into(), language: Language::C, flags };
+    let Compiled { object, messages } = source.compile(build, &[])?;
+    let binary = object.ok_or_else(|| Error::internal(messages))?;
+    Ok(BoxFile { binary, source: None, prototypes: BTreeMap::new() })
 }
 
 fn entries(build: &Build, linking: bool) -> Result<Vec<Entry>> {

@@ -13,12 +13,21 @@ use crate::report::{Error, Result, Verbosity};
 /// What a build writes.
 #[derive(Args)]
 pub struct ProductArgs {
-    /// Where to write [default: a.out; NET.o with -c; standard output with --emit]
+    /// Where to write [default: a.out; NET.o with -c; libNET.so with --shared; standard output with --emit]
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// Make an object file to link into a C program
     #[arg(short = 'c')]
     pub object: bool,
+    /// Make a shared library that includes the runtime [default if the output ends in .so]
+    #[arg(long, conflicts_with = "object")]
+    pub shared: bool,
+    /// For the Python package: the boxes that it may supply, with commas between
+    #[arg(long, hide = true, requires = "shared")]
+    pub hosted: Option<String>,
+    /// For the Python package: a file to list all that the build has read, with a NUL behind each path
+    #[arg(long, hide = true)]
+    pub list_inputs: Option<PathBuf>,
     /// Print a stage of the compiler, or a C header for the boxes
     #[arg(long, value_name = "WHAT")]
     pub emit: Option<Emit>,
@@ -34,7 +43,19 @@ pub enum Emit {
 
 impl ProductArgs {
     pub fn linkage(&self) -> Linkage {
-        if self.object { Linkage::Object } else { Linkage::Program }
+        let name = self
+            .output
+            .as_ref()
+            .and_then(|path| path.file_name())
+            .unwrap_or_default()
+            .to_string_lossy();
+        let is_library =
+            name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.').ends_with(".so");
+        match self.object {
+            true => Linkage::Object,
+            false if self.shared || is_library => Linkage::Shared,
+            false => Linkage::Program,
+        }
     }
 
     pub fn emit(&self, build: &BuildArgs) -> Option<options::Emit> {
@@ -171,6 +192,7 @@ impl BuildArgs {
             verbosity,
             target: self.target.into(),
             linkage,
+            hosted: None,
             optimise: self.optimisation > 0,
             print_rewrites: self.print_rewrites,
             native_cpu: self.cpu == Cpu::Native,

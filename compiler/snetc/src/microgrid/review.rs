@@ -19,6 +19,7 @@ fn refuse(file: impl std::fmt::Display, what: &str) -> Error {
 pub fn review(options: &Options) -> Result<()> {
     let native_only = [
         (options.linkage == Linkage::Object, "-c"),
+        (options.linkage == Linkage::Shared, "--shared"),
         (options.native_cpu, "--cpu native"),
         (options.check_boxes, "--check-boxes"),
         (!options.run_paths.is_empty(), "-W"),

@@ -19,11 +19,11 @@ use crate::{kit, library_names};
 
 pub fn link(build: &Build, mut object: Vec<u8>, boxes: Vec<BoxFile>) -> Result<Linked> {
     let options = build.options;
-    let program = options.linkage == Linkage::Program;
+    let is_complete = options.linkage != Linkage::Object;
     let mut sources = boxes.iter().flat_map(|file| &file.source);
-    let cpp = program && sources.any(|source| source.language == Language::Cpp);
+    let cpp = is_complete && sources.any(|source| source.language == Language::Cpp);
     let mut items: Vec<_> = boxes.into_iter().map(|file| Item::from(file.binary)).collect();
-    if program {
+    if is_complete {
         items.extend(libraries::items(options)?);
     }
     let inputs = binaries(&items).map(|binary| binary.path.clone()).collect();
@@ -35,7 +35,7 @@ pub fn link(build: &Build, mut object: Vec<u8>, boxes: Vec<BoxFile>) -> Result<L
         sanitizers::prepare(build, sanitizer, &object, &hidden, &mut items)?;
     }
     commons::merge_repeated_globals(&mut items, &build.scratch)?;
-    if !program && items.is_empty() {
+    if !is_complete && items.is_empty() {
         return Ok(Linked { path: object, inputs });
     }
 
@@ -48,8 +48,8 @@ pub fn link(build: &Build, mut object: Vec<u8>, boxes: Vec<BoxFile>) -> Result<L
     if options.mpi {
         command.args(mpi::shim(build)?);
     }
-    if program {
-        program_arguments(&mut command, build, &items)?;
+    if is_complete {
+        complete_arguments(&mut command, build, &items)?;
     } else {
         command.args(["-r", "-nostdlib"]).args(items.iter().map(|item| &item.word));
     }
@@ -101,15 +101,34 @@ fn runtime(build: &Build, items: &[Item]) -> Vec<u8> {
     let is_watched = sanitizers::requested() == Some(Sanitizer::Thread);
     let mut taken = definitions(items, false);
     taken.extend(build.module().boxes.values().map(|decl| decl.name.as_str()));
+    // The program that loads a library may have boxes of any name.
+    let is_open = build.options.linkage == Linkage::Shared;
     shadow::with_direct_calls(kit::RUNTIME, |name| {
-        is_static || !(is_watched || taken.contains(name))
+        is_static || !(is_open || is_watched || taken.contains(name))
     })
 }
 
-fn program_arguments(command: &mut Command, build: &Build, items: &[Item]) -> Result<()> {
+/// A library may be loaded beside others with the same runtime. They then all use the first one's, and so can
+/// exchange runs and fields. Every other name binds within the library, as it would within a program.
+const INTERPOSABLE: &str = "{ snet_*; C4SNet*; SNet*; };\n";
+
+/// Those of a program or a shared library.
+fn complete_arguments(command: &mut Command, build: &Build, items: &[Item]) -> Result<()> {
     let runtime = runtime(build, items);
-    // Old archives need not be position-independent, and such a program also starts sooner.
-    command.arg("-no-pie");
+    if build.options.linkage == Linkage::Shared {
+        // Threads keep destructors of the runtime, so it is never unloaded.
+        command.args([
+            "-shared",
+            "-Wl,-z,defs,-z,nodelete,-u,snet_start",
+            "-Xlinker",
+            "--dynamic-list",
+            "-Xlinker",
+        ]);
+        command.arg(build.scratch.write("interposable", INTERPOSABLE)?);
+    } else {
+        // Old archives need not be position-independent, and such a program also starts sooner.
+        command.arg("-no-pie");
+    }
     // Flags such as -fopenmp and -fsanitize bring libraries.
     command.args(host::shell_words("SNET_EXTRA_CFLAGS")?);
     for dir in &build.options.run_paths {

@@ -26,7 +26,7 @@ impl Native {
     pub fn new(options: &Options) -> Result<Native> {
         let program = options.linkage == Linkage::Program;
         if options.mpi && !program {
-            let refusal = "`-distrib mpi` makes programs, not objects\nhelp: leave out `-c`";
+            let refusal = "`-distrib mpi` makes programs, not objects or libraries\nhelp: leave out `-c` or `--shared`";
             return Err(Error::Usage(refusal.to_owned()));
         }
         let code =

@@ -21,11 +21,12 @@ use crate::report::{Error, Result};
 use crate::toolchain;
 
 /// The functions of boxes that the runtime also has with the prefix `snet_tsan_`.
-const HANDOVERS: [&str; 7] = [
+const HANDOVERS: [&str; 8] = [
     "C4SNetOut",
     "snet_rt_doubtful_out",
     "C4SNetFree",
     "C4SNetAlloc",
+    "C4SNetAllocShaped",
     "C4SNetCreate",
     "C4SNetDeepCopy",
     "C4SNetString",

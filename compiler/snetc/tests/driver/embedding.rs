@@ -95,3 +95,28 @@ fn config_unpacks_once_and_mends_a_damaged_cache() {
     );
     assert_eq!(listing.lines().count(), 1, "{listing}");
 }
+
+#[test]
+fn a_shared_library_holds_the_network_its_boxes_and_the_runtime() {
+    let project = with_host(shadowing_project(), "shadow");
+    project.quietly("snetc shadow.snet boxes.c -o libnet.so.1; snetc --shared shadow.snet boxes.c");
+    for library in ["./libnet.so.1", "./libshadow.so", "./libnet.so.1 ./libshadow.so"] {
+        project.quietly(&format!("cc main.c host.c $(snetc config --cflags) {library}"));
+        project.doubles("./a.out");
+    }
+    project.fails("snetc shadow.snet --shared", 1, &["box"]);
+    project.fails("snetc shadow.snet boxes.c --shared --target microgrid", 2, &["`--shared`"]);
+}
+
+#[test]
+fn columns_limits_and_forks() {
+    let project = Project::double();
+    project.write("columns.snet", "net columns ({<n>} -> {<n>}) connect [{<n>} -> {<n = n + 1>}];");
+    project.write("columns.c", include_str!("../hosts/columns.c"));
+    project.quietly(
+        "snetc --shared columns.snet; cc -Wall -Wextra columns.c $(snetc config --cflags) ./libcolumns.so
+         ./a.out; ./a.out fork
+         valgrind --quiet --error-exitcode=9 --fair-sched=yes --leak-check=full --show-possibly-lost=no \
+             --errors-for-leak-kinds=definite ./a.out",
+    );
+}

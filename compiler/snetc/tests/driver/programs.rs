@@ -50,7 +50,7 @@ fn old_flags_get_one_note_and_wrong_ones_status_2() {
     assert_has(&old.stderr, &["double: note:", "-s", "-x -y -FD -rs -m -excl -cw -v"]);
     for (flags, message) in [
         ("--fast", "unknown flag `--fast`"),
-        ("in", "use -i"),
+        ("-i in --to lines --columns m", "`--columns` is for csv"),
         ("-i", "`-i` needs a value"),
         ("-w 0", "from 1 to 1024"),
         ("-c 2:thrice", "`thrice`, which is no box"),
@@ -58,7 +58,7 @@ fn old_flags_get_one_note_and_wrong_ones_status_2() {
         ("-s 1T", "`-s` takes"),
         ("-I 70000", "`-I` takes"),
         ("-O 5000", "`-O` takes a host"),
-        ("--to csv", "csv"),
+        ("--to yaml", "yaml"),
         ("--profile=yes", "takes no value"),
     ] {
         project.fails(&format!("./double {flags}"), 2, &[message]);

@@ -18,7 +18,9 @@ impl Pinned {
     ///
     /// No reference to the pinned field may be used or dropped once the result has been dropped.
     pub unsafe fn new(mut field: Field) -> Pinned {
-        let field = if field.is_unique() { field } else { field.deep_copy() };
+        // The copies of a foreign field count references to it.
+        let field =
+            if field.is_unique() && field.foreign().is_none() { field } else { field.deep_copy() };
         field.references.store(PINNED, Relaxed);
         Pinned(field)
     }

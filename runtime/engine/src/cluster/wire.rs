@@ -89,7 +89,9 @@ impl Writer {
             self.shared.insert(address, (self.shared.len() as u64, data.share()));
         }
         let form = if data.shape() == Shape::Scalar { SCALAR } else { ARRAY };
-        self.word((data.shape().count() as u64) << 16 | (data.element_type() as u64) << 8 | form);
+        let (count, rank) = (data.shape().count() as u64, data.extents().len() as u64);
+        self.word(count << 24 | rank << 16 | (data.element_type() as u64) << 8 | form);
+        data.extents().iter().for_each(|&extent| self.word(extent as u64));
         self.bytes.extend_from_slice(data.bytes());
     }
 }
@@ -162,10 +164,12 @@ impl<'a> Reader<'a> {
             NULL => return Value::Field(None),
             REPEATED => return Value::Field(Some(self.shared[(word >> 8) as usize].clone())),
             SCALAR => Shape::Scalar,
-            _ => Shape::Array((word >> 16) as usize),
+            _ => Shape::Array((word >> 24) as usize),
         };
         let ty = Type::ALL[(word >> 8) as u8 as usize];
-        let field = Field::from_bytes(ty, shape, self.take(shape.count() * ty.size()));
+        let extents = Vec::from_iter((0..(word >> 16) as u8).map(|_| self.word() as usize));
+        let field = Field::from_bytes(ty, shape, self.take(shape.count() * ty.size()))
+            .with_extents(&extents);
         self.field_bytes += field.footprint();
         if field.bytes().len() >= SHARED_BYTES {
             self.shared.push(field.clone());

@@ -1,13 +1,15 @@
 //! The functions of `snet.h`, which says what each expects of its caller. That is what makes the
 //! pointers here sound: each is null or came from this module, and labels are C strings.
 
-use std::ffi::{CStr, c_char, c_int, c_long};
-use std::ptr;
+use std::ffi::{CStr, c_char, c_int, c_long, c_void};
+use std::time::Duration;
+use std::{ptr, slice};
 
-use snet_abi::{Net, Number, TagType};
+use snet_abi::{Hosted, Net, Number, TagType};
 use snet_data::{Data, Field};
 use snet_formats::{Kind, Value};
 
+use super::columns::{Arrays, Columns, Description};
 use super::record::Record;
 use super::{Embedded, Pulled, start};
 
@@ -34,8 +36,21 @@ unsafe extern "C" fn snet_start_with(
     workers: c_int,
     parameters: Option<Box<Record>>,
 ) -> Option<Box<Embedded>> {
+    // SAFETY: see the module's comment.
+    unsafe { snet_rt_start_hosted(net, workers, parameters, None) }
+}
+
+/// Like `snet_start_with`, for a network with [hosted](Hosted) boxes.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn snet_rt_start_hosted(
+    net: Option<&Net>,
+    workers: c_int,
+    parameters: Option<Box<Record>>,
+    hosted: Option<&Hosted>,
+) -> Option<Box<Embedded>> {
+    let parameters = parameters.map(|record| *record).unwrap_or_default();
     // SAFETY: the host names a network that `snetc` compiled, and keeps it loaded.
-    unsafe { start::start(net, workers, parameters.map(|record| *record).unwrap_or_default()) }
+    unsafe { start::start(net, workers, parameters, hosted.copied()) }
 }
 
 #[unsafe(no_mangle)]
@@ -67,33 +82,123 @@ unsafe extern "C" fn snet_set_field(record: &mut Record, label: Spelling, data: 
     );
 }
 
+/// The run, unless this process has only inherited it.
+#[inline]
+fn own(net: &Embedded) -> Option<&Embedded> {
+    (!net.is_inherited()).then_some(net)
+}
+
+fn status(has_succeeded: bool) -> c_int {
+    if has_succeeded { 0 } else { -1 }
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn snet_push(net: &Embedded, record: Option<Box<Record>>) -> c_int {
-    if record.is_some_and(|mut record| net.push(&mut record)) { 0 } else { -1 }
+    let status = snet_push_nowait(net, record);
+    if status > 0 {
+        net.run.wait_for_room();
+    }
+    status.min(0)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn snet_push_nowait(net: &Embedded, record: Option<Box<Record>>) -> c_int {
+    let is_news =
+        record.and_then(|mut record| net.enter(|inlet| record.enter(inlet, net.misfits())));
+    is_news.map_or(-1, |is_news| (is_news && !net.run.has_room_for_input()).into())
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn snet_wait_for_room(net: &Embedded) {
+    own(net).inspect(|net| net.run.wait_for_room());
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn snet_close(net: &Embedded) {
-    net.close();
+    own(net).inspect(|net| net.close());
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn snet_fail(net: &Embedded, message: Spelling) {
+    let text = || {
+        String::from_utf8_lossy(message.bytes().split_last().map_or(&[], |it| it.1)).into_owned()
+    };
+    own(net).inspect(|net| net.run.fail(text));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn snet_cancel(net: &Embedded) {
+    own(net).inspect(|net| net.cancel());
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn snet_flush(net: &Embedded) -> c_int {
-    if net.flush() { 0 } else { -1 }
+    status(own(net).is_some_and(Embedded::flush))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn snet_limit_results(net: &Embedded) {
+    own(net).inspect(|net| net.ends.results.limit());
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn snet_wait(net: &Embedded, milliseconds: c_int) -> c_int {
+    let patience = u64::try_from(milliseconds).map_or(Duration::MAX, Duration::from_millis);
+    (!matches!(net.pull(patience, |_| ()), Pulled::NotYet)).into()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn snet_pull(net: &Embedded) -> Option<Box<Record>> {
-    if let Pulled::Record(record) = net.pull(true) { Some(record) } else { None }
+    if let Pulled::Some(record) = net.pull(Duration::MAX, Record::take) {
+        Some(record)
+    } else {
+        None
+    }
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn snet_try_pull(net: &Embedded, drained: Option<&mut c_int>) -> Option<Box<Record>> {
-    let pulled = net.pull(false);
+    let pulled = net.pull(Duration::ZERO, Record::take);
     if let Some(drained) = drained {
         *drained = matches!(pulled, Pulled::Drained).into();
     }
-    if let Pulled::Record(record) = pulled { Some(record) } else { None }
+    if let Pulled::Some(record) = pulled { Some(record) } else { None }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn snet_columns_new(
+    net: &Embedded,
+    count: usize,
+    descriptions: *const Description,
+) -> Option<Box<Columns<'_>>> {
+    // SAFETY: the host passes so many descriptions.
+    let columns = unsafe {
+        Columns::new(net, if count == 0 { &[] } else { slice::from_raw_parts(descriptions, count) })
+    };
+    columns.map(Box::new).map_err(start::note_failure).ok()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn snet_columns_free(_: Option<Box<Columns>>) {}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn snet_push_columns(
+    columns: &Columns,
+    count: usize,
+    values: *const *mut c_void,
+    present: *const *mut u8,
+) -> c_int {
+    status(columns.push(Arrays { values, present }, count))
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn snet_pull_columns(
+    columns: &Columns,
+    room: usize,
+    values: *const *mut c_void,
+    present: *const *mut u8,
+) -> isize {
+    columns.pull(Arrays { values, present }, room).map_or(-1, |count| count as isize)
 }
 
 /// Gives 1 and the tag's bits in this type, or 0 if the record has no such tag or the type cannot hold it.
@@ -162,12 +267,14 @@ extern "C" fn snet_record_free(_: Option<Box<Record>>) {}
 
 #[unsafe(no_mangle)]
 extern "C" fn snet_keep_going(net: &Embedded) -> c_int {
-    if net.ends.faults.keep_going(&net.run) { 0 } else { -1 }
+    status(own(net).is_some_and(|net| net.ends.faults.keep_going(&net.run)))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn snet_next_fault(net: &Embedded) -> *mut c_char {
-    let Some(line) = net.ends.faults.take().map(|it| it.json()) else { return ptr::null_mut() };
+    let Some(line) = own(net).and_then(|net| net.ends.faults.take()).map(|it| it.json()) else {
+        return ptr::null_mut();
+    };
     // SAFETY: it reads no more than the line's bytes, none of which is NUL in JSON.
     unsafe { libc::strndup(line.as_ptr().cast(), line.len()) }
 }
@@ -179,4 +286,7 @@ extern "C" fn snet_error(net: Option<&Embedded>) -> *const c_char {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn snet_free(_: Option<Box<Embedded>>) {}
+extern "C" fn snet_free(net: Option<Box<Embedded>>) {
+    // An inherited run may be in the middle of any change, and so stays as it is.
+    std::mem::forget(net.filter(|net| net.is_inherited()));
+}

@@ -1,12 +1,13 @@
 //! A network inside a C program.
 
 mod api;
+mod columns;
 mod faults;
 mod record;
+mod results;
 mod start;
 
-use std::collections::VecDeque;
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock};
@@ -14,7 +15,7 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use crossbeam_utils::CachePadded;
-use snet_abi::ObserverPlan;
+use snet_abi::{ObserverPlan, Plan};
 use snet_executor::{HELPER_STACK_BYTES, thread_builder};
 use snet_ffi::{Network, ParameterWords};
 use snet_host::{Misfits, Observers, RecordFault};
@@ -22,22 +23,14 @@ use snet_record::Batch;
 use snet_scheduler::{Host, HostTask, Outbox, Run, Settings};
 
 use self::faults::Faults;
-use self::record::Record;
+use self::record::Refusal;
+use self::results::{Pulled, Results};
 use crate::inlet::Inlet;
 use crate::observers;
 
 /// A worker fetches from a stream of pushes no more often than this. Each fetch slows the host down
 /// by more than a record takes.
 const GATHERING: Duration = Duration::from_micros(40);
-
-/// Results that have not been pulled.
-#[derive(Default)]
-struct Results {
-    batches: VecDeque<Batch>,
-    /// The threads that wait for one.
-    waiting: usize,
-    has_ended: bool,
-}
 
 #[derive(Default)]
 struct Ends {
@@ -48,8 +41,7 @@ struct Ends {
     flushed: Condvar,
     /// When a worker last fetched several records, if its last fetch was of several.
     streamed: CachePadded<Mutex<Option<Instant>>>,
-    results: CachePadded<Mutex<Results>>,
-    changed: Condvar,
+    results: CachePadded<Results>,
     observers: Observers,
     faults: Faults,
     misfits: Misfits,
@@ -85,19 +77,8 @@ fn send_last(mut inlet: Inlet, run: &Run) {
 }
 
 impl Host for Ends {
-    fn output(&self, outbox: &mut Outbox, _: u32, batch: Batch) {
-        let (mut results, count) = (self.results.lock().unwrap(), batch.len());
-        let left = match results.batches.back_mut() {
-            Some(last) => last.absorb(batch),
-            None => Some(batch),
-        };
-        results.batches.extend(left);
-        let is_awaited = results.waiting > 0;
-        drop(results);
-        if is_awaited {
-            self.changed.notify_all();
-        }
-        outbox.run().count_records(-(count as i64));
+    fn output(&self, outbox: &mut Outbox, station: u32, batch: Batch) {
+        self.results.add(outbox.run(), station, batch);
     }
 
     fn observe(
@@ -122,8 +103,7 @@ impl Host for Ends {
     }
 
     fn ended(&self) {
-        self.results.lock().unwrap().has_ended = true;
-        self.changed.notify_all();
+        self.results.end();
     }
 
     fn perform(&self, _: HostTask, outbox: &mut Outbox) {
@@ -143,17 +123,17 @@ pub struct Embedded {
     run: Arc<Run>,
     ends: Arc<Ends>,
     error: OnceLock<CString>,
+    /// The [forks](snet_data::forks) at its start.
+    forks: u32,
     /// The thread that releases states once the input is closed.
     releaser: OnceLock<JoinHandle<()>>,
     /// It comes last, so that it is dropped after every record of the run.
     _parameters: ParameterWords,
 }
 
-pub enum Pulled {
-    Record(Box<Record>),
-    NotYet,
-    Drained,
-}
+/// What a run says of itself in a forked process.
+const INHERITED: &CStr =
+    c"the run belongs to the parent process, since a fork copies none of its threads";
 
 impl Embedded {
     fn start(network: Network, settings: Settings) -> Result<Embedded, String> {
@@ -163,7 +143,15 @@ impl Embedded {
         if !run.has_folds() {
             ends.start_initialisers(&run);
         }
-        Ok(Embedded { run, ends, error: OnceLock::new(), releaser: OnceLock::new(), _parameters })
+        snet_data::count_forks();
+        Ok(Embedded {
+            run,
+            ends,
+            error: OnceLock::new(),
+            forks: snet_data::forks(),
+            releaser: OnceLock::new(),
+            _parameters,
+        })
     }
 
     /// A fold must know at a fault whether the run goes on. So with folds, nothing runs until that is decided.
@@ -174,29 +162,37 @@ impl Embedded {
         }
     }
 
-    fn push(&self, record: &mut Record) -> bool {
-        self.decide();
+    fn misfits(&self) -> (&Plan, &Misfits) {
+        (self.run.plan(), &self.ends.misfits)
+    }
+
+    /// Whether this process is a fork of the one that has started the run. Its locks may then be held for ever.
+    #[inline]
+    fn is_inherited(&self) -> bool {
+        self.forks != snet_data::forks()
+    }
+
+    /// Lets `add` put records into the inlet. Returns whether they have been sent on or announced, so that the
+    /// network may be full, or `None` if the input is closed.
+    #[inline]
+    fn enter(&self, add: impl FnOnce(&mut Inlet) -> Result<(), Refusal>) -> Option<bool> {
+        (!self.is_inherited()).then(|| self.decide())?;
         let (run, mut guard) = (&*self.run, self.ends.lock_inlet());
-        let Some(inlet) = guard.as_mut() else { return false };
+        let inlet = guard.as_mut()?;
         let was_empty = inlet.is_empty();
-        if let Err(refusal) = record.enter(inlet, (run.plan(), &self.ends.misfits)) {
-            let push = inlet.offered();
-            drop(guard);
-            return self.ends.faults.add(run, &|| refusal.fault(run.plan(), push));
+        let refusal = add(inlet).err().map(|refusal| (refusal, inlet.offered()));
+        let is_news = inlet.is_full() || was_empty && !inlet.is_empty();
+        let mut outbox = is_news.then(|| Outbox::new(run));
+        match &mut outbox {
+            Some(outbox) if inlet.is_full() => inlet.send(outbox),
+            Some(outbox) => outbox.request(HostTask::Intake),
+            None => {}
         }
-        let is_full = inlet.is_full();
-        if is_full || was_empty {
-            let mut outbox = Outbox::new(run);
-            if is_full {
-                inlet.send(&mut outbox)
-            } else {
-                outbox.request(HostTask::Intake)
-            }
-            drop(guard);
-            outbox.finish();
-            run.wait_for_room();
-        }
-        true
+        drop(guard);
+        outbox.iter_mut().for_each(Outbox::finish);
+        let goes_on = refusal
+            .is_none_or(|(it, push)| self.ends.faults.add(run, &|| it.fault(run.plan(), push)));
+        goes_on.then_some(is_news)
     }
 
     fn close(&self) {
@@ -236,26 +232,21 @@ impl Embedded {
         guard.is_some() && self.run.has_complete_states()
     }
 
-    fn pull(&self, waits: bool) -> Pulled {
-        self.decide();
-        let mut results = self.ends.results.lock().unwrap();
-        while results.batches.is_empty() {
-            if results.has_ended || !waits {
-                return if results.has_ended { Pulled::Drained } else { Pulled::NotYet };
-            }
-            results.waiting += 1;
-            results = self.ends.changed.wait(results).unwrap();
-            results.waiting -= 1;
+    #[inline]
+    fn pull<T>(&self, patience: Duration, take: impl FnOnce(&mut Batch) -> T) -> Pulled<T> {
+        if self.is_inherited() {
+            return Pulled::Drained;
         }
-        let record = Record::take(results.batches[0].drain(1).next().expect("no batch is empty"));
-        results.batches.pop_front_if(|batch| batch.is_empty());
-        Pulled::Record(record)
+        self.decide();
+        self.ends.results.pull(&self.run, patience, take)
     }
 
-    fn error(&self) -> Option<&CString> {
+    fn error(&self) -> Option<&CStr> {
+        if self.is_inherited() {
+            return Some(INHERITED);
+        }
         self.decide();
-        let has_ended = self.ends.results.lock().unwrap().has_ended;
-        if let Some(report) = has_ended.then(|| self.run.leaks()).flatten() {
+        if let Some(report) = self.ends.results.has_ended().then(|| self.run.leaks()).flatten() {
             self.run.fail(|| report);
         }
         let message = self.run.fault()?;
@@ -264,13 +255,18 @@ impl Embedded {
                 .get_or_init(|| CString::new(message.replace('\0', "\\0")).unwrap_or_default()),
         )
     }
+
+    fn cancel(&self) {
+        self.run.cancel();
+        self.ends.close(&self.run);
+    }
 }
 
 impl Drop for Embedded {
     fn drop(&mut self) {
-        self.run.cancel();
-        self.ends.close(&self.run);
-        while !matches!(self.pull(true), Pulled::Drained) {}
+        self.cancel();
+        let discard = |batch: &mut Batch| drop(batch.drain(usize::MAX));
+        while !matches!(self.pull(Duration::MAX, discard), Pulled::Drained) {}
         self.releaser.take().map(JoinHandle::join);
         self.run.stop();
     }

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use snet_abi::{Number, Plan, TagType};
 use snet_formats::{Item, Kind, Mode, Value, ValueRef};
 use snet_host::{Misfits, RecordFault, Subject, fault};
-use snet_record::{Labels, Owned};
+use snet_record::{Batch, Labels};
 
 use crate::inlet::{self, Inlet};
 
@@ -56,19 +56,13 @@ impl Record {
         self.labels.iter().find(|label| label.is(spelling, is_field)).map(|label| &label.value)
     }
 
-    /// Consumes a record that has left the network.
-    pub fn take(result: Owned) -> Box<Record> {
+    /// Takes the first of some results.
+    pub fn take(results: &mut Batch) -> Box<Record> {
+        let result = results.drain(1).next().expect("no batch is empty");
         let mut record = Box::new(Record { labels: SmallVec::new(), mode: result.view().mode() });
         result.view().each_item(|Item { name, value }| {
             let mark = (value.kind() == Kind::BindingTag).then_some(b'#');
-            let value = match value {
-                // A parameter ends with its run, and the record may not.
-                ValueRef::Field(Some(data)) if data.is_pinned() => {
-                    Value::Field(Some(data.deep_copy()))
-                }
-                _ => value.to_owned(),
-            };
-            record.add(value).extend(mark.into_iter().chain(name.bytes()).chain([0]));
+            record.add(outliving(value)).extend(mark.into_iter().chain(name.bytes()).chain([0]));
         });
         record
     }
@@ -88,8 +82,23 @@ impl Record {
             })?;
             inlet.label(name, std::mem::replace(value, Value::Tag(0)));
         }
-        inlet.finish(self.mode, misfits, place).map_err(|labels| Refusal { labels, bad_name: None })
+        finish(inlet, self.mode, misfits)
     }
+}
+
+/// A value that may outlive its run, which a parameter does not.
+#[inline]
+pub fn outliving(value: ValueRef) -> Value {
+    match value {
+        ValueRef::Field(Some(data)) if data.is_pinned() => Value::Field(Some(data.deep_copy())),
+        _ => value.to_owned(),
+    }
+}
+
+/// Ends the inlet's draft.
+#[inline]
+pub fn finish(inlet: &mut Inlet, mode: Mode, misfits: (&Plan, &Misfits)) -> Result<(), Refusal> {
+    inlet.finish(mode, misfits, place).map_err(|labels| Refusal { labels, bad_name: None })
 }
 
 fn place(push: u64) -> String {

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::ffi::{CString, c_char, c_int};
 use std::ptr;
 
-use snet_abi::{Net, Plan};
+use snet_abi::{Hosted, Net, Plan};
 use snet_ffi::Network;
 use snet_host::Parameters;
 use snet_scheduler::MAX_WORKERS;
@@ -17,7 +17,11 @@ thread_local! {
     static LAST_FAILURE: RefCell<Option<CString>> = const { RefCell::new(None) };
 }
 
-/// Why the calling thread's last failed start did so. It is null if none has failed.
+pub fn note_failure(message: String) {
+    LAST_FAILURE.set(CString::new(message.replace('\0', "\\0")).ok());
+}
+
+/// Why the calling thread last failed to start a run or to make columns. It is null if none has failed.
 pub fn last_failure() -> *const c_char {
     LAST_FAILURE.with_borrow(|message| message.as_ref().map_or(ptr::null(), |it| it.as_ptr()))
 }
@@ -25,12 +29,18 @@ pub fn last_failure() -> *const c_char {
 /// # Safety
 ///
 /// `net` must have been emitted by `snetc`, and stay loaded for as long as the run lasts.
-pub unsafe fn start(net: Option<&Net>, workers: c_int, record: Record) -> Option<Box<Embedded>> {
+pub unsafe fn start(
+    net: Option<&Net>,
+    workers: c_int,
+    record: Record,
+    hosted: Option<Hosted>,
+) -> Option<Box<Embedded>> {
     let attempt = || {
         let net = net.ok_or("the network is NULL")?;
         // SAFETY: the caller's promise.
         let (mut network, mut settings) =
             (unsafe { Network::load(net) }?, environment::settings()?);
+        network.hosted = hosted;
         if workers != 0 {
             let count = usize::try_from(workers).ok().filter(|&count| count <= MAX_WORKERS);
             settings.workers = count
@@ -41,8 +51,7 @@ pub unsafe fn start(net: Option<&Net>, workers: c_int, record: Record) -> Option
         unsafe { parameters::supply((net, &mut network), given, &settings, |_, _, work| work()) }?;
         Embedded::start(network, settings)
     };
-    let note = |message: String| LAST_FAILURE.set(CString::new(message.replace('\0', "\\0")).ok());
-    attempt().map(Box::new).map_err(note).ok()
+    attempt().map(Box::new).map_err(note_failure).ok()
 }
 
 fn given(plan: &Plan, record: Record) -> Result<Parameters, String> {

@@ -67,7 +67,6 @@ pub fn install(program: &Arc<Program>, run: &Arc<Run>) -> Result<Listener, Strin
         // SAFETY: the action only reads an atomic, and makes calls that are safe in a signal handler.
         unsafe { signal_hook::low_level::register(signal, end_child) }.map_err(cannot_start)?;
     }
-    let mut signals = Signals::new(endings.iter().chain([&SIGUSR1])).map_err(cannot_start)?;
     // The same Ctrl-C ends a program that writes the input, so the end of that must not release any state.
     let is_interrupted = Arc::default();
     for flag in [&is_interrupted, run.halt_flag()] {
@@ -75,6 +74,8 @@ pub fn install(program: &Arc<Program>, run: &Arc<Run>) -> Result<Listener, Strin
             signal_hook::flag::register(signal, flag.clone()).map_err(cannot_start)?;
         }
     }
+    // This action comes after the flags, since the thread that it wakes may preempt the handler.
+    let mut signals = Signals::new(endings.iter().chain([&SIGUSR1])).map_err(cannot_start)?;
     let handle = signals.handle();
     let thread = super::spawn("snet-signals", program, run, move |program, run| {
         for signal in &mut signals {

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::slice;
 use std::sync::Mutex;
 
-use snet_abi::Net;
+use snet_abi::{Hosted, Net};
 use snet_ffi::{Network, ParameterWords};
 use snet_formats::FileFormat;
 
@@ -53,7 +53,23 @@ impl Stop {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn snet_main(argc: c_int, argv: *const *const c_char, net: &Net) -> c_int {
     // SAFETY: the caller's promise.
-    let setup = unsafe { set_up(argc, argv, net, None) };
+    unsafe { snet_rt_main_hosted(argc, argv, net, None) }
+}
+
+/// Likewise for a network with [hosted](Hosted) boxes.
+///
+/// # Safety
+///
+/// As for [`snet_main`].
+#[unsafe(no_mangle)]
+unsafe extern "C" fn snet_rt_main_hosted(
+    argc: c_int,
+    argv: *const *const c_char,
+    net: &Net,
+    hosted: Option<&Hosted>,
+) -> c_int {
+    // SAFETY: the caller's promise.
+    let setup = unsafe { set_up(argc, argv, (net, hosted), None) };
     setup.and_then(|setup| Ok(super::run(setup, None)?)).unwrap_or_else(Stop::report)
 }
 
@@ -75,7 +91,7 @@ unsafe extern "C" fn snet_main_on_ranks(
         unsafe { snet_main(argc, argv, net) }
     } else {
         // SAFETY: the caller's promise.
-        let setup = unsafe { set_up(argc, argv, net, Some(&mpi)) };
+        let setup = unsafe { set_up(argc, argv, (net, None), Some(&mpi)) };
         let leader_is_ready = setup.is_ok() || mpi.rank() != 0;
         let leader_is_ready = all_agree(&mut mpi, leader_is_ready);
         let all_are_ready = all_agree(&mut mpi, setup.is_ok());
@@ -101,12 +117,13 @@ unsafe extern "C" fn snet_main_on_ranks(
 unsafe fn set_up(
     argc: c_int,
     argv: *const *const c_char,
-    net: &Net,
+    (net, hosted): (&Net, Option<&Hosted>),
     mpi: Option<&Mpi>,
 ) -> Result<Setup, Stop> {
     // SAFETY: the caller's promise.
     let (words, mut network) =
         unsafe { (slice::from_raw_parts(argv, argc as usize), Network::load(net)?) };
+    network.hosted = hosted.copied();
     // SAFETY: each word of `argv` is a C string.
     let mut words =
         words.iter().map(|&word| OsStr::from_bytes(unsafe { CStr::from_ptr(word) }.to_bytes()));

@@ -1,5 +1,7 @@
 //! A record for each block of bytes. Every block but the last is full.
 
+use snet_data::Field;
+
 use super::supplied::{Content, Supplied};
 use super::{InputLabel, ReadOptions};
 use crate::decoder::Decoder;
@@ -41,7 +43,7 @@ impl Decoder for Blocks {
         sink: &mut impl Sink,
     ) -> Result<Head, Error> {
         let length = self.size.min(buffer.window().len());
-        self.content.deliver(&buffer.window()[..length], sink);
+        self.content.deliver(Field::binary(&buffer.window()[..length]), sink);
         self.supplied.deliver(number, sink);
         if let Some(last) = &self.last {
             sink.input(last, Value::Tag((length == buffer.window().len()).into()));

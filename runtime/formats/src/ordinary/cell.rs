@@ -3,8 +3,8 @@
 use snet_data::{Field, Shape, Type};
 use snet_label::{Double, FieldType, LabelType, Number, TagType};
 
-use super::InputLabel;
 use super::number::{Decimal, Marks, trimmed};
+use super::{InputLabel, nested};
 use crate::error::{Cause, Excerpt, cause};
 use crate::float::MAX_NUMBER_BYTES;
 use crate::scanner::{leading_integer, split_sign};
@@ -75,25 +75,29 @@ fn any_number(label: &InputLabel, text: &[u8], marks: Marks) -> Result<Option<Va
     Ok(Some(Value::tag(label.kind, Number::from_bits(tag_type, bits))))
 }
 
-/// One number, or for an array `[1,2,3]`.
+/// One number, or for an array `[1,2,3]` or `[[1,2],[3,4]]`.
 fn numbers(ty: FieldType, word: &[u8], marks: Marks) -> Result<Field, Cause> {
-    let (list, marks) = match word {
-        [b'[', inside @ .., b']'] if ty.is_array => (Some(inside.trim_ascii()), Marks::OF_C),
-        _ => (None, marks),
+    // An `Option` in place of the flag compiles to a test of its padding, which valgrind reports.
+    let (is_list, text, marks) = match word {
+        [b'[', inside @ .., b']'] if ty.is_array => (true, inside.trim_ascii(), Marks::OF_C),
+        _ => (false, word, marks),
     };
+    let (flat, extents) = match is_list && text.starts_with(b"[") {
+        true => nested::flatten(word)?,
+        false => Default::default(),
+    };
+    let text = if extents.is_empty() { text } else { &flat };
     let words = || {
-        let elements = list
-            .filter(|it| !it.is_empty())
-            .into_iter()
-            .flat_map(|it| it.split(|&byte| byte == b','));
-        elements.map(unquoted).chain(list.is_none().then_some(word))
+        let elements = text.split(|&byte| is_list && byte == b',').filter(|_| !text.is_empty());
+        elements.map(|element| if is_list { unquoted(element) } else { element })
     };
     let shape = if ty.is_array { Shape::Array(words().count()) } else { Shape::Scalar };
     literal::check_size(ty.element, shape.count())?;
-    Field::try_new(ty.element, shape, |storage| {
+    let field = Field::try_new(ty.element, shape, |storage| {
         let mut pairs = storage.chunks_mut(ty.element.size()).zip(words());
         pairs.try_for_each(|(element, word)| read_element(ty.element, word, marks, element))
-    })
+    })?;
+    Ok(field.with_extents(&extents))
 }
 
 /// An element of a list. JSON has some numbers in strings.

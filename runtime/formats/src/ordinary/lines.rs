@@ -1,5 +1,7 @@
 //! A record for each line. Its bytes are taken as they are, whatever their encoding.
 
+use snet_data::Field;
+
 use super::ReadOptions;
 use super::supplied::{Content, Supplied};
 use crate::columns::{MAX_RUN_BYTES, RunLength};
@@ -52,7 +54,8 @@ impl Decoder for Lines {
         number: u64,
         sink: &mut impl Sink,
     ) -> Result<Head, Error> {
-        self.content.deliver(without_line_end(&buffer.window()[..self.length]), sink);
+        self.content
+            .deliver(Field::string(without_line_end(&buffer.window()[..self.length])), sink);
         self.supplied.deliver(number, sink);
         let head = Head { mode: Mode::Textual, line: buffer.line() };
         buffer.consume_counted(self.length, 1);

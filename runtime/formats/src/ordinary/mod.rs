@@ -6,6 +6,7 @@ mod cell;
 mod csv;
 mod json;
 mod lines;
+mod nested;
 mod number;
 mod options;
 mod supplied;

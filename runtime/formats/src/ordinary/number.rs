@@ -32,10 +32,14 @@ impl Marks {
         let (mark, before, after) = (mantissa[last], &mantissa[..last], &mantissa[last + 1..]);
         let other = if mark == b'.' { b',' } else { b'.' };
         let may_group = (1..=3).contains(&before.len()) && before[0] != b'0' && after.len() == 3;
+        let has_point_groups = || {
+            let with_comma = Marks { decimal: Some(b','), ..self };
+            before.contains(&b'.') && Decimal::parse(word, with_comma).is_ok()
+        };
         match self.decimal {
             Some(given) => Ok(given),
             // In such a file, `1.000` would be read as 1 without a word.
-            None if before.contains(&b'.') && self.separator != b';' => Err(cause!(
+            None if self.separator != b';' && has_point_groups() => Err(cause!(
                 "{shown} is not a number; if it has points between thousands, give `--decimal ,`"
             )),
             None if before.contains(&other) => Ok(mark),

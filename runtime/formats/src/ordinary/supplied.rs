@@ -109,10 +109,10 @@ impl Content {
     }
 
     #[inline]
-    pub fn deliver(&self, bytes: &[u8], sink: &mut impl Sink) {
+    pub fn deliver(&self, field: Field, sink: &mut impl Sink) {
         match &self.label {
-            Some(label) => sink.input(label, Value::string(bytes)),
-            None => sink.label(self.name, Value::string(bytes)),
+            Some(label) => sink.input(label, Value::Field(Some(field))),
+            None => sink.label(self.name, Value::Field(Some(field))),
         }
     }
 }

@@ -40,11 +40,9 @@ impl Columns {
     /// The top net's outputs, and whatever else each record has.
     pub fn open(options: &WriteOptions, first: &[Item]) -> Columns {
         let outputs = || options.outputs.iter().map(|(name, kind)| (name.as_str(), *kind));
-        let labels =
-            BTreeSet::from_iter(outputs().chain(first.iter().map(|it| (it.name, it.value.kind()))));
-        let pairs = labels.iter().zip(labels.iter().skip(1));
-        let shared = pairs.filter(|(a, b)| a.0 == b.0).map(|(a, _)| a.0.to_owned()).collect();
-        let mut columns = Columns { names: Vec::new(), surplus: Surplus::Added, own: 0, shared };
+        let mut columns =
+            Columns { names: Vec::new(), surplus: Surplus::Added, own: 0, shared: BTreeSet::new() };
+        columns.note_namesakes(outputs().chain(first.iter().map(|it| (it.name, it.value.kind()))));
         columns.add_own(outputs());
         columns
     }
@@ -85,6 +83,13 @@ impl Columns {
         let known = Columns::fixed(options, first).names;
         let is_unknown = |name: &&Vec<u8>| !known.iter().any(|it| are_alike(it, name));
         self.names.iter().find(is_unknown).map(|name| String::from_utf8_lossy(name))
+    }
+
+    /// From now on, a tag that shares its name with another of these labels is spelt as a tag.
+    pub fn note_namesakes<'a>(&mut self, labels: impl Iterator<Item = (&'a str, Kind)>) {
+        let labels = BTreeSet::from_iter(labels);
+        let pairs = labels.iter().zip(labels.iter().skip(1));
+        self.shared.extend(pairs.filter(|(a, b)| a.0 == b.0).map(|(a, _)| a.0.to_owned()));
     }
 
     /// Gives each label a column, unless it has one. No inherited column may have been added.

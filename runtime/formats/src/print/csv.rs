@@ -3,7 +3,7 @@
 use csv_core::{Terminator, WriterBuilder};
 
 use super::columns::Columns;
-use super::plain_json::{write_double, write_numbers};
+use super::plain_json::{is_string, write_double, write_numbers};
 use crate::error::{Cause, cause};
 use crate::inherited::Cell;
 use crate::names::NAMELESS;
@@ -57,9 +57,7 @@ impl RowWriter {
                 }
                 Some(Cell::Label(ValueRef::LongTag(tag))) => literal::write_integer(out, tag),
                 Some(Cell::Label(ValueRef::DoubleTag(tag))) => write_double(out, tag.get()),
-                Some(Cell::Label(ValueRef::Field(Some(field))))
-                    if field.element_type().is_char() =>
-                {
+                Some(Cell::Label(ValueRef::Field(Some(field)))) if is_string(field) => {
                     self.write_text(out, field.bytes());
                 }
                 Some(Cell::Label(ValueRef::Field(Some(field)))) => {
@@ -82,7 +80,7 @@ impl RowWriter {
 
     #[inline]
     fn write_text(&self, out: &mut Vec<u8>, text: &[u8]) {
-        let is_formula = matches!(text, [b'=' | b'+' | b'-' | b'@' | b'\t' | b'\r', ..]);
+        let is_formula = matches!(text, [b'=' | b'+' | b'-' | b'@', _, ..] | [b'\t' | b'\r', ..]);
         let guard: &[u8] =
             if is_formula && !self.raw_cells && !is_number(text) { b"'" } else { b"" };
         self.write_quoted(out, guard, text);

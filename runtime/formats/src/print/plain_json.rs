@@ -56,7 +56,7 @@ fn write_value(out: &mut Vec<u8>, cell: Cell) -> Option<()> {
     match cell {
         Cell::Json(json) => out.extend_from_slice(json),
         Cell::Text(text) => json::write_string(out, str::from_utf8(text).ok()?),
-        Cell::Label(ValueRef::Field(Some(field))) if field.element_type().is_char() => {
+        Cell::Label(ValueRef::Field(Some(field))) if is_string(field) => {
             json::write_string(out, str::from_utf8(field.bytes()).ok()?);
         }
         Cell::Label(ValueRef::Field(Some(field))) => write_numbers(out, field, true),
@@ -68,6 +68,12 @@ fn write_value(out: &mut Vec<u8>, cell: Cell) -> Option<()> {
     Some(())
 }
 
+/// Characters in several dimensions are numbers, such as the pixels of an image.
+#[inline]
+pub(super) fn is_string(field: &Data) -> bool {
+    field.element_type().is_char() && field.extents().is_empty()
+}
+
 /// With the fewest digits that read back the same.
 #[inline]
 pub(super) fn write_double(out: &mut Vec<u8>, value: f64) {
@@ -77,13 +83,29 @@ pub(super) fn write_double(out: &mut Vec<u8>, value: f64) {
     }
 }
 
-/// A scalar as a number, and an array as `[1,2,3]`. In JSON, a number that it cannot hold stands in a string.
+/// A scalar as a number, and an array as `[1,2,3]` or `[[1,2],[3,4]]`. In JSON, a number that it cannot hold
+/// stands in a string.
 pub(super) fn write_numbers(out: &mut Vec<u8>, field: &Data, is_json: bool) {
-    let (ty, is_array) = (field.element_type(), field.shape() != Shape::Scalar);
-    out.extend(is_array.then_some(b'['));
-    literal::write_elements(out, field, |out, element| match is_json {
-        true => json::write_element(out, ty, element),
-        false => literal::write_number(out, ty, element, Style::Shortest),
-    });
-    out.extend(is_array.then_some(b']'));
+    let (ty, mut elements) = (field.element_type(), field.element_bytes());
+    let write_next = &mut |out: &mut Vec<u8>| {
+        let element = elements.next().expect("the extents fit the elements");
+        match is_json {
+            true => json::write_element(out, ty, element),
+            false => literal::write_number(out, ty, element, Style::Shortest),
+        }
+    };
+    match (field.shape(), field.extents()) {
+        (Shape::Array(count), []) => write_nested(out, &[count], write_next),
+        (_, extents) => write_nested(out, extents, write_next),
+    }
+}
+
+fn write_nested(out: &mut Vec<u8>, extents: &[usize], write_next: &mut impl FnMut(&mut Vec<u8>)) {
+    let Some((&length, inner)) = extents.split_first() else { return write_next(out) };
+    out.push(b'[');
+    for index in 0..length {
+        out.extend((index > 0).then_some(b','));
+        write_nested(out, inner, write_next);
+    }
+    out.push(b']');
 }

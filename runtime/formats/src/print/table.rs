@@ -35,6 +35,7 @@ impl TablePrinter {
         labels: impl Iterator<Item = (&'a str, Kind)>,
     ) -> TablePrinter {
         let (mut columns, labels) = (encoder.columns.clone(), Vec::from_iter(labels));
+        columns.note_namesakes(labels.iter().copied());
         if columns.surplus == Surplus::Added {
             let mut sorted = labels.clone();
             sorted.sort_unstable();

@@ -102,8 +102,8 @@ pub(super) fn read_field(
         }
         (Mode::Textual, Mode::Binary) => Err(text.expected("a textual value such as `(int)5`")),
         (Mode::Textual, Mode::Textual) => {
-            let (ty, shape) = literal::read_type(text)?;
-            let field = literal::read_elements(text, ty, shape)?;
+            let (ty, shape, extents) = literal::read_type(text)?;
+            let field = literal::read_elements(text, ty, shape)?.with_extents(&extents);
             if text.peek() == Some(b',') {
                 return Err(literal::wrong_length(shape.count() + 1, shape.count()));
             }

@@ -62,8 +62,11 @@ impl Hole {
         field: Option<&Field>,
     ) -> Hole {
         let start = value.iter().position(|&it| it == b')').map(|end| Literal::new(&value[..=end]));
-        let integers =
-            start.zip(field.filter(|it| it.element_type() == Type::Int).map(|it| it.shape()));
+        let integers = start.zip(
+            field
+                .filter(|it| it.element_type() == Type::Int && it.extents().is_empty())
+                .map(|it| it.shape()),
+        );
         Hole {
             before: Literal::new(before),
             name: name.into(),

@@ -168,7 +168,7 @@ fn text_and_json() {
         ),
         (
             r#"{"f":{"value":1}}"#,
-            "in `f`: an object must have the keys `type` and `value`, and no others; other JSON needs `--from plain-json`",
+            "in `f`: an object must have the keys `type` and `value`, and no others but `shape`; other JSON needs `--from plain-json`",
         ),
     ] {
         refused(format!("{{}}\n{stream}"), 2, cause);

@@ -11,6 +11,7 @@ mod printing;
 mod random;
 mod released;
 mod round_trip;
+mod shapes;
 mod spellings;
 mod tables;
 mod ways;

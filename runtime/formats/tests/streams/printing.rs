@@ -128,9 +128,8 @@ fn no_label_is_lost_to_another_of_its_name() {
     let [first, field, tag, capital] =
         [r#"{<n=1>}"#, r#"{<n=2>, n="s"}"#, r#"{x="a", <x=2>}"#, r#"{x="a", X="b"}"#];
     let later = |format, record| print(format, &options, &format!("{first}\n{record}"));
-    for format in ["csv", "plain-json"] {
-        assert!(later(format, field).contains("[has a second label called `n`"), "{format}");
-    }
+    assert!(later("plain-json", field).contains(r#"{"n":"s","<n>":2}"#));
+    assert!(later("csv", field).contains("[has `<n>`, for which"));
     assert!(later("plain-json", tag).contains(r#"{"x":"a","<x>":2}"#));
     assert!(later("plain-json", capital).contains(r#"{"x":"a","X":"b"}"#));
     assert!(later("csv", tag).contains("[has `<x>`, for which"));

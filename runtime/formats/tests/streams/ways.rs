@@ -111,6 +111,7 @@ impl ColumnSink for Collector<'_> {
     fn fill_numbers(&mut self, position: usize, numbers: Numbers) -> bool {
         let value = |at: usize| match numbers {
             Numbers::Ints(values) => Value::Tag(values[at]),
+            Numbers::Longs(values) => Value::LongTag(values[at]),
             Numbers::Doubles(values) => Value::DoubleTag(Double(values[at].to_bits())),
         };
         self.fill(position, numbers.count(), |at| Entry::Value(value(at))) == numbers.count()

@@ -200,7 +200,7 @@ pub fn relieve_stall(run: &Run) {
 
 /// Blocks the thread that feeds the network while the station that it feeds is full.
 pub fn wait_for_room(run: &Run, station: u32) {
-    let may_go_on = || !run.load(station).is_full() || run.fault().is_some();
+    let may_go_on = || !run.load(station).is_full() || run.fault().is_some() || run.is_cancelled();
     run.input_room.wait_until(may_go_on, || {
         let mut outbox = Outbox::new(run);
         outbox.post(station, Message::Subscribe { who: INPUT, depth: 0 });

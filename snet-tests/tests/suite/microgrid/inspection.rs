@@ -160,7 +160,7 @@ fn progress_shows_on_a_terminal_only() {
     let mut terminal = job.under(words).start();
     let shown = std::iter::repeat_with(|| terminal.receive()).find(|line| line.contains('\r'));
     let shown = shown.unwrap();
-    assert!(shown.starts_with("\r\x1b[K1 records in, "), "{shown:?}");
+    assert!(shown.starts_with("\r\x1b[K100%, 1 records in, "), "{shown:?}");
     assert!(shown.contains(" cycles/s\r\x1b[K{<o="), "{shown:?}");
     signal(&piped, libc::SIGINT);
     assert!(!piped.wait().stderr.contains('\r'));

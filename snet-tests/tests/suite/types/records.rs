@@ -8,12 +8,13 @@ use super::{connect, everywhere, gives};
 fn each_format_carries_them_and_those_that_the_program_never_mentions() {
     let text =
         "{<far=-17000000001>, <k=9223372036854775807>, <part=1e-7>, <x=-0.0>, <y=-inf>, <z=nan>}";
-    let json = r#"{"<far>":-17000000001,"<k>":9223372036854775807,"<part>":1e-7,"<x>":-0.0,"<y>":"-inf","<z>":"nan"}"#;
+    let json = r#"{"<far>":-17000000001,"<k>":"9223372036854775807","<part>":1e-7,"<x>":-0.0,"<y>":"-inf","<z>":"nan"}"#;
     everywhere(&connect("[{<k>, <x>, <y>} -> {<k>, <x>, <y>}]"), |job| {
         let to =
             |format: &str, input: &str| job.clone().args(["--to", format]).run(input).succeeded();
         to("json", text).wrote(json);
         to("text", json).wrote(text);
+        to("text", &json.replace(r#""9223372036854775807""#, "9223372036854775807")).wrote(text);
         let xml = to("xml", text).stdout;
         assert!(xml.contains(r#"<tag label="x">-0.0</tag>"#), "{xml}");
         to("text", &xml).wrote(text);

@@ -11,6 +11,8 @@ struct cdata {
   uint8_t type;
   bool scalar;
   uint8_t sharing;
+  /* An array of two or more dimensions has their extents in the words behind its elements. */
+  uint8_t extent_count;
   word count;
   _Alignas(16) char elements[];
 };
@@ -21,6 +23,10 @@ static const uint8_t ELEMENT_BYTES[] = {1, 1, 2, 2, 4, 4, 8, 8, 4, 8, 16, 8};
 
 static inline word bytes_of(const c4snet_data_t *field) {
   return field->count * ELEMENT_BYTES[field->type];
+}
+
+static inline word *extents_of(const c4snet_data_t *field) {
+  return (word *)(field->elements + ((bytes_of(field) + 7) & -8ul));
 }
 
 __attribute__((noreturn, cold)) static void give_up(const char *why) {
@@ -43,15 +49,35 @@ static inline void charge(long bytes) {
     run->frame.outbox_end = NULL;
 }
 
-c4snet_data_t *C4SNetAlloc(c4snet_type_t type, size_t size, void **data) {
+static inline c4snet_data_t *allocate_field(c4snet_type_t type, size_t size, word extent_count, void **data) {
   if (type >= sizeof ELEMENT_BYTES) give_up("error: a field's type is not a c4snet_type_t\n");
   if (size >> 40) give_up("error: a field is too large\n");
   word bytes = sizeof(c4snet_data_t) + size * ELEMENT_BYTES[type];
+  if (extent_count) bytes = ((bytes + 7) & -8ul) + extent_count * sizeof(word);
   charge(bytes);
   c4snet_data_t *field = SNetMemAlloc(bytes);
-  *field = (c4snet_data_t){.type = type, .scalar = size == 1, .count = size};
+  *field = (c4snet_data_t){.type = type, .scalar = size == 1, .extent_count = extent_count, .count = size};
   if (data) *data = field->elements;
   return field;
+}
+
+c4snet_data_t *C4SNetAlloc(c4snet_type_t type, size_t size, void **data) { return allocate_field(type, size, 0, data); }
+
+c4snet_data_t *C4SNetAllocShaped(c4snet_type_t type, size_t rank, const size_t *extents, void **data) {
+  if (rank > 32) give_up("error: a field has at most 32 dimensions\n");
+  size_t size = 1;
+  for (size_t axis = 0; axis < rank; axis++)
+    if (__builtin_mul_overflow(size, extents[axis], &size)) give_up("error: a field is too large\n");
+  c4snet_data_t *field = allocate_field(type, size, rank > 1 ? rank : 0, data);
+  field->scalar = rank == 0;
+  for (word axis = 0; axis < field->extent_count; axis++) extents_of(field)[axis] = extents[axis];
+  return field;
+}
+
+size_t C4SNetRank(c4snet_data_t *field) { return field->extent_count ?: !field->scalar; }
+
+size_t C4SNetExtent(c4snet_data_t *field, size_t axis) {
+  return axis < field->extent_count ? extents_of(field)[axis] : axis ? 1 : field->count;
 }
 
 c4snet_data_t *C4SNetCreate(c4snet_type_t type, size_t size, const void *data) {
@@ -106,7 +132,9 @@ void C4SNetFree(c4snet_data_t *field) {
 
 c4snet_data_t *C4SNetDeepCopy(c4snet_data_t *field) {
   if (!field) return NULL;
-  c4snet_data_t *copy = C4SNetCreate(field->type, field->count, field->elements);
+  c4snet_data_t *copy = allocate_field(field->type, field->count, field->extent_count, NULL);
+  memcpy(copy->elements, field->elements, bytes_of(field));
+  for (word axis = 0; axis < field->extent_count; axis++) extents_of(copy)[axis] = extents_of(field)[axis];
   copy->scalar = field->scalar;
   return copy;
 }

@@ -3,7 +3,7 @@
 
 /* A field travels as it lies in memory, padded to whole words. */
 static inline word wire_bytes(const c4snet_data_t *field) {
-  return field ? (sizeof *field + bytes_of(field) + 7) & -8ul : 0;
+  return field ? (word)(extents_of(field) + field->extent_count) - (word)field : 0;
 }
 
 /* Copies a record's fields to `to`, unless that is null, and gives their size. Its rest is the field at index -1. */
@@ -15,8 +15,8 @@ static word pack_fields(char *to, const struct layout *layout, const char *recor
     if (!field) continue;
     if (to) {
       /* Other owners may be changing the count. */
-      AT(c4snet_data_t, to, size) =
-          (c4snet_data_t){.type = field->type, .scalar = field->scalar, .count = field->count};
+      AT(c4snet_data_t, to, size) = (c4snet_data_t){
+          .type = field->type, .scalar = field->scalar, .extent_count = field->extent_count, .count = field->count};
       copy_record(to + size + sizeof *field, field->elements, wire_bytes(field) - sizeof *field);
     }
     size += wire_bytes(field);

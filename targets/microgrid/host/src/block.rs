@@ -1,12 +1,21 @@
 //! A field as the chip keeps it: `struct cdata`, padded to whole words.
 
-use snet_data::{Data, Field, Shape, Type};
+use snet_data::{Data, Field, MAX_RANK, Shape, Type, element_count};
 
 use crate::long_double;
 
 pub fn push(bytes: &mut Vec<u8>, field: &Data) {
     let (ty, shape) = (field.element_type(), field.shape());
-    bytes.extend([0, 0, 0, 0, ty as u8, (shape == Shape::Scalar).into(), 0, 0]);
+    bytes.extend([
+        0,
+        0,
+        0,
+        0,
+        ty as u8,
+        (shape == Shape::Scalar).into(),
+        0,
+        field.extents().len() as u8,
+    ]);
     bytes.extend((shape.count() as u64).to_le_bytes());
     let start = bytes.len();
     for element in field.element_bytes() {
@@ -17,6 +26,7 @@ pub fn push(bytes: &mut Vec<u8>, field: &Data) {
         long_double::widen(&mut bytes[start..]);
     }
     bytes.resize(bytes.len().next_multiple_of(8), 0);
+    bytes.extend(field.extents().iter().flat_map(|extent| extent.to_le_bytes()));
 }
 
 /// The bytes that are left to read.
@@ -28,7 +38,8 @@ impl Cursor<'_> {
     }
 
     pub fn block(&mut self) -> Option<Field> {
-        let ([.., ty, scalar, _, _], count) = (self.word()?.to_le_bytes(), self.word()? as usize);
+        let ([.., ty, scalar, _, rank], count) =
+            (self.word()?.to_le_bytes(), self.word()? as usize);
         let ty = *Type::ALL.get(usize::from(ty))?;
         let shape = if scalar == 1 && count == 1 { Shape::Scalar } else { Shape::Array(count) };
         let length = count.checked_mul(ty.size())?;
@@ -36,6 +47,9 @@ impl Cursor<'_> {
         if ty == Type::LongDouble {
             long_double::narrow(&mut bytes);
         }
-        Some(Field::from_bytes(ty, shape, &bytes))
+        let extents = (0..rank).map(|_| Some(self.word()? as usize)).collect::<Option<Vec<_>>>()?;
+        let fits = extents.is_empty()
+            || extents.len() <= MAX_RANK && element_count(&extents) == Some(count);
+        fits.then(|| Field::from_bytes(ty, shape, &bytes).with_extents(&extents))
     }
 }
