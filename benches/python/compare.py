@@ -5,19 +5,21 @@ Each round runs both sides of a comparison, and checks that they agree. The firs
 
 import multiprocessing
 import random
+import re
 import statistics
 import sys
 import time
 import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy
-
 import snet
 
-# Python and S-Net agree on these operators for 32-bit integers.
-STEPS = ["x * 3 + 1", "x ^ (x >> 5)", "x * 5 - 7", "x ^ (x << 3)", "(x & 1048575) + 11", "x * x + 3"]
+WORKLOAD = Path(__file__).parents[1] / "workloads/filter-chain/filter_chain.snet"
+# Six filters with the operations that cost NumPy least.
+CHEAP = ["x*3+1", "x^(x>>5)", "x*5-7", "x^(x<<3)", "(x&1048575)+11", "x*x+3"]
 
 
 def compare(name: str, ours: Callable[[], Any], theirs: Callable[[], Any], rounds: int) -> None:
@@ -33,17 +35,34 @@ def compare(name: str, ours: Callable[[], Any], theirs: Callable[[], Any], round
     print(f"| {name} | {' | '.join(milliseconds)} | {spread} |", flush=True)
 
 
-def columns(rounds: int) -> None:
-    net = snet.compile(source=f"net top connect {' .. '.join(f'[{{<x>}} -> {{<x = ({it})>}}]' for it in STEPS)};")
-    start = numpy.arange(30_000_000, dtype=numpy.int32)
+def in_numpy(chain: str) -> str:
+    """Python's statements for filters that each set one tag. Both languages agree on the operators that occur."""
+    statements = []
+    for text in chain.split(".."):
+        (tag, first), *others = [it for it in re.findall(r"<(\w)=(.*?)>[,}]", text) if it[0] != it[1]]
+        guard = re.search(r"if <(.*?)> then", text)
+        statements.append(f"{tag} = " + (f"numpy.where({guard[1]}, {first}, {others[0][1]})" if guard else first))
+    return "\n".join(statements).replace("/", "//")
+
+
+def filters(name: str, chain: str, table: dict[str, Any], rounds: int) -> None:
+    net, statements = snet.compile(source=f"net top connect {chain};"), in_numpy(chain)
 
     def with_numpy() -> Any:
-        x = start
-        for step in STEPS:
-            x = eval(step, {"x": x})
-        return x
+        variables = table | {"numpy": numpy}
+        exec(statements, variables)
+        return variables["x"]
 
-    compare("Six filters, NumPy", lambda: net.run_columns({"x": start}, workers=2)["x"], with_numpy, rounds)
+    compare(name, lambda: net.run_columns(table, workers=2)["x"], with_numpy, rounds)
+
+
+def columns(rounds: int) -> None:
+    numbers = numpy.arange(10_000_000, dtype=numpy.int32)
+    chain = WORKLOAD.read_text().split("net chain\n  connect")[1].split(";")[0]
+    table = {"x": numbers % 1000003, "y": numbers % 65521, "z": numbers % 8191}
+    filters("The 32 filters of filter-chain, NumPy", chain, table, rounds)
+    cheap = " .. ".join(f"[{{<x>}} -> {{<x=({step})>}}]" for step in CHEAP)
+    filters("Six filters without division, NumPy", cheap, {"x": numbers}, rounds)
 
 
 def small(n: int) -> dict[str, int]:

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy
-from numpy.typing import NDArray
-
 import snet
+from numpy.typing import NDArray
 
 
 def blur(image: NDArray[Any]) -> dict[str, object]:

@@ -14,7 +14,9 @@ Boxes: TypeAlias = Iterable[Box] | Mapping[str, Box] | ModuleType
 
 def by_name(boxes: Boxes) -> dict[str, Box]:
     """The functions that may be boxes. Of a module, those are all that are not private."""
-    if isinstance(boxes, ModuleType):
+    if not isinstance(boxes, Iterable):
+        if not isinstance(boxes, ModuleType):
+            raise TypeError(f"`boxes` takes a list of functions, a dict or a module, not {boxes!r}")
         return {name: value for name, value in vars(boxes).items() if callable(value) and not name.startswith("_")}
     if isinstance(boxes, Mapping):
         return dict(boxes)

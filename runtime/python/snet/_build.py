@@ -53,6 +53,8 @@ def store_source(text: str) -> Path:
     """A file with this text, whose path depends on nothing else."""
     path = _cache() / f"{_digest(text)}.source" / "source.snet"
     path.parent.mkdir(exist_ok=True)
+    if path.exists() and path.read_bytes() == text.encode():
+        return path
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as file:
         file.write(text)
     os.replace(file.name, path)
@@ -77,14 +79,17 @@ def build(words: Sequence[str], boxes: Iterable[str]) -> tuple[Path, str]:
     with tempfile.TemporaryDirectory(dir=entry.parent) as scratch:
         library, listing = Path(scratch, "library"), Path(scratch, "inputs")
         command += ["-o", str(library), "--list-inputs", str(listing)]
+        began = os.stat(scratch).st_mtime_ns
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
         messages = done.stderr.decode(errors="replace").rstrip()
         if done.returncode != 0 or not library.exists():
             raise CompileError(messages or f"snetc has ended with the status {done.returncode} and no library")
         inputs = _contents(sorted({os.fsdecode(path) for path in listing.read_bytes().split(b"\0")[:-1]}))
         # A process never loads a second file under the same name.
-        name = f"{_digest([entry.name, inputs])}.so"
+        name = f"{_digest(_contents([str(library)]).popitem()[1])}.so"
         library.replace(entry.with_name(name))
-        listing.write_text(json.dumps([inputs, name, messages]))
-        listing.replace(entry)
+        # The hash of a file that was saved during the build may not be that of what was compiled.
+        if all(os.stat(path).st_ctime_ns <= began for path in inputs):
+            listing.write_text(json.dumps([inputs, name, messages]))
+            listing.replace(entry)
     return entry.with_name(name), messages

@@ -33,15 +33,14 @@ def arrays_of(table: Any) -> dict[str, Array]:
 
 def _array_of(column: Any) -> Array:
     if isinstance(column, list | tuple):
-        # NumPy would make strings of mixed values, and doubles of large integers beside doubles.
-        is_numeric = {type(value) for value in column} in ({int}, {float})
-        return numpy.array(column) if is_numeric else numpy.fromiter(column, object, len(column))
+        return numpy.fromiter(column, object, len(column))
     # A column of pandas or Arrow that can lack values would come as doubles with NaN.
     if hasattr(column, "isna") and not isinstance(column.dtype, numpy.dtype) and column.isna().any():
         return numpy.asarray(column.to_numpy(dtype=object, na_value=None))
     if hasattr(column, "null_count") and (column.null_count() if callable(column.null_count) else column.null_count):
         return _array_of(column.to_pylist() if hasattr(column, "to_pylist") else column.to_list())
-    return numpy.asanyarray(column)
+    array: Array = numpy.asanyarray(column)
+    return array
 
 
 def _tag_dtype(array: Array) -> type | None:
@@ -67,13 +66,15 @@ def pusher(network: _native.Network, arrays: dict[str, Array]) -> Callable[[_nat
         columns = _native.Columns(run, tags)
         for start in starts:
             slices = (array[start : start + _SLICE] for array in arrays.values())
-            if not columns.push([numpy.require(*pair, "CA") for pair in zip(slices, dtypes, strict=True)]):
+            if not columns.push(
+                [numpy.require(it, dtype, ["C", "A"]) for it, dtype in zip(slices, dtypes, strict=True)]
+            ):
                 return
 
     def values(name: str, start: int) -> list[Any]:
         part, label = arrays[name][start : start + _SLICE], labels[name]
         if part.ndim == 1 and (label and label[2] or part.dtype.kind in "US"):
-            return list(part.tolist())
+            return [None if type(value).__name__ == "NAType" else value for value in part.tolist()]
         return [None if value is numpy.ma.masked else value for value in part]
 
     def records() -> Iterator[dict[str, object]]:
@@ -125,7 +126,9 @@ def _column(name: str, kind: str | None, head: dict[str, Array], rest: list[dict
         return head[name]
     values = [record[name] for record in rest if name in record]
     types = {type(value) for value in values}
-    is_numeric = len(types) == 1 and issubclass(*types, (int, float, numpy.number, numpy.bool_))
+    is_numeric = len(types) == 1 and isinstance(values[0], int | float | numpy.number | numpy.bool_)
+    is_numeric &= types != {int} or -(2**63) <= min(values) and max(values) < 2**63
+    present: Array
     if kind and types <= {int, float}:
         present = numpy.array(values, _DTYPES[kind])
     else:

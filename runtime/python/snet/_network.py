@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 import os
 import warnings
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 
 from snet import _boxes, _build, _native
 from snet._errors import CompileError, Fault, describe
-from snet._run import Results, push_all
+from snet._run import Results, interruptibly, push_all
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
@@ -32,7 +33,8 @@ class Network:
     def _start(self, workers: int | None, params: Mapping[str, object] | None) -> _native.Run:
         if workers is not None and not 1 <= workers <= 1024:
             raise ValueError(f"a run takes 1 to 1024 workers, not {workers}")
-        started = self._native.start(self._functions, describe, workers or 0, params or {})
+        start = functools.partial(self._native.start, self._functions, describe, workers or 0, params or {})
+        started = interruptibly(start) if self._native.has_makers() else start()
         if started[0] is None:
             message, cause = started[1]
             raise Fault(message) from cause
@@ -87,7 +89,7 @@ def compile(
     if isinstance(flags, str):
         raise TypeError("`flags` takes a list of words")
     functions = _boxes.by_name(boxes)
-    words = [os.path.join(".", path) if path.startswith("-") else path for path in map(os.fspath, files)]
+    words = [os.path.join(".", path) if path.startswith("-") else path for path in map(os.fsdecode, files)]
     if source is not None:
         words += [str(_build.store_source(source)), "-I."]
     library, messages = _build.build([*words, *flags], functions)

@@ -2,13 +2,17 @@
 
 import atexit
 import contextvars
+import itertools
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, Self
+from concurrent.futures import Future
+from typing import Any, Self, TypeVar
 
 from snet import _native
 from snet._errors import Fault, printable
+
+_T = TypeVar("_T")
 
 # How long the end of a run waits for box calls that are under way, and how long the interpreter's end does.
 _CLOSE_SECONDS = 0.5
@@ -30,14 +34,30 @@ def _stop_all() -> None:
         _native.shut_down()
 
 
+def interruptibly(work: Callable[[], _T]) -> _T:
+    """Does on another thread what would keep this one from handling Ctrl-C."""
+    future: Future[_T] = Future()
+
+    def perform() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=perform, name="snet-start", daemon=True).start()
+    return future.result()
+
+
 def push_all(run: _native.Run, records: Iterator[Mapping[str, object]]) -> None:
-    for number, record in enumerate(records, 1):
+    # `enumerate` would keep each record alive while the next one is awaited, and so would the loop's variable.
+    numbers = itertools.count(1)
+    for record in records:
+        number = next(numbers)
         try:
             if not run.push(record):
                 return
         except (TypeError, ValueError) as error:
             raise Fault(f"input record {number}: {error}") from error
-        # The record must not be kept alive while the next one is awaited.
         del record
 
 

@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_int};
 use std::mem::MaybeUninit;
 use std::slice;
 
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::exceptions::{PyMemoryError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::PyTuple;
@@ -61,18 +61,30 @@ pub fn array_like<'py>(
     extents: Vec<usize>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let ty = Buffer::of(sample)?.element()?.0;
-    let bytes = element_count(&extents).and_then(|count| count.checked_mul(ty.size()));
-    if extents.len() > MAX_RANK || bytes.is_none_or(|bytes| bytes >> 40 != 0) {
+    // SAFETY: as with `numpy.empty`, the elements are only ever read by C and Python, which accept any bytes.
+    to_array(sample.py(), unsafe { allocate(ty, &extents, Meaning::Numbers) }?, false)
+}
+
+/// Raises an error where the runtime would end the process.
+///
+/// # Safety
+///
+/// As for [`Field::uninitialised`].
+unsafe fn allocate(ty: Type, extents: &[usize], meaning: Meaning) -> PyResult<Field> {
+    const SURELY_AVAILABLE: usize = 1 << 20;
+    let bytes = element_count(extents).and_then(|count| count.checked_mul(ty.size()));
+    let Some(bytes) = bytes.filter(|bytes| bytes >> 40 == 0 && extents.len() <= MAX_RANK) else {
         return Err(PyValueError::new_err(format!(
             "a field has at most {MAX_RANK} dimensions and less than 1 TiB"
         )));
+    };
+    if bytes > SURELY_AVAILABLE {
+        let mut trial = Vec::<u8>::new();
+        trial.try_reserve_exact(bytes).map_err(|_| PyMemoryError::new_err(()))?;
+        std::hint::black_box(trial);
     }
-    // The runtime ends the process if it cannot get memory, where Python raises an error.
-    Vec::<u8>::new()
-        .try_reserve_exact(bytes.unwrap_or(0))
-        .map_err(|_| pyo3::exceptions::PyMemoryError::new_err(()))?;
-    // SAFETY: as with `numpy.empty`, the elements are only ever read by C and Python, which accept any bytes.
-    to_array(sample.py(), unsafe { Field::uninitialised(ty, &extents, Meaning::Numbers) }, false)
+    // SAFETY: the caller's promise.
+    Ok(unsafe { Field::uninitialised(ty, extents, meaning) })
 }
 
 /// A view of another object's memory. PyO3's own type refuses those without dimensions, as NumPy's scalars are.
@@ -144,11 +156,6 @@ impl<'py> Buffer<'py> {
     /// The field that the object came from if it shows just that, and otherwise a copy.
     pub fn to_field(&self, object: &Bound<PyAny>) -> PyResult<Field> {
         let ((ty, meaning), extents) = (self.element()?, self.extents());
-        if extents.len() > MAX_RANK {
-            return Err(PyValueError::new_err(format!(
-                "a field has at most {MAX_RANK} dimensions"
-            )));
-        }
         let is_same = |field: &Field| {
             let has_extents = match (field.shape(), field.extents()) {
                 (shape, []) => {
@@ -165,7 +172,7 @@ impl<'py> Buffer<'py> {
         }
         // SAFETY: the call writes all elements of the fresh field, which has as many bytes as the view.
         unsafe {
-            let field = Field::uninitialised(ty, extents, meaning);
+            let field = allocate(ty, extents, meaning)?;
             match ffi::PyBuffer_ToContiguous(
                 field.storage().cast(),
                 &*self.0,

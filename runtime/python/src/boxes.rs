@@ -268,14 +268,12 @@ unsafe extern "C" fn call_box(
             )
         };
     };
-    match interpreter::attach(|py| {
+    let outcome = interpreter::attach(|py| {
         boxes.call(py, callee, arguments, emit).map_err(|error| boxes.note(py, error))
-    }) {
-        Some(Ok(emission)) => emission.into_iter().for_each(emit),
+    });
+    match outcome.unwrap_or_else(|| Err("the interpreter is exiting".to_owned())) {
+        Ok(emission) => emission.into_iter().for_each(emit),
         // SAFETY: the box is running.
-        Some(Err(cause)) => unsafe {
-            (functions.rt_box_fails)(handle, cause.as_ptr(), cause.len())
-        },
-        None => {}
+        Err(cause) => unsafe { (functions.rt_box_fails)(handle, cause.as_ptr(), cause.len()) },
     }
 }

@@ -49,7 +49,7 @@ pub struct Labels {
     by_key: FxHashMap<String, usize>,
 }
 
-/// A dict's values, each with its label and any index of that.
+/// A dict's values, each with its label. The index is that in [`Labels::all`], if the label is among them.
 pub type Entries<'a> = SmallVec<[(Option<usize>, Cow<'a, Label>, Option<Value>); 4]>;
 
 impl Labels {
@@ -68,7 +68,7 @@ impl Labels {
                 Some(label.ty),
                 read.contains(&label.name),
             )?);
-            // A field takes the bare name from a tag.
+            // If a field and a tag share a name, the bare name means the field.
             by_key.insert(label.kind.spell(&label.name), index);
             by_key.entry(label.name.clone()).or_insert(index);
         }

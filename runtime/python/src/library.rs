@@ -53,8 +53,7 @@ functions! {
     set_tag_double(Handle, *const c_char, f64);
     set_field(Handle, *const c_char, *mut Data);
     label(Handle, usize, &mut c_int) -> *const c_char;
-    get_tag_long(Handle, *const c_char, &mut c_long) -> c_int;
-    get_tag_double(Handle, *const c_char, &mut f64) -> c_int;
+    rt_tag_at(Handle, usize, &mut u64) -> c_int;
     get_field(Handle, *const c_char) -> *const Data;
     columns_new(Handle, usize, *const ColumnDescription) -> Handle;
     columns_free(Handle);

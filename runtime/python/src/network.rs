@@ -25,8 +25,8 @@ pub struct Network {
     pub keys: Keys,
 }
 
-/// A label's name, how `snet.h` spells it, and the name of its type if it is a tag.
-type Description<'a> = (&'a str, String, Option<&'static str>);
+/// A label's key in a result, how `snet.h` spells it, and the name of its type if it is a tag.
+type Description = (String, String, Option<&'static str>);
 
 #[pymethods]
 impl Network {
@@ -46,6 +46,11 @@ impl Network {
         &self.library.plan.name
     }
 
+    /// Whether a start calls boxes, which may take long.
+    fn has_makers(&self) -> bool {
+        self.library.plan.parameters.iter().any(|it| matches!(it.supply, Supply::Made(_)))
+    }
+
     /// The Python boxes, each with the names of its arguments unless the network never calls it.
     fn boxes(&self) -> Vec<(&str, Option<Vec<&str>>)> {
         let plan = &self.library.plan;
@@ -58,12 +63,12 @@ impl Network {
     }
 
     /// The labels of the top net's outputs.
-    fn outputs(&self) -> Vec<Description<'_>> {
+    fn outputs(&self) -> Vec<Description> {
         self.library.plan.columns.iter().map(|&label| self.describe(label)).collect()
     }
 
     /// The input label that a key means.
-    fn input(&self, key: &str) -> Option<Description<'_>> {
+    fn input(&self, key: &str) -> Option<Description> {
         self.inputs.find(key).map(|index| self.describe(self.inputs.numbers[index]))
     }
 
@@ -136,9 +141,13 @@ pub fn failure(boxes: &Boxes, message: String) -> Failure {
 }
 
 impl Network {
-    fn describe(&self, label: u32) -> Description<'_> {
+    fn describe(&self, label: u32) -> Description {
         let label = &self.library.plan.labels[label as usize];
         let mark = if label.kind == LabelKind::BindingTag { "#" } else { "" };
-        (&label.name, [mark, &label.name].concat(), label.ty.tag().map(TagType::name))
+        (
+            self.keys.key(&label.name, label.kind),
+            [mark, &label.name].concat(),
+            label.ty.tag().map(TagType::name),
+        )
     }
 }

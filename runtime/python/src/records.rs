@@ -1,7 +1,7 @@
 //! Dicts as records of `snet.h`, and back.
 
 use std::ffi::{CStr, c_int};
-use std::ptr;
+use std::ptr::{self, NonNull};
 
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
@@ -58,8 +58,17 @@ impl Keys {
         Keys(keys)
     }
 
-    /// A tag has its brackets if the network does not name it, or if the record has another label of its name.
-    ///
+    /// A tag keeps its brackets unless the network has it, and no other label of its name.
+    fn bare_key(&self, name: &str, kind: LabelKind) -> Option<&Py<PyString>> {
+        let (key, types) = self.0.get(name)?;
+        let is_alone = types[kind as usize].is_some() && types.iter().flatten().count() == 1;
+        (kind == LabelKind::Field || is_alone).then_some(key)
+    }
+
+    pub fn key(&self, name: &str, kind: LabelKind) -> String {
+        self.bare_key(name, kind).map_or_else(|| kind.spell(name), |_| name.to_owned())
+    }
+
     /// # Safety
     ///
     /// The record must be alive.
@@ -72,38 +81,40 @@ impl Keys {
         let label = |index| {
             let mut kind: c_int = 0;
             // SAFETY: the caller's promise. The result is null or a C string in the record.
-            let spelling =
-                unsafe { CStr::from_ptr((functions.label)(record, index, &mut kind).as_ref()?) };
-            Some((spelling, spelling.to_str().ok()?.trim_start_matches('#'), KINDS[kind as usize]))
+            let spelling = unsafe {
+                CStr::from_ptr(
+                    NonNull::new((functions.label)(record, index, &mut kind).cast_mut())?.as_ptr(),
+                )
+            };
+            Some((
+                spelling.as_ptr(),
+                spelling.to_str().ok()?.trim_start_matches('#'),
+                KINDS[kind as usize],
+            ))
         };
         let (labels, dict) =
             (SmallVec::<[_; 8]>::from_iter((0..).map_while(label)), PyDict::new(py));
-        for &(spelling, name, kind) in &labels {
-            let (known, spelling) = (self.0.get(name), spelling.as_ptr());
-            let ty = known.and_then(|it| it.1[kind as usize]);
-            let (mut long, mut double) = (0, 0.0);
+        for (index, &(spelling, name, kind)) in labels.iter().enumerate() {
             // SAFETY: the caller's promise. A field lives as long as the record.
             let value = unsafe {
                 if kind == LabelKind::Field {
+                    let ty = self.0.get(name).and_then(|it| it.1[kind as usize]);
                     values::of_field(
                         py,
                         (functions.get_field)(record, spelling).as_ref().map(Data::share),
                         ty,
                     )?
-                } else if ty != Some(LabelType::Tag(TagType::Double))
-                    && (functions.get_tag_long)(record, spelling, &mut long) != 0
-                {
-                    values::of_number(py, Number::Long(long))?
                 } else {
-                    (functions.get_tag_double)(record, spelling, &mut double);
-                    values::of_number(py, Number::Double(double.into()))?
+                    let mut bits = 0;
+                    let ty = TagType::ALL[(functions.rt_tag_at)(record, index, &mut bits) as usize];
+                    values::of_number(py, Number::from_bits(ty, bits))?
                 }
             };
-            let is_bare = kind == LabelKind::Field
-                || ty.is_some() && labels.iter().filter(|it| it.1 == name).count() == 1;
-            match known {
-                Some((key, _)) if is_bare => dict.set_item(key, value)?,
-                _ => dict.set_item(kind.spell(name), value)?,
+            // The record may have inherited a field that is named like one of the network's tags.
+            let is_taken = || labels.iter().any(|it| it.1 == name && it.2 == LabelKind::Field);
+            match self.bare_key(name, kind).filter(|_| kind == LabelKind::Field || !is_taken()) {
+                Some(key) => dict.set_item(key, value)?,
+                None => dict.set_item(kind.spell(name), value)?,
             }
         }
         Ok(dict)

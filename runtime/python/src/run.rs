@@ -148,8 +148,14 @@ impl Run {
         Ok(None)
     }
 
+    /// The caller must not have stopped the run itself.
     fn failure(&self) -> Option<Failure> {
-        let live = self.live()?;
+        let Some(live) = self.live() else {
+            return Some((
+                "the run was stopped because the interpreter is exiting".to_owned(),
+                None,
+            ));
+        };
         // SAFETY: the run is alive.
         let message = unsafe { live.library.error(live.handle()) }?;
         Some(if self.is_inherited() { (message, None) } else { failure(&live.boxes, message) })

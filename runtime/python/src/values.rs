@@ -4,7 +4,7 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyBytes, PyFloat, PyInt, PyList, PyString, PyTuple};
 use pyo3::{IntoPyObjectExt, intern};
-use snet_abi::{FieldType, LabelKind, LabelType, Number};
+use snet_abi::{FieldType, LabelKind, LabelType, Number, TagType};
 use snet_data::{Field, Meaning, Shape, Type};
 use snet_formats::Value;
 
@@ -36,10 +36,10 @@ pub fn to_value(object: &Bound<PyAny>, label: &Label) -> PyResult<Option<Value>>
     convert().map_err(|error: PyErr| {
         let py = object.py();
         let text = format!("`{}`: {}", label.kind.spell(&label.name), error.value(py));
-        if error.is_instance_of::<PyTypeError>(py) {
-            PyTypeError::new_err(text)
-        } else {
-            PyValueError::new_err(text)
+        match () {
+            _ if error.is_instance_of::<PyTypeError>(py) => PyTypeError::new_err(text),
+            _ if error.is_instance_of::<PyValueError>(py) => PyValueError::new_err(text),
+            _ => error,
         }
     })
 }
@@ -58,7 +58,14 @@ fn to_number(object: &Bound<PyAny>) -> PyResult<Number> {
     }
     let wrong =
         |_| PyTypeError::new_err(format!("a tag takes a number, not a `{}`", type_name(object)));
-    object.extract::<f64>().map(|it| Number::Double(it.into())).map_err(wrong)
+    let number: f64 = object.extract().map_err(wrong)?;
+    // A `Decimal` of 0.1 is taken as its digits would be, but a whole number must not change.
+    if number.fract() == 0.0 && object.ne(number)?
+        || object.getattr_opt("imag")?.map_or(Ok(false), |it| it.is_truthy())?
+    {
+        return Err(PyValueError::new_err(format!("a double cannot hold {object}")));
+    }
+    Ok(Number::Double(number.into()))
 }
 
 /// A field that compiled code can read.
@@ -89,12 +96,19 @@ fn to_field(object: &Bound<PyAny>) -> PyResult<Field> {
         });
     }
     if object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>() {
-        let ints = object.extract::<Vec<i32>>().map(|it| Field::array(&it));
-        let longs = || object.extract::<Vec<i64>>().map(|it| Field::array(&it));
-        let doubles = || object.extract::<Vec<f64>>().map(|it| Field::array(&it));
-        if let Ok(field) = ints.or_else(|_| longs()).or_else(|_| doubles()) {
-            return Ok(field);
-        }
+        let numbers =
+            object.try_iter()?.map(|item| to_number(&item?)).collect::<PyResult<Vec<_>>>();
+        let numbers = numbers.map_err(|error| {
+            PyTypeError::new_err(format!("compiled code can read only a list of numbers: {error}"))
+        })?;
+        let ty =
+            numbers.iter().map(|it| it.ty()).max_by_key(|&ty| ty as u8).unwrap_or(TagType::Int);
+        let bits = numbers.iter().filter_map(|it| it.convert(ty)).map(Number::bits);
+        return Ok(match ty {
+            TagType::Int => Field::array(&Vec::from_iter(bits.map(|it| it as i32))),
+            TagType::Long => Field::array(&Vec::from_iter(bits.map(|it| it as i64))),
+            TagType::Double => Field::array(&Vec::from_iter(bits.map(f64::from_bits))),
+        });
     }
     Err(PyTypeError::new_err(format!(
         "compiled code or the output may read this field, so it takes a str, bytes, a buffer, a number or a list of numbers, but not this `{}`",

@@ -8,7 +8,6 @@ import sys
 from pathlib import Path
 
 import pytest
-
 import snet
 
 DOCS = Path(__file__).parents[3] / "docs"

@@ -3,7 +3,6 @@
 import numpy
 import pandas
 import pytest
-
 import snet
 
 
@@ -54,9 +53,18 @@ def test_a_data_frame_with_text_and_further_columns():
 def test_bad_tables_are_refused(arithmetic):
     with pytest.raises(snet.Fault, match="cannot hold 2147483648"):
         arithmetic.run_columns({"x": numpy.arange(2**31 - 5000, 2**31 + 1), "y": numpy.zeros(5001)})
-    with pytest.raises(snet.Fault, match="lacks <y>"):
+    with pytest.raises(snet.Fault, match="without <y>"):
         arithmetic.run_columns({"x": [1]})
     with pytest.raises(ValueError, match="one length"):
         arithmetic.run_columns({"x": [1], "y": [1, 2]})
     with pytest.raises(TypeError, match="a dict of arrays"):
         arithmetic.run_columns([1])
+
+
+def test_lists_keep_their_objects_and_namesakes_their_columns():
+    def square(v):
+        return [{"x": v * v}, {"<x>": 1}]
+
+    net = snet.compile(source="net top { box square((v) -> (x) | (<x>)); } connect square;", boxes=[square])
+    table = net.run_columns({"v": [10**10]})
+    assert {name: it.tolist() for name, it in table.items()} == {"x": [10**20, None], "<x>": [None, 1]}

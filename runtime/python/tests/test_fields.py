@@ -4,8 +4,10 @@ import array
 
 import numpy
 import pytest
-
 import snet
+
+# Not every network uses both boxes.
+pytestmark = pytest.mark.filterwarnings("ignore:warning.unused")
 
 BOXES = """
 #include <C4SNet.h>
@@ -59,7 +61,18 @@ def test_memory_that_is_already_a_field_is_not_copied(build):
         numpy.testing.assert_array_equal(result["v"], view, strict=True)
 
 
-@pytest.mark.parametrize("value", [{}, ["a"], numpy.ones(2, complex), numpy.ones(2, ">i4"), numpy.ma.masked_all(2)])
+@pytest.mark.parametrize(
+    "value",
+    [
+        {},
+        ["a"],
+        [2**63 + 1],
+        numpy.broadcast_to(0.0, (10**6, 10**6)),
+        numpy.ones(2, complex),
+        numpy.ones(2, ">i4"),
+        numpy.ma.masked_all(2),
+    ],
+)
 def test_what_c_cannot_read_is_refused(build, value):
     with pytest.raises(snet.Fault, match="input record 1: `v`: "):
         through(build("c"), value)

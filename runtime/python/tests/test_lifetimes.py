@@ -9,7 +9,6 @@ import time
 import weakref
 
 import pytest
-
 import snet
 
 RELAY = "net top { box f((v) -> (v)); } connect f .. f;"
@@ -183,3 +182,24 @@ def test_a_forked_child_finds_the_run_failed_and_can_start_its_own(script):
             assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 7
     """)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_run_after_the_interpreter_has_begun_to_exit_is_a_fault(script):
+    done = script(f"""
+        import atexit
+        atexit.register(lambda: list(net.run([{{"v": 0}}])))
+        {PRELUDE}
+        net = relay(lambda v: {{"v": v}})
+    """)
+    assert "the interpreter is exiting" in done.stderr or "at interpreter shutdown" in done.stderr
+
+
+def test_ctrl_c_ends_a_wait_for_a_maker(script):
+    done = script(f"""{PRELUDE}
+        def load():
+            os.kill(os.getpid(), signal.SIGINT)
+            time.sleep(1000)
+        source = "box load(-> (<k>)); param <k> = load; net top connect [{{<n>}} -> {{<n = k>}}];"
+        snet.compile(source=source, boxes=[load]).run()
+    """)
+    assert done.returncode == -2 and done.stderr.endswith("KeyboardInterrupt\n")

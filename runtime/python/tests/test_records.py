@@ -1,12 +1,12 @@
 """Keys, values, boxes and faults."""
 
 import collections
+import decimal
 import doctest
 import itertools
 import threading
 
 import pytest
-
 import snet
 
 ONE = "net top { box f((<n>) -> (<m>) | (<m>, note) | (<#done>)); } connect f;"
@@ -43,6 +43,7 @@ def test_keys_bind_in_any_spelling_and_others_are_inherited():
     other = object()
     records = [{"Unit Price": 2, "Other": other, "<k>": 2**40}, {"<unit_price>": 0.5}]
     assert list(net.run(records)) == [{"unit_price": 2.0, "Other": other, "<k>": 2**40}, {"unit_price": 0.5}]
+    assert repr(list(net.run([{"<w>": -0.0}]))) == "[{'<w>': -0.0}]"
     assert list(net.run([{"unit_price": None, "f": None}])) == [{"f": None}]
 
 
@@ -57,6 +58,7 @@ def test_a_tag_and_a_field_may_share_a_name():
         ({"n": "5"}, "input record 2: `<n>`: a tag takes a number, not a `str`"),
         ({"n": 2**31}, "that takes a `tag long`"),
         ({"n": 2**64}, "not an integer of 64 bits"),
+        ({"n": decimal.Decimal(2**53 + 1)}, "a double cannot hold"),
         ({"n": 0.5}, "that takes a `tag double`"),
         ({"n": 1, "N": 2}, "both mean `n`"),
         ({1: 1}, "a key must be a str"),

@@ -34,6 +34,7 @@ pub type Release = unsafe extern "C" fn(object: *mut c_void);
 struct Owner {
     /// `None` in a copy, which holds a reference to the `original` instead. So copying needs no call of that language.
     release: Option<Release>,
+    /// In a copy, the original field. In the original itself, the object.
     original: *mut Data,
     /// An estimate of the object's memory.
     bytes: usize,

@@ -262,6 +262,14 @@ extern "C" fn snet_label(record: &Record, index: usize, kind: Option<&mut c_int>
     label.spelling.as_ptr().cast()
 }
 
+/// For the Python package: the bits of the tag with this index, and its type's place in [`TagType::ALL`].
+#[unsafe(no_mangle)]
+extern "C" fn snet_rt_tag_at(record: &Record, index: usize, bits: &mut u64) -> c_int {
+    let number = record.labels[index].value.as_ref().number().expect("the label is a tag");
+    *bits = number.bits();
+    number.ty() as c_int
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn snet_record_free(_: Option<Box<Record>>) {}
 

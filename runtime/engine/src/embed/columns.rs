@@ -5,8 +5,8 @@
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ops::Range;
+use std::ptr;
 use std::time::Duration;
-use std::{ptr, slice};
 
 use smallvec::SmallVec;
 use snet_abi::{LabelKind, Number, TagType};
@@ -58,21 +58,30 @@ pub struct Arrays {
 }
 
 impl Arrays {
-    fn part<'a, T>(
-        list: *const *mut T,
-        column: usize,
-        records: Range<usize>,
-    ) -> Option<&'a mut [T]> {
-        // SAFETY: see the type's comment. No two parts of one array are in use at a time.
-        unsafe {
-            let array = list.as_ref().map_or(ptr::null_mut(), |_| list.add(column).read());
-            (!array.is_null())
-                .then(|| slice::from_raw_parts_mut(array.add(records.start), records.len()))
-        }
+    fn part<T>(list: *const *mut T, column: usize, records: Range<usize>) -> Option<*mut [T]> {
+        // SAFETY: see the type's comment.
+        let array = (!list.is_null())
+            .then(|| unsafe { list.add(column).read() })
+            .filter(|it| !it.is_null())?;
+        Some(ptr::slice_from_raw_parts_mut(array.wrapping_add(records.start), records.len()))
     }
 
+    /// For a push. Other threads may be reading the same array.
+    fn given<'a, T>(self, column: usize, records: Range<usize>) -> Option<&'a [T]> {
+        // SAFETY: see the type's comment.
+        Arrays::part(self.values.cast(), column, records).map(|part| unsafe { &*part })
+    }
+
+    fn lacks_any(self, column: usize, records: Range<usize>) -> bool {
+        // SAFETY: see the type's comment.
+        Arrays::part(self.present, column, records)
+            .is_some_and(|part| unsafe { &*part }.contains(&0))
+    }
+
+    /// For a pull, as are the two that follow. No two parts of one array may be in use at a time.
     fn values<'a, T>(self, column: usize, records: Range<usize>) -> Option<&'a mut [T]> {
-        Arrays::part(self.values.cast(), column, records)
+        // SAFETY: see the type's comment.
+        Arrays::part(self.values.cast(), column, records).map(|part| unsafe { &mut *part })
     }
 
     fn value<'a, T>(self, column: usize, record: usize) -> Option<&'a mut T> {
@@ -80,7 +89,8 @@ impl Arrays {
     }
 
     fn present<'a>(self, column: usize, records: Range<usize>) -> Option<&'a mut [u8]> {
-        Arrays::part(self.present, column, records)
+        // SAFETY: see the type's comment.
+        Arrays::part(self.present, column, records).map(|part| unsafe { &mut *part })
     }
 }
 
@@ -107,15 +117,17 @@ impl Column {
 
     /// Takes a record's value out of the column with this index.
     fn read(&self, arrays: Arrays, index: usize, record: usize) -> Option<Value> {
-        if arrays.present(index, record..record + 1).is_some_and(|present| present[0] == 0) {
+        if arrays.lacks_any(index, record..record + 1) {
             return None;
         }
         let number = match self.ty {
-            Some(TagType::Int) => Number::Int(*arrays.value(index, record)?),
-            Some(TagType::Long) => Number::Long(*arrays.value(index, record)?),
-            Some(TagType::Double) => Number::Double((*arrays.value::<f64>(index, record)?).into()),
+            Some(TagType::Int) => Number::Int(arrays.given(index, record..record + 1)?[0]),
+            Some(TagType::Long) => Number::Long(arrays.given(index, record..record + 1)?[0]),
+            Some(TagType::Double) => {
+                Number::Double(arrays.given::<f64>(index, record..record + 1)?[0].into())
+            }
             None => {
-                let data = *arrays.value::<*mut Data>(index, record)?;
+                let data = arrays.given::<*mut Data>(index, record..record + 1)?[0];
                 // SAFETY: the host gives up a reference, and each record is read once.
                 return Some(Value::Field(
                     (!data.is_null()).then(|| unsafe { Field::from_raw(data) }),
@@ -131,13 +143,13 @@ impl Column {
         index: usize,
         records: Range<usize>,
     ) -> Option<Numbers<'a>> {
-        if arrays.present(index, records.clone()).is_some_and(|present| present.contains(&0)) {
+        if arrays.lacks_any(index, records.clone()) {
             return None;
         }
         Some(match self.ty? {
-            TagType::Int => Numbers::Ints(arrays.values(index, records)?),
-            TagType::Long => Numbers::Longs(arrays.values(index, records)?),
-            TagType::Double => Numbers::Doubles(arrays.values(index, records)?),
+            TagType::Int => Numbers::Ints(arrays.given(index, records)?),
+            TagType::Long => Numbers::Longs(arrays.given(index, records)?),
+            TagType::Double => Numbers::Doubles(arrays.given(index, records)?),
         })
     }
 
@@ -274,6 +286,11 @@ impl<'run> Columns<'run> {
         let members: SmallVec<[_; 8]> =
             self.columns.iter().map(|it| batch.layout().position(it.label?)).collect();
         let mut taken = self.copy_run(batch, &members, arrays, places.clone());
+        if taken > 0 && !batch.layout().has_fields() {
+            // These records hold no references.
+            std::mem::forget(batch.drain(taken));
+            return taken;
+        }
         if taken == 0 {
             let records = batch.iter().zip(places);
             taken = records
