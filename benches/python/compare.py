@@ -50,7 +50,7 @@ def filters(name: str, chain: str, table: dict[str, Any], rounds: int) -> None:
 
     def with_numpy() -> Any:
         variables = table | {"numpy": numpy}
-        exec(statements, variables)
+        exec(statements, variables)  # noqa: S102 (they come from our own workload)
         return variables["x"]
 
     compare(name, lambda: net.run_columns(table, workers=2)["x"], with_numpy, rounds)

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from types import ModuleType
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 from snet import _native
 from snet._errors import CompileError
@@ -14,14 +14,14 @@ Boxes: TypeAlias = Iterable[Box] | Mapping[str, Box] | ModuleType
 
 def by_name(boxes: Boxes) -> dict[str, Box]:
     """The functions that may be boxes. Of a module, those are all that are not private."""
-    if not isinstance(boxes, Iterable):
-        if not isinstance(boxes, ModuleType):
-            raise TypeError(f"`boxes` takes a list of functions, a dict or a module, not {boxes!r}")
+    if isinstance(boxes, ModuleType):
         return {name: value for name, value in vars(boxes).items() if callable(value) and not name.startswith("_")}
+    if not isinstance(boxes, Iterable):
+        raise TypeError(f"`boxes` takes a list of functions, a dict or a module, not {boxes!r}")
     if isinstance(boxes, Mapping):
         return dict(boxes)
     found: dict[str, Box] = {}
-    for function in boxes:
+    for function in cast(Iterable[Box], boxes):
         name = getattr(function, "__name__", "")
         if not name.isidentifier() or found.setdefault(name, function) is not function:
             raise ValueError(f"{function!r} has no name of its own; pass the boxes as a dict")

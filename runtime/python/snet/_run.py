@@ -41,7 +41,7 @@ def interruptibly(work: Callable[[], _T]) -> _T:
     def perform() -> None:
         try:
             future.set_result(work())
-        except BaseException as error:
+        except BaseException as error:  # noqa: BLE001 (the waiting thread raises it)
             future.set_exception(error)
 
     threading.Thread(target=perform, name="snet-start", daemon=True).start()
@@ -64,7 +64,7 @@ def push_all(run: _native.Run, records: Iterator[Mapping[str, object]]) -> None:
 def _feed(run: _native.Run, push: Callable[[_native.Run], None], errors: list[tuple[str, BaseException]]) -> None:
     try:
         push(run)
-    except BaseException as error:
+    except BaseException as error:  # noqa: BLE001 (the reader of the results raises it)
         message = printable(f"the input has raised {type(error).__name__}")
         errors.append((message, error))
         run.end_input(message)

@@ -68,3 +68,17 @@ fn a_fault_in_a_tile_drops_only_its_record() {
     let run = program.on(2).run("{<count=1024>}").exited(1);
     run.wrote(&expected).said("division by zero").said("<n=700>");
 }
+
+#[test]
+fn without_a_signature_a_record_that_lacks_a_tag_is_a_fault_in_its_tile() {
+    let steps = " .. [{<x>} -> {<x = (x * 31 + 7) % 1009>}]".repeat(24);
+    let project = Project::new(&format!("net top connect []{steps};"));
+    assert!(has_vectors(&project));
+    let input =
+        lines(0..4096, |n| if n % 500 == 77 { "{}".into() } else { format!("{{<x={n}>}}") });
+    let expected = lines((0..4096).filter(|n| n % 500 != 77), |n| {
+        format!("{{<x={}>}}", (0..24).fold(n, |x, _| (x * 31 + 7) % 1009))
+    });
+    let job = project.build(Target::Native, &[]).on(1).args(["--errors", "/dev/null"]);
+    job.run(&input).exited(1).wrote(&expected).said("9 faults");
+}

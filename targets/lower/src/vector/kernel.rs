@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use snet_flow::{MISS, NodeId, Way};
 use snet_net::{
-    BinaryOp, Case, Cube, Exprs, Filter, Label, Op, Output, Read, Table, TagType, Value,
+    BinaryOp, Case, Cube, Exprs, Filter, Label, LabelSet, Op, Output, Read, Table, TagType, Value,
 };
 
 use crate::expr::parity_test;
@@ -22,6 +22,8 @@ pub(crate) struct Kernel {
     /// What the results need, operands first. None can fault.
     pub(super) needed: Vec<Value>,
     pub(super) purpose: Purpose,
+    /// The tags that it reads though a record may lack them. The results for such a record are void.
+    pub(super) assumed: LabelSet,
 }
 
 pub(super) enum Purpose {
@@ -38,7 +40,7 @@ impl Kernel {
         let snet_flow::Op::Filter(filter) = &program.flow.graph[first].op else { return None };
         let kernel = match program.spins(station) {
             true => stage(program, station, first, filter),
-            false => values(filter),
+            false => values(filter, &program.shapes[station].hull().may),
         };
         kernel.filter(|kernel| kernel.needed.len() <= MAX_OPERATIONS)
     }
@@ -89,8 +91,17 @@ fn fits_a_kernel(exprs: &Exprs) -> impl Fn(Value) -> bool + use<> {
     move |value| !can_fault[value] && !is_scalar[value]
 }
 
-fn values(filter: &Filter) -> Option<Kernel> {
-    let (exprs, fits) = (&filter.exprs, fits_a_kernel(&filter.exprs));
+/// `possible` has the labels for which the station's records have a place.
+fn values(filter: &Filter, possible: &LabelSet) -> Option<Kernel> {
+    let mut exprs = filter.exprs.clone();
+    for (value, &op) in filter.exprs.iter() {
+        if let Op::Tag(Read { label, .. }, ty) = op
+            && possible.contains(label)
+        {
+            exprs[value] = Op::Tag(Read { label, check: None }, ty);
+        }
+    }
+    let (exprs, fits) = (&exprs, fits_a_kernel(&exprs));
     let all = needed_for(exprs, filter.roots());
     let mut needed = match filter.cases[0].guard {
         Some(guard) => needed_for(exprs, [guard]),
@@ -107,6 +118,13 @@ fn values(filter: &Filter) -> Option<Kernel> {
     let saved: usize = needed.iter().map(|&value| weight(exprs[value])).sum();
     (saved > RECORD_COST + MOVE_COST * (tags + results.len())).then(|| Kernel {
         exprs: exprs.clone(),
+        assumed: LabelSet::from_iter(
+            needed
+                .iter()
+                .filter_map(|&it| filter.exprs[it].read())
+                .filter(|it| it.check.is_some())
+                .map(|it| it.label),
+        ),
         needed: Vec::from_iter(needed),
         purpose: Purpose::Values(results),
     })
@@ -176,5 +194,6 @@ fn stage(program: &Program, station: NodeId, first: NodeId, filter: &Filter) -> 
         exprs,
         needed: Vec::from_iter(needed),
         purpose: Purpose::Stage { goes_on, tags },
+        assumed: LabelSet::new(),
     })
 }

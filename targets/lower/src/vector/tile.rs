@@ -79,8 +79,23 @@ pub(crate) fn function(
             });
             routine.call(code, columns, end);
             each_record(code, (first, layout.stride), (columns, end), |code, record, at| {
-                let lead = tile.lead(code, at);
-                region::take(code, station, record, lead);
+                let walk = |code: &mut Code| {
+                    let lead = tile.lead(code, at);
+                    region::take(code, station, record, lead);
+                };
+                if kernel.assumed.is_empty() {
+                    return walk(code);
+                }
+                let (lacking, next) = (code.cold_block(), code.b.create_block());
+                let stored = Record::at(record, layout);
+                let has_all = stored.has_all(code, &stored.anything(), &kernel.assumed);
+                code.require(has_all, lacking);
+                walk(code);
+                code.jump(next);
+                code.enter(lacking);
+                region::take(code, station, record, Lead::default());
+                code.jump(next);
+                code.enter(next);
             });
         });
         code.b.ins().return_(&[]);
