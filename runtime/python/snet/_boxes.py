@@ -43,11 +43,12 @@ def _fitted(name: str, function: Box, labels: list[str]) -> Box:
     except ValueError:  # Some built-in functions have none.
         return function
     # Where the parameters are named like the labels, the names count and not the order.
-    if list(signature.parameters)[: len(labels)] != labels or not _accepts(signature, *labels):
-        by_keyword = dict.fromkeys(labels)
-        if by_keyword.keys() <= signature.parameters.keys() and _accepts(signature, **by_keyword):
-            return lambda *values: function(**dict(zip(labels, values, strict=True)))
-    if not _accepts(signature, *labels):
+    parameters = {it.lower(): it for it in signature.parameters} | {it: it for it in signature.parameters}
+    names = [parameters.get(label, parameters.get(label.lower(), "")) for label in labels]
+    is_in_order = all(it in ("", own) for it, own in zip(names, signature.parameters, strict=False))
+    if not is_in_order or not _accepts(signature, *labels):
+        if all(names) and len(set(names)) == len(names) and _accepts(signature, **dict.fromkeys(names)):
+            return lambda *values: function(**dict(zip(names, values, strict=True)))
         raise CompileError(f"box `{name}` takes ({', '.join(labels)}), but its function takes {signature}")
     return function
 

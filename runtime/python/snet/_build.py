@@ -83,6 +83,8 @@ def build(words: Sequence[str], boxes: Iterable[str]) -> tuple[Path, str]:
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
         messages = done.stderr.decode(errors="replace").rstrip()
         if done.returncode != 0 or not library.exists():
+            if "void *" in messages:
+                messages += "\nhelp: a box in Python needs a function of the same name"
             raise CompileError(messages or f"snetc has ended with the status {done.returncode} and no library")
         inputs = _contents(sorted({os.fsdecode(path) for path in listing.read_bytes().split(b"\0")[:-1]}))
         # A process never loads a second file under the same name.

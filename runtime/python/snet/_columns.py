@@ -91,6 +91,8 @@ def pusher(network: _native.Network, arrays: dict[str, Array]) -> Callable[[_nat
 def collect(network: _native.Network, run: _native.Run, results: Results, arrays: dict[str, Array]) -> dict[str, Array]:
     """All results. `arrays` is the input, whose length the output is likely to have."""
     outputs = {name: (spelling, kind) for name, spelling, kind in network.outputs()}
+    # An inherited column shares its key with a tag of its name, but not its type.
+    outputs |= {name: (name, None) for name in arrays if name in outputs and not network.input(name)}
     first = next(results, None)
     if first is None:
         return {name: numpy.empty(0, _DTYPES[kind]) for name, (_, kind) in outputs.items()}

@@ -37,7 +37,7 @@ class Network:
         started = interruptibly(start) if self._native.has_makers() else start()
         if started[0] is None:
             message, cause = started[1]
-            raise Fault(message) from cause
+            raise Fault(message.replace("the record for `snet_start_with`", "`params`")) from cause
         return started[0]
 
     def run(

@@ -153,7 +153,7 @@ impl<'py> Buffer<'py> {
         Ok((*ty, Meaning::Numbers))
     }
 
-    /// The field that the object came from if it shows just that, and otherwise a copy.
+    /// The field that the object came from if it shows just that and may be written, and otherwise a copy.
     pub fn to_field(&self, object: &Bound<PyAny>) -> PyResult<Field> {
         let ((ty, meaning), extents) = (self.element()?, self.extents());
         let is_same = |field: &Field| {
@@ -167,7 +167,8 @@ impl<'py> Buffer<'py> {
             let is_dense = unsafe { ffi::PyBuffer_IsContiguous(&*self.0, b'C' as _) != 0 };
             field.storage() == self.start() && field.element_type() == ty && has_extents && is_dense
         };
-        if let Some(field) = field_beneath(object).filter(is_same) {
+        if let Some(field) = field_beneath(object).filter(|it| self.0.readonly == 0 && is_same(it))
+        {
             return Ok(field);
         }
         // SAFETY: the call writes all elements of the fresh field, which has as many bytes as the view.

@@ -95,6 +95,13 @@ impl Keys {
         let (labels, dict) =
             (SmallVec::<[_; 8]>::from_iter((0..).map_while(label)), PyDict::new(py));
         for (index, &(spelling, name, kind)) in labels.iter().enumerate() {
+            // What the network has written replaces an inherited field of that name.
+            let replaces = |it: &(_, &str, _)| {
+                it.1 == name && it.2 != kind && self.bare_key(name, it.2).is_some()
+            };
+            if kind == LabelKind::Field && labels.iter().any(replaces) {
+                continue;
+            }
             // SAFETY: the caller's promise. A field lives as long as the record.
             let value = unsafe {
                 if kind == LabelKind::Field {
@@ -110,9 +117,7 @@ impl Keys {
                     values::of_number(py, Number::from_bits(ty, bits))?
                 }
             };
-            // The record may have inherited a field that is named like one of the network's tags.
-            let is_taken = || labels.iter().any(|it| it.1 == name && it.2 == LabelKind::Field);
-            match self.bare_key(name, kind).filter(|_| kind == LabelKind::Field || !is_taken()) {
+            match self.bare_key(name, kind) {
                 Some(key) => dict.set_item(key, value)?,
                 None => dict.set_item(kind.spell(name), value)?,
             }

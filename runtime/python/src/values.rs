@@ -98,9 +98,7 @@ fn to_field(object: &Bound<PyAny>) -> PyResult<Field> {
     if object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>() {
         let numbers =
             object.try_iter()?.map(|item| to_number(&item?)).collect::<PyResult<Vec<_>>>();
-        let numbers = numbers.map_err(|error| {
-            PyTypeError::new_err(format!("compiled code can read only a list of numbers: {error}"))
-        })?;
+        let numbers = numbers.map_err(|_| PyTypeError::new_err("compiled code can read only a flat list of numbers of 64 bits; make any other a `numpy.array`"))?;
         let ty =
             numbers.iter().map(|it| it.ty()).max_by_key(|&ty| ty as u8).unwrap_or(TagType::Int);
         let bits = numbers.iter().filter_map(|it| it.convert(ty)).map(Number::bits);

@@ -18,7 +18,8 @@ NET = "net top { box f((<n>, <k>) -> (<m>)); } connect f;"
     ("source", "boxes", "message"),
     [
         ("net top connect g;", {}, "source.snet:1:17"),
-        (NET, {}, "`f`"),
+        (NET, {}, "(?s)`f`.*a box in Python"),
+        (NET, {"f": lambda k, other: None}, "its function takes"),
         (NET, {"f": lambda n: None}, r"box `f` takes \(n, k\), but its function takes \(n\)"),
     ],
 )
@@ -28,7 +29,7 @@ def test_a_mistake_is_a_compile_error(source, boxes, message):
 
 
 def test_a_box_may_be_named_like_a_function_of_c():
-    net = snet.compile(source=NET.replace(" f", " free"), boxes={"free": lambda k, n: {"m": n - k}})
+    net = snet.compile(source=NET.replace(" f", " free"), boxes={"free": lambda K, n: {"m": n - K}})
     assert list(net.run([{"n": 3, "k": 1}])) == [{"m": 2}]
 
 

@@ -55,7 +55,9 @@ def test_memory_that_is_already_a_field_is_not_copied(build):
     net, image = build("c .. p .. c", p=lambda v: {"v": v}), snet.empty((4, 5), numpy.uint8)
     image[:] = 7
     assert through(net, image)["at"] == image.ctypes.data
-    for view in image[1:], image[:2], image.reshape(5, 4), image.view(numpy.int8), image[::-1]:
+    frozen = image[:]
+    frozen.flags.writeable = False
+    for view in frozen, image[1:], image[:2], image.reshape(5, 4), image.view(numpy.int8), image[::-1]:
         result = through(net, view)
         assert result["at"] != image.ctypes.data
         numpy.testing.assert_array_equal(result["v"], view, strict=True)
