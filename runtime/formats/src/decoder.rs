@@ -51,6 +51,7 @@ pub(crate) trait Decoder: Sized {
     fn cut(&self, text: &[u8]) -> Option<usize>;
 }
 
+#[expect(clippy::large_enum_variant, reason = "a reader has one, and reaches it for every record")]
 pub(crate) enum AnyDecoder {
     Xml(xml::Parser),
     RecordLines(line::RecordLines),

@@ -116,18 +116,17 @@ impl<'py> Buffer<'py> {
     }
 
     pub fn extents(&self) -> &[usize] {
-        // SAFETY: with the flags that are used here, a view has an extent for each dimension.
         if self.0.ndim == 0 {
-            &[]
-        } else {
-            unsafe { slice::from_raw_parts(self.0.shape.cast(), self.0.ndim as usize) }
+            return &[];
         }
+        // SAFETY: with the flags that are used here, a view has an extent for each dimension.
+        unsafe { slice::from_raw_parts(self.0.shape.cast(), self.0.ndim as usize) }
     }
 
     pub fn element(&self) -> PyResult<(Type, Meaning)> {
         // SAFETY: the format is null or a C string.
-        let format =
-            if self.0.format.is_null() { c"B" } else { unsafe { CStr::from_ptr(self.0.format) } };
+        let format = (!self.0.format.is_null()).then(|| unsafe { CStr::from_ptr(self.0.format) });
+        let format = format.unwrap_or(c"B");
         let candidates: &[Type] = match format.to_bytes() {
             [b'@' | b'=' | b'<', letter] | [letter] => match letter {
                 b'c' => return Ok((Type::Char, Meaning::Plain)),

@@ -77,7 +77,7 @@ impl Columns {
                 .element()
                 .ok()
                 .filter(|(ty, _)| {
-                    buffer.extents() == [length] && buffer.start().addr() % ty.size() == 0
+                    buffer.extents() == [length] && buffer.start().addr().is_multiple_of(ty.size())
                 })?
                 .0;
             Some((

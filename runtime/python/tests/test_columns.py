@@ -71,6 +71,6 @@ def test_lists_keep_their_objects_and_namesakes_their_columns():
 
 
 def test_a_written_tag_replaces_an_inherited_column_of_its_name():
-    net = snet.compile(source="net top connect [{<x>} -> if <x> then {<y = 2 * x>} else {}];")
+    net = snet.compile(source="net top connect [{<x>} -> if <x != 0> then {<y = 2 * x>} else {}];")
     assert list(net.run([{"x": 1, "y": 9}])) == [{"y": 2}]
     assert net.run_columns({"x": [0, 1], "y": [9.5, 9.5]})["y"].tolist() == [9.5, 2]

@@ -14,6 +14,7 @@ import snet
 RELAY = "net top { box f((v) -> (v)); } connect f .. f;"
 PRELUDE = f"""
         import gc, itertools, os, signal, sys, threading, time, numpy, snet
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits it as ignored.
         def relay(f): return snet.compile(source={RELAY!r}, boxes={{"f": f}})
         endless = ({{"v": n}} for n in itertools.count())
 """

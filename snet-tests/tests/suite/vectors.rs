@@ -79,6 +79,7 @@ fn without_a_signature_a_record_that_lacks_a_tag_is_a_fault_in_its_tile() {
     let expected = lines((0..4096).filter(|n| n % 500 != 77), |n| {
         format!("{{<x={}>}}", (0..24).fold(n, |x, _| (x * 31 + 7) % 1009))
     });
-    let job = project.build(Target::Native, &[]).on(1).args(["--errors", "/dev/null"]);
+    let program = project.build(Target::Native, &[]);
+    let job = program.on(1).args(["--errors", "/dev/null"]);
     job.run(&input).exited(1).wrote(&expected).said("9 faults");
 }

@@ -81,12 +81,11 @@ impl Data {
     #[inline]
     pub fn foreign(&self) -> Option<*mut c_void> {
         let Owner { release, original, .. } = self.owner()?;
+        if release.is_some() {
+            return Some(original.cast());
+        }
         // SAFETY: a copy keeps its original alive.
-        Some(if release.is_some() {
-            original.cast()
-        } else {
-            unsafe { &*original }.owner()?.original.cast()
-        })
+        unsafe { &*original }.foreign()
     }
 
     #[cold]
