@@ -36,7 +36,7 @@ pub unsafe fn supply(
         given.into_values().for_each(|(position, value)| words.set(position, value));
         for station in parameters::makers(network.plan()) {
             let (began, mut own) = (Instant::now(), Network::load(net)?);
-            own.hosted = network.hosted;
+            own.set_hosted(network.hosted());
             own.set_parameters(words.clone());
             for (position, value) in make(own, station, settings, watch)? {
                 words.set(position, value);

@@ -32,3 +32,4 @@ pub use spawner::{Spawner, WAKE_UP_NANOS};
 pub use threads::{HELPER_STACK_BYTES, thread_builder};
 pub use wake_flag::WakeFlag;
 pub use worker::Worker;
+pub use worker_thread::use_narrow_guards;

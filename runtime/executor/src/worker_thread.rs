@@ -6,6 +6,8 @@
 use std::ffi::{CStr, c_void};
 use std::mem::{self, MaybeUninit};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::{io, ptr};
 
 use crate::threads::thread_local_bytes;
@@ -14,6 +16,14 @@ use crate::threads::thread_local_bytes;
 const GUARD_BYTES: usize = 256 << 20;
 const PAGE_BYTES: usize = 4096;
 const NAME: &CStr = c"snet-worker";
+
+static HAS_NARROW_GUARDS: AtomicBool = AtomicBool::new(false);
+
+/// Gives all later workers a guard of one page. Python 3.14 subtracts a thread's guard from its stack, and with
+/// less than nothing left it puts off freeing objects for ever.
+pub fn use_narrow_guards() {
+    HAS_NARROW_GUARDS.store(true, Relaxed);
+}
 
 type Work = Box<dyn FnOnce() + Send>;
 
@@ -30,7 +40,7 @@ impl WorkerThread {
         let work = Box::into_raw(Box::new(Box::new(work) as Work));
         // SAFETY: `work` is a live box, and no attempt follows one that succeeds.
         let attempt = |guard_bytes| unsafe { create(bytes, guard_bytes, work) };
-        let thread = match addresses_are_limited() {
+        let thread = match addresses_are_limited() || HAS_NARROW_GUARDS.load(Relaxed) {
             true => attempt(PAGE_BYTES),
             false => attempt(GUARD_BYTES).or_else(|_| attempt(PAGE_BYTES)),
         };

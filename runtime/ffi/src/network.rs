@@ -23,7 +23,7 @@ pub struct Network {
     code: Vec<StationCode>,
     pub(crate) checker: Option<Checker>,
     pub(crate) parameters: ParameterWords,
-    pub hosted: Option<Hosted>,
+    pub(crate) hosted: Option<Hosted>,
 }
 
 /// A station's functions.
@@ -84,6 +84,16 @@ impl Network {
         let checker = checks_boxes.then(|| Checker::install(&plan, &mut code));
         let parameters = ParameterWords::new(plan.parameters.len());
         Ok(Network { plan, layouts, code, checker, parameters, hosted: None })
+    }
+
+    pub fn hosted(&self) -> Option<Hosted> {
+        self.hosted
+    }
+
+    /// Must precede the network's run.
+    pub fn set_hosted(&mut self, hosted: Option<Hosted>) {
+        hosted.inspect(|_| snet_executor::use_narrow_guards());
+        self.hosted = hosted;
     }
 
     pub fn parameters(&self) -> &ParameterWords {

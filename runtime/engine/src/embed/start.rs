@@ -40,7 +40,7 @@ pub unsafe fn start(
         // SAFETY: the caller's promise.
         let (mut network, mut settings) =
             (unsafe { Network::load(net) }?, environment::settings()?);
-        network.hosted = hosted;
+        network.set_hosted(hosted);
         if workers != 0 {
             let count = usize::try_from(workers).ok().filter(|&count| count <= MAX_WORKERS);
             settings.workers = count

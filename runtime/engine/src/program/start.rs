@@ -123,7 +123,7 @@ unsafe fn set_up(
     // SAFETY: the caller's promise.
     let (words, mut network) =
         unsafe { (slice::from_raw_parts(argv, argc as usize), Network::load(net)?) };
-    network.hosted = hosted.copied();
+    network.set_hosted(hosted.copied());
     // SAFETY: each word of `argv` is a C string.
     let mut words =
         words.iter().map(|&word| OsStr::from_bytes(unsafe { CStr::from_ptr(word) }.to_bytes()));
