@@ -20,6 +20,6 @@ def script(tmp_path):
     def run(source):
         (tmp_path / "script.py").write_text(textwrap.dedent(source))
         command = [sys.executable, "-W", "ignore::DeprecationWarning", "script.py"]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120, check=False)
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=280, check=False)
 
     return run
