@@ -49,6 +49,7 @@ static inline void charge(long bytes) {
     run->frame.outbox_end = NULL;
 }
 
+__attribute__((always_inline))
 static inline c4snet_data_t *allocate_field(c4snet_type_t type, size_t size, word extent_count, void **data) {
   if (type >= sizeof ELEMENT_BYTES) give_up("error: a field's type is not a c4snet_type_t\n");
   if (size >> 40) give_up("error: a field is too large\n");
