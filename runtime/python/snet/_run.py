@@ -6,7 +6,7 @@ import itertools
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from typing import Any, Self, TypeVar
 
 from snet import _native
@@ -45,6 +45,9 @@ def interruptibly(work: Callable[[], _T]) -> _T:
             future.set_exception(error)
 
     threading.Thread(target=perform, name="snet-start", daemon=True).start()
+    # A signal that comes just before a wait, or to another thread, does not interrupt it.
+    while not wait([future], timeout=0.02).done:
+        pass
     return future.result()
 
 

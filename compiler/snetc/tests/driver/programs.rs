@@ -184,6 +184,8 @@ fn a_closed_pipe_ends_the_program_quietly() {
         program.send("{<n=1>}");
         assert_eq!(program.receive(), "{<m=2>}");
         program.hang_up();
+        // A process that another test has just forked holds the pipe open until its `exec`.
+        std::thread::sleep(std::time::Duration::from_millis(500));
         program.send("{<n=2>}");
         let end = program.wait();
         assert_eq!((end.status.signal(), &*end.stderr), (Some(libc::SIGPIPE), ""));
