@@ -45,6 +45,8 @@ pub enum Interface {
     C4SNet,
     /// As plain pointers, through `snetout.h`.
     Raw,
+    /// As arrays of a function in SaC.
+    Sac,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,17 +61,32 @@ pub struct BoxDecl {
     pub outputs: Vec<Vec<Label>>,
     pub concurrency: Concurrency,
     pub interface: Interface,
+    /// Its function may be exchanged while the network runs.
+    pub is_replaceable: bool,
+    /// Earlier declarations of the same signature, whose functions compute the same. No term calls them.
+    pub alternatives: Vec<BoxId>,
     pub site: Site,
 }
 
 impl BoxDecl {
-    /// The C4SNet function that generated code calls: the box itself, or a raw box's adapter.
+    /// The C4SNet function that generated code calls: the box itself, or an adapter. That of a SaC box has the box's name.
     pub fn entry(&self) -> String {
         match self.interface {
-            Interface::C4SNet => self.name.clone(),
+            Interface::C4SNet | Interface::Sac => self.name.clone(),
             // No box has `__` in its name.
             Interface::Raw => format!("snet_raw__{}", self.name),
         }
+    }
+
+    /// Whether the runtime chooses the function for each call.
+    pub fn is_dynamic(&self) -> bool {
+        self.is_replaceable || !self.alternatives.is_empty()
+    }
+
+    /// Whether a function of one can take the calls of the other.
+    pub fn is_called_like(&self, other: &BoxDecl) -> bool {
+        (&self.input, &self.parameters, &self.outputs)
+            == (&other.input, &other.parameters, &other.outputs)
     }
 }
 

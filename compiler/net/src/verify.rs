@@ -17,9 +17,9 @@
 mod parameters;
 
 use crate::{
-    BinaryOp, BoxDecl, Call, Cell, Concurrency, Error, Exprs, FieldType, Filter, Fold, Id, Label,
-    LabelKind, LabelSet, Module, Number, Op, Pattern, Read, Route, Seed, Site, Source, Table,
-    TagType, Term, Text, UnaryOp, Value,
+    BinaryOp, BoxDecl, BoxId, Call, Cell, Concurrency, Error, Exprs, FieldType, Filter, Fold, Id,
+    Label, LabelKind, LabelSet, Module, Number, Op, Pattern, Read, Route, Seed, Site, Source,
+    Table, TagType, Term, Text, UnaryOp, Value,
 };
 
 type Verdict = Result<(), String>;
@@ -62,6 +62,12 @@ impl<'a> Verifier<'a> {
     pub(crate) fn box_decl(self, decl: &BoxDecl) -> Verdict {
         self.site(decl.site)?;
         require(decl.concurrency != Concurrency::Capped(0), "a box is capped at 0 calls")?;
+        let fits =
+            |&id: &BoxId| self.module.boxes.get(id).is_some_and(|it| it.is_called_like(decl));
+        require(
+            decl.alternatives.iter().all(fits),
+            "an alternative has another signature than its box",
+        )?;
         let mut labels = decl.input.iter().chain(&decl.outputs).flatten();
         labels.try_for_each(|&label| self.kind(label).map(drop))
     }

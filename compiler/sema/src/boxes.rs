@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
-use snet_net::{BoxDecl, BoxId, Call, Concurrency, Label, LabelSet, Term};
+use snet_net::{BoxDecl, BoxId, Call, Concurrency, Interface, Label, LabelSet, Term};
 use snet_syntax::ast::{self, BoxMapping, Name};
 use snet_syntax::{Code, Diagnostic, Dialect, Span};
 
@@ -35,6 +35,17 @@ impl Expander<'_> {
             return self.add(Kind::Primitive(call), span);
         }
         self.check_inputs_differ(def);
+        let mut keys = keys.clone();
+        if let Some((_, key)) = keys.remove("alternatives") {
+            let error = Diagnostic::error(
+                Code::Metadata,
+                format!("`{name}` has several mappings, and so no alternatives"),
+            )
+            .at(key, "")
+            .help("declare a box for each mapping");
+            self.report(error);
+        }
+        let keys = &keys;
         let branch = |(mapping, k)| {
             let call = self.call(&named(format!("{name}_{k}")), mapping, keys, span);
             Branch { body: self.add(Kind::Primitive(call), span), only: None, span }
@@ -113,17 +124,23 @@ impl Expander<'_> {
             });
         let site =
             known.map(|(id, _)| self.boxes[id].site).unwrap_or_else(|| self.site(symbol.span));
-        let decl = BoxDecl {
+        let mut decl = BoxDecl {
             name: symbol.text.clone(),
             input,
             parameters,
             outputs,
             concurrency,
             interface,
+            is_replaceable: false,
+            alternatives: Vec::new(),
             site,
         };
         if let Some((id, first)) = known {
-            if self.boxes[id] != decl && used_before.is_some() {
+            decl.alternatives.clone_from(&self.boxes[id].alternatives);
+            if used_before.is_none() && self.boxes.values().any(|it| it.alternatives.contains(&id))
+            {
+                self.report(taken_name(symbol, first));
+            } else if self.boxes[id] != decl && used_before.is_some() {
                 let message = format!("two uses give the box `{}` different labels", symbol.text);
                 let error = Diagnostic::error(Code::Argument, message)
                     .at(symbol.span, "a box is one C function, with one signature")
@@ -139,10 +156,43 @@ impl Expander<'_> {
             }
             return id;
         }
+        self.warn_of_marks(mapping);
+        // A maker runs once, which leaves nothing to measure.
+        if !is_maker {
+            decl.alternatives = self.declare_alternatives(symbol, &decl, keys);
+        }
+        self.add_box(symbol, decl, keys)
+    }
+
+    fn add_box(&mut self, symbol: &Name, decl: BoxDecl, keys: &Keys) -> BoxId {
+        if decl.interface == Interface::Sac {
+            let function = metadata::sac_function(&symbol.text, keys);
+            self.program.sac_functions.insert(symbol.text.clone(), function);
+        }
         let id = self.boxes.push(decl);
         self.symbols.insert(symbol.text.clone(), (id, symbol.span));
-        self.warn_of_marks(mapping);
         id
+    }
+
+    fn declare_alternatives(&mut self, symbol: &Name, decl: &BoxDecl, keys: &Keys) -> Vec<BoxId> {
+        let names = metadata::alternatives(keys).unwrap_or_else(|error| {
+            self.report(error);
+            Vec::new()
+        });
+        let (mut ids, mut keys) = (Vec::new(), keys.clone());
+        keys.remove("SACboxfun");
+        for name in names {
+            let name = Name { text: c_name(&name.text), ..name };
+            let earlier = self.symbols.get(&name.text).map(|&(_, span)| span);
+            match earlier.or((name.text == symbol.text).then_some(symbol.span)) {
+                Some(first) => self.report(taken_name(&name, first)),
+                None => {
+                    let decl = BoxDecl { name: name.text.clone(), ..decl.clone() };
+                    ids.push(self.add_box(&name, decl, &keys));
+                }
+            }
+        }
+        ids
     }
 
     fn warn_of_marks(&mut self, mapping: &BoxMapping) {
@@ -174,6 +224,16 @@ impl Expander<'_> {
         }
         labels
     }
+}
+
+fn taken_name(name: &Name, first: Span) -> Diagnostic {
+    Diagnostic::error(
+        Code::Duplicate,
+        format!("the alternative `{}` has a name that is also used elsewhere", name.text),
+    )
+    .at(name.span, "")
+    .at(first, "the other use")
+    .help("an alternative belongs to one box, and is not a box itself")
 }
 
 fn marked(mapping: &BoxMapping) -> impl Iterator<Item = &ast::Label> {

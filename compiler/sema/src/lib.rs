@@ -42,8 +42,10 @@ mod trail;
 mod types;
 mod typos;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+pub use metadata::SacFunction;
 pub use snet_net::Interface;
 use snet_net::Module;
 pub use snet_syntax::{Code, Diagnostic, Diagnostics, Dialect, Position, Severity, Sources, Span};
@@ -83,6 +85,8 @@ pub struct Analysis {
     pub signature: Option<String>,
     /// A C translation unit with the inline box bodies, if there are any.
     pub inline_boxes: Option<String>,
+    /// For each box with the interface `SAC4SNet`, by its name.
+    pub sac_functions: BTreeMap<String, SacFunction>,
     pub outline: Outline,
     pub diagnostics: Diagnostics,
     pub sources: Sources,
@@ -100,9 +104,9 @@ pub fn analyse(path: &Path, options: &Options) -> Analysis {
     let compiled = program.load_main(path, options).and_then(|top| compile(&mut program, top));
     let inline_boxes = compiled.as_ref().and_then(|_| inline::translation_unit(&mut program));
     let (module, signature) = compiled.unzip();
-    let Program { outline, diagnostics, sources, .. } = program;
+    let Program { sac_functions, outline, diagnostics, sources, .. } = program;
     debug_assert_eq!(module.is_none(), diagnostics.has_errors());
-    Analysis { module, signature, inline_boxes, outline, diagnostics, sources }
+    Analysis { module, signature, inline_boxes, sac_functions, outline, diagnostics, sources }
 }
 
 fn compile(program: &mut Program, top: DefId) -> Option<(Module, String)> {

@@ -71,17 +71,50 @@ fn entry(key: &Element) -> (String, (String, Span)) {
 
 pub fn interface(name: &Name, keys: &Keys, default: Interface) -> Result<Interface, Diagnostic> {
     let Some((interface, span)) = keys.get("interface") else { return Ok(default) };
-    let error = match interface.as_str() {
-        "C4SNet" => return Ok(Interface::C4SNet),
-        "raw" => return Ok(Interface::Raw),
-        "SAC4SNet" => Diagnostic::error(Code::Unsupported, "SAC4SNet boxes are not supported")
-            .note("they need the run-time libraries of the SaC compiler"),
-        _ => Diagnostic::error(Code::Metadata, format!("unknown box interface `{interface}`")),
+    match interface.as_str() {
+        "C4SNet" => Ok(Interface::C4SNet),
+        "raw" => Ok(Interface::Raw),
+        "SAC4SNet" => Ok(Interface::Sac),
+        _ => Err(Diagnostic::error(Code::Metadata, format!("unknown box interface `{interface}`"))
+            .at(*span, "")
+            .at(name.span, "it applies to this box")
+            .help("the interfaces are C4SNet, raw and SAC4SNet")),
+    }
+}
+
+/// Where a box with the interface `SAC4SNet` has its code.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SacFunction {
+    /// `None` if the metadata does not say.
+    pub module: Option<String>,
+    pub name: String,
+    /// The metadata has a `SACdefaultmap`.
+    pub names_cores: bool,
+}
+
+pub fn sac_function(box_name: &str, keys: &Keys) -> SacFunction {
+    let value = |key| keys.get(key).map(|(value, _): &(String, Span)| value.trim().to_owned());
+    SacFunction {
+        module: value("SACmodule"),
+        name: value("SACboxfun").unwrap_or_else(|| box_name.to_owned()),
+        names_cores: keys.contains_key("SACdefaultmap"),
+    }
+}
+
+/// The functions that compute the same as a box's own. Each has the key's position.
+pub fn alternatives(keys: &Keys) -> Result<Vec<Name>, Diagnostic> {
+    let Some((value, span)) = keys.get("alternatives") else { return Ok(Vec::new()) };
+    let name = |text: &str| {
+        let is_name = text.starts_with(|c: char| c.is_ascii_alphabetic())
+            && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+            && !text.contains("__");
+        is_name.then(|| Name { text: text.to_owned(), span: *span }).ok_or_else(|| {
+            Diagnostic::error(Code::Metadata, format!("`{text}` is not a name that a box could have"))
+                .at(*span, "")
+                .help("list functions with commas between, like `<alternatives value=\"f_fast,f_small\"/>`")
+        })
     };
-    Err(error
-        .at(*span, "")
-        .at(name.span, "it applies to this box")
-        .help("write the box in C, and set the interface to C4SNet or raw"))
+    value.split(',').map(str::trim).map(name).collect()
 }
 
 pub fn concurrency(keys: &Keys) -> Result<Concurrency, Diagnostic> {

@@ -77,6 +77,8 @@ pub struct Program {
     pub dialect: Dialect,
     /// Of the boxes whose metadata names none.
     pub interface: Interface,
+    /// By box.
+    pub sac_functions: BTreeMap<String, crate::SacFunction>,
     pub logs: Vec<log::Request>,
     pub declarations: Declarations,
     pub parameters: Parameters,

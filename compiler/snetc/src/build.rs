@@ -8,7 +8,7 @@ use crate::cli::{BuildArgs, ProductArgs};
 use crate::options::{Emit, Linkage, Options};
 use crate::pipeline::Build;
 use crate::report::{Error, Result};
-use crate::{header, output};
+use crate::{boxes, header, output};
 
 pub fn command(args: &BuildArgs, product: &ProductArgs) -> Result<()> {
     let hosted = product.hosted.as_ref().map(|names| names.split(',').map(str::to_owned).collect());
@@ -42,9 +42,10 @@ fn write_binary(build: &mut Build, path: Option<&Path>, list: Option<&Path>) -> 
     let path = path.unwrap_or(&default);
     output::protect(path, build.files())?;
     output::protect_header(path, None)?;
-    let (linked, headers) = build.link_noting_headers(list.is_some())?;
+    let linked = build.link()?;
     output::protect(path, &linked.inputs)?;
     if let Some(list) = list {
+        let headers = boxes::headers(build)?;
         let all = build.files().chain(&linked.inputs).chain(&headers);
         let lasting = all.filter(|file| !file.starts_with(build.scratch.path()));
         let bytes =

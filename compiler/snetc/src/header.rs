@@ -73,7 +73,7 @@ struct Words {
 impl Words {
     fn of(decl: &BoxDecl) -> Words {
         match decl.interface {
-            Interface::C4SNet => {
+            Interface::C4SNet | Interface::Sac => {
                 Words { handle: "void", field: "c4snet_data_t", emit: "C4SNetOut" }
             }
             Interface::Raw => Words { handle: "snet_handle_t", field: "void", emit: "snetout" },
@@ -113,6 +113,7 @@ fn declare(decl: &BoxDecl, labels: &Labels) -> String {
     let mut text = match decl.interface {
         Interface::C4SNet => format!("\n{prototype};\n"),
         Interface::Raw => format!("\n/* {prototype}, with pointers of any type */\n"),
+        Interface::Sac => return String::new(),
     };
     for (output, variant) in decl.outputs.iter().zip(1..) {
         let values: String = output.iter().map(|&label| format!(", {}", name(label))).collect();

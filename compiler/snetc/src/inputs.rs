@@ -8,6 +8,7 @@ use crate::report::{Error, Result};
 pub enum Kind {
     Net,
     Source(Language),
+    Sac,
     /// An object, an archive or a shared library.
     Compiled,
 }
@@ -24,6 +25,7 @@ impl Kind {
             "snet" => Some(Kind::Net),
             "c" => Some(Kind::Source(Language::C)),
             "cpp" | "cc" | "cxx" | "C" => Some(Kind::Source(Language::Cpp)),
+            "sac" => Some(Kind::Sac),
             "o" | "a" | "so" => Some(Kind::Compiled),
             _ if path.file_name()?.to_str()?.contains(".so.") => Some(Kind::Compiled),
             _ => None,
@@ -53,7 +55,7 @@ impl Inputs {
                 None if !named_net && nets.is_empty() => nets.push(file),
                 None => {
                     return Err(Error::Usage(format!(
-                        "cannot tell what {} is\nhelp: boxes come as .c, .cpp, .o, .a or .so files",
+                        "cannot tell what {} is\nhelp: boxes come as .c, .cpp, .sac, .o, .a or .so files",
                         file.display()
                     )));
                 }

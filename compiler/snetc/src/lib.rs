@@ -11,6 +11,7 @@ mod caps;
 mod check;
 mod cli;
 mod config;
+mod dynamic;
 mod header;
 mod inputs;
 mod kit;
@@ -31,6 +32,7 @@ mod scratch;
 mod stages;
 mod toolchain;
 mod tools;
+mod watch;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -60,10 +62,16 @@ fn dispatch(cli: &Cli, invocation: &Invocation) -> Result<()> {
     match &cli.command {
         None if cli.copyright => output::print(legacy::ORIGIN),
         None => stages::on_large_stack(|| build::command(&cli.build, &cli.product)),
-        Some(Command::Run(args)) if args.build.files.iter().any(|it| python::is_source(it)) => {
+        Some(Command::Run { args, watcher: true, .. }) => {
+            stages::on_large_stack(|| watch::serve(args))
+        }
+        Some(Command::Run { args, watch: true, .. }) => watch::command(args, invocation),
+        Some(Command::Run { args, .. })
+            if args.build.files.iter().any(|it| python::is_source(it)) =>
+        {
             python::run(args, invocation)
         }
-        Some(Command::Run(args)) => run::command(args),
+        Some(Command::Run { args, .. }) => run::command(args),
         Some(Command::Check(args)) => stages::on_large_stack(|| check::command(args)),
         Some(Command::Opt(args)) => stages::on_large_stack(|| opt::command(args)),
         Some(Command::Sim(args)) => microgrid::sim::command(args),

@@ -18,6 +18,10 @@ pub struct Options {
     pub linkage: Linkage,
     /// The names of boxes whose code is in the program that will load the library.
     pub hosted: Option<BTreeSet<String>>,
+    /// The names of boxes that may be replaced while the network runs.
+    pub replaceable: Vec<String>,
+    /// All boxes may be, by `snetc run --watch`.
+    pub watch: bool,
     pub optimise: bool,
     pub print_rewrites: bool,
     /// Use all of this processor's instructions.

@@ -12,7 +12,7 @@ use crate::options::{Emit, Options};
 use crate::report::Result;
 use crate::scratch::Scratch;
 use crate::stages::{self, Network};
-use crate::{caps, header};
+use crate::{caps, dynamic, header};
 
 /// A network that the front end accepted, and all that the later steps need.
 pub struct Build<'a> {
@@ -27,7 +27,8 @@ impl<'a> Build<'a> {
     pub fn start(options: &'a Options) -> Result<Self> {
         let backend = backend::select(options)?;
         let inputs = Inputs::sort(&options.files)?;
-        let network = stages::analyse(&inputs.net, &options.front_end, options.verbosity)?;
+        let mut network = stages::analyse(&inputs.net, &options.front_end, options.verbosity)?;
+        dynamic::mark(&mut network.module, options)?;
         Ok(Build { options, backend, inputs, network, scratch: Scratch::new()? })
     }
 
@@ -54,21 +55,17 @@ impl<'a> Build<'a> {
     }
 
     pub fn link(&mut self) -> Result<Linked> {
-        Ok(self.link_noting_headers(false)?.0)
+        let boxes = self.compile_boxes_and_optimise(true)?;
+        self.link_with(boxes)
     }
 
-    /// Also gives the files that the box sources include, if they are `wanted`.
-    pub fn link_noting_headers(&mut self, wanted: bool) -> Result<(Linked, Vec<PathBuf>)> {
-        let boxes = self.compile_boxes_and_optimise(true)?;
-        let sources = boxes.iter().flat_map(|file| &file.source).filter(|_| wanted);
-        let headers =
-            sources.map(|source| source.headers(self)).collect::<Result<Vec<_>>>()?.concat();
+    pub fn link_with(&self, boxes: Vec<BoxFile>) -> Result<Linked> {
         self.options.verbosity.phase("generating code");
-        Ok((self.backend.link(self, &self.lower()?, boxes)?, headers))
+        self.backend.link(self, &self.lower()?, boxes)
     }
 
     /// The boxes come first, because a box with state forbids some rewrites.
-    fn compile_boxes_and_optimise(&mut self, linking: bool) -> Result<Vec<BoxFile>> {
+    pub fn compile_boxes_and_optimise(&mut self, linking: bool) -> Result<Vec<BoxFile>> {
         let boxes = boxes::compile_all(self, linking)?;
         caps::apply(self, &boxes)?;
         stages::optimise(&mut self.network.module, self.options)?;

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -55,9 +55,13 @@ fn remove_when_closed(folder: &Path) -> io::Result<OwnedFd> {
         .stderr(Stdio::null())
         .process_group(0)
         .status()?;
+    keep_across_exec(&writer).map(|()| writer.into())
+}
+
+pub fn keep_across_exec(file: &impl AsFd) -> io::Result<()> {
     // SAFETY: the descriptor is open, and the call only clears its close-on-exec flag.
-    match unsafe { libc::fcntl(writer.as_raw_fd(), libc::F_SETFD, 0) } {
+    match unsafe { libc::fcntl(file.as_fd().as_raw_fd(), libc::F_SETFD, 0) } {
         -1 => Err(io::Error::last_os_error()),
-        _ => Ok(writer.into()),
+        _ => Ok(()),
     }
 }

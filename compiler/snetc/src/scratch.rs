@@ -61,17 +61,28 @@ fn live() -> MutexGuard<'static, Vec<PathBuf>> {
     LIVE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// The caller holds the result until the process ends, so that no new folder appears.
+fn remove_all() -> MutexGuard<'static, Vec<PathBuf>> {
+    let live = live();
+    for path in live.iter() {
+        let _ = fs::remove_dir_all(path);
+    }
+    live
+}
+
+/// For a thread that ends the process while others may be building.
+pub fn remove_all_and_exit() -> ! {
+    let _held = remove_all();
+    std::process::exit(0)
+}
+
 /// If this cannot be set up, the build is still worth doing.
 fn clean_up_on_signals() {
     let endings = [SIGHUP, SIGINT, SIGQUIT, SIGTERM].into_iter().filter(|&it| !is_ignored(it));
     let Ok(mut signals) = signal_hook::iterator::Signals::new(endings) else { return };
     let _ = std::thread::Builder::new().spawn(move || {
         for signal in signals.forever() {
-            // The lock is held to the end, so that no new folder appears.
-            let live = live();
-            for path in live.iter() {
-                let _ = fs::remove_dir_all(path);
-            }
+            let _held = remove_all();
             let _ = signal_hook::low_level::emulate_default_handler(signal);
         }
     });

@@ -1,5 +1,6 @@
 //! The compiler's stages, from source text to the `flow` dialect.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use snet_flow::Flow;
@@ -27,6 +28,8 @@ pub struct Network {
     pub signature: String,
     /// C source of the boxes that have their bodies in the network's file.
     pub inline_boxes: Option<String>,
+    /// For each box in SaC, by its name.
+    pub sac_functions: BTreeMap<String, snet_sema::SacFunction>,
     /// Every file that the front end read.
     pub files: Vec<PathBuf>,
 }
@@ -42,7 +45,13 @@ pub fn analyse(file: &Path, options: &snet_sema::Options, verbosity: Verbosity) 
     verify_net(&module)?;
     let signature = analysis.signature.unwrap_or_default();
     let files = analysis.sources.paths().map(Path::to_owned).collect();
-    Ok(Network { module, signature, inline_boxes: analysis.inline_boxes, files })
+    Ok(Network {
+        module,
+        signature,
+        inline_boxes: analysis.inline_boxes,
+        sac_functions: analysis.sac_functions,
+        files,
+    })
 }
 
 pub fn optimise(module: &mut Module, options: &Options) -> Result<()> {

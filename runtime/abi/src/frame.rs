@@ -51,6 +51,9 @@ pub struct Port {
     pub end: *mut u8,
 }
 
+/// Gives the address of a box's function. It ignores its argument.
+pub type AddressFn = unsafe extern "C" fn(*mut Frame) -> *const c_void;
+
 /// Consumes the records from `current` up to `end`.
 pub type RunFn = unsafe extern "C" fn(*mut Frame);
 
@@ -162,10 +165,14 @@ pub enum Service {
     ReclaimField,
     /// `(frame)`: gives 0 once a fault has cost a record and ends the run.
     MayRelease,
+    /// `(frame, index)`: gives the function for one call of the [`DynamicBox`](crate::DynamicBox) with this index.
+    BeginCall,
+    /// `(frame)`: that function has returned.
+    EndCall,
 }
 
 impl Service {
-    pub const ALL: [Service; 22] = [
+    pub const ALL: [Service; 24] = [
         Service::PortFull,
         Service::Attend,
         Service::Fault,
@@ -188,13 +195,15 @@ impl Service {
         Service::LendField,
         Service::ReclaimField,
         Service::MayRelease,
+        Service::BeginCall,
+        Service::EndCall,
     ];
 
     pub fn arity(self) -> usize {
         match self {
             Service::Fault | Service::Copy | Service::Enqueue | Service::WrongVariant => 3,
             Service::IsString => 3,
-            Service::NewString | Service::Misfit | Service::KeyWords => 2,
+            Service::NewString | Service::Misfit | Service::KeyWords | Service::BeginCall => 2,
             Service::PortFull
             | Service::RetainRecord
             | Service::ReleaseRecord
@@ -206,8 +215,11 @@ impl Service {
 
     /// Whether it gives a word.
     pub fn has_result(self) -> bool {
-        use Service::{CopyField, IsString, LendField, MayRelease, Misfit, NewString};
-        matches!(self, NewString | IsString | Misfit | CopyField | LendField | MayRelease)
+        use Service::{BeginCall, CopyField, IsString, LendField, MayRelease, Misfit, NewString};
+        matches!(
+            self,
+            NewString | IsString | Misfit | CopyField | LendField | MayRelease | BeginCall
+        )
     }
 
     pub fn symbol(self) -> &'static str {
@@ -234,6 +246,8 @@ impl Service {
             Service::LendField => "snet_rt_lend_field",
             Service::ReclaimField => "snet_rt_reclaim_field",
             Service::MayRelease => "snet_rt_may_release",
+            Service::BeginCall => "snet_rt_begin_call",
+            Service::EndCall => "snet_rt_end_call",
         }
     }
 }

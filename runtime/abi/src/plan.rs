@@ -31,6 +31,19 @@ pub struct Plan {
     pub to: Option<FileFormat>,
     /// The labels of the top net's outputs, in the order in which a table has them.
     pub columns: Vec<u32>,
+    pub dynamic_boxes: Vec<DynamicBox>,
+}
+
+/// A box whose function the runtime chooses for each call, through [`Service::BeginCall`](crate::Service::BeginCall).
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DynamicBox {
+    pub name: String,
+    pub is_replaceable: bool,
+    /// Its function is an adapter around one with another interface than C4SNet.
+    pub is_adapted: bool,
+    /// The name of its own function and of each alternative, with an [`AddressFn`](crate::AddressFn) for it.
+    /// It is empty if no record can reach the box.
+    pub functions: Vec<(String, u32)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

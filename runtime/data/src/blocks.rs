@@ -246,7 +246,7 @@ fn reload(size: usize) -> NonNull<u8> {
 
 /// # Safety
 ///
-/// `block` must come from `allocate(size)`, and nothing may use it afterwards.
+/// `block` must come from `allocate` with at least this size, and nothing may use it afterwards.
 #[inline]
 pub(crate) unsafe fn release(block: NonNull<u8>, size: usize) {
     if !BINS.with(|bins| bins.get(class_of(size)).is_some_and(|bin| bin.loaded.push(block))) {

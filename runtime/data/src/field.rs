@@ -46,6 +46,19 @@ impl Data {
     /// No field lies below this address. A tag that stands in a field's place usually does.
     pub const LOWEST_ADDRESS: usize = 64 << 10;
 
+    /// With one reference.
+    #[inline(always)]
+    fn header(ty: Type, is_array: bool, extra: u8, length: usize) -> Data {
+        Data {
+            references: AtomicUsize::new(1),
+            ty,
+            form: MARK | u8::from(is_array),
+            extra,
+            length_high: (length >> 32) as u8,
+            length_low: length as u32,
+        }
+    }
+
     /// Whether the memory at an address looks like a field.
     ///
     /// # Safety
@@ -240,16 +253,8 @@ impl Field {
         budget::charge(bytes);
         let data = blocks::allocate(bytes).cast::<Data>();
         data.expose_provenance();
-        let header = Data {
-            references: AtomicUsize::new(1),
-            ty,
-            form: MARK | u8::from(shape != Shape::Scalar),
-            extra,
-            length_high: (length >> 32) as u8,
-            length_low: length as u32,
-        };
         // SAFETY: the block is fresh, aligned and large enough.
-        unsafe { data.write(header) };
+        unsafe { data.write(Data::header(ty, shape != Shape::Scalar, extra, length)) };
         Field(data)
     }
 

@@ -148,8 +148,16 @@ int snet_keep_going(snet_t *run);
  * returned NULL. */
 char *snet_next_fault(snet_t *run);
 
+/* Gives a box that was compiled with --replaceable a new function, with the signature of the old one. Each call
+ * of the box goes to one of the two. Returns 0 once no call of the old function is under way or will start, so that
+ * its code may be unloaded. Returns -1 if the box cannot be replaced, and snet_error(NULL) tells why. */
+typedef void (*snet_function_t)(void);
+int snet_replace(snet_t *run, const char *box, snet_function_t function);
+#define snet_replace(run, box, function) snet_replace(run, box, (snet_function_t)(function))
+
 /* The message of the fault that closed the input, or NULL. It lives as long as the run.
- * For NULL it tells why a start or snet_columns_new last failed on this thread, and lives until another does. */
+ * For NULL it tells why a start, snet_columns_new or snet_replace last failed on this thread, and lives until
+ * another does. */
 const char *snet_error(snet_t *run);
 /* Stops the run if need be, waits for the box calls under way, and frees everything. No other thread
  * may be using the run. NULL is ignored. */

@@ -7,6 +7,7 @@
 mod affinity;
 mod cpu_meter;
 mod fifo_lock;
+mod hazard;
 mod idle_state;
 mod mailbox;
 mod pace;
@@ -22,6 +23,7 @@ mod worker;
 mod worker_thread;
 
 pub use fifo_lock::FifoLock;
+pub use hazard::{Exchangeable, Hazard};
 pub use mailbox::{Mailbox, MailboxGuard};
 pub use pace::{Pace, SharedPace};
 pub use parker::Parker;

@@ -7,6 +7,7 @@
 mod box_failure;
 mod checked;
 mod doubtful_out;
+mod dynamic;
 mod emit;
 mod emitters;
 mod hosted;
@@ -19,12 +20,14 @@ mod parameters;
 mod ports;
 mod running_call;
 mod running_record;
+mod sac;
 mod services;
 mod stack;
 mod strip;
 mod word_out;
 mod worker_shared;
 
+pub use dynamic::{DynamicBoxes, Function};
 pub use inlined::{InlinedCode, LoopEnd};
 pub use keys::{draw_key_secret, set_key_secret};
 pub use network::{CellFunctions, FoldFunctions, Network, PairFunctions, StationCode};

@@ -2,20 +2,20 @@
 
 use std::ffi::c_void;
 use std::mem::transmute_copy;
-use std::slice;
 use std::sync::Arc;
+use std::{ptr, slice};
 
 use snet_abi::fold::{FoldFn, FoldPlan, MergeFn};
 use snet_abi::strip::InlinedPlan;
+use snet_abi::{AddressFn, JoinFn, JoinLoopFn, MatchFn, NeighboursFn, PassFn, RunFn};
 use snet_abi::{
     CellPlan, Hosted, Kind, Net, PairPlan, Plan, StationPlan, VERSION, VERSION_WITH_BOX_CHECKS,
 };
-use snet_abi::{JoinFn, JoinLoopFn, MatchFn, NeighboursFn, PassFn, RunFn};
 use snet_record::Layout;
 
 use crate::emitters::Emitters;
 use crate::ownership::Checker;
-use crate::{InlinedCode, ParameterWords};
+use crate::{DynamicBoxes, Function, InlinedCode, ParameterWords};
 
 pub struct Network {
     plan: Plan,
@@ -24,6 +24,7 @@ pub struct Network {
     pub(crate) checker: Option<Checker>,
     pub(crate) parameters: ParameterWords,
     pub(crate) hosted: Option<Hosted>,
+    dynamic_boxes: DynamicBoxes,
 }
 
 /// A station's functions.
@@ -83,7 +84,16 @@ impl Network {
             plan.stations.iter().map(|it| unsafe { code(&plan, it, net.functions) }).collect();
         let checker = checks_boxes.then(|| Checker::install(&plan, &mut code));
         let parameters = ParameterWords::new(plan.parameters.len());
-        Ok(Network { plan, layouts, code, checker, parameters, hosted: None })
+        // SAFETY: the plan gives this type for the index.
+        let address =
+            |index| Function(unsafe { at::<AddressFn>(net.functions, index)(ptr::null_mut()) });
+        let dynamic_boxes = DynamicBoxes::new(&plan.dynamic_boxes, address);
+        Ok(Network { plan, layouts, code, checker, parameters, hosted: None, dynamic_boxes })
+    }
+
+    #[inline]
+    pub fn dynamic_boxes(&self) -> &DynamicBoxes {
+        &self.dynamic_boxes
     }
 
     pub fn hosted(&self) -> Option<Hosted> {
@@ -135,13 +145,16 @@ impl Network {
 
 /// # Safety
 ///
+/// `F` must be the function pointer type that the plan gives for the index.
+unsafe fn at<F>(table: *const *const c_void, index: u32) -> F {
+    // SAFETY: the caller's promise.
+    unsafe { transmute_copy(&*table.add(index as usize)) }
+}
+
+/// # Safety
+///
 /// `table` must be the one whose functions the station's plan names.
 unsafe fn code(plan: &Plan, station: &StationPlan, table: *const *const c_void) -> StationCode {
-    /// `F` must be the function pointer type that the plan gives for the index.
-    unsafe fn at<F>(table: *const *const c_void, index: u32) -> F {
-        // SAFETY: the caller's promise.
-        unsafe { transmute_copy(&*table.add(index as usize)) }
-    }
     // SAFETY: each function is read as the type that the plan's documentation gives it.
     unsafe {
         let cell = |cell: &CellPlan, pass: Option<u32>| CellFunctions {

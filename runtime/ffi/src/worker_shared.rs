@@ -20,6 +20,7 @@ use snet_executor::sync::has_asymmetric_fences;
 use snet_host::RecordFault;
 use snet_record::{Draft, Owned, Record};
 
+use crate::dynamic::Caller;
 use crate::emit::current_thread;
 use crate::{CellFunctions, Network, Ports, StationCode, Strip, ownership};
 
@@ -72,6 +73,7 @@ pub struct WorkerShared {
     running_box: AtomicU32,
     pub(crate) has_guest: AtomicBool,
     pub(crate) strip: Strip,
+    pub(crate) caller: Option<Caller>,
     pub(crate) network: Arc<Network>,
 }
 
@@ -122,6 +124,7 @@ impl WorkerShared {
             running_box: AtomicU32::new(NO_BOX),
             has_guest: AtomicBool::new(false),
             strip: Strip::new(network.has_inlined_boxes().then_some(common_bytes)),
+            caller: network.dynamic_boxes().caller(),
             network,
         }
     }

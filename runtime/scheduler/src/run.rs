@@ -10,6 +10,7 @@ use crossbeam_utils::CachePadded;
 use snet_abi::{Plan, PortPlan};
 use snet_executor::{Client, HELPER_STACK_BYTES, Monitor, Pool, PoolSettings, SlotParker};
 use snet_executor::{sync, thread_builder};
+use snet_ffi::DynamicBoxes;
 use snet_ffi::{BufferPool, Network};
 use snet_host::RecordFault;
 use snet_host::timeline::Timeline;
@@ -117,6 +118,10 @@ impl Run {
 
     pub fn plan(&self) -> &Plan {
         self.network.plan()
+    }
+
+    pub fn dynamic_boxes(&self) -> &DynamicBoxes {
+        self.network.dynamic_boxes()
     }
 
     pub fn settings(&self) -> &Settings {

@@ -167,7 +167,7 @@ impl Boxes {
                     continue;
                 }
                 (Value::Tag(value), _) => *value as usize,
-                (Value::Field(field), Interface::C4SNet) => {
+                (Value::Field(field), Interface::C4SNet | Interface::Sac) => {
                     let copy = self.copy(field);
                     // SAFETY: nothing else refers to the copy. The box gets one reference, and this keeps one.
                     unsafe { (*copy.cast_mut()).references = 2 };

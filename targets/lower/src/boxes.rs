@@ -13,13 +13,13 @@ use snet_abi::{Fault, Frame, ORIGIN_MULTIPLIER, Service};
 use snet_flow::{NodeId, Op, Slot};
 use snet_net::{BoxDecl, Call, Cube, Label, LabelSet, TagType};
 
-use crate::Result;
 use crate::code::{Code, Unit};
 use crate::expr::FaultExit;
 use crate::fields::emitted;
 use crate::program::Program;
 use crate::record::{Count, Record, type_of};
 use crate::region::{Lead, each_record, walk, written_slots};
+use crate::{Result, dynamic};
 
 /// Both targets pass so many doubles in floating-point registers.
 const DOUBLE_REGISTERS: usize = 8;
@@ -71,6 +71,13 @@ fn set_busy(code: &mut Code, busy: bool) {
     code.store(value, code.frame, offset_of!(Frame, busy));
 }
 
+pub(crate) fn import(unit: &mut Unit, decl: &BoxDecl) -> Result<FuncId> {
+    unit.import(
+        &decl.entry(),
+        &[vec![I64], argument_types(unit.program, &decl.arguments())].concat(),
+    )
+}
+
 /// The box of one station.
 #[derive(Clone, Copy)]
 pub(crate) struct Callee {
@@ -81,10 +88,7 @@ pub(crate) struct Callee {
 
 impl Callee {
     pub fn import(unit: &mut Unit, station: NodeId, call: Call) -> Result<Callee> {
-        let decl = &unit.program.flow.module.boxes[call.callee];
-        let inputs = &decl.arguments();
-        let function = unit
-            .import(&decl.entry(), &[vec![I64], argument_types(unit.program, inputs)].concat())?;
+        let function = import(unit, &unit.program.flow.module.boxes[call.callee])?;
         Ok(Callee { station, call, function })
     }
 
@@ -110,7 +114,10 @@ impl Callee {
             args.push(code.reinterpret(stored, ty));
         }
         set_busy(code, false);
-        code.call(function, &args);
+        match dynamic::index(program, call.callee) {
+            None => _ = code.call(function, &args),
+            Some(index) => dynamic::call(code, index, function, &args),
+        }
         set_busy(code, true);
         let request = code.load(I32, code.frame, offset_of!(Frame, request));
         code.rarely(request, |code| code.service(Service::Attend, &[code.frame]));

@@ -32,7 +32,7 @@ impl<'a> Unit<'a> {
             Service::RetainRest | Service::Outputs | Service::WrongVariant => {
                 !program.is_threaded()
             }
-            Service::Attend => program.is_threaded(),
+            Service::Attend | Service::BeginCall | Service::EndCall => program.is_threaded(),
             _ => true,
         };
         for service in Service::ALL.into_iter().filter(is_called) {
@@ -206,6 +206,18 @@ impl Code<'_, '_> {
         // The linker adds a stub for a function in a shared library.
         self.b.func.dfg.ext_funcs[callee].colocated = true;
         self.b.ins().call(callee, args)
+    }
+
+    /// Calls the function at an address, which has the signature of `like`.
+    pub fn call_indirect(&mut self, like: FuncId, address: Value, args: &[Value]) {
+        let signature = self.module.declarations().get_function_decl(like).signature.clone();
+        let signature = self.b.import_signature(signature);
+        self.b.ins().call_indirect(signature, address, args);
+    }
+
+    pub fn address_of(&mut self, function: FuncId) -> Value {
+        let function = self.module.declare_func_in_func(function, self.b.func);
+        self.b.ins().func_addr(I64, function)
     }
 
     pub fn service(&mut self, service: Service, args: &[Value]) {

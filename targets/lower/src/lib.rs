@@ -8,6 +8,7 @@ mod arithmetic;
 mod boxes;
 mod cells;
 mod code;
+mod dynamic;
 mod expr;
 mod fields;
 mod filter;

@@ -81,6 +81,7 @@ pub(crate) fn build(unit: &mut Unit) -> Result<Plan> {
         from: module.streams.from,
         to: module.streams.to,
         columns: numbers(module.streams.columns.iter().copied()),
+        dynamic_boxes: crate::dynamic::plans(unit)?,
     })
 }
 

@@ -126,7 +126,13 @@ impl<'a> Reader<'a> {
         } else {
             Concurrency::Unlimited
         };
-        let interface = if self.tokens.eat("raw") { Interface::Raw } else { Interface::C4SNet };
+        let interface = if self.tokens.eat("raw") {
+            Interface::Raw
+        } else if self.tokens.eat("sac") {
+            Interface::Sac
+        } else {
+            Interface::C4SNet
+        };
         let parameter = |reader: &mut Self| {
             let position = reader.tokens.number()?;
             reader.tokens.expect(":")?;
@@ -134,7 +140,23 @@ impl<'a> Reader<'a> {
         };
         let parameters =
             if self.tokens.eat("params") { self.list("[", "]", parameter)? } else { Vec::new() };
-        let decl = BoxDecl { name, input, parameters, outputs, concurrency, interface, site };
+        let is_replaceable = self.tokens.eat("replaceable");
+        let alternatives = if self.tokens.eat("alternatives") {
+            self.list("[", "]", Self::callee)?
+        } else {
+            Vec::new()
+        };
+        let decl = BoxDecl {
+            name,
+            input,
+            parameters,
+            outputs,
+            concurrency,
+            interface,
+            is_replaceable,
+            alternatives,
+            site,
+        };
         self.check(start, |verifier| verifier.box_decl(&decl))?;
         self.module.boxes.push(decl);
         Ok(())
@@ -225,16 +247,19 @@ impl<'a> Reader<'a> {
     }
 
     /// A box by its name or, where names repeat, by `#` and its number.
-    pub fn call(&mut self) -> Result<Call, Error> {
+    fn callee(&mut self) -> Result<crate::BoxId, Error> {
         let start = self.tokens.position();
-        let callee = if self.tokens.eat("#") {
+        Ok(if self.tokens.eat("#") {
             crate::BoxId(self.tokens.number()?)
         } else {
             let name = self.tokens.name()?;
             let found = self.module.boxes.iter().find(|(_, decl)| decl.name == name);
             found.ok_or_else(|| start.error(format!("no `box {name:.40}` is declared")))?.0
-        };
-        Ok(Call { callee, site: self.site()? })
+        })
+    }
+
+    pub fn call(&mut self) -> Result<Call, Error> {
+        Ok(Call { callee: self.callee()?, site: self.site()? })
     }
 
     pub fn cell(&mut self) -> Result<Cell, Error> {

@@ -67,12 +67,21 @@ impl<'a> Writer<'a> {
             Concurrency::Capped(calls) => format!(" capped {calls}"),
             Concurrency::Exclusive => " exclusive".to_owned(),
         };
-        let raw = if decl.interface == Interface::Raw { " raw" } else { "" };
+        let interface = match decl.interface {
+            Interface::C4SNet => "",
+            Interface::Raw => " raw",
+            Interface::Sac => " sac",
+        };
+        let replaceable = if decl.is_replaceable { " replaceable" } else { "" };
+        let others = commas(decl.alternatives.iter().map(|&it| self.callee(it)));
+        let others = if others.is_empty() { others } else { format!(" alternatives [{others}]") };
         let (name, site) = (name(&decl.name), self.site(decl.site));
         let taken =
             commas(decl.parameters.iter().map(|&(at, it)| format!("{at}: {}", self.label(it))));
         let taken = if taken.is_empty() { taken } else { format!(" params [{taken}]") };
-        format!("box {name} {site} {input}-> [{outputs}]{cap}{raw}{taken}\n")
+        format!(
+            "box {name} {site} {input}-> [{outputs}]{cap}{interface}{taken}{replaceable}{others}\n"
+        )
     }
 
     fn parameter_declaration(&self, parameter: &Parameter) -> String {
@@ -105,12 +114,16 @@ impl<'a> Writer<'a> {
         format!("{{{}}}", commas(labels.iter().map(|label| self.label(label))))
     }
 
-    pub fn call(&self, call: Call) -> String {
-        let callee = self.module.boxes[call.callee].name.as_str();
+    fn callee(&self, id: crate::BoxId) -> String {
+        let callee = self.module.boxes[id].name.as_str();
         match self.boxes_named[callee] {
-            1 => format!("{} {}", name(callee), self.site(call.site)),
-            _ => format!("#{} {}", call.callee.0, self.site(call.site)),
+            1 => name(callee).to_string(),
+            _ => format!("#{}", id.0),
         }
+    }
+
+    pub fn call(&self, call: Call) -> String {
+        format!("{} {}", self.callee(call.callee), self.site(call.site))
     }
 
     pub fn cell(&self, cell: &Cell) -> String {

@@ -219,8 +219,12 @@ fn a_branch_that_some_copy_reaches_is_not_idle() {
 fn metadata() {
     for (keys, expected) in [
         (
-            "<interface value=\"SAC4SNet\"/>",
-            "2:2 error[unsupported] SAC4SNet boxes are not supported",
+            "<alternatives value=\"g,\"/>",
+            "2:2 error[metadata] `` is not a name that a box could have",
+        ),
+        (
+            "<alternatives value=\"g, g\"/>",
+            "2:2 error[duplicate] the alternative `g` has a name that is also used elsewhere",
         ),
         ("<interface>Ada</interface>", "2:2 error[metadata] unknown box interface `Ada`"),
         ("<concurrency value=\"0\"/>", "2:2 error[metadata] `0` is not a number of calls"),

@@ -8,7 +8,7 @@ use std::process::Output;
 use crate::inputs::Language;
 use crate::objects::Binary;
 use crate::pipeline::Build;
-use crate::report::Result;
+use crate::report::{Error, Result};
 use crate::toolchain;
 
 #[derive(Clone)]
@@ -37,6 +37,12 @@ impl Source {
         let output = self.run(build, extra_flags, "-c", &object)?;
         let object = output.status.success().then(|| Binary::read(&object, &self.name));
         Ok(Compiled { object: object.transpose()?, messages: toolchain::messages(&output) })
+    }
+
+    /// For a source that we have written, which the compiler has no reason to refuse.
+    pub fn compile_ours(&self, build: &Build) -> Result<Binary> {
+        let Compiled { object, messages } = self.compile(build, &[])?;
+        object.ok_or_else(|| Error::internal(messages))
     }
 
     /// The source as assembly text, which is empty if the compiler refuses it.

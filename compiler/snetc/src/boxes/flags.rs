@@ -1,7 +1,7 @@
 //! The flags with which box sources are compiled.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use snet_net::{LabelType, TagType};
 
@@ -43,8 +43,7 @@ pub fn include_beside(file: &Path) -> [OsString; 2] {
     ["-iquote".into(), folder.unwrap_or(Path::new(".")).into()]
 }
 
-/// The flags for both languages. The user's come last, and so win. This unpacks our headers,
-/// which can be done once in a build.
+/// The flags for both languages. The user's come last, and so win.
 pub fn common(build: &Build) -> Result<Vec<OsString>> {
     let options = build.options;
     let mut flags: Vec<OsString> = Vec::new();
@@ -70,13 +69,22 @@ pub fn common(build: &Build) -> Result<Vec<OsString>> {
     }
     flags.extend(options.front_end.defines.iter().map(|define| format!("-D{define}").into()));
 
-    let root = build.scratch.path();
-    kit::headers().try_for_each(|file| file.unpack(root)).map_err(Error::cannot("write", root))?;
-    let mut include_dirs = options.front_end.include_dirs.clone();
-    include_dirs.push(root.join(kit::INCLUDE_DIR));
-    include_dirs.extend(host::dir_in("SNET_INCLUDES"));
-    flags.extend(include_dirs.into_iter().flat_map(|dir| ["-I".into(), dir.into()]));
+    let include = |dir: PathBuf| ["-I".into(), dir.into()];
+    flags.extend(options.front_end.include_dirs.iter().cloned().flat_map(include));
+    flags.extend(own_headers(build)?);
+    flags.extend(host::dir_in("SNET_INCLUDES").into_iter().flat_map(include));
 
     flags.extend(host::shell_words("SNET_EXTRA_CFLAGS")?);
     Ok(flags)
+}
+
+/// Unpacks our headers if need be, and gives the flags that find them.
+pub fn own_headers(build: &Build) -> Result<[OsString; 2]> {
+    let (root, folder) = (build.scratch.path(), build.scratch.path().join(kit::INCLUDE_DIR));
+    if !folder.exists() {
+        kit::headers()
+            .try_for_each(|file| file.unpack(root))
+            .map_err(Error::cannot("write", root))?;
+    }
+    Ok(["-I".into(), folder.into()])
 }

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use snet_abi::{HostedPlan, ReadFields};
-use snet_net::{BoxDecl, Interface, Label, LabelKind, LabelSet, Module, TagType};
+use snet_net::{BoxDecl, Interface, LabelKind, LabelSet, Module};
 
 use super::readers::Readers;
+use super::words;
 use crate::report::{Error, Result};
 
 const PRELUDE: &str = "#include <stdint.h>
@@ -27,6 +28,18 @@ pub fn source(module: &Module, names: &BTreeSet<String>) -> Result<String> {
             "is declared with several signatures"
         } else if decl.interface == Interface::Raw {
             "has the raw interface"
+        } else if decl.interface == Interface::Sac {
+            "has the interface SAC4SNet"
+        } else if decl.is_replaceable {
+            "is replaceable"
+        } else if decl.is_dynamic()
+            || module
+                .boxes
+                .values()
+                .flat_map(|it| &it.alternatives)
+                .any(|&it| module.boxes[it] == *decl)
+        {
+            "is one of several alternatives"
         } else {
             continue;
         };
@@ -58,28 +71,9 @@ pub fn source(module: &Module, names: &BTreeSet<String>) -> Result<String> {
     let plan = plan.encode();
     let bytes: String =
         (plan.len() as u32).to_le_bytes().iter().chain(&plan).map(|it| format!("{it},")).collect();
-    let adapters: String =
-        boxes.values().enumerate().map(|(number, decl)| adapter(module, decl, number)).collect();
-    Ok(format!("{PRELUDE}\nconst unsigned char snet_hosted_plan[] = {{{bytes}}};\n{adapters}"))
-}
-
-/// The function has another name in C, where the box's own may be that of a built-in.
-fn adapter(module: &Module, decl: &BoxDecl, number: usize) -> String {
-    let argument = |(n, &label): (usize, &Label)| match module.labels.type_of(label).tag() {
-        None => (format!(", void *v{n}"), format!("(uintptr_t)v{n}, ")),
-        Some(TagType::Double) => (format!(", double v{n}"), format!("bits_of(v{n}), ")),
-        Some(ty) => (format!(", {} v{n}", ty.name()), format!("(uint64_t)v{n}, ")),
+    let adapter = |(number, decl): (usize, &&BoxDecl)| {
+        words::function(decl, &module.labels, &format!("snet_rt_call_host(hnd, {number}, words)"))
     };
-    let (parameters, words): (String, String) =
-        decl.arguments().iter().enumerate().map(argument).collect();
-    let name = &decl.name;
-    format!(
-        r#"
-void *box__{name}(void *hnd{parameters}) __asm__("{name}") __attribute__((visibility("hidden")));
-void *box__{name}(void *hnd{parameters})
-{{
-    return snet_rt_call_host(hnd, {number}, (const uint64_t[]){{{words}0}});
-}}
-"#
-    )
+    let adapters: String = boxes.values().enumerate().map(adapter).collect();
+    Ok(format!("{PRELUDE}\nconst unsigned char snet_hosted_plan[] = {{{bytes}}};\n{adapters}"))
 }

@@ -6,6 +6,8 @@ mod flags;
 mod hosted;
 pub mod raw;
 mod readers;
+mod sac;
+mod words;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
@@ -27,6 +29,20 @@ pub struct BoxFile {
     pub source: Option<Source>,
     /// Those of a source's functions, by symbol.
     pub prototypes: BTreeMap<String, checked::Prototype>,
+    /// The libraries that it needs, as flags for the linker.
+    pub link_flags: Vec<OsString>,
+}
+
+impl BoxFile {
+    /// A file that is neither checked nor inlined.
+    fn compiled(binary: Binary) -> BoxFile {
+        BoxFile { binary, source: None, prototypes: BTreeMap::new(), link_flags: Vec::new() }
+    }
+
+    /// Whether the user has named it in this form, so that the build has not made it.
+    pub fn came_compiled(&self, build: &Build) -> bool {
+        !self.binary.path.starts_with(build.scratch.path())
+    }
 }
 
 /// A box file before it is compiled or read.
@@ -38,8 +54,9 @@ struct Entry {
 }
 
 /// One for each box file on the command line, one for the inline boxes and, for a link, one each for the
-/// adapters of raw and of hosted boxes.
+/// adapters of raw, hosted and SaC boxes.
 pub fn compile_all(build: &Build, linking: bool) -> Result<Vec<BoxFile>> {
+    sac::review(build, linking)?;
     let entries = entries(build, linking)?;
     let mut common = Vec::new();
     if entries.iter().any(|entry| entry.kind != Kind::Compiled) {
@@ -59,10 +76,24 @@ pub fn compile_all(build: &Build, linking: bool) -> Result<Vec<BoxFile>> {
     if let Some(names) = build.options.hosted.as_ref().filter(|_| linking) {
         files.push(compile_hosted(build, names)?);
     }
-    match failed.is_empty() {
-        true => Ok(files),
-        false => Err(Error::Failed(format!("cannot compile the boxes in {}", failed.join(", ")))),
+    if !failed.is_empty() {
+        return Err(Error::Failed(format!("cannot compile the boxes in {}", failed.join(", "))));
     }
+    if linking {
+        files.extend(sac::compile(build)?);
+    }
+    Ok(files)
+}
+
+/// The files that the sources in C and C++ include, whether or not those compile.
+pub fn headers(build: &Build) -> Result<Vec<PathBuf>> {
+    let common = flags::common(build)?;
+    let sources =
+        Vec::from_iter(entries(build, false)?.iter().filter_map(|it| it.source(build, &common)));
+    Ok(parallel::map(&sources, |source| source.headers(build))
+        .into_iter()
+        .collect::<Result<Vec<_>>>()?
+        .concat())
 }
 
 /// They count as compiled files, since neither checking nor inlining them would gain anything.
@@ -71,13 +102,11 @@ fn compile_hosted(build: &Build, names: &BTreeSet<String>) -> Result<BoxFile> {
     let flags =
         ["-O2", "-fPIC", "-ffunction-sections", "-fdata-sections"].map(OsString::from).into();
     let source = Source { path, name: "the boxes in Python".into(), language: Language::C, flags };
-    let Compiled { object, messages } = source.compile(build, &[])?;
-    let binary = object.ok_or_else(|| Error::internal(messages))?;
-    Ok(BoxFile { binary, source: None, prototypes: BTreeMap::new() })
+    source.compile_ours(build).map(BoxFile::compiled)
 }
 
 fn entries(build: &Build, linking: bool) -> Result<Vec<Entry>> {
-    let given = build.inputs.boxes.iter().cloned();
+    let given = build.inputs.boxes.iter().filter(|(_, kind)| *kind != Kind::Sac).cloned();
     let mut entries: Vec<_> =
         given.map(|(path, kind)| Entry { name: path.clone(), path, kind }).collect();
     let kind = Kind::Source(Language::C);
@@ -93,24 +122,25 @@ fn entries(build: &Build, linking: bool) -> Result<Vec<Entry>> {
 }
 
 impl Entry {
-    /// Gives the file, unless it has errors, and the messages about it.
-    fn load(&self, build: &Build, common: &[OsString]) -> Result<(Option<BoxFile>, String)> {
-        let Kind::Source(language) = self.kind else {
-            let binary = Binary::read(&self.path, &self.name)?;
-            return Ok((
-                Some(BoxFile { binary, source: None, prototypes: BTreeMap::new() }),
-                String::new(),
-            ));
-        };
+    fn source(&self, build: &Build, common: &[OsString]) -> Option<Source> {
+        let Kind::Source(language) = self.kind else { return None };
         let mut flags = flags::for_language(language, build.options);
         if self.path != self.name {
             flags.extend(flags::include_beside(&self.name));
         }
         flags.extend_from_slice(common);
-        let source = Source { path: self.path.clone(), name: self.name.clone(), language, flags };
+        Some(Source { path: self.path.clone(), name: self.name.clone(), language, flags })
+    }
+
+    /// Gives the file, unless it has errors, and the messages about it.
+    fn load(&self, build: &Build, common: &[OsString]) -> Result<(Option<BoxFile>, String)> {
+        let Some(source) = self.source(build, common) else {
+            let binary = Binary::read(&self.path, &self.name)?;
+            return Ok((Some(BoxFile::compiled(binary)), String::new()));
+        };
         let Compiled { object, messages } = checked::compile(&source, build)?;
         let Some(mut binary) = object else {
-            let help = build.backend.help(language, &messages);
+            let help = build.backend.help(source.language, &messages);
             return Ok((None, messages + help));
         };
         if !checked::is_checked(&binary) {
@@ -119,7 +149,11 @@ impl Entry {
         }
         let findings = checked::review(&source, build, &binary)?;
         checked::finish(&source, build, &mut binary)?;
-        let file = BoxFile { binary, source: Some(source), prototypes: findings.prototypes };
+        let file = BoxFile {
+            source: Some(source),
+            prototypes: findings.prototypes,
+            ..BoxFile::compiled(binary)
+        };
         Ok(((!findings.has_errors).then_some(file), messages + &findings.messages))
     }
 }

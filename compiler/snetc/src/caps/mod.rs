@@ -55,11 +55,16 @@ fn stateful_boxes(build: &Build, files: &[BoxFile]) -> Result<BTreeSet<String>> 
         libraries.flat_map(|unit| Vec::from_iter(unit.definitions())).collect();
 
     let mut causes = BTreeMap::<Cause, Affected>::new();
-    for decl in build.module().boxes.values().filter(|it| it.concurrency == Concurrency::Unlimited)
-    {
-        let found = state::find(&callbacks.reach(&graph, &decl.name));
+    // The state of an alternative counts as that of its box.
+    let boxes = &build.module().boxes;
+    let owners = BTreeMap::from_iter(
+        boxes.values().flat_map(|decl| decl.alternatives.iter().map(move |&id| (id, decl))),
+    );
+    for (id, function) in boxes.iter().filter(|(_, it)| it.concurrency == Concurrency::Unlimited) {
+        let decl = owners.get(&id).copied().unwrap_or(function);
+        let found = state::find(&callbacks.reach(&graph, &function.name));
         if let Some(opaque) = opaque
-            .filter(|_| found.is_empty() && leaves_the_graph(&graph.reach(&decl.name), &shared))
+            .filter(|_| found.is_empty() && leaves_the_graph(&graph.reach(&function.name), &shared))
         {
             causes.entry(Cause::Opaque(&opaque.name)).or_default().boxes.insert(&decl.name);
         }

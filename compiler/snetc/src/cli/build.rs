@@ -77,7 +77,7 @@ pub struct SourceArgs {
     /// `classic` is the language of the S-Net papers, in which single combinators keep order
     #[arg(long, default_value = "standard")]
     pub dialect: Dialect,
-    /// For boxes whose metadata names none: `C4SNet`, or `raw` for plain pointers
+    /// For boxes whose metadata names none: `C4SNet`, `raw` for plain pointers, or `SAC4SNet`
     #[arg(long, value_name = "NAME", default_value = "C4SNet", value_parser = interface)]
     pub interface: Interface,
     /// Print each record that enters or leaves this box or net, or what starts at LINE[:COLUMN]
@@ -134,16 +134,15 @@ fn interface(name: &str) -> std::result::Result<Interface, &'static str> {
     match name {
         "C4SNet" => Ok(Interface::C4SNet),
         "raw" => Ok(Interface::Raw),
-        "SAC4SNet" => Err("`SAC4SNet` is not supported: it needs the SaC compiler's libraries\n\
-                           help: call the SaC code from a C box, with the interface `C4SNet`"),
-        _ => Err("the interfaces are `C4SNet` and `raw`"),
+        "SAC4SNet" => Ok(Interface::Sac),
+        _ => Err("the interfaces are `C4SNet`, `raw` and `SAC4SNet`"),
     }
 }
 
 /// How to make a program.
 #[derive(Args)]
 pub struct BuildArgs {
-    /// NET.snet, and its boxes as .c, .cpp, .o, .a or .so files
+    /// NET.snet, and its boxes as .c, .cpp, .sac, .o, .a or .so files
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
     #[command(flatten)]
@@ -163,6 +162,9 @@ pub struct BuildArgs {
     /// Make a slow build that reports fields which boxes leak, free twice or misuse
     #[arg(long)]
     pub check_boxes: bool,
+    /// Let `snet_replace` exchange the functions of these boxes while the network runs
+    #[arg(long, value_name = "F,G", value_delimiter = ',')]
+    pub replaceable: Vec<String>,
     /// Compile box sources with debug information
     #[arg(short = 'g')]
     pub debug_info: bool,
@@ -193,6 +195,8 @@ impl BuildArgs {
             target: self.target.into(),
             linkage,
             hosted: None,
+            replaceable: self.replaceable.clone(),
+            watch: false,
             optimise: self.optimisation > 0,
             print_rewrites: self.print_rewrites,
             native_cpu: self.cpu == Cpu::Native,

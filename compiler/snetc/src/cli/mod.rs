@@ -60,7 +60,16 @@ impl Cli {
 pub enum Command {
     /// Build a network in a temporary folder and run it
     #[command(after_help = "Example:\n  snetc run primes.snet boxes.c -- -i in.txt -w 4")]
-    Run(RunArgs),
+    Run {
+        #[command(flatten)]
+        args: RunArgs,
+        /// Give the running network new code for its boxes whenever one of their sources is saved
+        #[arg(long)]
+        watch: bool,
+        /// For `--watch`: be the process that compiles, with its socket as standard input
+        #[arg(long, hide = true, requires = "watch")]
+        watcher: bool,
+    },
     /// Report a network's mistakes, and print its signature
     #[command(after_help = "Example:\n  snetc check primes.snet")]
     Check(CheckArgs),

@@ -22,9 +22,12 @@ pub fn link(build: &Build, mut object: Vec<u8>, boxes: Vec<BoxFile>) -> Result<L
     let is_complete = options.linkage != Linkage::Object;
     let mut sources = boxes.iter().flat_map(|file| &file.source);
     let cpp = is_complete && sources.any(|source| source.language == Language::Cpp);
+    let exports = options.watch.then(|| exports_for_new_boxes(build, &boxes)).transpose()?;
+    let needed = Vec::from_iter(boxes.iter().flat_map(|file| file.link_flags.clone()));
     let mut items: Vec<_> = boxes.into_iter().map(|file| Item::from(file.binary)).collect();
     if is_complete {
         items.extend(libraries::items(options)?);
+        items.extend(needed.into_iter().map(|word| Item { word, binary: None }));
     }
     let inputs = binaries(&items).map(|binary| binary.path.clone()).collect();
 
@@ -50,6 +53,9 @@ pub fn link(build: &Build, mut object: Vec<u8>, boxes: Vec<BoxFile>) -> Result<L
     }
     if is_complete {
         complete_arguments(&mut command, build, &items)?;
+        if let Some(list) = exports {
+            export(&mut command, build, &list)?;
+        }
     } else {
         command.args(["-r", "-nostdlib"]).args(items.iter().map(|item| &item.word));
     }
@@ -110,21 +116,34 @@ fn runtime(build: &Build, items: &[Item]) -> Vec<u8> {
 
 /// A library may be loaded beside others with the same runtime. They then all use the first one's, and so can
 /// exchange runs and fields. Every other name binds within the library, as it would within a program.
-const INTERPOSABLE: &str = "{ snet_*; C4SNet*; SNet*; };\n";
+const INTERPOSABLE: &str = "snet_*; C4SNet*; SNet*;";
+
+/// The names that the libraries of `--watch` find in the program: the runtime's, and those of files that have no source.
+fn exports_for_new_boxes(build: &Build, boxes: &[BoxFile]) -> Result<String> {
+    let libraries = libraries::items(build.options)?;
+    let given = boxes.iter().filter(|file| file.came_compiled(build)).map(|file| &file.binary);
+    let units =
+        given.chain(binaries(&libraries)).flat_map(Binary::units).filter(|unit| !unit.is_shared());
+    let names = units
+        .flat_map(|unit| Vec::from_iter(unit.definitions()))
+        .filter(|name| !name.contains('"'));
+    Ok(names.fold(INTERPOSABLE.to_owned(), |list, name| list + " \"" + name + "\";"))
+}
+
+/// `names` are patterns, each with a semicolon behind it.
+fn export(command: &mut Command, build: &Build, names: &str) -> Result<()> {
+    let list = build.scratch.write("exports", format!("{{ {names} }};\n"))?;
+    command.args(["-Xlinker", "--dynamic-list", "-Xlinker"]).arg(list);
+    Ok(())
+}
 
 /// Those of a program or a shared library.
 fn complete_arguments(command: &mut Command, build: &Build, items: &[Item]) -> Result<()> {
     let runtime = runtime(build, items);
     if build.options.linkage == Linkage::Shared {
         // Threads keep destructors of the runtime, so it is never unloaded.
-        command.args([
-            "-shared",
-            "-Wl,-z,defs,-z,nodelete,-u,snet_start",
-            "-Xlinker",
-            "--dynamic-list",
-            "-Xlinker",
-        ]);
-        command.arg(build.scratch.write("interposable", INTERPOSABLE)?);
+        command.args(["-shared", "-Wl,-z,defs,-z,nodelete,-u,snet_start"]);
+        export(command, build, INTERPOSABLE)?;
     } else {
         // Old archives need not be position-independent, and such a program also starts sooner.
         command.arg("-no-pie");

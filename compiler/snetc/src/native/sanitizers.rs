@@ -7,7 +7,6 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::Path;
-use std::process::Command;
 
 use object::ObjectSymbol;
 use snet_net::BoxDecl;
@@ -15,10 +14,9 @@ use snet_net::BoxDecl;
 use crate::boxes::Source;
 use crate::inputs::Language;
 use crate::link::libraries::Item;
-use crate::objects::{Binary, Unit};
+use crate::objects::{Binary, Unit, rename};
 use crate::pipeline::Build;
 use crate::report::{Error, Result};
-use crate::toolchain;
 
 /// The functions of boxes that the runtime also has with the prefix `snet_tsan_`.
 const HANDOVERS: [&str; 8] = [
@@ -113,9 +111,7 @@ fn wrap_calls(build: &Build, network: &Path, hidden: &BTreeSet<&str>) -> Result<
     let prelude = "void snet_tsan_enter_box(void), snet_tsan_leave_box(void);\n";
     let path = build.scratch.write("calls.c", format!("{prelude}{text}"))?;
     let flags = ["-O2", "-fPIC", "-fno-sanitize=all"].map(OsString::from).into();
-    let compiled =
-        Source { name: path.clone(), path, language: Language::C, flags }.compile(build, &[])?;
-    compiled.object.map(Some).ok_or_else(|| Error::internal(compiled.messages))
+    Source { name: path.clone(), path, language: Language::C, flags }.compile_ours(build).map(Some)
 }
 
 /// Tags and fields travel in the same registers and stack slots, so all are declared as pointers.
@@ -137,16 +133,4 @@ void *{name}__box({parameters}) __asm__("{entry}") {visibility};
 }}
 "#
     )
-}
-
-/// Each line of `renames` has an old name and a new one.
-fn rename(build: &Build, renames: &str, file: &Path) -> Result<()> {
-    let mut command = Command::new("objcopy");
-    command.arg("--redefine-syms").arg(build.scratch.write("renames", renames)?).arg(file);
-    build.options.verbosity.command(&command);
-    let output = command.output().map_err(Error::cannot("run", Path::new("objcopy")))?;
-    match output.status.success() {
-        true => Ok(()),
-        false => Err(Error::Failed(format!("`objcopy` failed:\n{}", toolchain::messages(&output)))),
-    }
 }

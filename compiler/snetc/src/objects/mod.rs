@@ -1,6 +1,7 @@
 //! Finds out what compiled boxes define.
 
 pub mod reach;
+mod rename;
 mod thin;
 
 use std::cell::OnceCell;
@@ -14,6 +15,7 @@ use object::read::elf::{ElfFile64, ElfSymbol64, SectionHeader};
 use object::{LittleEndian, Object, ObjectKind, ObjectSection, ObjectSymbol};
 use object::{SectionIndex, SymbolIndex, SymbolKind};
 
+pub use self::rename::rename;
 use crate::report::{Error, Result};
 
 /// An object, an archive or a shared library.

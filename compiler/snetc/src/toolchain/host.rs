@@ -55,6 +55,20 @@ pub fn mpi_compiler(language: Language, verbosity: Verbosity) -> Result<Tool> {
     Variable { name, default, language: "MPI", package }.tool(verbosity)
 }
 
+/// `sac2c` and `sac4c`.
+pub fn sac_compilers(verbosity: Verbosity) -> Result<[Tool; 2]> {
+    let package = "sac2c, which includes sac4c, and its standard library (from sac-home.org)";
+    let tool = |name, default| {
+        let words = environment::command(name, default).map_err(failed)?;
+        Ok(Tool {
+            words,
+            variable: Some(Variable { name, default, language: "SaC", package }),
+            verbosity,
+        })
+    };
+    Ok([tool("SAC2C", "sac2c")?, tool("SAC4C", "sac4c")?])
+}
+
 /// The words of a variable that holds flags.
 pub fn shell_words(variable: &str) -> Result<Vec<OsString>> {
     environment::shell_words(variable).map_err(failed)

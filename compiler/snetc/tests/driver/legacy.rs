@@ -57,17 +57,11 @@ fn verbosity_goes_from_errors_to_commands() {
 #[test]
 fn what_cannot_be_built_is_refused_by_name() {
     let project = Project::double();
-    for (flags, name) in [
-        ("-C", "`-C`"),
-        ("-distrib scc", "`-distrib scc`"),
-        ("-distrib zmq", "`-distrib zmq`"),
-        ("--interface SAC4SNet", "`SAC4SNet`"),
-    ] {
+    for (flags, name) in
+        [("-C", "`-C`"), ("-distrib scc", "`-distrib scc`"), ("-distrib zmq", "`-distrib zmq`")]
+    {
         project.fails(&format!("snetc double.snet boxes.c {flags}"), 2, &[name, "not supported"]);
     }
-    let metadata = r#"<metadata><default><interface value="SAC4SNet"/></default></metadata>"#;
-    project.write("sac.snet", &format!("{metadata}\n{DOUBLE_NET}"));
-    project.fails("snetc sac.snet", 1, &["SAC4SNet"]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Runs `snetc` as users do, on projects in temporary folders.
 
 mod advice;
+mod alternatives;
 mod bench;
 mod boxes;
 mod cache;
@@ -21,10 +22,13 @@ mod outputs;
 mod programs;
 mod project;
 mod released_ir;
+mod replace;
 mod rust_boxes;
+mod sac;
 mod sanitizers;
 mod saved;
 mod stacks;
 mod state;
 mod surroundings;
 mod tools;
+mod watch;

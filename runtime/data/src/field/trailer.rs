@@ -158,6 +158,29 @@ impl Field {
         }
     }
 
+    /// Gives the bytes of the elements another type and shape, without moving them. That needs the only reference,
+    /// and enough elements to cover the new ones and their extents. Returns whether it was possible.
+    pub fn reinterpret(&mut self, ty: Type, extents: &[usize], meaning: Meaning) -> bool {
+        let kept = if extents.len() > 1 { extents } else { &[] };
+        let length = element_count(extents).and_then(|count| count.checked_mul(ty.size()));
+        let Some(length) = length.filter(|&it| it <= self.length() && kept.len() <= MAX_RANK)
+        else {
+            return false;
+        };
+        let extra = meaning as u8 | kept.len() as u8;
+        let fits = block_bytes(length, extra) <= block_bytes(self.length(), self.extra);
+        if !fits || [meaning, self.meaning()].contains(&Meaning::Foreign) || !self.is_unique() {
+            return false;
+        }
+        // SAFETY: nobody else has the field, and its block holds the new trailer. A block may be released with less
+        // than its size.
+        unsafe {
+            self.0.write(Data::header(ty, !extents.is_empty(), extra, length));
+            self.trailer::<usize>().copy_from(kept.as_ptr(), kept.len());
+        }
+        true
+    }
+
     /// A field that takes over an object of about so many bytes. To C it is a scalar `pointer`.
     ///
     /// # Safety
@@ -211,6 +234,20 @@ mod tests {
         let [wide, tall] = [[2, 3], [3, 2]].map(|extents| flat.clone().with_extents(&extents));
         assert_eq!((wide.extents(), wide.bytes()), (&[2, 3][..], flat.bytes()));
         assert!(wide != tall && wide != flat && wide.deep_copy() == wide);
+    }
+
+    #[test]
+    fn only_an_unshared_field_with_room_is_reinterpreted() {
+        let mut field = Field::array(&[1, 2, 3, 4, 0, 0, 0, 0]);
+        let (address, other) = (field.storage(), field.clone());
+        assert!(!field.reinterpret(Type::Int, &[4], Meaning::Plain));
+        drop(other);
+        assert!(!field.reinterpret(Type::Int, &[2, 4], Meaning::Plain));
+        assert!(field.reinterpret(Type::Int, &[2, 2], Meaning::Plain));
+        assert_eq!(
+            (field.storage(), field),
+            (address, Field::array(&[1, 2, 3, 4]).with_extents(&[2, 2]))
+        );
     }
 
     #[test]

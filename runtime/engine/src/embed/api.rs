@@ -11,7 +11,7 @@ use snet_formats::{Kind, Value};
 
 use super::columns::{Arrays, Columns, Description};
 use super::record::Record;
-use super::{Embedded, Pulled, start};
+use super::{Embedded, Pulled, replace, start};
 
 /// A label that a host passes. Null reads as a label without a name, which no record can have.
 #[repr(transparent)]
@@ -21,6 +21,10 @@ impl Spelling {
     fn bytes(&self) -> &[u8] {
         // SAFETY: see the module's comment.
         if self.0.is_null() { c"" } else { unsafe { CStr::from_ptr(self.0) } }.to_bytes_with_nul()
+    }
+
+    fn text(&self) -> String {
+        String::from_utf8_lossy(self.bytes().split_last().map_or(&[], |it| it.1)).into_owned()
     }
 }
 
@@ -120,10 +124,7 @@ extern "C" fn snet_close(net: &Embedded) {
 
 #[unsafe(no_mangle)]
 extern "C" fn snet_fail(net: &Embedded, message: Spelling) {
-    let text = || {
-        String::from_utf8_lossy(message.bytes().split_last().map_or(&[], |it| it.1)).into_owned()
-    };
-    own(net).inspect(|net| net.run.fail(text));
+    own(net).inspect(|net| net.run.fail(|| message.text()));
 }
 
 #[unsafe(no_mangle)]
@@ -285,6 +286,17 @@ extern "C" fn snet_next_fault(net: &Embedded) -> *mut c_char {
     };
     // SAFETY: it reads no more than the line's bytes, none of which is NUL in JSON.
     unsafe { libc::strndup(line.as_ptr().cast(), line.len()) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn snet_replace(
+    net: &Embedded,
+    name: Spelling,
+    function: *const c_void,
+) -> c_int {
+    // SAFETY: the host passes a function with the box's signature, and keeps it loaded.
+    let outcome = unsafe { replace::replace(net, &name.text(), function) };
+    status(outcome.map_err(start::note_failure).is_ok())
 }
 
 #[unsafe(no_mangle)]

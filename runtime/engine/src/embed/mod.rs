@@ -4,6 +4,7 @@ mod api;
 mod columns;
 mod faults;
 mod record;
+mod replace;
 mod results;
 mod start;
 

@@ -21,7 +21,7 @@ pub fn note_failure(message: String) {
     LAST_FAILURE.set(CString::new(message.replace('\0', "\\0")).ok());
 }
 
-/// Why the calling thread last failed to start a run or to make columns. It is null if none has failed.
+/// Why the calling thread last failed to start a run, make columns or replace a box. It is null if none has failed.
 pub fn last_failure() -> *const c_char {
     LAST_FAILURE.with_borrow(|message| message.as_ref().map_or(ptr::null(), |it| it.as_ptr()))
 }

@@ -1,10 +1,10 @@
 //! A compiled program's command line.
 
 use std::ffi::OsString;
+use std::os::fd::RawFd;
 use std::path::PathBuf;
 
-use snet_abi::Plan;
-use snet_abi::parse_size;
+use snet_abi::{Plan, parse_size, watch};
 use snet_host::files::FileFlags;
 use snet_host::{Concurrency, Parameters, parameters};
 use snet_scheduler::{MAX_WORKERS, Settings};
@@ -83,6 +83,8 @@ pub struct Flags {
     pub parameters: Parameters,
     pub profile: bool,
     pub trace: Option<PathBuf>,
+    /// The socket to `snetc run --watch`.
+    pub watcher: Option<RawFd>,
     pub ignored: Vec<String>,
 }
 
@@ -153,6 +155,7 @@ pub fn parse(words: impl Iterator<Item = OsString>, plan: &Plan) -> Result<Reque
             },
             "--profile" => flags.profile = true,
             "--trace" => flags.trace = Some(raw()?.into()),
+            watch::FLAG => flags.watcher = Some(text()?.parse().unwrap_or(-1)),
             _ if OLD_SWITCHES.contains(&flag) || OLD_OPTIONS.contains(&flag) => {
                 let is_value = |word: &OsString| !word.as_encoded_bytes().starts_with(b"-");
                 if flag == "-rs" || OLD_OPTIONS.contains(&flag) {

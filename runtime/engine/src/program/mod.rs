@@ -9,6 +9,7 @@ mod profile;
 mod signals;
 mod start;
 mod streams;
+mod watch;
 
 use std::ffi::c_int;
 use std::fs::File;
@@ -30,6 +31,7 @@ use self::flags::Flags;
 use self::input::Input;
 use self::output::Output;
 use self::streams::Streams;
+use self::watch::Watcher;
 use crate::cluster::{Cluster, Link, Mpi};
 use crate::observers;
 
@@ -157,6 +159,7 @@ fn run(setup: Setup, mpi: Option<&mut Mpi>) -> Result<c_int, String> {
     let (plan, files) = (network.plan(), &flags.files);
     let (input, output) =
         (Input::new()?, Output::new(sink, files.output_format(plan), files.write_options(plan)));
+    let watcher = flags.watcher.map(Watcher::connect).transpose()?.map(Arc::new);
     let (ended, began) = (Parker::default(), Instant::now());
     let (observers, cluster) = (Observers::default(), cluster.map(Arc::new));
     let ranks = cluster.clone().map(|cluster| cluster as Arc<dyn Ranks>);
@@ -185,6 +188,9 @@ fn run(setup: Setup, mpi: Option<&mut Mpi>) -> Result<c_int, String> {
             show_progress(program, &share)
         })?);
     }
+
+    let serve = |it: Arc<Watcher>| spawn("snet-watch", &program, &run, move |_, run| it.serve(run));
+    let watching = watcher.clone().map(serve).transpose()?;
 
     let read = || {
         if leads(&run) {
@@ -223,6 +229,8 @@ fn run(setup: Setup, mpi: Option<&mut Mpi>) -> Result<c_int, String> {
 
     // Nothing is left behind, so that whatever a leak checker finds belongs to a box.
     listener.stop();
+    watcher.inspect(|watcher| watcher.hang_up());
+    let _last_boxes = watching.map(JoinHandle::join);
     run.stop();
     threads.into_iter().for_each(|thread| _ = thread.join());
     let has_failed = program.report_errors() || has_leaked || run.fault().is_some() && leads(&run);

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::time::Duration;
 
-use snet_abi::{BoxPlan, Kind, Plan};
+use snet_abi::{BoxPlan, DynamicBox, Kind, Plan};
 use snet_host::parameters;
 use snet_host::words::{self, cell_of};
 use snet_scheduler::{Run, Snapshot, Totals};
@@ -80,6 +80,7 @@ pub fn table(
         );
     }
     text += &paths(run, &snapshots);
+    text += &shares(run);
     text += preparation;
     for (name, records, nanos) in ends {
         let seconds = nanos as f64 / 1e9;
@@ -143,6 +144,22 @@ fn paths(run: &Run, snapshots: &[&Snapshot]) -> String {
         format!("path of `{name}`: inlined; {}\n", parts.join("; "))
     };
     boxes.into_iter().map(line).collect()
+}
+
+/// A line for each box with alternatives, with each function's share of the calls.
+fn shares(run: &Run) -> String {
+    let boxes =
+        run.plan().dynamic_boxes.iter().enumerate().filter(|(_, it)| it.functions.len() > 1);
+    let line = |(index, it): (usize, &DynamicBox)| {
+        let calls = run.dynamic_boxes().calls(index);
+        let all = calls.iter().sum::<u64>().max(1) as f64;
+        let share = |((name, _), &calls): (&(String, u32), &u64)| {
+            format!("`{name}` {:.1}% ({calls} calls)", 100.0 * calls as f64 / all)
+        };
+        let shares = Vec::from_iter(it.functions.iter().zip(&calls).map(share));
+        format!("alternatives of `{}`: {}\n", it.name, shares.join(", "))
+    };
+    boxes.map(line).collect()
 }
 
 /// Why a box is not inlined, or else why it cannot take a tight loop.

@@ -4,6 +4,8 @@
 
 #[path = "../../src/fifo_lock.rs"]
 mod fifo_lock;
+#[path = "../../src/hazard.rs"]
+mod hazard;
 #[path = "../../src/idle_state.rs"]
 mod idle_state;
 #[path = "../../src/mailbox.rs"]
@@ -15,6 +17,7 @@ mod protocol;
 #[path = "../../src/wake_flag.rs"]
 mod wake_flag;
 
+mod exchange;
 mod explore;
 mod messages;
 mod preemption;

@@ -5,7 +5,7 @@ use snet_label::Number;
 
 use super::element::element_name;
 use super::markup::{self, CDATA_END, CDATA_START, Markup, closed_name, cut_off};
-use super::{NULL, binary};
+use super::{NULL, binary, fibre};
 use crate::error::{Cause, Excerpt, cause};
 use crate::input::Input;
 use crate::scanner::{Scanner, leading_integer};
@@ -93,6 +93,10 @@ pub(super) fn read_field(
         None => return Err(cause!("the field has no value; a NULL field is `(null)`")),
         Some(b'(') if text.rest.trim_ascii_end() == NULL => return Ok(None),
         Some(b'(') => Mode::Textual,
+        Some(b':') if text.rest.starts_with(fibre::MARK) => {
+            mode.get_or_insert(Mode::Textual);
+            return fibre::read(text).map(Some);
+        }
         Some(_) => Mode::Binary,
     };
     match (*mode.get_or_insert(spelling), spelling) {

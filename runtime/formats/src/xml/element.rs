@@ -84,7 +84,7 @@ fn check_namespace(value: Option<&[u8]>) -> Result<Option<usize>, Cause> {
 
 /// Whether there is one.
 fn check_interface(value: Option<&[u8]>) -> Result<bool, Cause> {
-    Ok(one_of("interface", value, &["C4SNet"])?.is_some())
+    Ok(one_of("interface", value, &["C4SNet", "SAC4SNet"])?.is_some())
 }
 
 /// Which of `choices` an attribute has, if it is there.

@@ -6,6 +6,7 @@
 mod binary;
 mod content;
 mod element;
+mod fibre;
 mod markup;
 mod observation;
 mod parser;

@@ -58,7 +58,10 @@ fn xml_structure() {
         ("<record type='collect'/>", "expected `data` or `terminate` as the type, found `collect`"),
         ("<record mode='text'/>", "expected `textual` or `binary` as the mode, found `text`"),
         ("<record xmlns='x'/>", "expected `snet-home.org` as the xmlns, found `x`"),
-        ("<record interface='SAC4SNet'/>", "expected `C4SNet` as the interface, found `SAC4SNet`"),
+        (
+            "<record interface='Java'/>",
+            "expected `C4SNet` or `SAC4SNet` as the interface, found `Java`",
+        ),
         (
             &xml("<field label='f' interface=''/>"),
             "expected `C4SNet` as the interface, found nothing",

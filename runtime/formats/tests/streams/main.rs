@@ -3,6 +3,7 @@
 mod conformance;
 mod delivery;
 mod errors;
+mod fibre;
 mod fuzz;
 mod mutation;
 mod numbers;

@@ -72,6 +72,15 @@ pub fn compile(build: &Build, flow: &Flow, files: &mut [BoxFile]) -> Result<Loop
         loops.insert(decl.name.clone(), Err("it is declared with several signatures".to_owned()));
     }
 
+    for decl in boxes.extract_if(.., |decl| decl.is_dynamic() || decl.interface == Interface::Sac) {
+        let reason = match decl {
+            BoxDecl { is_replaceable: true, .. } => "it is replaceable",
+            BoxDecl { interface: Interface::Sac, .. } => "it is written in SaC",
+            _ => "it has alternatives",
+        };
+        loops.insert(decl.name.clone(), Err(reason.to_owned()));
+    }
+
     let results = parallel::map(files, |file| inline_file(build, (flow, &common), &boxes, file));
     for (file, result) in files.iter_mut().zip(results) {
         let (object, of_file) = result?;

@@ -1,0 +1,20 @@
+//! What `snetc run --watch` and its program agree on.
+//!
+//! They share a stream socket. The compiler sends the path of a shared library with new code for the boxes. The program
+//! answers once the old code has ended: with an empty message, or with the reason why nothing has changed. Each
+//! message ends with a NUL.
+
+use std::ffi::{CStr, c_char, c_void};
+
+/// The program's flag whose value is the socket's descriptor.
+pub const FLAG: &str = "--watcher";
+
+/// The library's array of [`NewFunction`]s. Its last has no name.
+pub const TABLE: &CStr = c"snet_new_functions";
+
+#[repr(C)]
+pub struct NewFunction {
+    /// One of a [`DynamicBox`](crate::DynamicBox)'s functions.
+    pub name: *const c_char,
+    pub address: *const c_void,
+}
