@@ -7,6 +7,8 @@ use std::time::Duration;
 use microgrid_sim::{Mark, Probe, Stream};
 use snet_abi::{ObserverPlan, Plan};
 use snet_formats::{FileFormat, Record};
+use snet_host::files::Output;
+use snet_host::files::input::{self, Event};
 use snet_host::{
     ErrorsFile, Misfits, Observers, RecordFault, Subject, Verdict, console, fault,
     write_observation,
@@ -16,8 +18,6 @@ use crate::activity::Activity;
 use crate::cells::Census;
 use crate::entrance::Entrance;
 use crate::executable::EMITTERS;
-use crate::input::{self, Event};
-use crate::output::Output;
 use crate::parameters::Supplier;
 use crate::watch::Watch;
 use crate::wire::{self, Batch, Kind};

@@ -1,9 +1,10 @@
-//! Writes the records that leave the chip.
+//! Writes the records that leave a simulation.
 
 use std::io::{self, Write};
 
 use snet_formats::{Encoder, FileFormat, Record, WriteOptions};
-use snet_host::{RecordFault, Subject, console, fault};
+
+use crate::{RecordFault, Subject, console, fault};
 
 pub struct Output<'a> {
     stream: Box<dyn Write + 'a>,

@@ -1,11 +1,12 @@
-//! Reads the input on a thread of its own, so that the chip can go on when the input pauses.
+//! Reads the input on a thread of its own, so that a simulation can go on when the input pauses.
 
 use std::os::unix::ffi::OsStrExt;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, SendError, SyncSender, sync_channel};
 
 use snet_formats::{Error, FileFormat, ReadOptions, Reader, Record, Sink, Value};
-use snet_host::files::{Source, Sources};
+
+use super::{Source, Sources};
 
 /// How many events the reader may be ahead.
 const READ_AHEAD: usize = 16;
