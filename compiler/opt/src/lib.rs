@@ -25,6 +25,7 @@ const MAX_ROUNDS: usize = 8;
 pub enum Target {
     Native,
     MicroGrid,
+    Verilog,
 }
 
 /// One step of the optimiser. Each keeps a module's meaning by itself, so they run in any order.

@@ -12,8 +12,19 @@ use crate::options::{Options, Target};
 use crate::pipeline::Build;
 use crate::report::Result;
 use crate::toolchain::Tool;
+use crate::verilog::Verilog;
 
 pub trait Backend: Sync {
+    /// Sees the network before any rewrite, and refuses what the target cannot do.
+    fn review(&self, _: &Build) -> Result<()> {
+        Ok(())
+    }
+
+    /// `Some` if the product is source code for other tools, and so holds no compiled boxes.
+    fn generated_source(&self) -> Option<GeneratedSource> {
+        None
+    }
+
     /// The compiler of box sources, with the flags that the target itself needs.
     fn compiler(&self, language: Language) -> Result<Tool>;
 
@@ -29,6 +40,12 @@ pub trait Backend: Sync {
     fn link(&self, build: &Build, flow: &Flow, boxes: Vec<BoxFile>) -> Result<Linked>;
 }
 
+pub struct GeneratedSource {
+    pub extension: &'static str,
+    /// How the text begins, which tells it from a file of the user's.
+    pub mark: &'static str,
+}
+
 pub struct Linked {
     /// The program or object, in the build's scratch folder.
     pub path: PathBuf,
@@ -41,5 +58,6 @@ pub fn select(options: &Options) -> Result<Box<dyn Backend>> {
     Ok(match options.target {
         Target::Native => Box::new(Native::new(options)?),
         Target::MicroGrid => Box::new(MicroGrid::new(options)?),
+        Target::Verilog => Box::new(Verilog::new(options)?),
     })
 }

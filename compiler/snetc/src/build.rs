@@ -31,7 +31,9 @@ fn write_text(build: &mut Build, emit: Emit, path: Option<&Path>) -> Result<()> 
 
 fn write_binary(build: &mut Build, path: Option<&Path>, list: Option<&Path>) -> Result<()> {
     let name = Path::new(build.inputs.net.file_name().unwrap_or_default());
+    let source = build.backend.generated_source();
     let (default, mode) = match build.options.linkage {
+        _ if let Some(source) = &source => (name.with_extension(source.extension), output::DATA),
         Linkage::Program => (PathBuf::from("a.out"), output::PROGRAM),
         Linkage::Object => (name.with_extension("o"), output::DATA),
         Linkage::Shared => {
@@ -41,7 +43,7 @@ fn write_binary(build: &mut Build, path: Option<&Path>, list: Option<&Path>) -> 
     };
     let path = path.unwrap_or(&default);
     output::protect(path, build.files())?;
-    output::protect_header(path, None)?;
+    output::protect_header(path, source.map(|source| source.mark))?;
     let linked = build.link()?;
     output::protect(path, &linked.inputs)?;
     if let Some(list) = list {

@@ -16,6 +16,9 @@ pub fn command(args: &ConfigArgs, snetc: Option<PathBuf>) -> Result<()> {
     if args.bare && args.target != Target::Microgrid {
         return Err(Error::Usage("`--bare` needs `--target microgrid`".to_owned()));
     }
+    if args.target == Target::Verilog {
+        return Err(Error::Usage("`--target verilog` needs no headers and no runtime".to_owned()));
+    }
     let cache = cache_dir()?;
     let root = cache.join(format!("{:016x}", kit::hash()));
     unpack(&cache, &root).map_err(Error::cannot("unpack the runtime into", &root))?;

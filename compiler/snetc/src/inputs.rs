@@ -52,6 +52,7 @@ impl Inputs {
                         file.display()
                     )));
                 }
+                None if crate::verilog::is_module(file) => {}
                 None if !named_net && nets.is_empty() => nets.push(file),
                 None => {
                     return Err(Error::Usage(format!(

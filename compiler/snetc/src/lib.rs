@@ -30,8 +30,10 @@ mod report;
 mod run;
 mod scratch;
 mod stages;
+mod stream_args;
 mod toolchain;
 mod tools;
+mod verilog;
 mod watch;
 
 use std::ffi::OsString;

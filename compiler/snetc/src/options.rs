@@ -15,6 +15,7 @@ pub struct Options {
     pub front_end: snet_sema::Options,
     pub verbosity: Verbosity,
     pub target: Target,
+    pub hardware: snet_verilog::Options,
     pub linkage: Linkage,
     /// The names of boxes whose code is in the program that will load the library.
     pub hosted: Option<BTreeSet<String>>,

@@ -64,9 +64,10 @@ pub fn protect<P: AsRef<Path>>(output: &Path, inputs: impl IntoIterator<Item = P
     Ok(())
 }
 
-/// Refuses to replace a C header, unless it starts with `mark`, which shows that we wrote it.
+/// Refuses to replace a C header or a Verilog file, unless it starts with `mark`, which shows that we wrote it.
 pub fn protect_header(output: &Path, mark: Option<&str>) -> Result<()> {
-    let is_header = output.extension().is_some_and(|e| e == "h" || e == "hpp" || e == "hh");
+    let is_header = output.extension().is_some_and(|e| e == "h" || e == "hpp" || e == "hh")
+        || crate::verilog::is_module(output);
     let ours = |old: &[u8]| old.is_empty() || mark.is_some_and(|m| old.starts_with(m.as_bytes()));
     if is_header && output.is_file() && !fs::read(output).is_ok_and(|old| ours(&old)) {
         return Err(would_overwrite(output));

@@ -66,8 +66,12 @@ impl<'a> Build<'a> {
 
     /// The boxes come first, because a box with state forbids some rewrites.
     pub fn compile_boxes_and_optimise(&mut self, linking: bool) -> Result<Vec<BoxFile>> {
-        let boxes = boxes::compile_all(self, linking)?;
-        caps::apply(self, &boxes)?;
+        self.backend.review(self)?;
+        let mut boxes = Vec::new();
+        if self.backend.generated_source().is_none() {
+            boxes = boxes::compile_all(self, linking)?;
+            caps::apply(self, &boxes)?;
+        }
         stages::optimise(&mut self.network.module, self.options)?;
         Ok(boxes)
     }

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 
 use crate::Invocation;
-use crate::cli::RunArgs;
+use crate::cli::{RunArgs, Target};
 use crate::report::{Error, Result};
 
 pub fn is_source(file: &Path) -> bool {
@@ -28,6 +28,7 @@ pub fn run(args: &RunArgs, invocation: &Invocation) -> Result<()> {
     let options = args.build.options_to_run()?;
     let others = [
         (args.is_simulated()?, "--target microgrid"),
+        (args.build.target == Target::Verilog, "--target verilog"),
         (options.mpi, "-distrib mpi"),
         (options.check_boxes, "--check-boxes"),
     ];

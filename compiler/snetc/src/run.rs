@@ -7,16 +7,19 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use crate::cli::RunArgs;
+use crate::cli::{RunArgs, Target};
 use crate::native::sanitizers;
 use crate::pipeline::Program;
 use crate::report::{Error, Result};
-use crate::{microgrid, pipeline};
+use crate::{microgrid, pipeline, verilog};
 
 /// Becomes the program, which therefore gets our signals and gives our status.
 pub fn command(args: &RunArgs) -> Result<()> {
     if args.is_simulated()? {
         return microgrid::sim::build_and_run(args);
+    }
+    if args.build.target == Target::Verilog {
+        return verilog::run::command(args);
     }
     let program = pipeline::temporary_program(&args.build.options_to_run()?)?;
     if sanitizers::requested().is_some() {

@@ -32,6 +32,8 @@ pub struct Network {
     pub sac_functions: BTreeMap<String, snet_sema::SacFunction>,
     /// Every file that the front end read.
     pub files: Vec<PathBuf>,
+    /// Their text, for diagnostics.
+    pub sources: snet_sema::Sources,
 }
 
 /// Runs the front end and prints its diagnostics.
@@ -51,6 +53,7 @@ pub fn analyse(file: &Path, options: &snet_sema::Options, verbosity: Verbosity) 
         inline_boxes: analysis.inline_boxes,
         sac_functions: analysis.sac_functions,
         files,
+        sources: analysis.sources,
     })
 }
 

@@ -136,6 +136,15 @@ impl Sources {
         Position { path: &file.path, line, column }
     }
 
+    /// The character at a position, if that is in a file that was read.
+    pub fn span_at(&self, Position { path, line, column }: Position) -> Option<Span> {
+        let file = self.files.iter().find(|file| file.path == path)?;
+        let line = file.line(line);
+        let (at, character) = file.text[line.clone()].char_indices().nth(column.checked_sub(1)?)?;
+        let start = file.base + line.start + at;
+        Some(Span { start, end: start + character.len_utf8() })
+    }
+
     /// A C directive, with its line ending, that gives the next line the line and file of a span.
     pub fn line_directive(&self, span: Span) -> String {
         let Position { path, line, .. } = self.position(span);

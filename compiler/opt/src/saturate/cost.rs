@@ -40,6 +40,8 @@ impl Costs {
             Target::MicroGrid => {
                 Costs { branch: 2 * RUN, select: 3 * RUN, split: 40 * RUN, order: 100 * RUN }
             }
+            // A guard and a select are both multiplexers, and a circuit keeps order by itself.
+            Target::Verilog => Costs { branch: RUN, select: 0, split: RUN, order: RUN },
         }
     }
 

@@ -48,7 +48,7 @@ fn saturate(module: &mut Module, target: Target, log: &mut Log) {
         // The MicroGrid spreads a star's stages over its cores.
         let mut loops = match target {
             Target::Native => StateLoops::of(module),
-            Target::MicroGrid => StateLoops::default(),
+            Target::MicroGrid | Target::Verilog => StateLoops::default(),
         };
         let root = language::add_chain(&mut graph, &module.body, &mut loops);
         graph.rebuild();

@@ -7,7 +7,7 @@ mod summary;
 
 use std::fs::File;
 
-use crate::cli::BenchArgs;
+use crate::cli::{BenchArgs, Target};
 use crate::report::{Error, Result};
 use crate::{microgrid, output, pipeline};
 use measure::Runner;
@@ -52,6 +52,12 @@ pub fn command(args: &BenchArgs) -> Result<()> {
 
 /// Finds mistakes before any time is spent.
 fn check(args: &BenchArgs) -> Result<()> {
+    if args.run.build.target == Target::Verilog {
+        let help = "`snetc run --target verilog NET.snet -- --profile` counts clock cycles";
+        return Err(Error::Usage(format!(
+            "`bench` does not go with `--target verilog`\nhelp: {help}"
+        )));
+    }
     let ours = |flag: &&str| ["-i", "-o", "-w", "-I", "-O"].iter().any(|own| flag.starts_with(own));
     if let Some(flag) = args.run.program_flags.iter().filter_map(|flag| flag.to_str()).find(ours) {
         return Err(Error::Usage(format!(

@@ -9,6 +9,7 @@ use snet_net::Interface;
 use super::legacy::LegacyArgs;
 use crate::options::{self, Linkage, Options};
 use crate::report::{Error, Result, Verbosity};
+use crate::verilog::args::HardwareArgs;
 
 /// What a build writes.
 #[derive(Args)]
@@ -181,6 +182,8 @@ pub struct BuildArgs {
     #[arg(short = 'W', value_name = "DIR")]
     pub run_paths: Vec<PathBuf>,
     #[command(flatten)]
+    hardware: HardwareArgs,
+    #[command(flatten)]
     legacy: LegacyArgs,
 }
 
@@ -193,6 +196,7 @@ impl BuildArgs {
             front_end: self.source.options(),
             verbosity,
             target: self.target.into(),
+            hardware: self.hardware.options(self)?,
             linkage,
             hosted: None,
             replaceable: self.replaceable.clone(),
@@ -225,6 +229,7 @@ pub enum Target {
     #[value(name = "x86_64")]
     X86_64,
     Microgrid,
+    Verilog,
 }
 
 impl From<Target> for snet_opt::Target {
@@ -232,6 +237,7 @@ impl From<Target> for snet_opt::Target {
         match target {
             Target::X86_64 => snet_opt::Target::Native,
             Target::Microgrid => snet_opt::Target::MicroGrid,
+            Target::Verilog => snet_opt::Target::Verilog,
         }
     }
 }

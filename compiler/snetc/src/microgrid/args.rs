@@ -6,12 +6,11 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser};
 use microgrid_sim::Config;
-use snet_abi::{FileFormat, Plan};
-use snet_host::files::FileFlags;
-use snet_host::{Concurrency, Parameters};
+use snet_host::Concurrency;
 use snet_microgrid_host::{Executable, Options};
 
 use crate::report::{Error, Result};
+use crate::stream_args::StreamArgs;
 
 #[derive(Args)]
 pub struct SimArgs {
@@ -26,42 +25,11 @@ pub struct SimArgs {
 #[derive(Parser)]
 #[command(name = "PROG", no_binary_name = true, args_override_self = true)]
 pub struct SimFlags {
-    /// Read records from a file [default: standard input]
-    #[arg(short, value_name = "FILE")]
-    pub input: Option<PathBuf>,
-    /// Further files to read, in turn
-    #[arg(value_name = "FILE")]
-    pub more_inputs: Vec<PathBuf>,
-    /// Write records to a file [default: standard output]
-    #[arg(short, value_name = "FILE")]
-    pub output: Option<PathBuf>,
-    /// The input's format: xml, text, json, lines, bytes[:SIZE], csv, tsv or plain-json [default: its first characters or its name tell]
-    #[arg(long, value_name = "FORMAT")]
-    pub from: Option<FileFormat>,
-    /// The output's format [default: the input's; text for lines and bytes]
-    #[arg(long, value_name = "FORMAT")]
-    pub to: Option<FileFormat>,
-    /// Bind a column or key to an input label; a number is a column of a file without a header
-    #[arg(long, value_name = "COLUMN=LABEL")]
-    pub map: Vec<String>,
-    /// The character between the input's cells, or `tab` [default: the header tells]
-    #[arg(long, value_name = "C")]
-    pub separator: Option<String>,
-    /// The input's decimal mark, `.` or `,`; the other one then stands between thousands
-    #[arg(long, value_name = "C")]
-    pub decimal: Option<String>,
-    /// Write only these columns or keys, in this order
-    #[arg(long, value_name = "A,B")]
-    pub columns: Option<String>,
-    /// Put no `'` before text that a spreadsheet would run as a formula
-    #[arg(long)]
-    pub raw_cells: bool,
+    #[command(flatten)]
+    pub streams: StreamArgs,
     /// Go on after a bad record or line, and list each in a file as JSON
     #[arg(long, value_name = "FILE")]
     pub errors: Option<PathBuf>,
-    /// Set a parameter of the network; a field takes @FILE for the bytes of a file
-    #[arg(short, value_name = "NAME=VALUE")]
-    pub parameters: Vec<OsString>,
 
     /// Limit the calls under way in each box: "16 3:f,g" allows 16, but 3 in f and g
     #[arg(short, value_name = "SPEC")]
@@ -145,39 +113,11 @@ impl SimFlags {
         settings.into_iter().try_for_each(|setting| set(setting))
     }
 
-    /// All files to read, in turn.
-    pub fn inputs(&self) -> Vec<PathBuf> {
-        self.input.iter().chain(&self.more_inputs).cloned().collect()
-    }
-
-    /// The flags for tables that are given, with their values.
-    pub fn table_flags(&self) -> impl Iterator<Item = (&'static str, &String)> {
-        let single = [
-            ("--separator", &self.separator),
-            ("--decimal", &self.decimal),
-            ("--columns", &self.columns),
-        ];
-        let single = single.into_iter().filter_map(|(flag, value)| Some((flag, value.as_ref()?)));
-        self.map.iter().map(|value| ("--map", value)).chain(single)
-    }
-
-    fn files(&self, plan: &Plan) -> std::result::Result<FileFlags, String> {
-        let mut files = FileFlags::default();
-        (files.from, files.to, files.raw_cells) = (self.from, self.to, self.raw_cells);
-        self.table_flags().try_for_each(|(flag, value)| files.set(plan, flag, value))?;
-        files.check(plan).map(|()| files)
-    }
-
     pub fn options(&self, executable: &Executable) -> Result<Options> {
         let spec = self.concurrency.as_deref().unwrap_or_default();
-        let (plan, mut parameters) = (executable.plan(), Parameters::new(executable.plan()));
-        for word in &self.parameters {
-            parameters.set_from_flag(plan, word.as_encoded_bytes()).map_err(Error::Usage)?;
-        }
-        parameters.check_flags(plan).map_err(Error::Usage)?;
         Ok(Options {
-            parameters,
-            files: self.files(plan).map_err(Error::Usage)?,
+            parameters: self.streams.parameters(executable.plan())?,
+            files: self.streams.files(executable.plan())?,
             max_cycles: self.machine.max_cycles,
             concurrency: Concurrency::parse(spec, executable.plan()).map_err(Error::Usage)?,
             profiles: self.profile,

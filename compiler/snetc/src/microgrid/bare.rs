@@ -20,17 +20,17 @@ pub fn load(file: &[u8]) -> Option<Program> {
 /// Unlike a network, a bare program may be given any `program.NAME`, and any chip.
 pub fn config(flags: &SimFlags, settings: &[String]) -> Result<Config> {
     let for_networks = [
-        ("--from", flags.from.is_some()),
-        ("--to", flags.to.is_some()),
-        ("--raw-cells", flags.raw_cells),
+        ("--from", flags.streams.from.is_some()),
+        ("--to", flags.streams.to.is_some()),
+        ("--raw-cells", flags.streams.raw_cells),
         ("--errors", flags.errors.is_some()),
         ("-c", flags.concurrency.is_some()),
-        ("-p", !flags.parameters.is_empty()),
+        ("-p", !flags.streams.parameters.is_empty()),
         ("--profile", flags.profile),
         ("--trace", flags.trace.is_some()),
     ];
     let given = for_networks.into_iter().filter(|(_, is_given)| *is_given).map(|(flag, _)| flag);
-    if let Some(flag) = given.chain(flags.table_flags().map(|(flag, _)| flag)).next() {
+    if let Some(flag) = given.chain(flags.streams.table_flags().map(|(flag, _)| flag)).next() {
         return Err(Error::Usage(format!("`{flag}` is for networks, and this program has none")));
     }
     let mut config = snet_microgrid_host::default_config();

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use microgrid_sim::{Config, Program, Stats, Stop, Stream};
 use snet_host::ErrorsFile;
-use snet_host::files::{Sources, WaitingWriter};
+use snet_host::files::WaitingWriter;
 use snet_microgrid_host::{Executable, Outcome, Streams};
 
 use super::args::{SimArgs, SimFlags};
@@ -62,25 +62,13 @@ fn network(path: &Path, bytes: &[u8]) -> Result<Executable> {
     })
 }
 
-/// `-` stands for the standard stream.
-fn file(path: &Option<PathBuf>) -> Option<&Path> {
-    path.as_deref().filter(|path| *path != Path::new("-"))
-}
-
 /// Opens nothing for writing until it is clear that no file would be lost.
 fn open_streams(flags: &SimFlags, sources: &[PathBuf]) -> Result<Streams<'static>> {
-    let (paths, to) = (flags.inputs(), file(&flags.output));
-    let inputs = Sources::of_paths(&paths).map_err(Error::Failed)?;
-    if to.is_none() {
-        inputs.check_standard_output().map_err(Error::Failed)?;
-    }
-    let has_standard_input = paths.is_empty() || paths.iter().any(|path| path == Path::new("-"));
-    let read = sources.iter().chain(&flags.machine.config).chain(&paths).map(PathBuf::as_path);
-    let read = read.chain(has_standard_input.then_some(Path::new("/dev/stdin")));
-    let written =
-        [to, flags.machine.stats.as_deref(), flags.trace.as_deref(), flags.errors.as_deref()];
-    let written = Vec::from_iter(written.into_iter().flatten());
-    written.iter().try_for_each(|path| output::protect(path, read.clone()))?;
+    let to = flags.streams.output_file();
+    let reports = [&flags.machine.stats, &flags.trace, &flags.errors];
+    let reports = Vec::from_iter(reports.into_iter().filter_map(Option::as_deref));
+    let inputs = flags.streams.open_inputs(&[sources, &flags.machine.config].concat(), &reports)?;
+    let written = Vec::from_iter(to.into_iter().chain(reports));
     for (index, path) in written.iter().enumerate() {
         output::protect(path, &written[..index])?;
         // A long run should not end in a report that has nowhere to go.

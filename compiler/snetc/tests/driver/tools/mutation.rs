@@ -55,7 +55,8 @@ fn exercise(source: &Source, text: &str, rng: &mut Rng) -> bool {
         return false;
     };
     assert_eq!(snet_syntax::format(&formatted), Some(formatted));
-    let target = rng.choice([Target::Native, Target::MicroGrid]).unwrap();
+    let target = rng.choice([Target::Native, Target::MicroGrid, Target::Verilog]).unwrap();
+    let interface = snet_verilog::Interface::of(&module);
     let mut view = View::Source { outline: &analysis.outline, depth: usize::MAX };
     if rng.bool() {
         snet_opt::optimise(&mut module, target);
@@ -67,6 +68,9 @@ fn exercise(source: &Source, text: &str, rng: &mut Rng) -> bool {
     match target {
         Target::Native => snet_native::compile(&flow, &Default::default()).map(drop).unwrap(),
         Target::MicroGrid => snet_microgrid::compile(&flow).map(drop).unwrap(),
+        Target::Verilog => interface.iter().for_each(|interface| {
+            snet_verilog::generate(&module, interface, Default::default()).unwrap();
+        }),
     }
     let (dialect, profile) = (source.dialect.unwrap_or_default(), &Profile::default());
     let picture = snet_draw::describe(Subject { module, view, dialect, profile }).svg(1200);
