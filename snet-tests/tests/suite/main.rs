@@ -25,4 +25,5 @@ mod spellings;
 mod support;
 mod types;
 mod vectors;
+mod verilog;
 mod workloads;

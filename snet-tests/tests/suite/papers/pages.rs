@@ -70,6 +70,11 @@ fn tutorial() {
 }
 
 #[test]
+fn verilog() {
+    type_in(&read(&path("../docs/verilog.md")), "checksum", Target::Native);
+}
+
+#[test]
 fn readme() {
     let page = read(&path("../README.md")).replace("cargo run --release --", "snetc");
     type_in(&page.replace("docs/examples/orders/", ""), "orders", Target::Native);
