@@ -46,5 +46,6 @@ pub fn of(module: &Module) -> Plan {
         from: module.streams.from,
         to: module.streams.to,
         columns: module.streams.columns.iter().copied().map(number).collect(),
+        dynamic_boxes: Vec::new(),
     }
 }

@@ -113,7 +113,7 @@ fn what_cannot_take_over_changes_nothing() {
     }
     watched.save("scale.c", &SCALE.replace("factor.h", "second.h"), &[KEPT]);
     watched.project.write("second.h", "#define FACTOR +");
-    watched.save("net.snet", NET, &["second.h", KEPT]);
+    watched.save("net.snet", NET, &["scale.c:4:", KEPT]);
     watched.adds(2, 2);
     watched.save("second.h", "#define FACTOR 5", &[REPLACED]);
     watched.adds(1, 7);
