@@ -48,7 +48,8 @@ ELEMENT_TYPES(DECLARE)
 void SACARGfree(SACarg *array);
 
 #define NUMBER(name, Name, field, meaning) TYPE_##name,
-enum { ELEMENT_TYPES(NUMBER) TYPE_COUNT };
+/* An external type is a pointer to an object of C, and has no elements. */
+enum { ELEMENT_TYPES(NUMBER) TYPE_COUNT, EXTERNAL = TYPE_COUNT };
 
 #define DESCRIBE(name, Name, field, meaning) {field, meaning, SACARGis##Name, from_##name},
 static const struct element_type {
@@ -67,6 +68,8 @@ struct label {
     /* For an input: a bit for each element type that the function takes, and their names. */
     unsigned types;
     const char *type_names;
+    /* If it takes a user-defined type: sac4c's number for that, and for the type of its elements or -1 if it is external. */
+    int user_type, user_elements;
 };
 
 struct labels {
@@ -82,7 +85,8 @@ struct box {
     const struct labels *outputs;
 };
 
-/* A reference that keeps SaC from writing to the elements of a field that it has emitted. */
+/* A reference that keeps SaC from writing to the elements of a field that it has emitted. One without a field keeps
+   it from freeing an external object. */
 struct hold {
     SACarg *array;
     c4snet_data_t *field;
@@ -115,23 +119,74 @@ static void *checked(void *block)
     return block;
 }
 
-/* sacinterface.h gives elements only as a copy. They are the second member of a SACarg, which prepare() verifies. */
-static void *elements_of(SACarg *array)
+/* A SACarg, as prepare() verifies. sacinterface.h gives elements only as a copy, and makes no array of a user-defined type. */
+struct __attribute__((may_alias)) members {
+    void *descriptor, *elements;
+    int type;
+};
+
+static struct members *members(SACarg *array)
 {
-    return ((void **)array)[1];
+    return (struct members *)array;
+}
+
+static int type_of(SACarg *array)
+{
+    int type = 0;
+    while (type < TYPE_COUNT && !element_types[type].is_of(array)) type++;
+    return type;
+}
+
+/* Records may still point to an external object, so that is never freed. */
+static void release(SACarg *array)
+{
+    if (type_of(array) == EXTERNAL) members(array)->elements = NULL;
+    SACARGfree(array);
 }
 
 __attribute__((constructor)) static void prepare(void)
 {
     int *element = checked(malloc(sizeof *element));
     SACarg *array = SACARGconvertFromIntPointerVect(element, 0, NULL);
-    if (elements_of(array) != element) {
+    if (members(array)->elements != element || members(array)->type != SACARGgetBasetype(array)) {
         fputs("error: the arrays of this sac2c's runtime have a layout that snetc does not know\n", stderr);
         abort();
     }
     SACARGfree(array);
     snet_rt_sac_redirect();
 }
+
+#ifdef HAS_USER_TYPES
+/* The wrap function of a user-defined type, such as wrapcomplex(), takes sac4c's number for that type. These take the
+   place of its code, and give an array of the elements' own type, whatever the number is. */
+#define WRAP_AS_BUILT_IN(name, Name, field, meaning) \
+    void SACARGwrap##Name(void *result, void *result_descriptor, void *elements, void *descriptor); \
+    void SACARGwrapUdt##Name(void *result, void *result_descriptor, int number, void *elements, void *descriptor) \
+    { \
+        (void)number; \
+        SACARGwrap##Name(result, result_descriptor, elements, descriptor); \
+    }
+ELEMENT_TYPES(WRAP_AS_BUILT_IN)
+
+/* Likewise, every external object gets the number of the handle's type. */
+void SACARGwrapUdt(SACarg **result, void *result_descriptor, int number, void *object, void *descriptor)
+{
+    (void)number;
+    SACARGwrapInt(result, result_descriptor, object, descriptor);
+    members(*result)->type = SACTYPE_SNet_SNet;
+}
+
+/* sac4c's code refers to these two, which SaC's runtime lacks. Only conversions that we do not use would call them. */
+void *SACARGcopyDataInternal(void)
+{
+    abort();
+}
+
+void SACARGfreeDataInternal(void)
+{
+    abort();
+}
+#endif
 
 void *snet_sac_copy_handle(void *handle)
 {
@@ -148,7 +203,7 @@ static void sweep(struct call *call)
 {
     size_t kept = 0;
     for (size_t n = 0; n < call->hold_count; n++) {
-        if (snet_rt_sac_is_shared(call->holds[n].field)) call->holds[kept++] = call->holds[n];
+        if (!call->holds[n].field || snet_rt_sac_is_shared(call->holds[n].field)) call->holds[kept++] = call->holds[n];
         else SACARGfree(call->holds[n].array);
     }
     call->hold_count = kept;
@@ -189,8 +244,17 @@ int snet_sac_drop(void *object)
     SACarg **place = call ? find_wrapped(call, object) : NULL;
     if (!place) return 0;
     *place = call->wrapped[--call->wrapped_count];
-    SACARGfree(object);
+    release(object);
     return 1;
+}
+
+static int takes(const struct label *label, int type)
+{
+    if (!label->user_type) return label->types >> type & 1;
+    SACarg *probe = element_types[type].make(NULL, 0, NULL);
+    int number = SACARGgetBasetype(probe);
+    SACARGfree(probe);
+    return number == label->user_elements;
 }
 
 /* The type as which the function takes a field, or else -1 after a fault. */
@@ -198,7 +262,8 @@ static int input_type(void *hnd, const struct label *label, c4snet_data_t *field
 {
     int type = 0;
     if (!field) return C4SNetFail(hnd, "the field `%s` is NULL, which is no SaC array", label->spelling), -1;
-    while (type < TYPE_COUNT && !(label->types >> type & 1 && element_types[type].field == C4SNetGetType(field))) type++;
+    if (label->user_elements < 0 && C4SNetGetType(field) == CTYPE_pointer && !C4SNetRank(field)) return EXTERNAL;
+    while (type < TYPE_COUNT && !(element_types[type].field == C4SNetGetType(field) && takes(label, type))) type++;
     if (type == TYPE_COUNT) {
         C4SNetFail(hnd, "the field `%s` has elements of type %s, but the SaC function takes %s", label->spelling,
                    field_types[C4SNetGetType(field)], label->type_names);
@@ -222,6 +287,12 @@ static int has_wide_elements(int type)
 /* Takes the reference to the field. If that is not the only one, `shared` gets a second reference to the array. */
 static SACarg *to_array(c4snet_data_t *field, int type, SACarg **shared)
 {
+    if (type == EXTERNAL) {
+        SACarg *object = SACARGconvertFromVoidPointer(SACTYPE_SNet_SNet, *(void **)C4SNetGetData(field));
+        C4SNetFree(field);
+        *shared = SACARGnewReference(object);
+        return object;
+    }
     int rank = C4SNetRank(field), extents[MOST_DIMENSIONS];
     for (int axis = 0; axis < rank; axis++) extents[axis] = C4SNetExtent(field, axis);
     if (has_wide_elements(type)) {
@@ -237,19 +308,13 @@ static SACarg *to_array(c4snet_data_t *field, int type, SACarg **shared)
     return array;
 }
 
-static int type_of(SACarg *array)
-{
-    int type = 0;
-    while (type < TYPE_COUNT && !element_types[type].is_of(array)) type++;
-    return type;
-}
-
 static c4snet_data_t *to_field(struct call *call, SACarg *array)
 {
+    void *elements = members(array)->elements;
+    int type = type_of(array);
+    if (type == EXTERNAL) return hold(call, array, NULL), C4SNetCreate(CTYPE_pointer, 1, &elements);
     size_t rank = SACARGgetDim(array), extents[MOST_DIMENSIONS];
     for (size_t axis = 0; axis < rank; axis++) extents[axis] = SACARGgetShape(array, axis);
-    void *elements = elements_of(array);
-    int type = type_of(array);
     if (has_wide_elements(type)) {
         unsigned char *narrow;
         c4snet_data_t *field = C4SNetAllocShaped(CTYPE_uchar, rank, extents, (void **)&narrow);
@@ -268,7 +333,7 @@ static const char *misfit(const struct label *label, struct snet_sac_value value
     switch (label->kind) {
     case FIELD:
         if (value.kind != SNET_SAC_ARRAY) return "wrap(array)";
-        if (type_of(value.as.array) == TYPE_COUNT) return "an array of a built-in type";
+        if (type_of(value.as.array) == EXTERNAL) return NULL;
         return SACARGgetDim(value.as.array) > MOST_DIMENSIONS ? "an array of at most 32 dimensions" : NULL;
     case INT_TAG:
         return value.kind == SNET_SAC_INTEGER && value.as.integer == (int)value.as.integer ? NULL : "an int";
@@ -402,7 +467,10 @@ static void convert_and_call(void *context)
         uint64_t word = call->words[n];
         shared[n] = NULL;
         switch (input.at[n].kind) {
-        case FIELD: arguments[n] = to_array((c4snet_data_t *)word, types[n], &shared[n]); break;
+        case FIELD:
+            arguments[n] = to_array((c4snet_data_t *)word, types[n], &shared[n]);
+            if (input.at[n].user_type) members(arguments[n])->type = input.at[n].user_type;
+            break;
         case INT_TAG: arguments[n] = SACARGconvertFromIntScalar(word); break;
         case LONG_TAG: arguments[n] = SACARGconvertFromLongScalar(word); break;
         default: arguments[n] = SACARGconvertFromDoubleScalar((union { uint64_t bits; double value; }){word}.value);
@@ -410,9 +478,9 @@ static void convert_and_call(void *context)
     }
     call_wrapper(call, arguments);
     for (int n = 0; n < input.count; n++)
-        if (shared[n]) SACARGfree(shared[n]);
-    for (size_t n = 0; n < call->hold_count; n++) SACARGfree(call->holds[n].array);
-    for (size_t n = 0; n < call->wrapped_count; n++) SACARGfree(call->wrapped[n]);
+        if (shared[n]) release(shared[n]);
+    for (size_t n = 0; n < call->hold_count; n++) release(call->holds[n].array);
+    for (size_t n = 0; n < call->wrapped_count; n++) release(call->wrapped[n]);
     free(call->holds);
     free(call->wrapped);
 }

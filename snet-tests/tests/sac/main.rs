@@ -121,6 +121,20 @@ fn every_element_type_shape_and_kind_of_tag_passes() {
 }
 
 #[test]
+fn user_defined_types_pass_as_their_elements_or_as_pointers() {
+    on_every_machine(
+        "{<#pairs>, a=(double[2][2])1,2,3,4}",
+        "{a=(double[2][2])1.0,2.0,3.0,4.0, b=(double[2][2])3.0,4.0,1.0,2.0}",
+    );
+    on_every_machine("{<#cell>, <n=7>}", "{<n=7>}");
+    ARRAYS
+        .on(1)
+        .run("{<#pairs>, a=(int[1][2])1,2}")
+        .exited(1)
+        .said("the SaC function takes helper::pair");
+}
+
+#[test]
 fn a_mistake_costs_only_its_record() {
     let mistakes = [
         ("<how=1>, a=(int[2])1,2", "SNet::out names variant 2, but the box has 1"),

@@ -22,6 +22,7 @@ ALL_TYPES(DEFINE)
 SCALAR(Int, int) SCALAR(Long, long) SCALAR(Double, double)
 
 SACarg *SACARGconvertFromVoidPointer(int type, void *object) { return make(type, object, 0, NULL); }
+int SACARGgetBasetype(SACarg *array) { return array->type; }
 int SACARGgetDim(SACarg *array) { return array->descriptor->rank; }
 int SACARGgetShape(SACarg *array, int axis) { return array->descriptor->extents[axis]; }
 

@@ -12,5 +12,6 @@ SACarg *SACARGconvertFromDoubleScalar(double value);
 SACarg *SACARGconvertFromVoidPointer(int type, void *object);
 void *SACARGconvertToVoidPointer(int type, SACarg *array);
 SACarg *SACARGnewReference(SACarg *array);
+int SACARGgetBasetype(SACarg *array);
 int SACARGgetDim(SACarg *array);
 int SACARGgetShape(SACarg *array, int axis);

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use snet_net::{BoxDecl, Label, Labels, TagType};
 
 use super::about;
-use super::wrappers::{self, Instance, Wrapper};
+use super::wrappers::{self, Instance, Output, UserType, Wrapper};
 use crate::boxes::words;
 use crate::pipeline::Build;
 use crate::report::Result;
@@ -26,14 +26,14 @@ const ELEMENT_TYPES: [&[&str]; 10] = [
     &["ulong", "ulonglong"],
 ];
 
-pub fn source(build: &Build, boxes: &[&BoxDecl], header: &str) -> Result<String> {
-    let wrappers = wrappers::read(header);
-    let adapters = boxes.iter().map(|decl| adapter(build, decl, find(build, decl, &wrappers)?));
+pub fn source(build: &Build, boxes: &[&BoxDecl], output: &Output) -> Result<String> {
+    let wrappers = wrappers::read(&output.header);
+    let adapters =
+        boxes.iter().map(|decl| adapter(build, decl, find(build, decl, &wrappers)?, output));
     let adapters = adapters.collect::<Result<String>>()?;
-    Ok(format!(
-        "#define SAC_C_EXTERN extern\n{header}\n{}{adapters}",
-        include_str!("../../../assets/sac.c")
-    ))
+    let user_types = if output.has_user_types() { "#define HAS_USER_TYPES\n" } else { "" };
+    let (header, common) = (&output.header, include_str!("../../../assets/sac.c"));
+    Ok(format!("#define SAC_C_EXTERN extern\n{user_types}{header}\n{common}{adapters}"))
 }
 
 fn find<'a>(build: &Build, decl: &BoxDecl, wrappers: &'a [Wrapper<'a>]) -> Result<&'a Wrapper<'a>> {
@@ -77,65 +77,76 @@ fn prototype(name: &str, decl: &BoxDecl, labels: &Labels) -> String {
     )
 }
 
-/// The element types in which a function takes a label, or else why it cannot be called.
-fn element_types<'a>(
-    wrapper: &Wrapper<'a>,
-    position: usize,
+/// The types in which a function takes a field.
+#[derive(Default)]
+struct Accepted<'a> {
+    names: BTreeSet<&'a str>,
+    /// If there is one, it is the only type.
+    user_type: Option<UserType>,
+}
+
+/// Fails with the words that follow "takes it as".
+fn accepted<'a>(
+    taken: &[(&'a str, &str)],
     tag: Option<TagType>,
-) -> std::result::Result<BTreeSet<&'a str>, String> {
-    let taken = Vec::from_iter(wrapper.instances.iter().map(|it| it.parameters[position]));
-    let all = Vec::from_iter(BTreeSet::from_iter(
-        taken.iter().map(|(ty, shape)| format!("`{ty}{shape}`")),
-    ))
-    .join(" or ");
+    output: &Output,
+) -> std::result::Result<Accepted<'a>, String> {
+    let all = BTreeSet::from_iter(taken.iter().map(|(ty, shape)| format!("`{ty}{shape}`")));
+    let all = Vec::from_iter(all).join(" or ");
     if let Some(tag) = tag {
         let fits =
             taken.iter().any(|&(ty, shape)| ty == tag.name() && ["", "[*]", "[]"].contains(&shape));
         return fits
-            .then(BTreeSet::new)
+            .then(Accepted::default)
             .ok_or_else(|| format!("{all}, but that tag is a scalar `{}`", tag.name()));
     }
-    let groups = ELEMENT_TYPES.map(|group| {
-        Vec::from_iter(group.iter().copied().filter(|name| taken.iter().any(|it| it.0 == *name)))
-    });
-    if let Some(group) = groups.iter().find(|group| group.len() > 1) {
-        return Err(format!("both `{}`, which are the same as fields", group.join("` and `")));
+    let names = BTreeSet::from_iter(taken.iter().map(|(ty, _)| *ty));
+    if let Some(twins) = ELEMENT_TYPES
+        .iter()
+        .find(|group| group.len() > 1 && group.iter().all(|it| names.contains(it)))
+    {
+        return Err(format!("both `{}`, which are the same as fields", twins.join("` and `")));
     }
-    let types = BTreeSet::from_iter(groups.into_iter().flatten());
-    if types.is_empty() {
-        Err(format!("{all}, but a field is an array of a built-in type"))
-    } else {
-        Ok(types)
+    if names.iter().all(|name| ELEMENT_TYPES.concat().contains(name)) {
+        return Ok(Accepted { names, user_type: None });
+    }
+    match Vec::from_iter(BTreeSet::from_iter(names.iter().map(|name| output.user_type(name))))[..] {
+        [user_type @ Some(_)] => Ok(Accepted { names, user_type }),
+        _ => Err(format!(
+            "{all}, but a field can only have built-in types or a single user-defined one"
+        )),
     }
 }
 
-/// A `struct labels` of `sac.c`.
-fn describe(labels: &Labels, list: &[Label], types: &[BTreeSet<&str>]) -> String {
+/// A `struct labels` of `sac.c`. Only those of an input have types.
+fn describe(labels: &Labels, list: &[Label], types: &[Accepted]) -> String {
+    let nothing = Accepted::default();
     let entry = |(n, &label): (usize, &Label)| {
-        let kind = labels
-            .type_of(label)
-            .tag()
-            .map_or("FIELD".to_owned(), |it| format!("{}_TAG", it.name().to_uppercase()));
-        let names = Vec::from_iter(types.get(n).into_iter().flatten().copied());
-        let mask = String::from_iter(names.iter().map(|name| format!(" | 1u << TYPE_{name}")));
-        format!(r#"{{"{}", {kind}, 0{mask}, "{}"}}, "#, labels.spell(label), names.join(" or "))
+        let tag = labels.type_of(label).tag();
+        let kind = tag.map_or("FIELD".to_owned(), |it| format!("{}_TAG", it.name().to_uppercase()));
+        let Accepted { names, user_type } = types.get(n).unwrap_or(&nothing);
+        let built_in = names.iter().filter(|_| user_type.is_none());
+        let mask = String::from_iter(built_in.map(|name| format!(" | 1u << TYPE_{name}")));
+        let (number, elements) =
+            user_type.map_or((0, 0), |it| (it.number, it.elements.map_or(-1, i64::from)));
+        let (spelling, names) =
+            (labels.spell(label), Vec::from_iter(names.iter().copied()).join(" or "));
+        format!(r#"{{"{spelling}", {kind}, 0{mask}, "{names}", {number}, {elements}}}, "#)
     };
     let entries = String::from_iter(list.iter().enumerate().map(entry));
     format!("{{{}, (const struct label[]){{{entries}{{0}}}}}}", list.len())
 }
 
-fn adapter(build: &Build, decl: &BoxDecl, wrapper: &Wrapper) -> Result<String> {
+fn adapter(build: &Build, decl: &BoxDecl, wrapper: &Wrapper, output: &Output) -> Result<String> {
     let (labels, arguments) = (&build.module().labels, decl.arguments());
     let types = arguments.iter().zip(1..).map(|(&label, position)| {
-        element_types(wrapper, position, labels.type_of(label).tag()).map_err(|problem| {
-            let function = format!("{}::{}", wrapper.module, wrapper.function);
+        let taken = Vec::from_iter(wrapper.instances.iter().map(|it| it.parameters[position]));
+        accepted(&taken, labels.type_of(label).tag(), output).map_err(|problem| {
+            let (Wrapper { module, function, .. }, label) = (wrapper, labels.spell(label));
             about(
                 build,
                 decl,
-                &format!(
-                    "cannot call `{function}`, which takes `{}` as {problem}",
-                    labels.spell(label)
-                ),
+                &format!("cannot call `{module}::{function}`, which takes `{label}` as {problem}"),
                 "",
             )
         })

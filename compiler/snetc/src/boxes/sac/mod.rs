@@ -31,8 +31,8 @@ pub fn compile(build: &Build) -> Result<Vec<BoxFile>> {
     build.options.verbosity.phase("compiling the SaC modules");
     let mut tools = Tools::new(build)?;
     let modules = tools.compile_modules(&sources)?;
-    let header = tools.wrap(&modules_with_boxes(build, &boxes, &modules)?)?;
-    let adapters = adapters::source(build, &boxes, &header)?;
+    let wrappers = tools.wrap(&modules_with_boxes(build, &boxes, &modules)?)?;
+    let adapters = adapters::source(build, &boxes, &wrappers)?;
     let files = tools.finish(&adapters)?;
     if build.options.linkage == Linkage::Object {
         let words = Vec::from_iter(

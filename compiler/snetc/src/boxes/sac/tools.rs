@@ -4,13 +4,14 @@
 //! private `sac2crc` under which they leave an object and its linker flags instead. They also put file names into shell
 //! commands unquoted, and so see only names that we have chosen.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
+use super::wrappers::Output;
 use crate::boxes::{BoxFile, Source};
 use crate::inputs::Language;
 use crate::objects::{self, Binary};
@@ -23,6 +24,7 @@ const HEADER: &str = include_str!("../../../assets/snet_sac.h");
 const LINK: &str = "%ld% -r -nostdlib %objects% -o %target%.o && echo %linkflags% >%target%.flags && touch %target%";
 /// Where that target puts its results.
 const RESULTS: &str = "host/seq";
+const MISSING_MODULE: &str = "cannot find library for module";
 const WRAPPERS: &str = "snet_wrappers";
 
 pub struct Tools<'a> {
@@ -77,7 +79,7 @@ impl<'a> Tools<'a> {
             None => {}
         }
         let target = format!(
-            "target snetc :: seq:\nTMPDIR := \"{}\"\nLINK_MOD := \"{LINK}\"\nLINK_RMOD := \"{LINK}\"\n\
+            "target snetc :: seq:\nTMPDIR := \"{}\"\nRMDIR := \"true\"\nLINK_MOD := \"{LINK}\"\nLINK_RMOD := \"{LINK}\"\n\
              CFLAGS += \" -w -g0 -ffp-contract=off -Dmalloc=snet_rt_sac_malloc {}{}\"\n",
             self.folder.display(),
             crate::boxes::STACK_PROBES,
@@ -126,7 +128,11 @@ impl<'a> Tools<'a> {
         // The default of `-O3` would allow unsafe floating-point transformations.
         let output = tool.run(command.args(["-t", "snetc", "-v1", "-O2"]).args(flags))?;
         let messages = toolchain::messages(&output);
-        if output.status.success() && self.build.options.tool_warnings {
+        // The warnings of sac4c are about conversions that the adapters do not use.
+        if output.status.success()
+            && self.build.options.tool_warnings
+            && !std::ptr::eq(tool, &self.sac4c)
+        {
             report::say(&messages);
         }
         Ok(if output.status.success() { Ok(()) } else { Err(messages) })
@@ -167,26 +173,32 @@ impl<'a> Tools<'a> {
 
     /// Gives the names of the modules. Those that lack another module are tried again once more have been compiled.
     pub fn compile_modules(&mut self, sources: &[&Path]) -> Result<Vec<String>> {
-        let mut pending = Vec::new();
+        let mut pending = VecDeque::new();
         for (number, &source) in sources.iter().enumerate() {
-            pending.push((self.stage(source, number)?, source));
+            pending.push_back((self.stage(source, number)?, source));
         }
-        while !pending.is_empty() {
-            let (count, mut failures) = (pending.len(), Vec::new());
-            for (file, source) in std::mem::take(&mut pending) {
-                if let Err(messages) = self.compile_module(&file, source)? {
-                    failures.push(messages.replace(&file, &source.display().to_string()));
-                    pending.push((file, source));
+        let mut failures_in_a_row = 0;
+        while let Some((file, source)) = pending.pop_front() {
+            match self.compile_module(&file, source)? {
+                Ok(()) => failures_in_a_row = 0,
+                Err(messages)
+                    if messages.contains(MISSING_MODULE) && failures_in_a_row < pending.len() =>
+                {
+                    failures_in_a_row += 1;
+                    pending.push_back((file, source));
                 }
-            }
-            if pending.len() == count {
-                report::say(failures.concat());
-                let names =
-                    Vec::from_iter(pending.iter().map(|(_, source)| source.display().to_string()));
-                return Err(Error::Failed(format!(
-                    "cannot compile the boxes in {}",
-                    names.join(", ")
-                )));
+                Err(messages) => {
+                    report::say(messages.replace(&file, &source.display().to_string()));
+                    let help = if messages.contains(MISSING_MODULE) {
+                        "\nhelp: name the .sac file of each module of your own"
+                    } else {
+                        ""
+                    };
+                    return Err(Error::Failed(format!(
+                        "cannot compile the boxes in {}{help}",
+                        source.display()
+                    )));
+                }
             }
         }
         Ok(self.modules.keys().filter(|name| *name != "SNet").cloned().collect())
@@ -211,16 +223,24 @@ impl<'a> Tools<'a> {
             [format!("#line 1 \"{}\"\n", plain(source.as_os_str())).as_bytes(), text].concat();
         // sac2c warns of a file that is not named like its module.
         let file = format!("source{number}/{}", plain(source.file_name().unwrap_or_default()));
-        let folder = self.folder.join(format!("source{number}"));
-        fs::create_dir(folder)
-            .and_then(|()| fs::write(self.folder.join(&file), staged))
-            .map_err(Error::cannot("write", &self.folder))?;
-        self.link_to(source.parent().unwrap_or(Path::new("")), &format!("{file}.folder"))?;
+        let (folder, beside) =
+            (self.folder.join(format!("source{number}")), format!("{file}.folder"));
+        let mirror = || {
+            fs::write(self.folder.join(&file), staged)?;
+            // sac2c looks beside the source for the objects of `#pragma linkobj`.
+            for entry in fs::read_dir(self.folder.join(&beside)).into_iter().flatten().flatten() {
+                _ = symlink(entry.path(), folder.join(entry.file_name()));
+            }
+            std::io::Result::Ok(())
+        };
+        fs::create_dir(&folder).map_err(Error::cannot("write", &folder))?;
+        self.link_to(source.parent().unwrap_or(Path::new("")), &beside)?;
+        mirror().map_err(Error::cannot("write", &folder))?;
         Ok(file)
     }
 
-    /// Makes C wrappers for the functions that these modules export, and gives their header.
-    pub fn wrap(&self, modules: &BTreeSet<&str>) -> Result<String> {
+    /// Makes C wrappers for the functions that these modules export.
+    pub fn wrap(&self, modules: &BTreeSet<&str>) -> Result<Output> {
         let flags =
             ["-nophm", "-incdir", ".", "-libdir", ".", "-o", WRAPPERS, "-Xc", self.processor()];
         let flags = Vec::from_iter(flags.iter().chain(modules).map(OsStr::new));
@@ -237,7 +257,11 @@ impl<'a> Tools<'a> {
             )));
         }
         let header = self.folder.join(format!("{WRAPPERS}.h"));
-        fs::read_to_string(&header).map_err(Error::cannot("read", &header))
+        let header = fs::read_to_string(&header).map_err(Error::cannot("read", &header))?;
+        // Our target keeps the temporary folders of both tools.
+        let mut folders = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        let copier = folders.find_map(|it| fs::read_to_string(it.path().join("sacargcopy.c")).ok());
+        Ok(Output { header, copier: copier.unwrap_or_default() })
     }
 
     /// `sac4c` has no `-generic`, and would compile for this processor.

@@ -21,6 +21,37 @@ pub struct Instance<'a> {
     pub results: Vec<(&'a str, &'a str)>,
 }
 
+/// What `sac4c` has written.
+pub struct Output {
+    pub header: String,
+    /// The C source that copies the values of user-defined types.
+    pub copier: String,
+}
+
+/// `sac4c`'s numbers for a user-defined type and for the type of its elements. An external type has none of those.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct UserType {
+    pub number: u32,
+    pub elements: Option<u32>,
+}
+
+impl Output {
+    pub fn has_user_types(&self) -> bool {
+        self.header.matches("#define SACTYPE_").count() > 1
+    }
+
+    /// `name` is like `Complex::complex`.
+    pub fn user_type(&self, name: &str) -> Option<UserType> {
+        let number_after = |text: &str, start: &str| {
+            text.split_once(start)?.1.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+        };
+        let number =
+            number_after(&self.header, &format!("#define SACTYPE_{} ", name.replace("::", "_")))?;
+        let case = self.copier.split_once(&format!("case {number}:"))?.1.split("break;").next()?;
+        Some(UserType { number, elements: number_after(case, "SACARGcopyDataInternal( ") })
+    }
+}
+
 pub fn read(header: &str) -> Vec<Wrapper<'_>> {
     let (mut all, mut next) = (Vec::new(), Wrapper::default());
     for line in header.lines().map(|line| line.trim_start_matches([' ', '*'])) {
