@@ -69,13 +69,19 @@ pub struct BoxDecl {
 }
 
 impl BoxDecl {
-    /// The C4SNet function that generated code calls: the box itself, or an adapter. That of a SaC box has the box's name.
+    /// The C4SNet function that generated code calls: the box itself, or an adapter.
     pub fn entry(&self) -> String {
         match self.interface {
-            Interface::C4SNet | Interface::Sac => self.name.clone(),
+            Interface::C4SNet => self.name.clone(),
             // No box has `__` in its name.
             Interface::Raw => format!("snet_raw__{}", self.name),
+            Interface::Sac => format!("snet_sac__{}", self.name),
         }
+    }
+
+    /// The symbol through which all of the box's code is reached.
+    pub fn root_symbol(&self) -> String {
+        if self.interface == Interface::Sac { self.entry() } else { self.name.clone() }
     }
 
     /// Whether the runtime chooses the function for each call.

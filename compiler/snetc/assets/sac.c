@@ -37,7 +37,7 @@ extern const int snet_sac_bool_bytes;
     X(ushort, Ushort, CTYPE_ushort, PLAIN) X(uint, Uint, CTYPE_uint, PLAIN) X(ulong, Ulong, CTYPE_ulong, PLAIN) \
     X(longlong, Longlong, CTYPE_long, PLAIN) X(ulonglong, Ulonglong, CTYPE_ulong, PLAIN)
 
-/* The test gives SaC's bool, whose lowest byte is enough. */
+/* SACARGisInt and the like return SaC's bool, whose size varies. Its lowest byte is enough. */
 #define DECLARE(name, Name, field, meaning) \
     unsigned char SACARGis##Name(SACarg *array); \
     static SACarg *from_##name(void *elements, int rank, int *extents) \
@@ -99,7 +99,7 @@ struct call {
     const uint64_t *words;
     struct hold *holds;
     size_t hold_count, hold_room;
-    /* The results of wrap() that SNet::out has been given, and that SaC has not dropped. They are few. */
+    /* The results of wrap() that SaC has not dropped. They are few. */
     SACarg **wrapped;
     size_t wrapped_count, wrapped_room;
     jmp_buf on_error;
@@ -156,26 +156,6 @@ __attribute__((constructor)) static void prepare(void)
     snet_rt_sac_redirect();
 }
 
-#ifdef HAS_USER_TYPES
-/* The wrap function of a user-defined type, such as wrapcomplex(), takes sac4c's number for that type. These take the
-   place of its code, and give an array of the elements' own type, whatever the number is. */
-#define WRAP_AS_BUILT_IN(name, Name, field, meaning) \
-    void SACARGwrap##Name(void *result, void *result_descriptor, void *elements, void *descriptor); \
-    void SACARGwrapUdt##Name(void *result, void *result_descriptor, int number, void *elements, void *descriptor) \
-    { \
-        (void)number; \
-        SACARGwrap##Name(result, result_descriptor, elements, descriptor); \
-    }
-ELEMENT_TYPES(WRAP_AS_BUILT_IN)
-
-/* Likewise, every external object gets the number of the handle's type. */
-void SACARGwrapUdt(SACarg **result, void *result_descriptor, int number, void *object, void *descriptor)
-{
-    (void)number;
-    SACARGwrapInt(result, result_descriptor, object, descriptor);
-    members(*result)->type = SACTYPE_SNet_SNet;
-}
-
 /* sac4c's code refers to these two, which SaC's runtime lacks. Only conversions that we do not use would call them. */
 void *SACARGcopyDataInternal(void)
 {
@@ -186,7 +166,6 @@ void SACARGfreeDataInternal(void)
 {
     abort();
 }
-#endif
 
 void *snet_sac_copy_handle(void *handle)
 {
@@ -228,14 +207,37 @@ static SACarg **find_wrapped(struct call *call, void *object)
     return NULL;
 }
 
-static void note_wrapped(struct call *call, SACarg *array)
+static void note_wrapped(SACarg *array)
 {
-    if (find_wrapped(call, array)) return;
+    struct call *call = snet_rt_sac_context();
     if (call->wrapped_count == call->wrapped_room) {
         call->wrapped_room = 2 * call->wrapped_room + 8;
         call->wrapped = checked(realloc(call->wrapped, call->wrapped_room * sizeof *call->wrapped));
     }
     call->wrapped[call->wrapped_count++] = array;
+}
+
+/* The modules call these for wrap(). That of a user-defined type, such as wrapcomplex(), also gets a number for the type
+   from the user. It gives an array of the elements' own type, whatever the number is. */
+#define DEFINE_WRAP(name, Name, field, meaning) \
+    void SACARGwrap##Name(SACarg **result, void *result_descriptor, void *elements, void *descriptor); \
+    void snet_sac_wrap##Name(SACarg **result, void *result_descriptor, void *elements, void *descriptor) \
+    { \
+        SACARGwrap##Name(result, result_descriptor, elements, descriptor); \
+        note_wrapped(*result); \
+    } \
+    void snet_sac_wrapUdt##Name(SACarg **result, void *result_descriptor, int number, void *elements, void *descriptor) \
+    { \
+        (void)number; \
+        snet_sac_wrap##Name(result, result_descriptor, elements, descriptor); \
+    }
+ELEMENT_TYPES(DEFINE_WRAP)
+
+/* Likewise, every external object gets the number of the handle's type. */
+void snet_sac_wrapUdt(SACarg **result, void *result_descriptor, int number, void *object, void *descriptor)
+{
+    snet_sac_wrapUdtInt(result, result_descriptor, number, object, descriptor);
+    members(*result)->type = SACTYPE_SNet_SNet;
 }
 
 int snet_sac_drop(void *object)
@@ -246,6 +248,12 @@ int snet_sac_drop(void *object)
     *place = call->wrapped[--call->wrapped_count];
     release(object);
     return 1;
+}
+
+/* The modules call this for SACARGfree(). */
+void snet_sac_free_argument(SACarg *array)
+{
+    if (!snet_sac_drop(array)) SACARGfree(array);
 }
 
 static int takes(const struct label *label, int type)
@@ -327,13 +335,32 @@ static c4snet_data_t *to_field(struct call *call, SACarg *array)
     return field;
 }
 
+/* A value as a label takes it. A tag takes a wrapped scalar too, since SaC passes one of unknown shape as an array. */
+static struct snet_sac_value value_for(struct call *call, const struct label *label, struct snet_sac_value value)
+{
+    if (value.kind != SNET_SAC_ARRAY) return value;
+    if (!find_wrapped(call, value.as.array)) return (struct snet_sac_value){SNET_SAC_OTHER, {0}};
+    int type = type_of(value.as.array);
+    if (label->kind == FIELD || type == EXTERNAL || SACARGgetDim(value.as.array)) return value;
+    void *scalar = members(value.as.array)->elements;
+    switch (type) {
+    case TYPE_int: return (struct snet_sac_value){SNET_SAC_INTEGER, {.integer = *(int *)scalar}};
+    case TYPE_long: return (struct snet_sac_value){SNET_SAC_INTEGER, {.integer = *(long *)scalar}};
+    case TYPE_double: return (struct snet_sac_value){SNET_SAC_FLOATING, {.floating = *(double *)scalar}};
+    default: return value;
+    }
+}
+
 /* What a label needs, if the value does not suit it. */
 static const char *misfit(const struct label *label, struct snet_sac_value value)
 {
+    if (value.kind == SNET_SAC_OTHER) return label->kind == FIELD ? "wrap(array)" : "a number, or wrap(scalar) if its shape is not known,";
     switch (label->kind) {
     case FIELD:
         if (value.kind != SNET_SAC_ARRAY) return "wrap(array)";
         if (type_of(value.as.array) == EXTERNAL) return NULL;
+        for (int axis = 0; axis < SACARGgetDim(value.as.array); axis++)
+            if (SACARGgetShape(value.as.array, axis) < 0) return "an array without a negative extent";
         return SACARGgetDim(value.as.array) > MOST_DIMENSIONS ? "an array of at most 32 dimensions" : NULL;
     case INT_TAG:
         return value.kind == SNET_SAC_INTEGER && value.as.integer == (int)value.as.integer ? NULL : "an int";
@@ -349,8 +376,6 @@ void snet_sac_emit(void *handle, int count, const struct snet_sac_value *variant
     struct call *call = handle;
     const struct snet_sac_value *values = variant_and_values + 1;
     int variant = variant_and_values->as.integer;
-    for (int n = 0; n < count - 1; n++)
-        if (values[n].kind == SNET_SAC_ARRAY) note_wrapped(call, values[n].as.array);
     if (variant < 1 || variant > call->box->variants) {
         C4SNetFail(call->hnd, "SNet::out names variant %d, but the box has %d", variant, call->box->variants);
         return;
@@ -361,7 +386,7 @@ void snet_sac_emit(void *handle, int count, const struct snet_sac_value *variant
         return;
     }
     for (int n = 0; n < labels.count; n++) {
-        const char *wanted = misfit(&labels.at[n], values[n]);
+        const char *wanted = misfit(&labels.at[n], value_for(call, &labels.at[n], values[n]));
         if (wanted) {
             C4SNetFail(call->hnd, "SNet::out needs %s for `%s` of variant %d", wanted, labels.at[n].spelling, variant);
             return;
@@ -369,7 +394,7 @@ void snet_sac_emit(void *handle, int count, const struct snet_sac_value *variant
     }
     uint64_t words[count];
     for (int n = 0; n < labels.count; n++) {
-        struct snet_sac_value value = values[n];
+        struct snet_sac_value value = value_for(call, &labels.at[n], values[n]);
         if (labels.at[n].kind == FIELD) words[n] = (uintptr_t)to_field(call, value.as.array);
         else if (labels.at[n].kind != DOUBLE_TAG) words[n] = value.as.integer;
         else words[n] = bits_of(value.kind == SNET_SAC_FLOATING ? value.as.floating : value.as.integer);

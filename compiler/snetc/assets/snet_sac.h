@@ -13,7 +13,7 @@ struct snet_sac_value {
 
 void snet_sac_emit(void *handle, int count, const struct snet_sac_value *variant_and_values);
 
-/* Frees an object if it is the result of wrap() that has been emitted, and tells whether it was. */
+/* Frees an object if it is a result of wrap(), and tells whether it was. */
 int snet_sac_drop(void *object);
 
 #ifndef SNET_SAC_ADAPTER

@@ -1,6 +1,6 @@
 //! Applies `--replaceable` and `--watch` to a network's boxes.
 
-use snet_net::{Module, Supply};
+use snet_net::{BoxDecl, Interface, Module, Supply};
 
 use crate::options::{Options, Target};
 use crate::report::{Error, Result};
@@ -27,6 +27,14 @@ pub fn mark(module: &mut Module, options: &Options) -> Result<()> {
         return Err(Error::Usage(format!(
             "the net `{}` has no box `{unknown}` that could be replaced{help}",
             module.name
+        )));
+    }
+    let is_adapted =
+        |it: &&BoxDecl| it.interface != Interface::C4SNet && options.replaceable.contains(&it.name);
+    if let Some(decl) = module.boxes.values().find(is_adapted) {
+        return Err(Error::Usage(format!(
+            "`snet_replace` takes C4SNet functions, and the box `{}` has another interface",
+            decl.name
         )));
     }
     for (id, name) in eligible.into_iter().zip(&names) {

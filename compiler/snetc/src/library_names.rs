@@ -3,10 +3,14 @@
 use std::collections::BTreeSet;
 use std::ffi::CString;
 
-use snet_net::Module;
+use snet_net::{Interface, Module};
 
 pub fn shadowing_boxes(module: &Module) -> BTreeSet<&str> {
-    let names = module.boxes.values().map(|decl| decl.name.as_str());
+    let names = module
+        .boxes
+        .values()
+        .filter(|decl| decl.interface != Interface::Sac)
+        .map(|decl| decl.name.as_str());
     names.filter(|name| is_in_c_library(name)).collect()
 }
 

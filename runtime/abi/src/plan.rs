@@ -39,8 +39,6 @@ pub struct Plan {
 pub struct DynamicBox {
     pub name: String,
     pub is_replaceable: bool,
-    /// Its function is an adapter around one with another interface than C4SNet.
-    pub is_adapted: bool,
     /// The name of its own function and of each alternative, with an [`AddressFn`](crate::AddressFn) for it.
     /// It is empty if no record can reach the box.
     pub functions: Vec<(String, u32)>,

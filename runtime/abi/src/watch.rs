@@ -1,7 +1,7 @@
 //! What `snetc run --watch` and its program agree on.
 //!
 //! They share a stream socket. The compiler sends the path of a shared library with new code for the boxes. The program
-//! answers once the old code has ended: with an empty message, or with the reason why nothing has changed. Each
+//! answers with an empty message once new calls go to that code, or with the reason why nothing has changed. Each
 //! message ends with a NUL.
 
 use std::ffi::{CStr, c_char, c_void};

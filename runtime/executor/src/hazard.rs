@@ -69,6 +69,9 @@ impl<T> Drop for Exchangeable<T> {
 #[must_use]
 pub struct Retired<T>(*mut T);
 
+// SAFETY: it owns the value, which readers only share.
+unsafe impl<T: Send + Sync> Send for Retired<T> {}
+
 impl<T> Retired<T> {
     /// Waits until no reader uses the value, and drops it.
     ///

@@ -23,7 +23,7 @@ mod worker;
 mod worker_thread;
 
 pub use fifo_lock::FifoLock;
-pub use hazard::{Exchangeable, Hazard};
+pub use hazard::{Exchangeable, Hazard, Retired};
 pub use mailbox::{Mailbox, MailboxGuard};
 pub use pace::{Pace, SharedPace};
 pub use parker::Parker;

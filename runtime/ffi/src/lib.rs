@@ -27,7 +27,7 @@ mod strip;
 mod word_out;
 mod worker_shared;
 
-pub use dynamic::{DynamicBoxes, Function};
+pub use dynamic::{DynamicBoxes, Function, OldCode};
 pub use inlined::{InlinedCode, LoopEnd};
 pub use keys::{draw_key_secret, set_key_secret};
 pub use network::{CellFunctions, FoldFunctions, Network, PairFunctions, StationCode};

@@ -135,11 +135,17 @@ fn user_defined_types_pass_as_their_elements_or_as_pointers() {
 }
 
 #[test]
+fn an_external_function_may_free_an_array_and_a_box_may_be_called_free() {
+    on_every_machine("{<#consume>, <n=50>}", "{<x=1>}");
+}
+
+#[test]
 fn a_mistake_costs_only_its_record() {
     let mistakes = [
         ("<how=1>, a=(int[2])1,2", "SNet::out names variant 2, but the box has 1"),
         ("<how=2>, a=(int[2])1,2", "variant 1 needs 2 values, but SNet::out gives 1"),
         ("<how=3>, a=(int[2])1,2", "SNet::out needs wrap(array) for `a`"),
+        ("<how=-5>, a=(int[2])1,2", "without a negative extent"),
         ("<how=4>, a=(int[2])1,2", "SNet::out needs an int for `<x>`"),
         ("<how=0>, a=(int[3])1,2,3", "No appropriate instance"),
         ("<how=0>, a=0.5", "has elements of type double, but the SaC function takes int"),
@@ -147,6 +153,7 @@ fn a_mistake_costs_only_its_record() {
     ];
     let input = String::from_iter(mistakes.map(|(labels, _)| format!("{{<#wrong>, {labels}}}\n")));
     let input = input + "{<#same>, a=(unsigned char)\"\\x02\"}\n{<#wrong>, <how=9>, a=(int[2])1,2}";
+    ARRAYS.on(1).run("{<#wrong>, <how=5>, a=(int[2])1,2}").exited(1).said("needs wrap(array)");
     let folder = scratch();
     let errors = folder.path().join("errors");
     ARRAYS.on(2).arg("--errors").arg(&errors).run(&input).exited(1).wrote("{a=(int[2])1,2, <x=9>}");

@@ -7,7 +7,7 @@ use cranelift_codegen::ir::{InstBuilder, Value};
 use cranelift_module::FuncId;
 use snet_abi::{DynamicBox, Service};
 use snet_flow::Op;
-use snet_net::{BoxDecl, BoxId, Interface};
+use snet_net::{BoxDecl, BoxId};
 
 use crate::code::{Code, Unit};
 use crate::program::Program;
@@ -45,7 +45,6 @@ pub(crate) fn plans(unit: &mut Unit) -> Result<Vec<DynamicBox>> {
         Ok(DynamicBox {
             name: decl.name.clone(),
             is_replaceable: decl.is_replaceable,
-            is_adapted: decl.interface != Interface::C4SNet,
             functions: members
                 .map(|&it| address(unit, &program.flow.module.boxes[it]))
                 .collect::<Result<_>>()?,

@@ -70,6 +70,15 @@ impl Source {
         Ok(listing.split(|&it| it == b'\n').filter_map(path).collect())
     }
 
+    /// The names, as written, of the files that it includes and that are not there.
+    pub fn missing_headers(&self, build: &Build) -> Result<Vec<PathBuf>> {
+        let path = build.scratch.folder()?.join("source.d");
+        self.run(build, &["-MG".into()], "-M", &path)?;
+        let rule = std::fs::read_to_string(path).unwrap_or_default();
+        let names = rule.split_whitespace().skip(1).filter(|word| *word != "\\").map(PathBuf::from);
+        Ok(names.filter(|name| !name.exists()).collect())
+    }
+
     /// Its flags, after those that are part of the compiler's command.
     pub fn all_flags(&self, build: &Build) -> Result<Vec<String>> {
         let command = build.backend.compiler(self.language)?.command();

@@ -41,7 +41,8 @@ impl BoxFile {
 
     /// Whether the user has named it in this form, so that the build has not made it.
     pub fn came_compiled(&self, build: &Build) -> bool {
-        !self.binary.path.starts_with(build.scratch.path())
+        let is_this = |path: &PathBuf| path.display().to_string() == self.binary.name;
+        build.inputs.boxes.iter().any(|(path, kind)| *kind == Kind::Compiled && is_this(path))
     }
 }
 
@@ -80,20 +81,34 @@ pub fn compile_all(build: &Build, linking: bool) -> Result<Vec<BoxFile>> {
         return Err(Error::Failed(format!("cannot compile the boxes in {}", failed.join(", "))));
     }
     if linking {
-        files.extend(sac::compile(build)?);
+        sac::compile(build, &mut files)?;
     }
     Ok(files)
 }
 
 /// The files that the sources in C and C++ include, whether or not those compile.
 pub fn headers(build: &Build) -> Result<Vec<PathBuf>> {
+    from_each_source(build, |source| source.headers(build))
+}
+
+/// The places where a header that some source lacks would be found.
+pub fn missing_headers(build: &Build) -> Result<Vec<PathBuf>> {
+    from_each_source(build, |source| {
+        let include_dirs = build.options.front_end.include_dirs.iter().map(PathBuf::as_path);
+        let (folders, names) =
+            (source.name.parent().into_iter().chain(include_dirs), source.missing_headers(build)?);
+        Ok(folders.flat_map(|folder| names.iter().map(|name| folder.join(name))).collect())
+    })
+}
+
+fn from_each_source(
+    build: &Build,
+    paths: impl Fn(&Source) -> Result<Vec<PathBuf>> + Sync,
+) -> Result<Vec<PathBuf>> {
     let common = flags::common(build)?;
     let sources =
         Vec::from_iter(entries(build, false)?.iter().filter_map(|it| it.source(build, &common)));
-    Ok(parallel::map(&sources, |source| source.headers(build))
-        .into_iter()
-        .collect::<Result<Vec<_>>>()?
-        .concat())
+    Ok(parallel::map(&sources, paths).into_iter().collect::<Result<Vec<_>>>()?.concat())
 }
 
 /// They count as compiled files, since neither checking nor inlining them would gain anything.

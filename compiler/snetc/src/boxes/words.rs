@@ -12,10 +12,10 @@ pub fn function(decl: &BoxDecl, labels: &Labels, result: &str) -> String {
     };
     let (parameters, words): (String, String) =
         decl.arguments().iter().enumerate().map(argument).collect();
-    let name = &decl.name;
+    let (name, entry) = (&decl.name, decl.entry());
     format!(
         r#"
-void *box__{name}(void *hnd{parameters}) __asm__("{name}") __attribute__((visibility("hidden")));
+void *box__{name}(void *hnd{parameters}) __asm__("{entry}") __attribute__((visibility("hidden")));
 void *box__{name}(void *hnd{parameters})
 {{
     const uint64_t words[] = {{{words}0}};

@@ -7,7 +7,7 @@ mod state;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use snet_net::Concurrency;
+use snet_net::{BoxDecl, Concurrency, Id};
 
 use crate::boxes::BoxFile;
 use crate::objects::reach::{Graph, Reach};
@@ -47,6 +47,7 @@ fn stateful_boxes(build: &Build, files: &[BoxFile]) -> Result<BTreeSet<String>> 
         files.iter().zip(&plain).map(|(file, plain)| plain.as_ref().unwrap_or(&file.binary));
     let binaries: Vec<_> = binaries.filter(|binary| !runtimes::is_runtime(binary)).collect();
     let linked = callbacks::libraries(build, files)?;
+    let roots = Vec::from_iter(build.module().boxes.values().map(BoxDecl::root_symbol));
     let callbacks = Callbacks::new(build, &binaries, &linked);
     let graph = Graph::new(binaries.iter().copied());
     let opaque = binaries.iter().find(|binary| binary.is_opaque());
@@ -62,10 +63,10 @@ fn stateful_boxes(build: &Build, files: &[BoxFile]) -> Result<BTreeSet<String>> 
     );
     for (id, function) in boxes.iter().filter(|(_, it)| it.concurrency == Concurrency::Unlimited) {
         let decl = owners.get(&id).copied().unwrap_or(function);
-        let found = state::find(&callbacks.reach(&graph, &function.name));
-        if let Some(opaque) = opaque
-            .filter(|_| found.is_empty() && leaves_the_graph(&graph.reach(&function.name), &shared))
-        {
+        let found = state::find(&callbacks.reach(&graph, &roots[id.index()]));
+        if let Some(opaque) = opaque.filter(|_| {
+            found.is_empty() && leaves_the_graph(&graph.reach(&roots[id.index()]), &shared)
+        }) {
             causes.entry(Cause::Opaque(&opaque.name)).or_default().boxes.insert(&decl.name);
         }
         for state in found {

@@ -14,9 +14,9 @@ use snet_net::BoxDecl;
 use crate::boxes::Source;
 use crate::inputs::Language;
 use crate::link::libraries::Item;
-use crate::objects::{Binary, Unit, rename};
+use crate::objects::{Binary, Unit, rename, renamed_copy};
 use crate::pipeline::Build;
-use crate::report::{Error, Result};
+use crate::report::Result;
 
 /// The functions of boxes that the runtime also has with the prefix `snet_tsan_`.
 const HANDOVERS: [&str; 8] = [
@@ -78,10 +78,7 @@ pub fn prepare(
     rename(build, &renames, network)?;
     for item in items {
         let Some(binary) = changeable(item) else { continue };
-        let copy = build.scratch.folder()?.join(binary.path.file_name().unwrap_or_default());
-        std::fs::write(&copy, &binary.bytes).map_err(Error::cannot("write", &copy))?;
-        rename(build, &renames, &copy)?;
-        *item = Binary::read(&copy, Path::new(&binary.name))?.into();
+        *item = renamed_copy(build, &renames, binary)?.into();
     }
     Ok(())
 }

@@ -15,7 +15,7 @@ use object::read::elf::{ElfFile64, ElfSymbol64, SectionHeader};
 use object::{LittleEndian, Object, ObjectKind, ObjectSection, ObjectSymbol};
 use object::{SectionIndex, SymbolIndex, SymbolKind};
 
-pub use self::rename::rename;
+pub use self::rename::{rename, renamed_copy};
 use crate::report::{Error, Result};
 
 /// An object, an archive or a shared library.

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
+use super::Binary;
 use crate::pipeline::Build;
 use crate::report::{Error, Result};
 use crate::toolchain;
@@ -17,4 +18,11 @@ pub fn rename(build: &Build, renames: &str, file: &Path) -> Result<()> {
         true => Ok(()),
         false => Err(Error::Failed(format!("`objcopy` failed:\n{}", toolchain::messages(&output)))),
     }
+}
+
+pub fn renamed_copy(build: &Build, renames: &str, binary: &Binary) -> Result<Binary> {
+    let copy = build.scratch.folder()?.join(binary.path.file_name().unwrap_or_default());
+    std::fs::write(&copy, &binary.bytes).map_err(Error::cannot("write", &copy))?;
+    rename(build, renames, &copy)?;
+    Binary::read(&copy, Path::new(&binary.name))
 }

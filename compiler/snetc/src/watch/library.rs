@@ -21,13 +21,8 @@ pub fn functions(build: &Build, files: &[BoxFile]) -> BTreeSet<String> {
     let units =
         files.iter().filter(|file| !file.came_compiled(build)).flat_map(|file| file.binary.units());
     let defined = BTreeSet::from_iter(units.flat_map(|unit| Vec::from_iter(unit.definitions())));
-    build
-        .module()
-        .boxes
-        .values()
-        .map(|decl| decl.name.clone())
-        .filter(|name| defined.contains(name.as_str()))
-        .collect()
+    let boxes = build.module().boxes.values().filter(|decl| defined.contains(&*decl.root_symbol()));
+    boxes.map(|decl| decl.name.clone()).collect()
 }
 
 /// The library holds all that has a source. It finds the runtime and the other objects and archives in the program.
@@ -41,7 +36,13 @@ pub fn link(build: &Build, files: Vec<BoxFile>, functions: &BTreeSet<String>) ->
     let linker =
         host::compiler(if is_cpp { Language::Cpp } else { Language::C }, build.options.verbosity)?;
     let (mut command, result) = (linker.command(), build.scratch.path().join(NAME));
-    command.args(["-shared", "-Wl,-Bsymbolic", "-o"]).arg(&result).arg(table.path);
+    command.args(["-shared", "-o"]).arg(&result).arg(table.path);
+    // The loader would bind an exported name to an older definition, and never unloads one of C++'s unique symbols.
+    let exports =
+        format!("{{ global: {}; local: *; }};\n", snet_abi::watch::TABLE.to_string_lossy());
+    command
+        .args(["-Xlinker", "--version-script", "-Xlinker"])
+        .arg(build.scratch.write("exports", exports)?);
     // A raw box may have emitted an address in its library, and `--check-boxes` keeps those of file names.
     if build.options.check_boxes
         || build.module().boxes.values().any(|it| it.interface == Interface::Raw)

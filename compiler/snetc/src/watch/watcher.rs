@@ -82,6 +82,8 @@ fn listen(socket: UnixStream) -> Receiver<Vec<u8>> {
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
         BufReader::new(socket).split(0).map_while(|it| it.ok()).for_each(|it| _ = sender.send(it));
+        // SAFETY: it only sends a signal, to the group that this process leads and its compilers are in.
+        unsafe { libc::killpg(std::process::id() as i32, libc::SIGTERM) };
         crate::scratch::remove_all_and_exit()
     });
     receiver
@@ -118,19 +120,23 @@ impl Program {
         if structure(build.module()) != self.network {
             return Err(needs_restart("the network itself has changed"));
         }
-        let boxes = build.compile_boxes_and_optimise(true)?;
+        let boxes = build.compile_boxes_and_optimise(true);
+        if boxes.is_err() {
+            files.add(&boxes::missing_headers(&build)?);
+        }
+        let boxes = boxes?;
         let mut exclusive =
             build.module().boxes.values().filter(|it| it.concurrency == Concurrency::Exclusive);
         if let Some(decl) = exclusive.find(|it| self.unlimited.contains(&it.name)) {
             return Err(needs_restart(&format!(
-                "the box `{}` has gained static data, but its calls run in parallel",
+                "the box `{}` has gained static data, but the running program calls it in parallel",
                 decl.name
             )));
         }
         let functions = library::functions(&build, &boxes);
         if let Some(name) = self.functions.difference(&functions).next() {
             return Err(Error::Failed(format!(
-                "box `{name}` has no definition in the sources any more"
+                "`{name}` has no definition in the sources any more"
             )));
         }
         self.send(&library::link(&build, boxes, &functions)?)?;
@@ -140,7 +146,9 @@ impl Program {
                 let cause = String::from_utf8_lossy(cause);
                 let cause =
                     cause.rsplit_once(&format!("{}: ", library::NAME)).map_or(&*cause, |it| it.1);
-                Err(Error::Failed(format!("cannot load the new boxes: {cause}")))
+                Err(Error::Failed(format!(
+                    "cannot load the new boxes: {cause}\nhelp: to use a further member of an archive, start the program again"
+                )))
             }
         }
     }

@@ -39,6 +39,11 @@ fn only_the_named_boxes_lose_their_inlining() {
         project.ok("echo '{<n=1>}' | snetc run net.snet boxes.c --replaceable f -- --profile");
     assert_eq!(run.stdout, "{<n=4>}\n");
     assert_has(&run.stderr, &["`f`: direct calls, because it is replaceable", "`g`: inlined"]);
+    project.fails(
+        "snetc net.snet --replaceable f --interface raw",
+        2,
+        &["`f` has another interface"],
+    );
     project.fails("snetc net.snet boxes.c --replaceable h", 2, &["no box `h`", "it has `f`, `g`"]);
     project.fails(
         "snetc net.snet boxes.c --replaceable f --target microgrid",

@@ -37,9 +37,12 @@ impl Watched {
             ("factor.h", "#define FACTOR 1"),
             ("offset.c", "int offset(void) { return 0; }"),
         ];
-        let project = Project::new(&files);
+        Watched::of(Project::new(&files), "cc -c offset.c", "scale.c offset.o")
+    }
+
+    fn of(project: Project, preparation: &str, arguments: &str) -> Watched {
         let run = project
-            .job("cc -c offset.c; exec snetc run --watch net.snet scale.c offset.o 2>>messages")
+            .job(&format!("{preparation}; exec snetc run --watch net.snet {arguments} 2>>messages"))
             .start();
         let mut watched = Watched { project, run };
         watched.adds(0, 0);
@@ -90,7 +93,7 @@ fn a_saved_source_header_or_inline_box_takes_over_and_the_state_stays() {
         &[REPLACED],
     );
     watched.adds(1, -211);
-    assert_eq!(watched.libraries(), 1);
+    eventually(|| (watched.libraries() == 1).then_some(()));
     watched.finish(211);
 }
 
@@ -99,7 +102,7 @@ fn what_cannot_take_over_changes_nothing() {
     let mut watched = Watched::start();
     for (name, text, cause) in [
         ("scale.c", SCALE.replace("return n", "return m"), "scale.c:4:"),
-        ("scale.c", SCALE.replace("*scale(", "*other("), "box `scale` has no definition"),
+        ("scale.c", SCALE.replace("*scale(", "*other("), "`scale` has no definition"),
         ("scale.c", SCALE.replace("offset", "nowhere"), "undefined symbol: nowhere"),
         (
             "scale.c",
@@ -112,8 +115,8 @@ fn what_cannot_take_over_changes_nothing() {
         watched.adds(0, 0);
     }
     watched.save("scale.c", &SCALE.replace("factor.h", "second.h"), &[KEPT]);
-    watched.project.write("second.h", "#define FACTOR +");
-    watched.save("net.snet", NET, &["scale.c:4:", KEPT]);
+    watched.save("net.snet", NET, &["second.h", KEPT]);
+    watched.save("second.h", "#define FACTOR +", &["scale.c:4:", KEPT]);
     watched.adds(2, 2);
     watched.save("second.h", "#define FACTOR 5", &[REPLACED]);
     watched.adds(1, 7);
@@ -130,4 +133,53 @@ fn a_first_build_that_fails_ends_the_command() {
         2,
         &["`--watch` does not go with"],
     );
+}
+
+#[test]
+fn the_data_of_inline_cpp_variables_and_raw_boxes_are_replaced_too() {
+    let source = |factor: i32| {
+        format!(
+            r#"#include <snetout.h>
+            inline const int FACTORS[] = {{{factor}, {factor}}};
+            extern "C" snet_handle_t *scale(snet_handle_t *hnd, int n) {{ snetout(hnd, 1, n * FACTORS[n & 1]); return hnd; }}"#
+        )
+    };
+    let network =
+        format!(r#"<metadata><box name="scale"><interface value="raw"/></box></metadata> {NET}"#);
+    let project = Project::new(&[("net.snet", &network), ("scale.cpp", &source(1))]);
+    let mut watched = Watched::of(project, ":", "scale.cpp");
+    for (factor, sum) in [(10, 10), (100, 110)] {
+        watched.save("scale.cpp", &source(factor), &[REPLACED]);
+        watched.adds(1, sum);
+    }
+    watched.finish(110);
+}
+
+#[test]
+fn a_call_that_does_not_end_holds_up_no_replacement_and_keeps_its_code() {
+    let source = |step: i32| {
+        format!(
+            r#"#include <C4SNet.h>
+            #include <unistd.h>
+            void *f(void *hnd, int n) {{
+                C4SNetOut(hnd, 1, n + {step});
+                while (n < 0 && access("go", F_OK)) usleep(1000);
+                return hnd;
+            }}"#
+        )
+    };
+    let project = Project::new(&[
+        ("net.snet", "net top { box f((<n>) -> (<shown>)); } connect f;"),
+        ("f.c", &source(0)),
+    ]);
+    let mut watched = Watched::of(project, ":", "f.c");
+    watched.save("f.c", &source(10), &[REPLACED]);
+    watched.adds(-1, 9);
+    watched.save("f.c", &source(20), &[REPLACED]);
+    watched.save("f.c", &source(30), &[REPLACED]);
+    assert_eq!(watched.libraries(), 3);
+    watched.project.write("go", "");
+    watched.adds(1, 31);
+    eventually(|| (watched.libraries() == 1).then_some(()));
+    watched.run.finish().succeeded();
 }

@@ -14,6 +14,10 @@ static SACarg *make(int type, void *elements, int rank, int *extents)
 
 #define DEFINE(Name) \
     bool SACARGis##Name(SACarg *array) { return array->type == Name; } \
+    void SACARGwrap##Name(void *result, void *unused, void *elements, struct descriptor *descriptor) \
+    { \
+        *(SACarg **)result = SACARGnewReference(&(SACarg){descriptor, elements, Name}), (void)unused; \
+    } \
     SACarg *SACARGconvertFrom##Name##PointerVect(void *elements, int rank, int *extents) { return make(Name, elements, rank, extents); }
 ALL_TYPES(DEFINE)
 

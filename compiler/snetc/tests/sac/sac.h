@@ -16,5 +16,8 @@ struct SACarg {
     int type;
 };
 
+void SACARGwrapInt(void *result, void *result_descriptor, void *elements, struct descriptor *descriptor);
+void SACARGwrapBool(void *result, void *result_descriptor, void *elements, struct descriptor *descriptor);
+bool SACARGisBool(SACarg *array);
 void SACARGfree(SACarg *array);
 void SAC_RuntimeError(const char *format, ...);

@@ -22,8 +22,6 @@ pub unsafe fn replace(net: &Embedded, name: &str, function: *const c_void) -> Re
         Some(INHERITED.to_string_lossy())
     } else if function.is_null() {
         Some("the function is NULL".into())
-    } else if plan.dynamic_boxes[index].is_adapted {
-        Some("its interface is not C4SNet".into())
     } else {
         let reason =
             "this thread is inside a call of a box that is replaceable or has alternatives";
@@ -34,7 +32,7 @@ pub unsafe fn replace(net: &Embedded, name: &str, function: *const c_void) -> Re
     }
     if !plan.dynamic_boxes[index].functions.is_empty() {
         // SAFETY: the caller's promise.
-        unsafe { boxes.replace(&[(index, vec![Function(function)])]) };
+        unsafe { boxes.replace(index, Function(function)) };
     }
     Ok(())
 }

@@ -15,7 +15,7 @@ use std::ffi::c_int;
 use std::fs::File;
 use std::io::{self, IsTerminal};
 use std::sync::Arc;
-use std::sync::mpsc::TryRecvError;
+use std::sync::mpsc::{self, TryRecvError};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -189,7 +189,11 @@ fn run(setup: Setup, mpi: Option<&mut Mpi>) -> Result<c_int, String> {
         })?);
     }
 
-    let serve = |it: Arc<Watcher>| spawn("snet-watch", &program, &run, move |_, run| it.serve(run));
+    let serve = |watcher: Arc<Watcher>| {
+        let (sender, receiver) = mpsc::channel();
+        threads.push(spawn("snet-unload", &program, &run, |_, _| watch::unload(receiver))?);
+        spawn("snet-watch", &program, &run, move |_, run| watcher.serve(run, sender))
+    };
     let watching = watcher.clone().map(serve).transpose()?;
 
     let read = || {

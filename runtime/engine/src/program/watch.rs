@@ -7,11 +7,23 @@ use std::net::Shutdown;
 use std::os::fd::{FromRawFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
+use std::sync::mpsc::{Receiver, Sender};
 
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 use snet_abi::watch::{FLAG, NewFunction, TABLE};
-use snet_ffi::Function;
+use snet_ffi::{Function, OldCode};
 use snet_scheduler::Run;
+
+/// Old code, with its library unless the program itself holds it.
+pub type Retired = (OldCode, Option<Library>);
+
+/// Unloads each library once its calls have ended. It has its own thread, so that an endless call holds up no replacement.
+pub fn unload(retired: Receiver<Retired>) {
+    for (code, library) in retired {
+        code.wait();
+        drop(library);
+    }
+}
 
 /// The socket to the compiler.
 pub struct Watcher(UnixStream);
@@ -30,13 +42,14 @@ impl Watcher {
 
     /// Replaces the boxes with those of each library that arrives, until either side hangs up. Returns the last
     /// library, which must outlast the run's box calls.
-    pub fn serve(&self, run: &Run) -> Option<Library> {
+    pub fn serve(&self, run: &Run, retired: Sender<Retired>) -> Option<Library> {
         let mut current = None;
         for path in BufReader::new(&self.0).split(0).map_while(Result::ok) {
-            // SAFETY: the compiler has made the library for this network, and `current` keeps it loaded.
+            // SAFETY: the compiler has made the library for this network, and it stays loaded for as long as it is called.
             let outcome = unsafe { load(run, OsStr::from_bytes(&path)) };
-            let answer = outcome.map(|library| current = Some(library)).err().unwrap_or_default();
-            _ = (&self.0).write_all(format!("{answer}\0").as_bytes());
+            let outcome =
+                outcome.map(|(library, old)| _ = retired.send((old, current.replace(library))));
+            _ = (&self.0).write_all(format!("{}\0", outcome.err().unwrap_or_default()).as_bytes());
         }
         current
     }
@@ -48,8 +61,8 @@ impl Watcher {
 
 /// # Safety
 ///
-/// The library must have a [`TABLE`] for the run's network, and the result be kept until its functions are replaced.
-unsafe fn load(run: &Run, path: &OsStr) -> Result<Library, String> {
+/// The library must have a [`TABLE`] for the run's network, and the result be kept until its calls have ended.
+unsafe fn load(run: &Run, path: &OsStr) -> Result<(Library, OldCode), String> {
     let explain = |error: libloading::Error| {
         std::error::Error::source(&error).map_or_else(|| error.to_string(), ToString::to_string)
     };
@@ -65,7 +78,7 @@ unsafe fn load(run: &Run, path: &OsStr) -> Result<Library, String> {
             let functions = it.functions.iter().map(|(name, _)| new.get(name.as_bytes()).copied());
             Some((index, functions.collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())?))
         });
-        run.dynamic_boxes().replace(&Vec::from_iter(changes));
-        Ok(library)
+        let old = run.dynamic_boxes().exchange(&Vec::from_iter(changes));
+        Ok((library, old))
     }
 }

@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex};
 
 use crossbeam_utils::CachePadded;
 use snet_abi::DynamicBox;
-use snet_executor::Exchangeable;
+use snet_executor::{Exchangeable, Retired};
 
 pub(crate) use self::caller::Caller;
 use self::caller::Seat;
@@ -39,6 +39,23 @@ impl Version {
     fn new(functions: &[Function]) -> Version {
         let chooser = Mutex::new(Chooser::new(functions.len())).into();
         Version { functions: functions.into(), fastest: AtomicUsize::new(0), chooser }
+    }
+}
+
+/// The functions that an exchange has taken out of use.
+#[must_use]
+pub struct OldCode {
+    versions: Vec<Retired<Version>>,
+    seats: Vec<Arc<Seat>>,
+}
+
+impl OldCode {
+    /// Returns once no call of them is under way.
+    pub fn wait(self) {
+        for version in self.versions {
+            // SAFETY: a seat is listed before its hazard is used, and the list was read after the exchange.
+            unsafe { version.reclaim(self.seats.iter().map(|seat| &*seat.hazard)) };
+        }
     }
 }
 
@@ -87,23 +104,29 @@ impl DynamicBoxes {
         self.seats.lock().unwrap().iter().any(|seat| seat.is_calling_on_this_thread())
     }
 
-    /// Gives the boxes with these indices new functions, and returns once no call of an old one is under way.
+    /// Gives the boxes with these indices new functions, for all calls that start from now on.
     ///
     /// # Safety
     ///
     /// Each box must get at least one function and no more than it has in the plan. They must have its signature, and
-    /// stay loaded until they have been replaced or the run has stopped.
-    pub unsafe fn replace(&self, changes: &[(usize, Vec<Function>)]) {
-        let _replacing = self.replacing.lock().unwrap();
+    /// stay loaded until the run has stopped, or until they have been exchanged and their calls have ended.
+    pub unsafe fn exchange(&self, changes: &[(usize, Vec<Function>)]) -> OldCode {
         let exchange = |(index, functions): &(usize, Vec<Function>)| {
             self.versions[*index].exchange(Version::new(functions))
         };
-        let retired = Vec::from_iter(changes.iter().map(exchange));
-        let seats = self.seats.lock().unwrap().clone();
-        for version in retired {
-            // SAFETY: a seat is listed before its hazard is used, and never removed.
-            unsafe { version.reclaim(seats.iter().map(|seat| &*seat.hazard)) };
-        }
+        let versions = changes.iter().map(exchange).collect();
+        OldCode { versions, seats: self.seats.lock().unwrap().clone() }
+    }
+
+    /// Like [`exchange`](Self::exchange), but returns only once no call of any older function is under way.
+    ///
+    /// # Safety
+    ///
+    /// As for that.
+    pub unsafe fn replace(&self, index: usize, function: Function) {
+        let _replacing = self.replacing.lock().unwrap();
+        // SAFETY: the caller's promise.
+        unsafe { self.exchange(&[(index, vec![function])]) }.wait();
     }
 
     /// How often each function of a box with alternatives has been called.

@@ -1,6 +1,7 @@
 //! The arrays of a SaC call that lie inside fields.
 //!
-//! `sac4c` wraps no function that uses a global object, so no array outlives its call or reaches another thread.
+//! `sac4c` wraps no function that uses a global object, so no array outlives its call or reaches another thread,
+//! unless an external function keeps one, which the manual forbids.
 
 use std::cell::Cell;
 use std::ffi::{c_uint, c_void};
@@ -89,6 +90,8 @@ unsafe extern "C" fn snet_rt_sac_field(
     let in_place = with_call(|call| {
         let field = &mut call.arrays.get_mut(&elements.addr())?.field;
         let is_right = field.element_type() == ty
+            && (ty != Type::Char
+                || (field.meaning() == Meaning::Numbers) == (meaning == Meaning::Numbers))
             && match *extents {
                 [] => field.shape() == Shape::Scalar,
                 [count] => field.shape() == Shape::Array(count) && field.extents().is_empty(),
@@ -106,7 +109,7 @@ unsafe extern "C" fn snet_rt_sac_field(
 
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn snet_rt_sac_malloc(bytes: usize) -> *mut c_void {
-    // Sizes that no field can have come from a negative extent, and are left for `malloc` to refuse.
+    // Sizes that no field can have come from a negative extent, and are left to `malloc`.
     let in_field = (LARGEST_PLAIN_BLOCK + 1..1 << 39).contains(&bytes).then(|| {
         // SAFETY: only SaC reads the elements before they are emitted, and it has then written them.
         with_call(|call| {

@@ -2,6 +2,8 @@
 //! format or the name of a file with one. An array is `[lower,upper: items]`, and its items are numbers or arrays.
 
 use std::ffi::OsStr;
+use std::fs::File;
+use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
@@ -32,7 +34,7 @@ pub(super) fn read(text: &mut Scanner) -> Result<Field, Cause> {
     text.peek();
     text.rest = text.rest.strip_prefix(b":::").ok_or_else(|| text.expected("`:::`"))?;
     let rest = text.rest.trim_ascii();
-    let is_inline = matches!(rest.first(), None | Some(b'['))
+    let is_inline = matches!(rest.first(), None | Some(b'[' | b'#'))
         || number(rest, Type::Double, &mut [0; 8]).is_ok();
     if is_inline { value(text, ty) } else { from_file(Path::new(OsStr::from_bytes(rest)), ty) }
 }
@@ -41,13 +43,21 @@ pub(super) fn read(text: &mut Scanner) -> Result<Field, Cause> {
 fn from_file(path: &Path, ty: Type) -> Result<Field, Cause> {
     let name = Excerpt(path.as_os_str().as_bytes());
     let cannot = |error| cause!("cannot read the Fibre file {name}: {error}");
-    let metadata = path.metadata().map_err(cannot)?;
-    if !metadata.is_file() || metadata.len() > MAX_FIELD_BYTES as u64 {
-        return Err(cause!(
-            "the Fibre file {name} must be a regular file of at most {MAX_FIELD_BYTES} bytes"
-        ));
+    let unfit = || {
+        cause!("the Fibre file {name} must be a regular file of at most {MAX_FIELD_BYTES} bytes")
+    };
+    let (metadata, limit) = (path.metadata().map_err(cannot)?, MAX_FIELD_BYTES as u64);
+    if !metadata.is_file() || metadata.len() > limit {
+        return Err(unfit());
     }
-    let bytes = std::fs::read(path).map_err(cannot)?;
+    // A file may hold more than its size says.
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
+        .map_err(cannot)?;
+    if bytes.len() > MAX_FIELD_BYTES {
+        return Err(unfit());
+    }
     let text = &mut Scanner::new(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes));
     value(text, ty).map_err(|_| {
         let line = 1 + count_lines(bytes[..bytes.len() - text.rest.len()].trim_ascii_end());

@@ -58,7 +58,7 @@ pub fn review(source: &Source, build: &Build, object: &Binary) -> Result<Finding
     // Another file may replace a weak definition.
     let strong = elf.symbols().filter(|it| it.is_global() && it.is_definition() && !it.is_weak());
     let defined = BTreeSet::from_iter(strong.filter_map(|symbol| symbol.name().ok()));
-    let boxes = build.module().boxes.values().filter(|decl| defined.contains(&*decl.name));
+    let boxes = build.module().boxes.values().filter(|decl| defined.contains(&*decl.root_symbol()));
     let boxes = Vec::from_iter(boxes);
     if boxes.is_empty() {
         return Ok(findings);

@@ -13,7 +13,7 @@ use crate::report::Result;
 const HANDLE: (&str, &str) = ("SNet::SNet", "");
 
 /// SaC's element types. Those of one group become the same type of field.
-const ELEMENT_TYPES: [&[&str]; 10] = [
+pub const ELEMENT_TYPES: [&[&str]; 10] = [
     &["int"],
     &["double"],
     &["float"],
@@ -31,9 +31,8 @@ pub fn source(build: &Build, boxes: &[&BoxDecl], output: &Output) -> Result<Stri
     let adapters =
         boxes.iter().map(|decl| adapter(build, decl, find(build, decl, &wrappers)?, output));
     let adapters = adapters.collect::<Result<String>>()?;
-    let user_types = if output.has_user_types() { "#define HAS_USER_TYPES\n" } else { "" };
     let (header, common) = (&output.header, include_str!("../../../assets/sac.c"));
-    Ok(format!("#define SAC_C_EXTERN extern\n{user_types}{header}\n{common}{adapters}"))
+    Ok(format!("#define SAC_C_EXTERN extern\n{header}\n{common}{adapters}"))
 }
 
 fn find<'a>(build: &Build, decl: &BoxDecl, wrappers: &'a [Wrapper<'a>]) -> Result<&'a Wrapper<'a>> {

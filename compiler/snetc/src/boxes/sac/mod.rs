@@ -7,14 +7,19 @@ mod wrappers;
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use object::ObjectSymbol;
 use snet_net::{BoxDecl, Interface};
 
 use self::tools::Tools;
 use super::BoxFile;
 use crate::inputs::Kind;
+use crate::objects::{self, Unit};
 use crate::options::{Linkage, Target};
 use crate::pipeline::Build;
 use crate::report::{Error, Result};
+
+/// The renamings for code that may free a SaC array.
+const FREEING: &str = "free snet_rt_sac_free\nrealloc snet_rt_sac_realloc\n";
 
 fn boxes_and_sources<'a>(build: &'a Build) -> (Vec<&'a BoxDecl>, Vec<&'a Path>) {
     let boxes = build.module().boxes.values().filter(|it| it.interface == Interface::Sac);
@@ -22,11 +27,11 @@ fn boxes_and_sources<'a>(build: &'a Build) -> (Vec<&'a BoxDecl>, Vec<&'a Path>) 
     (boxes.collect(), sources.map(|(path, _)| path.as_path()).collect())
 }
 
-/// The modules' code and the adapters, if the network has boxes in SaC.
-pub fn compile(build: &Build) -> Result<Vec<BoxFile>> {
+/// Adds the modules' code and the adapters to the other files, if the network has boxes in SaC.
+pub fn compile(build: &Build, others: &mut Vec<BoxFile>) -> Result<()> {
     let (boxes, sources) = boxes_and_sources(build);
     if boxes.is_empty() {
-        return Ok(Vec::new());
+        return Ok(());
     }
     build.options.verbosity.phase("compiling the SaC modules");
     let mut tools = Tools::new(build)?;
@@ -43,7 +48,24 @@ pub fn compile(build: &Build) -> Result<Vec<BoxFile>> {
             .verbosity
             .note(format!("link the object with SaC's libraries too: {}", words.join(" ")));
     }
-    Ok(files)
+    redirect_externals(build, &files, others)?;
+    others.extend(files);
+    Ok(())
+}
+
+/// An external function of a module may take an array over, so the files that define one must free as SaC's code does.
+fn redirect_externals(build: &Build, modules: &[BoxFile], others: &mut [BoxFile]) -> Result<()> {
+    let units = Vec::from_iter(modules.iter().flat_map(|file| file.binary.units()));
+    let imports = units.iter().flat_map(Unit::globals).filter(|(_, symbol)| symbol.is_undefined());
+    let imports = BTreeSet::from_iter(imports.map(|(name, _)| name));
+    let is_external =
+        |unit: &Unit| !unit.is_shared() && unit.definitions().any(|name| imports.contains(name));
+    for file in others.iter_mut().filter(|file| file.binary.units().iter().any(is_external)) {
+        file.binary = objects::renamed_copy(build, FREEING, &file.binary)?;
+        // Without prototypes no box is inlined, which would compile the source again.
+        file.prototypes.clear();
+    }
+    Ok(())
 }
 
 /// Checks that boxes in SaC and their sources come together, and on a target that can run them.

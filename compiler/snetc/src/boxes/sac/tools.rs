@@ -11,6 +11,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
+use super::FREEING;
+use super::adapters::ELEMENT_TYPES;
 use super::wrappers::Output;
 use crate::boxes::{BoxFile, Source};
 use crate::inputs::Language;
@@ -284,11 +286,9 @@ impl<'a> Tools<'a> {
         for (library, source) in &libraries {
             let [object, flags] = ["o", "flags"]
                 .map(|end| self.folder.join(format!("{RESULTS}/lib{library}.so.{end}")));
-            objects::rename(
-                self.build,
-                "free snet_rt_sac_free\nrealloc snet_rt_sac_realloc\n",
-                &object,
-            )?;
+            let renames =
+                if library == WRAPPERS { FREEING.to_owned() } else { renames_in_modules() };
+            objects::rename(self.build, &renames, &object)?;
             files.push(BoxFile::compiled(Binary::read(&object, source)?));
             let flags = fs::read_to_string(&flags).map_err(Error::cannot("read", &flags))?;
             for word in flags.split_whitespace().filter(|word| !is_ours(word)) {
@@ -319,6 +319,19 @@ impl<'a> Tools<'a> {
             .compile_ours(self.build)
             .map(BoxFile::compiled)
     }
+}
+
+/// The adapters must know each result of `wrap`, and its end.
+fn renames_in_modules() -> String {
+    let capitalised = |name: &str| name[..1].to_uppercase() + &name[1..];
+    let wraps = ELEMENT_TYPES
+        .concat()
+        .into_iter()
+        .flat_map(|name| [capitalised(name), format!("Udt{}", capitalised(name))]);
+    let wraps = wraps
+        .chain(["Udt".to_owned()])
+        .map(|name| format!("SACARGwrap{name} snet_sac_wrap{name}\n"));
+    format!("{FREEING}SACARGfree snet_sac_free_argument\n{}", String::from_iter(wraps))
 }
 
 /// Whether a shell takes the character as it is.

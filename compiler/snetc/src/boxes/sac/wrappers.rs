@@ -36,10 +36,6 @@ pub struct UserType {
 }
 
 impl Output {
-    pub fn has_user_types(&self) -> bool {
-        self.header.matches("#define SACTYPE_").count() > 1
-    }
-
     /// `name` is like `Complex::complex`.
     pub fn user_type(&self, name: &str) -> Option<UserType> {
         let number_after = |text: &str, start: &str| {
