@@ -30,6 +30,10 @@ fn a_shared_array_is_never_written_to_and_nothing_leaks() {
             expected.concat().repeat(400)
         );
     }
+    assert_eq!(
+        project.quietly(&format!("{SNETC} --top shares --check-boxes; ./a.out input")),
+        expected.concat().repeat(400)
+    );
 }
 
 #[test]

@@ -8,6 +8,7 @@ use std::ffi::{c_uint, c_void};
 use std::{ptr, slice};
 
 use foldhash::HashMap;
+use snet_data::supervisor::is_supervised;
 use snet_data::{Data, Field, Meaning, Shape, Type};
 
 /// Descriptors and index vectors are no larger. An array of this size is copied in less time than it is tracked.
@@ -69,11 +70,12 @@ extern "C" fn snet_rt_sac_adopt(field: Field) -> *mut c_void {
     with_call(|call| track(call, field)).expect("a SaC box is being called")
 }
 
-/// Whether a write to a field would be seen through another reference.
+/// Whether a write to a field would be seen through another reference. `--check-boxes` gives a box copies, whose counts
+/// do not tell.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn snet_rt_sac_is_shared(field: *mut Data) -> bool {
     // SAFETY: the adapter passes a field to which its call has a reference, which stays with the call.
-    !std::mem::ManuallyDrop::new(unsafe { Field::from_raw(field) }).is_unique()
+    is_supervised() || !std::mem::ManuallyDrop::new(unsafe { Field::from_raw(field) }).is_unique()
 }
 
 /// A reference to a field with the value of an array. It has the same elements if that is possible, and else a copy.
@@ -88,7 +90,7 @@ unsafe extern "C" fn snet_rt_sac_field(
     // SAFETY: the adapter passes so many extents.
     let (ty, extents) = (Type::ALL[ty as usize], unsafe { slice::from_raw_parts(extents, rank) });
     let in_place = with_call(|call| {
-        let field = &mut call.arrays.get_mut(&elements.addr())?.field;
+        let field = &mut call.arrays.get_mut(&elements.addr()).filter(|_| !is_supervised())?.field;
         let is_right = field.element_type() == ty
             && (ty != Type::Char
                 || (field.meaning() == Meaning::Numbers) == (meaning == Meaning::Numbers))

@@ -95,6 +95,9 @@ impl Array {
             return Err(text.expected(if is_array { "a number" } else { "`[`" }));
         }
         if !text.eat(b'[') {
+            if text.peek().is_none_or(|byte| b"],:".contains(&byte)) {
+                return Err(text.expected("a number"));
+            }
             self.is_rank_known = true;
             let start = self.bytes.len();
             literal::check_size(self.ty, start / self.ty.size() + 1)?;

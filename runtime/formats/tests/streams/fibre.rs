@@ -46,8 +46,8 @@ fn a_malformed_value_is_refused() {
     for (content, cause) in [
         ("bool 0 ::: 1", "expected `int`, `float` or `double`, found `bool`"),
         ("int 1 2 [0,1: 1 2]", "expected `:::`"),
-        ("int 0 :::", "found"),
-        ("int 1 2 ::: [0,1: 1]", "found"),
+        ("int 0 :::", "expected a number"),
+        ("int 1 2 ::: [0,1: 1]", "expected a number, found `]"),
         ("int 1 2 ::: [0,1: 1 2 3]", "expected `]`"),
         ("int 1 2 ::: [0,1: 1 2.5]", "2.5"),
         ("int 1 2 ::: [3,1: ]", "in the wrong order"),

@@ -123,21 +123,14 @@ impl<'a> Tools<'a> {
         Ok(name.to_owned())
     }
 
-    /// Returns the messages of a tool that has failed.
-    fn run(&self, tool: &Tool, flags: &[&OsStr]) -> Result<std::result::Result<(), String>> {
+    /// Gives the tool's messages: its warnings, or else its errors.
+    fn run(&self, tool: &Tool, flags: &[&OsStr]) -> Result<std::result::Result<String, String>> {
         let mut command = tool.command();
         command.current_dir(&self.folder).env("HOME", &self.folder);
         // The default of `-O3` would allow unsafe floating-point transformations.
         let output = tool.run(command.args(["-t", "snetc", "-v1", "-O2"]).args(flags))?;
         let messages = toolchain::messages(&output);
-        // The warnings of sac4c are about conversions that the adapters do not use.
-        if output.status.success()
-            && self.build.options.tool_warnings
-            && !std::ptr::eq(tool, &self.sac4c)
-        {
-            report::say(&messages);
-        }
-        Ok(if output.status.success() { Ok(()) } else { Err(messages) })
+        Ok(if output.status.success() { Ok(messages) } else { Err(messages) })
     }
 
     /// `file` lies in our folder, and stands for `source`.
@@ -155,8 +148,11 @@ impl<'a> Tools<'a> {
         let flags = Vec::from_iter(
             flags.iter().chain(&self.flags).map(OsString::as_os_str).chain([file.as_ref()]),
         );
-        if let Err(messages) = self.run(&self.sac2c, &flags)? {
-            return Ok(Err(messages));
+        let with_source = |messages: String| messages.replace(file, &source.display().to_string());
+        match self.run(&self.sac2c, &flags)?.map(with_source) {
+            Ok(warnings) if self.build.options.tool_warnings => report::say(warnings),
+            Ok(_) => {}
+            Err(messages) => return Ok(Err(with_source(messages))),
         }
         let results = fs::read_dir(self.folder.join(RESULTS)).into_iter().flatten().flatten();
         let names = results.filter_map(|it| {
@@ -190,9 +186,11 @@ impl<'a> Tools<'a> {
                     pending.push_back((file, source));
                 }
                 Err(messages) => {
-                    report::say(messages.replace(&file, &source.display().to_string()));
+                    report::say(&messages);
                     let help = if messages.contains(MISSING_MODULE) {
                         "\nhelp: name the .sac file of each module of your own"
+                    } else if messages.contains("::wrap\"") {
+                        "\nhelp: `use sacprelude: {wrap};` gives `wrap` for arrays of built-in types"
                     } else {
                         ""
                     };
@@ -246,6 +244,7 @@ impl<'a> Tools<'a> {
         let flags =
             ["-nophm", "-incdir", ".", "-libdir", ".", "-o", WRAPPERS, "-Xc", self.processor()];
         let flags = Vec::from_iter(flags.iter().chain(modules).map(OsStr::new));
+        // Its warnings are about conversions that the adapters do not use.
         if let Err(messages) = self.run(&self.sac4c, &flags)? {
             let help = match messages.contains("global object") {
                 true => {
