@@ -19,6 +19,23 @@ pub struct Port {
     presence: String,
 }
 
+/// A port that the module of a box must have.
+pub struct BoxPort {
+    pub name: String,
+    pub width: u32,
+    pub is_output: bool,
+}
+
+impl BoxPort {
+    pub fn declaration(&self) -> String {
+        let direction = if self.is_output { "output" } else { "input" };
+        match self.width {
+            1 => format!("{direction} {}", self.name),
+            width => format!("{direction} [{}:0] {}", width - 1, self.name),
+        }
+    }
+}
+
 impl Interface {
     /// Fails with all that lies outside the hardware subset.
     pub fn of(module: &Module) -> Result<Interface, Vec<Refusal>> {

@@ -12,12 +12,13 @@ mod netlist;
 mod outputs;
 mod subset;
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use snet_net::Module;
 
 pub use fault::{Cause, Fault};
-pub use interface::{Interface, Port, identifier, parameter_name};
+pub use interface::{BoxPort, Interface, Port, identifier, parameter_name};
 pub use subset::Refusal;
 
 /// Every generated file begins with this.
@@ -41,6 +42,8 @@ pub struct Design {
     pub text: String,
     /// What the port `cause` stands for, from 1 on.
     pub faults: Vec<Fault>,
+    /// The ports of each box's module, by its name.
+    pub boxes: BTreeMap<String, Vec<BoxPort>>,
 }
 
 /// The interface may be that of the same network before any rewrite.
@@ -68,5 +71,5 @@ pub fn generate(
         waived.map(|warning| format!("/* verilator lint_{switch} {warning} */\n")).collect()
     };
     _ = write!(text, "\n{}{}{}", lint("off"), netlist.print(&module.name), lint("on"));
-    Ok(Design { text, faults })
+    Ok(Design { text, faults, boxes: netlist.box_ports() })
 }

@@ -42,7 +42,7 @@ pub struct RunFlags {
     #[command(flatten)]
     pub streams: StreamArgs,
     /// Stall each end at random, in this share of the clock cycles
-    #[arg(long, value_name = "PERCENT", default_value_t = 0, value_parser = value_parser!(u32).range(0..100))]
+    #[arg(long, value_name = "PERCENT", default_value_t = 0, value_parser = value_parser!(u32).range(0..=99))]
     pub stall: u32,
     /// Give up if the module neither takes nor gives a record for so many clock cycles
     #[arg(long, value_name = "CYCLES", default_value_t = 100_000_000, value_parser = value_parser!(u64).range(1..))]

@@ -3,6 +3,7 @@
 pub mod args;
 mod feeder;
 mod plan;
+mod ports;
 pub mod run;
 mod simulator;
 

@@ -3,13 +3,14 @@
 
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
-use std::path::{self, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use snet_abi::Number;
 use snet_net::{Parameter, Supply};
 use snet_verilog::{Design, Interface, Port, identifier, parameter_name};
 
+use super::ports;
 use crate::pipeline::Build;
 use crate::report::{self, Error, Result};
 
@@ -28,38 +29,78 @@ pub fn build(
 ) -> Result<PathBuf> {
     let (options, scratch) = (build.options, &build.scratch);
     options.verbosity.phase("running Verilator");
-    scratch.write("net.v", &design.text)?;
+    check_folder(scratch.path())?;
+    scratch.write(ports::FILE, &design.text)?;
     scratch.write("harness.sv", harness(build, interface, parameters))?;
     scratch.write("driver.cpp", DRIVER)?;
     let (inputs, outputs) = (interface.inputs.len(), interface.outputs.len());
     let mut command = Command::new("verilator");
-    command.current_dir(scratch.path()).stdin(Stdio::null());
-    command.args(["--cc", "--exe", "--build", "-j", "0", "--no-MMD", "--no-timing"]);
-    command.args(["-Wno-fatal", "-Wno-TIMESCALEMOD", "--relative-includes"]);
+    command.current_dir(scratch.path());
+    command.args(["--cc", "--exe", "--no-MMD", "--no-timing"]);
+    command.args(["-Wno-fatal", "-Wno-TIMESCALEMOD", "-Wwarn-UNDRIVEN", "--relative-includes"]);
     command.args(["--top-module", HARNESS, "--prefix", "Vharness", "--Mdir", "obj"]);
-    command.args(["-MAKEFLAGS", "OPT_FAST=-O1 OPT_GLOBAL=-O0", "-CFLAGS"]);
+    command.arg("-CFLAGS");
     command.arg(format!("-Wall -Wextra -DINPUTS={inputs} -DOUTPUTS={outputs}"));
     command.args(options.front_end.defines.iter().map(|define| format!("-D{define}")));
     let absolute = |path: &PathBuf| path::absolute(path).map_err(Error::cannot("read", path));
     for folder in &options.front_end.include_dirs {
         command.arg(OsString::from_iter(["-I".into(), absolute(folder)?.into_os_string()]));
     }
-    command.args(["harness.sv", "net.v", "driver.cpp"]);
+    command.args(["harness.sv", ports::FILE, "driver.cpp"]);
     command.args(super::modules(options).map(absolute).collect::<Result<Vec<_>>>()?);
-    options.verbosity.command(&command);
-    let output = command.output().map_err(|cause| {
-        Error::Failed(format!("cannot run `verilator`: {cause}\nhelp: {INSTALL}"))
-    })?;
-    let messages = String::from_utf8_lossy(&output.stderr);
-    if !output.status.success() {
+    let (succeeded, messages) = run(build, &mut command)?;
+    ports::check(build.module(), design, &messages)?;
+    if !succeeded {
         return Err(failure(build, &messages));
     }
     if options.tool_warnings {
-        // What follows Verilator's own warnings is about the C++ that it has written.
-        let warnings = messages.split_inclusive('\n').take_while(|it| it.starts_with(['%', ' ']));
-        report::say(String::from_iter(warnings));
+        report::say(messages);
     }
-    Ok(scratch.path().join("obj/Vharness"))
+    compile(build)
+}
+
+/// Verilator's makefile refuses a folder with white space in its path.
+fn check_folder(folder: &Path) -> Result<()> {
+    let folder = folder.canonicalize().map_err(Error::cannot("read", folder))?;
+    if !folder.to_string_lossy().contains(char::is_whitespace) {
+        return Ok(());
+    }
+    Err(Error::Failed(format!(
+        "`make` cannot build the simulation in {}, whose path has a space\n\
+         help: set TMPDIR to a folder without one",
+        folder.parent().unwrap_or(&folder).display()
+    )))
+}
+
+/// Returns whether the tool has succeeded, and its standard error.
+fn run(build: &Build, command: &mut Command) -> Result<(bool, String)> {
+    build.options.verbosity.command(command);
+    let output = command.stdin(Stdio::null()).output().map_err(|cause| {
+        let message = format!("cannot run `{}`: {cause}", command.get_program().display());
+        match cause.kind() {
+            io::ErrorKind::NotFound => Error::Failed(format!("{message}\nhelp: {INSTALL}")),
+            _ => Error::Failed(message),
+        }
+    })?;
+    Ok((output.status.success(), String::from_utf8_lossy(&output.stderr).into_owned()))
+}
+
+/// Compiles the C++ that Verilator has written, whose warnings are not the user's concern.
+fn compile(build: &Build) -> Result<PathBuf> {
+    let folder = build.scratch.path().join("obj");
+    let jobs = std::thread::available_parallelism().map_or(1, usize::from);
+    let mut command = Command::new("make");
+    command.current_dir(&folder).env("LC_ALL", "C").arg(format!("-j{jobs}"));
+    command.args(["-f", "Vharness.mk", "OPT_FAST=-O1", "OPT_GLOBAL=-O0"]);
+    let (succeeded, messages) = run(build, &mut command)?;
+    if succeeded {
+        return Ok(folder.join("Vharness"));
+    }
+    report::say(&messages);
+    // That is the status of a command that was not found.
+    let lacks_tool = messages.contains("] Error 127");
+    let help = if lacks_tool { format!("\nhelp: {INSTALL}") } else { String::new() };
+    Err(Error::Failed(format!("`make` cannot build the simulation{help}")))
 }
 
 fn failure(build: &Build, messages: &str) -> Error {
@@ -72,11 +113,7 @@ fn failure(build: &Build, messages: &str) -> Error {
         ));
     }
     report::say(messages);
-    let help = match messages.contains("%Error: make") {
-        true => INSTALL,
-        false => "a box's module needs `clk`, `rst`, and the ports of both streams",
-    };
-    Error::Failed(format!("Verilator cannot build the simulation\nhelp: {help}"))
+    Error::Failed("Verilator cannot build the simulation".to_owned())
 }
 
 /// A module around the design that has the same ports for every network: arrays in place of the tags.

@@ -9,10 +9,11 @@ use crate::netlist::{Netlist, Signal};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Key {
     Tag(Label),
-    /// A tag that the signature with this number hides.
+    /// A tag that the signature or the choice with this number hides.
     Hidden(u32, Label),
     Origin,
-    /// Present if the beat holds a record that is passing the branches of a choice.
+    /// Present if the beat holds a record that is passing the stages of the choice with this number. The value is
+    /// the position of the stage that it is bound for, or 0 once it has left that stage.
     Passing(u32),
     /// Present if a fault has taken the place of the record. The value is its code.
     Fault,
@@ -100,8 +101,10 @@ impl<'n> Beat<'n> {
 
     /// Whether it has all these tags and no other binding tag.
     pub fn matches(&self, pattern: &LabelSet, labels: &Labels) -> Signal<'n> {
-        let foreign =
-            self.netlist().any((labels.binding() - pattern).iter().map(|it| self.has(it)));
+        let low = self.netlist().bit(false);
+        // Every pattern has a leaf for each binding tag, so that patterns share most of the tree of gates.
+        let is_foreign = |tag| if pattern.contains(tag) { low } else { self.has(tag) };
+        let foreign = self.netlist().any(labels.binding().iter().map(is_foreign));
         self.netlist().all(pattern.iter().map(|tag| self.has(tag))) & !foreign
     }
 
@@ -111,7 +114,7 @@ impl<'n> Beat<'n> {
         !(self.record | self.netlist().any(others.map(|it| it.1.present)))
     }
 
-    /// If so, its tags do not matter.
+    /// Whether it is known to hold no record of any branch in any clock cycle, so that nothing reads its tags.
     fn never_holds_record(&self) -> bool {
         self.record.as_constant() == Some(0)
             && !self.slots.keys().any(|key| matches!(key, Key::Passing(_)))

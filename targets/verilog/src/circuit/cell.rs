@@ -26,9 +26,9 @@ impl<'n> Builder<'n> {
         input.in_step(self.join(cell, &parts, beat, (netlist.any(takes), is_complete), fault))
     }
 
-    /// `[| P, Q |] * exits`. The stages in which a pattern's slot is filled come first, so they are the positions of
-    /// a queue. A record stops at the first stage with a free slot for it, and so joins the shortest of the
-    /// queues whose patterns it fits.
+    /// `[| P, Q |] * exits`, with a queue for each pattern: its entry N is what the cell in stage N of the star holds
+    /// for that pattern. A record stops at the first cell that has a free slot for it, so it joins the shortest of
+    /// the queues whose patterns it fits.
     pub(super) fn zip(&mut self, cell: &Cell, exits: &[Pattern], input: Stream<'n>) -> Stream<'n> {
         self.comment("starred synchrocell", cell.site);
         let (netlist, beat, fires) = (self.netlist, &input.beat, input.fires());

@@ -1,5 +1,7 @@
 //! The module's two streams. A transfer with `last` and no presence bit holds no record.
 
+use std::collections::BTreeMap;
+
 use snet_net::{LabelSet, Shape};
 
 use super::{Beat, Builder, CAUSE_WIDTH, Key, Slot, Stream};
@@ -20,9 +22,10 @@ impl<'n> Builder<'n> {
             let slot = Slot::of(netlist.input(&port.value("in"), port.width));
             (port.key(), Slot { present: netlist.input(&port.presence("in"), 1), ..slot })
         });
-        let mut beat = Beat { record: !last, last, slots: slots.collect() };
+        let slots = BTreeMap::from_iter(slots);
         netlist.comment("The input".into());
-        beat.record = !last | netlist.any(beat.slots.values().map(|slot| slot.present));
+        let record = !last | netlist.any(slots.values().map(|slot| slot.present));
+        let beat = Beat { record, last, slots };
 
         let fits = |input: &LabelSet| match module.declared {
             true => beat.matches(input, &module.labels),

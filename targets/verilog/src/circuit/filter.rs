@@ -4,6 +4,7 @@ use snet_net::{Filter, Output, Table, Value};
 
 use super::expression::Outcome;
 use super::{Beat, Builder, Key, Place, Slot, Stream};
+use crate::netlist::{Signal, balanced};
 
 type Values<'n> = Table<Value, Outcome<'n>>;
 
@@ -15,18 +16,38 @@ impl<'n> Builder<'n> {
         place: Place,
     ) -> Stream<'n> {
         self.comment("filter", filter.sites.first().copied().unwrap_or(self.module.site));
+        self.one_of_filters(&[(self.netlist.bit(true), filter)], input, place)
+    }
+
+    /// One stage for several filters, each with the condition under which it takes the record. For a record,
+    /// exactly one condition holds.
+    pub(super) fn one_of_filters(
+        &mut self,
+        filters: &[(Signal<'n>, &Filter)],
+        input: Stream<'n>,
+        place: Place,
+    ) -> Stream<'n> {
         let (mark, beat) = (self.netlist.mark(), &input.beat);
-        let values = self.evaluate(&filter.exprs, beat);
-        let checked = beat.clone().failing(fault(filter, &values));
-        let outputs = (0..filter.fan_out().max(1)).map(|position| {
-            let made = output_at(filter, position, &values, &checked, place);
+        let mut positions = Vec::<Vec<_>>::new();
+        for &(takes, filter) in filters {
+            let values = self.evaluate(&filter.exprs, beat);
+            let checked = beat.clone().failing(fault(filter, &values));
+            let count = filter.fan_out().max(1);
+            positions.resize_with(positions.len().max(count), Vec::new);
+            for (position, candidates) in positions[..count].iter_mut().enumerate() {
+                candidates.push((takes, output_at(filter, position, &values, &checked, place)));
+            }
+        }
+        let outputs = positions.into_iter().enumerate().map(|(position, candidates)| {
+            let (exists, mut made) =
+                balanced(candidates, |(a, high), (b, low)| (a | b, Beat::select(a, &high, &low)))
+                    .expect("a filter has an output at this position");
             match position {
-                0 if place.in_branch => Beat::select(beat.record, &made, &checked),
+                0 if place.in_branch => Beat::select(beat.record, &made, beat),
                 0 => made,
                 _ => {
-                    let mut further = made;
-                    further.slots.retain(|key, _| !matches!(key, Key::Passing(_) | Key::Fault));
-                    further
+                    made.slots.retain(|key, _| !matches!(key, Key::Passing(_) | Key::Fault));
+                    Beat { record: made.record & exists, ..made }
                 }
             }
         });

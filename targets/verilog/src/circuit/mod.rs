@@ -49,7 +49,7 @@ pub fn build(
         let (name, width) = (parameter_name(label, labels), width(label, labels));
         match parameter.supply {
             Supply::Number(default) => (label, netlist.parameter(&name, default.bits(), width)),
-            _ => (label, netlist.input(&name, width)),
+            _ => (label, netlist.static_input(&name, width)),
         }
     });
     let (parameters, codes) = (parameters.collect(), BTreeMap::new());

@@ -3,11 +3,12 @@
 //! Each *arrival* is tested against the exits. It is the input, a result of the body, or a record from the stack.
 //! One that stays *enters* the register in front of the body. While the body has further results to give, it is
 //! *deferred* to the stack instead. Records resume depth first, so each stage sees them in the order of its stream.
+//! Within a fold the language fixes that order for the results too, so there exits and faults are also deferred.
 
-use snet_net::{LabelSet, Loop, Term};
+use snet_net::{LabelSet, Loop, Pattern, Term};
 
 use super::queue::widths;
-use super::{Beat, Builder, Key, Place, Slot, Stream, multiplies};
+use super::{Beat, Builder, CAUSE_WIDTH, Key, Place, Slot, Stream, multiplies};
 use crate::Cause;
 use crate::interface::width;
 use crate::netlist::Signal;
@@ -29,7 +30,10 @@ impl<'n> Builder<'n> {
         arrival.record = input.beat.record;
         arrival.set(Key::Fault, input.beat.get(Key::Fault));
         let (mut valid, mut ends) = (input.valid, netlist.bit(true));
-        let stack = has_several.then(|| Stack::new(&current, self.capacity));
+        let can_fault =
+            body.beat.get(Key::Fault).is_some() || star.patterns.iter().any(Pattern::can_fault);
+        let defers_faults = place.in_fold && can_fault;
+        let stack = has_several.then(|| Stack::new(&current, defers_faults, self.capacity));
         if let Some(stack) = &stack {
             arrival = Beat::select(busy, &stack.top, &arrival);
             (valid, ends) = (busy.select(!stack.is_reversing(), valid), !running | body.beat.last);
@@ -41,14 +45,16 @@ impl<'n> Builder<'n> {
 
         let (mut defers, mut has_more) = (netlist.bit(false), netlist.bit(false));
         if let Some(stack) = &stack {
-            // Only within a fold must a record that leaves wait for the results of its earlier siblings.
+            // Only within a fold must a record that leaves, or a fault, wait for the results of earlier siblings.
             let is_behind = !stack.fresh.is(0) & (!exits | netlist.bit(place.in_fold));
-            defers = running & arrival.record & (is_behind | (!exits & !ends));
-            arrival = arrival.failing(self.fault(
-                defers & stack.is_full,
-                star.site,
-                Cause::StackOverflow,
-            ));
+            let record_waits = arrival.record & (is_behind | (!exits & !ends));
+            let fault_waits =
+                netlist.bit(defers_faults) & arrival.is_present(Key::Fault) & is_behind;
+            defers = running & (record_waits | fault_waits);
+            let overflows = defers & stack.is_full;
+            let overflow = self.fault(overflows, star.site, Cause::StackOverflow);
+            arrival.set(Key::Fault, Slot::first(overflow, arrival.get(Key::Fault)));
+            arrival.record = arrival.record & !overflows;
             defers = defers & !stack.is_full;
             has_more = !stack.count.is(0) & (running | !stack.count.is(1));
         }
@@ -73,7 +79,8 @@ impl<'n> Builder<'n> {
         }
         if let Some(stack) = stack {
             running.update(enters | !ends, fires);
-            stack.control(&record, fires & defers, busy & !running, fires);
+            let deferred = self.with_all_tags(&arrival, &stack.memories);
+            stack.control(&deferred, fires & defers, busy & !running, fires);
         }
         output
     }
@@ -134,14 +141,17 @@ struct Stack<'n> {
 }
 
 impl<'n> Stack<'n> {
-    fn new(model: &Beat<'n>, capacity: u32) -> Stack<'n> {
+    fn new(model: &Beat<'n>, holds_faults: bool, capacity: u32) -> Stack<'n> {
         let (netlist, (count_width, address_width)) = (model.record.netlist(), widths(capacity));
         let [fresh, settled] = ["fresh", "settled"].map(|name| netlist.declare(name, count_width));
         let newest = |count: Signal<'n>| count.resize(address_width).minus(netlist.bit(true));
         let address = fresh.is(0).select(newest(settled), !newest(fresh));
-        let memories =
-            model.map(|it| if it.is_static() { it } else { netlist.declare("stack", it.width()) });
-        let top = memories.map(|it| if it.is_static() { it } else { it.read(address) });
+        let memory = |width| netlist.declare("stack", width);
+        let mut memories = model.map(|it| if it.is_static() { it } else { memory(it.width()) });
+        let fault = || Slot { present: memory(1), ..Slot::of(memory(CAUSE_WIDTH)) };
+        memories.set(Key::Fault, holds_faults.then(fault));
+        let mut top = memories.map(|it| if it.is_static() { it } else { it.read(address) });
+        top.record = !top.is_present(Key::Fault);
         let count = fresh.plus(settled);
         Stack {
             memories,
@@ -159,7 +169,8 @@ impl<'n> Stack<'n> {
         !self.fresh.is(0) & !self.fresh.is(1)
     }
 
-    /// While it `resumes`, the record is its own top one, which is popped when `taken` is high.
+    /// `push` stores the record as a fresh one. While `resumes` is high, the record must be the top one: it moves to
+    /// the low end if the stack is reversing, and is otherwise popped when `taken` is high.
     fn control(self, record: &Beat<'n>, push: Signal<'n>, resumes: Signal<'n>, taken: Signal<'n>) {
         let Stack { fresh, settled, address_width, .. } = self;
         let (moves, pops) = (resumes & self.is_reversing(), resumes & taken);

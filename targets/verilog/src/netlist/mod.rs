@@ -8,10 +8,12 @@ mod retime;
 mod signal;
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 pub use retime::Mark;
 pub use signal::{Operator, Signal};
+
+use crate::BoxPort;
 
 /// The index of a node. The operands of an operation have lower ones.
 type Id = usize;
@@ -85,10 +87,20 @@ struct Graph {
     nodes: Vec<(Node, u32)>,
     shared: HashMap<(Node, u32), Id>,
     drivers: BTreeMap<Id, Driver>,
+    static_inputs: BTreeSet<Id>,
     outputs: Vec<(String, Id)>,
     instances: Vec<Instance>,
     /// Each precedes the nodes from its key on.
     comments: BTreeMap<Id, String>,
+}
+
+/// Combines the items in a tree of the least depth, which keeps their order.
+pub fn balanced<T>(mut items: Vec<T>, combine: impl Fn(T, T) -> T + Copy) -> Option<T> {
+    if items.len() < 2 {
+        return items.pop();
+    }
+    let later = items.split_off(items.len() / 2);
+    Some(combine(balanced(items, combine)?, balanced(later, combine)?))
 }
 
 #[derive(Default)]
@@ -117,7 +129,7 @@ impl Netlist {
     }
 
     pub fn any<'n>(&'n self, bits: impl IntoIterator<Item = Signal<'n>>) -> Signal<'n> {
-        bits.into_iter().fold(self.bit(false), |any, bit| any | bit)
+        balanced(Vec::from_iter(bits), |a, b| a | b).unwrap_or_else(|| self.bit(false))
     }
 
     pub fn all<'n>(&'n self, bits: impl IntoIterator<Item = Signal<'n>>) -> Signal<'n> {
@@ -127,6 +139,13 @@ impl Netlist {
     /// Ports are listed in the order of their first mention.
     pub fn input(&self, name: &str, width: u32) -> Signal<'_> {
         self.add(Node::Input(name.into()), width)
+    }
+
+    /// An input that the user holds constant, so that no register needs to copy it.
+    pub fn static_input(&self, name: &str, width: u32) -> Signal<'_> {
+        let input = self.input(name, width);
+        self.0.borrow_mut().static_inputs.insert(input.id);
+        input
     }
 
     pub fn clock(&self) -> Signal<'_> {
@@ -169,6 +188,18 @@ impl Netlist {
         let signal = self.declare("from_box", width);
         signal.drive(Driver::Instance);
         signal
+    }
+
+    /// The ports that each instantiated module must have.
+    pub fn box_ports(&self) -> BTreeMap<String, Vec<BoxPort>> {
+        let graph = &*self.0.borrow();
+        let port = |(name, id): &(String, Id)| BoxPort {
+            name: name.clone(),
+            width: graph.nodes[*id].1,
+            is_output: graph.is_instance_output(*id),
+        };
+        let ports = |it: &Instance| (it.module.clone(), it.connections.iter().map(port).collect());
+        graph.instances.iter().map(ports).collect()
     }
 
     /// Heads the nodes that are made next.

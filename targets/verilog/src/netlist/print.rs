@@ -45,7 +45,7 @@ impl Graph {
         self.instances.iter().flat_map(|instance| &instance.connections).map(|it| it.1)
     }
 
-    fn is_instance_output(&self, id: Id) -> bool {
+    pub(super) fn is_instance_output(&self, id: Id) -> bool {
         matches!(self.drivers.get(&id), Some(Driver::Instance))
     }
 }

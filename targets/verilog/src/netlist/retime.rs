@@ -57,7 +57,7 @@ impl Netlist {
         };
         match operator {
             Operator::ShiftLeft | Operator::ShiftRight
-                if (Signal { netlist: self, id }).is_static() =>
+                if (Signal { netlist: self, id }).as_constant().is_some() =>
             {
                 0
             }

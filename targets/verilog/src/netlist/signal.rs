@@ -126,9 +126,13 @@ impl<'n> Signal<'n> {
         }
     }
 
-    /// Whether the signal is the same in every clock cycle.
+    /// Whether the signal is the same in every clock cycle, and passes no gate.
     pub fn is_static(self) -> bool {
-        matches!(self.node(), Node::Constant(_) | Node::Parameter(..))
+        match self.node() {
+            Node::Constant(_) | Node::Parameter(..) => true,
+            Node::Resize(id) | Node::SignExtend(id) => Signal { id, ..self }.is_static(),
+            _ => self.netlist.0.borrow().static_inputs.contains(&self.id),
+        }
     }
 
     /// The value at the last clock edge at which `enable` was high. It is unspecified before the first.
