@@ -161,7 +161,7 @@ fn the_manual_shows_a_real_report() {
     let script =
         "echo '{v=7, <how=6>}' | snetc run -v0 --check-boxes nets.snet --top misusing boxes.c";
     let message = project.fails(script, 1, &[&report(6, "")]);
-    let manual = std::fs::read_to_string(repository().join("docs/boxes.md")).unwrap();
+    let manual = std::fs::read_to_string(repository().join("docs/reference/boxes.md")).unwrap();
     assert_has(&manual, &[message.split_once("error: ").unwrap().1]);
 }
 

@@ -41,7 +41,7 @@ fn the_manual_finds_the_slow_box_and_the_stuck_cells() {
     let project = orders();
     let said = project.ok("./orders -i in.txt -o out.txt -w 2 --profile --trace trace.json").stderr;
     let (warnings, profile) = said.split_at(said.find("profile of").unwrap());
-    let manual = std::fs::read_to_string(repository().join("docs/running.md")).unwrap();
+    let manual = std::fs::read_to_string(repository().join("docs/reference/running.md")).unwrap();
     assert_has(warnings, &["5 synchrocells still wait for {<paid>}"]);
     assert_has(&manual, &[warnings]);
 

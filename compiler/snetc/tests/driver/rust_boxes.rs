@@ -36,7 +36,7 @@ fn the_example_mixes_rust_and_c_and_is_not_taken_for_stateful() {
     assert_has(&output, &["{<at=2>, <length=4>, word=\"RUST\"}\n"]);
     let message = project.fails(r#"echo '{text="\xff"}' | ./a.out"#, 1, &["panic at boxes.rs:4:"]);
     assert_has(
-        &std::fs::read_to_string(repository().join("docs/embedding.md")).unwrap(),
+        &std::fs::read_to_string(repository().join("docs/reference/embedding.md")).unwrap(),
         &[&output, &message],
     );
 

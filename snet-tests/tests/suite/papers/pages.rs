@@ -66,7 +66,7 @@ fn top_down() {
 
 #[test]
 fn tutorial() {
-    type_in(&read(&path("../docs/tutorial.md")), "first", Target::Native);
+    type_in(&read(&path("../docs/guide/tutorial.md")), "first", Target::Native);
 }
 
 #[test]

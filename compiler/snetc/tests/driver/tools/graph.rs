@@ -192,7 +192,7 @@ fn the_name_of_the_output_chooses_its_format() {
 fn the_manual_shows_what_is_drawn() {
     let script = "snetc graph network.snet | cmp - network.svg
                   snetc graph network.snet --optimised | cmp - network-optimised.svg";
-    Project::new(&[]).quietly(&format!("cd '{}'/docs\n{script}", repository().display()));
+    Project::new(&[]).quietly(&format!("cd '{}'/docs/reference\n{script}", repository().display()));
 }
 
 #[test]

@@ -4,7 +4,8 @@ use microgrid_sim::{Config, Options, Program, Recorder, Run, guest, simulate};
 use std::path::Path;
 use std::process::Command;
 
-pub const MANUAL: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../docs/microgrid.md");
+pub const MANUAL: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/../../../docs/reference/microgrid.md");
 
 /// Runs a tool that must succeed, and returns its standard output.
 pub fn output_of(command: &mut Command) -> Vec<u8> {
