@@ -14,7 +14,7 @@ use std::ptr::{self, NonNull};
 
 use crossbeam_queue::SegQueue;
 
-use crate::{count_forks, forks, supervisor};
+use crate::{count_forks, forks, prefetch, supervisor};
 
 const CLASSES: usize = 16;
 const MAGAZINE_BLOCKS: usize = 256;
@@ -25,26 +25,6 @@ const DEPOT_BYTES: usize = 4 << 20;
 const SPARE_BYTES: usize = 96 << 10;
 /// How many allocations ahead a block is fetched into the cache.
 const LOOK_AHEAD: usize = 8;
-
-/// Starts to bring an address into the cache. It need not be valid.
-#[inline(always)]
-pub fn prefetch<T>(_address: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: the instruction never faults, and every x86-64 has it.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast())
-    }
-}
-
-/// Like [`prefetch`], into the second-level cache, which can have more misses under way.
-#[inline]
-pub fn prefetch_far<T>(_address: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: the instruction never faults, and every x86-64 has it.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_address.cast())
-    }
-}
 
 /// Classes end at 24, 40, 56, ... bytes, the sizes that glibc's chunks hold with no waste.
 const fn class_size(class: usize) -> usize {

@@ -17,14 +17,15 @@ pub mod c4snet;
 mod field;
 mod forks;
 mod out_of_memory;
+mod prefetch;
 pub mod supervisor;
 mod types;
 
-pub use blocks::{prefetch, prefetch_far};
 pub use budget::{OVER_BUDGET, allocation_budget, charge, watch_allocations};
 pub use field::{Data, Field, MAX_RANK, Meaning, Pinned, Release, element_count};
 pub use forks::{count_forks, forks};
 pub use out_of_memory::{on_out_of_memory, report_out_of_memory};
+pub use prefetch::{prefetch, prefetch_far};
 pub use types::{Element, LONG_DOUBLE_BYTES, Shape, Type};
 
 /// The C headers that boxes include, as (file name, text).

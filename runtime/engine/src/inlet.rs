@@ -4,7 +4,7 @@ use std::mem::take;
 
 use smol_str::SmolStr;
 use snet_abi::{Kind, LabelKind, Plan};
-use snet_formats::{ColumnSink, Entry, Item, Mode, Numbers, Value};
+use snet_formats::{ColumnSink, Entry, InputLabel, Item, LabelSink, Mode, Numbers, Value};
 use snet_host::{Admission, Misfits, Subject, Verdict};
 use snet_record::{BATCH_WORDS, Batch, Builder, Labels};
 use snet_scheduler::{Outbox, Run};
@@ -95,15 +95,6 @@ impl Inlet {
             }
         }
         inlet
-    }
-
-    /// Adds a label to the draft.
-    #[inline(always)]
-    pub fn label(&mut self, name: &str, value: Value) {
-        match self.usual_position(name, value.kind()) {
-            Some(position) => self.set(position, value),
-            None => self.add_unknown(name.into(), value),
-        }
     }
 
     #[inline(always)]
@@ -223,7 +214,7 @@ impl Inlet {
         at: impl FnOnce(u64) -> String,
     ) -> Result<(), Labels> {
         match self.judge() {
-            Verdict::Refused => return Err(self.discard()),
+            Verdict::Refused => return Err(self.take_draft()),
             Verdict::Misfit if misfits.has_room() => {
                 misfits.add(plan, at(self.offered + 1), Subject::new(&items(&self.draft()), &[]));
             }
@@ -254,7 +245,7 @@ impl Inlet {
 
     /// Abandons the draft, and returns its labels.
     #[cold]
-    pub fn discard(&mut self) -> Labels {
+    pub fn take_draft(&mut self) -> Labels {
         let labels = self.draft();
         self.builder.clear_draft();
         self.aside.clear();
@@ -298,7 +289,29 @@ impl Inlet {
 
     /// Hands the finished records to the entry.
     pub fn send(&mut self, outbox: &mut Outbox) {
-        self.take_batch().into_iter().for_each(|batch| outbox.submit_input(batch));
+        if let Some(batch) = self.take_batch() {
+            outbox.submit_input(batch);
+        }
+    }
+}
+
+/// The labels go to the draft.
+impl LabelSink for Inlet {
+    #[inline(always)]
+    fn label(&mut self, name: &str, value: Value) {
+        match self.usual_position(name, value.kind()) {
+            Some(position) => self.set(position, value),
+            None => self.add_unknown(name.into(), value),
+        }
+    }
+
+    #[inline(always)]
+    fn input(&mut self, label: &InputLabel, value: Value) {
+        self.set(label.position, value);
+    }
+
+    fn discard(&mut self) {
+        self.take_draft();
     }
 }
 

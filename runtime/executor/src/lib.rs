@@ -31,7 +31,6 @@ pub use pool::{Client, Pool, PoolSettings};
 pub use preemption::Monitor;
 pub use slot_parker::SlotParker;
 pub use spawner::{Spawner, WAKE_UP_NANOS};
-pub use threads::{HELPER_STACK_BYTES, thread_builder};
+pub use threads::{cannot_start_thread, thread_builder};
 pub use wake_flag::WakeFlag;
 pub use worker::Worker;
-pub use worker_thread::use_narrow_guards;

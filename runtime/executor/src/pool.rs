@@ -36,6 +36,10 @@ pub struct PoolSettings {
     /// The cores that the process may use. Further slots stay vacant unless tasks block or are slow.
     pub cores: usize,
     pub stack_bytes: usize,
+    /// Whether the guard below each stack is one page, and not the usual wide one. Threads that call
+    /// Python need this: Python 3.14 subtracts the guard from the size of the stack, and if the result
+    /// is negative it defers the freeing of objects for ever.
+    pub has_narrow_guards: bool,
 }
 
 pub(crate) enum Entry<T> {
@@ -185,9 +189,11 @@ impl<T> Pool<T> {
         let client = client.ok_or(io::ErrorKind::QuotaExceeded)?;
         let parker = SlotParker::default();
         let (own, cores) = (parker.clone(), self.cores);
-        let thread = WorkerThread::spawn(self.settings.stack_bytes, move || {
+        let thread = WorkerThread::spawn(self.settings, move || {
             // A new thread inherits the cores of the one that starts it, which may have fewer.
-            cores.into_iter().for_each(|cores| _ = cores.apply_to(CALLER));
+            if let Some(cores) = cores {
+                cores.apply_to(CALLER);
+            }
             client.run_thread(own);
         })?;
         threads.all.push((parker.clone(), thread));

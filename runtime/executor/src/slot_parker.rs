@@ -47,7 +47,9 @@ impl SlotParker {
     /// Waits for a slot. Returns `None` once the pool stops.
     pub(crate) fn park(&self) -> Option<usize> {
         let (slot, allowed) = self.0.parker.park()?;
-        allowed.into_iter().for_each(|cores| _ = cores.apply_to(CALLER));
+        if let Some(cores) = allowed {
+            cores.apply_to(CALLER);
+        }
         Some(slot)
     }
 

@@ -1,15 +1,19 @@
 //! Threads whose stacks have the size that is asked for.
 
 use std::ffi::{c_int, c_void};
-use std::{slice, thread};
+use std::{io, slice, thread};
 
-/// The stack of a thread that runs no user code.
-pub const HELPER_STACK_BYTES: usize = 2 << 20;
+const STACK_BYTES: usize = 2 << 20;
 
-/// glibc takes a thread's static thread-local data out of its stack, so that is added here.
-pub fn thread_builder(name: &str, stack_bytes: usize) -> thread::Builder {
-    let bytes = stack_bytes.saturating_add(thread_local_bytes());
-    thread::Builder::new().name(name.into()).stack_size(bytes)
+/// A builder for a thread that runs no user code. glibc takes a thread's static thread-local data
+/// out of its stack, so the stack is enlarged by that much.
+pub fn thread_builder(name: &str) -> thread::Builder {
+    thread::Builder::new().name(name.into()).stack_size(STACK_BYTES + thread_local_bytes())
+}
+
+/// The message for a thread that the system has refused to start.
+pub fn cannot_start_thread(error: io::Error) -> String {
+    format!("cannot start a thread: {error}")
 }
 
 /// The size of the thread-local data of all loaded objects.

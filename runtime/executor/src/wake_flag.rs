@@ -26,10 +26,10 @@ impl WakeFlag {
 
     /// Sleeps unless there is news, and may wake without any. Returns false if the flag is closed
     /// and there was none.
-    pub fn wait(&self, fence: impl FnOnce(), has_news: impl FnOnce() -> bool) -> bool {
+    pub fn wait(&self, fence: impl FnOnce(), has_work: impl FnOnce() -> bool) -> bool {
         self.is_asleep.store(true, Relaxed);
         fence();
-        let is_open = has_news() || self.parker.park().is_some();
+        let is_open = has_work() || self.parker.park().is_some();
         self.is_asleep.store(false, Relaxed);
         is_open
     }

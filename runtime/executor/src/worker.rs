@@ -37,16 +37,16 @@ impl Worker {
 
     /// Waits for the next task. `now` is when the last one ended. Returns `None` once the pool stops.
     ///
-    /// If it `follows_on`, the newest task comes next even at the end of a streak. That must not be asked twice in a row.
+    /// If it `prefers_newest`, the newest task comes next even at the end of a streak. That must not be asked twice in a row.
     pub fn next<T>(
         &mut self,
         spawner: &mut Spawner<T>,
         now: Instant,
-        follows_on: bool,
+        prefers_newest: bool,
     ) -> Option<T> {
-        let now = if follows_on { self.streak_began } else { now };
+        let now = if prefers_newest { self.streak_began } else { now };
         let pool = spawner.pool;
-        let mut entry = spawner.slot.and_then(|slot| self.go_on(slot, spawner, now));
+        let mut entry = spawner.slot.and_then(|slot| self.next_in_slot(slot, spawner, now));
         loop {
             match entry {
                 Some(Entry::Run(task)) => return Some(task),
@@ -70,7 +70,7 @@ impl Worker {
     }
 
     /// Returns `None` if the slot has been given up.
-    fn go_on<T>(
+    fn next_in_slot<T>(
         &mut self,
         slot: usize,
         spawner: &mut Spawner<T>,

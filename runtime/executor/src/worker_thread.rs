@@ -6,24 +6,15 @@
 use std::ffi::{CStr, c_void};
 use std::mem::{self, MaybeUninit};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 use std::{io, ptr};
 
+use crate::PoolSettings;
 use crate::threads::thread_local_bytes;
 
 /// It takes addresses, and no memory.
 const GUARD_BYTES: usize = 256 << 20;
 const PAGE_BYTES: usize = 4096;
 const NAME: &CStr = c"snet-worker";
-
-static HAS_NARROW_GUARDS: AtomicBool = AtomicBool::new(false);
-
-/// Gives all later workers a guard of one page. Python 3.14 subtracts a thread's guard from its stack, and with
-/// less than nothing left it puts off freeing objects for ever.
-pub fn use_narrow_guards() {
-    HAS_NARROW_GUARDS.store(true, Relaxed);
-}
 
 type Work = Box<dyn FnOnce() + Send>;
 
@@ -32,15 +23,15 @@ pub(crate) struct WorkerThread(libc::pthread_t);
 
 impl WorkerThread {
     pub(crate) fn spawn(
-        stack_bytes: usize,
+        settings: PoolSettings,
         work: impl FnOnce() + Send + 'static,
     ) -> io::Result<Self> {
-        let bytes = stack_bytes.saturating_add(thread_local_bytes());
+        let bytes = settings.stack_bytes.saturating_add(thread_local_bytes());
         let bytes = bytes.checked_next_multiple_of(PAGE_BYTES).ok_or(io::ErrorKind::OutOfMemory)?;
         let work = Box::into_raw(Box::new(Box::new(work) as Work));
         // SAFETY: `work` is a live box, and no attempt follows one that succeeds.
         let attempt = |guard_bytes| unsafe { create(bytes, guard_bytes, work) };
-        let thread = match addresses_are_limited() || HAS_NARROW_GUARDS.load(Relaxed) {
+        let thread = match addresses_are_limited() || settings.has_narrow_guards {
             true => attempt(PAGE_BYTES),
             false => attempt(GUARD_BYTES).or_else(|_| attempt(PAGE_BYTES)),
         };

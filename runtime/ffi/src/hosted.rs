@@ -38,7 +38,7 @@ unsafe extern "C" fn snet_rt_call_host(
 unsafe extern "C" fn snet_rt_host_emits(frame: *mut Frame, variant: i32, words: *const usize) {
     // SAFETY: the caller's promise.
     let shared = unsafe { WorkerShared::of(frame) };
-    let labels = &shared.running_callee().expect("a box is running").outputs[variant as usize - 1];
+    let labels = &shared.callee().outputs[variant as usize - 1];
     // SAFETY: the caller's promise.
     for (&label, &word) in labels.iter().zip(unsafe { slice::from_raw_parts(words, labels.len()) })
     {

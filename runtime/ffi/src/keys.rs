@@ -1,20 +1,16 @@
 //! The key words of a field that a split reads.
 
-use std::hash::{BuildHasher, Hasher, RandomState};
+use std::hash::Hasher;
 use std::sync::OnceLock;
 
 use siphasher::sip128::{Hasher128, SipHasher13};
 use snet_data::{Data, Type};
+use snet_record::draw_hash_secret;
 
 /// The bytes that fit beside a length and a type.
 const SHORT_BYTES: usize = 14;
 
 static SECRET: OnceLock<[u64; 2]> = OnceLock::new();
-
-/// A secret for [`set_key_secret`].
-pub fn draw_key_secret() -> [u64; 2] {
-    [0, 1].map(|word| RandomState::new().hash_one(word))
-}
 
 /// Makes this process hash as others do. It must precede all runs.
 pub fn set_key_secret(secret: [u64; 2]) {
@@ -36,7 +32,7 @@ fn key_of(field: &Data) -> [u8; 16] {
 #[inline(never)]
 fn hash_of(field: &Data) -> [u8; 16] {
     let (bytes, ty) = (field.bytes(), field.element_type());
-    let &[first, second] = SECRET.get_or_init(draw_key_secret);
+    let &[first, second] = SECRET.get_or_init(draw_hash_secret);
     let mut hasher = SipHasher13::new_with_keys(first, second);
     match ty {
         Type::LongDouble => field.element_bytes().for_each(|element| hasher.write(element)),

@@ -29,7 +29,7 @@ mod worker_shared;
 
 pub use dynamic::{DynamicBoxes, Function, OldCode};
 pub use inlined::{InlinedCode, LoopEnd};
-pub use keys::{draw_key_secret, set_key_secret};
+pub use keys::set_key_secret;
 pub use network::{CellFunctions, FoldFunctions, Network, PairFunctions, StationCode};
 pub use ownership::check_foreign_threads;
 pub use parameters::ParameterWords;

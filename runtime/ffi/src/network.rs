@@ -102,7 +102,6 @@ impl Network {
 
     /// Must precede the network's run.
     pub fn set_hosted(&mut self, hosted: Option<Hosted>) {
-        hosted.inspect(|_| snet_executor::use_narrow_guards());
         self.hosted = hosted;
     }
 

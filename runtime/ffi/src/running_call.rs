@@ -69,7 +69,7 @@ impl<'a> RunningCall<'a> {
 
     #[inline]
     pub fn callee(&self) -> &'a BoxPlan {
-        self.shared.running_callee().expect("a box is running")
+        self.shared.callee()
     }
 
     /// The labels of a variant, counted from 1. Raises a fault if there is no such variant.

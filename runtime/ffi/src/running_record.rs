@@ -19,6 +19,12 @@ impl WorkerShared {
         }
     }
 
+    /// The plan of the running box, for code that only a box call can reach.
+    #[inline]
+    pub(crate) fn callee(&self) -> &BoxPlan {
+        self.running_callee().expect("a box is running")
+    }
+
     /// The record of the running call as messages show it, if it is known. The box may have freed the
     /// fields that it takes, so those are shown by name alone.
     ///

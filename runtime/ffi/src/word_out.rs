@@ -50,8 +50,7 @@ unsafe extern "C" fn gather(
 ) {
     // SAFETY: the caller's promise.
     let shared = unsafe { WorkerShared::of(frame) };
-    let (plan, callee) =
-        (shared.network.plan(), shared.running_callee().expect("a box is running"));
+    let (plan, callee) = (shared.network.plan(), shared.callee());
     let (mut integers, mut doubles) = (registers.integers.iter(), registers.doubles.iter());
     let value = |&label: &u32| {
         let is_double = plan.labels[label as usize].ty == LabelType::Tag(TagType::Double);

@@ -7,7 +7,7 @@
 
 use crate::decoder::{AnyDecoder, Decoder, with_decoder};
 use crate::input::{Buffer, Input};
-use crate::reader::Sink;
+use crate::reader::LabelSink;
 use crate::{ColumnSink, Head, InputLabel};
 
 /// Cuts and reads the text that follows the place where its reader stood.
@@ -37,8 +37,9 @@ impl Progress {
 }
 
 /// Takes the records of a chunk.
-pub trait ChunkSink: Sink {
-    fn columns(&mut self) -> &mut impl ColumnSink;
+pub trait ChunkSink {
+    /// What puts the records together, singly or in runs.
+    fn builder(&mut self) -> &mut (impl LabelSink + ColumnSink);
 
     /// Follows the labels of a record. Returns false if it has dropped the record, which the reader must read again.
     fn finish(&mut self, head: Head) -> bool;
@@ -82,7 +83,7 @@ fn read(decoder: &mut impl Decoder, buffer: &mut Buffer, sink: &mut impl ChunkSi
         if !sink.has_room() {
             return before;
         }
-        if let run @ 1.. = decoder.read_run(buffer, records + 1, sink.columns()) {
+        if let run @ 1.. = decoder.read_run(buffer, records + 1, sink.builder()) {
             records += run as u64;
             continue;
         }
@@ -94,11 +95,11 @@ fn read(decoder: &mut impl Decoder, buffer: &mut Buffer, sink: &mut impl ChunkSi
             }
             _ => return before,
         }
-        match decoder.deliver(buffer, records + 1, sink).map(|head| sink.finish(head)) {
+        match decoder.deliver(buffer, records + 1, sink.builder()).map(|head| sink.finish(head)) {
             Ok(true) => records += 1,
             Ok(false) => return before,
             Err(_) => {
-                sink.discard();
+                sink.builder().discard();
                 return before;
             }
         }

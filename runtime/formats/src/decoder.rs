@@ -2,7 +2,7 @@
 
 use crate::input::{Buffer, Input};
 use crate::ordinary::{Blocks, Lines, PlainObjects, Rows};
-use crate::{ColumnSink, Error, Head, InputLabel, Sink, json, line, xml};
+use crate::{ColumnSink, Error, Head, InputLabel, LabelSink, json, line, xml};
 
 /// Reads a record in two steps, so that a sink gets no label while the source may block.
 pub(crate) trait Decoder: Sized {
@@ -14,7 +14,7 @@ pub(crate) trait Decoder: Sized {
         &mut self,
         buffer: &mut Buffer,
         number: u64,
-        sink: &mut impl Sink,
+        sink: &mut impl LabelSink,
     ) -> Result<Head, Error>;
 
     /// Reads and consumes a run of records that are wholly in the buffer, and returns how many. The first has the `number`.
@@ -29,7 +29,7 @@ pub(crate) trait Decoder: Sized {
     }
 
     /// A warning about the start of the stream, once the first record is framed.
-    fn take_doubt(&mut self) -> Option<Error> {
+    fn take_warning(&mut self) -> Option<Error> {
         None
     }
 

@@ -19,7 +19,7 @@ pub(crate) const LABEL: &str = "#";
 
 /// A value, as the input had it or as the network made it.
 #[derive(Clone, Copy)]
-pub(crate) enum Cell<'a> {
+pub(crate) enum CellValue<'a> {
     Text(&'a [u8]),
     Json(&'a [u8]),
     Label(ValueRef<'a>),
@@ -71,36 +71,36 @@ impl<'a> Inherited<'a> {
     }
 
     #[inline]
-    pub fn cells(&self) -> impl Iterator<Item = Cell<'a>> + use<'a> {
+    pub fn cells(&self) -> impl Iterator<Item = CellValue<'a>> + use<'a> {
         let is_json = self.is_json;
-        pieces(self.values).map(move |piece| Cell::of(is_json, piece))
+        pieces(self.values).map(move |piece| CellValue::of(is_json, piece))
     }
 }
 
-impl Cell<'_> {
+impl CellValue<'_> {
     /// An empty piece is an empty cell, also among JSON values.
     #[inline]
-    pub fn of(is_json: bool, piece: &[u8]) -> Cell<'_> {
-        if is_json && !piece.is_empty() { Cell::Json(piece) } else { Cell::Text(piece) }
+    pub fn of(is_json: bool, piece: &[u8]) -> CellValue<'_> {
+        if is_json && !piece.is_empty() { CellValue::Json(piece) } else { CellValue::Text(piece) }
     }
 
     /// Whether the record lacks the label.
     #[inline]
     pub fn is_blank(self) -> bool {
-        matches!(self, Cell::Text(b"") | Cell::Json(b"null"))
+        matches!(self, CellValue::Text(b"") | CellValue::Json(b"null"))
     }
 
     fn to_value(self) -> Value {
         match self {
-            Cell::Text(text) => Value::string(text),
-            Cell::Json(text) => {
+            CellValue::Text(text) => Value::string(text),
+            CellValue::Json(text) => {
                 let is_numeric = text.first().is_some_and(|first| b"-0123456789[".contains(first));
                 let json = str::from_utf8(text).ok().filter(|_| is_numeric);
                 let numbers = json.and_then(|json| json::read_field(json).ok().flatten());
                 let numbers = numbers.filter(|it| !rounds_an_integer(it.element_type(), text));
                 Value::Field(Some(numbers.unwrap_or_else(|| Field::string(json::text_of(text)))))
             }
-            Cell::Label(value) => value.to_owned(),
+            CellValue::Label(value) => value.to_owned(),
         }
     }
 }

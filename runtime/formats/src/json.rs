@@ -18,8 +18,8 @@ use crate::input::{Buffer, Input};
 use crate::line::Labels;
 use crate::objects::Objects;
 use crate::scanner::Scanner;
-use crate::value::{check_label, check_label_count};
-use crate::{Error, Head, Kind, MAX_LABELS, Mode, Sink, Value, ValueRef, literal};
+use crate::value::{check_label_count, label_name};
+use crate::{Error, Head, Kind, LabelSink, MAX_LABELS, Mode, Value, ValueRef, literal};
 
 type Object<'a> = BTreeMap<String, &'a RawValue>;
 
@@ -69,7 +69,7 @@ impl Decoder for RecordArray {
         &mut self,
         buffer: &mut Buffer,
         _: u64,
-        sink: &mut impl Sink,
+        sink: &mut impl LabelSink,
     ) -> Result<Head, Error> {
         let object = self.0.object();
         let labels = parse(&buffer.window()[object.clone()])
@@ -94,7 +94,7 @@ pub(crate) fn parse(record: &[u8]) -> Result<Labels<'_>, Cause> {
     let label = |(key, json): (String, &RawValue)| {
         let tag = key.strip_prefix('<').and_then(|key| key.strip_suffix('>'));
         let binding = tag.and_then(|name| name.strip_prefix('#'));
-        let name = check_label(binding.or(tag).unwrap_or(&key).as_bytes())?;
+        let name = label_name(binding.or(tag).unwrap_or(&key).as_bytes())?;
         let value = match tag {
             Some(_) => {
                 read_tag(json.get(), if binding.is_some() { Kind::BindingTag } else { Kind::Tag })

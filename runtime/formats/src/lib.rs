@@ -1,7 +1,7 @@
 //! The files that a network reads and writes: S-Net's own record streams (XML, text and JSON Lines), and
 //! ordinary files (lines, bytes, CSV and plain JSON).
 //!
-//! A [`Reader`] hands the labels of one record at a time to a [`Sink`]. Its [`Chunker`] lets other threads
+//! A [`Reader`] hands the labels of one record at a time to a [`LabelSink`]. Its [`Chunker`] lets other threads
 //! read parts of the same stream. An [`Encoder`] and its [`Printer`]s write records. [`Record`] is the simple
 //! way to do both for a record stream.
 //!
@@ -49,7 +49,7 @@ pub use json::fits_json;
 pub use names::are_alike;
 pub use ordinary::{Inheritance, InputLabel, ReadOptions};
 pub use print::{Encoder, Printer, WriteOptions};
-pub use reader::{Head, Reader, Sink};
+pub use reader::{Head, LabelSink, Reader};
 pub use record::{Record, read_all, write_all};
 pub use snet_label::FileFormat;
 pub use value::{Item, Kind, Mode, Value, ValueRef, label_name};

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::decoder::Decoder;
 use crate::error::{Excerpt, cause};
 use crate::input::{Buffer, Input, is_never_text};
-use crate::{Error, Format, Head, Mode, Sink, Value, json, text};
+use crate::{Error, Format, Head, LabelSink, Mode, Value, json, text};
 
 /// A record's labels, in the order in which they are delivered.
 pub(crate) type Labels<'a> = Vec<(Cow<'a, str>, Value)>;
@@ -25,14 +25,16 @@ impl RecordLines {
 
 impl Decoder for RecordLines {
     fn frame(&mut self, input: &mut Input) -> Result<bool, Error> {
-        Ok(find_record(input)?.map(|length| self.length = length).is_some())
+        let Some(length) = find_record(input)? else { return Ok(false) };
+        self.length = length;
+        Ok(true)
     }
 
     fn deliver(
         &mut self,
         buffer: &mut Buffer,
         _: u64,
-        sink: &mut impl Sink,
+        sink: &mut impl LabelSink,
     ) -> Result<Head, Error> {
         let parse = if self.format == Format::Text { text::parse } else { json::parse };
         let labels =

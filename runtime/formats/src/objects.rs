@@ -109,10 +109,10 @@ impl Objects {
                     None => self.syntax_error(input, start..at, &error),
                 });
             }
-            let mut patience = (2 * tried).saturating_sub(scanned);
+            let mut budget = (2 * tried).saturating_sub(scanned);
             let stop = input.find(scanned, |piece| {
-                let stop = nesting.advance(piece, patience);
-                patience = patience.saturating_sub(piece.len());
+                let stop = nesting.advance(piece, budget);
+                budget = budget.saturating_sub(piece.len());
                 stop
             })?;
             scanned = stop.map_or(input.window().len(), |stop| stop + 1);
@@ -193,7 +193,8 @@ impl Objects {
             self.consume(input);
             return Some(text);
         }
-        (self.place == Place::InSequence && !self.is_continued).then(|| line::take_line(input))?
+        let ends_on_its_line = self.place == Place::InSequence && !self.is_continued;
+        if ends_on_its_line { line::take_line(input) } else { None }
     }
 
     pub fn fork(&self) -> Option<Objects> {
@@ -323,11 +324,11 @@ impl Nesting {
         self.has_opened && self.depth == 0
     }
 
-    /// Stops where the outermost bracket closes, where the nesting passes its limit, or after `patience` bytes.
-    fn advance(&mut self, text: &[u8], patience: usize) -> Option<usize> {
+    /// Stops where the outermost bracket closes, where the nesting passes its limit, or after `budget` bytes.
+    fn advance(&mut self, text: &[u8], budget: usize) -> Option<usize> {
         text.iter().enumerate().position(|(index, &byte)| {
             self.step(byte);
-            self.is_closed() || self.depth > MAX_NESTING || index >= patience
+            self.is_closed() || self.depth > MAX_NESTING || index >= budget
         })
     }
 }

@@ -15,7 +15,7 @@ use crate::{
 use crate::{MAX_LINE_BYTES, MAX_RECORD_BYTES, json, xml};
 
 /// Receives what a [`Reader`] finds. The labels of one record come with no other call between them.
-pub trait Sink {
+pub trait LabelSink {
     /// One label of the record. A label may come twice, and then the later value stands.
     fn label(&mut self, name: &str, value: Value);
 
@@ -37,7 +37,7 @@ pub trait Sink {
     fn format(&mut self, _format: FileFormat) {}
 
     /// The input can be read, but seems not to be what the user meant.
-    fn doubt(&mut self, _warning: Error) {}
+    fn warn(&mut self, _warning: Error) {}
 }
 
 /// What is known of a record besides its labels.
@@ -100,7 +100,7 @@ impl<R: Read> Reader<R> {
     /// Delivers the next record as soon as its last byte is there. Returns `None` at a terminate
     /// record or the end of the source, and ever after that or an error that was not
     /// [skipped](Reader::skip_line).
-    pub fn next(&mut self, sink: &mut impl Sink) -> Result<Option<Head>, Error> {
+    pub fn next(&mut self, sink: &mut impl LabelSink) -> Result<Option<Head>, Error> {
         let result = if self.state == State::Reading { self.advance(sink) } else { Ok(None) };
         match result {
             Ok(Some(_)) => self.records += 1,
@@ -126,7 +126,7 @@ impl<R: Read> Reader<R> {
 
     /// After an error: moves on to the next record, and returns the text of the malformed one.
     /// Returns `None` if the input has no safe place to go on.
-    pub fn skip_line(&mut self, sink: &mut impl Sink) -> Option<Vec<u8>> {
+    pub fn skip_line(&mut self, sink: &mut impl LabelSink) -> Option<Vec<u8>> {
         let Reader { source, buffer, decoder, records, state, .. } = self;
         let decoder = decoder.as_mut().filter(|_| *state == State::AtError && !buffer.is_stuck)?;
         let text = with_input(
@@ -139,7 +139,7 @@ impl<R: Read> Reader<R> {
         Some(text)
     }
 
-    fn advance(&mut self, sink: &mut impl Sink) -> Result<Option<Head>, Error> {
+    fn advance(&mut self, sink: &mut impl LabelSink) -> Result<Option<Head>, Error> {
         if self.decoder.is_none()
             && let Some(empty_record) = self.open(sink)?
         {
@@ -148,14 +148,16 @@ impl<R: Read> Reader<R> {
         let Reader { source, buffer, decoder, records, .. } = self;
         with_decoder!(decoder.as_mut().expect("the format is known"), decoder => {
             let is_framed = with_input(source, buffer, sink, |input| decoder.frame(input))?;
-            decoder.take_doubt().into_iter().for_each(|warning| sink.doubt(warning));
+            if let Some(warning) = decoder.take_warning() {
+                sink.warn(warning);
+            }
             is_framed.then(|| decoder.deliver(buffer, *records + 1, sink)).transpose()
         })
     }
 
     /// Chooses the decoder, or else returns a leading `{}`.
     #[cold]
-    fn open(&mut self, sink: &mut impl Sink) -> Result<Option<Head>, Error> {
+    fn open(&mut self, sink: &mut impl LabelSink) -> Result<Option<Head>, Error> {
         let Reader { source, buffer, options, file_name, .. } = self;
         let named = detection::by_name(file_name).filter(|_| self.records == 0);
         let opening = match options.format {
@@ -174,7 +176,9 @@ impl<R: Read> Reader<R> {
                 format
             }
             Opening::End => {
-                (self.records > 0).then(|| sink.format(FileFormat::Text));
+                if self.records > 0 {
+                    sink.format(FileFormat::Text);
+                }
                 FileFormat::Text
             }
         };
@@ -248,7 +252,7 @@ impl<R> Reader<R> {
 fn with_input<T>(
     source: &mut impl Read,
     buffer: &mut Buffer,
-    sink: &mut impl Sink,
+    sink: &mut impl LabelSink,
     job: impl FnOnce(&mut Input) -> T,
 ) -> T {
     let read = &mut |space: &mut [u8]| {

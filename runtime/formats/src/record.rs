@@ -7,7 +7,7 @@ use std::io::Read;
 use std::str::FromStr;
 
 use crate::error::cause;
-use crate::{Error, Format, Item, Kind, Mode, Reader, Sink, Value, ValueRef};
+use crate::{Error, Format, Item, Kind, LabelSink, Mode, Reader, Value, ValueRef};
 
 /// A record. It displays and parses as one line of the text format; comparisons ignore its mode.
 #[derive(Clone, Default)]
@@ -37,7 +37,7 @@ impl Record {
     }
 }
 
-impl Sink for Record {
+impl LabelSink for Record {
     fn label(&mut self, name: &str, value: Value) {
         self.set(name, value);
     }

@@ -9,7 +9,7 @@ use crate::error::{Cause, cause, in_label};
 use crate::float::Style;
 use crate::line::Labels;
 use crate::scanner::{Scanner, parse_digits};
-use crate::value::{check_label, check_label_count};
+use crate::value::{check_label_count, label_name};
 use crate::{Kind, Value, ValueRef, literal};
 
 /// Whether a label may hold this byte without quotes around it.
@@ -44,11 +44,11 @@ pub(crate) fn parse(record: &[u8]) -> Result<Labels<'_>, Cause> {
 
 fn read_name<'a>(text: &mut Scanner<'a>) -> Result<Cow<'a, str>, Cause> {
     if text.peek() == Some(b'\'') {
-        return Ok(check_label(&read_string(text)?)?.to_owned().into());
+        return Ok(label_name(&read_string(text)?)?.to_owned().into());
     }
     match text.take_while(is_plain) {
         [] => Err(text.expected("a label")),
-        name => check_label(name).map(Cow::from),
+        name => label_name(name).map(Cow::from),
     }
 }
 

@@ -105,8 +105,8 @@ impl ValueRef<'_> {
     }
 }
 
-/// Accepts the names that every format can carry.
-pub(crate) fn check_label(name: &[u8]) -> Result<&str, Cause> {
+/// The bytes as a label's name, or the reason why some record format could not carry it.
+pub fn label_name(name: &[u8]) -> Result<&str, Box<str>> {
     let shown = Excerpt(name);
     match name {
         [] => Err(cause!("a label has no name")),
@@ -116,11 +116,6 @@ pub(crate) fn check_label(name: &[u8]) -> Result<&str, Cause> {
         }
         _ => str::from_utf8(name).map_err(|_| cause!("the label {shown} is not UTF-8")),
     }
-}
-
-/// The bytes as a label's name, or why a record stream could not carry it.
-pub fn label_name(name: &[u8]) -> Result<&str, Box<str>> {
-    check_label(name)
 }
 
 #[inline]

@@ -13,7 +13,7 @@ use snet_formats::{Item, Mode, Observation};
 use crate::{console, words};
 
 /// A peer that neither accepts nor reads for this long counts as dead.
-const PATIENCE: Duration = Duration::from_secs(5);
+const PEER_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Appends an observer's message about one record.
 pub fn write_observation(
@@ -36,7 +36,7 @@ pub fn write_observation(
 }
 
 #[derive(Default)]
-enum Link {
+enum Connection {
     #[default]
     Unopened,
     File(File),
@@ -46,7 +46,7 @@ enum Link {
 }
 
 #[derive(Default)]
-pub struct Observers(Mutex<BTreeMap<Destination, Arc<Mutex<Link>>>>);
+pub struct Observers(Mutex<BTreeMap<Destination, Arc<Mutex<Connection>>>>);
 
 impl Observers {
     /// Sends messages. An interactive observer then waits for one answer, for as long as its peer
@@ -59,8 +59,9 @@ impl Observers {
         is_wanted: impl Fn() -> bool,
         notice: impl Fn(&str),
     ) {
-        let link = self.0.lock().unwrap().entry(observer.destination.clone()).or_default().clone();
-        let mut link = link.lock().unwrap();
+        let connection =
+            self.0.lock().unwrap().entry(observer.destination.clone()).or_default().clone();
+        let mut connection = connection.lock().unwrap();
         let site = words::site(plan, observer.site);
         let name = || match &observer.destination {
             Destination::File(path) => path.clone(),
@@ -69,13 +70,15 @@ impl Observers {
         };
         let remind =
             || notice(&format!("{site}: waiting for the observer at {} to answer", name()));
-        let sent = transmit(&mut link, &observer.destination, messages);
-        let answered = sent.and_then(|()| match &mut *link {
-            Link::Socket(socket) if observer.interactive => await_answer(socket, is_wanted, remind),
+        let sent = transmit(&mut connection, &observer.destination, messages);
+        let answered = sent.and_then(|()| match &mut *connection {
+            Connection::Socket(socket) if observer.interactive => {
+                await_answer(socket, is_wanted, remind)
+            }
             _ => Ok(()),
         });
         if let Err(error) = answered {
-            *link = Link::Lost;
+            *connection = Connection::Lost;
             let (name, error) = match error.kind() {
                 io::ErrorKind::WouldBlock => (name(), "the peer has stopped reading".to_owned()),
                 _ => (name(), error.to_string()),
@@ -87,38 +90,42 @@ impl Observers {
     }
 }
 
-fn transmit(link: &mut Link, destination: &Destination, messages: &[u8]) -> io::Result<()> {
-    if let Link::Unopened = link {
-        *link = match destination {
+fn transmit(
+    connection: &mut Connection,
+    destination: &Destination,
+    messages: &[u8],
+) -> io::Result<()> {
+    if let Connection::Unopened = connection {
+        *connection = match destination {
             Destination::File(path) => {
-                Link::File(File::options().append(true).create(true).open(path)?)
+                Connection::File(File::options().append(true).create(true).open(path)?)
             }
             Destination::Tcp { address, port } => {
-                Link::Socket(BufReader::new(connect(address, *port)?))
+                Connection::Socket(BufReader::new(connect(address, *port)?))
             }
             Destination::Log => {
                 return console::without_progress(|| io::stderr().write_all(messages));
             }
         };
     }
-    match link {
-        Link::File(file) => file.write_all(messages),
-        Link::Socket(socket) => socket.get_mut().write_all(messages),
-        Link::Unopened | Link::Lost => Ok(()),
+    match connection {
+        Connection::File(file) => file.write_all(messages),
+        Connection::Socket(socket) => socket.get_mut().write_all(messages),
+        Connection::Unopened | Connection::Lost => Ok(()),
     }
 }
 
 fn connect(address: &str, port: u16) -> io::Result<TcpStream> {
     let mut result = Err(io::ErrorKind::AddrNotAvailable.into());
     for address in (address, port).to_socket_addrs()? {
-        result = result.or_else(|_| TcpStream::connect_timeout(&address, PATIENCE));
+        result = result.or_else(|_| TcpStream::connect_timeout(&address, PEER_TIMEOUT));
     }
     let socket = socket2::Socket::from(result?);
     socket.set_tcp_nodelay(true)?;
-    socket.set_write_timeout(Some(PATIENCE))?;
+    socket.set_write_timeout(Some(PEER_TIMEOUT))?;
     socket.set_read_timeout(Some(Duration::from_secs(1)))?;
     socket.set_tcp_keepalive(
-        &socket2::TcpKeepalive::new().with_time(PATIENCE).with_interval(PATIENCE),
+        &socket2::TcpKeepalive::new().with_time(PEER_TIMEOUT).with_interval(PEER_TIMEOUT),
     )?;
     Ok(socket.into())
 }
@@ -131,7 +138,9 @@ fn await_answer(
 ) -> io::Result<()> {
     let (mut tag, began, mut remind) = (Vec::new(), Instant::now(), Some(remind));
     while is_wanted() {
-        remind.take_if(|_| began.elapsed() >= PATIENCE).into_iter().for_each(|remind| remind());
+        if let Some(remind) = remind.take_if(|_| began.elapsed() >= PEER_TIMEOUT) {
+            remind();
+        }
         match socket.read_until(b'>', &mut tag) {
             Ok(_) if !tag.ends_with(b">") => return Err(io::Error::other("the peer has hung up")),
             Ok(_) if tag.trim_ascii_start().starts_with(b"<observer") => break,

@@ -14,19 +14,19 @@ struct Replicas<R> {
     spent: Marks<R>,
 }
 
-pub struct Cell<R> {
+pub struct PlainCell<R> {
     slots: Slots,
     splits: u32,
     stages: HashMap<Stages, Replicas<R>>,
 }
 
-impl<R> Cell<R> {
-    pub fn new(slots: Slots, splits: u32) -> Cell<R> {
-        Cell { slots, splits, stages: HashMap::default() }
+impl<R> PlainCell<R> {
+    pub fn new(slots: Slots, splits: u32) -> PlainCell<R> {
+        PlainCell { slots, splits, stages: HashMap::default() }
     }
 }
 
-impl<R: Replica> Operator for Cell<R> {
+impl<R: Replica> Operator for PlainCell<R> {
     fn process(&mut self, input: Records, stages: &[u64], context: &mut dyn Context) {
         let fresh = || Replicas { waiting: HashMap::default(), spent: Marks::default() };
         let Replicas { waiting, spent } = self.stages.entry(stages.into()).or_insert_with(fresh);
@@ -59,7 +59,7 @@ impl<R: Replica> Operator for Cell<R> {
     }
 
     fn split_off(&mut self, moves: &Moves) -> Option<Box<dyn Operator>> {
-        let mut other = Cell::<R>::new(self.slots.sibling(), self.splits);
+        let mut other = PlainCell::<R>::new(self.slots.sibling(), self.splits);
         for (stages, Replicas { waiting, spent }) in &mut self.stages {
             let moved = waiting.extract_if(|replica, _| moves(replica.replica_hash()));
             let waiting = moved.map(|(it, row)| (it, self.slots.move_row(row, &mut other.slots)));

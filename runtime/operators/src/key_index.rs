@@ -3,13 +3,16 @@
 //! It is small enough to stay in the cache for longer than the cells do. Its hash depends on a secret that
 //! each process draws, so no input can be prepared whose keys collide.
 
-use std::hash::{BuildHasher, RandomState};
 use std::hint::select_unpredictable;
 use std::sync::LazyLock;
 
 use snet_data::prefetch_far;
+use snet_record::draw_hash_secret;
 
 use crate::zeroed::Zeroed;
+
+/// A table with fewer cells than this stays in the cache without prefetching.
+pub(crate) const CACHED_CELLS: usize = 1024;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -43,7 +46,7 @@ impl Hasher {
 impl KeyIndex {
     pub fn new(entries: usize) -> KeyIndex {
         static SECRET: LazyLock<[u64; 2]> =
-            LazyLock::new(|| [0, 1].map(|it| RandomState::new().hash_one(it) | 1));
+            LazyLock::new(|| draw_hash_secret().map(|word| word | 1));
         assert!(
             entries >= 2 && entries.is_power_of_two() && entries <= 1 << 32,
             "a table has under 2^31 keys"
@@ -79,7 +82,7 @@ impl KeyIndex {
     /// result means nothing. Most keys are in one of their first two entries, and a branch between those would be
     /// mispredicted often.
     #[inline(always)]
-    pub fn glance(&self, hash: u64, key: u32) -> u32 {
+    pub fn probe_first_two(&self, hash: u64, key: u32) -> u32 {
         // SAFETY: the entries are initialised, and there is an even number of them.
         let [first, second] = unsafe { *self.at(self.home(hash)).cast::<[Entry; 2]>() };
         let place_in = |entry: Entry| select_unpredictable(entry.tag == key, entry.place, 0);

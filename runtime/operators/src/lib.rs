@@ -5,7 +5,7 @@
 //!
 //! | Operator | Serves |
 //! |---|---|
-//! | `Cell` | A synchrocell that fires once |
+//! | `PlainCell` | A synchrocell that fires once |
 //! | `Zip` | A starred synchrocell, as a queue for each pattern |
 //! | [`PairTable`] | The same for two patterns, where generated code does the joining |
 //! | `StarCell` | The synchrocell that begins each stage of a star |
@@ -135,7 +135,7 @@ fn by_replica<R: Replica>(
 ) -> Option<Box<dyn Operator>> {
     let splits = station.splits;
     Some(match &station.kind {
-        Kind::Cell(plan) => Box::new(cell::Cell::<R>::new(Slots::new(plan, layout), splits)),
+        Kind::Cell(plan) => Box::new(cell::PlainCell::<R>::new(Slots::new(plan, layout), splits)),
         Kind::Zip(plan, _) => Box::new(zip::Zip::<R>::new(Slots::new(plan, layout), splits)),
         Kind::StarCell(plan, star) => {
             Box::new(star_cell::StarCell::<R>::new(Slots::new(plan, layout), star, splits))

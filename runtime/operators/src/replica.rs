@@ -2,8 +2,7 @@
 
 use std::hash::Hash;
 
-use snet_abi::ORIGIN_MULTIPLIER;
-use snet_record::Record;
+use snet_record::{Record, replica_hash};
 
 pub trait Replica: Clone + Eq + Hash + Send + 'static {
     fn of(record: Record, splits: u32) -> Self;
@@ -23,7 +22,7 @@ impl Replica for u64 {
     }
 
     fn replica_hash(&self) -> u32 {
-        ((self >> 32) as u32).wrapping_mul(ORIGIN_MULTIPLIER).wrapping_add(*self as u32)
+        replica_hash([(self >> 32) as u32, *self as u32])
     }
 
     #[inline]
@@ -41,7 +40,7 @@ impl Replica for Box<[u32]> {
     }
 
     fn replica_hash(&self) -> u32 {
-        self.iter().fold(0, |hash, &key| hash.wrapping_mul(ORIGIN_MULTIPLIER).wrapping_add(key))
+        replica_hash(self.iter().copied())
     }
 
     fn map_innermost(&mut self, map: impl FnOnce(u32) -> u32) -> u32 {

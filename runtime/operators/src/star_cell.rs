@@ -47,7 +47,7 @@ impl<R> Default for Instance<R> {
 }
 
 /// What all instances share.
-struct Cells {
+struct Common {
     slots: Slots,
     suspended: Store,
     plan: StarCellPlan,
@@ -57,7 +57,7 @@ struct Cells {
 }
 
 pub struct StarCell<R> {
-    cells: Cells,
+    common: Common,
     /// By the stages of the enclosing stars.
     instances: HashMap<Stages, Instance<R>>,
 }
@@ -66,8 +66,8 @@ impl<R> StarCell<R> {
     pub fn new(slots: Slots, plan: &StarCellPlan, splits: u32) -> StarCell<R> {
         let marker = plan.marker.and_then(|label| slots.layout().position(label));
         let suspended = Store::new(slots.layout());
-        let cells = Cells { slots, suspended, plan: plan.clone(), marker, splits };
-        StarCell { cells, instances: HashMap::default() }
+        let common = Common { slots, suspended, plan: plan.clone(), marker, splits };
+        StarCell { common, instances: HashMap::default() }
     }
 }
 
@@ -76,14 +76,14 @@ impl StarCell<u64> {
     pub fn spend_first_stage(&mut self, replicas: impl Iterator<Item = u64>) {
         let mut first = Spans::default();
         first.insert(0);
-        let taken = replicas.map(|it| (it, smallvec![first.clone(); self.cells.slots.patterns]));
+        let taken = replicas.map(|it| (it, smallvec![first.clone(); self.common.slots.patterns]));
         self.instances.entry(Stages::new()).or_default().taken.extend(taken);
     }
 }
 
 /// One call of [`Operator::process`].
 struct Pass<'p, R> {
-    cells: &'p mut Cells,
+    common: &'p mut Common,
     instance: &'p mut Instance<R>,
     stages: Stages,
     context: &'p mut dyn Context,
@@ -122,16 +122,16 @@ impl<R: Replica> Pass<'_, R> {
 
     /// Returns a join that is itself bypassing, and the stage that it reaches next.
     fn offer(&mut self, record: Owned, from: u64, bypasses: bool) -> Option<(Batch, u64)> {
-        let (record, fits) = self.context.matches(record, self.cells.slots.all)?;
-        let replica = R::of(record.view(), self.cells.splits);
+        let (record, fits) = self.context.matches(record, self.common.slots.all)?;
+        let replica = R::of(record.view(), self.common.splits);
         let (stage, fills) = self.destination(&replica, fits, from, bypasses);
         if let Some(busy) = self.instance.busy_from(&replica, from).filter(|it| it.stage <= stage) {
             self.context.suspend(record.view());
-            self.cells.suspended.push(&mut busy.suspended, record);
+            self.common.suspended.push(&mut busy.suspended, record);
             busy.entering += usize::from(!bypasses);
             return None;
         }
-        let (slots, rows) = (&mut self.cells.slots, &mut self.instance.rows);
+        let (slots, rows) = (&mut self.common.slots, &mut self.instance.rows);
         let no_later_cell_waits = || !rows.keys().any(|(it, at)| *it == replica && *at > stage);
         if bypasses && (fills == 0 || fills == slots.all && no_later_cell_waits()) {
             self.context.fail_endless(record);
@@ -156,7 +156,7 @@ impl<R: Replica> Pass<'_, R> {
             batch.push(joined);
             return Some((batch, stage + 1));
         }
-        if self.cells.plan.is_whole_stage {
+        if self.common.plan.is_whole_stage {
             self.instance.forget_if_spent(replica.clone());
         }
         self.enter_stage(joined, replica, stage);
@@ -170,7 +170,7 @@ impl<R: Replica> Pass<'_, R> {
         if fits == 0 {
             return (stage, fills);
         }
-        let fresh = || smallvec![Spans::default(); self.cells.slots.patterns];
+        let fresh = || smallvec![Spans::default(); self.common.slots.patterns];
         let taken = self.instance.taken.entry(replica.clone()).or_insert_with(fresh);
         for (slot, spans) in taken.iter().enumerate().filter(|(slot, _)| fits >> slot & 1 != 0) {
             let gap = spans.next_gap(from);
@@ -187,7 +187,7 @@ impl<R: Replica> Pass<'_, R> {
         *self.stages.last_mut().expect("the cell is in a star") = stage;
         self.context.set_stages(&self.stages);
         let scratch = &mut Scratch::new();
-        let marker = self.cells.marker.map(|member| trigger(member, &record, scratch));
+        let marker = self.common.marker.map(|member| trigger(member, &record, scratch));
         self.context.forward(record);
         if let Some(marker) = marker {
             self.context.forward(marker);
@@ -207,7 +207,7 @@ impl<R: Replica> Pass<'_, R> {
         if busy.get().is_empty() {
             busy.remove();
         }
-        let layout = (!suspended.is_empty()).then(|| self.cells.slots.layout().clone());
+        let layout = (!suspended.is_empty()).then(|| self.common.slots.layout().clone());
         let scratch = &mut Scratch::from_elem(0, layout.as_ref().map_or(0, |it| it.width()));
         while let Some(layout) = layout.as_deref().filter(|_| !suspended.is_empty()) {
             // All records that are left move at once if each would stop at the next busy stage.
@@ -217,11 +217,11 @@ impl<R: Replica> Pass<'_, R> {
             if let Some(busy) =
                 self.instance.busy_from(&replica, stage).filter(|it| it.stage <= reach)
             {
-                self.cells.suspended.append(&mut busy.suspended, suspended);
+                self.common.suspended.append(&mut busy.suspended, suspended);
                 busy.entering += entering;
                 return;
             }
-            let record = self.cells.suspended.pop(&mut suspended).expect("the queue has a record");
+            let record = self.common.suspended.pop(&mut suspended).expect("the queue has a record");
             let record = record.move_to(layout, scratch).finish();
             let bypasses = self.context.passes(record.view());
             entering -= usize::from(!bypasses);
@@ -235,10 +235,10 @@ impl<R: Replica> Operator for StarCell<R> {
     fn process(&mut self, input: Records, stages: &[u64], context: &mut dyn Context) {
         let (&stage, outer) = stages.split_last().expect("the cell is in a star");
         let instance = self.instances.entry(outer.into()).or_default();
-        let mut pass = Pass { cells: &mut self.cells, instance, stages: stages.into(), context };
+        let mut pass = Pass { common: &mut self.common, instance, stages: stages.into(), context };
         for record in input {
-            if pass.cells.marker.is_some_and(|marker| record.view().has(marker)) {
-                pass.resume(R::of(record.view(), pass.cells.splits), stage - 1);
+            if pass.common.marker.is_some_and(|marker| record.view().has(marker)) {
+                pass.resume(R::of(record.view(), pass.common.splits), stage - 1);
             } else {
                 let bypasses = pass.context.passes(record.view());
                 pass.take(record, stage, bypasses);
@@ -250,19 +250,19 @@ impl<R: Replica> Operator for StarCell<R> {
     }
 
     fn split_off(&mut self, moves: &Moves) -> Option<Box<dyn Operator>> {
-        let Cells { slots, suspended, plan, splits, .. } = &mut self.cells;
+        let Common { slots, suspended, plan, splits, .. } = &mut self.common;
         let mut other = StarCell::<R>::new(slots.sibling(), plan, *splits);
         let moves = |replica: &R| moves(replica.replica_hash());
         for (stages, Instance { taken, rows, busy }) in &mut self.instances {
             let mut moved = Instance::default();
             moved.taken.extend(taken.extract_if(|replica, _| moves(replica)));
             for (cell, row) in rows.extract_if(|(replica, _), _| moves(replica)) {
-                moved.rows.insert(cell, slots.move_row(row, &mut other.cells.slots));
+                moved.rows.insert(cell, slots.move_row(row, &mut other.common.slots));
             }
             moved.busy.extend(busy.extract_if(|replica, _| moves(replica)));
             for busy in moved.busy.values_mut().flatten() {
                 let queue = std::mem::take(&mut busy.suspended);
-                busy.suspended = suspended.transfer(queue, &mut other.cells.suspended);
+                busy.suspended = suspended.transfer(queue, &mut other.common.suspended);
             }
             other.instances.insert(stages.clone(), moved);
         }
@@ -270,10 +270,10 @@ impl<R: Replica> Operator for StarCell<R> {
     }
 
     fn suspended(&self) -> usize {
-        self.cells.suspended.len()
+        self.common.suspended.len()
     }
 
     fn inspect(&self, visit: &mut CellVisitor) -> usize {
-        self.cells.slots.inspect(visit)
+        self.common.slots.inspect(visit)
     }
 }

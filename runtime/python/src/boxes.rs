@@ -143,12 +143,12 @@ impl Boxes {
         &self,
         py: Python<'py>,
         ty: LabelType,
-        value: Result<Option<Field>, Number>,
+        value: Argument,
     ) -> PyResult<Bound<'py, PyAny>> {
         let field = match value {
-            Ok(Some(field)) if field.is_pinned() => field,
-            Ok(field) => return values::of_field(py, field, Some(ty)),
-            Err(number) => return values::of_number(py, number),
+            Argument::Field(Some(field)) if field.is_pinned() => field,
+            Argument::Field(field) => return values::of_field(py, field, Some(ty)),
+            Argument::Tag(number) => return values::of_number(py, number),
         };
         let address = field.storage().addr();
         let known = self
@@ -158,14 +158,12 @@ impl Boxes {
             .iter()
             .find(|it| it.0 == address)
             .map(|it| it.1.bind(py).clone());
-        known.map_or_else(
-            || {
-                values::of_field(py, Some(field), Some(ty)).inspect(|object| {
-                    self.parameters.lock().unwrap().push((address, object.clone().unbind()))
-                })
-            },
-            Ok,
-        )
+        if let Some(object) = known {
+            return Ok(object);
+        }
+        let object = values::of_field(py, Some(field), Some(ty))?;
+        self.parameters.lock().unwrap().push((address, object.clone().unbind()));
+        Ok(object)
     }
 
     /// A single output is returned, so that it can be emitted after the interpreter has been left.
@@ -220,8 +218,12 @@ impl Boxes {
     }
 }
 
-/// Each is a field or a tag.
-type Arguments = SmallVec<[Result<Option<Field>, Number>; 4]>;
+enum Argument {
+    Field(Option<Field>),
+    Tag(Number),
+}
+
+type Arguments = SmallVec<[Argument; 4]>;
 
 /// See [`Hosted::call`].
 unsafe extern "C" fn call_box(
@@ -236,12 +238,14 @@ unsafe extern "C" fn call_box(
         boxes.all[number as usize].as_ref().expect("the plan has the box"),
         &boxes.library.functions,
     );
-    let read = |(ty, &word): (&LabelType, &usize)| match ty.tag() {
-        Some(ty) => Err(Number::from_bits(ty, word as u64)),
-        // SAFETY: a box owns a reference to each of its fields.
-        None => Ok((word != 0)
-            .then(|| unsafe { Field::from_raw(ptr::with_exposed_provenance_mut::<Data>(word)) })),
-    };
+    let read =
+        |(ty, &word): (&LabelType, &usize)| match ty.tag() {
+            Some(ty) => Argument::Tag(Number::from_bits(ty, word as u64)),
+            // SAFETY: a box owns a reference to each of its fields.
+            None => Argument::Field((word != 0).then(|| unsafe {
+                Field::from_raw(ptr::with_exposed_provenance_mut::<Data>(word))
+            })),
+        };
     // SAFETY: there is a word for each argument.
     let arguments: Arguments = callee
         .arguments

@@ -11,7 +11,7 @@ use snet_data::Type;
 use crate::arrays::Buffer;
 use crate::library::{ColumnDescription, Handle};
 use crate::objects;
-use crate::run::{Live, Run};
+use crate::run::{LiveRun, RunHandle};
 
 /// By the values of `snet_column_type_t`.
 const TYPES: [Type; 3] = [Type::Int, Type::Long, Type::Double];
@@ -19,14 +19,14 @@ const TYPES: [Type; 3] = [Type::Int, Type::Long, Type::Double];
 /// Labels of a run, as `snet.h` spells them.
 #[pyclass(frozen, module = "snet._native")]
 pub struct Columns {
-    run: Py<Run>,
+    run: Py<RunHandle>,
     labels: Vec<CString>,
 }
 
 #[pymethods]
 impl Columns {
     #[new]
-    fn new(run: Py<Run>, labels: Vec<String>) -> PyResult<Columns> {
+    fn new(run: Py<RunHandle>, labels: Vec<String>) -> PyResult<Columns> {
         Ok(Columns { run, labels: labels.into_iter().map(CString::new).collect::<Result<_, _>>()? })
     }
 
@@ -62,7 +62,7 @@ impl Columns {
     fn with_arrays<T: Send>(
         &self,
         py: Python,
-        live: &Live,
+        live: &LiveRun,
         (arrays, flags): (&[Bound<PyAny>], c_int),
         transfer: impl FnOnce(Handle, usize, *const Handle) -> T + Send,
     ) -> PyResult<T> {

@@ -40,7 +40,11 @@ thread_local! {
 
 /// For a thread that Python has not started. `None` once the interpreter is ending.
 pub fn attach<T>(work: impl FnOnce(Python) -> T) -> Option<T> {
-    (!IS_SHUT_DOWN.load(SeqCst)).then(|| STATE.with(|_| ()))?;
+    if IS_SHUT_DOWN.load(SeqCst) {
+        return None;
+    }
+    // The first access creates this thread's state.
+    STATE.with(|_| ());
     Python::try_attach(work)
 }
 

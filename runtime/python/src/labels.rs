@@ -14,6 +14,12 @@ use snet_formats::{Value, are_alike, label_name};
 
 use crate::values;
 
+/// A label as `snet.h` spells it: its name, with `#` before that of a binding tag.
+pub fn c_spelling(name: &str, kind: LabelKind) -> String {
+    let mark = if kind == LabelKind::BindingTag { "#" } else { "" };
+    [mark, name].concat()
+}
+
 #[derive(Clone)]
 pub struct Label {
     pub name: String,
@@ -28,7 +34,6 @@ pub struct Label {
 
 impl Label {
     fn new(name: &str, kind: LabelKind, ty: Option<LabelType>, is_read: bool) -> PyResult<Label> {
-        let mark = if kind == LabelKind::BindingTag { "#" } else { "" };
         let name = label_name(name.as_bytes())
             .map_err(|cause| PyValueError::new_err(cause.into_string()))?;
         Ok(Label {
@@ -36,7 +41,7 @@ impl Label {
             kind,
             ty,
             is_read,
-            spelling: CString::new([mark, name].concat())?,
+            spelling: CString::new(c_spelling(name, kind))?,
         })
     }
 }

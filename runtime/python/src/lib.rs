@@ -47,7 +47,7 @@ fn compiler_main(
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     snet_data::count_forks();
     module.add_class::<network::Network>()?;
-    module.add_class::<run::Run>()?;
+    module.add_class::<run::RunHandle>()?;
     module.add_class::<columns::Columns>()?;
     module.add_class::<arrays::Storage>()?;
     module.add_function(wrap_pyfunction!(compiler_main, module)?)?;

@@ -9,13 +9,13 @@ use std::sync::Arc;
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use snet_abi::{LabelKind, Supply, TagType};
+use snet_abi::{Supply, TagType};
 
 use crate::boxes::{self, Boxes};
-use crate::labels::Labels;
+use crate::labels::{Labels, c_spelling};
 use crate::library::Library;
 use crate::records::{self, Keys};
-use crate::run::Run;
+use crate::run::RunHandle;
 
 #[pyclass(frozen, module = "snet._native")]
 pub struct Network {
@@ -79,11 +79,11 @@ impl Network {
         describe: Py<PyAny>,
         workers: c_int,
         parameters: &Bound<PyAny>,
-    ) -> PyResult<(Option<Run>, Option<Failure>)> {
+    ) -> PyResult<(Option<RunHandle>, Option<Failure>)> {
         let Network { library, parameters: labels, .. } = this.get();
         let boxes = Box::new(Boxes::new(library, functions, describe, false)?);
         let record = records::of_dict(&library.functions, labels, parameters)?.expose_provenance();
-        // SAFETY: the run takes the record, and `Run` keeps the boxes where they are for longer than the run.
+        // SAFETY: the run takes the record, and `RunHandle` keeps the boxes where they are for longer than the run.
         let (handle, error) = this.py().detach(|| unsafe {
             let record = ptr::with_exposed_provenance_mut(record);
             let handle = (library.functions.rt_start_hosted)(
@@ -100,7 +100,7 @@ impl Network {
         crate::objects::release_unused(this.py());
         Ok(match error {
             // SAFETY: the run has just been started with these boxes.
-            None => (Some(unsafe { Run::new(this.clone().unbind(), handle, boxes) }), None),
+            None => (Some(unsafe { RunHandle::new(this.clone().unbind(), handle, boxes) }), None),
             Some(message) => (None, Some(failure(&boxes, message))),
         })
     }
@@ -143,10 +143,9 @@ pub fn failure(boxes: &Boxes, message: String) -> Failure {
 impl Network {
     fn describe(&self, label: u32) -> Description {
         let label = &self.library.plan.labels[label as usize];
-        let mark = if label.kind == LabelKind::BindingTag { "#" } else { "" };
         (
             self.keys.key(&label.name, label.kind),
-            [mark, &label.name].concat(),
+            c_spelling(&label.name, label.kind),
             label.ty.tag().map(TagType::name),
         )
     }

@@ -36,8 +36,10 @@ extern "C" fn defer_release(object: *mut c_void) {
 
 /// Releases the objects whose last field has gone.
 pub fn release_unused(py: Python) {
-    let mut next =
-        if UNUSED.load(Relaxed).is_null() { return } else { UNUSED.swap(ptr::null_mut(), Acquire) };
+    if UNUSED.load(Relaxed).is_null() {
+        return;
+    }
+    let mut next = UNUSED.swap(ptr::null_mut(), Acquire);
     while !next.is_null() {
         // SAFETY: the swap has given the nodes to this thread, and each owns a reference.
         unsafe {

@@ -16,17 +16,17 @@ use crate::network::{Failure, Network, failure};
 use crate::{interpreter, objects, records};
 
 /// How long a wait for results lasts before Python gets to handle signals.
-const PATIENCE_MILLISECONDS: c_int = 20;
+const WAIT_MILLISECONDS: c_int = 20;
 const POLL: Duration = Duration::from_micros(50);
 
 /// A run that has not been freed.
-pub struct Live {
+pub struct LiveRun {
     handle: usize,
     pub library: Arc<Library>,
     boxes: Box<Boxes>,
 }
 
-impl Live {
+impl LiveRun {
     pub fn handle(&self) -> Handle {
         ptr::with_exposed_provenance_mut(self.handle)
     }
@@ -41,13 +41,13 @@ impl Live {
     pub fn wait(&self, py: Python) -> bool {
         // SAFETY: the run is alive.
         py.detach(|| unsafe {
-            (self.library.functions.wait)(self.handle(), PATIENCE_MILLISECONDS) != 0
+            (self.library.functions.wait)(self.handle(), WAIT_MILLISECONDS) != 0
         })
     }
 
     /// Freeing waits for the box calls under way. One of them may be the very call in which the collector has
     /// dropped the run, so this has a thread of its own.
-    fn free(mut shared: Arc<Live>) {
+    fn free(mut shared: Arc<LiveRun>) {
         let live = loop {
             shared = match Arc::try_unwrap(shared) {
                 Ok(live) => break live,
@@ -63,30 +63,36 @@ impl Live {
     }
 }
 
-#[pyclass(frozen, module = "snet._native")]
-pub struct Run {
+#[pyclass(frozen, name = "Run", module = "snet._native")]
+pub struct RunHandle {
     network: Py<Network>,
     /// Each use holds a reference, so the run is freed after the last.
-    live: Weak<Live>,
-    owner: Mutex<Option<Arc<Live>>>,
+    live: Weak<LiveRun>,
+    owner: Mutex<Option<Arc<LiveRun>>>,
     freeing: OnceLock<JoinHandle<()>>,
     /// The [forks](snet_data::forks) at its start.
     forks: u32,
 }
 
-impl Run {
+impl RunHandle {
     /// # Safety
     ///
     /// The handle must be that of a run of the network with these boxes, which nothing else frees.
-    pub unsafe fn new(network: Py<Network>, handle: usize, boxes: Box<Boxes>) -> Run {
-        let live = Arc::new(Live { handle, library: network.get().library.clone(), boxes });
+    pub unsafe fn new(network: Py<Network>, handle: usize, boxes: Box<Boxes>) -> RunHandle {
+        let live = Arc::new(LiveRun { handle, library: network.get().library.clone(), boxes });
         live.call(|it| it.limit_results);
         let (freeing, forks) = (OnceLock::new(), snet_data::forks());
-        Run { network, live: Arc::downgrade(&live), owner: Mutex::new(Some(live)), freeing, forks }
+        RunHandle {
+            network,
+            live: Arc::downgrade(&live),
+            owner: Mutex::new(Some(live)),
+            freeing,
+            forks,
+        }
     }
 
     /// `None` once the run has been stopped.
-    pub fn live(&self) -> Option<Arc<Live>> {
+    pub fn live(&self) -> Option<Arc<LiveRun>> {
         self.live.upgrade().filter(|live| !live.boxes.is_cancelled.load(Relaxed))
     }
 
@@ -96,7 +102,7 @@ impl Run {
 }
 
 #[pymethods]
-impl Run {
+impl RunHandle {
     /// Returns whether the input is still open.
     fn push(&self, record: &Bound<PyAny>) -> PyResult<bool> {
         let Some(live) = self.live() else { return Ok(false) };
@@ -172,7 +178,10 @@ impl Run {
         live.call(|it| it.cancel);
         // Without a thread the run can only be leaked, together with the boxes that it may still call.
         let kept = live.clone();
-        match std::thread::Builder::new().name("snet-free".into()).spawn(move || Live::free(live)) {
+        match std::thread::Builder::new()
+            .name("snet-free".into())
+            .spawn(move || LiveRun::free(live))
+        {
             Ok(thread) => _ = self.freeing.set(thread),
             Err(_) => std::mem::forget(kept),
         }
@@ -198,7 +207,7 @@ impl Run {
     }
 }
 
-impl Drop for Run {
+impl Drop for RunHandle {
     fn drop(&mut self) {
         self.stop();
         if self.is_inherited() {

@@ -36,10 +36,12 @@ pub fn to_value(object: &Bound<PyAny>, label: &Label) -> PyResult<Option<Value>>
     convert().map_err(|error: PyErr| {
         let py = object.py();
         let text = format!("`{}`: {}", label.kind.spell(&label.name), error.value(py));
-        match () {
-            _ if error.is_instance_of::<PyTypeError>(py) => PyTypeError::new_err(text),
-            _ if error.is_instance_of::<PyValueError>(py) => PyValueError::new_err(text),
-            _ => error,
+        if error.is_instance_of::<PyTypeError>(py) {
+            PyTypeError::new_err(text)
+        } else if error.is_instance_of::<PyValueError>(py) {
+            PyValueError::new_err(text)
+        } else {
+            error
         }
     })
 }

@@ -68,7 +68,7 @@ def test_snetc_runs_python_boxes_beside_c_boxes(tmp_path):
 
 
 def test_the_tutorial(tmp_path):
-    done = shell(f"python '{Path(__file__).with_name('tutorial.py')}' '{DOCS / 'reference/python.md'}'", tmp_path)
+    done = shell(f"python '{Path(__file__).with_name('tutorial.py')}' '{DOCS / 'guide/python.md'}'", tmp_path)
     assert done.returncode == 0, done.stderr
 
 

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use snet_abi::{BINARY_MODE, Number};
 use snet_data::prefetch;
 
-use crate::handles::{copy_to, set_half};
+use crate::handles::{copy_to, set_u32_at};
 use crate::{Draft, Layout, Member, Owned, Record, Records};
 
 /// Batches are gathered up to this size, 32 KB. A few times as much still stays in a core's caches.
@@ -182,7 +182,7 @@ impl Batch {
         assert!(ty.tag() == Some(value.ty()) && index < self.len, "the record has such a tag");
         let words = &mut self.raw.buffer[self.raw.range.start + index * self.layout.width..];
         match value {
-            Number::Int(value) => set_half(words, slot.offset, value as u32),
+            Number::Int(value) => set_u32_at(words, slot.offset, value as u32),
             wide => words[slot.offset as usize / 8] = wide.bits(),
         }
     }

@@ -7,24 +7,25 @@
 use std::mem::ManuallyDrop;
 
 use smallvec::SmallVec;
-use snet_abi::{BINARY_MODE, Double, LabelKind, LabelType, ORIGIN_MULTIPLIER, TagType};
+use snet_abi::{BINARY_MODE, Double, LabelKind, LabelType, TagType};
 use snet_data::{Data, Field};
 use snet_formats::{Item, Mode, Value, ValueRef};
 use snet_host::words;
 
 use crate::unnamed::{self, Labels, Unnamed, release_unnamed};
-use crate::{Layout, Member};
+use crate::{Layout, Member, replica_hash};
 
 /// A record's sequence number in each enclosing deterministic combinator, outermost first.
 pub type SeqNos = SmallVec<[u64; 2]>;
 
-#[inline]
-fn half(words: &[u64], offset: u32) -> u32 {
+/// The 32-bit value at a byte offset of a record.
+#[inline(always)]
+pub fn u32_at(words: &[u64], offset: u32) -> u32 {
     (words[offset as usize / 8] >> (offset % 8 * 8)) as u32
 }
 
 #[inline]
-pub(crate) fn set_half(words: &mut [u64], offset: u32, value: u32) {
+pub(crate) fn set_u32_at(words: &mut [u64], offset: u32, value: u32) {
     let (word, shift) = (&mut words[offset as usize / 8], offset % 8 * 8);
     *word = *word & !(0xffff_ffff << shift) | u64::from(value) << shift;
 }
@@ -87,26 +88,25 @@ impl<'a> Record<'a> {
     /// The value of the split at this depth.
     #[inline]
     pub fn key(self, depth: usize) -> u32 {
-        half(self.words, self.layout.keys[depth])
+        u32_at(self.words, self.layout.keys[depth])
     }
 
     /// The values of the outermost `splits` splits.
     #[inline]
     pub fn keys(self, splits: u32) -> impl Iterator<Item = u32> + 'a {
-        self.layout.keys[..splits as usize].iter().map(move |&offset| half(self.words, offset))
+        self.layout.keys[..splits as usize].iter().map(move |&offset| u32_at(self.words, offset))
     }
 
     /// A hash of the outermost `splits` split values, as generated code computes it for an origin.
     #[inline]
     pub fn replica_hash(self, splits: u32) -> u32 {
-        self.keys(splits)
-            .fold(0, |hash, key| hash.wrapping_mul(ORIGIN_MULTIPLIER).wrapping_add(key))
+        replica_hash(self.keys(splits))
     }
 
     /// The replica hash of the box call that made the record, if the layout keeps one.
     #[inline]
     pub fn origin(self) -> Option<u32> {
-        self.layout.origin.map(|offset| half(self.words, offset))
+        self.layout.origin.map(|offset| u32_at(self.words, offset))
     }
 
     #[inline]
@@ -143,7 +143,7 @@ impl<'a> Record<'a> {
         let word = || self.words[slot.offset as usize / 8];
         slot.is_present(self.words).then(|| match ty {
             LabelType::Tag(TagType::Int) => {
-                let value = half(self.words, slot.offset) as i32;
+                let value = u32_at(self.words, slot.offset) as i32;
                 if kind == LabelKind::Tag {
                     ValueRef::Tag(value)
                 } else {
@@ -193,7 +193,9 @@ impl<'a> Record<'a> {
     /// A copy that shares the record's words, and has references of its own.
     #[inline]
     pub fn share(self) -> Owned<'a> {
-        self.unnamed().into_iter().for_each(Unnamed::retain);
+        if let Some(unnamed) = self.unnamed() {
+            unnamed.retain();
+        }
         self.fields().for_each(|field| _ = field.share().into_raw());
         Owned(self)
     }
@@ -363,7 +365,7 @@ impl<'a> Draft<'a> {
                 self.words[word] = field.map_or(0, |it| it.into_raw() as u64);
             }
             (LabelType::Tag(TagType::Int), Value::Tag(tag) | Value::BindingTag(tag)) => {
-                set_half(self.words, slot.offset, tag as u32);
+                set_u32_at(self.words, slot.offset, tag as u32);
             }
             (LabelType::Tag(TagType::Long), Value::LongTag(tag)) => self.words[word] = tag as u64,
             (LabelType::Tag(TagType::Double), Value::DoubleTag(tag)) => self.words[word] = tag.0,
@@ -382,7 +384,7 @@ impl<'a> Draft<'a> {
 
     #[inline]
     pub fn set_key(&mut self, depth: usize, key: u32) {
-        set_half(self.words, self.layout.keys[depth], key);
+        set_u32_at(self.words, self.layout.keys[depth], key);
     }
 
     #[inline]

@@ -15,6 +15,7 @@
 mod batch;
 mod builder;
 mod handles;
+mod keys;
 mod layout;
 mod stages;
 mod store;
@@ -22,7 +23,8 @@ mod unnamed;
 
 pub use batch::{BATCH_WORDS, Batch, RawBatch};
 pub use builder::Builder;
-pub use handles::{Draft, Owned, Record, Records, SeqNos};
+pub use handles::{Draft, Owned, Record, Records, SeqNos, u32_at};
+pub use keys::{draw_hash_secret, replica_hash};
 pub use layout::{Layout, Member};
 pub use stages::{Stages, depth};
 pub use store::{Queue, Store};

@@ -28,9 +28,14 @@ impl AddAssign for Totals {
     }
 }
 
-/// [`Totals`] that any worker can add to, followed by the calls in usual and in tight loops.
+/// [`Totals`] that any worker can add to.
 #[derive(Default)]
-pub(crate) struct SharedTotals([AtomicI64; 3], [AtomicU64; 2]);
+pub(crate) struct SharedTotals {
+    /// The members of [`Totals`], in their order.
+    sums: [AtomicI64; 3],
+    /// The calls of an inlined box in its usual and in its tight loop.
+    loop_calls: [AtomicU64; 2],
+}
 
 impl SharedTotals {
     pub fn add(&self, totals: Totals) {
@@ -43,19 +48,19 @@ impl SharedTotals {
     }
 
     fn change(&self, Totals { records, emitted, nanos }: Totals, sign: i64) {
-        for (sum, amount) in self.0.iter().zip([records, emitted, nanos]) {
+        for (sum, amount) in self.sums.iter().zip([records, emitted, nanos]) {
             sum.fetch_add(sign * amount as i64, Relaxed);
         }
     }
 
     pub fn add_loop_calls(&self, usual: u64, tight: u64) {
-        self.1[0].fetch_add(usual, Relaxed);
-        self.1[1].fetch_add(tight, Relaxed);
+        self.loop_calls[0].fetch_add(usual, Relaxed);
+        self.loop_calls[1].fetch_add(tight, Relaxed);
     }
 
     fn get(&self) -> Totals {
         let [records, emitted, nanos] =
-            self.0.each_ref().map(|sum| sum.load(Relaxed).max(0) as u64);
+            self.sums.each_ref().map(|sum| sum.load(Relaxed).max(0) as u64);
         Totals { records, emitted, nanos }
     }
 }
@@ -90,8 +95,8 @@ impl Snapshot {
         };
         station.partitions.each(|partition| peak += partition.state.inspect(&mut visit));
         let mut states = 0;
-        station.each_states(|it| states += it.held());
-        let loop_calls = station.totals.1.each_ref().map(|sum| sum.load(Relaxed));
+        station.for_each_states(|it| states += it.held());
+        let loop_calls = station.totals.loop_calls.each_ref().map(|sum| sum.load(Relaxed));
         let totals = station.totals.get();
         Snapshot { station: station.index, totals, loop_calls, held, peak, states, waiting }
     }

@@ -26,6 +26,7 @@ mod routing;
 mod run;
 mod settings;
 mod station;
+mod stress;
 
 use snet_executor::sync;
 
@@ -33,7 +34,7 @@ pub use self::backpressure::{QueueLoad, ReorderWindow};
 pub use self::environment::{Host, HostTask, Ranks};
 pub use self::inspection::{Snapshot, Totals};
 pub use self::outbox::Outbox;
-pub use self::release::Instance;
+pub use self::release::FoldInstance;
 pub use self::routing::{Delivery, RoutedBatch};
-pub use self::run::Run;
+pub use self::run::{Activity, Run};
 pub use self::settings::{MAX_WORKERS, Settings};

@@ -12,21 +12,22 @@ use snet_ffi::{Ports, WorkerShared};
 use snet_operators::{InKeyOrder, SeqNo};
 use snet_record::{BATCH_WORDS, Batch, Owned, Stages};
 
+use crate::ordering::Ledger;
 use crate::station::Station;
 use crate::{Delivery, Outbox, RoutedBatch, Run, backpressure};
 
 /// A fold at some stages. These sort from left to right in the network with its stars unrolled.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Instance(pub Vec<u64>);
+pub struct FoldInstance(pub Vec<u64>);
 
-impl Instance {
-    fn new(plan: &FoldPlan, stages: &[u64]) -> Instance {
+impl FoldInstance {
+    fn new(plan: &FoldPlan, stages: &[u64]) -> FoldInstance {
         let pairs = plan
             .place
             .iter()
             .enumerate()
             .map(|(star, &number)| [Some(number.into()), stages.get(star).copied()]);
-        Instance(pairs.flatten().flatten().collect())
+        FoldInstance(pairs.flatten().flatten().collect())
     }
 
     fn stages(&self) -> Stages {
@@ -35,14 +36,14 @@ impl Instance {
 }
 
 /// The next sequence number for a released state, by reorder buffer and by the rank that has it.
-pub(crate) type Turns = Mutex<BTreeMap<(u32, u32), u64>>;
+pub(crate) type ReleaseCounters = Mutex<BTreeMap<(u32, u32), u64>>;
 
 impl Run {
     fn folds(&self) -> impl Iterator<Item = (&Station, &FoldPlan)> {
         self.stations.iter().filter_map(|station| Some((station, station.plan.kind.fold()?)))
     }
 
-    fn fold_of(&self, instance: &Instance) -> (&Station, &FoldPlan) {
+    fn fold_of(&self, instance: &FoldInstance) -> (&Station, &FoldPlan) {
         let is_it = |(_, plan): &(_, &FoldPlan)| {
             plan.place.last().map(|&it| it.into()) == instance.0.last().copied()
         };
@@ -62,37 +63,39 @@ impl Run {
     /// meanwhile, and only one thread may be in here.
     pub fn release_folds(&self) {
         self.while_releasing(|| {
-            while let Some(first) = self.settle().then(|| self.first_states()).flatten() {
+            while self.wait_until_at_rest()
+                && let Some(first) = self.first_states()
+            {
                 self.release(&first, self.take_states(&first), true);
             }
         });
     }
 
     /// The first fold that holds states in this process. No record may be in flight.
-    pub fn first_states(&self) -> Option<Instance> {
+    pub fn first_states(&self) -> Option<FoldInstance> {
         let mut all = Vec::new();
         for (station, plan) in self.folds() {
-            station.each_states(|states| {
-                all.extend(states.first_stages().map(|it| Instance::new(plan, &it)))
+            station.for_each_states(|states| {
+                all.extend(states.first_stages().map(|it| FoldInstance::new(plan, &it)))
             });
         }
         all.into_iter().min()
     }
 
     /// No record may be in flight.
-    pub fn take_states(&self, instance: &Instance) -> Vec<Batch> {
+    pub fn take_states(&self, instance: &FoldInstance) -> Vec<Batch> {
         let (stages, mut batches) = (instance.stages(), Vec::new());
-        self.fold_of(instance).0.each_states(|states| batches.extend(states.take(&stages)));
+        self.fold_of(instance).0.for_each_states(|states| batches.extend(states.take(&stages)));
         batches
     }
 
     /// The queue at which an instance's states enter the network.
-    pub fn release_station(&self, instance: &Instance) -> u32 {
+    pub fn release_station(&self, instance: &FoldInstance) -> u32 {
         self.fold_of(instance).1.release
     }
 
     /// Sends all states of an instance into the network. If it `waits`, back-pressure holds it back.
-    pub fn release(&self, instance: &Instance, states: Vec<Batch>, waits: bool) {
+    pub fn release(&self, instance: &FoldInstance, states: Vec<Batch>, waits: bool) {
         let ((fold, plan), stages) = (self.fold_of(instance), instance.stages());
         let (queue, partial) = (
             self.station(plan.release),
@@ -111,8 +114,10 @@ impl Run {
         let most = (BATCH_WORDS / queue.layout.width()).clamp(1, self.limits.batch_records);
         while self.has_complete_states() {
             let mut batch = Batch::with_capacity(&queue.layout, most);
-            while let Some(state) = (batch.len() < most).then(|| states.next(merge)).flatten() {
-                self.give_turns(queue, state, &mut batch);
+            while batch.len() < most
+                && let Some(state) = states.next(merge)
+            {
+                self.push_numbered(queue, state, &mut batch);
             }
             if batch.is_empty() {
                 return;
@@ -135,13 +140,14 @@ impl Run {
     }
 
     /// Adds a state to a batch, with a turn of its own in each deterministic combinator around it.
-    fn give_turns(&self, queue: &Station, state: Owned, batch: &mut Batch) {
+    fn push_numbered(&self, queue: &Station, state: Owned, batch: &mut Batch) {
         if queue.input_orders.is_empty() {
             return batch.push(state);
         }
-        let (mut words, mut turns) = (vec![0; queue.layout.width()], self.turns.lock().unwrap());
+        let (mut words, mut release_counters) =
+            (vec![0; queue.layout.width()], self.release_counters.lock().unwrap());
         let mut state = state.move_to(&queue.layout, &mut words);
-        for (depth, buffer) in crate::ordering::Ledger::all(&queue.input_orders) {
+        for (depth, buffer) in Ledger::all(&queue.input_orders) {
             let rank = match (&self.ranks, self.station(buffer).plan.home) {
                 (None, _) => 0,
                 (Some(_), Home::Rank(rank)) => rank,
@@ -149,11 +155,9 @@ impl Run {
                     ranks.placing(self.plan(), &queue.plan, word, state.view()) as u32
                 }
             };
-            let number = turns.entry((buffer, rank)).or_default();
-            state.set_seq_no(
-                depth,
-                SeqNo::of_released(std::mem::replace(number, *number + 1), rank).0,
-            );
+            let number = release_counters.entry((buffer, rank)).or_default();
+            state.set_seq_no(depth, SeqNo::of_released(*number, rank).0);
+            *number += 1;
         }
         batch.push(state.finish());
     }

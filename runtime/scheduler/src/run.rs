@@ -8,10 +8,9 @@ use std::time::Duration;
 
 use crossbeam_utils::CachePadded;
 use snet_abi::{Plan, PortPlan};
-use snet_executor::{Client, HELPER_STACK_BYTES, Monitor, Pool, PoolSettings, SlotParker};
-use snet_executor::{sync, thread_builder};
-use snet_ffi::DynamicBoxes;
-use snet_ffi::{BufferPool, Network};
+use snet_executor::{Client, Monitor, Pool, PoolSettings, SlotParker};
+use snet_executor::{cannot_start_thread, sync, thread_builder};
+use snet_ffi::{BufferPool, DynamicBoxes, Network};
 use snet_host::RecordFault;
 use snet_host::timeline::Timeline;
 use snet_record::{Batch, Layout};
@@ -21,7 +20,7 @@ use crate::dispatcher::Message;
 use crate::inspection::Trace;
 use crate::job::JobContext;
 use crate::outbox::Task;
-use crate::release::Turns;
+use crate::release::ReleaseCounters;
 use crate::settings::Limits;
 use crate::station::{self, Station};
 use crate::{Delivery, Host, Outbox, QueueLoad, Ranks, ReorderWindow, Settings, Snapshot};
@@ -32,6 +31,16 @@ const OPEN: i64 = 1;
 const RELEASING: i64 = 2;
 const RECORD: i64 = 4;
 
+/// What keeps a run from ending, as read at one instant.
+#[derive(Clone, Copy)]
+pub struct Activity {
+    /// Whether any record is in flight.
+    pub has_records: bool,
+    /// Whether the input is open.
+    pub has_input: bool,
+}
+
+/// The state that all threads of one run share.
 pub struct Run {
     pub(crate) network: Arc<Network>,
     pub(crate) settings: Settings,
@@ -54,7 +63,7 @@ pub struct Run {
     is_cancelled: AtomicBool,
     /// A signal handler may set it.
     is_halted: Arc<AtomicBool>,
-    pub(crate) turns: Turns,
+    pub(crate) release_counters: ReleaseCounters,
     threads_started: AtomicU64,
     monitor_thread: Mutex<Option<JoinHandle<()>>>,
 }
@@ -68,8 +77,9 @@ impl Run {
     ) -> Result<Arc<Run>, String> {
         // Registering for `membarrier` is quick only before the first thread starts.
         sync::has_asymmetric_fences();
-        let (limits, &Settings { workers, cores, stack_bytes, .. }) =
-            (Limits::of(&settings), &settings);
+        let limits = Limits::of(&settings);
+        let Settings { workers, cores, stack_bytes, .. } = settings;
+        let has_narrow_guards = network.hosted().is_some();
         let mut ports: Vec<_> =
             network.plan().stations.iter().flat_map(|it| it.ports.clone()).collect();
         ports.sort_by_key(|port| port.cursor);
@@ -77,7 +87,10 @@ impl Run {
         let run = Arc::new_cyclic(|this: &Weak<Run>| Run {
             stations: station::build(&network, &settings, limits, ranks.as_deref()),
             ports,
-            pool: Pool::new(PoolSettings { workers, cores, stack_bytes }, this.clone()),
+            pool: Pool::new(
+                PoolSettings { workers, cores, stack_bytes, has_narrow_guards },
+                this.clone(),
+            ),
             monitor: Monitor::default(),
             buffers: Arc::new(BufferPool::new(workers.min(cores))),
             trace: settings.traces.then(Trace::new),
@@ -91,19 +104,19 @@ impl Run {
             fault: OnceLock::new(),
             is_cancelled: AtomicBool::new(false),
             is_halted: Arc::default(),
-            turns: Turns::default(),
+            release_counters: ReleaseCounters::default(),
             threads_started: AtomicU64::new(0),
             monitor_thread: Mutex::new(None),
         });
         let monitor = run.pool.start().and_then(|()| {
-            let (builder, run) = (thread_builder("snet-monitor", HELPER_STACK_BYTES), run.clone());
+            let (builder, run) = (thread_builder("snet-monitor"), run.clone());
             builder.spawn(move || run.monitor.run(&run.pool, run.limits.tick))
         });
         match monitor {
             Ok(monitor) => *run.monitor_thread.lock().unwrap() = Some(monitor),
             Err(error) => {
                 run.stop();
-                return Err(format!("cannot start a thread: {error}"));
+                return Err(cannot_start_thread(error));
             }
         }
         Ok(run)
@@ -168,8 +181,9 @@ impl Run {
     }
 
     /// While releasing: waits until no record is in flight. Returns false if no state may be released any more.
-    pub(crate) fn settle(&self) -> bool {
-        self.input_room.wait_until(|| !self.in_flight().0 || !self.has_complete_states(), || ());
+    pub(crate) fn wait_until_at_rest(&self) -> bool {
+        self.input_room
+            .wait_until(|| !self.activity().has_records || !self.has_complete_states(), || ());
         self.has_complete_states()
     }
 
@@ -183,10 +197,9 @@ impl Run {
         self.count(-OPEN);
     }
 
-    /// Whether there are records in flight, and whether the input is open.
-    pub fn in_flight(&self) -> (bool, bool) {
+    pub fn activity(&self) -> Activity {
         let live = self.live.load(Acquire);
-        (live >= RECORD, live & OPEN != 0)
+        Activity { has_records: live >= RECORD, has_input: live & OPEN != 0 }
     }
 
     /// Raises a fault that costs only one record. The host decides whether the run goes on.
@@ -205,7 +218,9 @@ impl Run {
     /// The other ranks are told first, so that no record which is sent after a halt can overtake the news.
     pub(crate) fn halt_folds(&self) {
         if !self.is_halted() && self.has_folds() {
-            self.ranks.iter().for_each(|ranks| ranks.halt());
+            if let Some(ranks) = &self.ranks {
+                ranks.halt();
+            }
             self.is_halted.store(true, Relaxed);
         }
     }
@@ -234,7 +249,7 @@ impl Run {
     /// Once a run has ended without a fault: the report of the fields that its boxes have leaked, if
     /// the network was built to check them.
     pub fn leaks(&self) -> Option<String> {
-        self.fault().is_none().then(|| self.network.leaks())?
+        if self.fault().is_none() { self.network.leaks() } else { None }
     }
 
     /// From now on, jobs drop their records.
@@ -347,7 +362,7 @@ impl Client for Run {
     fn worker_idled(&self) {
         match &self.ranks {
             Some(ranks) => ranks.idled(),
-            None if self.in_flight().0 && self.is_at_rest() => self.relieve_stall(),
+            None if self.activity().has_records && self.is_at_rest() => self.relieve_stall(),
             None => {}
         }
     }

@@ -6,6 +6,8 @@ use std::time::Duration;
 use snet_host::Concurrency;
 
 pub const MAX_WORKERS: usize = 1024;
+/// The value of [`Limits::held_bytes`] outside stress tests.
+pub(crate) const HELD_BYTES: usize = 4 << 20;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
@@ -56,7 +58,7 @@ impl Limits {
         let Some(seed) = settings.stress else {
             return Limits {
                 queue_bytes: (128 << 10) * settings.workers.min(settings.cores).max(4),
-                held_bytes: 4 << 20,
+                held_bytes: HELD_BYTES,
                 batch_records: usize::MAX,
                 partitions: settings.workers.next_power_of_two() as u32,
                 tick: Duration::from_millis(1),
@@ -70,28 +72,5 @@ impl Limits {
             partitions: 1 << random.u32(0..4),
             tick: Duration::from_micros(100),
         }
-    }
-}
-
-/// Forces rare events under [`Settings::stress`], and otherwise does nothing.
-pub(crate) struct Stress(Option<(fastrand::Rng, u32)>);
-
-impl Stress {
-    /// `stream` tells the users of one seed apart. The seed also decides how often events are forced.
-    pub fn new(settings: &Settings, stream: u64) -> Stress {
-        let random = |seed: u64| fastrand::Rng::with_seed(seed ^ stream.wrapping_mul(0x9e37_79b9));
-        Stress(settings.stress.map(|seed| (random(seed), 4 << (2 * (seed % 4)))))
-    }
-
-    #[inline]
-    pub fn strikes(&mut self) -> bool {
-        self.0.as_mut().is_some_and(|(random, rarity)| random.u32(..*rarity) == 0)
-    }
-
-    /// How many of these records to take next: all, or at times fewer.
-    #[inline]
-    pub fn cut(&mut self, records: usize) -> usize {
-        let cuts = self.strikes();
-        self.0.as_mut().filter(|_| cuts).map_or(records, |(random, _)| random.usize(1..=records))
     }
 }

@@ -75,7 +75,7 @@ impl Feeder {
                 None => break None,
                 Some(Event::File(name)) => file = name.into(),
                 Some(Event::Format(format)) => _ = lock(&self.journal).format.get_or_insert(format),
-                Some(Event::Doubt(warning)) => {
+                Some(Event::Warning(warning)) => {
                     let at = fault::input_line(&file, warning.line);
                     console::tell(&format!("warning: {at}: {}\n", warning.cause));
                 }

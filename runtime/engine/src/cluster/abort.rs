@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// `MPI_Abort` may wait for a lock that a crashed thread holds. `SIGALRM` then ends the process.
-const PATIENCE_SECONDS: u32 = 5;
+const TIMEOUT_SECONDS: u32 = 5;
 
 /// The shim's function, and the rank's process. A child that a box has forked is no part of the job.
 static JOB: OnceLock<(extern "C" fn(c_int), u32)> = OnceLock::new();
@@ -37,7 +37,7 @@ pub fn abort_job(status: c_int) {
         && !IS_OVER.swap(true, Relaxed)
     {
         // SAFETY: the call is async-signal-safe, and takes no pointer.
-        unsafe { libc::alarm(PATIENCE_SECONDS) };
+        unsafe { libc::alarm(TIMEOUT_SECONDS) };
         abort(status);
     }
 }

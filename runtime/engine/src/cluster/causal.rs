@@ -47,7 +47,7 @@ impl<M> Causal<M> {
 
     /// What that batch must carry. Its receiver knows best what it has sent itself, and MPI keeps
     /// this rank's batches to it in order.
-    pub fn news_for(&mut self, peer: u32) -> Vec<Count> {
+    pub fn changed_counts_for(&mut self, peer: u32) -> Vec<Count> {
         let told = std::mem::replace(&mut self.peers[peer as usize].told, self.clock);
         let news = self.known.iter().filter(|&(&(from, to), &(_, changed))| {
             changed > told && from != peer && (from, to) != (self.rank, peer)
@@ -91,18 +91,18 @@ mod tests {
 
     fn stamp(sender: &mut Causal<&str>, to: u32) -> Vec<Count> {
         sender.count(to);
-        sender.news_for(to)
+        sender.changed_counts_for(to)
     }
 
     #[test]
     fn what_one_batch_causes_waits_for_all_that_left_with_it() {
         let [mut a, mut b, mut c] = [0, 1, 2].map(|rank| Causal::new(rank, 3));
         [1, 2].into_iter().for_each(|to| a.count(to));
-        b.arrive(0, a.news_for(1), "first");
+        b.arrive(0, a.changed_counts_for(1), "first");
         assert_eq!(b.next(), Some((0, "first")));
         c.arrive(1, stamp(&mut b, 2), "effect");
         assert_eq!(c.next(), None);
-        c.arrive(0, a.news_for(2), "second");
+        c.arrive(0, a.changed_counts_for(2), "second");
         assert_eq!([c.next(), c.next()], [Some((0, "second")), Some((1, "effect"))]);
     }
 

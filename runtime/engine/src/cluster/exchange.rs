@@ -53,13 +53,13 @@ pub struct Exchange<'r> {
     /// By receiver.
     drafts: BTreeMap<u32, Writer>,
     /// By sender: what has come of its next message batch.
-    beginnings: BTreeMap<u32, Vec<Item>>,
+    incomplete: BTreeMap<u32, Vec<Item>>,
 }
 
 impl<'r> Exchange<'r> {
     pub fn new(run: &'r Run, mpi: &'r mut Mpi) -> Exchange<'r> {
         let causal = Causal::new(mpi.rank(), mpi.size());
-        Exchange { run, mpi, causal, drafts: BTreeMap::new(), beginnings: BTreeMap::new() }
+        Exchange { run, mpi, causal, drafts: BTreeMap::new(), incomplete: BTreeMap::new() }
     }
 
     /// Adds to the next message batch for a rank.
@@ -138,7 +138,7 @@ impl<'r> Exchange<'r> {
         drafts.keys().for_each(|&peer| self.causal.count(peer));
         let batches = drafts.len() as u64;
         for (peer, mut draft) in drafts {
-            let counts = self.causal.news_for(peer);
+            let counts = self.causal.changed_counts_for(peer);
             draft.words(&[END, counts.len() as u64]);
             for Count { from, to, sent } in counts {
                 draft.words(&[u64::from(from) << 32 | u64::from(to), sent]);
@@ -151,7 +151,7 @@ impl<'r> Exchange<'r> {
     /// Reads a message, if one has come.
     pub fn fetch(&mut self) -> bool {
         let Some((peer, bytes)) = self.mpi.receive() else { return false };
-        let (mut reader, items) = (Reader::new(&bytes), self.beginnings.entry(peer).or_default());
+        let (mut reader, items) = (Reader::new(&bytes), self.incomplete.entry(peer).or_default());
         while !reader.is_empty() {
             match reader.word() {
                 END => {

@@ -50,27 +50,27 @@ impl<'r> Link<'r> {
         let (exchange, (credit, detector, release)) = (Exchange::new(run, mpi), Default::default());
         let mut link =
             Link { run, cluster, exchange, credit, detector, release, has_cancelled: false };
-        let mut last_news = Instant::now();
+        let mut last_traffic = Instant::now();
         loop {
             // Read first: all that the workers did before they came to rest is then sent below.
-            let (was_at_rest, (has_records, has_input)) = (run.is_at_rest(), run.in_flight());
+            let (was_at_rest, activity) = (run.is_at_rest(), run.activity());
             if link.receive() | link.send() {
-                last_news = Instant::now();
+                last_traffic = Instant::now();
                 continue;
             }
-            if was_at_rest && last_news.elapsed() < SPIN {
+            if was_at_rest && last_traffic.elapsed() < SPIN {
                 thread::yield_now();
                 continue;
             }
             if was_at_rest && cluster.outgoing.lock().unwrap().is_empty() {
-                link.detector.answer(link.exchange.mpi, has_records, has_input);
+                link.detector.report_idle(link.exchange.mpi, activity);
             }
             match link.detector.finding(link.exchange.mpi) {
                 Some(Finding::Ended) if link.release.advance(run, &mut link.exchange) => {}
                 Some(Finding::Ended) => return,
                 Some(Finding::Stalled) => run.relieve_stall(),
                 Some(Finding::Nothing) => {}
-                None => thread::park_timeout(link.nap(last_news.elapsed())),
+                None => thread::park_timeout(link.nap(last_traffic.elapsed())),
             }
         }
     }
@@ -84,7 +84,7 @@ impl<'r> Link<'r> {
 
     /// Returns whether there was anything to send.
     fn send(&mut self) -> bool {
-        self.exchange.mpi.sweep();
+        self.exchange.mpi.free_sent();
         if self.exchange.mpi.unsent < UNSENT_BYTES {
             let outgoing = take(&mut *self.cluster.outgoing.lock().unwrap());
             for (peer, item) in outgoing {

@@ -30,11 +30,10 @@ pub use self::abort::abort_job;
 use self::exchange::Item;
 pub use self::link::Link;
 pub use self::mpi::{Calls, Mpi};
-pub use self::termination::all_agree;
 
 /// Every rank must call this before its run, so that a field has the same key on all.
 pub fn share_key_secret(mpi: &mut Mpi) {
-    let sum = termination::sum(mpi, &snet_ffi::draw_key_secret());
+    let sum = mpi.wait_for_sum(&snet_record::draw_hash_secret());
     snet_ffi::set_key_secret([sum[0], sum[1]]);
 }
 
@@ -76,7 +75,9 @@ impl Cluster {
     }
 
     fn wake_link(&self) {
-        self.link.get().into_iter().for_each(Thread::unpark);
+        if let Some(link) = self.link.get() {
+            link.unpark();
+        }
     }
 
     /// Tells rank 0, which decides what follows. Unless the run keeps going, only the first matters.

@@ -5,6 +5,7 @@
 
 use std::collections::VecDeque;
 use std::ffi::{c_int, c_void};
+use std::time::{Duration, Instant};
 
 use super::abort;
 
@@ -121,7 +122,7 @@ impl Mpi {
     }
 
     /// Frees the oldest messages that have gone.
-    pub fn sweep(&mut self) {
+    pub fn free_sent(&mut self) {
         let is_done = |parts: &mut [Request]| parts.iter_mut().all(|part| part.is_done(self.calls));
         while let Some((_, message)) = self.sends.pop_front_if(|(parts, _)| is_done(parts)) {
             self.unsent -= message.len();
@@ -167,10 +168,28 @@ impl Mpi {
         self.sum.take_if(|(request, _)| request.is_done(self.calls)).map(|(_, numbers)| numbers)
     }
 
+    /// Adds up the numbers of all ranks, and blocks until each has called this. It sleeps between
+    /// polls, because a rank may take long to arrive, such as while it waits for a TCP client.
+    pub fn wait_for_sum(&mut self, numbers: &[u64]) -> Vec<u64> {
+        self.start_sum(numbers);
+        let began = Instant::now();
+        loop {
+            match self.finished_sum() {
+                Some(sum) => return sum,
+                None => std::thread::sleep((began.elapsed() / 8).min(Duration::from_millis(1))),
+            }
+        }
+    }
+
+    /// Whether every rank passes `true`. It blocks until each has called this.
+    pub fn all_agree(&mut self, yes: bool) -> bool {
+        self.wait_for_sum(&[u64::from(!yes)]) == [0]
+    }
+
     /// Every message must have been received.
     pub fn finish(mut self) {
         while self.unsent > 0 {
-            self.sweep();
+            self.free_sent();
         }
         abort::disarm();
         (self.calls.finish)();

@@ -5,16 +5,15 @@
 
 use snet_abi::Home;
 use snet_record::Batch;
-use snet_scheduler::{Instance, Run};
+use snet_scheduler::{FoldInstance, Run};
 
 use super::exchange::{Exchange, Item};
 use super::export::pointer_in;
-use super::termination::sum;
 
 #[derive(Default)]
 pub struct Release {
     /// The fold whose states are on their way to rank 0, and those that have come.
-    gathering: Option<Instance>,
+    gathering: Option<FoldInstance>,
     pub gathered: Vec<Batch>,
 }
 
@@ -25,7 +24,7 @@ impl Release {
             run.release(&instance, std::mem::take(&mut self.gathered), false);
             return true;
         }
-        let Some(first) = run.has_folds().then(|| first_of_all(run, exchange)).flatten() else {
+        let Some(first) = first_of_all(run, exchange) else {
             return false;
         };
         let (station, states) = (run.release_station(&first), run.take_states(&first));
@@ -52,7 +51,7 @@ fn send(run: &Run, exchange: &mut Exchange, station: u32, batch: Batch) {
 }
 
 /// `None` if no rank holds a state, or one knows that the states are incomplete.
-fn first_of_all(run: &Run, exchange: &mut Exchange) -> Option<Instance> {
+fn first_of_all(run: &Run, exchange: &mut Exchange) -> Option<FoldInstance> {
     let stars = run
         .plan()
         .stations
@@ -64,12 +63,12 @@ fn first_of_all(run: &Run, exchange: &mut Exchange) -> Option<Instance> {
     let width = 2 * stars as usize + 2;
     let mut words = vec![0; 1 + width * exchange.mpi.size() as usize];
     words[0] = u64::from(!run.has_complete_states());
-    if let Some(Instance(own)) = run.first_states() {
+    if let Some(FoldInstance(own)) = run.first_states() {
         let row = &mut words[1 + width * run.rank() as usize..];
         row[0] = own.len() as u64;
         row[1..=own.len()].copy_from_slice(&own);
     }
-    let words = sum(exchange.mpi, &words);
+    let words = exchange.mpi.wait_for_sum(&words);
     let rows = words[1..].chunks(width).filter(|row| row[0] > 0 && words[0] == 0);
-    rows.map(|row| Instance(row[1..=row[0] as usize].to_vec())).min()
+    rows.map(|row| FoldInstance(row[1..=row[0] as usize].to_vec())).min()
 }

@@ -4,7 +4,7 @@
 //! row agree, and as many message batches were received as sent, then no rank did anything between them and
 //! nothing is under way (Mattern's four counters, 1987). All ranks see the same sums.
 
-use std::time::{Duration, Instant};
+use snet_scheduler::Activity;
 
 use super::Mpi;
 
@@ -26,7 +26,7 @@ pub enum Finding {
 
 impl TerminationDetector {
     /// For a rank on which nothing can move without a message or new input.
-    pub fn answer(&self, mpi: &mut Mpi, has_records: bool, has_input: bool) {
+    pub fn report_idle(&self, mpi: &mut Mpi, Activity { has_records, has_input }: Activity) {
         mpi.start_sum(&[self.sent, self.received, has_records.into(), has_input.into()]);
     }
 
@@ -46,21 +46,4 @@ impl TerminationDetector {
             }
         })
     }
-}
-
-/// Adds up the numbers of all ranks. One may take long to come, such as while it waits for a client.
-pub fn sum(mpi: &mut Mpi, numbers: &[u64]) -> Vec<u64> {
-    mpi.start_sum(numbers);
-    let began = Instant::now();
-    loop {
-        match mpi.finished_sum() {
-            Some(sum) => return sum,
-            None => std::thread::sleep((began.elapsed() / 8).min(Duration::from_millis(1))),
-        }
-    }
-}
-
-/// Whether every rank says yes.
-pub fn all_agree(mpi: &mut Mpi, yes: bool) -> bool {
-    sum(mpi, &[u64::from(!yes)]) == [0]
 }

@@ -88,7 +88,7 @@ unsafe extern "C" fn snet_set_field(record: &mut Record, label: Spelling, data: 
 
 /// The run, unless this process has only inherited it.
 #[inline]
-fn own(net: &Embedded) -> Option<&Embedded> {
+fn unless_inherited(net: &Embedded) -> Option<&Embedded> {
     (!net.is_inherited()).then_some(net)
 }
 
@@ -107,45 +107,56 @@ extern "C" fn snet_push(net: &Embedded, record: Option<Box<Record>>) -> c_int {
 
 #[unsafe(no_mangle)]
 extern "C" fn snet_push_nowait(net: &Embedded, record: Option<Box<Record>>) -> c_int {
-    let is_news =
+    let has_submitted =
         record.and_then(|mut record| net.enter(|inlet| record.enter(inlet, net.misfits())));
-    is_news.map_or(-1, |is_news| (is_news && !net.run.has_room_for_input()).into())
+    has_submitted
+        .map_or(-1, |has_submitted| (has_submitted && !net.run.has_room_for_input()).into())
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn snet_wait_for_room(net: &Embedded) {
-    own(net).inspect(|net| net.run.wait_for_room());
+    if let Some(net) = unless_inherited(net) {
+        net.run.wait_for_room();
+    }
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn snet_close(net: &Embedded) {
-    own(net).inspect(|net| net.close());
+    if let Some(net) = unless_inherited(net) {
+        net.close();
+    }
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn snet_fail(net: &Embedded, message: Spelling) {
-    own(net).inspect(|net| net.run.fail(|| message.text()));
+    if let Some(net) = unless_inherited(net) {
+        net.run.fail(|| message.text());
+    }
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn snet_cancel(net: &Embedded) {
-    own(net).inspect(|net| net.cancel());
+    if let Some(net) = unless_inherited(net) {
+        net.cancel();
+    }
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn snet_flush(net: &Embedded) -> c_int {
-    status(own(net).is_some_and(Embedded::flush))
+    status(unless_inherited(net).is_some_and(Embedded::flush))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn snet_limit_results(net: &Embedded) {
-    own(net).inspect(|net| net.ends.results.limit());
+    if let Some(net) = unless_inherited(net) {
+        net.host.results.limit();
+    }
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn snet_wait(net: &Embedded, milliseconds: c_int) -> c_int {
-    let patience = u64::try_from(milliseconds).map_or(Duration::MAX, Duration::from_millis);
-    (!matches!(net.pull(patience, |_| ()), Pulled::NotYet)).into()
+    let timeout = u64::try_from(milliseconds).map_or(Duration::MAX, Duration::from_millis);
+    (!matches!(net.pull(timeout, |_| ()), Pulled::NotYet)).into()
 }
 
 #[unsafe(no_mangle)]
@@ -203,16 +214,24 @@ unsafe extern "C" fn snet_pull_columns(
 }
 
 /// Gives 1 and the tag's bits in this type, or 0 if the record has no such tag or the type cannot hold it.
-fn get_tag(record: &Record, label: &Spelling, ty: TagType, take: impl FnOnce(u64)) -> c_int {
+fn get_tag<T>(
+    record: &Record,
+    label: &Spelling,
+    ty: TagType,
+    value: Option<&mut T>,
+    from_bits: impl FnOnce(u64) -> T,
+) -> c_int {
     let number = record.get(label.bytes(), false).and_then(|value| value.as_ref().number());
-    number.and_then(|number| number.convert(ty)).map(|number| take(number.bits())).is_some().into()
+    let Some(number) = number.and_then(|number| number.convert(ty)) else { return 0 };
+    if let Some(value) = value {
+        *value = from_bits(number.bits());
+    }
+    1
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn snet_get_tag(record: &Record, label: Spelling, value: Option<&mut c_int>) -> c_int {
-    get_tag(record, &label, TagType::Int, |bits| {
-        value.into_iter().for_each(|it| *it = bits as c_int)
-    })
+    get_tag(record, &label, TagType::Int, value, |bits| bits as c_int)
 }
 
 #[unsafe(no_mangle)]
@@ -221,9 +240,7 @@ extern "C" fn snet_get_tag_long(
     label: Spelling,
     value: Option<&mut c_long>,
 ) -> c_int {
-    get_tag(record, &label, TagType::Long, |bits| {
-        value.into_iter().for_each(|it| *it = bits as c_long)
-    })
+    get_tag(record, &label, TagType::Long, value, |bits| bits as c_long)
 }
 
 #[unsafe(no_mangle)]
@@ -232,9 +249,7 @@ extern "C" fn snet_get_tag_double(
     label: Spelling,
     value: Option<&mut f64>,
 ) -> c_int {
-    get_tag(record, &label, TagType::Double, |bits| {
-        value.into_iter().for_each(|it| *it = f64::from_bits(bits))
-    })
+    get_tag(record, &label, TagType::Double, value, f64::from_bits)
 }
 
 #[unsafe(no_mangle)]
@@ -276,12 +291,14 @@ extern "C" fn snet_record_free(_: Option<Box<Record>>) {}
 
 #[unsafe(no_mangle)]
 extern "C" fn snet_keep_going(net: &Embedded) -> c_int {
-    status(own(net).is_some_and(|net| net.ends.faults.keep_going(&net.run)))
+    status(unless_inherited(net).is_some_and(|net| net.host.faults.keep_going(&net.run)))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn snet_next_fault(net: &Embedded) -> *mut c_char {
-    let Some(line) = own(net).and_then(|net| net.ends.faults.take()).map(|it| it.json()) else {
+    let Some(line) =
+        unless_inherited(net).and_then(|net| net.host.faults.take()).map(|it| it.json())
+    else {
         return ptr::null_mut();
     };
     // SAFETY: it reads no more than the line's bytes, none of which is NUL in JSON.

@@ -11,7 +11,7 @@ use std::time::Duration;
 use smallvec::SmallVec;
 use snet_abi::{LabelKind, Number, TagType};
 use snet_data::{Data, Field};
-use snet_formats::{ColumnSink, Mode, Numbers, Value, ValueRef};
+use snet_formats::{ColumnSink, LabelSink, Mode, Numbers, Value, ValueRef};
 use snet_host::Admission;
 use snet_record::{Batch, Record};
 
@@ -159,13 +159,12 @@ impl Column {
 
     /// The column must [hold](Column::holds) the value. A label that is lacking gives zero.
     fn write(&self, arrays: Arrays, index: usize, record: usize, value: Option<ValueRef>) {
-        arrays
-            .present(index, record..record + 1)
-            .into_iter()
-            .for_each(|it| it[0] = value.is_some().into());
+        if let Some(present) = arrays.present(index, record..record + 1) {
+            present[0] = value.is_some().into();
+        }
         let bits = || match value.map(|value| (value, self.ty.zip(value.number()))) {
             Some((_, Some((ty, number)))) => number.convert(ty).map_or(0, Number::bits),
-            Some((value, None)) if let Value::Field(Some(field)) = record::outliving(value) => {
+            Some((value, None)) if let Value::Field(Some(field)) = record::unpinned(value) => {
                 field.into_raw() as u64
             }
             _ => 0,
@@ -271,9 +270,8 @@ impl<'run> Columns<'run> {
     pub fn pull(&self, arrays: Arrays, room: usize) -> Option<usize> {
         let mut filled = 0;
         while filled < room {
-            let patience = if filled == 0 { Duration::MAX } else { Duration::ZERO };
-            match self.embedded.pull(patience, |batch| self.take_some(batch, arrays, filled..room))
-            {
+            let timeout = if filled == 0 { Duration::MAX } else { Duration::ZERO };
+            match self.embedded.pull(timeout, |batch| self.take_some(batch, arrays, filled..room)) {
                 Pulled::Some(0) if filled == 0 => return None,
                 Pulled::Some(taken @ 1..) => filled += taken,
                 _ => break,

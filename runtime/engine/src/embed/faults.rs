@@ -20,9 +20,15 @@ enum Policy {
 }
 
 #[derive(Default)]
+struct State {
+    policy: Policy,
+    /// The faults that wait for the policy to be decided, or for `snet_next_fault`.
+    pending: VecDeque<RecordFault>,
+}
+
+#[derive(Default)]
 pub struct Faults {
-    /// The faults are those that are held, or that the host has yet to take.
-    state: Mutex<(Policy, VecDeque<RecordFault>)>,
+    state: Mutex<State>,
     /// Spares each push the lock, once the policy is no longer undecided.
     is_decided: AtomicBool,
 }
@@ -31,47 +37,50 @@ impl Faults {
     /// Returns whether the run goes on after the fault, or may yet.
     pub fn add(&self, run: &Run, fault: &dyn Fn() -> RecordFault) -> bool {
         let mut state = self.state.lock().unwrap();
-        if state.0 == Policy::Stop {
+        if state.policy == Policy::Stop {
             drop(state);
             run.fail(|| fault().message());
             return false;
         }
-        state.1.push_back(fault());
+        state.pending.push_back(fault());
         true
     }
 
     /// A fault that comes before the host has decided does not stop the run yet.
     pub fn goes_on(&self) -> bool {
-        self.state.lock().unwrap().0 != Policy::Stop
+        self.state.lock().unwrap().policy != Policy::Stop
     }
 
     /// Returns false if the run has failed already.
     pub fn keep_going(&self, run: &Run) -> bool {
-        self.state.lock().unwrap().0 = Policy::KeepGoing;
+        self.state.lock().unwrap().policy = Policy::KeepGoing;
         run.fault().is_none()
     }
 
     /// The host uses the run. Unless it has asked to keep going, a held fault now ends the run. Returns false
     /// if an earlier use has decided that.
     #[inline]
-    pub fn decide(&self, run: &Run) -> bool {
+    pub fn fix_fault_policy(&self, run: &Run) -> bool {
         // ORDERING: pairs with the Release below, so that the run is seen to have failed.
         if self.is_decided.load(Acquire) {
             return false;
         }
         let mut state = self.state.lock().unwrap();
-        let mut held = VecDeque::new();
-        if state.0 == Policy::Undecided {
-            (_, held) = std::mem::replace(&mut *state, (Policy::Stop, held));
+        let mut first = None;
+        if state.policy == Policy::Undecided {
+            state.policy = Policy::Stop;
+            first = std::mem::take(&mut state.pending).pop_front();
         }
         drop(state);
-        held.pop_front().into_iter().for_each(|first| run.fail(|| first.message()));
+        if let Some(fault) = first {
+            run.fail(|| fault.message());
+        }
         self.is_decided.store(true, Release);
         true
     }
 
     pub fn take(&self) -> Option<RecordFault> {
-        let (policy, faults) = &mut *self.state.lock().unwrap();
-        faults.pop_front_if(|_| *policy == Policy::KeepGoing)
+        let State { policy, pending } = &mut *self.state.lock().unwrap();
+        pending.pop_front_if(|_| *policy == Policy::KeepGoing)
     }
 }

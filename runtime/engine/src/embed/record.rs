@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use snet_abi::{Number, Plan, TagType};
-use snet_formats::{Item, Kind, Mode, Value, ValueRef};
+use snet_formats::{Item, Kind, LabelSink, Mode, Value, ValueRef};
 use snet_host::{Misfits, RecordFault, Subject, fault};
 use snet_record::{Batch, Labels};
 
@@ -62,7 +62,7 @@ impl Record {
         let mut record = Box::new(Record { labels: SmallVec::new(), mode: result.view().mode() });
         result.view().each_item(|Item { name, value }| {
             let mark = (value.kind() == Kind::BindingTag).then_some(b'#');
-            record.add(outliving(value)).extend(mark.into_iter().chain(name.bytes()).chain([0]));
+            record.add(unpinned(value)).extend(mark.into_iter().chain(name.bytes()).chain([0]));
         });
         record
     }
@@ -73,11 +73,11 @@ impl Record {
             if let (b'#', Kind::Tag) = (spelling[0], value.kind()) {
                 let name = String::from_utf8_lossy(&spelling[..spelling.len() - 1]);
                 let cause = format!("the binding tag `<{name}>` must be an int");
-                return Err(Refusal { labels: inlet.discard(), bad_name: Some(cause) });
+                return Err(Refusal { labels: inlet.take_draft(), bad_name: Some(cause) });
             }
             let name = &spelling[usize::from(value.kind() == Kind::BindingTag)..spelling.len() - 1];
             let name = snet_formats::label_name(name).map_err(|cause| Refusal {
-                labels: inlet.discard(),
+                labels: inlet.take_draft(),
                 bad_name: Some(cause.to_string()),
             })?;
             inlet.label(name, std::mem::replace(value, Value::Tag(0)));
@@ -88,7 +88,7 @@ impl Record {
 
 /// A value that may outlive its run, which a parameter does not.
 #[inline]
-pub fn outliving(value: ValueRef) -> Value {
+pub fn unpinned(value: ValueRef) -> Value {
     match value {
         ValueRef::Field(Some(data)) if data.is_pinned() => Value::Field(Some(data.deep_copy())),
         _ => value.to_owned(),

@@ -42,8 +42,10 @@ impl Results {
 
     pub fn add(&self, run: &Run, station: u32, batch: Batch) {
         let (mut state, count) = (self.state.lock().unwrap(), batch.len());
-        let held =
-            state.is_limited.then(|| run.load(station).add(batch.load)).map(|_| (station, count));
+        let held = state.is_limited.then_some((station, count));
+        if held.is_some() {
+            run.load(station).add(batch.load);
+        }
         let left = match state.entries.back_mut().filter(|_| held.is_none()) {
             Some(last) => last.batch.absorb(batch),
             None => Some(batch),
@@ -69,12 +71,12 @@ impl Results {
     }
 
     #[inline]
-    fn wait(&self, patience: Duration) -> MutexGuard<'_, State> {
+    fn wait(&self, timeout: Duration) -> MutexGuard<'_, State> {
         let mut state = self.state.lock().unwrap();
         let is_idle = |state: &mut State| state.entries.is_empty() && !state.has_ended;
-        if is_idle(&mut state) && !patience.is_zero() {
+        if is_idle(&mut state) && !timeout.is_zero() {
             state.waiting += 1;
-            state = self.changed.wait_timeout_while(state, patience, is_idle).unwrap().0;
+            state = self.changed.wait_timeout_while(state, timeout, is_idle).unwrap().0;
             state.waiting -= 1;
         }
         state
@@ -85,10 +87,10 @@ impl Results {
     pub fn pull<T>(
         &self,
         run: &Run,
-        patience: Duration,
+        timeout: Duration,
         take: impl FnOnce(&mut Batch) -> T,
     ) -> Pulled<T> {
-        let mut state = self.wait(patience);
+        let mut state = self.wait(timeout);
         let Some(first) = state.entries.front_mut() else {
             return if state.has_ended { Pulled::Drained } else { Pulled::NotYet };
         };

@@ -81,7 +81,6 @@ pub struct Flags {
     pub errors: Option<PathBuf>,
     pub settings: Settings,
     pub parameters: Parameters,
-    pub profile: bool,
     pub trace: Option<PathBuf>,
     /// The socket to `snetc run --watch`.
     pub watcher: Option<RawFd>,
@@ -153,7 +152,7 @@ pub fn parse(words: impl Iterator<Item = OsString>, plan: &Plan) -> Result<Reque
                 bytes @ MIN_STACK_BYTES.. => flags.settings.stack_bytes = bytes,
                 _ => return Err(format!("`--stack` takes at least {}K", MIN_STACK_BYTES >> 10)),
             },
-            "--profile" => flags.profile = true,
+            "--profile" => flags.settings.profiles = true,
             "--trace" => flags.trace = Some(raw()?.into()),
             watch::FLAG => flags.watcher = Some(text()?.parse().unwrap_or(-1)),
             _ if OLD_SWITCHES.contains(&flag) || OLD_OPTIONS.contains(&flag) => {
@@ -169,7 +168,7 @@ pub fn parse(words: impl Iterator<Item = OsString>, plan: &Plan) -> Result<Reque
             return Err(format!("`{flag}` takes no value"));
         }
     }
-    (flags.settings.profiles, flags.settings.traces) = (flags.profile, flags.trace.is_some());
+    flags.settings.traces = flags.trace.is_some();
     if let (Endpoint::Tcp(_), Some(path)) = (&flags.input, flags.more_inputs.first()) {
         return Err(format!("`-I` reads from a socket, and so cannot read {}", path.display()));
     }

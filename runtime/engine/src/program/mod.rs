@@ -20,7 +20,7 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use snet_abi::ObserverPlan;
-use snet_executor::{HELPER_STACK_BYTES, Parker, thread_builder};
+use snet_executor::{Parker, cannot_start_thread, thread_builder};
 use snet_ffi::{Network, WorkerShared};
 use snet_host::files::Share;
 use snet_host::{ErrorsFile, Observers, RecordFault, WaitingCells};
@@ -61,29 +61,24 @@ impl Program {
     }
 
     /// Gives the profile and the trace, if the flags ask for them.
-    fn account(&self, run: &Run, snapshots: &[Snapshot]) -> Result<(), String> {
-        if self.flags.profile {
+    fn report_measurements(&self, run: &Run, snapshots: &[Snapshot]) -> Result<(), String> {
+        if self.flags.settings.profiles {
             let ends = [
                 ("input", self.input.records(), self.input.nanos()),
                 ("output", self.output.records(), self.output.nanos()),
             ];
             let rank = self.cluster.as_ref().map(|_| format!("rank {}: ", run.rank()));
-            console::tell(
-                &(rank.unwrap_or_default()
-                    + &profile::table(
-                        run,
-                        snapshots,
-                        self.began.elapsed(),
-                        &self.preparation,
-                        ends,
-                    )),
-            );
+            let table =
+                profile::table(run, snapshots, self.began.elapsed(), &self.preparation, ends);
+            console::tell(&(rank.unwrap_or_default() + &table));
         }
         let Some((file, path)) = self.trace_file.as_ref().zip(self.flags.trace.as_ref()) else {
             return Ok(());
         };
         let timeline = run.take_trace();
-        timeline.note().into_iter().for_each(|note| console::say("note", &note));
+        if let Some(note) = timeline.note() {
+            console::say("note", &note);
+        }
         timeline
             .write(run.plan(), "worker", run.settings().workers, file)
             .map_err(|error| format!("cannot write {}: {error}", path.display()))
@@ -106,7 +101,7 @@ impl Host for Program {
         let fault = &|| self.input.misfits.explain(run.plan(), fault());
         match (&self.errors, &self.cluster) {
             (Some(errors), _) => errors.add(&fault()).unwrap_or_else(|cause| run.fail(|| cause)),
-            (None, Some(cluster)) if !leads(run) => {
+            (None, Some(cluster)) if !is_leader(run) => {
                 cluster.report_record_fault(fault, self.flags.errors.is_some());
             }
             (None, _) => run.fail(|| fault().message()),
@@ -120,7 +115,7 @@ impl Host for Program {
     fn failed(&self, run: &Run) {
         let message = run.fault().unwrap_or_default();
         match &self.cluster {
-            Some(cluster) if !leads(run) => cluster.report_fault(message),
+            Some(cluster) if !is_leader(run) => cluster.report_fault(message),
             _ => console::say("error", message),
         }
         self.input.interrupt();
@@ -155,10 +150,10 @@ struct Setup {
 
 fn run(setup: Setup, mpi: Option<&mut Mpi>) -> Result<c_int, String> {
     let Setup { flags, network, streams, cluster, preparation } = setup;
-    let Streams { sources, sink, trace: trace_file, errors } = streams;
+    let Streams { sources, target, trace: trace_file, errors } = streams;
     let (plan, files) = (network.plan(), &flags.files);
     let (input, output) =
-        (Input::new()?, Output::new(sink, files.output_format(plan), files.write_options(plan)));
+        (Input::new()?, Output::new(target, files.output_format(plan), files.write_options(plan)));
     let watcher = flags.watcher.map(Watcher::connect).transpose()?.map(Arc::new);
     let (ended, began) = (Parker::default(), Instant::now());
     let (observers, cluster) = (Observers::default(), cluster.map(Arc::new));
@@ -182,7 +177,7 @@ fn run(setup: Setup, mpi: Option<&mut Mpi>) -> Result<c_int, String> {
     let listener = signals::install(&program, &run)?;
     let mut threads = vec![writer];
     // The line would erase what a user is typing.
-    if io::stderr().is_terminal() && leads(&run) && !sources.has_terminal() {
+    if io::stderr().is_terminal() && is_leader(&run) && !sources.has_terminal() {
         let share = sources.share();
         threads.push(spawn("snet-progress", &program, &run, move |program, _| {
             show_progress(program, &share)
@@ -197,7 +192,7 @@ fn run(setup: Setup, mpi: Option<&mut Mpi>) -> Result<c_int, String> {
     let watching = watcher.clone().map(serve).transpose()?;
 
     let read = || {
-        if leads(&run) {
+        if is_leader(&run) {
             program.input.read_all(&run, sources, &program.flags, &program.output);
         }
         // The ranks of a job decide together when to release.
@@ -209,12 +204,12 @@ fn run(setup: Setup, mpi: Option<&mut Mpi>) -> Result<c_int, String> {
     match mpi.zip(program.cluster.as_deref()) {
         None => read(),
         Some((mpi, cluster)) => std::thread::scope(|scope| {
-            let link = thread_builder("snet-link", HELPER_STACK_BYTES);
+            let link = thread_builder("snet-link");
             let link = link.spawn_scoped(scope, || {
                 Link::serve(&run, cluster, mpi);
                 program.ended();
             });
-            link.map(|_| read()).map_err(|error| format!("cannot start a thread: {error}"))
+            link.map(|_| read()).map_err(cannot_start_thread)
         })?,
     }
     program.ended.park();
@@ -229,22 +224,25 @@ fn run(setup: Setup, mpi: Option<&mut Mpi>) -> Result<c_int, String> {
 
     let snapshots = inspect(&run, Duration::MAX);
     report_waiting_cells(&run, &snapshots, "warning");
-    let accounted = program.account(&run, &snapshots);
+    let reported = program.report_measurements(&run, &snapshots);
 
     // Nothing is left behind, so that whatever a leak checker finds belongs to a box.
     listener.stop();
-    watcher.inspect(|watcher| watcher.hang_up());
+    if let Some(watcher) = watcher {
+        watcher.hang_up();
+    }
     let _last_boxes = watching.map(JoinHandle::join);
     run.stop();
     threads.into_iter().for_each(|thread| _ = thread.join());
-    let has_failed = program.report_errors() || has_leaked || run.fault().is_some() && leads(&run);
-    accounted.map(|()| if has_failed { FAILED } else { 0 })
+    let has_failed =
+        program.report_errors() || has_leaked || run.fault().is_some() && is_leader(&run);
+    reported.map(|()| if has_failed { FAILED } else { 0 })
 }
 
 /// Returns whether there are any. Each rank reports its own, because the ranks have stopped talking.
 fn report_leaks(run: &Run) -> bool {
     let Some(report) = run.leaks() else { return false };
-    if leads(run) {
+    if is_leader(run) {
         run.fail(|| report)
     } else {
         console::say("error", &report)
@@ -253,7 +251,7 @@ fn report_leaks(run: &Run) -> bool {
 }
 
 /// Whether this process does the record I/O, and speaks for the job.
-fn leads(run: &Run) -> bool {
+fn is_leader(run: &Run) -> bool {
     run.rank() == 0
 }
 
@@ -264,18 +262,18 @@ fn spawn<T: Send + 'static>(
     body: impl FnOnce(&Program, &Run) -> T + Send + 'static,
 ) -> Result<JoinHandle<T>, String> {
     let (program, run) = (program.clone(), run.clone());
-    let thread = thread_builder(name, HELPER_STACK_BYTES).spawn(move || body(&program, &run));
-    thread.map_err(|error| format!("cannot start a thread: {error}"))
+    let thread = thread_builder(name).spawn(move || body(&program, &run));
+    thread.map_err(cannot_start_thread)
 }
 
 /// The stations that answer in time, in their order.
-fn inspect(run: &Run, patience: Duration) -> Vec<Snapshot> {
+fn inspect(run: &Run, timeout: Duration) -> Vec<Snapshot> {
     let (answers, began, mut snapshots) = (run.inspect(), Instant::now(), Vec::<Snapshot>::new());
     // A receive that blocks would give the main thread a handle that Rust never frees.
     loop {
         match answers.try_recv() {
             Ok(snapshot) => snapshots.push(snapshot),
-            Err(TryRecvError::Empty) if began.elapsed() < patience => std::thread::sleep(POLL),
+            Err(TryRecvError::Empty) if began.elapsed() < timeout => std::thread::sleep(POLL),
             Err(_) => break,
         }
     }

@@ -18,7 +18,7 @@ use super::{FAILED, Program, console};
 /// Time for the monitor to fetch the results that slow calls sit on.
 const SETTLE: Duration = Duration::from_millis(10);
 /// How long a stream or a busy cell is waited for.
-const PATIENCE: Duration = Duration::from_secs(1);
+const TIMEOUT: Duration = Duration::from_secs(1);
 
 static RUNNING: Mutex<Option<(Arc<Program>, Arc<Run>)>> = Mutex::new(None);
 
@@ -36,12 +36,16 @@ pub fn survive_early_requests() {
 }
 
 /// The thread that acts on signals, and whether one has come that ends the program.
-pub struct Listener(Handle, JoinHandle<Signals>, Arc<AtomicBool>);
+pub struct Listener {
+    handle: Handle,
+    thread: JoinHandle<Signals>,
+    is_interrupted: Arc<AtomicBool>,
+}
 
 impl Listener {
     /// After such a signal this never returns, so that the run cannot end as if its results were complete.
     pub fn wait_if_interrupted(&self) {
-        while self.2.load(SeqCst) {
+        while self.is_interrupted.load(SeqCst) {
             std::thread::park();
         }
     }
@@ -49,8 +53,8 @@ impl Listener {
     pub fn stop(self) {
         // This writes to a socket. The thread returns the other end, since closing it first would
         // raise SIGPIPE.
-        self.0.close();
-        _ = self.1.join();
+        self.handle.close();
+        _ = self.thread.join();
     }
 }
 
@@ -63,7 +67,11 @@ pub fn install(program: &Arc<Program>, run: &Arc<Run>) -> Result<Listener, Strin
     OWN_PROCESS.store(std::process::id(), SeqCst);
     // A forked child inherits the handlers, which would pass its signals on to this process. This one runs first.
     for signal in endings.iter().copied().chain([SIGUSR1]) {
-        let end_child = move || _ = is_forked_child().then(|| emulate_default_handler(signal));
+        let end_child = move || {
+            if is_forked_child() {
+                _ = emulate_default_handler(signal);
+            }
+        };
         // SAFETY: the action only reads an atomic, and makes calls that are safe in a signal handler.
         unsafe { signal_hook::low_level::register(signal, end_child) }.map_err(cannot_start)?;
     }
@@ -83,7 +91,7 @@ pub fn install(program: &Arc<Program>, run: &Arc<Run>) -> Result<Listener, Strin
                 report(program, run);
             } else {
                 if write_finished_results() {
-                    account_so_far(program, run);
+                    report_measurements_so_far(program, run);
                     program.report_errors();
                 }
                 die_of(signal);
@@ -91,7 +99,7 @@ pub fn install(program: &Arc<Program>, run: &Arc<Run>) -> Result<Listener, Strin
         }
         signals
     })?;
-    Ok(Listener(handle, thread, is_interrupted))
+    Ok(Listener { handle, thread, is_interrupted })
 }
 
 pub fn run_has_ended() {
@@ -122,21 +130,21 @@ fn write_finished_results() -> bool {
         std::mem::forget(program.output.write_queued(run));
         _ = done.send(());
     });
-    _ = waiting.recv_timeout(PATIENCE);
+    _ = waiting.recv_timeout(TIMEOUT);
     true
 }
 
-fn account_so_far(program: &Program, run: &Run) {
-    if program.flags.profile || program.flags.trace.is_some() {
+fn report_measurements_so_far(program: &Program, run: &Run) {
+    if program.flags.settings.profiles || program.flags.trace.is_some() {
         console::say("note", "interrupted; the calls under way are not accounted for");
-        if let Err(message) = program.account(run, &super::inspect(run, PATIENCE)) {
+        if let Err(message) = program.report_measurements(run, &super::inspect(run, TIMEOUT)) {
             console::say("error", &message);
         }
     }
 }
 
 fn report(program: &Program, run: &Run) {
-    let snapshots = super::inspect(run, PATIENCE);
+    let snapshots = super::inspect(run, TIMEOUT);
     let (read, written) = (program.input.records(), program.output.records());
     let held: usize = snapshots.iter().map(|snapshot| snapshot.held).sum();
     let mut summary = format!("{read} records in, {written} out, {held} in synchrocells");

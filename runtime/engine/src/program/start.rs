@@ -11,7 +11,7 @@ use snet_formats::FileFormat;
 
 use super::flags::{self, Request};
 use super::{FAILED, Setup, console, crash, profile, signals, streams};
-use crate::cluster::{Calls, Cluster, Mpi, all_agree, share_key_secret};
+use crate::cluster::{Calls, Cluster, Mpi, share_key_secret};
 use crate::parameters;
 
 const WRONG_FLAG: c_int = 2;
@@ -93,8 +93,8 @@ unsafe extern "C" fn snet_main_on_ranks(
         // SAFETY: the caller's promise.
         let setup = unsafe { set_up(argc, argv, (net, None), Some(&mpi)) };
         let leader_is_ready = setup.is_ok() || mpi.rank() != 0;
-        let leader_is_ready = all_agree(&mut mpi, leader_is_ready);
-        let all_are_ready = all_agree(&mut mpi, setup.is_ok());
+        let leader_is_ready = mpi.all_agree(leader_is_ready);
+        let all_are_ready = mpi.all_agree(setup.is_ok());
         share_key_secret(&mut mpi);
         match setup {
             // What stops rank 0 is said once, though it may stop all.

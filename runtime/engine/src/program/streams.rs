@@ -11,7 +11,7 @@ use snet_host::files::{Sources, WaitingWriter, identity};
 
 use super::flags::{Endpoint, Flags};
 
-pub struct Sink {
+pub struct OutputTarget {
     pub stream: Box<dyn Write + Send>,
     pub name: String,
     pub is_terminal: bool,
@@ -23,7 +23,7 @@ pub struct Sink {
 
 pub struct Streams {
     pub sources: Sources,
-    pub sink: Sink,
+    pub target: OutputTarget,
     pub trace: Option<File>,
     pub errors: Option<ErrorsFile>,
 }
@@ -61,7 +61,7 @@ pub fn open(flags: &Flags) -> Result<Streams, String> {
     let errors = flags.errors.as_deref().map(ErrorsFile::create).transpose()?;
     // Two names of a new file can be compared only once it exists.
     are_distinct()?;
-    Ok(Streams { sources, sink: sink(&flags.output)?, trace, errors })
+    Ok(Streams { sources, target: target(&flags.output)?, trace, errors })
 }
 
 /// Like [`open`], for a rank that neither reads nor writes records.
@@ -69,9 +69,9 @@ pub fn open_for_follower(flags: &Flags) -> Result<Streams, String> {
     // What its boxes print must stay out of the records only if those go to standard output.
     let nowhere = Endpoint::File("/dev/null".into());
     let output = if let Endpoint::Standard = flags.output { &flags.output } else { &nowhere };
-    let (sources, sink) = (Sources::of_paths(&["/dev/null".into()])?, sink(output)?);
+    let (sources, target) = (Sources::of_paths(&["/dev/null".into()])?, target(output)?);
     let trace = flags.trace.as_deref().map(create).transpose()?;
-    Ok(Streams { sources, sink, trace, errors: None })
+    Ok(Streams { sources, target, trace, errors: None })
 }
 
 fn create(path: &Path) -> Result<File, String> {
@@ -93,7 +93,7 @@ fn sources(flags: &Flags) -> Result<Sources, String> {
     Sources::of_paths(&Vec::from_iter(first.into_iter().chain(&flags.more_inputs).cloned()))
 }
 
-fn sink(endpoint: &Endpoint) -> Result<Sink, String> {
+fn target(endpoint: &Endpoint) -> Result<OutputTarget, String> {
     let (name, file) = match endpoint {
         Endpoint::Standard => {
             let file = take_standard_output()
@@ -106,7 +106,7 @@ fn sink(endpoint: &Endpoint) -> Result<Sink, String> {
                 .and_then(|stream| stream.set_nodelay(true).map(|()| stream));
             let stream =
                 Box::new(stream.map_err(|error| format!("cannot connect to {address}: {error}"))?);
-            return Ok(Sink {
+            return Ok(OutputTarget {
                 stream,
                 name: address.clone(),
                 is_terminal: false,
@@ -117,7 +117,7 @@ fn sink(endpoint: &Endpoint) -> Result<Sink, String> {
     };
     let (is_terminal, is_regular) =
         (file.is_terminal(), file.metadata().is_ok_and(|it| it.is_file()));
-    Ok(Sink {
+    Ok(OutputTarget {
         is_terminal,
         is_regular,
         stream: Box::new(WaitingWriter(file)),

@@ -76,13 +76,13 @@ impl Monitor {
             watches.extend(self.newcomers.lock().unwrap().drain(..).map(watch));
             let (is_active, stuck) = preempt_slow_tasks(&mut watches);
             open_slots(pool, &mut meter, stuck);
-            let has_news = || {
+            let has_work = || {
                 watches.iter().any(|watch| watch.worker.heartbeat() != watch.heartbeat)
                     || !self.newcomers.lock().unwrap().is_empty()
             };
             let is_stopped = match is_active {
                 true => self.stopped.sleep(period),
-                false => !self.wake_flag.wait(heavy_fence, has_news),
+                false => !self.wake_flag.wait(heavy_fence, has_work),
             };
             if is_stopped {
                 return;

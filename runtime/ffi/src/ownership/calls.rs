@@ -67,7 +67,7 @@ impl Calls {
     /// The call that this thread works for. A thread that a box has started could work for any call
     /// under way, so the result then names all their boxes.
     pub fn served_by_this_thread(&self) -> Option<Arc<Call>> {
-        self.on_this_thread().or_else(|| is_thread_of_a_box().then(|| self.any())?)
+        self.on_this_thread().or_else(|| if is_thread_of_a_box() { self.any() } else { None })
     }
 
     fn any(&self) -> Option<Arc<Call>> {
@@ -90,7 +90,8 @@ impl Calls {
 
     /// Tells the calls that hold an original that a copy of it has been changed.
     pub fn note_change(&mut self, original: usize, change: impl Fn() -> Change, copy: usize) {
-        let references = self.0.iter_mut().flat_map(|it| it.references.range_mut(to(original)));
+        let references =
+            self.0.iter_mut().flat_map(|it| it.references.range_mut(references_to(original)));
         for (_, noted) in references.filter(|((_, holder), _)| *holder != copy) {
             noted.get_or_insert_with(&change);
         }
@@ -98,13 +99,19 @@ impl Calls {
 
     /// The change to an original that another call has made while this one held it.
     pub fn change_to(&mut self, frame: usize, original: usize) -> Option<&Change> {
-        self.running(frame).references.range(to(original)).find_map(|(_, it)| it.as_ref())
+        self.running(frame)
+            .references
+            .range(references_to(original))
+            .find_map(|(_, it)| it.as_ref())
     }
 
     /// What holds the references of other calls to an original: copies, and inherited positions.
     pub fn other_holders(&self, frame: usize, original: usize) -> Vec<usize> {
         let others = self.0.iter().filter(|it| it.frame != frame);
-        others.flat_map(|it| it.references.range(to(original))).map(|(key, _)| key.1).collect()
+        others
+            .flat_map(|it| it.references.range(references_to(original)))
+            .map(|(key, _)| key.1)
+            .collect()
     }
 
     pub fn note_reference(&mut self, frame: usize, original: usize, copy: usize) {
@@ -119,12 +126,12 @@ impl Calls {
     /// may start before such a call has dropped them, so they do not count as sharing
     /// unless the call emits the field again.
     pub fn late_references(&self, original: usize) -> usize {
-        let count = |it: &Running| it.references.range(to(original)).count();
+        let count = |it: &Running| it.references.range(references_to(original)).count();
         self.0.iter().filter(|it| it.has_emitted).map(count).sum()
     }
 }
 
 /// The keys of the references to an original.
-fn to(original: usize) -> Range<(usize, usize)> {
+fn references_to(original: usize) -> Range<(usize, usize)> {
     (original, 0)..(original + 1, 0)
 }

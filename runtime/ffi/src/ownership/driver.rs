@@ -27,7 +27,9 @@ pub unsafe extern "C" fn run(frame: *mut Frame) {
             ((*frame).current, (*frame).end) = (record, next);
             let is_accepted = begin_call(shared, checker, layout, record);
             let words = is_accepted.then(|| copy_parameters(shared));
-            words.iter().for_each(|words| shared.parameters.set(words.as_ptr()));
+            if let Some(words) = &words {
+                shared.parameters.set(words.as_ptr());
+            }
             generated(frame);
             shared.parameters.set(shared.network.parameters.words().as_ptr());
             lock().calls.end(frame.addr());
@@ -44,8 +46,7 @@ pub unsafe extern "C" fn run(frame: *mut Frame) {
 /// The words of the parameters, with copies in the place of the fields that the running box takes. Generated
 /// code reads a box's arguments before its first output, at which the frame gets the network's words back.
 fn copy_parameters(shared: &WorkerShared) -> Vec<u64> {
-    let (plan, callee) =
-        (shared.network.plan(), shared.running_callee().expect("a box is running"));
+    let (plan, callee) = (shared.network.plan(), shared.callee());
     let mut all = shared.network.parameters.words().to_vec();
     for (word, parameter) in all.iter_mut().zip(&plan.parameters) {
         let is_field = plan.labels[parameter.label as usize].kind == LabelKind::Field;
@@ -73,8 +74,7 @@ unsafe fn begin_call(
     layout: &snet_abi::Layout,
     record: *mut u8,
 ) -> bool {
-    let (plan, callee) =
-        (shared.network.plan(), shared.running_callee().expect("a box is running"));
+    let (plan, callee) = (shared.network.plan(), shared.callee());
     let (mut taken, mut inherited) = (Vec::new(), Vec::new());
     let (mut lacking, mut is_bound_otherwise) = (callee.input.len(), false);
     for member in &layout.members {

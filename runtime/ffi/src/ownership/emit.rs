@@ -45,7 +45,7 @@ unsafe extern "C" fn exchange(
     unsafe {
         let (shared, variant) = (WorkerShared::of(frame), variant as usize - 1);
         let ((checker, (_, emitters)), plan) = (Checker::of(shared), shared.network.plan());
-        let labels = &shared.running_callee().expect("a box is running").outputs[variant];
+        let labels = &shared.callee().outputs[variant];
         shared.parameters.set(shared.network.parameters.words().as_ptr());
         lock().review_output(frame.addr(), labels);
         let mut originals = Vec::new();

@@ -56,9 +56,9 @@ impl Origin {
 }
 
 impl Call {
-    pub fn says(&self, deed: &str) -> String {
+    pub fn message(&self, action: &str) -> String {
         let record = self.record.as_ref().map(|it| format!(", for the record {it}"));
-        format!("{}: box `{}` {deed}{}", self.site, self.name, record.unwrap_or_default())
+        format!("{}: box `{}` {action}{}", self.site, self.name, record.unwrap_or_default())
     }
 
     pub fn blame(
@@ -72,7 +72,7 @@ impl Call {
             (Some(label), false) => format!("after it emitted it as `{label}`"),
             _ => "after it freed it".to_owned(),
         };
-        self.says(&match (mistake, &history.emitted_as) {
+        self.message(&match (mistake, &history.emitted_as) {
             (Mistake::Frees, _) if history.is_freed => format!("freed {field} twice"),
             (Mistake::Frees, _) => format!("freed {field} {before}"),
             (Mistake::Uses, _) => format!("used {field} {before}"),
@@ -90,13 +90,13 @@ impl Call {
     /// For `count` fields of one origin and output label, of which this call leaked one.
     pub fn leaked(&self, origin: &Origin, emitted_as: Option<&str>, count: usize) -> String {
         let field = origin.describe(self, self);
-        let deed = match emitted_as {
+        let action = match emitted_as {
             Some(label) => format!("leaked a reference to {field}, which it emitted as `{label}`"),
             None => format!("leaked {field}"),
         };
         let others =
             if count > 1 { format!(" ({count} such fields in all)") } else { String::new() };
-        self.says(&deed) + &others
+        self.message(&action) + &others
     }
 }
 

@@ -99,8 +99,8 @@ pub unsafe fn emit(frame: usize, field: *mut Data, label: String) -> Option<Fiel
         // SAFETY: the network would read there too. A field that is no copy is an original.
         let original = unsafe { Data::is_at(address).then(|| Field::from_raw(field)) };
         if original.is_none() {
-            let deed = format!("emitted something else than a field as `{label}`");
-            call.mistake.note(address, call.says(&deed));
+            let action = format!("emitted something else than a field as `{label}`");
+            call.mistake.note(address, call.message(&action));
         }
         return original;
     };

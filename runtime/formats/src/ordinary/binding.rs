@@ -5,9 +5,9 @@ use smallvec::SmallVec;
 use super::supplied::Supplied;
 use super::{InputLabel, ReadOptions};
 use crate::error::{Cause, Excerpt, cause};
-use crate::inherited::Cell;
+use crate::inherited::CellValue;
 use crate::names::are_alike;
-use crate::{ColumnSink, Entry, MAX_LABEL_BYTES, Sink, Value, inherited};
+use crate::{ColumnSink, Entry, LabelSink, MAX_LABEL_BYTES, Value, inherited};
 
 /// The columns that could be meant for a label.
 pub(super) fn candidates(
@@ -126,7 +126,7 @@ impl Binding {
     pub fn deliver_inherited<E>(
         &self,
         scratch: &mut Vec<u8>,
-        sink: &mut impl Sink,
+        sink: &mut impl LabelSink,
         mut push: impl FnMut(&mut Vec<u8>, usize) -> Result<(), E>,
     ) -> Result<(), E> {
         for Bundle { label, head, columns, carries } in &self.bundles {
@@ -137,7 +137,7 @@ impl Binding {
                 push(scratch, column)?;
                 let is_blank = || {
                     inherited::pieces(&scratch[start..])
-                        .all(|it| Cell::of(self.is_json, it).is_blank())
+                        .all(|it| CellValue::of(self.is_json, it).is_blank())
                 };
                 match carries {
                     Carries::Filled => is_wanted = !is_blank(),

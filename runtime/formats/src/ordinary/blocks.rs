@@ -2,11 +2,12 @@
 
 use snet_data::Field;
 
-use super::supplied::{Content, Supplied};
+use super::content::Content;
+use super::supplied::Supplied;
 use super::{InputLabel, ReadOptions};
 use crate::decoder::Decoder;
 use crate::input::{Buffer, Input};
-use crate::{Error, Head, Kind, Mode, Sink, Value};
+use crate::{Error, Head, Kind, LabelSink, Mode, Value};
 
 pub(crate) struct Blocks {
     content: Content,
@@ -40,7 +41,7 @@ impl Decoder for Blocks {
         &mut self,
         buffer: &mut Buffer,
         number: u64,
-        sink: &mut impl Sink,
+        sink: &mut impl LabelSink,
     ) -> Result<Head, Error> {
         let length = self.size.min(buffer.window().len());
         self.content.deliver(Field::binary(&buffer.window()[..length]), sink);

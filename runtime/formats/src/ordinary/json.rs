@@ -14,13 +14,13 @@ use crate::error::{Cause, Excerpt, cause};
 use crate::inherited::push_piece;
 use crate::input::{Buffer, Input};
 use crate::objects::{Member, Nesting, Objects, error_at};
-use crate::{Error, Head, InputLabel, Mode, Sink, Value, json};
+use crate::{Error, Head, InputLabel, LabelSink, Mode, Value, json};
 
 /// The most bytes of keys whose bindings are remembered.
 const MAX_REMEMBERED_BYTES: usize = 64 << 10;
 
 /// How the objects with one sequence of keys are read.
-struct Shape {
+struct Schema {
     /// The keys as they are written, one after another.
     keys: Box<[u8]>,
     /// The members that count, which are the binding's columns. Of repeated keys, that is the last.
@@ -32,7 +32,7 @@ pub(crate) struct PlainObjects {
     objects: Objects,
     options: Arc<ReadOptions>,
     supplied: Supplied,
-    shapes: Vec<Shape>,
+    schemas: Vec<Schema>,
     by_keys: HashMap<Box<[u8]>, usize>,
     remembered_bytes: usize,
     latest: usize,
@@ -47,12 +47,12 @@ impl PlainObjects {
     }
 
     fn with(objects: Objects, options: Arc<ReadOptions>, supplied: Supplied) -> PlainObjects {
-        let (shapes, by_keys, scratch) = Default::default();
+        let (schemas, by_keys, scratch) = Default::default();
         PlainObjects {
             objects,
             options,
             supplied,
-            shapes,
+            schemas,
             by_keys,
             remembered_bytes: 0,
             latest: 0,
@@ -61,31 +61,31 @@ impl PlainObjects {
         }
     }
 
-    /// Makes the framed object's shape the latest.
-    fn find_shape(&mut self, buffer: &Buffer) -> Result<(), Error> {
+    /// Makes the framed object's schema the latest.
+    fn find_schema(&mut self, buffer: &Buffer) -> Result<(), Error> {
         self.scratch.clear();
         for member in &self.objects.members {
             self.scratch.extend_from_slice(&buffer.window()[member.key.clone()]);
         }
-        if self.shapes.get(self.latest).is_some_and(|shape| *shape.keys == *self.scratch) {
+        if self.schemas.get(self.latest).is_some_and(|schema| *schema.keys == *self.scratch) {
             return Ok(());
         }
         if let Some(&known) = self.by_keys.get(&*self.scratch) {
             self.latest = known;
             return Ok(());
         }
-        let shape = self.new_shape(buffer)?;
-        self.remembered_bytes += shape.keys.len();
+        let schema = self.new_schema(buffer)?;
+        self.remembered_bytes += schema.keys.len();
         if self.remembered_bytes > MAX_REMEMBERED_BYTES {
-            (self.shapes, self.by_keys, self.remembered_bytes) = Default::default();
+            (self.schemas, self.by_keys, self.remembered_bytes) = Default::default();
         }
-        self.latest = self.shapes.len();
-        self.by_keys.insert(shape.keys.clone(), self.latest);
-        self.shapes.push(shape);
+        self.latest = self.schemas.len();
+        self.by_keys.insert(schema.keys.clone(), self.latest);
+        self.schemas.push(schema);
         Ok(())
     }
 
-    fn new_shape(&self, buffer: &Buffer) -> Result<Shape, Error> {
+    fn new_schema(&self, buffer: &Buffer) -> Result<Schema, Error> {
         let all = &self.objects.members;
         let (mut names, mut members, mut columns) = (Vec::new(), Vec::new(), HashMap::new());
         for (index, Member { key, .. }) in all.iter().enumerate() {
@@ -101,7 +101,7 @@ impl PlainObjects {
         let binding = binding.map_err(|Unbindable { column, cause }| {
             error_at(buffer, all[members[column]].key.start, cause)
         })?;
-        Ok(Shape { keys: self.scratch[..].into(), members, binding })
+        Ok(Schema { keys: self.scratch[..].into(), members, binding })
     }
 }
 
@@ -114,10 +114,11 @@ impl Decoder for PlainObjects {
         &mut self,
         buffer: &mut Buffer,
         number: u64,
-        sink: &mut impl Sink,
+        sink: &mut impl LabelSink,
     ) -> Result<Head, Error> {
-        self.find_shape(buffer)?;
-        let (Shape { members, binding, .. }, window) = (&self.shapes[self.latest], buffer.window());
+        self.find_schema(buffer)?;
+        let (Schema { members, binding, .. }, window) =
+            (&self.schemas[self.latest], buffer.window());
         if self.is_numbered.is_some_and(|it| it != binding.supplied.ordinal().is_some()) {
             return Err(buffer.error(0, cause!("only some objects have the key `nr`")));
         }
@@ -143,7 +144,7 @@ impl Decoder for PlainObjects {
     }
 
     fn fork(&self) -> Option<PlainObjects> {
-        let latest = || Some(self.shapes.get(self.latest)?.binding.supplied.ordinal().is_some());
+        let latest = || Some(self.schemas.get(self.latest)?.binding.supplied.ordinal().is_some());
         let fork =
             PlainObjects::with(self.objects.fork()?, self.options.clone(), self.supplied.clone());
         Some(PlainObjects { is_numbered: Some(self.is_numbered.or_else(latest)?), ..fork })
@@ -164,7 +165,7 @@ fn deliver_value(
     label: &InputLabel,
     value: &[u8],
     marks: Marks,
-    sink: &mut impl Sink,
+    sink: &mut impl LabelSink,
 ) -> Result<(), Cause> {
     let (text, marks) = match value {
         b"null" => return Ok(()),

@@ -3,11 +3,12 @@
 use snet_data::Field;
 
 use super::ReadOptions;
-use super::supplied::{Content, Supplied};
+use super::content::Content;
+use super::supplied::Supplied;
 use crate::columns::{MAX_RUN_BYTES, RunLength};
 use crate::decoder::Decoder;
 use crate::input::{Buffer, Input, without_line_end};
-use crate::{ColumnSink, Error, Head, InputLabel, Mode, Sink};
+use crate::{ColumnSink, Error, Head, InputLabel, LabelSink, Mode};
 
 #[derive(Clone)]
 pub(crate) struct Lines {
@@ -52,7 +53,7 @@ impl Decoder for Lines {
         &mut self,
         buffer: &mut Buffer,
         number: u64,
-        sink: &mut impl Sink,
+        sink: &mut impl LabelSink,
     ) -> Result<Head, Error> {
         self.content
             .deliver(Field::string(without_line_end(&buffer.window()[..self.length])), sink);

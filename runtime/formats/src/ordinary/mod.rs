@@ -3,6 +3,7 @@
 mod binding;
 mod blocks;
 mod cell;
+mod content;
 mod csv;
 mod json;
 mod lines;

@@ -25,10 +25,14 @@ fn read(text: &mut Scanner, extents: &mut [Option<usize>], flat: &mut Vec<u8>) -
         let word = text.take_while(|byte| !b",[]".contains(&byte)).trim_ascii();
         return (!word.is_empty()).then(|| flat.extend(word.iter().chain(b",")));
     };
-    text.eat(b'[').then_some(())?;
+    if !text.eat(b'[') {
+        return None;
+    }
     let mut length = 0;
     while !text.eat(b']') {
-        (length == 0 || text.eat(b',')).then_some(())?;
+        if length > 0 && !text.eat(b',') {
+            return None;
+        }
         read(text, inner, flat)?;
         length += 1;
     }

@@ -4,7 +4,7 @@ use snet_data::Field;
 use snet_label::Number;
 
 use super::{InputLabel, ReadOptions};
-use crate::{ColumnSink, Entry, Kind, Sink, Value};
+use crate::{ColumnSink, Entry, Kind, LabelSink, Value};
 
 const FILE: (&str, Kind) = ("file", Kind::Field);
 const NUMBER: (&str, Kind) = ("nr", Kind::Tag);
@@ -42,7 +42,7 @@ impl Supplied {
     }
 
     #[inline]
-    pub fn deliver(&self, number: u64, sink: &mut impl Sink) {
+    pub fn deliver(&self, number: u64, sink: &mut impl LabelSink) {
         if let Some((label, name)) = &self.file {
             sink.input(label, Value::Field(Some(name.clone())));
         }
@@ -75,44 +75,4 @@ impl Supplied {
 
 fn ordinal(number: u64) -> Value {
     Value::tag(Kind::Tag, Number::integer(number as i64))
-}
-
-/// The one field of a line or a block. If no input names it, it is inherited.
-#[derive(Clone)]
-pub(super) struct Content {
-    name: &'static str,
-    label: Option<InputLabel>,
-}
-
-impl Content {
-    pub fn new(options: &ReadOptions, name: &'static str) -> Content {
-        Content { name, label: options.label(name, Kind::Field).cloned() }
-    }
-
-    pub fn position(&self) -> Option<usize> {
-        self.label.as_ref().map(|label| label.position)
-    }
-
-    /// See [`ColumnSink::fill`].
-    #[inline]
-    pub fn fill<'t>(
-        &self,
-        records: usize,
-        sink: &mut impl ColumnSink,
-        bytes: impl Fn(usize) -> &'t [u8],
-    ) -> usize {
-        let entry = |at| Entry::Value(Value::string(bytes(at)));
-        match &self.label {
-            Some(label) => sink.fill(label.position, records, entry),
-            None => sink.fill_other(self.name, records, entry),
-        }
-    }
-
-    #[inline]
-    pub fn deliver(&self, field: Field, sink: &mut impl Sink) {
-        match &self.label {
-            Some(label) => sink.input(label, Value::Field(Some(field))),
-            None => sink.label(self.name, Value::Field(Some(field))),
-        }
-    }
 }

@@ -126,10 +126,14 @@ impl Columns {
         let mut alike = HashMap::<_, _>::from_iter(free.rev().map(|(at, name)| (key(name), at)));
         let place = |name| {
             let column = by_name.get(name).copied().or_else(|| alike.remove(&key(name)));
-            let column = column.or_else(|| {
-                (self.surplus == Surplus::Added).then(|| added.push(name.to_vec()))?;
-                Some(self.names.len() + added.len() - 1)
-            })?;
+            let column = match column {
+                Some(column) => column,
+                None if self.surplus == Surplus::Added => {
+                    added.push(name.to_vec());
+                    self.names.len() + added.len() - 1
+                }
+                None => return None,
+            };
             by_name.insert(name, column);
             Some(column)
         };

@@ -5,7 +5,7 @@ use csv_core::{Terminator, WriterBuilder};
 use super::columns::Columns;
 use super::plain_json::{is_string, write_double, write_numbers};
 use crate::error::{Cause, cause};
-use crate::inherited::Cell;
+use crate::inherited::CellValue;
 use crate::names::NAMELESS;
 use crate::ordinary::is_number;
 use crate::{FileFormat, ValueRef, json, literal};
@@ -34,7 +34,7 @@ impl RowWriter {
         let names = columns
             .names
             .iter()
-            .map(|it| Some(Cell::Text(if it.starts_with(&[NAMELESS]) { b"" } else { it })));
+            .map(|it| Some(CellValue::Text(if it.starts_with(&[NAMELESS]) { b"" } else { it })));
         // A table without columns has no header.
         _ = self.write(out, &Vec::from_iter(names), &mut Vec::new());
     }
@@ -43,24 +43,25 @@ impl RowWriter {
     pub fn write(
         &self,
         out: &mut Vec<u8>,
-        row: &[Option<Cell>],
+        row: &[Option<CellValue>],
         scratch: &mut Vec<u8>,
     ) -> Result<(), Cause> {
         let start = out.len();
         for cell in row {
             match *cell {
-                None | Some(Cell::Json(b"null") | Cell::Label(ValueRef::Field(None))) => {}
-                Some(Cell::Text(text)) => self.write_text(out, text),
-                Some(Cell::Json(json)) => self.write_text(out, &json::text_of(json)),
-                Some(Cell::Label(ValueRef::Tag(tag) | ValueRef::BindingTag(tag))) => {
+                None | Some(CellValue::Json(b"null") | CellValue::Label(ValueRef::Field(None))) => {
+                }
+                Some(CellValue::Text(text)) => self.write_text(out, text),
+                Some(CellValue::Json(json)) => self.write_text(out, &json::text_of(json)),
+                Some(CellValue::Label(ValueRef::Tag(tag) | ValueRef::BindingTag(tag))) => {
                     literal::write_integer(out, tag)
                 }
-                Some(Cell::Label(ValueRef::LongTag(tag))) => literal::write_integer(out, tag),
-                Some(Cell::Label(ValueRef::DoubleTag(tag))) => write_double(out, tag.get()),
-                Some(Cell::Label(ValueRef::Field(Some(field)))) if is_string(field) => {
+                Some(CellValue::Label(ValueRef::LongTag(tag))) => literal::write_integer(out, tag),
+                Some(CellValue::Label(ValueRef::DoubleTag(tag))) => write_double(out, tag.get()),
+                Some(CellValue::Label(ValueRef::Field(Some(field)))) if is_string(field) => {
                     self.write_text(out, field.bytes());
                 }
-                Some(Cell::Label(ValueRef::Field(Some(field)))) => {
+                Some(CellValue::Label(ValueRef::Field(Some(field)))) => {
                     scratch.clear();
                     write_numbers(scratch, field, false);
                     self.write_quoted(out, b"", scratch);

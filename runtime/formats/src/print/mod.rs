@@ -29,7 +29,7 @@ pub struct Encoder {
     format: FileFormat,
     columns: Columns,
     raw_cells: bool,
-    doubt: Option<String>,
+    warning: Option<String>,
 }
 
 impl Encoder {
@@ -42,19 +42,19 @@ impl Encoder {
             (FileFormat::Csv | FileFormat::Tsv, None) => Columns::fixed(options, first),
             (_, None) => Columns::open(options, first),
         };
-        let doubt = match (Format::of(format), &options.chosen) {
+        let warning = match (Format::of(format), &options.chosen) {
             (_, None) => None,
             (Some(format), _) => Some(format!("`--columns` has no effect on {format}; choose a table with `--to`")),
             (None, _) => columns.unfilled(options, first).map(|name| {
                 format!("`--columns` names `{name}`, which neither the net's outputs nor the first result have")
             }),
         };
-        Encoder { format, columns, raw_cells: options.raw_cells, doubt }
+        Encoder { format, columns, raw_cells: options.raw_cells, warning }
     }
 
     /// A warning of a flag that seems to be a mistake.
-    pub fn doubt(&self) -> Option<&str> {
-        self.doubt.as_deref()
+    pub fn warning(&self) -> Option<&str> {
+        self.warning.as_deref()
     }
 
     /// Like [`Printer::print`], for a record that has no layout.

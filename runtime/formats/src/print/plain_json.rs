@@ -6,7 +6,7 @@ use super::columns::Columns;
 use super::fragment::Fragment;
 use crate::error::{Cause, Excerpt, cause};
 use crate::float::Style;
-use crate::inherited::{Cell, key};
+use crate::inherited::{CellValue, key};
 use crate::names::visible;
 use crate::{ValueRef, json, literal};
 
@@ -30,12 +30,14 @@ impl ObjectWriter {
     pub fn write(
         &self,
         out: &mut Vec<u8>,
-        row: &[Option<Cell>],
+        row: &[Option<CellValue>],
         columns: &Columns,
     ) -> Result<(), Cause> {
         let start = out.len();
         for ((cell, opening), name) in row.iter().zip(&self.openings).zip(&columns.names) {
-            let Some(cell) = cell.filter(|cell| !matches!(cell, Cell::Text(b""))) else { continue };
+            let Some(cell) = cell.filter(|cell| !matches!(cell, CellValue::Text(b""))) else {
+                continue;
+            };
             out.push(if out.len() == start { b'{' } else { b',' });
             opening.write(out);
             write_value(out, cell).ok_or_else(|| {
@@ -52,18 +54,18 @@ impl ObjectWriter {
 
 /// `None` for characters that are not UTF-8.
 #[inline]
-fn write_value(out: &mut Vec<u8>, cell: Cell) -> Option<()> {
+fn write_value(out: &mut Vec<u8>, cell: CellValue) -> Option<()> {
     match cell {
-        Cell::Json(json) => out.extend_from_slice(json),
-        Cell::Text(text) => json::write_string(out, str::from_utf8(text).ok()?),
-        Cell::Label(ValueRef::Field(Some(field))) if is_string(field) => {
+        CellValue::Json(json) => out.extend_from_slice(json),
+        CellValue::Text(text) => json::write_string(out, str::from_utf8(text).ok()?),
+        CellValue::Label(ValueRef::Field(Some(field))) if is_string(field) => {
             json::write_string(out, str::from_utf8(field.bytes()).ok()?);
         }
-        Cell::Label(ValueRef::Field(Some(field))) => write_numbers(out, field, true),
-        Cell::Label(ValueRef::DoubleTag(tag)) if tag.get().is_finite() => {
+        CellValue::Label(ValueRef::Field(Some(field))) => write_numbers(out, field, true),
+        CellValue::Label(ValueRef::DoubleTag(tag)) if tag.get().is_finite() => {
             write_double(out, tag.get())
         }
-        Cell::Label(other) => json::write_value(out, other),
+        CellValue::Label(other) => json::write_value(out, other),
     }
     Some(())
 }

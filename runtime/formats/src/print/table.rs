@@ -7,7 +7,7 @@ use super::columns::{Columns, Surplus};
 use super::csv::RowWriter;
 use super::plain_json::ObjectWriter;
 use crate::error::{Cause, Excerpt, cause};
-use crate::inherited::{Cell, Inherited, key, pieces, push_piece};
+use crate::inherited::{CellValue, Inherited, key, pieces, push_piece};
 use crate::{FileFormat, Item, Kind, ValueRef};
 
 enum Writer {
@@ -77,23 +77,24 @@ impl TablePrinter {
         if !others.is_empty() {
             self.place_others(others);
         }
-        let mut row: SmallVec<[Option<Cell>; 16]> = smallvec![None; self.columns.names.len()];
+        let mut row: SmallVec<[Option<CellValue>; 16]> = smallvec![None; self.columns.names.len()];
         let row = &mut row[..];
         for (index, (name, place)) in self.labels.iter().enumerate() {
             let Some(value) = value(index) else { continue };
             match place.map(|column| &mut row[column]) {
-                Some(cell @ None) => *cell = Some(Cell::Label(value)),
+                Some(cell @ None) => *cell = Some(CellValue::Label(value)),
                 _ => self.check_surplus(name)?,
             }
         }
         let mut places = self.other_places.iter().enumerate();
-        let mut add = |cell: Cell<'a>| match places.next().expect("each name has been placed") {
-            (_, &Some(column)) if row[column].is_none_or(Cell::is_blank) => {
+        let mut add = |cell: CellValue<'a>| match places.next().expect("each name has been placed")
+        {
+            (_, &Some(column)) if row[column].is_none_or(CellValue::is_blank) => {
                 row[column] = Some(cell);
                 Ok(())
             }
             // What the network has written replaces what it has inherited.
-            (_, Some(_)) if !matches!(cell, Cell::Label(_)) => Ok(()),
+            (_, Some(_)) if !matches!(cell, CellValue::Label(_)) => Ok(()),
             _ if cell.is_blank() || self.columns.surplus == Surplus::Dropped => Ok(()),
             (index, place) => {
                 let name = pieces(&self.other_names).nth(index).unwrap_or_default();
@@ -109,7 +110,7 @@ impl TablePrinter {
         for item in others {
             match Inherited::of(item) {
                 Some(inherited) => inherited.cells().try_for_each(&mut add)?,
-                None => add(Cell::Label(item.value))?,
+                None => add(CellValue::Label(item.value))?,
             }
         }
         match &mut self.writer {
@@ -188,9 +189,9 @@ fn other_name<'a>(
 
 /// The bytes of a field, as they lie in memory. A line must have characters.
 #[inline]
-fn write_content(out: &mut Vec<u8>, cell: Option<Cell>, name: &str) -> Result<(), Cause> {
+fn write_content(out: &mut Vec<u8>, cell: Option<CellValue>, name: &str) -> Result<(), Cause> {
     match cell {
-        Some(Cell::Label(ValueRef::Field(Some(field))))
+        Some(CellValue::Label(ValueRef::Field(Some(field))))
             if name == "line" && !field.element_type().is_char() =>
         {
             return Err(cause!(
@@ -198,11 +199,13 @@ fn write_content(out: &mut Vec<u8>, cell: Option<Cell>, name: &str) -> Result<()
                 field.field_type()
             ));
         }
-        Some(Cell::Label(ValueRef::Field(Some(field)))) => out.extend_from_slice(field.bytes()),
-        Some(cell @ Cell::Json(json)) if !cell.is_blank() => {
+        Some(CellValue::Label(ValueRef::Field(Some(field)))) => {
+            out.extend_from_slice(field.bytes())
+        }
+        Some(cell @ CellValue::Json(json)) if !cell.is_blank() => {
             out.extend_from_slice(&crate::json::text_of(json))
         }
-        Some(Cell::Text(text)) => out.extend_from_slice(text),
+        Some(CellValue::Text(text)) => out.extend_from_slice(text),
         _ => return Err(cause!("lacks the field `{name}`, which this format writes")),
     }
     Ok(())

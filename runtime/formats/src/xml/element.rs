@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::markup::{self, StartTag};
 use crate::error::{Cause, Excerpt, cause};
-use crate::value::check_label;
+use crate::value::label_name;
 use crate::{Kind, Mode};
 
 #[derive(Clone, Copy, Default)]
@@ -69,7 +69,7 @@ impl LabelTag {
         Ok(LabelTag {
             kind,
             is_empty: start.is_empty,
-            name: check_label(&resolve(&label)?)?.to_owned(),
+            name: label_name(&resolve(&label)?)?.to_owned(),
         })
     }
 }

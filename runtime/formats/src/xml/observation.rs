@@ -1,5 +1,6 @@
 //! The messages of observers.
 
+use super::element::element_name;
 use super::writer::{possible_mode, write_label, write_textual};
 use super::{NULL, binary};
 use crate::{Item, Kind, Mode, ValueRef, literal, with_inherited_labels};
@@ -37,7 +38,9 @@ impl Observation<'_> {
         attribute(out, "oid", &self.oid.to_string());
         attribute(out, "position", self.position);
         attribute(out, "type", self.side);
-        self.code.into_iter().for_each(|code| attribute(out, "code", code));
+        if let Some(code) = self.code {
+            attribute(out, "code", code);
+        }
         out.extend_from_slice(b">\n<record type=\"data\" ");
         attribute(out, "mode", if is_binary { "binary" } else { "textual" });
         out.extend_from_slice(b">\n");
@@ -46,11 +49,9 @@ impl Observation<'_> {
     }
 
     fn write_item(&self, out: &mut Vec<u8>, item: &Item, is_binary: bool) {
-        let (element, shown) = match item.value.kind() {
-            Kind::Field => ("field", self.shows_fields),
-            Kind::Tag => ("tag", self.shows_tags),
-            Kind::BindingTag => ("btag", self.shows_tags),
-        };
+        let element = element_name(item.value.kind());
+        let shown =
+            if item.value.kind() == Kind::Field { self.shows_fields } else { self.shows_tags };
         out.extend_from_slice(format!("<{element} ").as_bytes());
         attribute(out, "label", item.name);
         if !shown {

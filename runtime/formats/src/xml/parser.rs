@@ -17,7 +17,7 @@ use crate::error::{cause, in_label};
 use crate::input::{Buffer, Input, count_lines, is_never_text, not_text};
 use crate::scanner::Scanner;
 use crate::value::check_label_count;
-use crate::{ColumnSink, Error, Head, Kind, MAX_LABELS, Mode, Sink, Value};
+use crate::{ColumnSink, Error, Head, Kind, LabelSink, MAX_LABELS, Mode, Value};
 
 /// How many remembered start tags are tried before the tokenizer.
 const CANDIDATES: usize = 16;
@@ -56,7 +56,7 @@ struct Child {
 }
 
 /// How far into a record the parser is.
-struct Progress {
+struct Cursor {
     at: usize,
     /// The line ends before `at`.
     lines: u64,
@@ -65,7 +65,7 @@ struct Progress {
     mode: Option<Mode>,
 }
 
-impl Progress {
+impl Cursor {
     #[inline]
     fn pass<T>(&mut self, known: &Remembered<T>) {
         self.at += known.text.len();
@@ -105,27 +105,31 @@ impl Decoder for Parser {
             return Ok(false);
         };
         let record = start.tag;
-        let progress = &mut Progress { at: 0, lines: 0, children: 0, mode: record.mode };
-        progress.pass(start);
-        while !record.is_empty && self.child_start(input, progress)? {
-            self.children[progress.children].at = progress.at;
-            self.child_value(input, progress)?;
-            progress.children += 1;
+        let cursor = &mut Cursor { at: 0, lines: 0, children: 0, mode: record.mode };
+        cursor.pass(start);
+        while !record.is_empty && self.child_start(input, cursor)? {
+            self.children[cursor.children].at = cursor.at;
+            self.child_value(input, cursor)?;
+            cursor.children += 1;
         }
         // The 2013 toolchain's default, for the records that it accepted.
         let default = if record.names_interface { Mode::Binary } else { Mode::Textual };
-        let head = Head { mode: progress.mode.unwrap_or(default), line: input.line() };
+        let head = Head { mode: cursor.mode.unwrap_or(default), line: input.line() };
         if std::mem::take(&mut self.wants_template) {
-            self.template =
-                self.template_of(&input.window()[..progress.at], progress.children, record);
+            self.template = self.template_of(&input.window()[..cursor.at], cursor.children, record);
         }
-        input.consume_counted(progress.at, progress.lines);
-        self.framed = Some((progress.children, head));
+        input.consume_counted(cursor.at, cursor.lines);
+        self.framed = Some((cursor.children, head));
         Ok(true)
     }
 
     #[inline]
-    fn deliver(&mut self, _: &mut Buffer, _: u64, sink: &mut impl Sink) -> Result<Head, Error> {
+    fn deliver(
+        &mut self,
+        _: &mut Buffer,
+        _: u64,
+        sink: &mut impl LabelSink,
+    ) -> Result<Head, Error> {
         let (children, head) = self.framed.expect("a record is framed");
         for child in &mut self.children[..children] {
             let value = match child.start.tag.kind {
@@ -166,7 +170,9 @@ impl Parser {
         let (mut holes, mut passed) = (Vec::new(), 0);
         for Child { start: Remembered { tag, .. }, field, at, .. } in &self.children[..children] {
             let (value, rest) = content::plain_value(&text[*at..]).filter(|_| !tag.is_empty)?;
-            rest.starts_with(b"</").then_some(())?;
+            if !rest.starts_with(b"</") {
+                return None;
+            }
             holes.push(Hole::new(&text[passed..*at], (&tag.name, tag.kind), value, field.as_ref()));
             passed = at + value.len();
         }
@@ -249,34 +255,34 @@ impl Parser {
 
     /// Moves past the next child's start tag, or else past the record's end tag and returns false.
     #[inline]
-    fn child_start(&mut self, input: &mut Input, progress: &mut Progress) -> Result<bool, Error> {
-        let index = progress.children;
+    fn child_start(&mut self, input: &mut Input, cursor: &mut Cursor) -> Result<bool, Error> {
+        let index = cursor.children;
         loop {
-            let first = input.byte(progress.at)?.ok_or_else(|| cut_off(input, 0, "a record"))?;
-            let rest = &input.window()[progress.at..];
+            let first = input.byte(cursor.at)?.ok_or_else(|| cut_off(input, 0, "a record"))?;
+            let rest = &input.window()[cursor.at..];
             if first != b'<' {
                 if !first.is_ascii_whitespace() {
-                    return Err(input.error(progress.at, unexpected_child(&[first])));
+                    return Err(input.error(cursor.at, unexpected_child(&[first])));
                 }
-                progress.at += 1;
-                progress.lines += u64::from(first == b'\n');
+                cursor.at += 1;
+                cursor.lines += u64::from(first == b'\n');
                 continue;
             }
             if rest.starts_with(RECORD_END) {
-                progress.at += RECORD_END.len();
+                cursor.at += RECORD_END.len();
                 return Ok(false);
             }
             for place in index..self.children.len().min(index + CANDIDATES) {
                 let known = &self.children[place].start;
                 if known.begins(rest) {
-                    progress.pass(known);
+                    cursor.pass(known);
                     if place != index {
                         self.children.swap(place, index);
                     }
                     return Ok(true);
                 }
             }
-            if let Some(is_child) = self.new_markup(input, progress)? {
+            if let Some(is_child) = self.new_markup(input, cursor)? {
                 return Ok(is_child);
             }
         }
@@ -287,11 +293,11 @@ impl Parser {
     fn new_markup(
         &mut self,
         input: &mut Input,
-        progress: &mut Progress,
+        cursor: &mut Cursor,
     ) -> Result<Option<bool>, Error> {
-        let (start, index) = (progress.at, progress.children);
+        let (start, index) = (cursor.at, cursor.children);
         let (markup, end) = markup::scan(input, start)?;
-        progress.move_to(input, end);
+        cursor.move_to(input, end);
         let text = &input.window()[start..end];
         let tag = match markup {
             Markup::Ignored => return Ok(None),
@@ -313,29 +319,29 @@ impl Parser {
 
     /// Reads a child's content and end tag.
     #[inline]
-    fn child_value(&mut self, input: &mut Input, progress: &mut Progress) -> Result<(), Error> {
-        let child = &mut self.children[progress.children];
-        let (tag, start, window) = (&child.start.tag, progress.at, input.window());
+    fn child_value(&mut self, input: &mut Input, cursor: &mut Cursor) -> Result<(), Error> {
+        let child = &mut self.children[cursor.children];
+        let (tag, start, window) = (&child.start.tag, cursor.at, input.window());
         let (plain, is_field) =
             (if tag.is_empty { &[] } else { &window[start..] }, tag.kind == Kind::Field);
         if !is_field && let Some((number, rest)) = content::plain_tag(plain, tag.kind) {
             child.number = Number::Int(number);
-            progress.at = window.len() - rest.len();
+            cursor.at = window.len() - rest.len();
             return Ok(());
         }
         let content = if is_field && let Some((content, rest)) = content::plain_field(plain) {
-            progress.at = window.len() - rest.len();
+            cursor.at = window.len() - rest.len();
             content
         } else if tag.is_empty {
             &[]
         } else {
             let end = content::gather(input, start, tag.kind, &mut self.unescaped)?;
-            progress.move_to(input, end);
+            cursor.move_to(input, end);
             &self.unescaped[..]
         };
         let text = &mut Scanner::new(content);
         let result = if is_field {
-            content::read_field(text, &mut progress.mode).map(|field| child.field = field)
+            content::read_field(text, &mut cursor.mode).map(|field| child.field = field)
         } else {
             content::read_tag(text, tag.kind).map(|number| child.number = number)
         };

@@ -2,7 +2,7 @@
 
 use std::io::{self, ErrorKind, Read};
 
-use snet_formats::{FileFormat, Format, Reader, Sink, Value};
+use snet_formats::{FileFormat, Format, LabelSink, Reader, Value};
 
 use crate::xml;
 
@@ -21,7 +21,7 @@ impl Read for Script<'_> {
 
 struct Log(Vec<String>);
 
-impl Sink for Log {
+impl LabelSink for Log {
     fn label(&mut self, name: &str, _: Value) {
         self.0.push(name.to_owned());
     }

@@ -7,7 +7,9 @@ use std::sync::Arc;
 use snet_formats::{
     ChunkSink, ColumnSink, Encoder, Entry, FileFormat, Head, InputLabel, Kind, Mode,
 };
-use snet_formats::{Numbers, Progress, ReadOptions, Reader, Record, Sink, Value, WriteOptions};
+use snet_formats::{
+    LabelSink, Numbers, Progress, ReadOptions, Reader, Record, Value, WriteOptions,
+};
 use snet_label::{Double, FieldType, LabelType, TagType, Type};
 
 /// Options for a net whose input variants are given as `a <b> <c>:long d:double[] | a`.
@@ -67,7 +69,7 @@ fn typed(label: &InputLabel, value: Value) -> Value {
     label.ty.tag().and_then(|_| value.converted(label.ty).ok()).unwrap_or(value)
 }
 
-impl Sink for Collector<'_> {
+impl LabelSink for Collector<'_> {
     fn label(&mut self, name: &str, value: Value) {
         let label = self.position(name, value.kind()).map(|it| &self.labels[it]);
         self.draft.set(name, label.into_iter().fold(value, |value, label| typed(label, value)));
@@ -141,7 +143,7 @@ impl ColumnSink for Collector<'_> {
 }
 
 impl ChunkSink for Collector<'_> {
-    fn columns(&mut self) -> &mut impl ColumnSink {
+    fn builder(&mut self) -> &mut (impl LabelSink + ColumnSink) {
         self
     }
 

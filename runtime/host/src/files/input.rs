@@ -4,7 +4,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, SendError, SyncSender, sync_channel};
 
-use snet_formats::{Error, FileFormat, ReadOptions, Reader, Record, Sink, Value};
+use snet_formats::{Error, FileFormat, LabelSink, ReadOptions, Reader, Record, Value};
 
 use super::{Source, Sources};
 
@@ -15,7 +15,7 @@ pub enum Event {
     /// The name of the file that the next events are about.
     File(String),
     Format(FileFormat),
-    Doubt(Error),
+    Warning(Error),
     /// With its line.
     Record(Record, u64),
     /// With the text that was skipped, if the input goes on.
@@ -29,7 +29,7 @@ struct Collector {
     events: SyncSender<Event>,
 }
 
-impl Sink for Collector {
+impl LabelSink for Collector {
     fn label(&mut self, name: &str, value: Value) {
         self.record.set(name, value);
     }
@@ -42,8 +42,8 @@ impl Sink for Collector {
         _ = self.events.send(Event::Format(format));
     }
 
-    fn doubt(&mut self, warning: Error) {
-        _ = self.events.send(Event::Doubt(warning));
+    fn warn(&mut self, warning: Error) {
+        _ = self.events.send(Event::Warning(warning));
     }
 }
 

@@ -76,11 +76,11 @@ impl<'a> Output<'a> {
                 &self.options,
                 &Vec::from_iter(first.into_iter().flat_map(Record::items)),
             );
-            encoder
-                .doubt()
-                .filter(|_| first.is_some())
-                .iter()
-                .for_each(|it| console::tell(&format!("warning: {it}\n")));
+            if first.is_some()
+                && let Some(warning) = encoder.warning()
+            {
+                console::tell(&format!("warning: {warning}\n"));
+            }
             encoder.write_header(bytes);
             encoder
         })

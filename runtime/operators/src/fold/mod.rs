@@ -62,7 +62,7 @@ impl States {
     }
 
     /// Frees a stage's table if it is small and holds nothing, so that memory does not follow a star's depth.
-    pub fn tidy(&mut self, stages: &Stages) {
+    pub fn free_if_vacant(&mut self, stages: &Stages) {
         if self.tables.get(stages).is_some_and(|table| table.len() <= 64 && table.is_vacant()) {
             self.tables.remove(stages);
         }

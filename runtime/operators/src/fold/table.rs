@@ -8,13 +8,11 @@ use std::sync::Arc;
 
 use snet_abi::fold::{HELD, VACANT};
 use snet_data::prefetch_far;
-use snet_record::{Batch, Layout, RawBatch, Record};
+use snet_record::{Batch, Layout, RawBatch, Record, u32_at};
 
 use crate::Moves;
-use crate::key_index::{Hasher, KeyIndex};
+use crate::key_index::{CACHED_CELLS, Hasher, KeyIndex};
 
-/// A table with fewer cells stays in the cache without prefetching.
-const CACHED_CELLS: usize = 1024;
 /// One with more leaves the second-level cache.
 const FAR_CELLS: usize = 1 << 15;
 /// An index of more entries is filled to three quarters and not to half, since memory then matters more.
@@ -33,19 +31,14 @@ fn room(entries: usize) -> usize {
     if entries > SPARSE_ENTRIES { entries / 4 * 3 } else { entries / 2 }
 }
 
-#[inline(always)]
-fn half(words: &[u64], offset: u32) -> u32 {
-    (words[offset as usize / 8] >> (offset % 8 * 8)) as u32
-}
-
 /// The hash and the tag of the key words at these byte offsets. A single word is its own tag.
 #[inline(always)]
 fn hash_and_tag(hasher: Hasher, words: &[u64], keys: &[u32]) -> (u64, u32) {
     if let &[only] = keys {
-        return (hasher.add(0, half(words, only).into()), half(words, only));
+        return (hasher.add(0, u32_at(words, only).into()), u32_at(words, only));
     }
     let pair =
-        |pair: &[u32]| pair.iter().rfold(0, |word, &at| word << 32 | u64::from(half(words, at)));
+        |pair: &[u32]| pair.iter().rfold(0, |word, &at| word << 32 | u64::from(u32_at(words, at)));
     let hash = keys.chunks(2).fold(0, |hash, it| hasher.add(hash, pair(it)));
     (hash, hash as u32)
 }
@@ -130,7 +123,7 @@ impl Table {
         let is_large = self.len >= CACHED_CELLS;
         located.extend(chunk.chunks_exact(width).map(|words| {
             let (hash, tag) = hash_and_tag(hasher, words, keys);
-            let number = (index.glance(hash, tag) as usize).wrapping_sub(1);
+            let number = (index.probe_first_two(hash, tag) as usize).wrapping_sub(1);
             let number = match number < self.len && self.has_keys(number, words, keys) {
                 true => number,
                 false => self.search(&mut index, (hash, tag), words, keys),
@@ -160,7 +153,7 @@ impl Table {
         for words in records.chunks_exact(input.width()) {
             let key = wide_key(words, offset);
             let hash = hasher.add(hasher.add(0, key as u64), (key >> 64) as u64);
-            let mut number = (index.glance(hash, hash as u32) as usize).wrapping_sub(1);
+            let mut number = (index.probe_first_two(hash, hash as u32) as usize).wrapping_sub(1);
             if number >= self.len || wide_key(&self.cells[number * stride..], own) != key {
                 number = self.search(
                     &mut index,
@@ -178,7 +171,7 @@ impl Table {
     #[inline(always)]
     fn has_keys(&self, number: usize, record: &[u64], keys: &[u32]) -> bool {
         let difference = |(&own, &other): (&u32, &u32)| {
-            half(&self.cells[number * self.layout.width()..], own) ^ half(record, other)
+            u32_at(&self.cells[number * self.layout.width()..], own) ^ u32_at(record, other)
         };
         let pairs = || self.layout.key_offsets()[..keys.len()].iter().zip(keys);
         keys.len() == 1 || pairs().fold(0, |all, pair| all | difference(pair)) == 0
@@ -202,7 +195,7 @@ impl Table {
             let cell = &mut self.cells[number * width..];
             cell[0] = VACANT;
             for (&own, &other) in offsets.iter().zip(keys) {
-                cell[own as usize / 8] |= u64::from(half(record, other)) << (own % 8 * 8);
+                cell[own as usize / 8] |= u64::from(u32_at(record, other)) << (own % 8 * 8);
             }
         }
         number

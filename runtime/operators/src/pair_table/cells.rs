@@ -9,14 +9,12 @@ use std::slice;
 use snet_abi::JoinCell;
 use snet_data::prefetch_far;
 
-use crate::key_index::KeyIndex;
+use crate::key_index::{CACHED_CELLS, KeyIndex};
 use crate::zeroed::Zeroed;
 
 const HEADER_WORDS: usize = size_of::<JoinCell>() / 8;
 /// A table that runs out again and again grows to this many cells, to make that rarer.
 const BUSY_CAPACITY: usize = 512;
-/// A table with fewer cells stays in the cache without prefetching.
-const CACHED_CELLS: usize = 1024;
 
 pub(super) fn record_of(cell: *mut JoinCell) -> *mut u64 {
     cell.wrapping_add(1).cast()
@@ -66,7 +64,7 @@ impl Cells {
     #[inline(always)]
     fn entry(&mut self, key: u64, is_wide: bool) -> *mut JoinCell {
         let hash = self.index.hasher.add(0, key);
-        let number = match self.index.glance(hash, key as u32) {
+        let number = match self.index.probe_first_two(hash, key as u32) {
             place if place != 0 && !is_wide => place as usize - 1,
             _ => self.search(key, hash, is_wide),
         };

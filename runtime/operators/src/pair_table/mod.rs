@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use snet_abi::JoinCell;
-use snet_record::{Batch, Layout, Owned, Queue, Record, Stages, Store};
+use snet_record::{Batch, Layout, Owned, Queue, Record, Stages, Store, u32_at};
 
 use self::cells::{Cells, Format, record_of};
 use crate::replica::Replica;
@@ -29,7 +29,7 @@ struct Stage {
 pub struct PairTable {
     store: Store,
     /// The byte offsets of the split values.
-    keys: Vec<usize>,
+    keys: Vec<u32>,
     /// The stage that was last selected, and the others that hold records.
     current: (Stages, Stage),
     others: HashMap<Stages, Stage>,
@@ -50,8 +50,8 @@ fn queue_of(cell: &mut JoinCell) -> &mut Queue {
 
 /// A record's split values, which lie at these byte offsets, as one word.
 #[inline(always)]
-fn key(offsets: &[usize], words: &[u64]) -> u64 {
-    offsets.iter().fold(0, |key, at| key << 32 | u64::from((words[at / 8] >> (at % 8 * 8)) as u32))
+fn key(offsets: &[u32], words: &[u64]) -> u64 {
+    offsets.iter().fold(0, |key, &at| key << 32 | u64::from(u32_at(words, at)))
 }
 
 impl PairTable {
@@ -74,7 +74,7 @@ impl PairTable {
         let offsets = &layout.key_offsets()[..splits as usize];
         PairTable {
             store: Store::new(layout),
-            keys: offsets.iter().map(|&offset| offset as usize).collect(),
+            keys: offsets.to_vec(),
             current: (Stages::new(), Stage { cells: Cells::new(format), held: 0 }),
             others: HashMap::default(),
             located: Vec::new(),

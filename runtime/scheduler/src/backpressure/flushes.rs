@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use snet_executor::{SlotParker, Spawner, Worker};
-use snet_record::SeqNos;
+use snet_record::{Layout, SeqNos};
 
 use super::UnackedFlushes;
 use crate::Outbox;
@@ -41,6 +41,22 @@ pub struct Flush {
     pub lane: LaneKey,
     /// Of the call's record.
     pub seq_nos: SeqNos,
+}
+
+impl Flush {
+    /// Counts one more unacknowledged flush for the producer. `record` starts with the words of the
+    /// running call's input record.
+    pub fn begin(
+        producer: Arc<ProducerHandle>,
+        ticket: u64,
+        lane: LaneKey,
+        layout: &Layout,
+        record: &[u64],
+    ) -> Flush {
+        producer.unacked.add();
+        let seq_nos = layout.seq_no_words().iter().map(|&word| record[word]).collect();
+        Flush { producer, ticket, lane, seq_nos }
+    }
 }
 
 /// The latest flush of each of a station's calls, with the number that are not acknowledged.

@@ -11,18 +11,18 @@
 //! A feedback edge is never held back, and a full station still admits records for its deepest
 //! stages. What deadlocks remain are ended by [`relieve_stall`].
 
+mod event_count;
 mod flushes;
 mod queue_load;
 mod reorder_window;
 mod unacked;
-
-use std::sync::{Condvar, Mutex};
 
 use smallvec::SmallVec;
 use snet_abi::{Kind, StateLoopPlan};
 use snet_operators::{ReorderBuffer, SeqNo};
 use snet_record::{Batch, depth};
 
+pub use self::event_count::EventCount;
 pub use self::flushes::{Flush, Flushes, ProducerHandle};
 pub use self::queue_load::QueueLoad;
 use self::queue_load::Subscribers;
@@ -32,6 +32,7 @@ use crate::dispatcher::Message;
 use crate::ordering::Lanes;
 use crate::outbox::INPUT;
 use crate::routing::stages_behind;
+use crate::settings::HELD_BYTES;
 use crate::station::{State, Station};
 use crate::{Outbox, Run};
 
@@ -101,7 +102,7 @@ pub fn is_congested(run: &Run, station: &Station, has_fed_back: impl Fn() -> boo
             bytes += records * (8 * station.layout.width() + partition.field_bytes);
         });
     }
-    bytes > run.limits.held_bytes.max(4 << 20)
+    bytes > run.limits.held_bytes.max(HELD_BYTES)
 }
 
 /// One station's part in back-pressure, which its dispatcher keeps.
@@ -206,30 +207,4 @@ pub fn wait_for_room(run: &Run, station: u32) {
         outbox.post(station, Message::Subscribe { who: INPUT, depth: 0 });
         outbox.finish();
     });
-}
-
-/// Counts events, for threads that wait for the next.
-#[derive(Default)]
-pub struct EventCount {
-    count: Mutex<u64>,
-    changed: Condvar,
-}
-
-impl EventCount {
-    /// Tests the condition after each event. `ask` comes before each wait.
-    pub fn wait_until(&self, condition: impl Fn() -> bool, ask: impl Fn()) {
-        loop {
-            let seen = *self.count.lock().unwrap();
-            if condition() {
-                return;
-            }
-            ask();
-            drop(self.changed.wait_while(self.count.lock().unwrap(), |count| *count == seen));
-        }
-    }
-
-    pub fn notify(&self) {
-        *self.count.lock().unwrap() += 1;
-        self.changed.notify_all();
-    }
 }

@@ -14,7 +14,7 @@ use crate::sync::{AtomicU64, AtomicUsize};
 /// How many lanes are added up to find the depth at which a station is full.
 const MAX_LANES_SUMMED: usize = 64;
 /// How many times its bound a station serves while it stays full, before it lets more in.
-const PATIENCE: usize = 64;
+const BOUNDS_BEFORE_RAISE: usize = 64;
 
 /// The bytes that wait at a station.
 pub struct QueueLoad {
@@ -104,7 +104,7 @@ pub struct Subscribers {
     /// The load that jobs have taken since the station was last half empty, and the amount at which
     /// the bound is next raised.
     served: usize,
-    patience: usize,
+    raise_after: usize,
     is_raised: bool,
 }
 
@@ -114,7 +114,7 @@ impl Subscribers {
             waiting: Vec::new(),
             usual_bound,
             served: 0,
-            patience: PATIENCE,
+            raise_after: BOUNDS_BEFORE_RAISE,
             is_raised: false,
         }
     }
@@ -128,8 +128,8 @@ impl Subscribers {
     /// the bound of a station that stays full grows with the logarithm of time.
     pub fn served(&mut self, queue: &QueueLoad, load: usize) {
         self.served += load;
-        if self.served > self.patience.saturating_mul(self.usual_bound) {
-            self.patience *= 2;
+        if self.served > self.raise_after.saturating_mul(self.usual_bound) {
+            self.raise_after *= 2;
             self.raise(queue, queue.get() + self.usual_bound / 4);
         }
     }
@@ -151,7 +151,7 @@ impl Subscribers {
     pub fn notify(&mut self, queue: &QueueLoad, mut poke: impl FnMut(u32)) {
         let is_half_empty = queue.get() <= self.usual_bound / 2;
         if is_half_empty {
-            (self.served, self.patience) = (0, PATIENCE);
+            (self.served, self.raise_after) = (0, BOUNDS_BEFORE_RAISE);
             if queue.bound.load(Relaxed) != self.usual_bound {
                 queue.bound.store(self.usual_bound, Relaxed);
             }

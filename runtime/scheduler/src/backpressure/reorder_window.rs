@@ -70,18 +70,18 @@ impl ReorderWindow {
 
     /// The numbers that a rank's buffer waits for, if its window is closed.
     pub fn heads(&self, rank: u32) -> Option<Vec<u64>> {
-        (!self.is_open()).then(|| self.heads.lock().unwrap().get(&rank).cloned())?
+        if self.is_open() { None } else { self.heads.lock().unwrap().get(&rank).cloned() }
     }
 
     /// Returns whether that changed anything.
     pub fn set_heads(&self, rank: u32, heads: Option<Vec<u64>>) -> bool {
         let mut all = self.heads.lock().unwrap();
-        let is_news = all.get(&rank) != heads.as_ref();
+        let has_changed = all.get(&rank) != heads.as_ref();
         match heads {
             Some(heads) => all.insert(rank, heads),
             None => all.remove(&rank),
         };
         self.is_open.store(all.is_empty(), Relaxed);
-        is_news
+        has_changed
     }
 }

@@ -37,7 +37,9 @@ impl Dispatcher {
         }
         if matches!(self.lock, LockState::Granted | LockState::Used) {
             self.lock = LockState::Free;
-            lock.release().into_iter().for_each(|next| outbox.post(next, Message::Granted));
+            if let Some(next) = lock.release() {
+                outbox.post(next, Message::Granted);
+            }
         }
         if self.lock == LockState::Free && self.choose(station, outbox).is_some() {
             self.lock = LockState::Requested;

@@ -21,8 +21,9 @@ use crate::backpressure::{Backpressure, Flush};
 use crate::job::{Narrowing, Outcome, PipelineEnd, Report};
 use crate::ordering::Lanes;
 use crate::routing::LaneKey;
-use crate::settings::{Limits, Stress};
+use crate::settings::Limits;
 use crate::station::{Claim, Station};
+use crate::stress::Stress;
 use crate::{Delivery, Outbox, RoutedBatch, Run, Snapshot, Totals};
 
 pub enum Message {
@@ -53,8 +54,10 @@ pub enum Message {
 
 pub struct Dispatcher {
     lanes: Lanes,
-    /// For a reorder buffer's next job, and the number of messages that they came in.
-    deltas: (Vec<CountDelta>, usize),
+    /// The count deltas that wait for a reorder buffer's next job.
+    deltas: Vec<CountDelta>,
+    /// The number of messages that they came in, each of which counts as unfinished work.
+    delta_messages: usize,
     /// Jobs that will report back, and those among them that are down to their last call.
     running: usize,
     narrowed: usize,
@@ -80,7 +83,8 @@ impl Dispatcher {
     pub fn new(limits: Limits, stress: Stress) -> Dispatcher {
         Dispatcher {
             lanes: Lanes::default(),
-            deltas: Default::default(),
+            deltas: Vec::new(),
+            delta_messages: 0,
             running: 0,
             narrowed: 0,
             in_use: Vec::new(),
@@ -105,8 +109,8 @@ impl Dispatcher {
                 self.enqueue(station, routed);
             }
             Message::Deltas(deltas) => {
-                self.deltas.0.extend(deltas);
-                self.deltas.1 += 1;
+                self.deltas.extend(deltas);
+                self.delta_messages += 1;
             }
             Message::Report(report) => self.take_report(station, report),
             Message::Adopt(key, ticket, narrowing) => {
@@ -157,8 +161,12 @@ impl Dispatcher {
             .update(&key, |lane| lane.report(ticket, batches.into_iter(), &mut self.outgoing));
         let done = match outcome {
             Outcome::Progress { flush, narrowing } => {
-                flush.into_iter().for_each(|flush| self.backpressure.flushes.add(flush));
-                narrowing.into_iter().for_each(|it| self.narrow(station, &key, ticket, it));
+                if let Some(flush) = flush {
+                    self.backpressure.flushes.add(flush);
+                }
+                if let Some(narrowing) = narrowing {
+                    self.narrow(station, &key, ticket, narrowing);
+                }
                 None
             }
             Outcome::Done(totals) => Some(totals),

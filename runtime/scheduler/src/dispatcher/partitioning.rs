@@ -49,14 +49,14 @@ impl Dispatcher {
         nanos: u64,
     ) {
         if station.has_stack && station.partitions.most() > 1 {
-            self.judge_calls(run, station);
+            self.size_fold_partitions(run, station);
         }
         if station.shards() >= station.partitions.most().min(run.limits.partitions) {
             return;
         }
         let (Saturation { since, busy, wanted, .. }, double) =
             (&mut self.saturation, 2 * station.shards());
-        *wanted = wanted.or(self.stress.strikes().then_some(double));
+        *wanted = wanted.or(self.stress.forces_event().then_some(double));
         busy.resize(station.shards() as usize, Duration::ZERO);
         busy[shard as usize] += Duration::from_nanos(nanos);
         let own = busy[shard as usize];
@@ -74,10 +74,10 @@ impl Dispatcher {
         }
     }
 
-    fn judge_calls(&mut self, run: &Run, fold: &Station) {
+    fn size_fold_partitions(&mut self, run: &Run, fold: &Station) {
         let (nanos, most) = (fold.pace.get().estimate_nanos(1), fold.partitions.most());
         let Saturation { wanted, records, kept_until, .. } = &mut self.saturation;
-        let is_forced = self.stress.strikes();
+        let is_forced = self.stress.forces_event();
         if fold.shards() < most
             && (is_forced || nanos > SLOW_NANOS && kept_until.is_none_or(|it| it < Instant::now()))
         {

@@ -14,7 +14,7 @@ use crate::job::{Job, JobKind};
 use crate::ordering::Lane;
 use crate::outbox::Task;
 use crate::routing::LaneKey;
-use crate::station::{Concurrency, Station};
+use crate::station::{JobLimit, Station};
 
 /// Deep stages go first, which keeps memory low. One job in this many goes round the lanes instead.
 const FAIR_SHARE: u64 = 16;
@@ -40,9 +40,9 @@ impl Dispatcher {
     pub(super) fn start_jobs(&mut self, station: &Station, outbox: &mut Outbox) {
         let must_drain = self.repartition(station);
         publish_depths(station, &self.lanes);
-        let limit = match &station.concurrency {
-            Concurrency::Exclusive(lock) => return self.start_exclusively(lock, station, outbox),
-            Concurrency::Partitioned => {
+        let limit = match &station.job_limit {
+            JobLimit::Exclusive(lock) => return self.start_exclusively(lock, station, outbox),
+            JobLimit::Partitioned => {
                 let most = (station.shards() as usize).min(2 * outbox.run.settings.workers);
                 if must_drain || !self.inspectors.is_empty() { 0 } else { most }
             }
@@ -53,7 +53,7 @@ impl Dispatcher {
         };
         while self.running < limit && self.start_one(station, outbox) {}
         // Deltas add nothing to what waits, so they need no room.
-        if self.running < limit && self.deltas.1 > 0 && !station.occupancy().is_held() {
+        if self.running < limit && self.delta_messages > 0 && !station.occupancy().is_held() {
             let key = LaneKey {
                 stages: vec![0; station.plan.stars as usize].into(),
                 ..LaneKey::default()
@@ -91,7 +91,7 @@ impl Dispatcher {
         if is_brief
             && is_alone
             && resumes_at.is_none()
-            && !self.stress.strikes()
+            && !self.stress.forces_event()
             && station.occupancy().try_claim_with(records)
         {
             let input = self.lanes.update(&key, |lane| lane.take(position, records));
@@ -130,7 +130,7 @@ impl Dispatcher {
         has_body: bool,
         outbox: &mut Outbox,
     ) {
-        let (deltas, messages) = take(&mut self.deltas);
+        let (deltas, messages) = (take(&mut self.deltas), take(&mut self.delta_messages));
         // The job itself stays counted as one piece of unfinished work.
         station.occupancy().finish(input.len() + messages - 1);
         self.running += 1;
@@ -165,9 +165,9 @@ impl Dispatcher {
         let is_congested = lanes.len() > 0 && is_congested(run, station, has_fed_back);
         let mut first_of = |lanes: &mut dyn Iterator<Item = (&LaneKey, &Lane)>| {
             for (key, lane) in lanes {
-                let is_available = match station.concurrency {
-                    Concurrency::Capped(calls) => lane.running() < calls,
-                    Concurrency::Partitioned => !in_use.contains(&key.shard),
+                let is_available = match station.job_limit {
+                    JobLimit::Capped(calls) => lane.running() < calls,
+                    JobLimit::Partitioned => !in_use.contains(&key.shard),
                     _ => true,
                 };
                 let next = lane.next(run.limits.held_bytes, 2 * run.settings.workers);
@@ -196,7 +196,10 @@ impl Dispatcher {
         // the queue has larger batches, or a job whose end will bring them up again.
         let is_large = |(_, lane): &(_, &Lane)| lane.load() >= run.limits.queue_bytes / LARGE_SHARE;
         let large = first_of(&mut lanes.iter().rev().take(MAX_LANES_SEARCHED).filter(is_large));
-        large.or_else(|| (self.running == 0).then(|| first_of(&mut lanes.iter().rev()))?)
+        if large.is_some() || self.running > 0 {
+            return large;
+        }
+        first_of(&mut lanes.iter().rev())
     }
 }
 

@@ -23,7 +23,15 @@ use crate::station::Station;
 use crate::{Delivery, Totals};
 
 /// The cells of this many records are found at once, so that their cache misses overlap.
-pub(super) const CHUNK: usize = 64;
+const CHUNK: usize = 64;
+
+/// How many of the records in `words` to take next. Outside all splits they share one cell, so all
+/// are taken at once.
+#[inline]
+pub(super) fn chunk_records(fold: &Station, words: &[u64]) -> usize {
+    let records = words.len() / fold.layout.width();
+    if fold.plan.splits == 0 { records } else { records.min(CHUNK) }
+}
 
 /// A fold with stations in its body, while it runs.
 #[derive(Default)]
@@ -61,8 +69,7 @@ impl<'r> JobContext<'r> {
         self.fold.unfinished = take(&mut self.input);
         while !self.fold.unfinished.range.is_empty() {
             let words = self.fold.unfinished.words();
-            let count =
-                if fold.plan.splits == 0 { usize::MAX } else { CHUNK }.min(words.len() / width);
+            let count = chunk_records(fold, words);
             let (cells, first) = (states.locate(&stages, words, count), words.as_ptr());
             let records = |range: Range<usize>| {
                 first.wrapping_add(range.start * width)..first.wrapping_add(range.end * width)
@@ -87,7 +94,7 @@ impl<'r> JobContext<'r> {
             self.end_fold(plan);
         }
         if fold.plan.stars > 0 {
-            states.tidy(&stages);
+            states.free_if_vacant(&stages);
         }
     }
 
@@ -197,21 +204,18 @@ impl<'r> JobContext<'r> {
     fn ask_for_acknowledgement(&mut self, fold: &Station) {
         let new = || (ProducerHandle::new(&self.worker), fold.new_ticket());
         let (producer, ticket) = self.fold.producer.get_or_insert_with(new).clone();
-        producer.unacked.add();
-        let record = self.fold.unfinished.words();
-        let seq_nos = fold.layout.seq_no_words().iter().map(|&word| record[word]).collect();
         let lane = LaneKey { stages: self.outputs.stages().clone(), ..LaneKey::default() };
-        self.outbox.post(fold.index, Message::Flushed(Flush { producer, ticket, lane, seq_nos }));
+        let flush =
+            Flush::begin(producer, ticket, lane, &fold.layout, self.fold.unfinished.words());
+        self.outbox.post(fold.index, Message::Flushed(flush));
     }
 
     /// Blocks while too many of the job's flushes have found no room.
     pub(super) fn wait_within_fold(&mut self) {
         if let Some((producer, _)) = self.fold.producer.as_ref().filter(|it| it.0.must_wait()) {
-            let began = Instant::now();
-            self.shared.beat(false);
-            producer.wait(&self.worker, &mut self.outbox.spawner);
+            let (producer, began) = (producer.clone(), Instant::now());
+            self.block_for_acknowledgement(&producer);
             self.clock += began.elapsed();
-            self.beat(true);
         }
     }
 }

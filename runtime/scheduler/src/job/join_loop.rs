@@ -20,7 +20,7 @@ use crate::station::{State, Station};
 
 /// The cells of this many records are found at once, so that their cache misses overlap. It is
 /// odd, so that a chunk which begins in the middle of a pair of neighbours ends after a whole pair.
-const CHUNK: usize = 47;
+const KEYED_CHUNK: usize = 47;
 /// Outside all splits there is nothing to find, and a chunk only bounds what waits in the cell.
 const UNKEYED_CHUNK: usize = 1023;
 
@@ -71,7 +71,7 @@ impl<'r> JobContext<'r> {
     fn must_generalise(&mut self, zip: &Station) -> bool {
         // SAFETY: no generated code is running.
         let met_misfit = take(&mut unsafe { self.shared.join_loop() }.met_misfit) != 0;
-        met_misfit || zip.is_star_cell() && self.stress.strikes()
+        met_misfit || zip.is_star_cell() && self.stress.forces_event()
     }
 
     /// Replaces a star's pair table by the general operator, for good. The records that wait are its
@@ -194,7 +194,7 @@ impl<'r> JobContext<'r> {
         let words = unsafe {
             slice::from_raw_parts(words.start, words.end.offset_from_unsigned(words.start))
         };
-        let most = if zip.plan.splits == 0 { UNKEYED_CHUNK } else { CHUNK };
+        let most = if zip.plan.splits == 0 { UNKEYED_CHUNK } else { KEYED_CHUNK };
         let count = if words.len() == width { 1 } else { most.min(words.len() / width) };
         let recirculates = recirculates && !self.outputs.has_sealed_for(zip.index);
         let feedback = zip.state_loop.as_ref().filter(|_| recirculates);

@@ -16,7 +16,7 @@ pub struct LaneJob {
     ticket: u64,
     lane: LaneKey,
     /// The position in the input's buffer up to which the ledger has the records.
-    pub booked: usize,
+    pub counted: usize,
     /// Set by the first flush.
     producer: Option<Arc<ProducerHandle>>,
     /// Whether the job has given up the records behind its running call.
@@ -25,8 +25,8 @@ pub struct LaneJob {
 }
 
 impl LaneJob {
-    pub fn new(ticket: u64, lane: LaneKey, booked: usize, is_narrowed: bool) -> LaneJob {
-        LaneJob { ticket, lane, booked, producer: None, is_narrowed, nanos: 0 }
+    pub fn new(ticket: u64, lane: LaneKey, counted: usize, is_narrowed: bool) -> LaneJob {
+        LaneJob { ticket, lane, counted, producer: None, is_narrowed, nanos: 0 }
     }
 }
 
@@ -45,7 +45,7 @@ impl JobContext<'_> {
     }
 
     pub(super) fn finish_lane_job(&mut self, mut job: LaneJob) {
-        self.book_input(&mut job, self.input.range.end);
+        self.count_input_as_consumed(&mut job, self.input.range.end);
         if self.station.is_box() {
             self.count_allocations();
         }
@@ -59,8 +59,8 @@ impl JobContext<'_> {
     }
 
     /// Enters the input up to this position in the ledger.
-    pub(super) fn book_input(&mut self, job: &mut LaneJob, end: usize) {
-        let words = &self.input.buffer[std::mem::replace(&mut job.booked, end)..end];
+    pub(super) fn count_input_as_consumed(&mut self, job: &mut LaneJob, end: usize) {
+        let words = &self.input.buffer[std::mem::replace(&mut job.counted, end)..end];
         self.outputs.ledger.consumed(
             Ledger::all(&self.station.input_orders),
             &self.station.layout,
@@ -93,7 +93,7 @@ impl JobContext<'_> {
         let mut job = self.lane_job.take().expect("narrowing leaves the job in place");
         job.is_narrowed |= narrows;
         let current = self.running_rows().start;
-        self.book_input(&mut job, current);
+        self.count_input_as_consumed(&mut job, current);
         let allocated = self.count_allocations();
         let results = self.outputs.pack(Some(self.station), self.slot());
         // The latest fields may belong to records that the box has yet to emit.
@@ -102,10 +102,8 @@ impl JobContext<'_> {
         let flush = (!results.is_empty()).then(|| {
             let producer =
                 job.producer.get_or_insert_with(|| ProducerHandle::new(&self.worker)).clone();
-            producer.unacked.add();
-            let words = self.station.layout.seq_no_words().iter();
-            let seq_nos = words.map(|word| self.input.buffer[current + word]).collect();
-            Flush { producer, ticket: job.ticket, lane: job.lane.clone(), seq_nos }
+            let record = &self.input.buffer[current..];
+            Flush::begin(producer, job.ticket, job.lane.clone(), &self.station.layout, record)
         });
         if flush.is_some() || narrowing.is_some() {
             let outcome = Outcome::Progress { flush, narrowing };
@@ -121,10 +119,8 @@ impl JobContext<'_> {
         let Some(mut job) = self.lane_job.take() else { return self.wait_within_fold() };
         if let Some(producer) = job.producer.clone().filter(|producer| producer.must_wait()) {
             self.count_time(&mut job);
-            self.shared.beat(false);
-            producer.wait(&self.worker, &mut self.outbox.spawner);
+            self.block_for_acknowledgement(&producer);
             self.clock = Instant::now();
-            self.beat(true);
         }
         self.lane_job = Some(job);
     }

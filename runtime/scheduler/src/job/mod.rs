@@ -38,12 +38,12 @@ use self::lane_job::LaneJob;
 use self::outputs::Outputs;
 use self::pipeline::Pipeline;
 use self::strip::StripJob;
-use crate::backpressure::Flush;
+use crate::backpressure::{Flush, ProducerHandle};
 use crate::ordering::{Replicas, Waiting};
 use crate::outbox::Task;
 use crate::routing::LaneKey;
-use crate::settings::Stress;
 use crate::station::Station;
+use crate::stress::Stress;
 use crate::{Delivery, HostTask, Outbox, Run, Totals};
 
 pub struct Job {
@@ -224,6 +224,13 @@ impl<'r> JobContext<'r> {
     fn beat(&self, may_call: bool) {
         self.shared.beat(may_call);
         self.run.monitor.notify();
+    }
+
+    /// Blocks the running call until its flushes are acknowledged. The monitor ignores it meanwhile.
+    fn block_for_acknowledgement(&mut self, producer: &ProducerHandle) {
+        self.shared.beat(false);
+        producer.wait(&self.worker, &mut self.outbox.spawner);
+        self.beat(true);
     }
 
     /// Returns when the clock was last started, and the time since.

@@ -3,7 +3,7 @@
 use snet_ffi::WorkerShared;
 use snet_record::Stages;
 
-use super::fold::CHUNK;
+use super::fold::chunk_records;
 use crate::station::Station;
 use crate::{Run, Totals};
 
@@ -29,9 +29,12 @@ pub unsafe fn accumulate(
     };
     let (mut states, width) =
         (fold.partials[thread % fold.partials.len()].lock().unwrap(), fold.layout.width());
-    let mut left = if states.cells(stages) < MAX_CELLS { words } else { return 0 };
+    if states.cells(stages) >= MAX_CELLS {
+        return 0;
+    }
+    let mut left = words;
     while !left.is_empty() {
-        let count = if fold.plan.splits == 0 { usize::MAX } else { CHUNK }.min(left.len() / width);
+        let count = chunk_records(fold, left);
         let (cells, chunk) =
             (states.locate(stages, left, count), left[..count * width].as_ptr_range());
         // SAFETY: the caller's promise. The cells stay where they are until the next chunk.

@@ -28,7 +28,7 @@ impl JobContext<'_> {
         if requests & REQUESTED != 0 {
             self.give_up_all_but_the_call(true);
         } else if requests & FORCED != 0 {
-            let is_slow = self.stress.strikes();
+            let is_slow = self.stress.forces_event();
             self.give_up_all_but_the_call(is_slow);
         } else if requests & OVER_BUDGET != 0 {
             self.results_have_grown();
@@ -88,7 +88,7 @@ impl JobContext<'_> {
     /// Under stress, makes the next output or the end of the next call preempt the job.
     #[inline]
     pub(super) fn force_preemption_at_times(&mut self) {
-        if self.stress.strikes() {
+        if self.stress.forces_event() {
             self.shared.interrupt_self(FORCED);
         }
     }

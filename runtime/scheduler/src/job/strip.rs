@@ -231,7 +231,7 @@ impl<'r> JobContext<'r> {
     fn keep_rows<'a>(&mut self, records: impl ExactSizeIterator<Item = Record<'a>>) {
         let (layout, end) = (&self.station.layout, self.strip.rows.end);
         if let Some(mut job) = self.lane_job.take() {
-            self.book_input(&mut job, end);
+            self.count_input_as_consumed(&mut job, end);
             self.lane_job = Some(job);
         }
         self.strip.rows.start = end - records.len() * layout.width();
@@ -243,7 +243,7 @@ impl<'r> JobContext<'r> {
         }
         if let Some(job) = &mut self.lane_job {
             self.outputs.ledger.produced(Ledger::all(&self.station.input_orders), layout, rows);
-            job.booked = self.strip.rows.start;
+            job.counted = self.strip.rows.start;
         }
     }
 

@@ -282,8 +282,12 @@ impl Lane {
             ..Started::new(NO_TICKET)
         });
         behind.into_iter().rev().for_each(|records| self.insert(position + 1, records));
-        before.into_iter().for_each(|records| self.insert(position, records));
-        earlier.into_iter().for_each(|it| self.entries.insert(position, Entry::Started(it)));
+        if let Some(records) = before {
+            self.insert(position, records);
+        }
+        if let Some(earlier) = earlier {
+            self.entries.insert(position, Entry::Started(earlier));
+        }
         if !is_first {
             self.sift_again_from(position);
         }

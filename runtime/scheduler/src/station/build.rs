@@ -10,9 +10,10 @@ use snet_ffi::Network;
 use snet_host::words::cell_of;
 use snet_operators::States;
 
-use super::{Arrivals, Chain, Concurrency, Partitions, State, Station, chain};
+use super::{Arrivals, Chain, JobLimit, Partitions, State, Station, chain};
 use crate::dispatcher::Dispatcher;
-use crate::settings::{Limits, Stress};
+use crate::settings::Limits;
+use crate::stress::Stress;
 use crate::{QueueLoad, Ranks, ReorderWindow, Settings};
 
 /// How many replicas of a capped box can be told apart.
@@ -44,20 +45,17 @@ pub fn build(
             (None, true) => Some(State::general(plan, &layout)),
             (None, false) => State::new(plan, &layout, ranks.map_or(0, Ranks::own_rank)),
         };
-        let concurrency = match (groups[index as usize], &state) {
-            (Some(group), _) => Concurrency::Exclusive(locks.entry(group).or_default().clone()),
-            (None, Some(_)) => Concurrency::Partitioned,
-            (None, None) => cap(plan, settings).map_or(Concurrency::Unlimited, Concurrency::Capped),
+        let job_limit = match (groups[index as usize], &state) {
+            (Some(group), _) => JobLimit::Exclusive(locks.entry(group).or_default().clone()),
+            (None, Some(_)) => JobLimit::Partitioned,
+            (None, None) => cap(plan, settings).map_or(JobLimit::Unlimited, JobLimit::Capped),
         };
         let is_keyed = plan.splits > 0;
-        let shards = if is_keyed && matches!(concurrency, Concurrency::Capped(_)) {
-            CAPPED_SHARDS
-        } else {
-            1
-        };
+        let shards =
+            if is_keyed && matches!(job_limit, JobLimit::Capped(_)) { CAPPED_SHARDS } else { 1 };
         let has_stack = fold.is_some_and(|fold| fold.stack.is_some());
         let partitions = match plan.kind {
-            _ if !is_keyed || !matches!(concurrency, Concurrency::Partitioned) => 1,
+            _ if !is_keyed || !matches!(job_limit, JobLimit::Partitioned) => 1,
             Kind::Fold(_) if has_stack => limits.partitions.max(SLOW_FOLD_PARTITIONS),
             Kind::Fold(_) | Kind::Once { .. } => limits.partitions,
             _ => cell_of(plan).map_or(1, |_| limits.partitions),
@@ -67,7 +65,7 @@ pub fn build(
         let partial = fold.filter(|fold| fold.partial.is_some() && !may_be_remote);
         let partials: Box<[_]> =
             (0..settings.workers).filter_map(|_| Some(states(partial?).into())).collect();
-        let is_exclusive = matches!(concurrency, Concurrency::Exclusive(_));
+        let is_exclusive = matches!(job_limit, JobLimit::Exclusive(_));
         let mut port_positions: Vec<_> = plan.ports.iter().map(|it| it.cursor).zip(0..).collect();
         port_positions.sort_unstable();
         let (occupancy, overtaking) = Default::default();
@@ -75,7 +73,7 @@ pub fn build(
             index,
             plan: plan.clone(),
             layout,
-            concurrency,
+            job_limit,
             input_orders: input_orders(index, plan),
             port_positions,
             is_claimable: !(may_be_remote || may_block || is_exclusive)

@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 
 use snet_ffi::Network;
 
-use super::{Concurrency, Station};
+use super::{JobLimit, Station};
 
 /// A station's place in its chain. Most chains have one station.
 pub struct Chain {
@@ -35,7 +35,7 @@ impl Station {
 /// one by one, so those stay unlinked.
 pub fn link(stations: &mut [Station], network: &Network) {
     let may_link = |station: &Station| {
-        matches!(station.concurrency, Concurrency::Unlimited) && station.loop_head.is_none()
+        matches!(station.job_limit, JobLimit::Unlimited) && station.loop_head.is_none()
     };
     for index in 0..stations.len() {
         let link = network.code(index as u32).inlined.as_ref().and_then(|code| code.plan.link);

@@ -31,7 +31,7 @@ use crate::{Delivery, QueueLoad, ReorderWindow, RoutedBatch};
 const QUICK_NANOS: u64 = 1_000;
 
 /// How many of a station's jobs may run at once.
-pub enum Concurrency {
+pub enum JobLimit {
     Unlimited,
     /// At most this many in each lane.
     Capped(usize),
@@ -53,7 +53,7 @@ pub struct Station {
     pub index: u32,
     pub plan: StationPlan,
     pub layout: Arc<Layout>,
-    pub concurrency: Concurrency,
+    pub job_limit: JobLimit,
     /// See [`Run::input_orders`](crate::Run::input_orders).
     pub input_orders: Vec<Option<u32>>,
     /// The cursor and the position of each port, sorted.
@@ -85,7 +85,7 @@ pub struct Station {
     /// Whether one of its calls has been preempted, and is still running.
     pub has_preempted_call: AtomicBool,
     /// For a fold: how many of its running jobs have had a slow call.
-    pub slow_fold_jobs: std::sync::atomic::AtomicU32,
+    pub slow_fold_jobs: AtomicU32,
     pub totals: SharedTotals,
     tickets: AtomicU64,
     /// Started jobs that no worker has taken yet. A task names only the station, so the oldest job
@@ -112,7 +112,7 @@ impl Station {
     }
 
     /// Visits those of a fold's states that no job has.
-    pub fn each_states(&self, mut visit: impl FnMut(&mut States)) {
+    pub fn for_each_states(&self, mut visit: impl FnMut(&mut States)) {
         self.partials.iter().for_each(|states| visit(&mut states.lock().unwrap()));
         self.partitions.each(|partition| {
             if let State::Fold(states) = &mut partition.state {
@@ -202,8 +202,8 @@ impl Station {
     #[inline]
     pub fn shard_of(&self, record: Record, shards: u32) -> u32 {
         let hash = record.replica_hash(self.plan.splits);
-        match self.concurrency {
-            Concurrency::Partitioned => partition_of(hash, shards),
+        match self.job_limit {
+            JobLimit::Partitioned => partition_of(hash, shards),
             _ => hash % shards,
         }
     }

@@ -47,9 +47,7 @@ impl State {
             State::Reorder(_) | State::Observer => None,
         }
     }
-}
 
-impl State {
     /// The general operator for a star's cell, whatever functions it has.
     pub fn general(plan: &StationPlan, layout: &Arc<Layout>) -> State {
         State::Operator(snet_operators::new(plan, layout, 0).expect("a cell has an operator"))

@@ -213,7 +213,7 @@ impl microgrid_sim::Host for Host<'_> {
         while batch.count < BATCH_RECORDS && batch.bytes() < BATCH_BYTES {
             match self.next_event() {
                 None => break,
-                Some(Event::Doubt(warning)) => {
+                Some(Event::Warning(warning)) => {
                     let at = fault::input_line(&self.input_name, warning.line);
                     console::tell(&format!("warning: {at}: {}\n", warning.cause));
                 }

@@ -21,7 +21,7 @@ use super::{FAILED, console};
 /// Time for the other threads to write the results that are finished.
 const GRACE: Duration = Duration::from_millis(50);
 /// How long the record of a crashed call may take to show.
-const PATIENCE_SECONDS: u32 = 1;
+const TIMEOUT_SECONDS: u32 = 1;
 /// Enough for `MPI_Abort` too.
 const HANDLER_STACK_BYTES: usize = 256 << 10;
 
@@ -140,7 +140,7 @@ extern "C" fn handle(signal: c_int, info: &libc::siginfo_t, context: &libc::ucon
     catch(libc::SIGALRM);
     // SAFETY: `alarm` is async-signal-safe. This thread is inside the call, and the process ends.
     let record = unsafe {
-        libc::alarm(PATIENCE_SECONDS);
+        libc::alarm(TIMEOUT_SECONDS);
         worker.show_running_record()
     };
     // Freeing the text could wait for a lock too, so it is kept.

@@ -1,9 +1,7 @@
 //! Turns one chunk of text into a batch, which waits for the chunks before it.
 
 use snet_abi::Number;
-use snet_formats::{
-    Chunk, ChunkSink, Chunker, ColumnSink, Head, InputLabel, Progress, Sink, Value,
-};
+use snet_formats::{Chunk, ChunkSink, Chunker, ColumnSink, Head, InputLabel, LabelSink, Progress};
 use snet_host::{Misfits, Verdict};
 use snet_record::Batch;
 use snet_scheduler::Run;
@@ -14,7 +12,7 @@ use crate::inlet::Inlet;
 const MAX_PARSED_BYTES: usize = 4 << 20;
 
 /// The memory for a chunk and its records, which is used again.
-pub struct Parse {
+pub struct ChunkJob {
     pub text: Chunk,
     pub progress: Progress,
     inlet: Inlet,
@@ -24,10 +22,10 @@ pub struct Parse {
     takes_misfits: bool,
 }
 
-impl Parse {
-    pub fn new(run: &Run) -> Parse {
+impl ChunkJob {
+    pub fn new(run: &Run) -> ChunkJob {
         let (text, progress) = Default::default();
-        Parse { text, progress, inlet: Inlet::new(run), batch: None, takes_misfits: false }
+        ChunkJob { text, progress, inlet: Inlet::new(run), batch: None, takes_misfits: false }
     }
 
     /// Stops at any record of which a message may have to tell, since that needs its line.
@@ -50,24 +48,8 @@ impl Parse {
     }
 }
 
-impl Sink for Parse {
-    #[inline(always)]
-    fn label(&mut self, name: &str, value: Value) {
-        self.inlet.label(name, value);
-    }
-
-    #[inline(always)]
-    fn input(&mut self, label: &InputLabel, value: Value) {
-        self.inlet.set(label.position, value);
-    }
-
-    fn discard(&mut self) {
-        self.inlet.discard();
-    }
-}
-
-impl ChunkSink for Parse {
-    fn columns(&mut self) -> &mut impl ColumnSink {
+impl ChunkSink for ChunkJob {
+    fn builder(&mut self) -> &mut (impl LabelSink + ColumnSink) {
         &mut self.inlet
     }
 
@@ -81,7 +63,7 @@ impl ChunkSink for Parse {
         if is_taken {
             self.inlet.accept(head.mode)
         } else {
-            self.discard()
+            self.inlet.discard()
         }
         is_taken
     }

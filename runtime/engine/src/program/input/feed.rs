@@ -54,13 +54,13 @@ impl Feed {
         self.returned.rotate_right(text.len());
     }
 
-    /// Waits until a read would not, or else for the `patience`. An error if the run has failed.
-    pub fn is_ready(&self, patience: Option<Duration>) -> io::Result<bool> {
+    /// Waits until a read would not, or else for the `timeout`. An error if the run has failed.
+    pub fn is_ready(&self, timeout: Option<Duration>) -> io::Result<bool> {
         let (source, interruption) = self.source.as_ref().expect("a placeholder is not read");
         let mut fds =
             [PollFd::new(interruption, PollFlags::IN), PollFd::new(source, PollFlags::IN)];
-        let patience = patience.and_then(|it| Timespec::try_from(it).ok());
-        retry_on_intr(|| poll(&mut fds, patience.as_ref()))?;
+        let timeout = timeout.and_then(|it| Timespec::try_from(it).ok());
+        retry_on_intr(|| poll(&mut fds, timeout.as_ref()))?;
         if !fds[0].revents().is_empty() {
             return Err(io::Error::other("the run has failed"));
         }

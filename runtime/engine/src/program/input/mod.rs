@@ -14,7 +14,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use rustix::event::{EventfdFlags, eventfd};
-use snet_formats::{Error, FileFormat, InputLabel, ReadOptions, Reader, Sink, Value};
+use snet_formats::{Error, FileFormat, InputLabel, LabelSink, ReadOptions, Reader, Value};
 use snet_host::files::{Source, Sources};
 use snet_host::{Misfits, RecordFault, fault};
 use snet_scheduler::{Outbox, Run};
@@ -63,7 +63,7 @@ impl Input {
     /// Returns at the end of the last file, or after a fault that closes the input.
     pub fn read_all(&self, run: &Run, mut sources: Sources, flags: &Flags, output: &Output) {
         let options = Arc::new(flags.files.read_options(run.plan()));
-        let mut feeder = Feeder {
+        let mut serial = SerialReader {
             run,
             input: self,
             output,
@@ -72,19 +72,21 @@ impl Input {
             name: String::new(),
             format: None,
         };
-        while let Some(source) = run.fault().is_none().then(|| sources.next()).flatten() {
+        while run.fault().is_none()
+            && let Some(source) = sources.next()
+        {
             match source {
-                Ok(source) => feeder.read_file(source, &options, flags.errors.is_some()),
+                Ok(source) => serial.read_file(source, &options, flags.errors.is_some()),
                 Err(message) => run.fail(|| message),
             }
-            feeder.waiting();
+            serial.waiting();
         }
-        feeder.waiting();
+        serial.waiting();
         output.suggest_format(if self.records() > 0 { FileFormat::Text } else { FileFormat::Xml });
     }
 }
 
-struct Feeder<'a> {
+struct SerialReader<'a> {
     run: &'a Run,
     input: &'a Input,
     output: &'a Output,
@@ -96,14 +98,14 @@ struct Feeder<'a> {
     format: Option<FileFormat>,
 }
 
-impl Feeder<'_> {
+impl SerialReader<'_> {
     fn read_file(&mut self, source: Source, options: &Arc<ReadOptions>, skips_malformed: bool) {
         let (run, name, path) = (self.run, source.name.clone(), source.path.clone());
         self.name.clone_from(&name);
         let feed = Feed::new(source, self.input.interruption.clone());
         let mut reader = Reader::of_file(feed, path.as_os_str().as_bytes(), options.clone());
         let at = |line| fault::input_line(&name, line);
-        let (notes, bulk) = ((run.plan(), &self.input.misfits), parallel::least_bulk(run));
+        let (notes, bulk) = ((run.plan(), &self.input.misfits), parallel::min_parallel_bytes(run));
         while run.fault().is_none() {
             if reader.unread() >= bulk
                 && reader.source_mut().take_turn_for_workers()
@@ -147,7 +149,7 @@ impl Feeder<'_> {
     }
 }
 
-impl Sink for Feeder<'_> {
+impl LabelSink for SerialReader<'_> {
     #[inline(always)]
     fn label(&mut self, name: &str, value: Value) {
         self.inlet.label(name, value);
@@ -155,7 +157,7 @@ impl Sink for Feeder<'_> {
 
     #[inline(always)]
     fn input(&mut self, label: &InputLabel, value: Value) {
-        self.inlet.set(label.position, value);
+        self.inlet.input(label, value);
     }
 
     fn discard(&mut self) {
@@ -170,7 +172,7 @@ impl Sink for Feeder<'_> {
         self.run.wait_for_room();
     }
 
-    fn doubt(&mut self, warning: Error) {
+    fn warn(&mut self, warning: Error) {
         let at = fault::input_line(&self.name, warning.line);
         console::say("warning", &format!("{at}: {}", warning.cause));
     }

@@ -17,7 +17,7 @@ use snet_record::Batch;
 use snet_scheduler::{HostTask, Outbox, Run};
 
 use super::Input;
-use super::chunk::Parse;
+use super::chunk::ChunkJob;
 use super::feed::{Feed, Flow};
 
 /// Less text than this is parsed before a worker could wake.
@@ -27,10 +27,10 @@ const MAX_CHUNK_BYTES: usize = 256 << 10;
 const RECORD_BYTES: usize = 128 << 10;
 const MAX_CHUNKS: usize = 64;
 /// How long the text behind the last cut waits for more. It may hold a whole record.
-const PATIENCE: Duration = Duration::from_millis(1);
+const TAIL_TIMEOUT: Duration = Duration::from_millis(1);
 
 /// The least text for which the workers are called.
-pub fn least_bulk(run: &Run) -> usize {
+pub fn min_parallel_bytes(run: &Run) -> usize {
     if run.settings().stress.is_some() { 1 } else { MIN_CHUNK_BYTES }
 }
 
@@ -44,7 +44,7 @@ struct Turn {
     flow: Flow,
     chunk_bytes: usize,
     /// From the oldest that has not been submitted, whose number is `submitted`. One that is being read is `None`.
-    chunks: VecDeque<Option<Parse>>,
+    chunks: VecDeque<Option<ChunkJob>>,
     submitted: usize,
     /// The file's records before this turn, and what has been submitted since.
     records_before: u64,
@@ -56,7 +56,7 @@ struct Turn {
 #[derive(Default)]
 struct State {
     turn: Option<Turn>,
-    spare: Vec<Parse>,
+    spare: Vec<ChunkJob>,
 }
 
 #[derive(Default)]
@@ -95,22 +95,21 @@ impl Turn {
     }
 
     /// Submits the oldest chunk, and returns the number of its records.
-    fn submit(&mut self, parse: &mut Parse, outbox: &mut Outbox) -> u64 {
+    fn submit(&mut self, job: &mut ChunkJob, outbox: &mut Outbox) -> u64 {
         let is_usable = self.unused.is_none()
             && outbox.run().fault().is_none()
             && self.chunker.ordinal().is_none_or(|label| {
-                parse.number_from(label, self.records_before + self.progress.records)
+                job.number_from(label, self.records_before + self.progress.records)
             });
-        let progress = if is_usable { parse.progress } else { Progress::default() };
-        let bytes = parse.batch.as_ref().map_or(0, Batch::bytes);
-        parse
-            .batch
-            .take()
-            .into_iter()
-            .filter(|_| is_usable)
-            .for_each(|batch| outbox.submit_input(batch));
-        if progress.bytes < parse.text.len() {
-            self.unused.get_or_insert_default().extend(&parse.text[progress.bytes..]);
+        let progress = if is_usable { job.progress } else { Progress::default() };
+        let bytes = job.batch.as_ref().map_or(0, Batch::bytes);
+        if let Some(batch) = job.batch.take()
+            && is_usable
+        {
+            outbox.submit_input(batch);
+        }
+        if progress.bytes < job.text.len() {
+            self.unused.get_or_insert_default().extend(&job.text[progress.bytes..]);
         }
         self.progress.extend(progress);
         self.chunk_bytes = chunk_bytes(
@@ -176,7 +175,7 @@ impl Parallel {
         let (feed, is_paused) = (feed.take().expect("no worker is reading"), *flow == Flow::Paused);
         *is_requested = true;
         drop(state);
-        let has_text = !is_paused || feed.is_ready(Some(PATIENCE)).is_ok_and(|it| it);
+        let has_text = !is_paused || feed.is_ready(Some(TAIL_TIMEOUT)).is_ok_and(|it| it);
         if has_text {
             run.wait_for_room();
         }
@@ -204,20 +203,22 @@ impl Parallel {
         chunks.push_back(None);
         drop(state);
 
-        let mut parse = spare.unwrap_or_else(|| Parse::new(run));
-        let flow = feed.fill(&mut parse.text, &chunker, size, least_bulk(run));
+        let mut job = spare.unwrap_or_else(|| ChunkJob::new(run));
+        let flow = feed.fill(&mut job.text, &chunker, size, min_parallel_bytes(run));
         self.update(outbox, |state, _| {
             let turn = turn(state);
             (turn.feed, turn.flow, turn.is_requested) = (Some(feed), flow, false);
         });
         outbox.finish();
 
-        parse.read(&chunker, &input.misfits);
-        parse.batch.iter_mut().for_each(|batch| batch.producer = outbox.worker());
+        job.read(&chunker, &input.misfits);
+        if let Some(batch) = &mut job.batch {
+            batch.producer = outbox.worker();
+        }
         self.nanos.fetch_add(began.elapsed().as_nanos() as u64, Relaxed);
         self.update(outbox, |state, outbox| {
             let Turn { chunks, submitted, .. } = turn(state);
-            chunks[number - *submitted] = Some(parse);
+            chunks[number - *submitted] = Some(job);
             while let Some(Some(mut oldest)) = turn(state).chunks.pop_front_if(|it| it.is_some()) {
                 turn(state).submitted += 1;
                 input.records.fetch_add(turn(state).submit(&mut oldest, outbox), Relaxed);

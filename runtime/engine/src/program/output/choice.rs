@@ -6,21 +6,21 @@ use std::time::Duration;
 use snet_formats::FileFormat;
 
 /// How long results wait for the input to show its format, when it has only had `{}` so far.
-const PATIENCE: Duration = Duration::from_millis(200);
+const FORMAT_TIMEOUT: Duration = Duration::from_millis(200);
 
 struct Known {
     format: Option<FileFormat>,
     has_empty_record: bool,
 }
 
-pub struct Choice {
+pub struct FormatChoice {
     known: Mutex<Known>,
     changed: Condvar,
 }
 
-impl Choice {
-    pub fn new(format: Option<FileFormat>) -> Choice {
-        Choice {
+impl FormatChoice {
+    pub fn new(format: Option<FileFormat>) -> FormatChoice {
+        FormatChoice {
             known: Mutex::new(Known { format, has_empty_record: false }),
             changed: Condvar::new(),
         }
@@ -42,7 +42,8 @@ impl Choice {
         let unknown = |known: &mut Known| known.format.is_none();
         let silent = |known: &mut Known| unknown(known) && !known.has_empty_record;
         let known = self.changed.wait_while(self.known.lock().unwrap(), silent).unwrap();
-        let (mut known, _) = self.changed.wait_timeout_while(known, PATIENCE, unknown).unwrap();
+        let (mut known, _) =
+            self.changed.wait_timeout_while(known, FORMAT_TIMEOUT, unknown).unwrap();
         *known.format.get_or_insert(FileFormat::Text)
     }
 }

@@ -19,11 +19,11 @@ use snet_formats::{Encoder, FileFormat, WriteOptions};
 use snet_record::Batch;
 use snet_scheduler::{HostTask, Outbox, Run};
 
-use self::choice::Choice;
+use self::choice::FormatChoice;
 use self::print::{Results, StationPrinter};
-use self::queue::{Queue, TASK_BATCHES, WORKERS_PATIENCE};
+use self::queue::{OFFER_TIMEOUT, Queue, TASK_BATCHES};
 use super::console;
-use super::streams::Sink;
+use super::streams::OutputTarget;
 
 const WRITE_BYTES: usize = 64 << 10;
 /// A worker's text of this size is written from its own buffer.
@@ -40,7 +40,7 @@ enum Wake {
     /// It will look at the queue by itself.
     #[default]
     Never,
-    /// It looks again within [`WORKERS_PATIENCE`], so only a batch that can be written now is worth it.
+    /// It looks again within [`OFFER_TIMEOUT`], so only a batch that can be written now is worth it.
     IfReady,
     Always,
 }
@@ -56,7 +56,7 @@ struct Shared {
 }
 
 pub struct Stream {
-    sink: Sink,
+    target: OutputTarget,
     printer: Option<StationPrinter>,
     bytes: Vec<u8>,
     has_failed: bool,
@@ -66,7 +66,7 @@ pub struct Output {
     shared: Mutex<Shared>,
     changed: Condvar,
     closed: Parker<()>,
-    choice: Choice,
+    choice: FormatChoice,
     options: WriteOptions,
     /// Set with the header.
     encoder: OnceLock<Encoder>,
@@ -78,18 +78,18 @@ pub struct Output {
 }
 
 impl Output {
-    pub fn new(sink: Sink, format: Option<FileFormat>, options: WriteOptions) -> Output {
+    pub fn new(target: OutputTarget, format: Option<FileFormat>, options: WriteOptions) -> Output {
         Output {
             shared: Mutex::default(),
             changed: Condvar::new(),
             closed: Parker::default(),
-            choice: Choice::new(format),
+            choice: FormatChoice::new(format),
             options,
             encoder: OnceLock::new(),
-            name: sink.name.clone(),
-            is_regular: sink.is_regular,
+            name: target.name.clone(),
+            is_regular: target.is_regular,
             stream: Mutex::new(Stream {
-                sink,
+                target,
                 printer: None,
                 bytes: Vec::new(),
                 has_failed: false,
@@ -149,7 +149,11 @@ impl Output {
     pub fn print_offered(&self, outbox: &Outbox) {
         let (began, producer) =
             (Instant::now(), self.shared.lock().unwrap().queue.producer_for(outbox.worker()));
-        _ = (0..TASK_BATCHES).all(|_| self.print_batch(outbox.run(), producer));
+        for _ in 0..TASK_BATCHES {
+            if !self.print_batch(outbox.run(), producer) {
+                break;
+            }
+        }
         self.nanos.fetch_add(began.elapsed().as_nanos() as u64, Relaxed);
     }
 
@@ -174,12 +178,9 @@ impl Output {
         if self.is_regular {
             drop(shared);
             // Whoever has the stream looks at the queue again when it lets go.
-            if self
-                .stream
-                .try_lock()
-                .map(|mut stream| self.write_ready(run, &mut stream, None))
-                .is_ok()
-            {
+            if let Ok(mut stream) = self.stream.try_lock() {
+                self.write_ready(run, &mut stream, None);
+                drop(stream);
                 self.wake_writer(self.shared.lock().unwrap());
             }
         } else {
@@ -199,9 +200,9 @@ impl Output {
         let (mut shared, mut has_seen_workers) = (self.shared.lock().unwrap(), false);
         while !shared.is_closed {
             shared.wake = Wake::Never;
-            if shared.queue.has_ready(Some(WORKERS_PATIENCE)) {
+            if shared.queue.has_ready(Some(OFFER_TIMEOUT)) {
                 drop(shared);
-                self.write_ready(run, &mut self.stream.lock().unwrap(), Some(WORKERS_PATIENCE));
+                self.write_ready(run, &mut self.stream.lock().unwrap(), Some(OFFER_TIMEOUT));
                 if self.shared.lock().unwrap().queue.is_empty() {
                     self.closed.sleep(LINGER);
                 }
@@ -209,7 +210,7 @@ impl Output {
             } else if take(&mut has_seen_workers) || !shared.queue.is_empty() {
                 let written = self.records();
                 shared.wake = Wake::IfReady;
-                shared = self.changed.wait_timeout(shared, WORKERS_PATIENCE).unwrap().0;
+                shared = self.changed.wait_timeout(shared, OFFER_TIMEOUT).unwrap().0;
                 has_seen_workers = self.records() != written;
             } else {
                 shared.wake = Wake::Always;
@@ -230,7 +231,7 @@ impl Output {
     }
 
     /// Writes batches for as long as the first is ready, but none that come meanwhile. Returns how many.
-    fn write_ready(&self, run: &Run, stream: &mut Stream, patience: Option<Duration>) -> usize {
+    fn write_ready(&self, run: &Run, stream: &mut Stream, timeout: Option<Duration>) -> usize {
         let (queued, mut written) = (self.shared.lock().unwrap().queue.len(), 0);
         // The station of the batches in the stream's buffer, with their records and their load.
         let mut held = None::<(u32, usize, usize)>;
@@ -240,7 +241,7 @@ impl Output {
             self.records.fetch_add(records as u64, Relaxed);
             run.output_written(station, records, load);
         };
-        let next = || self.shared.lock().unwrap().queue.pop_ready(patience);
+        let next = || self.shared.lock().unwrap().queue.pop_ready(timeout);
         for mut results in std::iter::from_fn(next).take(queued) {
             if held.is_some_and(|(station, ..)| station != results.station) {
                 release(stream, &mut held);
@@ -291,13 +292,15 @@ impl Output {
             let first =
                 first.and_then(Batch::first).filter(|record| record.false_field().is_none());
             let mut items = Vec::new();
-            first.iter().for_each(|record| record.items(&mut items));
+            if let Some(record) = first {
+                record.items(&mut items);
+            }
             let encoder = Encoder::new(self.choice.wait(), &self.options, &items);
-            encoder
-                .doubt()
-                .filter(|_| first.is_some())
-                .iter()
-                .for_each(|it| console::say("warning", it));
+            if first.is_some()
+                && let Some(warning) = encoder.warning()
+            {
+                console::say("warning", warning);
+            }
             encoder.write_header(&mut stream.bytes);
             encoder
         })
@@ -316,20 +319,20 @@ impl Output {
 
 impl Stream {
     fn flush(&mut self, run: &Run) {
-        let Stream { sink, bytes, has_failed, .. } = self;
+        let Stream { target, bytes, has_failed, .. } = self;
         if bytes.is_empty() {
             return;
         }
-        let mut write = || if *has_failed { Ok(()) } else { sink.stream.write_all(bytes) };
-        let written = if sink.is_terminal { console::without_progress(write) } else { write() };
+        let mut write = || if *has_failed { Ok(()) } else { target.stream.write_all(bytes) };
+        let written = if target.is_terminal { console::without_progress(write) } else { write() };
         bytes.clear();
         if let Err(error) = written {
-            if error.kind() == io::ErrorKind::BrokenPipe && sink.may_close {
+            if error.kind() == io::ErrorKind::BrokenPipe && target.may_close {
                 super::signals::die_of(libc::SIGPIPE);
             }
             *has_failed = true;
             run.cancel();
-            run.fail(|| format!("cannot write {}: {error}", sink.name));
+            run.fail(|| format!("cannot write {}: {error}", target.name));
         }
     }
 }

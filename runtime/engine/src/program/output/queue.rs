@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::print::Results;
 
 /// How long a batch waits for a worker to print it. All may be in slow calls.
-pub const WORKERS_PATIENCE: Duration = Duration::from_millis(1);
+pub const OFFER_TIMEOUT: Duration = Duration::from_millis(1);
 
 /// The most batches that one task prints.
 pub const TASK_BATCHES: usize = 4;
@@ -70,17 +70,20 @@ impl Queue {
         self.entries[number - self.first] = Entry::Ready(results);
     }
 
-    /// Whether the first batch can be written now. With a `patience`, an offer that is older counts too.
-    pub fn has_ready(&self, patience: Option<Duration>) -> bool {
+    /// Whether the first batch can be written now. With a `timeout`, an offer that is older counts too.
+    pub fn has_ready(&self, timeout: Option<Duration>) -> bool {
         match self.entries.front() {
             Some(Entry::Ready(_)) => true,
-            Some(Entry::Offered(_, at)) => patience.is_some_and(|it| at.elapsed() >= it),
+            Some(Entry::Offered(_, at)) => timeout.is_some_and(|it| at.elapsed() >= it),
             Some(Entry::Taken) | None => false,
         }
     }
 
-    pub fn pop_ready(&mut self, patience: Option<Duration>) -> Option<Results> {
-        let entry = self.has_ready(patience).then(|| self.entries.pop_front())??;
+    pub fn pop_ready(&mut self, timeout: Option<Duration>) -> Option<Results> {
+        if !self.has_ready(timeout) {
+            return None;
+        }
+        let entry = self.entries.pop_front()?;
         self.offers.pop_front_if(|(number, _)| *number == self.first);
         self.first += 1;
         match entry {

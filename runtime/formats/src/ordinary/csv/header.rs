@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::split::{self, Cell, Row, Split};
+use super::split::{self, CellSpan, Row, Split};
 use crate::error::{Cause, Excerpt, cause, not_utf8};
 use crate::input::{Buffer, Input, not_text};
 use crate::names::{NAMELESS, visible};
@@ -68,13 +68,13 @@ impl Candidate {
     }
 }
 
-/// Consumes the header and what is above it. Returns `None` for a file without rows. `doubt` may get a warning.
+/// Consumes the header and what is above it. Returns `None` for a file without rows. `warning` may get a warning.
 pub(super) fn read(
     input: &mut Input,
     options: &ReadOptions,
     supplied: &Supplied,
     prefers_tabs: bool,
-    doubt: &mut Option<Error>,
+    warning: &mut Option<Error>,
 ) -> Result<Option<Table>, Error> {
     input.skip_byte_order_mark()?;
     while let Some(b'\n' | b'\r') = input.byte(0)? {
@@ -113,7 +113,7 @@ pub(super) fn read(
     }
     let binding = Binding::new(options, supplied, &found.names, false);
     let binding = binding.map_err(|Unbindable { column, cause }| in_column(column, cause))?;
-    *doubt = unused_input(input, options, &found, &binding);
+    *warning = unused_input(input, options, &found, &binding);
     let line = input.line() + found.lines_before;
     match found.is_header {
         true => input.consume_counted(found.row.length, found.lines_before + found.row.lines),
@@ -216,7 +216,7 @@ fn splits(
     separators: &[u8],
     mistake: &mut Option<Error>,
 ) -> Result<Vec<Candidate>, Error> {
-    let (mut cells, mut rows, mut error) = (Vec::<Cell>::new(), Vec::new(), None);
+    let (mut cells, mut rows, mut error) = (Vec::<CellSpan>::new(), Vec::new(), None);
     for &separator in separators {
         match split::split(input, start..start + MAX_QUOTED_BYTES, separator, &mut cells)? {
             Split::Row(_) if split::is_blank(input.window(), &cells) => return Ok(Vec::new()),
@@ -231,12 +231,14 @@ fn splits(
             Split::Row(row) => {
                 let named =
                     cells.iter().rposition(|cell| !split::is_blank(input.window(), &[*cell]));
-                let name =
-                    |(cell, number): (&Cell, usize)| match cell.text(input.window()).trim_ascii() {
-                        [] => [&[NAMELESS], number.to_string().as_bytes()].concat(),
-                        name => name.to_vec(),
-                    };
-                let check = |cell: &Cell| match cell.raw(input.window()) {
+                let name = |(cell, number): (&CellSpan, usize)| match cell
+                    .text(input.window())
+                    .trim_ascii()
+                {
+                    [] => [&[NAMELESS], number.to_string().as_bytes()].concat(),
+                    name => name.to_vec(),
+                };
+                let check = |cell: &CellSpan| match cell.raw(input.window()) {
                     text if text.contains(&0) => Some(not_text()),
                     text => str::from_utf8(text).err().map(|_| not_utf8(Excerpt(text))),
                 };

@@ -4,7 +4,7 @@
 //! and some text. A byte lies within quotes if an odd number of them come before it.
 
 use super::masks::{BLOCK, Masks};
-use super::split::Cell;
+use super::split::CellSpan;
 use crate::columns::MAX_RUN_BYTES;
 use crate::input::count_lines;
 
@@ -163,7 +163,7 @@ impl Index {
     }
 
     #[inline(always)]
-    pub fn cell(&self, text: &[u8], row: usize, column: usize) -> Cell {
+    pub fn cell(&self, text: &[u8], row: usize, column: usize) -> CellSpan {
         let &[before, end] =
             self.ends[row * self.width + column..].first_chunk().expect("the row is indexed");
         let (start, mut end) = (before.wrapping_add(1) as usize, end as usize);
@@ -171,8 +171,8 @@ impl Index {
             end -= 1;
         }
         match text[start] {
-            b'"' => Cell::new(start + 1..end - 1, text[start + 1..end - 1].contains(&b'"')),
-            _ => Cell::new(start..end, false),
+            b'"' => CellSpan::new(start + 1..end - 1, text[start + 1..end - 1].contains(&b'"')),
+            _ => CellSpan::new(start..end, false),
         }
     }
 }

@@ -9,8 +9,8 @@ mod split;
 use std::sync::Arc;
 
 use self::header::Table;
-use self::run::Runs;
-use self::split::{Cell, Malformed, Row, Split};
+use self::run::RunParser;
+use self::split::{CellSpan, Malformed, Row, Split};
 use super::ReadOptions;
 use super::cell::{self, is_textual};
 use super::supplied::Supplied;
@@ -19,7 +19,7 @@ use crate::decoder::Decoder;
 use crate::error::{Cause, Excerpt, cause, not_utf8};
 use crate::inherited::push_piece;
 use crate::input::{Buffer, Input, without_line_end};
-use crate::{ColumnSink, Error, Head, InputLabel, Mode, Sink, Value};
+use crate::{ColumnSink, Error, Head, InputLabel, LabelSink, Mode, Value};
 
 pub(crate) struct Rows {
     options: Arc<ReadOptions>,
@@ -27,12 +27,12 @@ pub(crate) struct Rows {
     prefers_tabs: bool,
     /// `None` until the header is found.
     table: Option<Table>,
-    doubt: Option<Error>,
-    cells: Vec<Cell>,
+    warning: Option<Error>,
+    cells: Vec<CellSpan>,
     /// The framed row, or the malformed one if its end is certain.
     row: Option<Row>,
     scratch: Vec<u8>,
-    runs: Runs,
+    run_parser: RunParser,
     run_length: RunLength,
 }
 
@@ -43,18 +43,18 @@ impl Rows {
             supplied: Supplied::new(options, file_name),
             prefers_tabs,
             table: None,
-            doubt: None,
+            warning: None,
             cells: Vec::new(),
             row: None,
             scratch: Vec::new(),
-            runs: Runs::default(),
+            run_parser: RunParser::default(),
             run_length: RunLength::default(),
         }
     }
 }
 
 /// Cells beyond the last named column may be there or not, but must be empty.
-fn check_width(buffer: &Buffer, table: &Table, cells: &[Cell]) -> Result<(), Error> {
+fn check_width(buffer: &Buffer, table: &Table, cells: &[CellSpan]) -> Result<(), Error> {
     let (found, named, window) = (cells.len(), table.names.len(), buffer.window());
     if found == named {
         return Ok(());
@@ -98,7 +98,7 @@ impl Decoder for Rows {
                 &self.options,
                 &self.supplied,
                 self.prefers_tabs,
-                &mut self.doubt,
+                &mut self.warning,
             )?;
         }
         let Some(table) = &self.table else { return Ok(false) };
@@ -126,7 +126,7 @@ impl Decoder for Rows {
         &mut self,
         buffer: &mut Buffer,
         number: u64,
-        sink: &mut impl Sink,
+        sink: &mut impl LabelSink,
     ) -> Result<Head, Error> {
         let (table, row) = self.table.as_ref().zip(self.row).expect("a row is framed");
         let (window, cells) = (buffer.window(), &self.cells[..]);
@@ -156,19 +156,19 @@ impl Decoder for Rows {
     }
 
     fn read_run(&mut self, buffer: &mut Buffer, number: u64, sink: &mut impl ColumnSink) -> usize {
-        let Rows { table: Some(table), runs, run_length, .. } = self else { return 0 };
+        let Rows { table: Some(table), run_parser, run_length, .. } = self else { return 0 };
         run_length.try_run(sink.room(), |most| {
-            let rows = runs.read(buffer.window(), table, (number, most), sink);
-            match runs.index.has_line_breaks {
-                true => buffer.consume(runs.index.length(rows)),
-                false => buffer.consume_counted(runs.index.length(rows), rows as u64),
+            let rows = run_parser.read(buffer.window(), table, (number, most), sink);
+            match run_parser.index.has_line_breaks {
+                true => buffer.consume(run_parser.index.length(rows)),
+                false => buffer.consume_counted(run_parser.index.length(rows), rows as u64),
             }
             rows
         })
     }
 
-    fn take_doubt(&mut self) -> Option<Error> {
-        self.doubt.take()
+    fn take_warning(&mut self) -> Option<Error> {
+        self.warning.take()
     }
 
     fn ordinal(&self) -> Option<&InputLabel> {

@@ -13,7 +13,7 @@ use crate::{ColumnSink, Entry, InputLabel, Kind, Mode, Numbers, Value};
 
 /// Memory that one run passes on to the next.
 #[derive(Default)]
-pub(super) struct Runs {
+pub(super) struct RunParser {
     pub index: Index,
     /// For each row, a bit for each of the first 64 bound columns that is empty. It is empty if none is.
     absent: Vec<u64>,
@@ -22,7 +22,7 @@ pub(super) struct Runs {
     doubles: Vec<f64>,
 }
 
-impl Runs {
+impl RunParser {
     /// Reads up to `most` rows from the start of the text, of which the first has the `number`. Returns how many.
     pub fn read(
         &mut self,
@@ -48,7 +48,7 @@ impl Runs {
             }
             rows = self.fill(text, table, (bit, *column, label), rows, sink);
         }
-        let Runs { index, scratch, .. } = self;
+        let RunParser { index, scratch, .. } = self;
         rows = table.binding.fill_inherited(scratch, rows, sink, |out, row, column| {
             let cell = index.cell(text, row, column).text(text);
             push_piece(out, &cell);
@@ -93,7 +93,7 @@ impl Runs {
         rows: usize,
         sink: &mut impl ColumnSink,
     ) -> usize {
-        let (Runs { index, absent, .. }, position) = (self, label.position);
+        let (RunParser { index, absent, .. }, position) = (self, label.position);
         let mut any = |row: usize| {
             let cell = index.cell(text, row, column);
             match if is_textual(label) {

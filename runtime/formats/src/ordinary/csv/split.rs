@@ -12,16 +12,16 @@ use crate::{Error, MAX_LABELS};
 
 /// Where a cell's text is in the window, without the quotes around it.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Cell {
+pub(super) struct CellSpan {
     pub start: u32,
     pub end: u32,
     pub has_doubled_quotes: bool,
 }
 
-impl Cell {
+impl CellSpan {
     #[inline(always)]
-    pub fn new(text: Range<usize>, has_doubled_quotes: bool) -> Cell {
-        Cell { start: text.start as u32, end: text.end as u32, has_doubled_quotes }
+    pub fn new(text: Range<usize>, has_doubled_quotes: bool) -> CellSpan {
+        CellSpan { start: text.start as u32, end: text.end as u32, has_doubled_quotes }
     }
 
     #[inline(always)]
@@ -49,7 +49,7 @@ fn with_single_quotes(raw: &[u8]) -> Vec<u8> {
 }
 
 #[inline(always)]
-pub(super) fn is_blank(window: &[u8], cells: &[Cell]) -> bool {
+pub(super) fn is_blank(window: &[u8], cells: &[CellSpan]) -> bool {
     cells.iter().all(|cell| cell.raw(window).iter().all(u8::is_ascii_whitespace))
 }
 
@@ -80,7 +80,7 @@ pub(super) fn split(
     input: &mut Input,
     room: Range<usize>,
     separator: u8,
-    cells: &mut Vec<Cell>,
+    cells: &mut Vec<CellSpan>,
 ) -> Result<Split, Error> {
     let (mut at, mut lines) = (room.start, 0);
     let ends_cell = |byte: u8| byte == separator || byte == b'\n' || byte == b'\r';
@@ -126,7 +126,7 @@ pub(super) fn split(
         } else {
             let end = input.find(at, |piece| memchr::memchr3(separator, b'\n', b'\r', piece))?;
             at = end.unwrap_or(input.window().len());
-            cells.push(Cell::new(start..at, false));
+            cells.push(CellSpan::new(start..at, false));
         }
         if input.byte(at)? != Some(separator) {
             return Ok(Split::Row(Row { length: after_line_end(input, at)?, lines: lines + 1 }));
@@ -136,7 +136,7 @@ pub(super) fn split(
 }
 
 /// The cell whose opening quote is at the start of `room`. `None` if it does not close there.
-fn quoted_cell(input: &mut Input, room: Range<usize>) -> Result<Option<Cell>, Error> {
+fn quoted_cell(input: &mut Input, room: Range<usize>) -> Result<Option<CellSpan>, Error> {
     let (mut at, mut has_doubled_quotes) = (room.start + 1, false);
     while at < room.end && input.byte(at)?.is_some() {
         let rest = &input.window()[at..];
@@ -146,7 +146,7 @@ fn quoted_cell(input: &mut Input, room: Range<usize>) -> Result<Option<Cell>, Er
         };
         let quote = at + offset;
         if input.byte(quote + 1)? != Some(b'"') {
-            return Ok(Some(Cell::new(room.start + 1..quote, has_doubled_quotes))
+            return Ok(Some(CellSpan::new(room.start + 1..quote, has_doubled_quotes))
                 .filter(|_| quote < room.end));
         }
         (at, has_doubled_quotes) = (quote + 2, true);

@@ -112,7 +112,7 @@ impl<'r> JobContext<'r> {
         is_next
             && (sealed == 0 || sealed <= MAX_SEALED && !self.outputs.has_sealed_for(port.target))
             && (shards == 1 || self.outputs.all_of(nth, |it| station.shard_of(it, shards) == shard))
-            && !self.stress.strikes()
+            && !self.stress.forces_event()
     }
 
     /// Consumes the input with the running station, which the pipeline has claimed or started with.

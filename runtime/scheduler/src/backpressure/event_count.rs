@@ -1,0 +1,29 @@
+//! Lets threads outside the pool wait for a condition that workers make true.
+
+use std::sync::{Condvar, Mutex};
+
+/// Counts events, for threads that wait for the next.
+#[derive(Default)]
+pub struct EventCount {
+    count: Mutex<u64>,
+    changed: Condvar,
+}
+
+impl EventCount {
+    /// Tests the condition after each event. `ask` comes before each wait.
+    pub fn wait_until(&self, condition: impl Fn() -> bool, ask: impl Fn()) {
+        loop {
+            let seen = *self.count.lock().unwrap();
+            if condition() {
+                return;
+            }
+            ask();
+            drop(self.changed.wait_while(self.count.lock().unwrap(), |count| *count == seen));
+        }
+    }
+
+    pub fn notify(&self) {
+        *self.count.lock().unwrap() += 1;
+        self.changed.notify_all();
+    }
+}
