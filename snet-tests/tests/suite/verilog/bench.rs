@@ -10,16 +10,27 @@ use snet_tests::harness::{Job, scratch};
 use snet_tests::path;
 use snet_tests::record::{Record, Value};
 
+/// What a module gets before a reset.
+pub enum Prelude {
+    /// The reset follows the last of these records at once, in mid-stream.
+    Cut(Vec<Record>),
+    /// The reset follows the fault that this stream causes, or else its end.
+    Faulty(Vec<Record>),
+}
+
 pub struct Lane {
     /// Of the module, and unique among the lanes.
     pub name: String,
     pub design: String,
+    pub prelude: Option<Prelude>,
     /// They are sent one after another, without a reset.
     pub streams: Vec<Vec<Record>>,
     /// `in_last` comes in a transfer of its own, and not with the last record.
     pub ends_apart: bool,
     /// The percentages of clock cycles in which the source and the sink stall.
     pub stalls: [u32; 2],
+    /// The sink raises `ready` only after it has seen `valid`.
+    pub sink_waits: bool,
 }
 
 #[derive(Debug, Default)]
@@ -34,6 +45,8 @@ pub struct Trace {
     /// The clock cycle of each transfer.
     pub taken: Vec<u32>,
     pub given: Vec<u32>,
+    /// What has preceded the reset.
+    pub prelude: Option<Box<Trace>>,
 }
 
 struct Tag {
@@ -66,23 +79,33 @@ impl Lane {
     }
 
     fn script(&self) -> String {
-        let (tags, none, mut transfers) =
-            (self.tags("in"), Record::default(), Vec::<(bool, &Record)>::new());
-        for stream in &self.streams {
-            transfers.extend(stream.iter().map(|record| (false, record)));
-            match stream.last() {
-                Some(last) if !self.ends_apart && *last != none => {
-                    transfers.last_mut().unwrap().0 = true
+        const LAST: u32 = 1;
+        const RESET: u32 = 2;
+        let (tags, none, mut transfers) = (self.tags("in"), Record::default(), Vec::new());
+        let mut add = |stream: &[Record], ends: &[u32]| {
+            transfers.extend(stream.iter().map(|record| (0, record.clone())));
+            for &end in ends {
+                match stream.last() {
+                    Some(last) if end == LAST && !self.ends_apart && *last != none => {
+                        transfers.last_mut().unwrap().0 = LAST
+                    }
+                    _ => transfers.push((end, none.clone())),
                 }
-                _ => transfers.push((true, &none)),
             }
+        };
+        match &self.prelude {
+            Some(Prelude::Cut(stream)) => add(stream, &[RESET]),
+            Some(Prelude::Faulty(stream)) => add(stream, &[LAST, RESET]),
+            None => {}
         }
-        let ([source, sink], outputs) = (self.stalls, self.tags("out").len());
-        let mut script = format!("{} {outputs} {source} {sink} {}\n", tags.len(), transfers.len());
-        for (last, record) in transfers {
+        self.streams.iter().for_each(|stream| add(stream, &[LAST]));
+        let ([source, sink], waits) = (self.stalls, u32::from(self.sink_waits));
+        let (inputs, outputs, count) = (tags.len(), self.tags("out").len(), transfers.len());
+        let mut script = format!("{inputs} {outputs} {source} {sink} {waits} {count}\n");
+        for (kind, record) in transfers {
             let has_port = |label: &LabelData| tags.iter().any(|tag| tag.label == *label);
             assert!(record.0.keys().all(has_port), "{} has no ports for {record}", self.name);
-            script += if last { "1" } else { "0" };
+            script += &kind.to_string();
             for tag in &tags {
                 script += &match record.0.get(&tag.label) {
                     Some(&Value::Tag(value)) => format!(" 1 {}", value as u64),
@@ -98,7 +121,6 @@ impl Lane {
         match event {
             "in" => trace.taken.push(cycle),
             "out" => {
-                assert!(trace.fault.is_none(), "{} goes on after a fault", self.name);
                 let present = outputs.iter().zip(words[1..].chunks(2)).filter(|it| it.1[0] == 1);
                 let record = Record(
                     present
@@ -119,7 +141,20 @@ impl Lane {
                 trace.fault = Some(comment.expect("the design lists the cause").to_owned());
                 trace.overflows = event == "overflow";
             }
-            _ => panic!("{} changes its output before it is taken, in cycle {cycle}", self.name),
+            "reset" => {
+                *trace =
+                    Trace { prelude: Some(Box::new(std::mem::take(trace))), ..Trace::default() }
+            }
+            _ => {
+                let breach = match event {
+                    "unstable" => "changes its output before it is taken",
+                    "continues" => "is ready or valid after a fault",
+                    "forgets" => "changes `fault`, `overflow` or `cause` before a reset",
+                    "alarms" => "shows `overflow` or `cause` without `fault`",
+                    _ => event,
+                };
+                panic!("{} {breach}, in cycle {cycle}", self.name)
+            }
         }
     }
 }
@@ -127,7 +162,8 @@ impl Lane {
 fn top_module(lanes: &[&Lane]) -> String {
     let (mut body, mut counts) = (String::new(), [0, 0]);
     for (index, lane) in lanes.iter().enumerate() {
-        let control = "in_valid in_ready in_last out_valid out_ready out_last fault overflow cause";
+        let control =
+            "rst in_valid in_ready in_last out_valid out_ready out_last fault overflow cause";
         let mut ports =
             Vec::from_iter(control.split(' ').map(|it| format!(".{it}({it}[{index}])")));
         for (side, count) in ["in", "out"].into_iter().zip(&mut counts) {
@@ -145,13 +181,13 @@ fn top_module(lanes: &[&Lane]) -> String {
             }
         }
         let ports = ports.join(", ");
-        writeln!(body, "\\{} lane{index} (.clk(clk), .rst(rst), {ports});", lane.name).unwrap();
+        writeln!(body, "\\{} lane{index} (.clk(clk), {ports});", lane.name).unwrap();
     }
     let ([inputs, outputs], n) = (counts, lanes.len());
     format!(
         "/* verilator lint_off UNUSED */
         module bench (
-          input clk, rst, in_valid [{n}], in_last [{n}], out_ready [{n}], in_present [{inputs}],
+          input clk, rst [{n}], in_valid [{n}], in_last [{n}], out_ready [{n}], in_present [{inputs}],
           input [63:0] in_value [{inputs}],
           output in_ready [{n}], out_valid [{n}], out_last [{n}], fault [{n}], overflow [{n}],
           output out_present [{outputs}],
@@ -167,7 +203,9 @@ pub fn simulate(lanes: &[&Lane]) -> Vec<Trace> {
     write("designs.v", lanes.iter().map(|lane| &*lane.design).collect());
     write("bench.sv", top_module(lanes));
     let verilator = |flags: &str| {
-        let job = Job::new("verilator").args(flags.split(' ')).arg("designs.v");
+        // That optimisation takes a third of Verilator's time on so many modules.
+        let job =
+            Job::new("verilator").arg("-fno-merge-cond").args(flags.split(' ')).arg("designs.v");
         job.arg(super::box_modules()).in_folder(folder.path())
     };
     // Each design is a top module here, as it is for a user who lints it alone.

@@ -7,7 +7,7 @@ use snet_tests::harness::scratch;
 use snet_tests::interpreter;
 use snet_tests::record::Record;
 
-use super::bench::{Lane, Trace, simulate};
+use super::bench::{Lane, Prelude, Trace, simulate};
 use super::generate::EDGES;
 use super::{BOXES, DECLARATIONS, compile, synthesise};
 use crate::support::lines;
@@ -51,6 +51,119 @@ const CASES: &[(&str, &str, &[&[i64]])] = &[
     ),
 ];
 
+/// The name of a net, its topology, the values of `<a>`, the outputs before its fault, and the cause. Each
+/// module is then reset, and must do the same again.
+const FAULTS: &[(&str, &str, &[i64], &str, &str)] = &[
+    (
+        "in_star",
+        "[{<a>} -> if <a < 5> then {<a = a + 6 / a>} else {<b = a>}] * {<b>}",
+        &[3, 0, 4],
+        "{<b=5>}",
+        DIVISION,
+    ),
+    (
+        "in_exit",
+        "[{<a>} -> {<a = a - 2>}] * {<a>} if <6 / a == 6>",
+        &[3, 2, 1],
+        "{<a=1>}",
+        DIVISION,
+    ),
+    (
+        "behind_siblings",
+        "((([{<a>} -> if <a > 0> then {<a = a - 1>, <d = 1>}; {<a = 0>, <d = a - 2>} else {<b = 5>, <d = 1>}] \
+         .. [{<d>} -> {<e = 6 / d>}]) * {<b>}) .. [{<b>, <e>, <s>} -> {<b>}]) fold {<s = 0>}",
+        &[2],
+        "{<b=5>} {<b=5>}",
+        DIVISION,
+    ),
+    (
+        "exit_behind_siblings",
+        "(([{<a>} -> if <a > 0> then {<a = 0>}; {<a>, <b = 0>}; {<a>, <b = 2>} else {<a>, <b = 1>}] * {<b>} if <2 / b > 0>) \
+         .. [{<a>, <b>, <s>} -> {<b>}]) fold {<s = 0>}",
+        &[0, 1],
+        "{<b=1>} {<b=1>}",
+        DIVISION,
+    ),
+    (
+        "fault_on_full_stack",
+        "((([{<a>} -> if <a > 0> then {<a = -1>}; {<a = -1>}; {<a = -1>}; {<a = 0>} else {<a>, <b>}] \
+         .. [{<a>} -> {<a = 1 / a>}]) * {<b>}) .. [{<a>, <b>, <s>} -> {<a>}]) fold {<s = 0>}",
+        &[-1, 1],
+        "{<a=-1>}",
+        "overflow: too many records wait in the star",
+    ),
+    (
+        "in_body",
+        "[{<a>, <s>} -> {<s = s + 6 / a>}; {<t = s>}] fold {<s = 1>}",
+        &[2, 3, 0, 1],
+        "{<t=1>} {<t=4>}",
+        DIVISION,
+    ),
+    (
+        "in_seed",
+        "SUM fold {<s = 6 / a>} until {<s>} if <s > 4>",
+        &[3, 2, 0, 1],
+        "{<s=5>} {<s=5>}",
+        DIVISION,
+    ),
+    (
+        "in_until",
+        "SUM fold {<s = 0>} until {<s>} if <6 / s == 1>",
+        &[5, 1, -1, 4],
+        "{<s=5>}",
+        DIVISION,
+    ),
+    (
+        "in_branches",
+        "SIGN .. ([{<x>} -> {<r = 6 / (x - 1)>}] | [{<y>} -> {<r = y>}; {<r = 6 / y>}])",
+        &[3, -1, 0, 4],
+        "{<r=3>} {<r=-1>} {<r=-6>}",
+        DIVISION,
+    ),
+    (
+        "in_later_branch",
+        "SIGN .. ([{<x>} -> {<r = x>}] | [{<y>} -> {<a = y>}] .. twice .. [{<a>} -> {<r = 6 / a>}])",
+        &[3, -1, 2, 0, 4],
+        "{<r=3>} {<r=-3>} {<r=2>}",
+        DIVISION,
+    ),
+    ("in_guard", "SIGN .. [|{<x>}, {<y>} if <6 / y == 1>|]", &[1, -2, 0, -3], "{<y=-2>}", DIVISION),
+    (
+        "endless",
+        "SIGN .. [|{<x>}, {<y>} if <y < 0>|] * {<x>, <y>}",
+        &[1, -1, 0, 2],
+        "{<x=1>, <y=-1>}",
+        "can neither store nor release",
+    ),
+];
+const DIVISION: &str = "division by zero";
+const SIGN: &str = "[{<a>} -> if <a > 0> then {<x = a>} else {<y = a>}]";
+
+/// Nets without a signature, whose second input lacks a label: the name, the topology and the cause.
+const LACKS: [(&str, &str, &str); 3] = [
+    ("no_branch", "[{<a>} -> {<a>}] | [{<b>, <c>} -> {<b>}]", "no branch can take a record"),
+    ("no_key", "[{<b>} -> {<b>}] ! <a>", "the split needs <a>"),
+    ("no_argument", "[{<b>} -> {<b>}] .. twice", "box `twice` cannot take a record"),
+];
+
+/// A choice on the binding tags `<#op0>` and so on, of which each has the branch for its number.
+fn opcodes(name: &str, count: usize, branch: impl Fn(usize) -> &'static str) -> String {
+    let branch = |op| format!("[{{<#op{op}>, <a>}} -> {{<a = a + {op}>}}]{}", branch(op));
+    let branches = Vec::from_iter((0..count).map(branch));
+    format!("{DECLARATIONS} net {name} connect {};", branches.join(" | "))
+}
+
+fn design(source: &str, flags: &[String]) -> String {
+    let folder = scratch();
+    let file = folder.path().join("net.snet");
+    std::fs::write(&file, source).unwrap();
+    compile(&file, flags)
+}
+
+fn registers(design: &str) -> usize {
+    design.lines().filter(|line| line.starts_with("  reg ")).count()
+}
+
 /// Names that are keywords of Verilog, or collide with ports.
 const NAMES: &str = "net module ({<valid>, <x>, <x_present>, <valid_present>, <#x>, <wire>} -> ...) connect \
     [{<valid>, <x>, <#x>, <x_present>} -> {<ready = valid>, <last = x - #x>, <#last = x_present>}];";
@@ -87,20 +200,26 @@ fn values(stream: impl IntoIterator<Item = i64>) -> String {
 /// All tests share one simulation.
 static RESULTS: LazyLock<Results> = LazyLock::new(|| {
     let (folder, mut lanes, mut expected) = (scratch(), Vec::new(), BTreeMap::new());
-    let mut add = |name: &str, source: &str, flags: &str, streams: &[String], stalls| {
+    let mut add = |name: &str, source: &str, flags: &str, streams: &[String], stalls: [u32; 2]| {
         let file = folder.path().join(format!("{name}.snet"));
         std::fs::write(&file, source).unwrap();
         let design = compile(&file, &Vec::from_iter(flags.split(' ').map(str::to_owned)));
         let streams = Vec::from_iter(streams.iter().map(|text| Record::from_text(text)));
-        let run =
-            interpreter::run(&snet_tests::analyse(&file).unwrap(), &BOXES, &streams[0], 0, 100_000);
-        expected.insert(name.to_owned(), lines(&run.outputs, Record::to_string));
-        lanes.push(Lane { name: name.to_owned(), design, streams, ends_apart: false, stalls });
+        // The C function of that box breaks its declaration too.
+        if name != "garbled" {
+            let module = snet_tests::analyse(&file).unwrap();
+            let run = interpreter::run(&module, &BOXES, &streams[0], 0, 100_000);
+            expected.insert(name.to_owned(), lines(&run.outputs, Record::to_string));
+        }
+        let prelude =
+            FAULTS.iter().any(|it| it.0 == name).then(|| Prelude::Faulty(streams[0].clone()));
+        let (name, sink_waits) = (name.to_owned(), stalls[0] > 0);
+        lanes.push(Lane { name, design, prelude, streams, ends_apart: false, stalls, sink_waits });
     };
     let net = |name: &str, topology: &str| {
         format!(
             "{DECLARATIONS}\nnet {name} ({{<a>}} -> ...) connect\n{};",
-            topology.replace("SUM", SUM)
+            topology.replace("SUM", SUM).replace("SIGN", SIGN)
         )
     };
     let hundred = [values(-50..50)];
@@ -117,6 +236,26 @@ static RESULTS: LazyLock<Results> = LazyLock::new(|| {
         let capacity = if name == "tree" { "--capacity=8" } else { "--capacity=3" };
         add(name, &net(name, topology), capacity, &streams, [30, 30]);
     }
+    for &(name, topology, stream, ..) in FAULTS {
+        add(
+            name,
+            &net(name, topology),
+            "--capacity=3",
+            &[values(stream.iter().copied())],
+            [30, 30],
+        );
+    }
+    for (name, topology, _) in LACKS {
+        let source = format!("{DECLARATIONS} net {name} connect {topology};");
+        add(name, &source, "-O0", &["{<a=0>, <b=1>}\n{<b=2>}".to_owned()], [0, 0]);
+    }
+    // The module of `sift` also emits `<a>` alone.
+    let garbled = "tag long p; box sift((<a>) -> (<a>, <p>)); net garbled connect sift;";
+    add("garbled", garbled, "-O2", &[values([2, 4, 1, 2])], [30, 30]);
+    let program = [lines(0..80, |a| format!("{{<a={a}>, <#op{}=0>}}", a * 7 % 40))];
+    add("opcodes", &opcodes("opcodes", 40, |_| ""), "-O2", &program, [0, 0]);
+    let units = opcodes("units", 40, |op| if op % 7 == 3 { " .. twice" } else { "" });
+    add("units", &units, "-O2", &program, [30, 30]);
     for (name, ty) in [("ints", "int"), ("longs", "long")] {
         let narrow = |value: i64| if ty == "int" { (value as i32).into() } else { value };
         let pairs = EDGES.into_iter().flat_map(|x| EDGES.map(|y| (narrow(x), narrow(y))));
@@ -140,13 +279,14 @@ fn trace(name: &str) -> &'static Trace {
 #[track_caller]
 fn assert_as_interpreted(name: &str) {
     assert_eq!(trace(name).streams, [&*RESULTS.expected[name]], "{name}");
+    assert_eq!((&trace(name).fault, &*trace(name).unfinished), (&None, ""), "{name}");
 }
 
 #[track_caller]
 fn assert_stops(name: &str, output: &str, cause: &str) {
     let Trace { unfinished, fault, overflows, .. } = trace(name);
-    assert_eq!(unfinished, output);
-    assert!(fault.as_ref().is_some_and(|fault| fault.contains(cause)), "{fault:?}");
+    assert_eq!(unfinished, output, "{name}");
+    assert!(fault.as_ref().is_some_and(|fault| fault.contains(cause)), "{name}: {fault:?}");
     assert_eq!(*overflows, cause.contains("overflow"));
 }
 
@@ -212,6 +352,62 @@ fn a_fault_follows_the_earlier_results_and_releases_no_state() {
 }
 
 #[test]
+fn a_fault_in_any_construct_keeps_its_place_and_a_reset_clears_it() {
+    for &(name, _, _, output, cause) in FAULTS {
+        let output = output.replace("} ", "}\n") + "\n";
+        assert_stops(name, &output, cause);
+        let before = trace(name).prelude.as_ref().expect("the module is reset");
+        assert_eq!((&before.unfinished, &before.fault), (&output, &trace(name).fault), "{name}");
+        assert!(before.streams.is_empty() && trace(name).streams.is_empty(), "{name}");
+    }
+}
+
+#[test]
+fn a_record_that_a_construct_cannot_take_is_a_fault() {
+    for (name, _, cause) in LACKS {
+        assert_stops(name, "{<a=0>, <b=1>}\n", cause);
+    }
+    assert_stops("garbled", "{<a=2>, <p=131072>}\n", "none of its variants");
+}
+
+#[test]
+fn the_filters_of_a_choice_share_one_stage() {
+    let results = |factor: fn(i64) -> i64| {
+        values((0..80).map(|a| (a, a * 7 % 40)).map(|(a, op)| (a + op) * factor(op)))
+    };
+    assert_eq!(trace("opcodes").streams, [results(|_| 1)]);
+    assert_eq!(trace("opcodes").given, Vec::from_iter(1..81));
+    assert_eq!(trace("units").streams, [results(|op| if op % 7 == 3 { 2 } else { 1 })]);
+}
+
+#[test]
+fn a_choice_grows_in_proportion_to_its_branches() {
+    let sizes = |branch: &'static str| {
+        [50, 100].map(|count| design(&opcodes("top", count, |_| branch), &[]))
+    };
+    let [small, large] = sizes("");
+    assert_eq!(registers(&small), registers(&large));
+    assert!(large.len() * 10 < small.len() * 25, "{} and {} bytes", small.len(), large.len());
+    let [small, large] = sizes(" .. twice").map(|design| registers(&design));
+    assert!(large * 10 < small * 22, "{small} and {large} registers");
+}
+
+#[test]
+fn no_register_copies_a_parameter() {
+    let count = |declaration: &str, value: &str| {
+        let net = format!(
+            "net top connect [{{<a>}} -> {{<a = a * a * a + {value}>, <p = long({value})>}}];"
+        );
+        registers(&design(
+            &format!("tag long p; {declaration} {net}"),
+            &["--pipeline-depth=4".into()],
+        ))
+    };
+    assert_eq!(count("param <k>;", "k"), count("", "5"));
+    assert_eq!(count("param <k = 1>;", "k"), count("", "5"));
+}
+
+#[test]
 fn queues_and_stacks_hold_just_their_capacity() {
     let pairs = "{<x=1>, <y=-1>}\n{<x=2>, <y=-2>}\n{<x=3>, <y=-3>}\n";
     assert_eq!(trace("pairs").streams, [pairs, "{<x=9>, <y=-9>}\n"]);
@@ -228,8 +424,6 @@ fn names_stay_apart_from_keywords_and_ports() {
 
 #[test]
 fn multiplication_and_division_synthesise() {
-    let folder = scratch();
-    let file = folder.path().join("net.snet");
-    std::fs::write(&file, "net top connect [{<a>} -> {<a = (a & 255) * 5 / 3>}];").unwrap();
-    assert!(synthesise(&compile(&file, &[]), "top") > 0);
+    let source = "net top connect [{<a>} -> {<a = (a & 255) * 5 / 3>}];";
+    assert!(synthesise(&design(source, &[]), "top") > 0);
 }

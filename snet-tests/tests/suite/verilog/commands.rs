@@ -96,6 +96,7 @@ fn wrong_command_lines_are_named() {
         ("net.snet --target verilog -c", "`-c` does not go with `--target verilog`"),
         ("net.snet --target verilog --emit clif", "`--emit clif` does not go with"),
         ("bench net.snet --target verilog -i net.snet", "`bench` does not go with"),
+        ("run net.snet --target verilog -- --stall 100", "100 is not in 0..=99"),
         ("run net.snet --target verilog -- -p size=3", "has no parameter `size`"),
     ];
     for (words, message) in cases {
@@ -126,6 +127,51 @@ fn a_run_says_what_it_lacks() {
     folder.simulation("boxes.v").run("").exited(1).said("net.snet:2:5: box `absent` has no module");
     let without_tools = folder.simulation("").under(Job::new("env").arg("PATH=/nonexistent"));
     without_tools.run("").exited(1).said("cannot run `verilator`").said("install Verilator");
+}
+
+#[test]
+fn a_run_asks_for_tools_only_if_one_is_missing() {
+    let folder = Folder::new("net top connect [{<a>} -> {<a>}];");
+    let run = |setting: &str| folder.simulation("").under(Job::new("env").arg(setting)).run("");
+    let spaced = folder.0.path().join("two words");
+    fs::create_dir(&spaced).unwrap();
+    let in_spaced = run(&format!("TMPDIR={}", spaced.display())).said("two words").said("TMPDIR");
+    for failed in [in_spaced, run("MAKEFLAGS=CXX=false").said("`make` cannot build")] {
+        assert!(!failed.exited(1).stderr.contains("install"));
+    }
+    run("MAKEFLAGS=CXX=/nonexistent/c++").exited(1).said("install Verilator");
+}
+
+#[test]
+fn a_wrong_port_of_a_box_is_an_error() {
+    let folder = Folder::new("box f((<a>) -> (<b>)); net top connect f;");
+    let ports = "input clk, input rst, input in_valid, output in_ready, input in_last, output out_valid, \
+        input out_ready, output out_last, input [31:0] in_a, input in_a_present, output [31:0] out_b, \
+        output out_b_present";
+    let cases = [
+        ("output [31:0] out_b", "output out_b", "has the wrong width for the port `out_b`"),
+        ("output [31:0] out_b", "output [63:0] out_b", "has the wrong width for the port `out_b`"),
+        ("input [31:0] in_a", "input [7:0] in_a", "has the wrong width for the port `in_a`"),
+        (
+            "output [31:0] out_b",
+            "input [31:0] out_b",
+            "has the wrong direction for the port `out_b`",
+        ),
+        ("input in_last", "output in_last", "has the wrong direction for the port `in_last`"),
+        ("output [31:0] out_b", "output [31:0] out_c", "lacks the port `out_b`"),
+    ];
+    for (right, wrong, complaint) in cases {
+        let module = format!("module f({}); endmodule\n", ports.replace(right, wrong));
+        fs::write(folder.0.path().join("f.v"), module).unwrap();
+        let message =
+            format!("net.snet:1:5: the module of box `f` {complaint}, which must be `{right}`");
+        folder
+            .simulation("f.v -- --timeout 100")
+            .run("{<a=1>}")
+            .exited(1)
+            .said(&message)
+            .said(ports);
+    }
 }
 
 #[test]

@@ -15,6 +15,8 @@ const POOL: [&str; 6] = ["a", "b", "c", "d", "p", "q"];
 pub const EDGES: [i64; 12] =
     [0, 1, -1, 2, 31, 32, 63, -7, i32::MAX as i64, i32::MIN as i64, i64::MAX, i64::MIN];
 
+pub const POISON: i64 = 77;
+
 pub fn is_long(tag: &str) -> bool {
     matches!(tag, "p" | "q")
 }
@@ -40,11 +42,13 @@ pub struct Generator<'r> {
     rng: &'r mut Rng,
     definitions: String,
     fresh: u32,
+    /// Some divisors are zero for a tag with the value [`POISON`].
+    may_fault: bool,
 }
 
 impl Generator<'_> {
-    pub fn source(rng: &mut Rng, name: &str, size: u32) -> String {
-        let mut this = Generator { rng, definitions: String::new(), fresh: 0 };
+    pub fn source(rng: &mut Rng, name: &str, size: u32, may_fault: bool) -> String {
+        let mut this = Generator { rng, definitions: String::new(), fresh: 0, may_fault };
         let (pool, only_a) = (POOL.map(str::to_owned).into(), with(&Tags::new(), "a"));
         let variants = [(); 2].map(|()| with(&this.subset(&pool, 40), "a"));
         let place = Place { kept: only_a, allows_state: true, loops: 0 };
@@ -275,6 +279,10 @@ impl Generator<'_> {
             3 => format!("({} ? {a} : {b})", self.condition(tags, 0)),
             4 => format!("({b} == 0 ? 1 : {a} {} {b})", self.pick(&["/", "%"])),
             5 => format!("({a} {} ({b} | 1))", self.pick(&["/", "%"])),
+            6..10 if self.may_fault => {
+                let tag = self.rng.choice(tags).unwrap();
+                format!("({a} {} (int({tag}) ^ {POISON}))", self.pick(&["/", "%"]))
+            }
             _ => {
                 let operators = ["+", "+", "-", "*", "min", "max", "<<", ">>", "&", "^", "|"];
                 format!("({a} {} {b})", self.pick(&operators))
