@@ -9,13 +9,14 @@ use crate::Frame;
 
 /// The cell holds a state, and is a valid record.
 pub const HELD: u64 = 0;
-/// It holds none.
+/// The cell holds no state.
 pub const VACANT: u64 = 2;
 /// A record is in the fold's body, and has not yet updated the state.
 pub const OPEN: u64 = 4;
 
-/// Takes the records from `first` up to `end`, each with the next of the `cells`. Outside all splits, all have
-/// the same. Returns the first record that it has not consumed.
+/// Folds the records from `first` up to `end`, each into the next of the `cells`. Outside all
+/// splits there is only one cell, which serves every record. Returns the first record that it has
+/// not consumed.
 pub type FoldFn = unsafe extern "C" fn(
     *mut Frame,
     first: *const u8,
@@ -30,12 +31,13 @@ pub type MergeFn = unsafe extern "C" fn(*mut Frame, into: *mut u64, from: *const
 pub struct FoldPlan {
     /// A [`FoldFn`] that consumes all its records.
     pub run: u32,
-    /// The queue that takes the states which are released when nothing moves.
+    /// The queue station at which states enter the network when they are released.
     pub release: u32,
-    /// What those are sorted by, outermost first.
+    /// The keys by which released states are sorted, outermost first.
     pub keys: Vec<SortKey>,
-    /// One number for each enclosing star, and then the fold's own. With an instance's stages between them,
-    /// they sort as the folds stand from left to right once the stars are unrolled.
+    /// The fold's position: one number for each enclosing star, and then the fold's own.
+    /// Interleaved with the stage numbers, these sort folds from left to right in the network with
+    /// its stars unrolled.
     pub place: Vec<u32>,
     pub stack: Option<StackPlan>,
     pub partial: Option<PartialPlan>,
@@ -43,16 +45,18 @@ pub struct FoldPlan {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum SortKey {
-    /// From this key word on.
+    /// An `int` in the key word with this index.
     Int(u32),
+    /// A `long` in the key word with this index, and the next.
     Long(u32),
     /// A cell's field with this label.
     Field(u32),
 }
 
-/// A body with stations. `run` then gets one record at a time, and leaves work on a stack. Each entry has a word
-/// for its station, and then a record. The runtime takes that through its station, and the entries that this
-/// pushes from first to last, before it goes on with an older entry.
+/// How a fold runs whose body has stations. [`FoldPlan::run`] then gets one record at a time, and
+/// pushes work on a stack. Each entry is a word that names a station, followed by a record. The
+/// runtime goes depth first: it takes an entry through its station, then the entries that this has
+/// pushed, from first to last, and only then an older entry.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StackPlan {
     pub stations: Vec<u32>,
@@ -63,7 +67,7 @@ pub struct StackPlan {
     pub finish: u32,
 }
 
-/// A fold whose records may go to any of several cells for their replica.
+/// For a fold that may keep several partial states for one replica, which are merged on release.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PartialPlan {
     /// A [`FoldFn`] that writes to no port and raises no fault. It stops at a record that needs either.

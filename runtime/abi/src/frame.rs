@@ -83,8 +83,9 @@ pub struct JoinLoop {
     pub end: *const u8,
     /// The cell of each input record. Outside all splits there is only one.
     pub cells: *const *mut JoinCell,
-    /// The records in all cells: now, and at most.
+    /// The number of records that wait in all cells.
     pub held: u64,
+    /// The highest value that `held` has had.
     pub peak: u64,
     /// The box calls so far.
     pub calls: u64,
@@ -213,7 +214,7 @@ impl Service {
         }
     }
 
-    /// Whether it gives a word.
+    /// Whether the function returns a word.
     pub fn has_result(self) -> bool {
         use Service::{BeginCall, CopyField, IsString, LendField, MayRelease, Misfit, NewString};
         matches!(

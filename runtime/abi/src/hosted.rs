@@ -5,7 +5,7 @@ use std::ffi::c_void;
 
 use serde::{Deserialize, Serialize};
 
-/// The host's side of its boxes.
+/// The callback through which the runtime calls the boxes that a host implements.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Hosted {
@@ -30,16 +30,17 @@ pub struct HostedPlan {
     /// The name of the top net.
     pub net: String,
     pub boxes: Vec<(String, ReadFields)>,
-    /// For the input records and the parameters.
+    /// The fields of input records and parameters that need C types.
     pub input: ReadFields,
 }
 
-/// The names of those fields of one source that the host must give C types. Others may be foreign objects.
+/// Names the fields, among a box's outputs or the network's input, that the host must convert to C
+/// types. It may pass any other field as an opaque object.
 #[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ReadFields {
-    /// Compiled code may read them.
+    /// The fields that compiled code may read.
     pub by_code: BTreeSet<String>,
-    /// These include the others, and those that a program may write to its output.
+    /// The fields of `by_code`, and those that a standalone program may write to its output.
     pub by_program: BTreeSet<String>,
 }
 

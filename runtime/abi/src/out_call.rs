@@ -8,8 +8,9 @@ use crate::{LabelType, TagType};
 /// The most values of a checked call. The position after its last is always zero.
 pub const MOST_VALUES: usize = 31;
 
-/// How many variants have a [`demands`] word for any box, so that a small constant needs no test of
-/// its range. The word of variant `v` lies `v` words before [`Frame::emitters`](crate::Frame::emitters).
+/// Every box has [`demands`] words for at least this many variants, so that a call with a small
+/// constant as its variant needs no range check. The word of variant `v` lies `v` words before
+/// [`Frame::emitters`](crate::Frame::emitters).
 pub const LEAST_DEMANDS: usize = 16;
 
 /// The word of a variant that does not exist, which no call satisfies.

@@ -22,9 +22,10 @@ pub struct Plan {
     pub stations: Vec<StationPlan>,
     /// The top net's input variants. Labels in none of them go into a record's rest.
     pub inputs: Vec<Vec<u32>>,
-    /// If so, input must match a variant. Otherwise it need only have the binding tags of one.
+    /// Whether the top net has a signature. If so, each input record must match one of its
+    /// variants. Otherwise it need only have the binding tags of one.
     pub declared: bool,
-    /// Each comes after those that its maker takes.
+    /// In order of dependency: each parameter comes after those that its maker takes.
     pub parameters: Vec<ParameterPlan>,
     /// The formats that the top net's metadata names.
     pub from: Option<FileFormat>,
@@ -79,8 +80,9 @@ impl Kind {
 }
 
 impl Plan {
-    /// For each station that must not run beside certain others: the first of them all. A box with static data
-    /// excludes its other stations, and a fold stands in for the boxes in its body.
+    /// For each station, its group of stations that must not run at the same time, named by the
+    /// group's lowest index. `None` if it has no such limit. All stations of one box with static
+    /// data form a group, and a fold joins the groups of the boxes in its body.
     pub fn exclusion_groups(&self) -> Vec<Option<u32>> {
         let (mut groups, mut by_name) =
             (vec![None; self.stations.len()], std::collections::BTreeMap::new());
@@ -160,7 +162,7 @@ pub struct StationPlan {
     /// How many stars enclose the station, and how many [key words](Layout::keys) its splits have.
     pub stars: u32,
     pub splits: u32,
-    /// The tag of each of those words.
+    /// For each key word, the label that its split reads.
     pub split_tags: Vec<u32>,
     /// Its box or cell, or else the first step of its region that has a place in the source.
     pub site: Option<u32>,
@@ -170,7 +172,8 @@ pub struct StationPlan {
     pub reorder_buffers: Vec<Option<u32>>,
     /// A [`RunFn`](crate::RunFn). The output and a fold have none.
     pub run: Option<u32>,
-    /// A quicker one for a multiple of [`TILE_RECORDS`](crate::TILE_RECORDS), which needs AVX2.
+    /// A vectorised variant of `run`. It needs AVX2, and a multiple of
+    /// [`TILE_RECORDS`](crate::TILE_RECORDS) records.
     pub run_tiles: Option<u32>,
     /// Records must be handed on in this order, which puts the exits of a star before its next
     /// stage.
@@ -209,9 +212,9 @@ pub enum Kind {
 pub struct BoxPlan {
     pub name: String,
     pub site: u32,
-    /// What it takes off a record.
+    /// The labels that the box takes off a record.
     pub input: Vec<u32>,
-    /// What its function takes: the input, with any parameters among it.
+    /// The arguments of its function: the input labels, with any parameters among them.
     pub arguments: Vec<u32>,
     /// Each variant's labels. Like those of the input, they are in their written order.
     pub outputs: Vec<Vec<u32>>,
@@ -219,10 +222,11 @@ pub struct BoxPlan {
     pub emitters: u32,
     pub variants: u32,
     pub cap: Cap,
-    /// Its loops, or the reason why it has none.
+    /// The loops into which the box is inlined, or the reason why it is not inlined.
     pub inlined: Result<InlinedPlan, String>,
 }
 
+/// The limit on a box's concurrent calls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Cap {
     None,
@@ -239,7 +243,8 @@ pub struct CellPlan {
     pub matcher: u32,
     /// A [`JoinFn`](crate::JoinFn).
     pub join: u32,
-    /// If so, the runtime joins the records instead: every label of any, and the latest wins.
+    /// Whether the runtime merges the records in place of `join`, as the classic dialect does. The
+    /// result has the labels of all of them, and the latest record's value wins.
     pub merges: bool,
 }
 
@@ -252,9 +257,10 @@ pub struct StarCellPlan {
     /// If the rest of a stage is deterministic: the label of a record that goes straight through it,
     /// and so reaches the next stage behind all results of the records before it.
     pub marker: Option<u32>,
-    /// If the rest of a stage has no state: functions that treat the star as a state loop around a zip.
-    /// That is one of its runs for as long as each record fits one pattern and would bypass a spent
-    /// cell, and no join would. Its joins go through stage 0, and return at stage 1 as records that bypass spent cells.
+    /// Functions that run the star as a state loop around a zip, if the rest of a stage has no
+    /// state. That is a valid execution of the star as long as each record fits exactly one pattern
+    /// and would bypass a spent cell, and no join would. Joins go through stage 0, and their
+    /// results return at stage 1 as records that bypass spent cells.
     pub pair: Option<PairPlan>,
 }
 
@@ -281,7 +287,7 @@ pub struct StateLoopPlan {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ObserverPlan {
-    /// Tells the messages of a network's observers apart. The first is 1.
+    /// The observer's number in its messages. The first is 1.
     pub oid: u32,
     pub site: u32,
     /// The name of what is observed, and on which side.

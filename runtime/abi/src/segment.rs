@@ -36,7 +36,7 @@ pub const PARAMETERS: usize = std::mem::offset_of!(Frame, emitters);
 /// Records, or outputs of one box call, that wait to be taken through a segment.
 #[repr(C)]
 pub struct Cursor {
-    /// The first that has not been begun.
+    /// The first entry on which work has not begun.
     pub next: *mut u8,
     /// It may move down to `next` during a box call.
     pub end: *mut u8,

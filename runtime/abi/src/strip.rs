@@ -32,9 +32,11 @@ pub const fn strip_bytes(stride: u32) -> usize {
 /// Calls a box for the records from `from` up to `to`, which is larger. The usual loop stops early if
 /// the frame has a request. Returns the first record that is left, plus [`SOME_EMITTED_NOTHING`].
 pub type LoopFn = unsafe extern "C" fn(*mut Frame, strip: *mut u8, from: u32, to: u32) -> u32;
+/// A flag in the result of a [`LoopFn`]: at least one call has emitted no record.
 pub const SOME_EMITTED_NOTHING: u32 = 1 << 16;
 
-/// Generated code for the records from `from` up to `to`, which is larger. Each has been emitted.
+/// Generated code that processes the records from `from` up to `to`, which must be larger. The box
+/// must have emitted an output for each.
 pub type StripFn = unsafe extern "C" fn(*mut Frame, strip: *mut u8, from: u32, to: u32);
 
 /// How a station can call its box from a loop that was compiled with the box.

@@ -9,7 +9,8 @@ use std::ffi::{CStr, c_char, c_void};
 /// The program's flag whose value is the socket's descriptor.
 pub const FLAG: &str = "--watcher";
 
-/// The library's array of [`NewFunction`]s. Its last has no name.
+/// The symbol of the library's array of [`NewFunction`]s, which ends with an entry whose name is
+/// null.
 pub const TABLE: &CStr = c"snet_new_functions";
 
 #[repr(C)]

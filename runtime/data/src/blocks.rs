@@ -18,10 +18,10 @@ use crate::{count_forks, forks, prefetch, supervisor};
 
 const CLASSES: usize = 16;
 const MAGAZINE_BLOCKS: usize = 256;
-/// For each class.
+/// The most bytes of idle blocks that the depot keeps for each class.
 const DEPOT_BYTES: usize = 4 << 20;
-/// For each class and thread. A worker that makes and frees a whole batch of fields thus gets its own blocks back,
-/// which are still in its cache.
+/// The most bytes of spare blocks that a thread keeps for each class. A worker that makes and frees
+/// a whole batch of fields thus gets its own blocks back, which are still in its cache.
 const SPARE_BYTES: usize = 96 << 10;
 /// How many allocations ahead a block is fetched into the cache.
 const LOOK_AHEAD: usize = 8;
@@ -38,8 +38,9 @@ const fn class_of(size: usize) -> usize {
 /// Idle blocks of one class. The first `count` are initialised and owned by the magazine.
 struct Magazine {
     count: usize,
-    /// The spares below this one, and their number.
+    /// The next magazine in the stack of spares.
     below: Option<Box<Magazine>>,
+    /// The number of magazines below this one.
     depth: usize,
     blocks: [MaybeUninit<NonNull<u8>>; MAGAZINE_BLOCKS],
 }
@@ -102,7 +103,9 @@ impl Holder {
     }
 }
 
-/// The spares are a stack of full magazines. They keep a thread that hovers at a magazine's edge from the depot.
+/// A thread's cache for one class: the magazine in use, and a stack of full spares. With the
+/// spares, a thread that allocates and frees around a magazine's boundary need not go to the depot
+/// each time.
 struct Bin {
     loaded: Holder,
     spare: Holder,
@@ -115,7 +118,7 @@ impl Bin {
         Some(top)
     }
 
-    /// Returns the magazine if the thread has enough.
+    /// Keeps a full magazine as a spare, or returns it if the thread has enough spares.
     fn push_spare(&self, mut full: Box<Magazine>, class: usize) -> Option<Box<Magazine>> {
         let below = self.spare.replace(None);
         full.depth = below.as_ref().map_or(0, |it| it.depth + 1);
@@ -131,7 +134,8 @@ impl Bin {
 /// Full magazines, by class.
 static DEPOTS: [SegQueue<Box<Magazine>>; CLASSES] = [const { SegQueue::new() }; CLASSES];
 
-/// A forked process leaves them alone, since a thread of its parent may have been in the middle of a change.
+/// The depot of a class. A forked process gets none, since a thread of its parent may have been in
+/// the middle of changing it.
 fn depot(class: usize) -> Option<&'static SegQueue<Box<Magazine>>> {
     count_forks();
     (forks() == 0).then(|| &DEPOTS[class])
@@ -165,8 +169,8 @@ thread_local! {
     static SWEEPER: Sweeper = const { Sweeper };
 }
 
-/// Whether this thread may hold magazines: not once it is past its sweep, and not under valgrind or a
-/// supervisor, from which they would hide a box's use of a freed field.
+/// Whether this thread may hold magazines. It may not once its [`Sweeper`] has run. Nor may it
+/// under valgrind or a supervisor, from which they would hide a box's use of a freed field.
 fn may_cache() -> bool {
     !under_valgrind() && !supervisor::is_supervised() && SWEEPER.try_with(|_| ()).is_ok()
 }

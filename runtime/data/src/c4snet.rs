@@ -1,7 +1,7 @@
 //! The functions of `C4SNet.h` and `memfun.h`, where they are documented.
 //!
-//! `C4SNetOut` belongs to the engine. In these signatures `Field` is a reference that changes
-//! hands, `&Data` one that is only looked at, and `Option` admits `NULL`.
+//! `C4SNetOut` is in `snet-ffi`. In these signatures `Field` is a reference that changes hands,
+//! `&Data` one that is only borrowed, and `Option` admits `NULL`.
 
 #![allow(non_snake_case)]
 
@@ -34,7 +34,8 @@ pub unsafe extern "C" fn C4SNetCreate(ty: c_uint, size: usize, data: *const c_vo
     unsafe {
         let field = allocate(ty, size);
         let (from, to) = (data.cast::<u8>(), field.storage());
-        // The usual scalars get a move where the others get a call.
+        // A copy of a constant size compiles to one move, so the usual scalars need no call of
+        // `memcpy`.
         match size * field.element_type().size() {
             4 => to.copy_from_nonoverlapping(from, 4),
             8 => to.copy_from_nonoverlapping(from, 8),

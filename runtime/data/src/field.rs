@@ -46,7 +46,7 @@ impl Data {
     /// No field lies below this address. A tag that stands in a field's place usually does.
     pub const LOWEST_ADDRESS: usize = 64 << 10;
 
-    /// With one reference.
+    /// A header whose count of references is 1.
     #[inline(always)]
     fn header(ty: Type, is_array: bool, extra: u8, length: usize) -> Data {
         Data {
@@ -124,7 +124,8 @@ impl Data {
     /// Where the elements are; aligned to 16.
     #[inline]
     pub fn storage(&self) -> *mut u8 {
-        // A `&Data` covers only the header, so this draws on what `Field::allocate` exposed.
+        // A `&Data` covers only the header, so this uses the provenance that `Field::allocate`
+        // exposed.
         ptr::with_exposed_provenance_mut(ptr::from_ref(self).addr() + HEADER)
     }
 
@@ -244,7 +245,8 @@ impl Field {
 
     /// # Safety
     ///
-    /// Likewise, and any trailer must be written before the field is used or dropped.
+    /// The elements must be written before they are read, and any trailer before the field is used
+    /// or dropped.
     #[inline(always)]
     unsafe fn allocate_with(ty: Type, shape: Shape, extra: u8) -> Field {
         let length = shape.count().saturating_mul(ty.size());
@@ -335,7 +337,8 @@ impl Field {
         self.is_unique().then(|| unsafe { slice::from_raw_parts_mut(self.storage().cast(), count) })
     }
 
-    /// With one reference, and that borrowed mutably, nobody is left to raise the count.
+    /// Whether this is the only reference. It is borrowed mutably, so no other thread can raise the
+    /// count afterwards.
     #[inline]
     pub fn is_unique(&mut self) -> bool {
         // ORDERING: pairs with the Release in `drop`, which follows the other holders' last use.

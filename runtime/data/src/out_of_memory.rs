@@ -10,7 +10,7 @@ pub fn on_out_of_memory(handler: fn(usize) -> !) {
     _ = HANDLER.set(handler);
 }
 
-/// Returns only if no handler is set.
+/// Calls the handler, and so returns only if none is set.
 #[cold]
 pub fn report_out_of_memory(bytes: usize) {
     if let Some(handler) = HANDLER.get() {

@@ -1,7 +1,7 @@
 //! Lets a checker place fields in memory of its own, and learn of their end.
 //!
-//! It is asked only where the caches of blocks have failed, and it turns them off. So the usual ways
-//! to make and free a field have no test for it.
+//! The allocator consults it only after a miss in the caches of blocks, and installing it turns
+//! those caches off. So the fast paths that make and free a field need no test for it.
 
 use std::ptr::NonNull;
 use std::sync::OnceLock;
@@ -15,8 +15,8 @@ pub struct Supervisor {
 
 static SUPERVISOR: OnceLock<Supervisor> = OnceLock::new();
 
-/// Lasts for the rest of the process, and only the first call counts. Another thread that has freed
-/// fields before may go on caching blocks.
+/// Installs the supervisor for the rest of the process. Only the first call counts. Another thread
+/// that has freed fields before may go on caching blocks.
 ///
 /// # Safety
 ///

@@ -38,9 +38,10 @@ pub struct Inlet {
     admission: Admission,
     /// The name and the kind at each position.
     labels: Vec<(SmolStr, LabelKind)>,
-    /// The positions of the latest record's labels in their order, which the next is likely to repeat, and how
-    /// many labels the draft has got by name.
+    /// The positions of the latest record's labels in their order. The next record is likely to
+    /// repeat it, which saves looking up its names.
     usual: Vec<usize>,
+    /// How many of the draft's labels have been found by name, which is the next index of `usual`.
     named: usize,
     /// Has the finished records, and the *draft* that is being put together.
     builder: Builder,
@@ -48,11 +49,12 @@ pub struct Inlet {
     /// The draft's values that the builder has not taken: the layout has no place for them, or their label's type
     /// cannot hold them.
     aside: Vec<(usize, Value)>,
+    /// The draft's labels that no input variant names.
     unknown: Labels,
     /// The labels of the latest record that fitted an input variant.
     fitting: Option<Positions>,
     field_bytes: usize,
-    /// The records that have been finished or abandoned.
+    /// The number of records that have been finished or abandoned.
     offered: u64,
 }
 
@@ -141,7 +143,7 @@ impl Inlet {
         self.aside.extend(set.err().map(|value| (position, value)));
     }
 
-    /// The later of two values stands.
+    /// Replaces the value of a label that the draft already has.
     #[cold]
     fn set_again(&mut self, position: usize, value: Value) {
         let earlier = self.values().into_iter().filter(|&(at, _)| at != position);
@@ -196,7 +198,7 @@ impl Inlet {
 
     #[inline(always)]
     fn begin_draft(&mut self) {
-        // There is nearly always one word, which a call of `memset` would take longer over.
+        // There is nearly always one word, for which a store is quicker than a call of `memset`.
         match &mut *self.present.0 {
             [word] => *word = 0,
             words => words.fill(0),
@@ -394,7 +396,7 @@ fn footprint(value: &Value) -> usize {
     if let Value::Field(Some(field)) = value { field.footprint() } else { 0 }
 }
 
-/// A record that never entered the network, as faults report it.
+/// Borrows the labels of a record that never entered the network, to report it in a fault.
 pub fn items(labels: &Labels) -> Vec<Item<'_>> {
     labels.iter().map(|(name, value)| Item { name, value: value.as_ref() }).collect()
 }

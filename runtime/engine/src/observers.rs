@@ -5,7 +5,8 @@ use snet_host::{Observers, write_observation};
 use snet_record::Record;
 use snet_scheduler::Run;
 
-/// `notice` gets what is amiss with the observer's destination.
+/// Sends an observer's messages about these records. `notice` is called with any problem in
+/// reaching its destination.
 pub fn report(
     observers: &Observers,
     (run, observer): (&Run, &ObserverPlan),

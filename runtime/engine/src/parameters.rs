@@ -14,7 +14,7 @@ use snet_host::{Parameters, RecordFault, fault, parameters};
 use snet_record::{Batch, Record};
 use snet_scheduler::{Host, Outbox, Run, Settings};
 
-/// Stands for [`Host::around_worker`].
+/// A function that serves as [`Host::around_worker`] in the run of a maker.
 pub type Watch = fn(&Run, &WorkerShared, &mut dyn FnMut());
 
 /// Sets the given parameters, and calls the makers of the others. Returns each maker's station and time.
@@ -71,6 +71,7 @@ fn make(
     }
 }
 
+/// The scheduler's [`Host`] for the run of a maker.
 struct Making {
     /// The first record that the maker has emitted, and how many it has.
     outputs: Mutex<(snet_formats::Record, usize)>,

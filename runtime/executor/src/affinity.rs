@@ -7,11 +7,11 @@ use libc::{cpu_set_t, pid_t};
 #[derive(Clone, Copy)]
 pub(crate) struct Cores(cpu_set_t);
 
-/// Stands for the caller wherever a thread is named.
+/// The thread id by which the affinity calls name the calling thread.
 pub(crate) const CALLER: pid_t = 0;
 
 impl Cores {
-    /// The cores that a thread may use, if the kernel tells.
+    /// The cores that a thread may use, or `None` if the kernel does not report them.
     pub fn of(thread: pid_t) -> Option<Cores> {
         // SAFETY: zeros are an empty set, and the call is given its size.
         unsafe {

@@ -14,7 +14,8 @@ pub struct CpuMeter {
     is_blocking: bool,
 }
 
-/// This does not use rustix, whose own search for the vDSO crashes under valgrind.
+/// The CPU time of the process. This does not use rustix, whose own search for the vDSO crashes
+/// under valgrind.
 fn processor_time() -> Duration {
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: the call writes only to `time`.
@@ -28,7 +29,7 @@ impl CpuMeter {
         CpuMeter { since: Instant::now(), used: processor_time(), busy, is_blocking: false }
     }
 
-    /// Answers for the last whole window.
+    /// Whether the workers were mostly blocked during the last complete measuring window.
     pub fn is_blocking(&mut self, busy: Duration, cores: usize) -> bool {
         let elapsed = self.since.elapsed();
         if elapsed >= WINDOW {

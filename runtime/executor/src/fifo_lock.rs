@@ -6,7 +6,7 @@ use crate::sync::Mutex;
 
 #[derive(Default)]
 pub struct FifoLock {
-    /// The holder, and then the waiters.
+    /// The id of the holder, followed by those of the waiters in order of arrival.
     queue: Mutex<VecDeque<u32>>,
 }
 

@@ -16,7 +16,8 @@ struct Node<M> {
 }
 
 pub struct Mailbox<M, S> {
-    /// [`idle`], or else locked, with the newest message or null.
+    /// [`idle`] while the mailbox is unlocked. Otherwise the newest message, or null if there is
+    /// none.
     head: AtomicPtr<Node<M>>,
     state: UnsafeCell<S>,
 }
@@ -24,7 +25,7 @@ pub struct Mailbox<M, S> {
 // SAFETY: messages move to the holder of the guard, who alone reaches the state.
 unsafe impl<M: Send, S: Send> Sync for Mailbox<M, S> {}
 
-/// An address that no node has.
+/// The value of `head` in an unlocked mailbox. No node has this address.
 fn idle<M>() -> *mut Node<M> {
     ptr::without_provenance_mut(1)
 }

@@ -3,7 +3,8 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-/// Long enough to pay for scheduling, short enough to share work evenly.
+/// The target duration of a task: long enough to pay for its scheduling, and short enough to share
+/// work evenly.
 const TASK_NANOS: u64 = 100_000;
 /// A shorter task is mostly overhead, so it cannot show that its items are slow.
 const OVERHEAD_NANOS: u64 = 2_000;
@@ -16,7 +17,8 @@ pub struct Pace {
 }
 
 impl Default for Pace {
-    /// Nothing is known, so the first task takes one item and is worth a worker.
+    /// Before any measurement, one item is assumed to fill a task. So the first task takes one
+    /// item, and wakes a worker.
     fn default() -> Pace {
         Pace { cost: (TASK_NANOS << 8) as u32, quota: 1 }
     }

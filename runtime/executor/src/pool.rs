@@ -17,13 +17,14 @@ use crate::affinity::{CALLER, Cores, current_core};
 use crate::idle_state::IdleState;
 use crate::worker_thread::WorkerThread;
 
-/// Beyond this many threads, tasks cannot block.
+/// The most threads of a pool. Once it has this many, no further task can give up its slot to
+/// block.
 const MAX_THREADS: usize = 2048;
 const NO_CORE: usize = usize::MAX;
 
 /// The owner of a pool.
 pub trait Client: Send + Sync {
-    /// The life of one thread, which must drive a [`Worker`](crate::Worker) with this parker.
+    /// The body of a worker thread. It must drive a [`Worker`](crate::Worker) with this parker.
     fn run_thread(&self, parker: SlotParker);
 
     /// Called when a worker has found no task and given up its slot.
@@ -70,9 +71,10 @@ pub struct Pool<T> {
     vacant: ArrayQueue<usize>,
     /// How many slots are to stay vacant, because the cores are busy without them.
     pub(crate) reserved: AtomicU64,
+    /// Threads that are parked without a slot.
     pub(crate) spares: SegQueue<SlotParker>,
     threads: Mutex<Threads>,
-    /// Those of the thread that made the pool.
+    /// The affinity of the thread that made the pool, which each worker starts with.
     cores: Option<Cores>,
 }
 

@@ -28,7 +28,8 @@ impl SlotParker {
         self.0.parker.unpark((slot, self.keep_off(busy_cores)));
     }
 
-    /// Returns the thread's cores so far, if it has changed them.
+    /// Removes the busy cores from the parked thread's affinity. If that succeeds, returns the old
+    /// affinity for the thread to restore.
     fn keep_off(&self, busy_cores: impl Iterator<Item = usize>) -> Option<Cores> {
         let mut busy_cores = busy_cores.peekable();
         busy_cores.peek()?;
@@ -39,7 +40,8 @@ impl SlotParker {
         idle.apply_to(thread).then_some(allowed)
     }
 
-    /// Names the thread that waits here. This must precede its offer to wait.
+    /// Records which thread parks here. This must be called before the parker is handed to any
+    /// other thread.
     pub(crate) fn register(&self, thread: pid_t) {
         self.0.thread.store(thread, Relaxed);
     }

@@ -3,7 +3,7 @@
 use crate::SlotParker;
 use crate::pool::{Entry, Pool};
 
-/// Less work than this is done before a sleeping worker could get to it.
+/// About how long a sleeping worker takes to wake. Less work than this is not worth waking one for.
 pub const WAKE_UP_NANOS: u64 = 10_000;
 
 /// Each use must end in [`Spawner::flush`] or [`Worker::next`](crate::Worker::next).

@@ -1,6 +1,7 @@
-//! Lets a thread sleep until there is news, at no cost to those who make news while it is awake.
+//! Lets one thread sleep until others publish work for it, at almost no cost to them while it is
+//! awake.
 //!
-//! The sleeper sets the flag and then looks for news. The others publish news and then look at the
+//! The sleeper sets the flag and then looks for work. The others publish work and then look at the
 //! flag. Each passes a fence in between, so at least one of them sees what the other wrote. The
 //! caller chooses the fences: two ordinary ones, or a light and a heavy one.
 
@@ -15,7 +16,7 @@ pub struct WakeFlag {
 }
 
 impl WakeFlag {
-    /// Must follow each publication of news.
+    /// Wakes the sleeper, if it is asleep. It must be called after each publication of work.
     #[inline]
     pub fn notify(&self, fence: impl FnOnce()) {
         fence();
@@ -24,8 +25,8 @@ impl WakeFlag {
         }
     }
 
-    /// Sleeps unless there is news, and may wake without any. Returns false if the flag is closed
-    /// and there was none.
+    /// Sleeps unless there is work, and may wake spuriously. Returns false if the flag is closed
+    /// and there was no work.
     pub fn wait(&self, fence: impl FnOnce(), has_work: impl FnOnce() -> bool) -> bool {
         self.is_asleep.store(true, Relaxed);
         fence();

@@ -12,7 +12,8 @@ use crate::spawner::Spawner;
 
 /// How long a worker looks for a task before it sleeps.
 const SEARCH: Duration = Duration::from_micros(30);
-/// How long a worker runs the tasks that it spawns itself while older ones wait.
+/// The longest *streak*: a period in which a worker runs the tasks that it spawns itself, while
+/// older ones wait.
 const STREAK: Duration = Duration::from_micros(500);
 
 pub struct Worker {
@@ -24,7 +25,7 @@ pub struct Worker {
 }
 
 impl Worker {
-    /// For the calling thread.
+    /// Makes the worker for the calling thread.
     pub fn new(parker: SlotParker) -> Worker {
         let thread = current_thread();
         parker.register(thread);
@@ -37,7 +38,8 @@ impl Worker {
 
     /// Waits for the next task. `now` is when the last one ended. Returns `None` once the pool stops.
     ///
-    /// If it `prefers_newest`, the newest task comes next even at the end of a streak. That must not be asked twice in a row.
+    /// With `prefers_newest`, the newest task comes next even if the streak has ended. Passing it
+    /// twice in a row could starve older tasks.
     pub fn next<T>(
         &mut self,
         spawner: &mut Spawner<T>,
@@ -69,7 +71,8 @@ impl Worker {
         self.parker.park().inspect(|&slot| pool.note_core(slot))
     }
 
-    /// Returns `None` if the slot has been given up.
+    /// Finds the next entry for a thread that has a slot. Returns `None` if it has given up the
+    /// slot.
     fn next_in_slot<T>(
         &mut self,
         slot: usize,
@@ -134,8 +137,9 @@ impl Worker {
         }
     }
 
-    /// Inside a task: if `commits` agrees, passes the slot to a spare thread and waits for
-    /// [`Spawner::resume`]. Returns false, without asking, if there can be no spare thread.
+    /// Blocks inside a task, if `commits` returns true: passes the slot to a spare thread, and
+    /// waits for [`Spawner::resume`]. Returns false, without calling `commits`, if no spare thread
+    /// can be had.
     pub fn block_if<T>(&self, spawner: &mut Spawner<T>, commits: impl FnOnce() -> bool) -> bool {
         let pool = spawner.pool;
         let Ok(spare) = pool.spare() else { return false };

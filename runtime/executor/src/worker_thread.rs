@@ -11,7 +11,7 @@ use std::{io, ptr};
 use crate::PoolSettings;
 use crate::threads::thread_local_bytes;
 
-/// It takes addresses, and no memory.
+/// The size of the wide guard. It takes address space, but no memory.
 const GUARD_BYTES: usize = 256 << 20;
 const PAGE_BYTES: usize = 4096;
 const NAME: &CStr = c"snet-worker";

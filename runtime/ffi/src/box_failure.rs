@@ -54,7 +54,8 @@ unsafe extern "C" fn fail(frame: *mut Frame, format: *const c_char, values: *mut
     call.leave();
 }
 
-/// Empty if there is no format, or the C library cannot apply it. The contract is that of [`fail`].
+/// Formats a box's message as `vprintf` does. It is empty if there is no format, or the C library
+/// cannot apply it. The contract is that of [`fail`].
 unsafe fn formatted(format: *const c_char, values: *mut c_void) -> Vec<u8> {
     let mut text = ptr::null_mut();
     // SAFETY: the caller's promise. On success the text has this length, and came from `malloc`.

@@ -1,5 +1,5 @@
-//! What lets the crate `snet-box` be safe: it has its arguments checked against the box's signature,
-//! and can report a fault.
+//! The functions on which the safety of the crate `snet-box` rests. They check its arguments and
+//! outputs against the box's signature, and report its faults.
 //!
 //! Each function that takes a frame is sound when a running box calls it with its handle, and with a
 //! slice as a pointer and a length.
@@ -24,7 +24,7 @@ fn fail(call: &RunningCall, cause: &str) {
 /// The names of a box's types, by the codes that `snet-box` gives them.
 const TYPES: [&str; 4] = ["field", "tag", "long tag", "double tag"];
 
-/// Raises a fault if the labels are not of these types.
+/// Returns whether the labels have these types, and raises a fault if not.
 fn agree(call: &RunningCall, verb: &str, labels: &[u32], types: &[u8]) -> bool {
     let code =
         |&label: &u32| call.plan().labels[label as usize].ty.tag().map_or(0, |ty| 1 + ty as u8);
@@ -46,7 +46,8 @@ fn agree(call: &RunningCall, verb: &str, labels: &[u32], types: &[u8]) -> bool {
     agrees
 }
 
-/// Must precede the box's use of its arguments. If the answer is no, its fields have been freed.
+/// Checks the types of a box's arguments, before the box uses them. If it returns false, it has
+/// freed their fields.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn snet_rt_box_takes(frame: *mut Frame, types: *const u8, count: usize) -> bool {
     // SAFETY: see the module's comment.
@@ -90,7 +91,7 @@ unsafe extern "C" fn snet_rt_box_fails(frame: *mut Frame, cause: *const u8, leng
     call.leave();
 }
 
-/// Trades a reference for the only one to a field of the same value.
+/// Copy on write: returns the field itself if nothing else holds it, and otherwise a copy.
 #[unsafe(no_mangle)]
 extern "C" fn snet_rt_unshare(mut field: Field) -> Field {
     let is_unshared = field.is_unique() || field.references() == 2 && lending::is_lent(&field);

@@ -42,7 +42,8 @@ unsafe extern "C" fn snet_rt_host_emits(frame: *mut Frame, variant: i32, words: 
     // SAFETY: the caller's promise.
     for (&label, &word) in labels.iter().zip(unsafe { slice::from_raw_parts(words, labels.len()) })
     {
-        // The host has made its fields out of the sight of this thread's budget.
+        // The host has made its fields with its own copy of `snet-data`, so this thread's
+        // allocation budget has not been charged for them.
         if shared.network.plan().labels[label as usize].kind == LabelKind::Field {
             // SAFETY: the word is null or a field.
             let field = unsafe { ptr::with_exposed_provenance::<Data>(word).as_ref() };

@@ -16,7 +16,7 @@ use crate::{Callbacks, Strip, WorkerShared};
 pub struct InlinedCode {
     pub plan: InlinedPlan,
     pub usual: LoopFn,
-    /// If the box has one, and this processor can run it.
+    /// The tight loop, if the box has one and this processor can run it.
     pub tight: Option<LoopFn>,
     pub exit: StripFn,
     pub filter: Option<StripFn>,
@@ -55,7 +55,8 @@ impl WorkerShared {
         // SAFETY: the caller's promise. The lock is held again before the job is used.
         unsafe {
             let frame = self.lend(job);
-            // The position counts as a call's record for as long as the frame points at none.
+            // While the frame points at no record, the running call's record is found by the
+            // strip's position.
             self.set_current(std::ptr::null());
             self.preemption().leave();
             let result =

@@ -7,12 +7,13 @@ use siphasher::sip128::{Hasher128, SipHasher13};
 use snet_data::{Data, Type};
 use snet_record::draw_hash_secret;
 
-/// The bytes that fit beside a length and a type.
+/// A field of up to this many bytes fits in a key, together with its length and its type.
 const SHORT_BYTES: usize = 14;
 
 static SECRET: OnceLock<[u64; 2]> = OnceLock::new();
 
-/// Makes this process hash as others do. It must precede all runs.
+/// Sets the secret for the keys of long fields, so that all ranks of a job compute the same keys.
+/// It must be called before any run starts.
 pub fn set_key_secret(secret: [u64; 2]) {
     SECRET.get_or_init(|| secret);
 }

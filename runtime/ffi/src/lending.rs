@@ -10,7 +10,8 @@ use smallvec::SmallVec;
 use snet_data::{Data, Field};
 
 thread_local! {
-    /// By address. A fold's job runs on one thread, and lends for one record at a time.
+    /// The addresses of the lent fields. A fold's job runs on one thread, and lends for one record
+    /// at a time.
     static LENT: RefCell<SmallVec<[usize; 8]>> = RefCell::default();
 }
 

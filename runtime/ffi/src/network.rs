@@ -17,6 +17,7 @@ use crate::emitters::Emitters;
 use crate::ownership::Checker;
 use crate::{DynamicBoxes, Function, InlinedCode, ParameterWords};
 
+/// A network's plan, with the function pointers and record layouts that it names by index.
 pub struct Network {
     plan: Plan,
     layouts: Vec<Arc<Layout>>,
@@ -29,7 +30,7 @@ pub struct Network {
 
 /// A station's functions.
 pub struct StationCode {
-    /// The output and a fold have none.
+    /// `None` for the output and for a fold.
     pub run: Option<RunFn>,
     /// For whole tiles, if the station has such a function and this processor can run it.
     pub run_tiles: Option<RunFn>,
@@ -100,7 +101,7 @@ impl Network {
         self.hosted
     }
 
-    /// Must precede the network's run.
+    /// Sets the host that implements the hosted boxes. It must be called before the network runs.
     pub fn set_hosted(&mut self, hosted: Option<Hosted>) {
         self.hosted = hosted;
     }

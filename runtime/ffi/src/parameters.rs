@@ -15,7 +15,7 @@ pub struct ParameterWords {
 }
 
 impl ParameterWords {
-    /// Zeros and null fields.
+    /// Words for `count` parameters, with each tag zero and each field null.
     pub(crate) fn new(count: usize) -> ParameterWords {
         ParameterWords { words: vec![0; count].into(), fields: Vec::new() }
     }

@@ -14,15 +14,15 @@ use snet_record::{BATCH_WORDS, RawBatch};
 use crate::Network;
 use crate::stack::Stack;
 
-/// A box's results go on early, in small batches. A region's are so cheap that only large batches pay
-/// for their scheduling.
+/// The size of a port's buffer. A box's results are handed on early, in small batches. Those of a
+/// region are so cheap that only large batches pay for their scheduling.
 #[derive(Clone, Copy)]
 pub enum PortSize {
     Small,
     Large,
 }
 
-/// By [`PortSize`], in words.
+/// The words of a buffer of each [`PortSize`].
 const SIZES: [usize; 2] = [2 * BATCH_WORDS, 4 * BATCH_WORDS];
 /// How many buffers of each size a worker keeps, and how many more the run keeps for each core.
 const OWN_BUFFERS: usize = 6;
@@ -53,7 +53,7 @@ pub struct Ports {
     first: Vec<u64>,
     caches: [Vec<Vec<u64>>; 2],
     pool: Arc<BufferPool>,
-    /// It has the last cursor.
+    /// The work stack of a fold, which generated code reaches as the last port.
     stack: Stack,
 }
 

@@ -10,7 +10,7 @@ use snet_record::Record;
 
 use crate::WorkerShared;
 
-/// Shows that the calling thread holds the preemption lock during a box call.
+/// Proof that the calling thread holds the preemption lock during a box call.
 pub(crate) struct RunningCall<'a> {
     shared: &'a WorkerShared,
 }

@@ -32,7 +32,8 @@ unsafe extern "C" fn snet_rt_port_full(frame: *mut Frame, cursor: usize) {
     unsafe { WorkerShared::of(frame).callbacks() }.port_full(cursor);
 }
 
-/// Unlike the others, this is called before the lock is held for certain.
+/// Unlike the other services, this may be called while another thread holds the lock, and waits for
+/// it.
 #[unsafe(no_mangle)]
 pub(crate) unsafe extern "C" fn snet_rt_attend(frame: *mut Frame) {
     // SAFETY: see the module's comment.

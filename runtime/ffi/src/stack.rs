@@ -4,13 +4,15 @@ use std::cell::Cell;
 
 use snet_abi::Port;
 
-/// Generated code pushes through a port, which each method is given.
+/// A stack of fixed-size entries. Generated code pushes them by writing to a port, which each
+/// method takes as an argument.
 #[derive(Default)]
 pub(crate) struct Stack {
     words: Vec<u64>,
     /// The words of an entry.
     width: usize,
-    /// The words of the entries that are in the order in which they will be popped.
+    /// How many words at the bottom are already in the order for popping. The entries above were
+    /// pushed since the last pop, and must be reversed.
     ordered: usize,
 }
 
@@ -19,7 +21,7 @@ impl Stack {
         (port.get().next.addr() - self.words.as_ptr().addr()) / 8
     }
 
-    /// The port is full once less than one entry fits.
+    /// Points the port behind the `used` words. It counts as full once less than one entry fits.
     fn point(&mut self, port: &Cell<Port>, used: usize) {
         let (start, end) = (self.words.as_mut_ptr(), self.words.len() - self.width);
         port.set(Port {

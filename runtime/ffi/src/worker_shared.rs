@@ -61,7 +61,8 @@ pub struct WorkerShared {
     /// It comes first, so that a box's handle also points at this struct.
     frame: UnsafeCell<Frame>,
     join_loop: UnsafeCell<JoinLoop>,
-    /// The network's words, unless a check of ownership has put copies in their place.
+    /// The values of the parameters. They are the network's own, unless `--check-boxes` has put
+    /// copies in their place.
     pub(crate) parameters: Cell<*const u64>,
     /// The worker's thread. Any other that emits is a guest.
     pub(crate) owner: usize,
@@ -86,7 +87,7 @@ unsafe impl Sync for WorkerShared {}
 unsafe impl Send for WorkerShared {}
 
 impl WorkerShared {
-    /// For the calling thread, whose generated code will write to these ports.
+    /// Makes the frame of the calling thread, whose generated code will write to these ports.
     pub fn new(network: Arc<Network>, ports: &Ports) -> WorkerShared {
         if network.checker.is_some() {
             ownership::mark_worker();
@@ -174,7 +175,8 @@ impl WorkerShared {
         self.owner == current_thread()
     }
 
-    /// Shows the monitor progress, and whether a box may be called before the next beat.
+    /// Advances the heartbeat that the monitor watches. `may_call` says whether a box may be called
+    /// before the next beat.
     #[inline]
     pub fn beat(&self, may_call: bool) {
         self.heartbeat.store(self.heartbeat().next(may_call).0, Relaxed);
@@ -191,7 +193,8 @@ impl WorkerShared {
         self.running_box.store(station.unwrap_or(NO_BOX), Relaxed);
     }
 
-    /// Asks to be attended to once the worker's thread has allocated this much for fields.
+    /// Sets a request in the frame once the worker's thread has allocated this many bytes for
+    /// fields.
     ///
     /// # Safety
     ///
@@ -261,7 +264,7 @@ impl WorkerShared {
         self.set_running_box(None);
     }
 
-    /// The calls of `C4SNetOut` since this was last asked.
+    /// Returns the number of calls of `C4SNetOut`, and resets it.
     #[inline]
     pub unsafe fn take_emitted(&self) -> u64 {
         self.emitted.take()
@@ -313,7 +316,8 @@ impl WorkerShared {
         unsafe { run(self.lend(job)) }
     }
 
-    /// Each record must have the next of the cells, which stay where they are meanwhile.
+    /// Runs a fold's function. `cells` must have the cell of each record, and none may move
+    /// meanwhile.
     #[inline]
     pub unsafe fn run_fold(
         &self,
@@ -326,8 +330,8 @@ impl WorkerShared {
         unsafe { run(self.lend(job), words.start.cast(), words.end.cast(), cells) };
     }
 
-    /// Likewise for a function that calls nothing back, so it may run within a callback of other code. Returns the
-    /// first record that is left.
+    /// Like [`Self::run_fold`], for a function that calls no service, and so may run within a
+    /// callback of other code. Returns the first record that it has not consumed.
     #[inline]
     pub unsafe fn accumulate(
         &self,
@@ -342,7 +346,7 @@ impl WorkerShared {
         }
     }
 
-    /// Both must be cells that hold a state.
+    /// Adds one partial state of a fold to another. Both cells must hold a state.
     pub unsafe fn merge(&self, merge: MergeFn, into: *mut u64, from: *const u64) {
         // SAFETY: the caller's promise.
         unsafe { merge(ptr::from_ref(self).cast_mut().cast(), into, from) }

@@ -41,7 +41,8 @@ pub trait ChunkSink {
     /// What puts the records together, singly or in runs.
     fn builder(&mut self) -> &mut (impl LabelSink + ColumnSink);
 
-    /// Follows the labels of a record. Returns false if it has dropped the record, which the reader must read again.
+    /// Called after the labels of each record. Returns false if it has dropped the record, which
+    /// the reader must then read again.
     fn finish(&mut self, head: Head) -> bool;
 
     /// Whether it wants another record or run.

@@ -33,7 +33,7 @@ impl Numbers<'_> {
 
 /// Takes runs of records. A run has a [`begin`](ColumnSink::begin), then any columns, and an [`end`](ColumnSink::end).
 pub trait ColumnSink {
-    /// That of an input label. See [`InputLabel::position`](crate::InputLabel::position).
+    /// The position of an input label. See [`InputLabel::position`](crate::InputLabel::position).
     fn position(&self, name: &str, kind: Kind) -> Option<usize>;
 
     /// Whether the network has an input for records with these labels.
@@ -49,7 +49,8 @@ pub trait ColumnSink {
     fn fill(&mut self, position: usize, records: usize, entry: impl FnMut(usize) -> Entry)
     -> usize;
 
-    /// Likewise, and quicker, for a tag that all have. Returns false, and sets none, unless its type holds every such number.
+    /// A quicker [`ColumnSink::fill`] for a tag that all records have. Returns false, and sets
+    /// none, unless the tag's type holds every such number.
     fn fill_numbers(&mut self, position: usize, numbers: Numbers) -> bool;
 
     /// Like [`ColumnSink::fill`], for one label that no input names.
@@ -73,8 +74,9 @@ const SHORTEST_RUN: usize = 4;
 #[derive(Clone, Copy)]
 pub(crate) struct RunLength {
     next: usize,
-    /// The records to read singly before the next try, and how many that was last time.
+    /// The number of records to read singly before the next run is tried.
     pause: usize,
+    /// The pause that will follow the next very short run. It doubles with each such run in a row.
     last_pause: usize,
 }
 

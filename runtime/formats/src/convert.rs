@@ -43,7 +43,7 @@ impl Value {
     }
 }
 
-/// Every number of the C types is one of these exactly.
+/// A type that holds every value of every numeric C type exactly.
 type Exact = X87DoubleExtended;
 
 fn convert_field(field: &Data, to: FieldType) -> Option<Field> {
@@ -65,7 +65,8 @@ fn convert_field(field: &Data, to: FieldType) -> Option<Field> {
     Field::try_new(to.element, shape, fill).ok().map(|it| it.with_extents(extents))
 }
 
-/// `None` for a pointer or a character, whose number nobody means.
+/// The number in an element. `None` for a pointer or a character, which are not converted as
+/// numbers.
 fn read(ty: Type, bytes: &[u8]) -> Option<Exact> {
     let bits = bytes.iter().rev().fold(0u128, |bits, &byte| bits << 8 | u128::from(byte));
     let unused = 128 - 8 * bytes.len() as u32;

@@ -33,7 +33,7 @@ pub(crate) trait Decoder: Sized {
         None
     }
 
-    /// The label that a fork gives each record's number to.
+    /// The label `<nr>`, if a [fork](Decoder::fork) of this decoder gives it each record's number.
     fn ordinal(&self) -> Option<&InputLabel> {
         None
     }

@@ -20,7 +20,8 @@ pub(crate) fn by_name(name: &[u8]) -> Option<FileFormat> {
     }
 }
 
-/// `named` is the format of the file's name.
+/// Reads just enough of the input to tell its format. `named` is the format that the file's name
+/// suggests.
 pub(crate) fn open(input: &mut Input, named: Option<FileFormat>) -> Result<Opening, Error> {
     // A tab at the start of a table stands for an empty cell, and must not be consumed.
     if let Some(named) = named {

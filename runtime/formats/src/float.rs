@@ -90,7 +90,8 @@ fn parse_finite(ty: Type, digits: &[u8]) -> Option<u128> {
         (Type::Float, true) => exactly::<Single>(text),
         (Type::Double, true) => exactly::<Double>(text),
         (_, true) => exactly::<X87DoubleExtended>(text),
-        // The standard parser is the stricter judge of syntax.
+        // `rustc_apfloat` accepts more spellings than the standard parser, so that checks the
+        // syntax first.
         (_, false) => text.parse::<f64>().ok().and_then(|_| exactly::<X87DoubleExtended>(text)),
     }
 }

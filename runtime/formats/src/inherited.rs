@@ -53,7 +53,7 @@ pub(crate) fn head<'a>(is_json: bool, names: impl Iterator<Item = &'a [u8]>) -> 
 /// The contents of such a field.
 pub(crate) struct Inherited<'a> {
     is_json: bool,
-    /// A piece for each.
+    /// The names of the columns, as one piece each.
     pub names: &'a [u8],
     values: &'a [u8],
 }
@@ -78,7 +78,7 @@ impl<'a> Inherited<'a> {
 }
 
 impl CellValue<'_> {
-    /// An empty piece is an empty cell, also among JSON values.
+    /// The value in a piece. An empty piece is an empty cell, also among JSON values.
     #[inline]
     pub fn of(is_json: bool, piece: &[u8]) -> CellValue<'_> {
         if is_json && !piece.is_empty() { CellValue::Json(piece) } else { CellValue::Text(piece) }

@@ -30,8 +30,9 @@ pub(crate) struct Buffer {
     supply: Supply,
     /// Whether the source has failed, or the window has outgrown its limit or its chunk.
     pub is_stuck: bool,
-    /// The largest window, and the word for a record in the message about it.
+    /// The most bytes that the window may hold.
     pub limit: usize,
+    /// What a record is called in the message about that limit, such as "row".
     pub noun: &'static str,
 }
 

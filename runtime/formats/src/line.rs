@@ -13,7 +13,7 @@ pub(crate) type Labels<'a> = Vec<(Cow<'a, str>, Value)>;
 #[derive(Clone)]
 pub(crate) struct RecordLines {
     format: Format,
-    /// Of the framed record.
+    /// The length of the framed record.
     length: usize,
 }
 

@@ -169,7 +169,7 @@ pub(crate) fn write_tag(out: &mut Vec<u8>, number: Number) {
 #[inline]
 pub(crate) fn write_type(out: &mut Vec<u8>, field: &Data) {
     match field.element_type() {
-        // A copy of a known length needs no call.
+        // For the commonest type, a copy of a constant length avoids a call of `memcpy`.
         Type::Int => out.extend_from_slice(b"(int"),
         other => {
             [b"(", other.name().as_bytes()].into_iter().for_each(|it| out.extend_from_slice(it))

@@ -201,7 +201,8 @@ impl Objects {
         (self.place == Place::InSequence || !self.joint.is_empty()).then(|| self.clone())
     }
 
-    /// Objects within an element rarely have the same indentation and first key as the elements.
+    /// See [`Decoder::cut`](crate::decoder::Decoder::cut). In an array it searches for the `joint`,
+    /// since nested objects rarely have the same indentation and first key as the elements.
     pub fn cut(&self, text: &[u8]) -> Option<usize> {
         if self.place == Place::InArray {
             return memchr::memmem::rfind(text, &self.joint).map(|brace| brace + 1);

@@ -16,7 +16,7 @@ const ERASE_LINE: &str = "\r\x1b[K";
 
 static PROGRESS: Mutex<Progress> = Mutex::new(Progress::Hidden);
 
-/// There is nowhere to report that standard error has failed.
+/// Writes to standard error. A failure is ignored, because there is nowhere to report it.
 fn write(text: &str) {
     _ = WaitingWriter(io::stderr()).write_all(text.as_bytes());
 }

@@ -1,4 +1,4 @@
-//! The words for run-time faults.
+//! The messages of run-time faults.
 
 use std::collections::BTreeSet;
 
@@ -34,7 +34,7 @@ pub fn refused(plan: &Plan, at: &str, items: &[Item]) -> RecordFault {
     fault
 }
 
-/// Likewise, with the help that the file's format suggests.
+/// Like [`refused`], with a line of help that suits the file's format.
 pub fn refused_from_file(
     plan: &Plan,
     at: &str,

@@ -41,7 +41,7 @@ enum Connection {
     Unopened,
     File(File),
     Socket(BufReader<TcpStream>),
-    /// The user has had a notice.
+    /// It has failed, and the user has been told. Later messages are dropped.
     Lost,
 }
 

@@ -1,4 +1,5 @@
-//! Judges a call of `C4SNetOut`, in the same words at build time and at run time.
+//! Checks a call of `C4SNetOut` against a signature, with the same messages at build time and at
+//! run time.
 
 use snet_abi::out_call::ValueKind;
 use snet_abi::{LabelType, TagType};

@@ -1,4 +1,4 @@
-//! The values that a run is given for its parameters, and the words about them.
+//! The values that a run is given for its parameters, and the messages about them.
 
 use snet_abi::{Kind, LabelKind, LabelPlan, LabelType, Number, ParameterPlan, Plan, Supply};
 use snet_formats::{Item, Record, Value};
@@ -10,7 +10,7 @@ use crate::words;
 pub struct Parameters(Vec<Option<Value>>);
 
 impl Parameters {
-    /// The defaults.
+    /// Gives each parameter its default value, if it has one.
     pub fn new(plan: &Plan) -> Parameters {
         Parameters(plan.parameters.iter().map(|it| default(plan, it)).collect())
     }
@@ -108,7 +108,7 @@ fn subject(plan: &Plan, parameter: &ParameterPlan) -> String {
     )
 }
 
-/// As in `level=INT`.
+/// How `-p` sets the parameter, as in `level=INT`.
 fn usage(plan: &Plan, parameter: &ParameterPlan) -> String {
     let LabelPlan { name, ty, .. } = label(plan, parameter);
     let form = match ty {

@@ -5,7 +5,8 @@ use std::fs::File;
 use std::os::fd::{AsRawFd, IntoRawFd};
 use std::os::unix::fs::OpenOptionsExt;
 
-/// A shell starts a background job with `SIGINT` ignored, and `nohup` with `SIGHUP`. No handler may undo that.
+/// Whether the process has inherited a signal as ignored, in which case no handler may be
+/// installed. A shell starts a background job so for `SIGINT`, and `nohup` for `SIGHUP`.
 #[expect(unsafe_code, reason = "std cannot query a signal's disposition")]
 pub fn is_ignored(signal: c_int) -> bool {
     // SAFETY: zeros are a valid `sigaction`, and with no new action the call only fills in the old one.

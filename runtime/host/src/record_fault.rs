@@ -11,7 +11,7 @@ pub(crate) type Labels = Map<String, Json>;
 
 /// The record that a fault is about.
 pub struct Subject {
-    /// As messages show it.
+    /// The record as messages show it.
     text: String,
     /// `None` if the record is unknown.
     labels: Option<Labels>,
@@ -86,7 +86,8 @@ pub struct RecordFault {
 }
 
 impl RecordFault {
-    /// `cause` makes a sentence around the words for the record.
+    /// A fault at the position `at`. `cause` gets a phrase such as "the record {a=1}", and returns
+    /// the sentence around it.
     pub fn new(at: &str, record: Subject, cause: impl Fn(&str) -> String) -> RecordFault {
         RecordFault {
             headline: format!("{at}: {}", cause(&format!("the record {}", record.text))),

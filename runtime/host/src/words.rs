@@ -1,4 +1,4 @@
-//! Labels, records and stations in the terms of the source.
+//! Describes labels, records and stations for messages, as the source spells them.
 
 use snet_abi::{CellPlan, Kind, Plan, StationPlan};
 use snet_formats::{Format, Item, Mode, ValueRef, with_inherited_labels};

@@ -63,7 +63,8 @@ impl<R: Replica> Operator for PlainCell<R> {
         for (stages, Replicas { waiting, spent }) in &mut self.stages {
             let moved = waiting.extract_if(|replica, _| moves(replica.replica_hash()));
             let waiting = moved.map(|(it, row)| (it, self.slots.move_row(row, &mut other.slots)));
-            // The marks of replicas that a partition never sees do no harm.
+            // Both partitions keep all marks of spent replicas. Those of the other's replicas are
+            // never looked up.
             let replicas = Replicas { waiting: waiting.collect(), spent: spent.clone() };
             other.stages.insert(stages.clone(), replicas);
         }

@@ -54,7 +54,8 @@ impl<R: Replica> Operator for Initialiser<R> {
         }
     }
 
-    /// The marks of replicas that a partition never sees do no harm.
+    /// Both partitions keep all marks of started replicas. Those of the other's replicas are never
+    /// looked up.
     fn split_off(&mut self, _: &Moves) -> Option<Box<dyn Operator>> {
         Some(Box::new(self.clone()))
     }

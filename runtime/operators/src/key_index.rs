@@ -78,9 +78,10 @@ impl KeyIndex {
         prefetch_far(self.at(self.home(hash)));
     }
 
-    /// One more than the number of a cell with this tag, or 0 if a search is needed. If two cells have the tag, the
-    /// result means nothing. Most keys are in one of their first two entries, and a branch between those would be
-    /// mispredicted often.
+    /// The fast path of a lookup, which reads only the key's first two entries. Returns one more
+    /// than the number of a cell with this tag, or 0 if a [search](Self::search) is needed. If both
+    /// entries have the tag, the result means nothing. It has no branch, because one between the
+    /// two entries would often be mispredicted.
     #[inline(always)]
     pub fn probe_first_two(&self, hash: u64, key: u32) -> u32 {
         // SAFETY: the entries are initialised, and there is an even number of them.

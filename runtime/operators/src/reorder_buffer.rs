@@ -19,7 +19,7 @@ pub struct CountDelta {
 
 /// A sequence number that is not complete, or follows one that is not.
 struct Pending {
-    /// Its records that are still inside the combinator.
+    /// How many of its records are still inside the combinator.
     expected: i64,
     /// Its results so far, their memory, and their stages.
     held: Queue,
@@ -31,7 +31,8 @@ struct Pending {
 struct Bucket {
     /// The lowest number that is not complete. Its results go straight through.
     head: u64,
-    /// From the head on, as far as anything has been heard of.
+    /// An entry for each number from `head` to the highest for which a record or a delta has
+    /// arrived.
     pending: VecDeque<Pending>,
 }
 
@@ -48,7 +49,7 @@ impl ReorderBuffer {
         ReorderBuffer { depth, buckets: Vec::new(), store: Store::new(layout), bytes: 0 }
     }
 
-    /// The memory that waits for earlier numbers.
+    /// The bytes of the results that are held until earlier numbers are complete.
     pub fn bytes(&self) -> usize {
         self.bytes
     }

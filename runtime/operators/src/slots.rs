@@ -24,7 +24,8 @@ pub struct Slots {
     queues: Vec<Queue>,
     free: Vec<Row>,
     peak: usize,
-    /// Only for a cell that merges, in which the latest record wins: when each queue's records came.
+    /// The arrival time, by `clock`, of each record in each queue. It is kept only for a cell that
+    /// merges, in which the latest record wins.
     arrivals: Option<Vec<VecDeque<u64>>>,
     clock: u64,
 }
@@ -47,7 +48,7 @@ impl Slots {
         }
     }
 
-    /// Slots for the same cell, without rows.
+    /// Empty slots for another partition of the same cell.
     pub fn sibling(&self) -> Slots {
         Slots {
             clock: self.clock,
@@ -69,7 +70,7 @@ impl Slots {
         })
     }
 
-    /// The row must be empty.
+    /// Makes a row available for reuse. It must hold no records.
     #[inline]
     pub fn free_row(&mut self, row: Row) {
         self.free.push(row);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-/// Sorted, and no two touch.
+/// Sorted ranges, of which no two overlap or are adjacent.
 #[derive(Clone, Default, PartialEq)]
 pub struct Spans(SmallVec<[Range<u64>; 1]>);
 
@@ -16,7 +16,7 @@ impl Spans {
         span.filter(|span| span.start <= stage).map_or(stage, |span| span.end)
     }
 
-    /// Whether it is all the stages up to one.
+    /// Whether the set is a single range that starts at stage 0.
     pub fn is_prefix(&self) -> bool {
         matches!(&self.0[..], [only] if only.start == 0)
     }

@@ -46,7 +46,7 @@ impl<R> Default for Instance<R> {
     }
 }
 
-/// What all instances share.
+/// What all instances of the star share.
 struct Common {
     slots: Slots,
     suspended: Store,
@@ -72,7 +72,7 @@ impl<R> StarCell<R> {
 }
 
 impl StarCell<u64> {
-    /// For a star in no other: marks the first stage of these replicas as spent.
+    /// Marks the first stage of these replicas as spent. The star must not lie within another.
     pub fn spend_first_stage(&mut self, replicas: impl Iterator<Item = u64>) {
         let mut first = Spans::default();
         first.insert(0);
@@ -120,7 +120,8 @@ impl<R: Replica> Pass<'_, R> {
         }
     }
 
-    /// Returns a join that is itself bypassing, and the stage that it reaches next.
+    /// Stores, suspends or forwards a record. If it completes a join that is itself bypassing,
+    /// returns that join and the stage that it reaches next.
     fn offer(&mut self, record: Owned, from: u64, bypasses: bool) -> Option<(Batch, u64)> {
         let (record, fits) = self.context.matches(record, self.common.slots.all)?;
         let replica = R::of(record.view(), self.common.splits);

@@ -28,7 +28,7 @@ impl Zeroed {
         Zeroed { _words: words, start }
     }
 
-    /// It is aligned to 16 bytes.
+    /// The start of the memory, which is aligned to 16 bytes.
     #[inline]
     pub fn start<T>(&self) -> *mut T {
         self.start.cast()

@@ -19,7 +19,8 @@ use crate::labels::Labels;
 use crate::library::{Handle, Library};
 use crate::{interpreter, objects, values};
 
-/// The first fault ends a run, so its exception is among the first few.
+/// The most exceptions that are kept. The first fault ends a run, so its exception is among the
+/// first few.
 const KEPT_EXCEPTIONS: usize = 64;
 
 pub fn plan_of<'p>(plan: &'p Plan, name: &str) -> Option<&'p BoxPlan> {
@@ -61,7 +62,7 @@ impl PythonBox {
         })
     }
 
-    /// The keys choose the variant.
+    /// Converts a dict that the box has returned. Its keys choose the variant.
     fn emission(&self, record: &Bound<PyAny>) -> PyResult<Emission> {
         let mut entries = self.outputs.entries(record)?;
         entries.retain(|entry| entry.2.is_some());
@@ -96,7 +97,7 @@ pub struct Boxes {
     library: Arc<Library>,
     /// By their numbers in the library. One that the network never calls is `None`.
     all: Vec<Option<PythonBox>>,
-    /// Gives the words for an exception in a fault's message.
+    /// The Python function that formats an exception for a fault's message.
     describe: Py<PyAny>,
     pub is_cancelled: AtomicBool,
     exceptions: Mutex<Vec<(String, Py<PyAny>)>>,
@@ -105,7 +106,8 @@ pub struct Boxes {
 }
 
 impl Boxes {
-    /// A program also reads the fields that it prints.
+    /// `is_program` says that the network runs as a program, so that the fields which it prints
+    /// need C types too.
     pub fn new(
         library: &Arc<Library>,
         functions: &Bound<PyDict>,
@@ -166,7 +168,8 @@ impl Boxes {
         Ok(object)
     }
 
-    /// A single output is returned, so that it can be emitted after the interpreter has been left.
+    /// Calls a box, and passes each output of an iterator to `emit`. A single output is returned
+    /// instead, so that it can be emitted after the thread has detached from the interpreter.
     fn call(
         &self,
         py: Python,
@@ -204,7 +207,8 @@ impl Boxes {
         Ok(None)
     }
 
-    /// Returns the words for the fault's message.
+    /// Keeps a box's exception for [`Boxes::take_exception`], and returns its text for the fault's
+    /// message.
     fn note(&self, py: Python, error: PyErr) -> String {
         let exception = error.into_value(py).into_any();
         let cause =

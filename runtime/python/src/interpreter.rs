@@ -38,7 +38,8 @@ thread_local! {
     };
 }
 
-/// For a thread that Python has not started. `None` once the interpreter is ending.
+/// Runs `work` attached to the interpreter, on a thread that Python has not started. `None` once
+/// the interpreter is ending.
 pub fn attach<T>(work: impl FnOnce(Python) -> T) -> Option<T> {
     if IS_SHUT_DOWN.load(SeqCst) {
         return None;

@@ -69,7 +69,7 @@ pub struct Library {
 }
 
 impl Library {
-    /// The library stays loaded for good.
+    /// Loads a network's library, which is never unloaded.
     ///
     /// # Safety
     ///

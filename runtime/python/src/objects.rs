@@ -22,7 +22,8 @@ struct Node {
     next: *mut Node,
 }
 
-/// It has no lock that a fork could leave held. Nodes are only ever taken all at once.
+/// The objects that wait to be released, as a lock-free list, because a fork could leave a lock
+/// held. Nodes are only ever taken all at once.
 static UNUSED: AtomicPtr<Node> = AtomicPtr::new(ptr::null_mut());
 
 extern "C" fn defer_release(object: *mut c_void) {

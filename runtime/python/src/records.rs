@@ -58,7 +58,8 @@ impl Keys {
         Keys(keys)
     }
 
-    /// A tag keeps its brackets unless the network has it, and no other label of its name.
+    /// The interned name, if that is the label's key in a result. A tag's key has brackets, unless
+    /// the network has that tag and no other label of its name.
     fn bare_key(&self, name: &str, kind: LabelKind) -> Option<&Py<PyString>> {
         let (key, types) = self.0.get(name)?;
         let is_alone = types[kind as usize].is_some() && types.iter().flatten().count() == 1;

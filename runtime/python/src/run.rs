@@ -45,8 +45,8 @@ impl LiveRun {
         })
     }
 
-    /// Freeing waits for the box calls under way. One of them may be the very call in which the collector has
-    /// dropped the run, so this has a thread of its own.
+    /// Frees the run, which waits for the box calls under way. The garbage collector may have
+    /// dropped the run within one of those calls, so this needs a thread of its own.
     fn free(mut shared: Arc<LiveRun>) {
         let live = loop {
             shared = match Arc::try_unwrap(shared) {
@@ -63,6 +63,7 @@ impl LiveRun {
     }
 }
 
+/// Python's handle to a run, which it knows as `Run`.
 #[pyclass(frozen, name = "Run", module = "snet._native")]
 pub struct RunHandle {
     network: Py<Network>,
@@ -154,7 +155,7 @@ impl RunHandle {
         Ok(None)
     }
 
-    /// The caller must not have stopped the run itself.
+    /// The fault that has ended the run, if any. The caller must not have stopped the run itself.
     fn failure(&self) -> Option<Failure> {
         let Some(live) = self.live() else {
             return Some((

@@ -12,10 +12,11 @@ use crate::arrays::{self, Buffer};
 use crate::labels::Label;
 use crate::objects;
 
-/// Bytes that are not UTF-8 survive the way through a `str`.
+/// Python's error handler with which bytes that are not UTF-8 survive a round trip through a `str`.
 const ERRORS: &std::ffi::CStr = c"surrogateescape";
 
-/// `None` leaves a tag off. The value has the label's type, if that is declared.
+/// Converts an object to a label's value, of the label's type if that is declared. Python's `None`
+/// for a tag gives `None`, which leaves the tag off.
 pub fn to_value(object: &Bound<PyAny>, label: &Label) -> PyResult<Option<Value>> {
     let convert = || {
         let value = match label.kind {
@@ -124,7 +125,7 @@ pub fn of_number(py: Python, number: Number) -> PyResult<Bound<PyAny>> {
     }
 }
 
-/// `ty` is that of the field's label.
+/// Converts a field to a Python object. `ty` is the type of the field's label.
 pub fn of_field(py: Python, field: Option<Field>, ty: Option<LabelType>) -> PyResult<Bound<PyAny>> {
     let Some(field) = field else { return Ok(py.None().into_bound(py)) };
     if let Some(object) = objects::unwrap(py, &field) {

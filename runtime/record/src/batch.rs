@@ -143,7 +143,8 @@ impl Batch {
         }
     }
 
-    /// Takes off the first `count` records, or all if there are fewer. The totals stay as they are.
+    /// Takes off the first `count` records, or all if there are fewer. `field_bytes` and `load` do
+    /// not change.
     #[inline]
     pub fn drain(&mut self, count: usize) -> Records<'_> {
         let (count, start) = (count.min(self.len), self.raw.range.start);
@@ -187,7 +188,7 @@ impl Batch {
         }
     }
 
-    /// The words must be records whose references the caller gives up.
+    /// Appends the words, which must be records whose references the caller gives up.
     #[inline]
     fn extend(&mut self, words: &[u64], records: usize) {
         self.raw.buffer.truncate(self.raw.range.end);
@@ -196,7 +197,7 @@ impl Batch {
         self.len += records;
     }
 
-    /// Appends a small batch. Returns the batch if it is better left as it is.
+    /// Appends another batch if it is small, fits and has the same layout. Otherwise returns it.
     pub fn absorb(&mut self, other: Batch) -> Option<Batch> {
         let added = other.raw.range.len();
         let fits = added < BATCH_WORDS / 4 && self.raw.range.end + added <= BATCH_WORDS;
@@ -210,7 +211,8 @@ impl Batch {
         None
     }
 
-    /// Makes a batch of records that are being taken off this one, with their share of the totals.
+    /// Makes a batch of records that are being taken off this one, and moves their share of
+    /// `field_bytes` and `load` to it.
     fn part(&mut self, buffer: Vec<u64>, words: usize) -> Batch {
         // SAFETY: each caller has removed these records from the batch's range, or is about to.
         let mut part =

@@ -9,7 +9,7 @@ use snet_formats::{Entry, Mode, Numbers, Value, ValueRef};
 use crate::unnamed::{self, Labels};
 use crate::{Batch, Layout, RawBatch, Record, Records};
 
-/// The values that a place takes as they are.
+/// The type of value that a [`Place`] can store.
 #[derive(Clone, Copy)]
 enum Takes {
     Nothing,
@@ -20,6 +20,7 @@ enum Takes {
     Field(Option<FieldType>),
 }
 
+/// Where and how one label is stored in a record.
 #[derive(Clone, Copy)]
 struct Place {
     takes: Takes,
@@ -62,7 +63,8 @@ fn are_ints(values: &[i64]) -> bool {
     values.iter().fold(0, |all, &it| all | it.wrapping_add(1 << 31) as u64) >> 32 == 0
 }
 
-/// Owns the finished records and the *draft* behind them. In a *run* there are several drafts.
+/// A buffer of finished records, followed by the *draft* that is being filled in. During a *run*
+/// there are several drafts, which are filled one label at a time.
 pub struct Builder {
     layout: Arc<Layout>,
     places: Vec<Place>,
@@ -130,7 +132,7 @@ impl Builder {
         self.places[position].try_set(&mut self.words[self.draft..], value)
     }
 
-    /// Makes this many empty drafts of the one that is empty.
+    /// Starts a run of this many empty drafts. The current draft must be empty.
     pub fn begin_run(&mut self, drafts: usize) {
         let words = self.draft + (drafts + 1) * self.layout.width;
         self.words.resize(self.words.len().max(words), 0);
@@ -189,7 +191,7 @@ impl Builder {
         true
     }
 
-    /// The place must be that of a tag.
+    /// Stores a value in each of the first drafts. The place must be that of a tag.
     #[inline]
     fn scatter<T: Copy>(&mut self, place: Place, values: &[T], bits: impl Fn(T) -> u64) {
         let width = self.layout.width;
@@ -234,7 +236,7 @@ impl Builder {
         self.draft().get(self.member(position)?)
     }
 
-    /// Leaves one draft, without labels.
+    /// Releases the values of all drafts, and leaves one empty draft.
     pub fn clear_draft(&mut self) {
         let drafts = &mut self.words[self.draft..][..self.drafts * self.layout.width];
         // SAFETY: the drafts are valid records, and are overwritten before they are used again.
@@ -259,7 +261,7 @@ impl Builder {
         self.words.resize(2 * self.words(), 0);
     }
 
-    /// The finished records.
+    /// The number of finished records.
     #[inline]
     pub fn len(&self) -> usize {
         self.len

@@ -8,7 +8,8 @@ use smallvec::SmallVec;
 use crate::handles::copy;
 use crate::{Layout, Owned, Record};
 
-/// A queue in a [`Store`]: the newest place of a circular list, which links to the oldest.
+/// A queue in a [`Store`], as a circular list. It holds the place of the newest record, which links
+/// to the oldest, or 0 if it is empty.
 #[derive(Default)]
 #[repr(transparent)]
 pub struct Queue(u32);

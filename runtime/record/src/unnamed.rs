@@ -39,7 +39,8 @@ impl Unnamed {
     }
 }
 
-/// A first word that takes the labels over. Of two labels with one name and kind, the later stays.
+/// Makes a record's first word, and moves the labels into it. Of two labels with one name and kind,
+/// the later is kept.
 #[inline]
 pub(crate) fn word(labels: &mut Labels, mode: Mode) -> u64 {
     let flag = if mode == Mode::Binary { BINARY_MODE } else { 0 };

@@ -45,7 +45,7 @@ pub trait Host: Send + Sync {
     /// Does, on a worker, what the host has [requested](Outbox::request).
     fn perform(&self, _task: HostTask, _outbox: &mut Outbox) {}
 
-    /// Calls `work`, which is the life of a worker thread.
+    /// Wraps the body of each worker thread, and must call `work` once.
     fn around_worker(&self, _run: &Run, _worker: &WorkerShared, work: &mut dyn FnMut()) {
         work();
     }
@@ -63,12 +63,14 @@ pub trait Ranks: Send + Sync {
     /// Sends off what belongs on other ranks, and passes the rest to `deliver`, in order.
     fn route(&self, run: &Run, deliveries: &mut Vec<Delivery>, deliver: &mut dyn FnMut(Delivery));
 
-    /// The rank that a station's record belongs on by the key from this word on. The job may lack it.
+    /// The rank on which a record belongs, going by the split value that starts at this key word.
+    /// The result may be outside the job's ranks.
     fn placing(&self, plan: &Plan, station: &StationPlan, word: u32, record: Record) -> i64;
 
     /// Has all other ranks [halt](Run::halt), before they get any later record.
     fn halt(&self);
 
-    /// This rank may have come to rest. Only all ranks together can tell an end or a stall.
+    /// Called when this rank may have run out of work. Only all ranks together can tell whether the
+    /// job has ended or stalled.
     fn idled(&self);
 }

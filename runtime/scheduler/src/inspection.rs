@@ -42,7 +42,8 @@ impl SharedTotals {
         self.change(totals, 1);
     }
 
-    /// This may come before the addition that it corrects.
+    /// Corrects the totals. It may be called before the addition that it corrects, so the sums are
+    /// signed.
     pub fn subtract(&self, totals: Totals) {
         self.change(totals, -1);
     }
@@ -70,8 +71,9 @@ pub struct Snapshot {
     pub totals: Totals,
     /// The calls of an inlined box in its usual and in its tight loop, if the run is profiled.
     pub loop_calls: [u64; 2],
-    /// Records in synchrocells: now, and at most.
+    /// The number of records in synchrocells.
     pub held: usize,
+    /// The highest value that `held` has had.
     pub peak: usize,
     /// The states that a fold holds, partial ones included.
     pub states: usize,
@@ -79,7 +81,7 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// No job may have the station's state.
+    /// Takes a snapshot of a station. No job may be using its state.
     pub(crate) fn of(station: &Station) -> Snapshot {
         let (mut waiting, mut held, mut peak) = (WaitingCells::default(), 0, 0);
         let (mut missing, mut keys) = (Vec::new(), Vec::new());

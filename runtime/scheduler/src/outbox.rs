@@ -11,7 +11,7 @@ use crate::{Delivery, HostTask, RoutedBatch, Run};
 /// Stands for the network's input where a station's index is expected.
 pub(crate) const INPUT: u32 = u32::MAX;
 
-/// A guess, which is long enough to wake a worker for.
+/// The assumed duration of a host's task, which is long enough to wake a worker for.
 const HOST_TASK_NANOS: u64 = 50_000;
 
 pub(crate) enum Task {
@@ -22,7 +22,8 @@ pub(crate) enum Task {
     Host(HostTask),
 }
 
-/// Nothing that is posted is sure to take effect before [`Outbox::finish`].
+/// One thread's outgoing messages and new tasks. Nothing that is posted is sure to take effect
+/// before [`Outbox::finish`].
 pub struct Outbox<'r> {
     pub(crate) run: &'r Run,
     pub(crate) spawner: Spawner<'r, Task>,
@@ -68,7 +69,7 @@ impl<'r> Outbox<'r> {
         self.submit(0, batch, field_bytes);
     }
 
-    /// Likewise for any station to which no port leads.
+    /// Hands new records to any station to which no port leads.
     pub fn submit(&mut self, station: u32, mut batch: Batch, field_bytes: usize) {
         self.run.weigh(&mut batch, field_bytes);
         self.run.count_records(batch.len() as i64);

@@ -16,7 +16,8 @@ use crate::ordering::Ledger;
 use crate::station::Station;
 use crate::{Delivery, Outbox, RoutedBatch, Run, backpressure};
 
-/// A fold at some stages. These sort from left to right in the network with its stars unrolled.
+/// One instance of a fold: its [`FoldPlan::place`], interleaved with its stage in each enclosing
+/// star. Instances sort from left to right in the network with its stars unrolled.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct FoldInstance(pub Vec<u64>);
 
@@ -82,7 +83,7 @@ impl Run {
         all.into_iter().min()
     }
 
-    /// No record may be in flight.
+    /// Takes out the states that this process holds for an instance. No record may be in flight.
     pub fn take_states(&self, instance: &FoldInstance) -> Vec<Batch> {
         let (stages, mut batches) = (instance.stages(), Vec::new());
         self.fold_of(instance).0.for_each_states(|states| batches.extend(states.take(&stages)));
@@ -139,7 +140,8 @@ impl Run {
         }
     }
 
-    /// Adds a state to a batch, with a turn of its own in each deterministic combinator around it.
+    /// Adds a state to a batch, with a new sequence number for each deterministic combinator around
+    /// it.
     fn push_numbered(&self, queue: &Station, state: Owned, batch: &mut Batch) {
         if queue.input_orders.is_empty() {
             return batch.push(state);

@@ -52,7 +52,7 @@ impl RoutedBatch {
         self.lane.overtakes
     }
 
-    /// Other records with the same destination.
+    /// Gives another batch the same destination.
     pub fn with(&self, batch: Batch) -> RoutedBatch {
         RoutedBatch { batch, lane: self.lane.clone(), ..*self }
     }
@@ -79,7 +79,7 @@ impl Delivery {
         }
     }
 
-    /// What it counts for among the records in flight.
+    /// How much it adds to the count of records in flight.
     pub fn count(&self) -> usize {
         match self {
             Delivery::Records(routed) => routed.batch.len(),

@@ -61,7 +61,7 @@ pub struct Run {
     live: CachePadded<AtomicI64>,
     fault: OnceLock<String>,
     is_cancelled: AtomicBool,
-    /// A signal handler may set it.
+    /// Once it is set, no fold releases a state. It is shared because a signal handler may set it.
     is_halted: Arc<AtomicBool>,
     pub(crate) release_counters: ReleaseCounters,
     threads_started: AtomicU64,
@@ -192,7 +192,7 @@ impl Run {
         self.count(RECORD * change);
     }
 
-    /// Must be called once.
+    /// Declares that no more input will come. It must be called exactly once.
     pub fn close_input(&self) {
         self.count(-OPEN);
     }
@@ -215,7 +215,8 @@ impl Run {
         self.fail_record(fault);
     }
 
-    /// The other ranks are told first, so that no record which is sent after a halt can overtake the news.
+    /// Keeps all folds from releasing states. The other ranks are told first, so that no record
+    /// which is sent after the halt can overtake that message.
     pub(crate) fn halt_folds(&self) {
         if !self.is_halted() && self.has_folds() {
             if let Some(ranks) = &self.ranks {
@@ -321,7 +322,7 @@ impl Run {
         self.station(station).load()
     }
 
-    /// A reorder buffer has one.
+    /// The station's reorder window. `Some` only for a reorder buffer.
     pub fn window(&self, station: u32) -> Option<&ReorderWindow> {
         self.station(station).window.as_ref()
     }

@@ -6,12 +6,14 @@ use crate::Settings;
 pub(crate) struct Stress(Option<(fastrand::Rng, u32)>);
 
 impl Stress {
-    /// `stream` tells the users of one seed apart. The seed also decides how often events are forced.
+    /// Each user of one seed passes its own `stream`, and so gets its own random numbers. The seed
+    /// also decides how often events are forced.
     pub fn new(settings: &Settings, stream: u64) -> Stress {
         let random = |seed: u64| fastrand::Rng::with_seed(seed ^ stream.wrapping_mul(0x9e37_79b9));
         Stress(settings.stress.map(|seed| (random(seed), 4 << (2 * (seed % 4)))))
     }
 
+    /// Whether to force a rare event now. It is always false outside stress tests.
     #[inline]
     pub fn forces_event(&mut self) -> bool {
         self.0.as_mut().is_some_and(|(random, rarity)| random.u32(..*rarity) == 0)

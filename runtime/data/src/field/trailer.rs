@@ -40,7 +40,7 @@ struct Owner {
     bytes: usize,
 }
 
-/// The number of elements with these extents, if it has no more than 64 bits.
+/// The number of elements with these extents, or `None` if that overflows.
 pub fn element_count(extents: &[usize]) -> Option<usize> {
     extents.iter().try_fold(1usize, |count, &extent| count.checked_mul(extent))
 }
@@ -64,7 +64,8 @@ impl Data {
             [usize::from(self.extra >> 6)]
     }
 
-    /// Those of an array of two or more dimensions, whose last index runs fastest. Any other field has none.
+    /// The extents of an array of two or more dimensions, whose last index runs fastest. They are
+    /// empty for any other field.
     #[inline]
     pub fn extents(&self) -> &[usize] {
         let rank = if self.meaning() == Meaning::Foreign { 0 } else { self.extra & WORDS };
@@ -93,7 +94,8 @@ impl Data {
         block_bytes(self.length(), self.extra) + self.owner().map_or(0, |owner| owner.bytes)
     }
 
-    /// Gives a fresh field of the same header a trailer that is its own.
+    /// Writes the trailer of a fresh copy of this field. The copy of a foreign field gets a
+    /// reference to the original.
     #[cold]
     pub(super) fn copy_trailer(&self, to: &Field) {
         // SAFETY: both trailers have this size, and nobody else has the new field. An original is never pinned.

@@ -25,12 +25,13 @@ pub fn arm(abort: extern "C" fn(c_int)) {
     unsafe { on_exit(at_exit, ptr::null_mut()) };
 }
 
-/// The ranks end together, so none is left waiting.
+/// Called when all ranks end together, so that `exit` no longer aborts the job.
 pub fn disarm() {
     IS_OVER.store(true, Relaxed);
 }
 
-/// Returns only if this process is no rank of a running job, or the job is being ended already.
+/// Aborts the MPI job. Returns only if this process is no rank of a running job, or the job is
+/// being ended already.
 pub fn abort_job(status: c_int) {
     if let Some(&(abort, process)) = JOB.get()
         && process == std::process::id()
@@ -42,7 +43,8 @@ pub fn abort_job(status: c_int) {
     }
 }
 
-/// A job that is cut short has failed, whatever the status.
+/// Aborts the job when this rank calls `exit`. A job that is cut short has failed, so a status of 0
+/// becomes 1.
 extern "C" fn at_exit(status: c_int, _: *mut c_void) {
     // SAFETY: null stands for all streams. `exit` would flush them only after this function.
     unsafe { libc::fflush(ptr::null_mut()) };

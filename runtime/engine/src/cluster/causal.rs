@@ -17,15 +17,17 @@ pub struct Count {
 }
 
 struct Peer<M> {
-    /// The clock when it was last told.
+    /// The value of `clock` when counts were last sent to this peer.
     told: u64,
+    /// The number of its batches that have been handed on here.
     delivered: u64,
     waiting: VecDeque<(Vec<Count>, M)>,
 }
 
 pub struct Causal<M> {
     rank: u32,
-    /// Each count, and the clock when it last rose.
+    /// For each sender and receiver: the number of batches known to be sent, and the value of
+    /// `clock` when that last rose.
     known: BTreeMap<(u32, u32), (u64, u64)>,
     clock: u64,
     peers: Vec<Peer<M>>,
@@ -45,8 +47,8 @@ impl<M> Causal<M> {
         *own = (own.0 + 1, self.clock);
     }
 
-    /// What that batch must carry. Its receiver knows best what it has sent itself, and MPI keeps
-    /// this rank's batches to it in order.
+    /// The counts that the next batch to a peer must carry. It needs neither the peer's own counts
+    /// nor that of this rank's batches to it, which MPI keeps in order.
     pub fn changed_counts_for(&mut self, peer: u32) -> Vec<Count> {
         let told = std::mem::replace(&mut self.peers[peer as usize].told, self.clock);
         let news = self.known.iter().filter(|&(&(from, to), &(_, changed))| {

@@ -1,9 +1,9 @@
 //! Credit-based flow control between ranks.
 //!
-//! Records that have left count in their station's load until their credit is back, and the rank that
-//! got them gives it when that station has room there. A reorder buffer whose window is closed does not
-//! hold back credit, since that would also stop the records that it waits for. It tells its senders
-//! which those are.
+//! Records that are sent to another rank count in their station's load here until that rank returns
+//! their credit, which it does when the station has room there. A reorder buffer whose window is
+//! closed does not withhold credit, since that would also stop the records that it waits for. It
+//! tells its senders which numbers it waits for instead.
 
 use std::collections::BTreeMap;
 

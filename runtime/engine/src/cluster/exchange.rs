@@ -28,13 +28,14 @@ const STATES: u64 = 8;
 const HALT: u64 = 9;
 
 pub enum Item {
-    /// A batch has the load that the sender gave it, which the receiver owes.
+    /// Records or count deltas. A batch keeps the load that the sender gave it, for which the
+    /// receiver owes credit.
     Delivery(Delivery),
-    /// A station has found room for so much, of the stages of this depth.
+    /// The sender has found room at a station for this much load, of records at this depth.
     Credit { station: u32, depth: u64, load: usize },
     /// The numbers that a reorder buffer waits for, or `None` if its window is open again.
     Window { station: u32, heads: Option<Vec<u64>> },
-    /// For rank 0.
+    /// For rank 0: the message of a fault that ends the run.
     Fault(String),
     /// For rank 0: an encoded [`RecordFault`](snet_host::RecordFault).
     RecordFault(String),
@@ -42,7 +43,7 @@ pub enum Item {
     States { station: u32, batch: Batch },
     /// A record is lost, so no state may be released any more.
     Halt,
-    /// No result can be written any more.
+    /// Rank 0 cannot write results any more, so all ranks drop their records.
     Cancel,
 }
 
@@ -50,9 +51,9 @@ pub struct Exchange<'r> {
     run: &'r Run,
     pub mpi: &'r mut Mpi,
     causal: Causal<Vec<Item>>,
-    /// By receiver.
+    /// The message batch that is being written for each receiver.
     drafts: BTreeMap<u32, Writer>,
-    /// By sender: what has come of its next message batch.
+    /// For each sender, the items so far of a message batch whose last message has yet to come.
     incomplete: BTreeMap<u32, Vec<Item>>,
 }
 
@@ -132,7 +133,8 @@ impl<'r> Exchange<'r> {
         }
     }
 
-    /// Sends all message batches, and says how many they were. None counts as later than another.
+    /// Sends all message batches, and returns their number. All are counted before any is sent, so
+    /// whatever one causes also waits for the others.
     pub fn dispatch(&mut self) -> u64 {
         let drafts = take(&mut self.drafts);
         drafts.keys().for_each(|&peer| self.causal.count(peer));

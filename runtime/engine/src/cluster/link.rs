@@ -21,8 +21,8 @@ const UNSENT_BYTES: usize = 32 << 20;
 /// How many messages are read before the link turns to sending.
 const MESSAGES_IN_A_ROW: usize = 16;
 
-/// MPI has no wait that leaves the core free, so the link sleeps for this share of the time for
-/// which nothing has happened.
+/// MPI's blocking calls spin, so the link polls, and sleeps in between for the time since the last
+/// traffic divided by this.
 const NAP_SHARE: u32 = 8;
 const SHORTEST_NAP: Duration = Duration::from_micros(20);
 const LONGEST_NAP: Duration = Duration::from_millis(10);
@@ -52,7 +52,8 @@ impl<'r> Link<'r> {
             Link { run, cluster, exchange, credit, detector, release, has_cancelled: false };
         let mut last_traffic = Instant::now();
         loop {
-            // Read first: all that the workers did before they came to rest is then sent below.
+            // These are read before sending, so that all that the workers did before they became
+            // idle is sent below.
             let (was_at_rest, activity) = (run.is_at_rest(), run.activity());
             if link.receive() | link.send() {
                 last_traffic = Instant::now();

@@ -80,7 +80,8 @@ impl Cluster {
         }
     }
 
-    /// Tells rank 0, which decides what follows. Unless the run keeps going, only the first matters.
+    /// Sends a record's fault to rank 0, which decides whether the run goes on. Unless the run
+    /// keeps going, only the first is sent.
     pub fn report_record_fault(&self, fault: &dyn Fn() -> RecordFault, keeps_going: bool) {
         if !self.has_lost_a_record.swap(true, Relaxed) || keeps_going {
             let item = Item::RecordFault(fault().encode());
@@ -89,7 +90,8 @@ impl Cluster {
         }
     }
 
-    /// Whether a record has met a fault on this rank, which is not rank 0.
+    /// Whether this rank has reported a record's fault to rank 0. It is never true on rank 0
+    /// itself.
     pub fn has_lost_a_record(&self) -> bool {
         self.has_lost_a_record.load(Relaxed)
     }
@@ -105,8 +107,9 @@ impl Ranks for Cluster {
         self.rank
     }
 
-    /// What one delivery causes may come round a feedback, and must not overtake another. So the link
-    /// gets its share at once, and only when the rest has been delivered.
+    /// What one delivery causes may come round a feedback, and must not overtake another. So the
+    /// queue stays locked until the local deliveries are made, and the link then gets all remote
+    /// ones together.
     fn route(&self, run: &Run, deliveries: &mut Vec<Delivery>, deliver: &mut dyn FnMut(Delivery)) {
         let mut leaving = export::take_remote(self, run, deliveries);
         if leaving.is_empty() {

@@ -44,7 +44,7 @@ unsafe extern "C" fn snet_prepare_for_mpi() {
     }
 }
 
-/// Null once it is done.
+/// The shim's handle for an `MPI_Request`. It is null once the request is done.
 #[repr(transparent)]
 struct Request(*mut c_void);
 
@@ -61,6 +61,7 @@ impl Request {
     }
 }
 
+/// One part of a message that is being received.
 struct Receipt {
     request: Request,
     peer: u32,
@@ -71,7 +72,7 @@ struct Receipt {
 pub struct Mpi {
     calls: &'static Calls,
     sends: VecDeque<(Vec<Request>, Vec<u8>)>,
-    /// The bytes of those messages.
+    /// The bytes of the messages in `sends`.
     pub unsent: usize,
     receipts: VecDeque<Receipt>,
     /// By peer: the earlier parts of its next message.
@@ -108,7 +109,7 @@ impl Mpi {
         self.calls.has_threads != 0
     }
 
-    /// The message must not be empty.
+    /// Starts to send a message, which must not be empty.
     pub fn send(&mut self, peer: u32, message: Vec<u8>) {
         let last = (message.len() - 1) / PART_BYTES;
         let start = |(index, part): (usize, &[u8])| {
@@ -186,7 +187,7 @@ impl Mpi {
         self.wait_for_sum(&[u64::from(!yes)]) == [0]
     }
 
-    /// Every message must have been received.
+    /// Completes the sends and finalises MPI. Every message for this rank must have been received.
     pub fn finish(mut self) {
         while self.unsent > 0 {
             self.free_sent();

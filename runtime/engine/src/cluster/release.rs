@@ -12,13 +12,15 @@ use super::export::pointer_in;
 
 #[derive(Default)]
 pub struct Release {
-    /// The fold whose states are on their way to rank 0, and those that have come.
+    /// The fold whose states are on their way to rank 0.
     gathering: Option<FoldInstance>,
+    /// The states of that fold that have arrived.
     pub gathered: Vec<Batch>,
 }
 
 impl Release {
-    /// Every rank must call this at the same point. Returns whether the job goes on.
+    /// Takes the next step: gathers the states of a fold, or releases those that are gathered. All
+    /// ranks must call this together. Returns false if no states are left, and the job ends.
     pub fn advance(&mut self, run: &Run, exchange: &mut Exchange) -> bool {
         if let Some(instance) = self.gathering.take() {
             run.release(&instance, std::mem::take(&mut self.gathered), false);
@@ -50,7 +52,8 @@ fn send(run: &Run, exchange: &mut Exchange, station: u32, batch: Batch) {
     }
 }
 
-/// `None` if no rank holds a state, or one knows that the states are incomplete.
+/// The first fold that holds states on any rank. `None` if there is none, or some rank knows that
+/// the states are incomplete.
 fn first_of_all(run: &Run, exchange: &mut Exchange) -> Option<FoldInstance> {
     let stars = run
         .plan()

@@ -25,7 +25,8 @@ pub enum Finding {
 }
 
 impl TerminationDetector {
-    /// For a rank on which nothing can move without a message or new input.
+    /// Adds this rank's counts to the next sum. Nothing on it may be able to move without a message
+    /// or new input.
     pub fn report_idle(&self, mpi: &mut Mpi, Activity { has_records, has_input }: Activity) {
         mpi.start_sum(&[self.sent, self.received, has_records.into(), has_input.into()]);
     }

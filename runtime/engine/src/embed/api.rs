@@ -86,7 +86,7 @@ unsafe extern "C" fn snet_set_field(record: &mut Record, label: Spelling, data: 
     );
 }
 
-/// The run, unless this process has only inherited it.
+/// The run, or `None` in a forked process, which has none of its threads.
 #[inline]
 fn unless_inherited(net: &Embedded) -> Option<&Embedded> {
     (!net.is_inherited()).then_some(net)
@@ -213,7 +213,8 @@ unsafe extern "C" fn snet_pull_columns(
     columns.pull(Arrays { values, present }, room).map_or(-1, |count| count as isize)
 }
 
-/// Gives 1 and the tag's bits in this type, or 0 if the record has no such tag or the type cannot hold it.
+/// Stores a tag's value in `value`, unless that is null, and returns 1. Returns 0 if the record has
+/// no such tag, or the type cannot hold it.
 fn get_tag<T>(
     record: &Record,
     label: &Spelling,

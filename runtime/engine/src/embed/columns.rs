@@ -66,7 +66,8 @@ impl Arrays {
         Some(ptr::slice_from_raw_parts_mut(array.wrapping_add(records.start), records.len()))
     }
 
-    /// For a push. Other threads may be reading the same array.
+    /// A part of a column's values, for a push to read. Other threads may be reading the same
+    /// array.
     fn given<'a, T>(self, column: usize, records: Range<usize>) -> Option<&'a [T]> {
         // SAFETY: see the type's comment.
         Arrays::part(self.values.cast(), column, records).map(|part| unsafe { &*part })
@@ -78,7 +79,8 @@ impl Arrays {
             .is_some_and(|part| unsafe { &*part }.contains(&0))
     }
 
-    /// For a pull, as are the two that follow. No two parts of one array may be in use at a time.
+    /// A part of a column's values, for a pull to write. No two parts of one array may be in use at
+    /// a time, here and in `value` and `present`.
     fn values<'a, T>(self, column: usize, records: Range<usize>) -> Option<&'a mut [T]> {
         // SAFETY: see the type's comment.
         Arrays::part(self.values.cast(), column, records).map(|part| unsafe { &mut *part })
@@ -157,7 +159,8 @@ impl Column {
         self.ty.zip(value.number()).is_none_or(|(ty, number)| number.convert(ty).is_some())
     }
 
-    /// The column must [hold](Column::holds) the value. A label that is lacking gives zero.
+    /// Stores a record's value, which the column must be able to [hold](Column::holds). An absent
+    /// label is stored as zero.
     fn write(&self, arrays: Arrays, index: usize, record: usize, value: Option<ValueRef>) {
         if let Some(present) = arrays.present(index, record..record + 1) {
             present[0] = value.is_some().into();
@@ -202,7 +205,8 @@ impl<'run> Columns<'run> {
         Ok(Columns { embedded, columns, are_input_tags: positions.is_some_and(fits) })
     }
 
-    /// Takes all fields, even if the input closes on the way. Returns whether it is still open.
+    /// Pushes `count` records, and returns whether the input is still open. It takes over all their
+    /// fields, even if the input closes on the way.
     pub fn push(&self, arrays: Arrays, count: usize) -> bool {
         let mut next = 0;
         while next < count {

@@ -1,7 +1,9 @@
 //! What becomes of a fault of one record in an embedded run.
 //!
-//! Initialiser boxes run before the host can call `snet_keep_going`. So their faults are held until the
-//! host either does that, or uses the run in another way.
+//! Such a fault ends the run, unless the host has called `snet_keep_going`. Initialiser boxes may
+//! run, and fail, before the host has had the chance. So the policy starts undecided, and faults
+//! are held until the host either calls that function or uses the run in another way. A network
+//! with folds starts its initialisers only after that.
 
 use std::collections::VecDeque;
 use std::sync::Mutex;
@@ -29,12 +31,14 @@ struct State {
 #[derive(Default)]
 pub struct Faults {
     state: Mutex<State>,
-    /// Spares each push the lock, once the policy is no longer undecided.
+    /// Set once [`Faults::fix_fault_policy`] has run, so that later pushes and pulls need not take
+    /// the lock.
     is_decided: AtomicBool,
 }
 
 impl Faults {
-    /// Returns whether the run goes on after the fault, or may yet.
+    /// Fails the run if the policy is to stop, and otherwise keeps the fault. Returns false if it
+    /// has failed the run.
     pub fn add(&self, run: &Run, fault: &dyn Fn() -> RecordFault) -> bool {
         let mut state = self.state.lock().unwrap();
         if state.policy == Policy::Stop {
@@ -46,19 +50,19 @@ impl Faults {
         true
     }
 
-    /// A fault that comes before the host has decided does not stop the run yet.
+    /// Whether a fault would leave the run going. That is so while the policy is undecided, too.
     pub fn goes_on(&self) -> bool {
         self.state.lock().unwrap().policy != Policy::Stop
     }
 
-    /// Returns false if the run has failed already.
+    /// Sets the policy to keep going. Returns false if the run has failed already.
     pub fn keep_going(&self, run: &Run) -> bool {
         self.state.lock().unwrap().policy = Policy::KeepGoing;
         run.fault().is_none()
     }
 
-    /// The host uses the run. Unless it has asked to keep going, a held fault now ends the run. Returns false
-    /// if an earlier use has decided that.
+    /// Called whenever the host uses the run. An undecided policy becomes that to stop, and the
+    /// first held fault then ends the run. Returns false if an earlier call has completed.
     #[inline]
     pub fn fix_fault_policy(&self, run: &Run) -> bool {
         // ORDERING: pairs with the Release below, so that the run is seen to have failed.
@@ -79,6 +83,7 @@ impl Faults {
         true
     }
 
+    /// The oldest fault that the host has not taken. `None` unless the policy is to keep going.
     pub fn take(&self) -> Option<RecordFault> {
         let State { policy, pending } = &mut *self.state.lock().unwrap();
         pending.pop_front_if(|_| *policy == Policy::KeepGoing)

@@ -16,10 +16,11 @@ use super::results::Results;
 use crate::inlet::Inlet;
 use crate::observers;
 
-/// A worker fetches from a stream of pushes no more often than this. Each fetch slows the host down
-/// by more than a record takes.
+/// While pushes come in a stream, a worker empties the inlet no more often than this. Each such
+/// fetch slows the host down by more than one push takes.
 const FETCH_INTERVAL: Duration = Duration::from_micros(40);
 
+/// The state that the C program shares with the workers.
 #[derive(Default)]
 pub struct EmbeddingHost {
     /// `None` once it is closed. Pushes collect here until a worker is free to fetch them.
@@ -27,7 +28,7 @@ pub struct EmbeddingHost {
     /// Changed under the inlet's lock. While it is set, no record may enter.
     pub is_flushing: AtomicBool,
     pub flushed: Condvar,
-    /// When a worker last fetched several records, if its last fetch was of several.
+    /// The time of the last fetch from the inlet, if that fetch took several records.
     streamed: CachePadded<Mutex<Option<Instant>>>,
     pub results: CachePadded<Results>,
     observers: Observers,
@@ -36,7 +37,7 @@ pub struct EmbeddingHost {
 }
 
 impl EmbeddingHost {
-    /// Waits for the end of another thread's flush.
+    /// Locks the inlet, once no other thread is flushing.
     #[inline]
     pub fn lock_inlet(&self) -> MutexGuard<'_, Option<Inlet>> {
         self.flushed

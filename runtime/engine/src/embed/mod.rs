@@ -40,7 +40,7 @@ pub struct Embedded {
     _parameters: ParameterWords,
 }
 
-/// What a run says of itself in a forked process.
+/// The error of every run in a forked process.
 const INHERITED: &CStr =
     c"the run belongs to the parent process, since a fork copies none of its threads";
 
@@ -64,7 +64,8 @@ impl Embedded {
         })
     }
 
-    /// A fold must know at a fault whether the run goes on. So with folds, nothing runs until that is decided.
+    /// Called before each use of the run. At a fault, a fold must know whether the run goes on. So
+    /// a network with folds starts its initialisers only here, once that is decided.
     #[inline]
     fn fix_fault_policy(&self) {
         if self.host.faults.fix_fault_policy(&self.run) && self.run.has_folds() {
@@ -82,8 +83,9 @@ impl Embedded {
         self.forks != snet_data::forks()
     }
 
-    /// Lets `add` put records into the inlet. Returns whether they have been sent on or announced, so that the
-    /// network may be full, or `None` if the input is closed.
+    /// Lets `add` put records into the inlet. Returns `None` if the input is closed. Otherwise
+    /// returns whether it has sent them on or asked a worker to, in which case the caller should
+    /// check for back-pressure.
     #[inline]
     fn enter(&self, add: impl FnOnce(&mut Inlet) -> Result<(), Refusal>) -> Option<bool> {
         if self.is_inherited() {
@@ -131,7 +133,8 @@ impl Embedded {
         }
     }
 
-    /// Returns whether the input is still open.
+    /// Sends the pushed records on, and releases the states of all folds. Returns whether the input
+    /// is still open and the states were complete.
     fn flush(&self) -> bool {
         self.fix_fault_policy();
         let (mut guard, mut outbox) = (self.host.lock_inlet(), Outbox::new(&self.run));

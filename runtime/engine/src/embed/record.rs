@@ -67,7 +67,7 @@ impl Record {
         record
     }
 
-    /// Gives its values away. After an error, the inlet has none of them.
+    /// Moves the record's values into the inlet. After an error, the inlet has none of them.
     pub fn enter(&mut self, inlet: &mut Inlet, misfits: (&Plan, &Misfits)) -> Result<(), Refusal> {
         for Label { spelling, value } in &mut self.labels {
             if let (b'#', Kind::Tag) = (spelling[0], value.kind()) {
@@ -86,7 +86,8 @@ impl Record {
     }
 }
 
-/// A value that may outlive its run, which a parameter does not.
+/// An owned value that may outlive its run. A parameter's field is freed with the run, and so is
+/// copied.
 #[inline]
 pub fn unpinned(value: ValueRef) -> Value {
     match value {
@@ -107,14 +108,14 @@ fn place(push: u64) -> String {
 
 /// A pushed record that cannot enter the network.
 pub struct Refusal {
-    /// Those before any bad name.
+    /// The record's labels, up to the first with an invalid name.
     labels: Labels,
     /// What is wrong with a label, if that is the cause.
     bad_name: Option<String>,
 }
 
 impl Refusal {
-    /// `push` counts from 1.
+    /// The fault for this refusal. `push` is the record's number, counted from 1.
     pub fn fault(&self, plan: &Plan, push: u64) -> RecordFault {
         let (at, items) = (place(push), inlet::items(&self.labels));
         let fault = match &self.bad_name {

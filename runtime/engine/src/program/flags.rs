@@ -75,7 +75,7 @@ pub enum Endpoint {
 pub struct Flags {
     pub input: Endpoint,
     pub output: Endpoint,
-    /// The files that the words without a flag name.
+    /// The input files that are given as plain arguments.
     pub more_inputs: Vec<PathBuf>,
     pub files: FileFlags,
     pub errors: Option<PathBuf>,

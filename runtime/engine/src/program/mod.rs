@@ -38,6 +38,7 @@ use crate::observers;
 const FAILED: c_int = 1;
 const POLL: Duration = Duration::from_micros(50);
 
+/// The scheduler's [`Host`] for a standalone program.
 struct Program {
     input: Input,
     output: Output,
@@ -49,18 +50,18 @@ struct Program {
     errors: Option<ErrorsFile>,
     observers: Observers,
     cluster: Option<Arc<Cluster>>,
-    /// What a profile says of the parameters.
+    /// The profile's lines about the parameters and their makers.
     preparation: String,
 }
 
 impl Program {
-    /// Gives the number of faults in the errors file, and returns whether there were any.
+    /// Prints the number of faults in the errors file, and returns whether there were any.
     fn report_errors(&self) -> bool {
         let summary = self.errors.as_ref().and_then(ErrorsFile::summary);
         summary.inspect(|summary| console::say("error", summary)).is_some()
     }
 
-    /// Gives the profile and the trace, if the flags ask for them.
+    /// Prints the profile and writes the trace, if the flags ask for them.
     fn report_measurements(&self, run: &Run, snapshots: &[Snapshot]) -> Result<(), String> {
         if self.flags.settings.profiles {
             let ends = [
@@ -139,7 +140,7 @@ impl Host for Program {
     }
 }
 
-/// What a run needs that can fail to be there.
+/// Everything for a run whose preparation can fail, so that the ranks of a job can agree to start.
 struct Setup {
     flags: Flags,
     network: Network,
@@ -176,7 +177,7 @@ fn run(setup: Setup, mpi: Option<&mut Mpi>) -> Result<c_int, String> {
     let writer = spawn("snet-writer", &program, &run, write)?;
     let listener = signals::install(&program, &run)?;
     let mut threads = vec![writer];
-    // The line would erase what a user is typing.
+    // The progress line would erase what a user is typing.
     if io::stderr().is_terminal() && is_leader(&run) && !sources.has_terminal() {
         let share = sources.share();
         threads.push(spawn("snet-progress", &program, &run, move |program, _| {
@@ -239,7 +240,8 @@ fn run(setup: Setup, mpi: Option<&mut Mpi>) -> Result<c_int, String> {
     reported.map(|()| if has_failed { FAILED } else { 0 })
 }
 
-/// Returns whether there are any. Each rank reports its own, because the ranks have stopped talking.
+/// Reports the fields that boxes have leaked, and returns whether there are any. Each rank reports
+/// its own, because the ranks no longer communicate.
 fn report_leaks(run: &Run) -> bool {
     let Some(report) = run.leaks() else { return false };
     if is_leader(run) {
@@ -266,7 +268,7 @@ fn spawn<T: Send + 'static>(
     thread.map_err(cannot_start_thread)
 }
 
-/// The stations that answer in time, in their order.
+/// The snapshots of the stations that answer within the timeout, sorted by station.
 fn inspect(run: &Run, timeout: Duration) -> Vec<Snapshot> {
     let (answers, began, mut snapshots) = (run.inspect(), Instant::now(), Vec::<Snapshot>::new());
     // A receive that blocks would give the main thread a handle that Rust never frees.

@@ -16,7 +16,7 @@ const SATURATED: f64 = 0.5;
 #[derive(Default)]
 struct Row {
     totals: Totals,
-    /// At most, and at the end.
+    /// For a synchrocell: the most records that it has held, and those left at the end.
     occupancy: Option<(usize, usize)>,
 }
 
@@ -33,7 +33,8 @@ pub fn preparation(plan: &Plan, given: Option<String>, times: &[(u32, Duration)]
         .collect()
 }
 
-/// `ends` has the name of the input and of the output, with its records and the nanoseconds that workers spent on it.
+/// The text of the profile. `ends` has a name, a number of records and the workers' nanoseconds,
+/// for the input and for the output.
 pub fn table(
     run: &Run,
     snapshots: &[Snapshot],

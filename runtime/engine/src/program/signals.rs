@@ -1,4 +1,5 @@
-//! Ends that come from outside, and SIGUSR1.
+//! Handles SIGINT, SIGTERM and a box's call of `exit`, which end the program, and SIGUSR1, which
+//! asks for a report.
 
 use std::ffi::c_int;
 use std::sync::atomic::Ordering::SeqCst;
@@ -15,7 +16,7 @@ use snet_scheduler::Run;
 
 use super::{FAILED, Program, console};
 
-/// Time for the monitor to fetch the results that slow calls sit on.
+/// Time for the monitor to hand on the finished results of jobs that are in slow calls.
 const SETTLE: Duration = Duration::from_millis(10);
 /// How long a stream or a busy cell is waited for.
 const TIMEOUT: Duration = Duration::from_secs(1);
@@ -112,7 +113,7 @@ pub fn die_of(signal: c_int) -> ! {
     signal_hook::low_level::exit(FAILED)
 }
 
-/// For a box that calls `exit`.
+/// Writes the finished results when a box calls `exit`.
 extern "C" fn at_exit() {
     if !is_forked_child() {
         write_finished_results();

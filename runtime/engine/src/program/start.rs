@@ -97,7 +97,8 @@ unsafe extern "C" fn snet_main_on_ranks(
         let all_are_ready = mpi.all_agree(setup.is_ok());
         share_key_secret(&mut mpi);
         match setup {
-            // What stops rank 0 is said once, though it may stop all.
+            // If rank 0 has failed, the others probably have for the same reason, so only it
+            // reports.
             Err(stop) if mpi.rank() == 0 || leader_is_ready => stop.report(),
             Ok(setup) if all_are_ready => match super::run(setup, Some(&mut mpi)) {
                 Ok(status) => status,

@@ -15,9 +15,10 @@ pub struct OutputTarget {
     pub stream: Box<dyn Write + Send>,
     pub name: String,
     pub is_terminal: bool,
-    /// A write never waits for another process.
+    /// Whether it is a regular file, so that a write never waits for another process.
     pub is_regular: bool,
-    /// A reader that goes away is no error, as for any filter in a pipeline.
+    /// Whether a broken pipe ends the program by SIGPIPE, as it does any Unix filter, and not with
+    /// an error.
     pub may_close: bool,
 }
 
@@ -28,7 +29,7 @@ pub struct Streams {
     pub errors: Option<ErrorsFile>,
 }
 
-/// The output comes last, so that a mistake leaves it as it was.
+/// Opens all streams. The output comes last, so that an error in another leaves its file as it was.
 pub fn open(flags: &Flags) -> Result<Streams, String> {
     let sources = sources(flags)?;
     if flags.output == Endpoint::Standard {

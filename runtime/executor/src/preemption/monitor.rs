@@ -45,7 +45,7 @@ struct Watch {
 
 #[derive(Default)]
 pub struct Monitor {
-    /// The workers that have started since the last tick.
+    /// The workers that have registered since the last tick, and are not watched yet.
     newcomers: Mutex<Vec<Arc<dyn Preemptible>>>,
     wake_flag: WakeFlag,
     stopped: Parker<()>,
@@ -115,13 +115,15 @@ fn preempt_slow_tasks(watches: &mut [Watch]) -> (bool, usize) {
     (is_active, stuck)
 }
 
-/// More workers than cores pay only if tasks block, or are too slow to wait for.
+/// Decides how many slots may be in use. More workers than cores help only if tasks block in system
+/// calls, or to replace the `stuck` workers, which are in long calls.
 fn open_slots<T>(pool: &Pool<T>, meter: &mut CpuMeter, stuck: usize) {
     let PoolSettings { workers, cores, .. } = pool.settings;
     let needs_all = workers <= cores || meter.is_blocking(pool.busy_times().sum(), cores);
     let reserved = if needs_all { 0 } else { workers.saturating_sub(cores + stuck) };
     pool.reserved.store(reserved as u64, Relaxed);
-    // A worker wakes no other for short tasks, which it expects to get to itself.
+    // A worker wakes no other for short tasks, because it expects to run them itself. If it is
+    // stuck, they would wait.
     if pool.has_tasks() {
         pool.wake_one();
     }

@@ -17,7 +17,8 @@ use crate::sync::{AtomicU32, back_off, heavy_fence, light_fence};
 /// The task has run for long, and should hand on what it has.
 pub const REQUESTED: u32 = 4;
 const LOCKED: u32 = 8;
-/// The monitor has preempted the task, and wants to hear of its next sign of life.
+/// The monitor has preempted the task. This sends the owner's next entry through the slow path,
+/// where it shows the monitor that it has moved on.
 const WATCHED: u32 = 16;
 /// A guest wants the lock, or has had it since the owner last did.
 const GUEST: u32 = 32;

@@ -80,7 +80,8 @@ impl Calls {
         Some(Arc::new(Call { name, site: site.clone(), record: None, mistake: mistake.clone() }))
     }
 
-    /// Gives the originals that an output with these labels inherits.
+    /// Notes that a call emits a record with these labels, and returns the originals that the
+    /// record inherits.
     pub fn note_output(&mut self, frame: usize, labels: &[u32]) -> Vec<usize> {
         let running = self.running(frame);
         running.has_emitted = true;
@@ -131,7 +132,7 @@ impl Calls {
     }
 }
 
-/// The keys of the references to an original.
+/// The range of keys in [`Running::references`] that belong to one original.
 fn references_to(original: usize) -> Range<(usize, usize)> {
     (original, 0)..(original + 1, 0)
 }

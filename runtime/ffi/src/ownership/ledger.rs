@@ -30,7 +30,7 @@ pub struct FieldCopy {
     pub has_ended: bool,
 }
 
-/// Copies are known by their addresses.
+/// All copies, by their addresses, and the calls that hold them.
 pub struct Ledger {
     pub calls: Calls,
     copies: BTreeMap<usize, FieldCopy>,
@@ -118,7 +118,8 @@ impl Ledger {
         }
     }
 
-    /// Blames the call, or else the one on this thread, or else the copy's owner.
+    /// Records a mistake with a copy. It is attributed to `call`, or else to the call on this
+    /// thread, or else to the copy's owner.
     pub fn blame(&self, call: Option<Arc<Call>>, field: usize, mistake: Mistake) {
         let FieldCopy { owner, origin, history, .. } = &self.copies[&field];
         let call = call.or_else(|| self.calls.on_this_thread()).unwrap_or_else(|| owner.clone());

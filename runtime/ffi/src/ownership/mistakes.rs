@@ -1,4 +1,4 @@
-//! The words for mistakes of ownership.
+//! The messages for mistakes of ownership.
 
 use std::sync::{Arc, Mutex};
 
@@ -87,7 +87,8 @@ impl Call {
         })
     }
 
-    /// For `count` fields of one origin and output label, of which this call leaked one.
+    /// The message for `count` leaked fields of one origin and output label, of which this call
+    /// leaked one.
     pub fn leaked(&self, origin: &Origin, emitted_as: Option<&str>, count: usize) -> String {
         let field = origin.describe(self, self);
         let action = match emitted_as {

@@ -8,7 +8,7 @@ const FIELD_ALIGNMENT: usize = 16;
 pub struct Block {
     start: NonNull<u8>,
     pub bytes: usize,
-    /// It has whole pages to itself.
+    /// Whether it has whole pages to itself, so that it can be made inaccessible.
     pub can_lock: bool,
 }
 

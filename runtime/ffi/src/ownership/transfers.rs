@@ -22,7 +22,7 @@ pub fn take(frame: usize, original: Field, label: String) -> Field {
     let is_shared = original.references()
         > 1 + usize::from(is_lent(&original)) + ledger.calls.late_references(address_of(&original));
     ledger.calls.note_reference(frame, address_of(&original), address);
-    // It is no copy if memory has run short.
+    // The ledger lacks the field if there was no memory for a checked copy.
     if let Some(copy) = ledger.copy(address) {
         (copy.origin, copy.original) = (Origin::Taken { label }, Some(original));
         copy.is_shared = is_shared;
@@ -77,7 +77,8 @@ pub fn free(block: NonNull<u8>) -> bool {
     true
 }
 
-/// The reference is dropped before it is forgotten, so that it is never taken for a record's.
+/// Drops a copy's reference to its original, and only then removes it from the ledger. In the other
+/// order, another call could count it as a record's reference.
 fn drop_original(original: Option<Field>, copy: usize) {
     if let Some(original) = original {
         let address = address_of(&original);

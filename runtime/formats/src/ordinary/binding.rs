@@ -67,7 +67,7 @@ pub(super) struct Unbindable {
 }
 
 impl Binding {
-    /// The names must be distinct.
+    /// Binds the columns with these names, which must be distinct.
     pub fn new(
         options: &ReadOptions,
         supplied: &Supplied,
@@ -155,7 +155,8 @@ impl Binding {
         Ok(())
     }
 
-    /// Likewise for a run; see [`ColumnSink::fill`]. `push` gets a row and a column, and returns false to end the run.
+    /// Like [`Binding::deliver_inherited`] for a run; see [`ColumnSink::fill`]. `push` gets a row
+    /// and a column, and returns false to end the run.
     #[inline]
     pub fn fill_inherited(
         &self,

@@ -159,7 +159,8 @@ impl Decoder for PlainObjects {
     }
 }
 
-/// `marks` are those of numbers in strings.
+/// Converts a JSON value to its label's type, and hands it over. `marks` apply only to numbers in
+/// strings.
 #[inline]
 fn deliver_value(
     label: &InputLabel,

@@ -15,7 +15,7 @@ pub(crate) struct Lines {
     content: Content,
     supplied: Supplied,
     has_begun: bool,
-    /// Of the framed line, with its ending.
+    /// The length of the framed line, with its line end.
     length: usize,
     run_length: RunLength,
     /// Where the lines of a run start, and where the last one ends.

@@ -38,7 +38,7 @@ impl Marks {
         };
         match self.decimal {
             Some(given) => Ok(given),
-            // In such a file, `1.000` would be read as 1 without a word.
+            // If this were accepted, a `1.000` elsewhere in the file would silently be read as 1.
             None if self.separator != b';' && has_point_groups() => Err(cause!(
                 "{shown} is not a number; if it has points between thousands, give `--decimal ,`"
             )),

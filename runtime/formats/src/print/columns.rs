@@ -21,7 +21,8 @@ pub(super) enum Surplus {
 pub(super) struct Columns {
     pub names: Vec<Vec<u8>>,
     pub surplus: Surplus,
-    /// How many of the first names are the network's or the user's.
+    /// How many of the first names come from the network's labels or from `--columns`. The others
+    /// are inherited.
     own: usize,
     /// The names that both a field and a tag have. Such a tag's column is called `<name>`.
     shared: BTreeSet<String>,
@@ -37,7 +38,7 @@ impl Columns {
         }
     }
 
-    /// The top net's outputs, and whatever else each record has.
+    /// Columns for the top net's outputs, to which each record may add its own.
     pub fn open(options: &WriteOptions, first: &[Item]) -> Columns {
         let outputs = || options.outputs.iter().map(|(name, kind)| (name.as_str(), *kind));
         let mut columns =
@@ -47,7 +48,8 @@ impl Columns {
         columns
     }
 
-    /// The top net's outputs, and whatever else the first record has.
+    /// Columns for the top net's outputs and for the other labels of the first record. No later
+    /// record may add any.
     pub fn fixed(options: &WriteOptions, first: &[Item]) -> Columns {
         let mut columns = Columns::open(options, first);
         let labels = first.iter().filter(|item| Inherited::of(item).is_none());

@@ -11,7 +11,7 @@ use crate::ordinary::is_number;
 use crate::{FileFormat, ValueRef, json, literal};
 
 pub(super) struct RowWriter {
-    /// It only decides which cells need quotes.
+    /// Used only to decide which cells need quotes.
     quoting: csv_core::Writer,
     separator: u8,
     raw_cells: bool,

@@ -2,7 +2,8 @@
 
 const SHORT_BYTES: usize = 48;
 
-/// A short one is copied with its padding, in a few moves, where `memcpy` would take a call.
+/// A short fragment is padded to a constant size, so that it is copied in a few moves and not by a
+/// call of `memcpy`.
 pub(super) struct Fragment {
     padded: Vec<u8>,
     length: usize,

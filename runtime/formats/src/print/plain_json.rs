@@ -70,13 +70,14 @@ fn write_value(out: &mut Vec<u8>, cell: CellValue) -> Option<()> {
     Some(())
 }
 
-/// Characters in several dimensions are numbers, such as the pixels of an image.
+/// Whether a field is written as text. Characters in several dimensions are written as numbers,
+/// such as the pixels of an image.
 #[inline]
 pub(super) fn is_string(field: &Data) -> bool {
     field.element_type().is_char() && field.extents().is_empty()
 }
 
-/// With the fewest digits that read back the same.
+/// Writes a double with the fewest digits that read back the same.
 #[inline]
 pub(super) fn write_double(out: &mut Vec<u8>, value: f64) {
     match value.is_finite() {

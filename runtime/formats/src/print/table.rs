@@ -133,7 +133,8 @@ impl TablePrinter {
         ))
     }
 
-    /// Nearly always, the names are those of the record before.
+    /// Finds the column of each label that is not in the layout. Nearly always their names are
+    /// those of the record before, whose columns are then reused.
     #[inline]
     fn place_others(&mut self, others: &[Item]) {
         let names = match others {

@@ -82,7 +82,7 @@ fn check_namespace(value: Option<&[u8]>) -> Result<Option<usize>, Cause> {
     one_of("xmlns", value, &["snet-home.org"])
 }
 
-/// Whether there is one.
+/// Checks the attribute `interface`, and returns whether it is present.
 fn check_interface(value: Option<&[u8]>) -> Result<bool, Cause> {
     Ok(one_of("interface", value, &["C4SNet", "SAC4SNet"])?.is_some())
 }

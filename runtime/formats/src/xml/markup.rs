@@ -5,7 +5,8 @@ use crate::error::{Cause, Excerpt, cause};
 use crate::input::Input;
 use crate::scanner::{Scanner, parse_digits};
 
-/// Generous for a label of the greatest length, written wholly in references.
+/// The longest XML tag. It leaves ample room for the longest label, even if each character is
+/// written as a reference.
 const MAX_TAG_BYTES: usize = 1 << 14;
 
 pub(super) const CDATA_START: &[u8] = b"<![CDATA[";

@@ -35,7 +35,8 @@ impl<T> Remembered<T> {
         Remembered { text: text.to_vec(), lines: count_lines(text), tag }
     }
 
-    /// Compares words in line: a call of `memcmp` costs more than these few bytes do.
+    /// Whether `text` begins with this tag. It compares words inline, because a call of `memcmp`
+    /// costs more than these few bytes do.
     #[inline(always)]
     fn begins(&self, text: &[u8]) -> bool {
         let Some(text) = text.get(..self.text.len()) else { return false };

@@ -30,7 +30,8 @@ impl Literal {
         Literal { length: text.len(), vectors: text.chunks(16).map(vector).collect() }
     }
 
-    /// What follows it, if the text begins with it and goes on for a whole vector.
+    /// The rest of `text` after this literal. `None` if it does not begin with the literal, or is
+    /// too short for whole vectors.
     #[inline(always)]
     fn strip<'t>(&self, text: &'t [u8]) -> Option<&'t [u8]> {
         let pairs =
@@ -42,7 +43,7 @@ impl Literal {
     }
 }
 
-/// A value, and what lies before it.
+/// The place of one value in the template, with the constant text before it.
 pub(super) struct Hole {
     before: Literal,
     name: String,

@@ -11,7 +11,7 @@ use crate::{Kind, Mode, ValueRef, literal};
 pub(crate) const HEADER: &[u8] = b"<?xml version=\"1.0\" encoding=\"ISO-8859-1\" ?>\n\n";
 pub(crate) const TERMINATOR: &[u8] = b"<record type=\"terminate\" />\n\n";
 
-/// Binary mode cannot hold the longest fields.
+/// The mode in which a record is written: its own, unless a field is too long for binary mode.
 #[inline]
 pub(crate) fn possible_mode<'a>(
     mode: Mode,
@@ -22,7 +22,7 @@ pub(crate) fn possible_mode<'a>(
     if mode == Mode::Binary && !values.any(is_too_long) { Mode::Binary } else { Mode::Textual }
 }
 
-/// Fields must come first, then tags, then binding tags.
+/// Writes one record. Its fields must come first, then its tags, and then its binding tags.
 #[inline]
 pub(crate) fn write<'a, L>(
     out: &mut Vec<u8>,

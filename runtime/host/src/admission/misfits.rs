@@ -13,13 +13,14 @@ use super::{lacking_input, spelling_help};
 use crate::record_fault::{Labels, Lack};
 use crate::{RecordFault, Subject};
 
-/// Some networks take such records by design, and must not pay for each.
+/// The most records that are remembered. Some networks take such records by design, and must not
+/// pay for each.
 const REMEMBERED: usize = 256;
 
 struct Misfit {
     at: String,
     labels: Labels,
-    /// Of the nearest input variant.
+    /// The labels that it lacks of the nearest input variant.
     lacks: Vec<String>,
 }
 

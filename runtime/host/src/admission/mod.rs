@@ -30,7 +30,7 @@ struct Variant {
 /// record's other labels pass through the network unseen. Parameters are visible too, and take no value.
 pub struct Admission {
     visible: Vec<u32>,
-    /// A parameter has none.
+    /// The type of the label at each position. `None` for a parameter, which no record may carry.
     types: Vec<Option<LabelType>>,
     /// For a name, its position as a field, a tag and a binding tag.
     positions: FxHashMap<Box<str>, [Option<usize>; 3]>,

@@ -15,10 +15,11 @@ pub enum Event {
     /// The name of the file that the next events are about.
     File(String),
     Format(FileFormat),
+    /// A warning about the input.
     Warning(Error),
-    /// With its line.
+    /// A record, and the line on which it starts.
     Record(Record, u64),
-    /// With the text that was skipped, if the input goes on.
+    /// A malformed record, with its text if it was skipped and the input goes on.
     Malformed(Error, Option<Vec<u8>>),
     /// The message for a file that cannot be opened.
     Unreadable(String),
@@ -74,7 +75,8 @@ impl Collector {
     }
 }
 
-/// The channel closes at the end of the last file. Its receiver must stop at an event that closes the input.
+/// Starts the reading thread. The channel closes at the end of the last file. Its receiver must
+/// stop at an event that closes the input.
 pub fn read(mut sources: Sources, options: ReadOptions, skips_bad_lines: bool) -> Receiver<Event> {
     let (events, receiver) = sync_channel(READ_AHEAD);
     std::thread::spawn(move || {

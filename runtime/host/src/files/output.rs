@@ -12,7 +12,7 @@ pub struct Output<'a> {
     is_terminal: bool,
     format: Option<FileFormat>,
     options: WriteOptions,
-    /// Set with the header.
+    /// It is made when the header is written.
     encoder: Option<Encoder>,
     /// Records that came before the format was known.
     early: Vec<Record>,
@@ -27,12 +27,13 @@ impl<'a> Output<'a> {
         Output { stream, name, is_terminal, format, options, encoder: None, early: Vec::new() }
     }
 
-    /// The first suggestion stands.
+    /// Sets the output's format, unless it is known already.
     pub fn suggest_format(&mut self, format: FileFormat) {
         self.format.get_or_insert(format);
     }
 
-    /// Returns a fault for each record that the format cannot hold.
+    /// Writes records, or keeps them until the format is known. Returns a fault for each record
+    /// that the format cannot hold.
     pub fn write(&mut self, records: Vec<Record>) -> io::Result<Vec<RecordFault>> {
         self.early.extend(records);
         let Some(format) = self.format.filter(|_| !self.early.is_empty()) else {

@@ -14,9 +14,9 @@ use rustix::fs::OFlags;
 
 /// An open input. Reading it waits for data even if the descriptor is non-blocking.
 pub struct Source {
-    /// As messages call it.
+    /// Its name in messages.
     pub name: String,
-    /// As the command line has it; `-` for a stream without a name.
+    /// Its path on the command line, or `-` for a stream without a name.
     pub path: PathBuf,
     file: File,
     is_regular: bool,
@@ -66,7 +66,7 @@ struct Entry {
     file: Option<File>,
 }
 
-/// Iterating opens each file.
+/// The inputs of a run, as an iterator that opens each in its turn.
 pub struct Sources {
     entries: std::vec::IntoIter<Entry>,
     share: Share,
@@ -76,7 +76,7 @@ pub struct Sources {
 #[derive(Clone)]
 pub struct Share {
     bytes_read: Arc<AtomicU64>,
-    /// Unknown if any input is a stream.
+    /// The size of all input. `None` if any of it is a stream.
     total: Option<u64>,
 }
 
@@ -88,7 +88,7 @@ impl Share {
     }
 }
 
-/// What tells a regular file from every other, whatever its path.
+/// The device and inode of a regular file, which identify it whatever its path.
 pub fn identity(file: io::Result<Metadata>) -> Option<(u64, u64)> {
     file.ok().filter(Metadata::is_file).map(|file| (file.dev(), file.ino()))
 }
@@ -120,7 +120,8 @@ impl Entry {
         Ok(Entry { name, path: path.to_owned(), metadata, file })
     }
 
-    /// Standard input may have been read in part.
+    /// The unread bytes of a regular file. Standard input may have been read in part by another
+    /// process.
     fn bytes_left(&self) -> Option<u64> {
         let position = self.file.as_ref().map_or(Ok(0), |mut file| file.stream_position());
         let position = position.ok().filter(|_| self.metadata.is_file())?;
@@ -164,7 +165,8 @@ impl Sources {
         self.entries.as_slice().iter().find(is_it).map(|entry| &*entry.name)
     }
 
-    /// A program that appends to its input would read its own records until the disk is full.
+    /// Fails if standard output is one of the inputs. The program would read its own records until
+    /// the disk is full.
     pub fn check_standard_output(&self) -> Result<(), String> {
         let output =
             io::stdout().as_fd().try_clone_to_owned().and_then(|it| File::from(it).metadata());

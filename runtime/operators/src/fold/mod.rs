@@ -37,8 +37,9 @@ impl States {
         }
     }
 
-    /// Finds or makes the cells of the first `count` records, for a [`FoldFn`](snet_abi::fold::FoldFn). They stay
-    /// where they are until the next call of any method. The later records are only prefetched for.
+    /// Finds or makes the cells of the first `count` records, for a
+    /// [`FoldFn`](snet_abi::fold::FoldFn). The cells stay where they are until the next call of any
+    /// method. The records after those are used only to prefetch their index entries.
     #[inline]
     pub fn locate(&mut self, stages: &Stages, records: &[u64], count: usize) -> *const *mut u64 {
         let table = match self.tables.get_mut(stages) {
@@ -51,12 +52,12 @@ impl States {
         self.located.as_ptr()
     }
 
-    /// The cells at these stages, vacant ones included.
+    /// The number of cells at these stages, vacant ones included.
     pub fn cells(&self, stages: &Stages) -> usize {
         self.tables.get(stages).map_or(0, Table::len)
     }
 
-    /// The states at all stages.
+    /// The number of states at all stages.
     pub fn held(&self) -> usize {
         self.tables.values().map(Table::held).sum()
     }
@@ -93,7 +94,7 @@ impl States {
         other
     }
 
-    /// Adds the states of other replicas.
+    /// Takes over the states of another partition, which must have none of the same replicas.
     pub fn absorb(&mut self, other: States) {
         for (stages, table) in other.tables {
             self.tables

@@ -15,8 +15,8 @@ pub struct InKeyOrder {
     splits: u32,
     /// The memory of the states.
     _buffers: Vec<RawBatch>,
-    /// The states that are left, last first, each with the beginning of its key. They are valid records, whose
-    /// references are owned here.
+    /// The states that are left, in descending order, each with the [`prefix`] of its first key.
+    /// They are valid records, whose references are owned here.
     left: Vec<(u64, *mut u64)>,
 }
 
@@ -88,7 +88,8 @@ impl InKeyOrder {
         InKeyOrder { layout: layout.clone(), splits, _buffers: buffers, left }
     }
 
-    /// The next state. `merge` gets it and each further one of its replica, and must change only tags.
+    /// Takes the next state. Each further partial state of its replica is first added to it by
+    /// `merge`, which must change only tags.
     pub fn next(&mut self, mut merge: impl FnMut(*mut u64, *const u64)) -> Option<Owned<'_>> {
         let ((prefix, state), layout, splits) = (self.left.pop()?, &*self.layout, self.splits);
         // SAFETY: the states that are left are valid records, and each is taken off the list once. No view

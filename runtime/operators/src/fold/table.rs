@@ -13,7 +13,7 @@ use snet_record::{Batch, Layout, RawBatch, Record, u32_at};
 use crate::Moves;
 use crate::key_index::{CACHED_CELLS, Hasher, KeyIndex};
 
-/// One with more leaves the second-level cache.
+/// A table with more cells than this does not fit in the second-level cache.
 const FAR_CELLS: usize = 1 << 15;
 /// An index of more entries is filled to three quarters and not to half, since memory then matters more.
 const SPARSE_ENTRIES: usize = 1 << 21;
@@ -27,6 +27,7 @@ pub(super) struct Table {
     index: Option<KeyIndex>,
 }
 
+/// The most cells that an index with this many entries may hold.
 fn room(entries: usize) -> usize {
     if entries > SPARSE_ENTRIES { entries / 4 * 3 } else { entries / 2 }
 }
@@ -43,7 +44,7 @@ fn hash_and_tag(hasher: Hasher, words: &[u64], keys: &[u32]) -> (u64, u32) {
     (hash, hash as u32)
 }
 
-/// The first offset, if there are four key words side by side, as a split on a field has.
+/// The offset of the key, if it is four consecutive words, as that of a single split on a field is.
 fn adjacent(keys: &[u32]) -> Option<usize> {
     let &[first, ..] = keys else { return None };
     (keys == [first, first + 4, first + 8, first + 12]).then_some(first as usize)
@@ -108,7 +109,8 @@ impl Table {
         }
     }
 
-    /// There must be room for `count` more cells.
+    /// Locates cells by the key words at the byte offsets `keys`. There must be room for `count`
+    /// more cells.
     #[inline(always)]
     fn locate_by(
         &mut self,
@@ -218,7 +220,8 @@ impl Table {
         self.index = Some(index);
     }
 
-    /// Drops the vacant cells and the index. The test takes over the states that fail it.
+    /// Drops the index and the vacant cells, and removes the states for which `keeps` returns
+    /// false. `keeps` must take over the references of those.
     fn retain(&mut self, mut keeps: impl FnMut(&[u64]) -> bool) {
         let (width, mut kept) = (self.layout.width(), 0);
         self.index = None;

@@ -22,7 +22,7 @@ use crate::{CellVisitor, Moves};
 /// The cells of all replicas at one stage.
 struct Stage {
     cells: Cells,
-    /// The records that wait in them.
+    /// The number of records that wait in them.
     held: u64,
 }
 
@@ -112,7 +112,7 @@ impl PairTable {
         self.current.1.held == 0
     }
 
-    /// The records that wait at all stages: now, and at most.
+    /// The number of records that wait at all stages, and the highest that it has been.
     #[inline]
     pub fn counts(&self) -> (u64, u64) {
         (self.held, self.peak)
@@ -126,8 +126,9 @@ impl PairTable {
     }
 
     /// Finds or makes the cells of the first `count` records, for
-    /// [`JoinLoop::cells`](snet_abi::JoinLoop::cells). They stay where they are until the next call of
-    /// another method than `enqueue` and `dequeue`. The later records are only prefetched for.
+    /// [`JoinLoop::cells`](snet_abi::JoinLoop::cells). The cells stay where they are until the next
+    /// call of any method but `enqueue` and `dequeue`. The records after those are used only to
+    /// prefetch their index entries.
     #[inline]
     pub fn locate(&mut self, records: &[u64], count: usize) -> *const *mut JoinCell {
         let (cells, located) = (&mut self.current.1.cells, &mut self.located);

@@ -10,7 +10,8 @@ pub struct EventCount {
 }
 
 impl EventCount {
-    /// Tests the condition after each event. `ask` comes before each wait.
+    /// Blocks until the condition holds, and tests it after each event. `ask` is called before each
+    /// wait, to request an event.
     pub fn wait_until(&self, condition: impl Fn() -> bool, ask: impl Fn()) {
         loop {
             let seen = *self.count.lock().unwrap();

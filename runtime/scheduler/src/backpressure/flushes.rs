@@ -1,4 +1,6 @@
-//! Both ends of the acknowledgement of a running call's flushes.
+//! Flow control for a box call that emits much. A *flush* is a batch of results that a call hands
+//! on before it ends. The station's dispatcher acknowledges it once the stations downstream have
+//! room.
 
 use std::sync::Arc;
 
@@ -9,7 +11,7 @@ use super::UnackedFlushes;
 use crate::Outbox;
 use crate::routing::LaneKey;
 
-/// A call that hands on results before it ends.
+/// What a dispatcher needs to hold back a flushing call, and to resume its thread.
 pub struct ProducerHandle {
     pub unacked: UnackedFlushes,
     thread: SlotParker,
@@ -39,7 +41,7 @@ pub struct Flush {
     pub producer: Arc<ProducerHandle>,
     pub ticket: u64,
     pub lane: LaneKey,
-    /// Of the call's record.
+    /// The sequence numbers of the call's input record.
     pub seq_nos: SeqNos,
 }
 
@@ -74,11 +76,13 @@ impl Flushes {
         self.0.retain(|(flush, _)| flush.ticket != ticket);
     }
 
-    /// The calls that have given up their worker, or are about to.
+    /// The number of calls that have given up their worker's slot to wait, or are about to.
     pub fn blocked(&self) -> usize {
         self.0.iter().filter(|&&(_, count)| count >= UnackedFlushes::LIMIT).count()
     }
 
+    /// Acknowledges the flushes for which `is_due` holds, and resumes the calls that were blocked
+    /// on them.
     pub fn acknowledge(
         &mut self,
         outbox: &mut Outbox,

@@ -39,7 +39,8 @@ use crate::{Outbox, Run};
 /// What a record costs in a queue, beyond its words and fields.
 const RECORD_OVERHEAD: usize = 16;
 
-/// Sets a batch's load. However large its fields, a station has room for two records a worker.
+/// Sets a batch's field bytes and its load. The load of one record is capped, so that a station has
+/// room for two records a worker however large their fields.
 pub fn weigh(run: &Run, batch: &mut Batch, field_bytes: usize) {
     batch.field_bytes = field_bytes;
     let most = (run.limits.queue_bytes / (2 * run.settings.workers)).max(1);
@@ -56,7 +57,8 @@ fn full_target(run: &Run, station: &Station, stages: &[u64]) -> Option<(u32, u64
     })
 }
 
-/// Whether a pipeline may go on to a station with records at these stages. It waits for nothing.
+/// Whether no back-pressure keeps a pipeline from running this station on records at these stages.
+/// Unlike [`Backpressure::has_room`], it subscribes to nothing.
 #[inline]
 pub fn is_unhindered(run: &Run, station: &Station, stages: &[u64]) -> bool {
     let mut windows =
@@ -66,7 +68,8 @@ pub fn is_unhindered(run: &Run, station: &Station, stages: &[u64]) -> bool {
         && !is_congested(run, station, || false)
 }
 
-/// False if a reorder buffer would only hold what the station makes of a record with these numbers.
+/// Whether the station may process a record with these sequence numbers. It may not if a closed
+/// reorder window around it waits for earlier numbers.
 pub fn is_awaited(run: &Run, station: &Station, seq_no: impl Fn(usize) -> u64) -> bool {
     let buffers = &station.plan.reorder_buffers;
     buffers.iter().enumerate().all(|(depth, buffer)| {
@@ -124,7 +127,8 @@ impl Backpressure {
         self.subscriptions.retain(|&mut (target, _)| target != from);
     }
 
-    /// Whether all that `producer` leads to can take more. If not, one of them will poke `own`.
+    /// Whether every target of `producer` has room. If not, subscribes the station `own` to one
+    /// that is full.
     pub fn has_room(
         &mut self,
         own: u32,
@@ -152,7 +156,8 @@ impl Backpressure {
         self.flushes = flushes;
     }
 
-    /// Shows other stations how this one stands, and pokes those that may go on.
+    /// Updates this station's shared load and reorder window, and pokes the stations that they no
+    /// longer hold back.
     pub fn publish(&mut self, station: &Station, lanes: &Lanes, outbox: &mut Outbox) {
         publish_depths(station, lanes);
         self.subscribers.notify(station.load(), |who| outbox.poke(who, station.index));
@@ -163,14 +168,14 @@ impl Backpressure {
         }
     }
 
-    /// Nothing in the network can move.
+    /// Raises this station's bounds, because nothing in the network can move.
     pub fn relieve(&mut self, station: &Station) {
         self.subscribers.relieve(station.load());
         with_window(station, ReorderWindow::widen);
     }
 }
 
-/// Does nothing unless the station is a reorder buffer that no job is using.
+/// Calls `action` if the station is a reorder buffer that no job is using.
 fn with_window(station: &Station, mut action: impl FnMut(&ReorderWindow, &ReorderBuffer)) {
     let Some(window) = &station.window else { return };
     station.partitions.each(|partition| {

@@ -13,7 +13,8 @@ use crate::sync::{AtomicU64, AtomicUsize};
 
 /// How many lanes are added up to find the depth at which a station is full.
 const MAX_LANES_SUMMED: usize = 64;
-/// How many times its bound a station serves while it stays full, before it lets more in.
+/// A station that stays full first raises its bound after its jobs have taken this many times the
+/// bound.
 const BOUNDS_BEFORE_RAISE: usize = 64;
 
 /// The bytes that wait at a station.
@@ -62,7 +63,7 @@ impl QueueLoad {
         depth > self.full_depth.load(Relaxed).max(self.remote_depth.load(Relaxed))
     }
 
-    /// Takes the depth and the load of each lane, deepest first.
+    /// Recomputes `full_depth` from the depth and the load of each lane, deepest first.
     pub(crate) fn set_depths(&self, lanes: impl Iterator<Item = (u64, usize)>) {
         let (bound, mut sum, mut full_depth) = (self.bound.load(Relaxed), 0, 0);
         for (depth, load) in lanes.take(if self.is_full() { MAX_LANES_SUMMED } else { 1 }) {
@@ -98,7 +99,7 @@ impl QueueLoad {
 
 /// The dispatcher's side of a [`QueueLoad`]: who waits for room, and when the bound is raised.
 pub struct Subscribers {
-    /// Who waits, and for which depth.
+    /// The stations that wait for room, each with the depth of its records.
     waiting: Vec<(u32, u64)>,
     usual_bound: usize,
     /// The load that jobs have taken since the station was last half empty, and the amount at which
@@ -146,8 +147,8 @@ impl Subscribers {
         self.is_raised = true;
     }
 
-    /// Names the subscribers that have room now. Waiting until the station is half empty lets each of
-    /// them start several jobs.
+    /// Calls `poke` for each subscriber that has room now, and removes it. Waiting until the
+    /// station is half empty lets each of them start several jobs.
     pub fn notify(&mut self, queue: &QueueLoad, mut poke: impl FnMut(u32)) {
         let is_half_empty = queue.get() <= self.usual_bound / 2;
         if is_half_empty {

@@ -42,7 +42,8 @@ impl ReorderWindow {
         !self.heads.lock().unwrap().contains_key(&rank)
     }
 
-    /// False if the buffer that gets this number is closed, and would only hold its records.
+    /// Whether records with this number may be processed: the window on the number's rank is open,
+    /// or its buffer waits for this very number.
     pub(crate) fn awaits(&self, seq_no: SeqNo) -> bool {
         let all = self.heads.lock().unwrap();
         let head = |heads: &Vec<u64>| heads.get(seq_no.bucket()).copied().unwrap_or(0);
@@ -54,7 +55,8 @@ impl ReorderWindow {
         !self.is_open() || buffer.bytes() > self.usual_bound
     }
 
-    /// Follows the buffer on this rank, and returns whether the members may be able to go on.
+    /// Opens, closes or moves the window to match this rank's buffer. Returns whether it has
+    /// changed, so that the members must be poked.
     pub(crate) fn update(&self, rank: u32, buffer: &ReorderBuffer) -> bool {
         if buffer.bytes() < self.usual_bound / 2 {
             self.bound.store(self.usual_bound, Relaxed);
@@ -73,7 +75,8 @@ impl ReorderWindow {
         if self.is_open() { None } else { self.heads.lock().unwrap().get(&rank).cloned() }
     }
 
-    /// Returns whether that changed anything.
+    /// Closes a rank's window at these numbers, or opens it for `None`. Returns whether that
+    /// changed anything.
     pub fn set_heads(&self, rank: u32, heads: Option<Vec<u64>>) -> bool {
         let mut all = self.heads.lock().unwrap();
         let has_changed = all.get(&rank) != heads.as_ref();

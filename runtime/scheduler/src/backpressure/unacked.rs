@@ -21,13 +21,15 @@ impl UnackedFlushes {
         self.0.fetch_add(1, AcqRel);
     }
 
-    /// For the call. If true, it must wait until an acknowledgement resumes it.
+    /// Marks the call as blocked if it is at the limit. If this returns true, the call must wait
+    /// until an acknowledgement resumes it.
     pub fn try_block(&self) -> bool {
         let block = |count| (count >= Self::LIMIT).then_some(count | BLOCKED);
         self.0.fetch_update(AcqRel, Acquire, block).is_ok()
     }
 
-    /// If true, the caller must resume the call.
+    /// Takes off acknowledged flushes. Returns true if the call was blocked, and the caller must
+    /// then resume it.
     pub fn acknowledge(&self, flushes: u32) -> bool {
         let acknowledge = |state: u32| Some((state & !BLOCKED) - flushes);
         self.0.fetch_update(AcqRel, Acquire, acknowledge).is_ok_and(|state| state & BLOCKED != 0)

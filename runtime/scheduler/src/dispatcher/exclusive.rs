@@ -6,7 +6,7 @@ use super::{Dispatcher, Message};
 use crate::Outbox;
 use crate::station::Station;
 
-/// Where a station stands with its box's lock.
+/// A station's state in the protocol for its box's lock.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum LockState {
     Free,

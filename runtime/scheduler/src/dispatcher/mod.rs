@@ -36,18 +36,19 @@ pub enum Message {
     PipelineEnded(PipelineEnd),
     /// A fold's job has delivered some results itself, and goes on.
     Flushed(Flush),
-    /// `who` wants a poke when there is room for records of this depth.
+    /// The station `who` asks for a [`Message::Poke`] when there is room for records of this depth.
     Subscribe {
         who: u32,
         depth: u64,
     },
-    /// Something has changed at this station.
+    /// A *poke* makes the dispatcher look again at whether it can start jobs. It names the station
+    /// at which something has changed.
     Poke(u32),
-    /// Another rank has found room for this much.
+    /// Another rank has found room for this much of the station's load.
     Served(usize),
     /// The station now holds its box's lock.
     Granted,
-    /// Nothing in the network can move.
+    /// Nothing in the network can move, so the station must raise its bounds.
     Relieve,
     Inspect(Sender<Snapshot>),
 }
@@ -58,17 +59,21 @@ pub struct Dispatcher {
     deltas: Vec<CountDelta>,
     /// The number of messages that they came in, each of which counts as unfinished work.
     delta_messages: usize,
-    /// Jobs that will report back, and those among them that are down to their last call.
+    /// The number of jobs that have yet to report their end.
     running: usize,
+    /// How many of those have given up all records but that of their running call.
     narrowed: usize,
     /// The partitions of the station's state that jobs have.
     in_use: Vec<u32>,
+    /// The number of jobs started so far.
     started: u64,
     /// The lane that the round robin last served.
     last_served: LaneKey,
+    /// Results that are next in order, and that [`Dispatcher::act`] will deliver.
     outgoing: Vec<Delivery>,
-    /// Records made less records consumed, and records consumed, since the last [`Dispatcher::act`].
+    /// The records made less the records consumed, since the last [`Dispatcher::act`].
     balance: i64,
+    /// The work finished since then, which has yet to be taken off the station's occupancy.
     finished: usize,
     backpressure: Backpressure,
     lock: LockState,

@@ -18,7 +18,7 @@ use crate::{RoutedBatch, Run};
 const WINDOW: Duration = Duration::from_millis(4);
 /// The share of the time for which a saturated partition is busy.
 const SATURATED: f64 = 0.8;
-/// How much of a worker must be idle.
+/// Partitions double only if the idle time of all workers adds up to this share of one worker.
 const SPARE_WORKERS: f64 = 0.3;
 /// A fold's records are slow above the first of these times, and quick below the second.
 const SLOW_NANOS: u64 = 20_000;
@@ -32,11 +32,13 @@ const MOVING_SHARE: u32 = 20;
 pub struct Saturation {
     /// When the window began, and how long all workers had been busy by then.
     since: Option<(Instant, Duration)>,
-    /// By partition.
+    /// Each partition's busy time in this window.
     busy: Vec<Duration>,
+    /// The number of partitions to change to, once no job is running.
     wanted: Option<u32>,
-    /// The records since the partitions last changed, and the time until which a fold keeps them.
+    /// The records processed since the partitions last changed.
     pub records: usize,
+    /// Slow calls do not make a fold divide its states again before this time.
     kept_until: Option<Instant>,
 }
 
@@ -74,6 +76,8 @@ impl Dispatcher {
         }
     }
 
+    /// Asks for the most partitions if a fold's records are slow, and for one if they have proved
+    /// quick.
     fn size_fold_partitions(&mut self, run: &Run, fold: &Station) {
         let (nanos, most) = (fold.pace.get().estimate_nanos(1), fold.partitions.most());
         let Saturation { wanted, records, kept_until, .. } = &mut self.saturation;

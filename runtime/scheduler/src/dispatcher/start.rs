@@ -16,14 +16,16 @@ use crate::outbox::Task;
 use crate::routing::LaneKey;
 use crate::station::{JobLimit, Station};
 
-/// Deep stages go first, which keeps memory low. One job in this many goes round the lanes instead.
+/// Deep stages go first, which keeps memory low. So that no lane starves, one job in this many is
+/// chosen by round robin.
 const FAIR_SHARE: u64 = 16;
 
 /// A batch at the entry of up to this many quotas is not split, so that it stays with the worker that has parsed it.
 const WHOLE_CHUNK: usize = 3;
 
-/// A queue prefers lanes that fill this part of its bound, among this many of the deepest.
+/// A queue prefers a lane whose load is at least its bound divided by this.
 const LARGE_SHARE: usize = 16;
+/// How many of the deepest lanes are searched for such a lane.
 const MAX_LANES_SEARCHED: usize = 64;
 
 /// Records that a job can be started on.
@@ -52,7 +54,7 @@ impl Dispatcher {
             _ => outbox.run.pool.open_slots(),
         };
         while self.running < limit && self.start_one(station, outbox) {}
-        // Deltas add nothing to what waits, so they need no room.
+        // Count deltas add no load downstream, so a job for them alone ignores back-pressure.
         if self.running < limit && self.delta_messages > 0 && !station.occupancy().is_held() {
             let key = LaneKey {
                 stages: vec![0; station.plan.stars as usize].into(),
@@ -158,6 +160,7 @@ impl Dispatcher {
         outbox.spawner.spawn(task, nanos);
     }
 
+    /// The records to start a job on next. `None` if none wait, or back-pressure holds all of them.
     pub(super) fn choose(&mut self, station: &Station, outbox: &mut Outbox) -> Option<Choice> {
         let Dispatcher { lanes, in_use, backpressure, .. } = self;
         let run = outbox.run;

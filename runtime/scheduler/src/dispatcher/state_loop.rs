@@ -14,18 +14,20 @@ use crate::backpressure::is_unhindered;
 use crate::routing::{LaneKey, stages_behind};
 use crate::station::{Claim, Station};
 
-/// After waiting through this many changes in its body, a zip goes on without it.
+/// After this many failed attempts in a row to claim its body, a zip starts a job without it.
 const MAX_REFUSALS: u32 = 64;
 
 pub enum Body {
     Claimed,
     Unclaimed,
-    /// The zip will be poked when it should try again.
+    /// The body is still busy. The zip starts no job now, and will be poked when it should try
+    /// again.
     Draining,
 }
 
 impl Dispatcher {
-    /// `takes_all` says whether the job will leave its lane empty.
+    /// Tries to claim the body for the zip's next job. `takes_all` says whether that job will leave
+    /// its lane empty.
     pub(super) fn claim_body(
         &mut self,
         (zip, plan): (&Station, &StateLoopPlan),

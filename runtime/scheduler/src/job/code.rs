@@ -22,7 +22,7 @@ use crate::ordering::Waiting;
 const ALLOCATION_BUDGET: isize = 256 << 10;
 
 impl<'r> JobContext<'r> {
-    /// The shared part, for a call that also takes `self`.
+    /// The worker's frame, without a borrow of `self`, so that a call on it can also take `self`.
     #[inline]
     pub(super) fn frame(&self) -> &'r WorkerShared {
         // SAFETY: the context keeps it alive, and no caller keeps the reference beyond one method.
@@ -114,7 +114,7 @@ impl<'r> JobContext<'r> {
         bytes
     }
 
-    /// The calls of `C4SNetOut` since this was last asked.
+    /// Returns the number of calls of `C4SNetOut`, and resets it.
     #[inline]
     pub(super) fn take_emitted(&mut self) -> u64 {
         // SAFETY: see the module's comment.

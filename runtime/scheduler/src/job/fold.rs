@@ -37,11 +37,12 @@ pub(super) fn chunk_records(fold: &Station, words: &[u64]) -> usize {
 #[derive(Default)]
 pub struct FoldJob {
     station: Option<u32>,
-    /// From the record in the body on. They are only read for their sequence numbers.
+    /// The record that is in the body, and the input behind it. While a record is in the body,
+    /// these are read only for their sequence numbers.
     unfinished: RawBatch,
     /// The entry that is being taken through its station.
     entry: Vec<u64>,
-    /// By station of the body, in their order.
+    /// The totals of each station of the body, in the order of [`StackPlan::stations`].
     totals: Vec<Totals>,
     /// Set by the first flush, with the ticket that the flushes have.
     producer: Option<(Arc<ProducerHandle>, u64)>,
@@ -183,7 +184,8 @@ impl<'r> JobContext<'r> {
         let (run, fold) =
             (self.run, self.run.station(self.fold.station.expect("a fold is running")));
         self.count_allocations();
-        // The records that are not finished count as handed on, and then as taken again.
+        // A reorder buffer must go on expecting the unfinished records. So they are entered as
+        // produced for this delivery, and as consumed again after it.
         let orders = || Ledger::all(&fold.input_orders);
         self.outputs.ledger.produced(orders(), &fold.layout, self.fold.unfinished.words());
         let mut deliveries = self.outputs.pack(Some(fold), self.slot());

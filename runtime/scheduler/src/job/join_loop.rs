@@ -129,7 +129,8 @@ impl<'r> JobContext<'r> {
         let body = &zip.state_loop.as_ref().expect("the job has a body").body;
         let functions = self.pair_functions(zip);
         swap(&mut self.pair.input, &mut self.input);
-        // Records on the feedback edge keep their order.
+        // With several fed-back records in the input, a new one must not return at once and
+        // overtake them.
         let recirculates = !is_fed_back || self.pair.input.range.len() == zip.layout.width();
         while self.pair.has_input() && !self.pipeline.is_ending() {
             self.station = zip;
@@ -163,7 +164,8 @@ impl<'r> JobContext<'r> {
         }
     }
 
-    /// The chunk must have been prepared.
+    /// Runs the join loop that also calls the body's first box. [`Self::prepare_chunk`] must have
+    /// been called.
     fn run_fused_loop(&mut self, fused: JoinLoopFn, callee: &'r Station) {
         debug_assert!(matches!(callee.plan.kind, Kind::Box(_)));
         let stages = self.outputs.stages().clone();
@@ -242,7 +244,8 @@ impl<'r> JobContext<'r> {
         }
     }
 
-    /// Makes a running join loop feed nothing back at once any more, and a fused one return.
+    /// Stops a running join loop from feeding records straight back, and makes a fused loop return
+    /// after its current record.
     pub(super) fn stop_state_loop(&mut self) {
         // SAFETY: generated code, if any is running, waits for this callback.
         unsafe {

@@ -12,6 +12,7 @@ use crate::dispatcher::Message;
 use crate::ordering::Ledger;
 use crate::routing::LaneKey;
 
+/// The state of a running lane job.
 pub struct LaneJob {
     ticket: u64,
     lane: LaneKey,
@@ -96,7 +97,8 @@ impl JobContext<'_> {
         self.count_input_as_consumed(&mut job, current);
         let allocated = self.count_allocations();
         let results = self.outputs.pack(Some(self.station), self.slot());
-        // The latest fields may belong to records that the box has yet to emit.
+        // Fields allocated since the last count may belong to records that the box has yet to emit,
+        // so they count for the next results too.
         self.outputs.allocated = allocated;
 
         let flush = (!results.is_empty()).then(|| {

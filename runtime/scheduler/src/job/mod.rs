@@ -59,8 +59,9 @@ pub enum JobKind {
     Claimed,
     /// A pipeline that starts with one partition of the station's state.
     OnState {
-        /// For a reorder buffer, and the number of messages that they came in.
+        /// The count deltas, if the station is a reorder buffer.
         deltas: Vec<CountDelta>,
+        /// The number of messages that the deltas came in.
         messages: usize,
         /// Whether it has shared claims on the body of the station's state loop.
         has_body: bool,
@@ -84,7 +85,8 @@ pub enum Outcome {
     Done(Totals),
 }
 
-/// A job gives up all but its running call.
+/// What a job hands back to its dispatcher when it *narrows*: it gives up all records but that of
+/// its running call.
 #[derive(Default)]
 pub struct Narrowing {
     /// The replica hashes of the records that the job may still emit for.
@@ -220,7 +222,8 @@ impl<'r> JobContext<'r> {
         self.outbox.spawner.slot().expect("a job runs in a slot")
     }
 
-    /// Shows the monitor progress, and whether a box may be called next.
+    /// Advances the heartbeat, and wakes the monitor if it sleeps. `may_call` says whether a box
+    /// may be called next.
     fn beat(&self, may_call: bool) {
         self.shared.beat(may_call);
         self.run.monitor.notify();
@@ -233,7 +236,8 @@ impl<'r> JobContext<'r> {
         self.beat(true);
     }
 
-    /// Returns when the clock was last started, and the time since.
+    /// Adds the time since `clock` to the worker's busy time, and restarts the clock. Returns its
+    /// old value and that time.
     fn stop_clock(&mut self) -> (Instant, u64) {
         let began = std::mem::replace(&mut self.clock, Instant::now());
         let nanos = (self.clock - began).as_nanos() as u64;

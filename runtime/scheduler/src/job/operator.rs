@@ -33,7 +33,8 @@ impl JobContext<'_> {
     }
 
     fn run_forwarded(&mut self) {
-        // Records enter the ledger's view where they get their number, and where they leave a buffer.
+        // Two kinds of station enter their records in the ledger only now: a sequencer, which has
+        // just numbered them, and a reorder buffer, which has just released them.
         let (plan, layout) = (&self.station.plan, &self.station.layout);
         let orders = Ledger::all(&plan.reorder_buffers);
         match plan.kind {

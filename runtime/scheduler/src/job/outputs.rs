@@ -17,7 +17,7 @@ use crate::routing::stages_behind;
 use crate::station::Station;
 use crate::{Delivery, RoutedBatch, Run};
 
-/// Fields are weighed one by one if an estimate gives a record more bytes than this.
+/// If the estimate of a record's field bytes is above this, the fields are measured one by one.
 const LIGHT_BYTES: usize = 256;
 /// A job with fewer records uses small buffers throughout.
 const MANY_RECORDS: usize = 256;
@@ -25,8 +25,9 @@ const MANY_RECORDS: usize = 256;
 pub struct Outputs<'r> {
     run: &'r Run,
     pub ports: Ports,
-    /// The frame that points at them, and the number of its worker.
+    /// The frame that points at the ports.
     pub shared: Arc<WorkerShared>,
+    /// The number of the worker's thread, which selects its partial states.
     thread: usize,
     pub ledger: Ledger,
     /// The stages of the records that the running station is working on.
@@ -217,7 +218,8 @@ impl<'r> Outputs<'r> {
             &buffer.layout,
             self.ports.words(nth),
         );
-        // Records that are still in other ports count as handed on, and then as taken again.
+        // The buffer must go on expecting the records in other ports. So they are entered as
+        // produced for these deltas, and as consumed again afterwards.
         for other in others() {
             let target = self.port(other).1;
             self.ledger.produced(own(target), &target.layout, self.ports.words(other));

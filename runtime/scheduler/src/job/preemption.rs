@@ -37,8 +37,8 @@ impl JobContext<'_> {
         self.force_preemption_at_times();
     }
 
-    /// A port has filled up, or boxes have allocated much. A region just goes on. A box's results must
-    /// be handed on, so that back-pressure can reach it.
+    /// Called when a port has filled up, or boxes have allocated much. A region just goes on. A
+    /// box's results must be handed on, so that back-pressure can reach the box.
     pub(super) fn results_have_grown(&mut self) {
         let is_pipeline = self.lane_job.is_none();
         if is_pipeline {

@@ -24,7 +24,7 @@ use crate::station::Station;
 const MIN_RECORDS: usize = 16;
 /// A box may take its tight loop while its calls measure less than this.
 const TIGHT_NANOS: u64 = 100;
-/// One strip in this many checks that they still do.
+/// One strip in this many is timed, to check that they are still that quick.
 const MEASURED_SHARE: u64 = 16;
 
 #[derive(Default)]
@@ -148,8 +148,8 @@ impl<'r> JobContext<'r> {
         (calls[0] + calls[1], calls[1])
     }
 
-    /// Takes outputs of a station's box on. Returns the station at which they are then, unless they
-    /// have left the chain.
+    /// Runs the code behind a box on its outputs: the filter before the next box of the chain, or
+    /// else the station's region. Returns the next station of the chain, if the records go there.
     #[inline]
     fn pass_on(&mut self, station: &Station, records: Range<usize>) -> Option<&'r Station> {
         if records.is_empty() {
@@ -166,7 +166,8 @@ impl<'r> JobContext<'r> {
         next.map(|next| self.run.station(next))
     }
 
-    /// A job counts for the first station of its chain, so the other stations take their shares from it.
+    /// A job's time is charged to the head of its chain. This moves a later station's share from
+    /// the head to that station.
     #[cold]
     fn report_calls(&self, station: &Station, began: Instant, totals: Totals) {
         if station.chain.head != station.index {

@@ -11,7 +11,7 @@ use snet_record::{Batch, Record};
 
 use crate::{Delivery, RoutedBatch};
 
-/// Replica hashes.
+/// The replica hashes of a few records.
 pub type Replicas = SmallVec<[u32; 4]>;
 
 /// The ticket of an entry that only holds results.
@@ -28,10 +28,12 @@ enum Progress {
 /// Results that wait for earlier jobs.
 struct Held {
     routed: RoutedBatch,
-    /// Every record is known to wait for a slow call of its own replica.
+    /// Whether [`Started::sift`] has found that every record must wait for a slow call of its own
+    /// replica.
     is_sifted: bool,
 }
 
+/// A job that has started, with the results that it cannot deliver yet.
 struct Started {
     ticket: u64,
     progress: Progress,
@@ -79,6 +81,7 @@ impl Started {
     }
 }
 
+/// Records in a lane that no job has taken.
 pub struct Waiting {
     pub batch: Batch,
     /// For records that were preempted within a chain: the station that they have come to.
@@ -99,10 +102,11 @@ enum Entry {
 #[derive(Default)]
 pub struct Lane {
     entries: VecDeque<Entry>,
-    /// Jobs that have not finished.
+    /// The number of jobs that have not finished.
     running: usize,
-    /// The batches that wait, and their load.
+    /// The number of batches that wait.
     waiting: usize,
+    /// The load of those batches.
     load: usize,
     /// The stages of a star can differ widely in cost, so each lane sizes its own jobs.
     pub pace: Pace,
@@ -114,7 +118,7 @@ impl Lane {
         self.entries.is_empty()
     }
 
-    /// Its waiting batches and its jobs, including finished ones whose results are held.
+    /// The number of waiting batches and of jobs, including finished jobs whose results are held.
     pub fn len(&self) -> usize {
         self.entries.len()
     }
@@ -156,7 +160,7 @@ impl Lane {
         }
     }
 
-    /// For the position that [`Lane::next`] gave.
+    /// The [`Waiting::resumes_at`] of the batch at a position that [`Lane::next`] gave.
     pub fn resumes_at(&self, position: usize) -> Option<u32> {
         match &self.entries[position] {
             Entry::Waiting(records) => records.resumes_at,
@@ -164,8 +168,9 @@ impl Lane {
         }
     }
 
-    /// The records to start next and their position, unless more than `bytes` are held before them.
-    /// Records with large fields are still allowed `jobs` jobs.
+    /// The first waiting batch and its position. `None` if the jobs before it hold at least `bytes`
+    /// of results and number at least `jobs`. The second condition lets records with large fields
+    /// still run in parallel.
     pub fn next(&self, mut bytes: usize, mut jobs: usize) -> Option<(usize, &Batch)> {
         for (position, entry) in self.entries.iter().enumerate() {
             match entry {
@@ -294,7 +299,7 @@ impl Lane {
         is_first
     }
 
-    /// Returns whether the job had been narrowed.
+    /// Marks a job as finished. Returns whether it had been narrowed.
     pub fn finish(&mut self, ticket: u64) -> bool {
         self.running -= 1;
         let (position, job) = self.job(ticket);

@@ -8,6 +8,7 @@
 use snet_operators::{CountDelta, SeqNo};
 use snet_record::Layout;
 
+/// The sequence numbers of the records that a job has taken and handed on, for one reorder buffer.
 #[derive(Default)]
 struct Account {
     reorder_buffer: u32,
@@ -27,7 +28,8 @@ pub trait Orders: Iterator<Item = (usize, u32)> {}
 impl<I: Iterator<Item = (usize, u32)>> Orders for I {}
 
 impl Ledger {
-    /// All orders in a list that begins with the outermost.
+    /// Pairs each reorder buffer with its depth, in a list that begins with the outermost
+    /// combinator.
     #[inline]
     pub fn all(buffers: &[Option<u32>]) -> impl Orders {
         buffers.iter().enumerate().filter_map(|(depth, &buffer)| Some((depth, buffer?)))
@@ -58,12 +60,12 @@ impl Ledger {
         &mut self.accounts[at]
     }
 
-    /// Empties one buffer's account.
+    /// Empties one buffer's account, and returns its count deltas.
     pub fn settle(&mut self, buffer: u32) -> Vec<CountDelta> {
         self.account(buffer).settle()
     }
 
-    /// Empties all accounts, and names the buffers that must be told something.
+    /// Empties all accounts, and calls `send` for each buffer that has count deltas.
     #[inline]
     pub fn settle_all(&mut self, mut send: impl FnMut(u32, Vec<CountDelta>)) {
         for account in &mut self.accounts[..std::mem::take(&mut self.used)] {

@@ -16,9 +16,9 @@ use crate::settings::Limits;
 use crate::stress::Stress;
 use crate::{QueueLoad, Ranks, ReorderWindow, Settings};
 
-/// How many replicas of a capped box can be told apart.
+/// The replicas of a capped box are hashed to this many lanes, and the cap applies to each lane.
 const CAPPED_SHARDS: u32 = 1021;
-/// How many replicas of a fold with slow calls can.
+/// The replicas of a fold with slow calls are hashed to this many partitions.
 const SLOW_FOLD_PARTITIONS: u32 = 256;
 
 pub fn build(
@@ -127,7 +127,8 @@ fn cap(plan: &StationPlan, settings: &Settings) -> Option<usize> {
         .map(|calls| calls as usize)
 }
 
-/// The plan lists the combinators around a station's region, which differ from these at both ends.
+/// The reorder buffers around a station's input. The plan lists those around its region, which are
+/// one more for a sequencer and one fewer for a reorder buffer.
 fn input_orders(index: u32, plan: &StationPlan) -> Vec<Option<u32>> {
     let mut orders = plan.reorder_buffers.clone();
     match plan.kind {
@@ -138,7 +139,7 @@ fn input_orders(index: u32, plan: &StationPlan) -> Vec<Option<u32>> {
     orders
 }
 
-/// By reorder buffer.
+/// The window of each reorder buffer, by the index of its station.
 fn reorder_windows(plans: &[StationPlan], limits: Limits) -> BTreeMap<u32, ReorderWindow> {
     let mut members = BTreeMap::<u32, Vec<u32>>::new();
     for (index, plan) in (0..).zip(plans) {

@@ -25,7 +25,7 @@ impl Chain {
 }
 
 impl Station {
-    /// What a batch for this station says when it waits in a lane of the chain's head.
+    /// The `resumes_at` of a batch for this station that waits in a lane of the chain's head.
     pub fn resumption(&self) -> Option<u32> {
         (self.chain.head != self.index).then_some(self.index)
     }

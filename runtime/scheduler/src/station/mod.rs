@@ -33,11 +33,11 @@ const QUICK_NANOS: u64 = 1_000;
 /// How many of a station's jobs may run at once.
 pub enum JobLimit {
     Unlimited,
-    /// At most this many in each lane.
+    /// At most this many jobs run concurrently in each lane.
     Capped(usize),
-    /// One among all the stations that share the lock.
+    /// One job at a time runs among all the stations that share the lock.
     Exclusive(Arc<FifoLock>),
-    /// One for each partition of its state.
+    /// One job at a time runs on each partition of the station's state.
     Partitioned,
 }
 
@@ -45,7 +45,7 @@ pub enum JobLimit {
 struct Arrivals {
     load: QueueLoad,
     occupancy: Occupancy,
-    /// Batches that may overtake, and are still in the mailbox.
+    /// The number of fed-back batches (see `PortPlan::overtakes`) that are still in the mailbox.
     overtaking: AtomicUsize,
 }
 
@@ -60,25 +60,27 @@ pub struct Station {
     port_positions: Vec<(u32, u32)>,
     /// Whether a pipeline may run it.
     pub is_claimable: bool,
-    /// For the cell of a state loop whose body pipelines may run.
+    /// `Some` if this is the synchrocell of a state loop whose body pipelines may run.
     pub state_loop: Option<StateLoopPlan>,
-    /// For a station in such a body: the cell.
+    /// The synchrocell of the state loop, if this station lies in such a body.
     pub loop_head: Option<u32>,
     pub chain: Chain,
-    /// For a star that can run as a zip: whether some partition does not.
+    /// Set once any partition of a star that can run as a zip uses the general operator instead.
     pub is_general: AtomicBool,
     /// Whether its records come from a cell, where their fields may have left the cache.
     pub follows_cell: bool,
     pub may_be_remote: bool,
-    /// A reorder buffer has one.
+    /// The occupancy of the reorder buffer, which upstream stations read to throttle. `Some` only
+    /// for a reorder buffer.
     pub window: Option<ReorderWindow>,
 
     /// Over how many lanes the replicas are spread. Only the dispatcher changes it.
     shards: AtomicU32,
     pub partitions: Partitions,
-    /// For a fold that only accumulates: the states that workers keep for themselves.
+    /// Each worker's partial states, if this is a fold that only accumulates. Otherwise it is
+    /// empty.
     pub partials: Box<[Mutex<States>]>,
-    /// For a fold whose body has stations, in which a record may take any time.
+    /// Whether this is a fold whose body has stations, so that one record may take any time.
     pub has_stack: bool,
     arrivals: CachePadded<Arrivals>,
     pub pace: SharedPace,
@@ -168,7 +170,8 @@ impl Station {
         }
     }
 
-    /// For the dispatcher, when it takes a batch from the mailbox.
+    /// The dispatcher calls this when it takes an [announced](Station::announce) batch from the
+    /// mailbox.
     pub fn accepted(&self, routed: &RoutedBatch) {
         if routed.lane.overtakes {
             self.arrivals.overtaking.fetch_sub(1, AcqRel);
@@ -185,7 +188,8 @@ impl Station {
         self.shards.load(Relaxed)
     }
 
-    /// For the dispatcher, while nothing runs at the station. Only a fold's partitions can become fewer.
+    /// Changes the number of partitions. Only the dispatcher may call this, while nothing runs at
+    /// the station. Only a fold's partitions can become fewer.
     pub fn repartition(&self, count: u32) {
         let mut now = self.shards();
         if count < now {

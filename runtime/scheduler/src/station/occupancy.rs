@@ -38,7 +38,7 @@ impl Occupancy {
         self.0.fetch_add(work as u64, AcqRel);
     }
 
-    /// Must follow the delivery of the work's results.
+    /// Takes off finished work. Its results must have been delivered before.
     #[inline]
     pub fn finish(&self, work: usize) {
         // ORDERING: whoever sees this also sees those results counted at their own stations.
@@ -75,7 +75,8 @@ impl Occupancy {
         self.0.fetch_add(SHARED, AcqRel);
     }
 
-    /// Gives up a claim. If true, the caller must poke the dispatcher.
+    /// Gives up a claim. Returns true if it was the last and work is waiting, and the caller must
+    /// then poke the dispatcher.
     #[inline]
     #[must_use]
     pub fn release(&self, claim: Claim) -> bool {

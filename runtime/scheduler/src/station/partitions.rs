@@ -67,18 +67,19 @@ pub fn partition_of(replica_hash: u32, count: u32) -> u32 {
     ((u64::from(replica_hash.wrapping_mul(0x9e37_79b1)) * u64::from(count)) >> 32) as u32
 }
 
-/// Where the partitions rest. A job takes one out, so the locks are held only for a moment.
+/// The partitions that no job is using. A job takes its partition out, so the locks are held only
+/// for a moment.
 pub struct Partitions(Box<[Mutex<Option<Box<Partition>>>]>);
 
 impl Partitions {
-    /// With room for up to `most`, which must be a power of two.
+    /// Starts with one partition, and has room for up to `most`, which must be a power of two.
     pub fn new(state: Option<State>, most: u32) -> Partitions {
         let places = if state.is_some() { most } else { 0 };
         let mut first = state.map(|state| Box::new(Partition { state, field_bytes: 0 }));
         Partitions((0..places).map(|_| Mutex::new(first.take())).collect())
     }
 
-    /// How many there can be. It is 0 if the station has no state.
+    /// The most partitions that there can be. It is 0 if the station has no state.
     pub fn most(&self) -> u32 {
         self.0.len() as u32
     }
@@ -91,12 +92,12 @@ impl Partitions {
         *self.0[shard as usize].lock().unwrap() = Some(partition);
     }
 
-    /// Visits those that no job has.
+    /// Visits the partitions that no job is using.
     pub fn each(&self, mut visit: impl FnMut(&mut Partition)) {
         self.0.iter().for_each(|place| place.lock().unwrap().iter_mut().for_each(|it| visit(it)));
     }
 
-    /// Makes one partition of a fold's. No job may have one.
+    /// Merges all partitions of a fold into one. No job may be using any.
     pub fn unite(&self) {
         let mut first = self.take(0).expect("no job has a partition");
         for other in (1..self.most()).filter_map(|shard| self.take(shard)) {

@@ -11,7 +11,7 @@ use crate::inlet::Inlet;
 /// A chunk is not read further once its records take this much memory.
 const MAX_PARSED_BYTES: usize = 4 << 20;
 
-/// The memory for a chunk and its records, which is used again.
+/// A chunk of text and the records parsed from it. Its memory is reused for later chunks.
 pub struct ChunkJob {
     pub text: Chunk,
     pub progress: Progress,
@@ -28,7 +28,8 @@ impl ChunkJob {
         ChunkJob { text, progress, inlet: Inlet::new(run), batch: None, takes_misfits: false }
     }
 
-    /// Stops at any record of which a message may have to tell, since that needs its line.
+    /// Parses the text into the batch. It stops before any record that a message may have to
+    /// mention, because only the reading thread knows line numbers.
     pub fn read(&mut self, chunker: &Chunker, misfits: &Misfits) {
         self.takes_misfits = !misfits.has_room();
         let mut text = std::mem::take(&mut self.text);

@@ -15,7 +15,7 @@ use snet_host::files::Source;
 /// A record that is longer than this is left to the reading thread.
 const LONGEST_RECORD: usize = 2 << 20;
 
-/// What a read for the workers has met.
+/// The state of the source after a worker has filled a chunk from it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Flow {
     More,
@@ -25,10 +25,11 @@ pub enum Flow {
     Stopped,
 }
 
-/// Its default is a placeholder while the workers have the real one.
+/// A source with text put back in front of it. The default value is a placeholder, which the reader
+/// holds while the workers have the real one.
 #[derive(Default)]
 pub struct Feed {
-    /// With the descriptor that a fault makes readable.
+    /// The source, and a descriptor that becomes readable when the run fails, to end a wait.
     source: Option<(Source, Arc<OwnedFd>)>,
     /// Text that has been put back, and comes before the source's.
     returned: VecDeque<u8>,
@@ -43,7 +44,9 @@ impl Feed {
         Feed { source: Some((source, interruption)), ..Feed::default() }
     }
 
-    /// The workers never get the text again at which they have stopped, so none is parsed more than twice.
+    /// Whether the workers may have another turn, which needs new text from the source since their
+    /// last. So they never get the text again at which they have stopped, and none is parsed more
+    /// than twice.
     #[inline]
     pub fn take_turn_for_workers(&mut self) -> bool {
         std::mem::take(&mut self.has_new_text)
@@ -54,7 +57,8 @@ impl Feed {
         self.returned.rotate_right(text.len());
     }
 
-    /// Waits until a read would not, or else for the `timeout`. An error if the run has failed.
+    /// Waits until the source is readable or the `timeout` has passed, and returns whether it is
+    /// readable. An error if the run has failed.
     pub fn is_ready(&self, timeout: Option<Duration>) -> io::Result<bool> {
         let (source, interruption) = self.source.as_ref().expect("a placeholder is not read");
         let mut fds =

@@ -86,14 +86,15 @@ impl Input {
     }
 }
 
+/// The state of the thread that reads record by record.
 struct SerialReader<'a> {
     run: &'a Run,
     input: &'a Input,
     output: &'a Output,
     inlet: Inlet,
-    /// Those that the input's count still lacks.
+    /// The records that have been read, and not yet added to [`Input::records`].
     records: u64,
-    /// Of the file that is being read.
+    /// The name of the file that is being read.
     name: String,
     format: Option<FileFormat>,
 }

@@ -26,10 +26,11 @@ const MAX_CHUNK_BYTES: usize = 256 << 10;
 /// A chunk's size is chosen so that its records take about this much, and stay in the worker's cache.
 const RECORD_BYTES: usize = 128 << 10;
 const MAX_CHUNKS: usize = 64;
-/// How long the text behind the last cut waits for more. It may hold a whole record.
+/// How long the workers' turn waits for a paused source. After that the reading thread takes the
+/// text behind the last cut, which may hold a whole record.
 const TAIL_TIMEOUT: Duration = Duration::from_millis(1);
 
-/// The least text for which the workers are called.
+/// The fewest unread bytes for which the reading is handed to the workers.
 pub fn min_parallel_bytes(run: &Run) -> usize {
     if run.settings().stress.is_some() { 1 } else { MIN_CHUNK_BYTES }
 }
@@ -43,11 +44,13 @@ struct Turn {
     is_requested: bool,
     flow: Flow,
     chunk_bytes: usize,
-    /// From the oldest that has not been submitted, whose number is `submitted`. One that is being read is `None`.
+    /// The chunks that have not been submitted, oldest first. The first has the number `submitted`.
+    /// One that is still being parsed is `None`.
     chunks: VecDeque<Option<ChunkJob>>,
     submitted: usize,
-    /// The file's records before this turn, and what has been submitted since.
+    /// The number of the file's records before this turn.
     records_before: u64,
+    /// How much of the file this turn has submitted.
     progress: Progress,
     /// The text from the first record on that the workers have not submitted.
     unused: Option<Vec<u8>>,
@@ -62,7 +65,8 @@ struct State {
 #[derive(Default)]
 pub struct Parallel {
     state: Mutex<State>,
-    /// The turn needs the reading thread.
+    /// Signalled when the turn has ended, or the reading thread must wait for the source or for
+    /// room.
     stalled: Condvar,
     nanos: AtomicU64,
 }
@@ -192,7 +196,7 @@ impl Parallel {
         self.state.lock().unwrap()
     }
 
-    /// A worker's task.
+    /// A worker's task: reads and parses the next chunk, and submits those that are next in order.
     pub fn read_chunk(&self, input: &Input, outbox: &mut Outbox) {
         let (run, began) = (outbox.run(), Instant::now());
         let mut state = self.state.lock().unwrap();

@@ -26,7 +26,7 @@ impl FormatChoice {
         }
     }
 
-    /// The first suggestion stands.
+    /// Sets the format, unless it is known already.
     pub fn suggest(&self, format: FileFormat) {
         self.known.lock().unwrap().format.get_or_insert(format);
         self.changed.notify_all();

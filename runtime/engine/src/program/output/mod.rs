@@ -28,7 +28,7 @@ use super::streams::OutputTarget;
 const WRITE_BYTES: usize = 64 << 10;
 /// A worker's text of this size is written from its own buffer.
 const DIRECT_BYTES: usize = 8 << 10;
-/// A smaller batch is not worth a task.
+/// A batch of fewer bytes is printed by the writing thread, because it is not worth a task.
 const TASK_BYTES: usize = 4 << 10;
 /// After a write the thread stays awake this long, so that a trickle of records does not cost the
 /// workers a wake-up each.
@@ -68,7 +68,7 @@ pub struct Output {
     closed: Parker<()>,
     choice: FormatChoice,
     options: WriteOptions,
-    /// Set with the header.
+    /// It is made when the header is written.
     encoder: OnceLock<Encoder>,
     stream: Mutex<Stream>,
     name: String,
@@ -108,7 +108,7 @@ impl Output {
         self.nanos.load(Relaxed)
     }
 
-    /// The first suggestion stands.
+    /// Sets the output's format, unless it is known already.
     pub fn suggest_format(&self, format: FileFormat) {
         self.choice.suggest(format);
     }
@@ -145,7 +145,7 @@ impl Output {
         }
     }
 
-    /// A worker's task.
+    /// A worker's task: prints a few of the offered batches.
     pub fn print_offered(&self, outbox: &Outbox) {
         let (began, producer) =
             (Instant::now(), self.shared.lock().unwrap().queue.producer_for(outbox.worker()));
@@ -157,7 +157,7 @@ impl Output {
         self.nanos.fetch_add(began.elapsed().as_nanos() as u64, Relaxed);
     }
 
-    /// Returns false if that worker has no batch on offer.
+    /// Prints the oldest offered batch that this producer has made. Returns false if there is none.
     fn print_batch(&self, run: &Run, producer: Option<u16>) -> bool {
         let mut shared = self.shared.lock().unwrap();
         let Some((number, mut results)) = shared.queue.take_offer(producer) else { return false };
@@ -177,7 +177,7 @@ impl Output {
         shared.queue.put_back(number, results);
         if self.is_regular {
             drop(shared);
-            // Whoever has the stream looks at the queue again when it lets go.
+            // If another thread has the stream, it looks at the queue again when it unlocks it.
             if let Ok(mut stream) = self.stream.try_lock() {
                 self.write_ready(run, &mut stream, None);
                 drop(stream);

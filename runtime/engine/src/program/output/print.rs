@@ -14,11 +14,11 @@ pub struct Results {
     pub station: u32,
     /// The records that have yet to be printed.
     pub batch: Batch,
-    /// All its records.
+    /// The number of records that the batch had at first.
     pub count: usize,
     /// What a worker has printed.
     pub text: Vec<u8>,
-    /// For the records that the format cannot hold.
+    /// A fault for each record that the format cannot hold.
     pub faults: Vec<RecordFault>,
 }
 
@@ -31,7 +31,7 @@ pub struct StationPrinter {
 }
 
 impl StationPrinter {
-    /// The one that is kept, unless that is for another station.
+    /// The printer in `kept`, which is first replaced if it is for another station.
     pub fn reused<'p>(
         kept: &'p mut Option<StationPrinter>,
         encoder: &Encoder,

@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use super::print::Results;
 
-/// How long a batch waits for a worker to print it. All may be in slow calls.
+/// How long a batch waits for a worker before the writing thread prints it. All workers may be in
+/// slow calls.
 pub const OFFER_TIMEOUT: Duration = Duration::from_millis(1);
 
 /// The most batches that one task prints.
@@ -23,8 +24,9 @@ enum Entry {
 #[derive(Default)]
 pub struct Queue {
     entries: VecDeque<Entry>,
-    /// The number of the first entry, and those of the entries that are offered, each with the worker that made it.
+    /// The number of the first entry. Entries are numbered in the order of their arrival.
     first: usize,
+    /// The number of each offered entry, with the worker that made its batch.
     offers: VecDeque<(usize, Option<u16>)>,
 }
 
@@ -41,7 +43,8 @@ impl Queue {
         self.entries.push_back(Entry::Ready(results));
     }
 
-    /// Returns whether the batch needs a task. One task prints a few batches of the same worker.
+    /// Queues a batch for a worker to print. Returns whether a new task is needed, since one task
+    /// prints a few batches of the same producer.
     pub fn offer(&mut self, results: Results) -> bool {
         let producer = results.batch.producer;
         let waiting = self.offers.iter().filter(|it| it.1 == producer).count();

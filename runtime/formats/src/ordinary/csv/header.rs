@@ -14,7 +14,8 @@ use crate::{Error, InputLabel, ReadOptions};
 
 /// The header must start on one of this many lines, counted from the first that is not empty.
 const MAX_LINES: usize = 100;
-/// A quote in a title is followed only this far.
+/// In the search for the header, a closing quote is looked for only this far, since a title may
+/// have a lone quote.
 const MAX_QUOTED_BYTES: usize = 1 << 20;
 const SHOWN_COLUMNS: usize = 50;
 
@@ -42,11 +43,12 @@ impl Table {
     }
 }
 
-/// A row under one separator.
+/// A row that may be the header, as one of the possible separators splits it.
 #[derive(Clone)]
 struct Candidate {
-    /// Its position, and the lines before it.
+    /// Its position in the window.
     start: usize,
+    /// The lines between the start of the window and the row.
     lines_before: u64,
     row: Row,
     separator: u8,
@@ -133,7 +135,8 @@ fn needed<'a>(options: &'a ReadOptions, variant: &[usize]) -> Vec<&'a InputLabel
     labels.filter(is_needed).map(|(_, label)| label).collect()
 }
 
-/// An input that takes all of the table's labels and more suggests that one of the other columns is misnamed.
+/// A warning if some input variant has all labels that the table binds and more, while columns are
+/// left over. That suggests that one of those columns is misnamed.
 fn unused_input(
     buffer: &Buffer,
     options: &ReadOptions,

@@ -16,19 +16,20 @@ pub(super) struct Index {
     /// The position before the first cell, and then that of the separator or LF behind each.
     ends: Vec<u32>,
     width: usize,
-    /// If false, the rows may be ASCII all the same.
+    /// True only if all rows are ASCII. It may be false even then.
     pub is_ascii: bool,
-    /// If false, each row is one line.
+    /// Whether some row may span several lines.
     pub has_line_breaks: bool,
 }
 
-/// Each bit becomes the parity of those up to it.
+/// The prefix XOR: each bit becomes the parity of the bits up to and including it.
 #[inline(always)]
 fn parities(bits: u64) -> u64 {
     [1, 2, 4, 8, 16, 32].into_iter().fold(bits, |bits, shift| bits ^ bits << shift)
 }
 
-/// The bits of the bytes behind these. `carry` passes the last one on to the next block.
+/// Shifts a mask to the bytes that follow the marked ones. `carry` passes the last bit on to the
+/// next block.
 #[inline(always)]
 fn behind(bits: u64, carry: &mut u64) -> u64 {
     bits << 1 | std::mem::replace(carry, bits >> 63)

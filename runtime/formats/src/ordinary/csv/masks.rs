@@ -8,7 +8,7 @@ use wide::u8x16;
 
 pub(super) const BLOCK: usize = 64;
 
-/// A bit for each such byte.
+/// For each kind of byte, a mask with a bit for each position in the block that has it.
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct Masks {
     pub separators: u64,
@@ -19,7 +19,7 @@ pub(super) struct Masks {
 }
 
 impl Masks {
-    /// On any processor.
+    /// Computes the masks with SSE2, which every x86-64 has.
     #[inline(always)]
     pub fn of(block: &[u8; BLOCK], separator: u8) -> Masks {
         let vectors: [u8x16; 4] = bytemuck::must_cast(*block);

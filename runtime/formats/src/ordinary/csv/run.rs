@@ -11,7 +11,7 @@ use crate::inherited::push_piece;
 use crate::ordinary::cell::{is_textual, number};
 use crate::{ColumnSink, Entry, InputLabel, Kind, Mode, Numbers, Value};
 
-/// Memory that one run passes on to the next.
+/// The buffers for parsing runs, which are reused from one run to the next.
 #[derive(Default)]
 pub(super) struct RunParser {
     pub index: Index,
@@ -83,7 +83,8 @@ impl RunParser {
         numbers.count() == rows && sink.fill_numbers(label.position, numbers)
     }
 
-    /// Each type has a loop of its own.
+    /// Parses one bound column, with a separate loop for each type. Returns the number of rows that
+    /// stay in the run.
     #[inline(never)]
     fn fill(
         &mut self,

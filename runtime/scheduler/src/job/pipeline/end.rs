@@ -11,7 +11,8 @@ use crate::station::{Claim, State, Station};
 use crate::{Delivery, Totals};
 
 impl JobContext<'_> {
-    /// `adoption` hands the running box's station a call and this many records in all.
+    /// Ends the running pipeline. If it is preempted, `adoption` has the message that hands the
+    /// running call to its station, and the number of records that go with it.
     pub(in crate::job) fn end_pipeline(&mut self, adoption: Option<(usize, Message)>) {
         let (run, first) = (self.run, self.run.station(self.pipeline.visited[0]));
         if self.pipeline.has_called {
@@ -64,7 +65,8 @@ impl JobContext<'_> {
         }
     }
 
-    /// Returns whether a reorder buffer among them may have to close or move its window.
+    /// Gives each partition back to its station. Returns whether a reorder buffer among them may
+    /// have to close or move its window.
     fn return_partitions(&mut self) -> bool {
         let mut is_stale = false;
         for &station in &self.pipeline.visited {

@@ -22,7 +22,7 @@ use crate::ordering::Ledger;
 use crate::routing::LaneKey;
 use crate::station::{Claim, Partition, State, Station};
 
-/// How a pipeline stands with one station.
+/// Whether, and by what right, a pipeline may run a station.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Access {
     #[default]
@@ -36,14 +36,16 @@ enum Access {
 #[derive(Default)]
 struct Visit {
     access: Access,
-    /// The pipeline's partition of the station's state, and its number among how many.
+    /// The pipeline's partition of the station's state.
     partition: Option<Box<Partition>>,
+    /// The index of that partition, and the number of partitions.
     shard: (u32, u32),
     /// The estimated nanoseconds for 256 words of input.
     cost: u64,
-    /// The words of input so far, the calls of `C4SNetOut`, and the time if it is measured.
+    /// The words of input that the station has taken.
     words: usize,
     emitted: u64,
+    /// The time spent at the station, if [`Pipeline::measures`] is set.
     time: Duration,
 }
 
@@ -60,6 +62,7 @@ pub struct Pipeline {
     has_body: bool,
     /// Whether its results may come from more than one station.
     is_mixed: bool,
+    /// Whether it has prepared the frame for box calls.
     has_called: bool,
     is_ending: bool,
     /// The estimated time since the clock was last read.
@@ -100,7 +103,7 @@ impl Pipeline {
         self.is_ending
     }
 
-    /// Allows no further hop. Returns whether that was so already.
+    /// Forbids further hops. Returns whether they were forbidden already.
     pub fn end_soon(&mut self) -> bool {
         std::mem::replace(&mut self.is_ending, true)
     }
@@ -116,7 +119,8 @@ impl Pipeline {
         (visit.words, visit.emitted) = (visit.words + words, visit.emitted + emitted);
     }
 
-    /// Notes that a box's station does the last `records` of a hop itself.
+    /// Takes the last `records` of a hop off the pipeline's totals, because preemption has handed
+    /// them to the station's own jobs.
     pub fn hand_over(&mut self, station: &Station, records: usize, emitted: u64) {
         let visit = self.visit(station.index);
         visit.words -= records * station.layout.width();
