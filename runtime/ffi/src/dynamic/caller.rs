@@ -5,7 +5,6 @@ use std::ffi::c_void;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
-use std::time::Instant;
 
 use crossbeam_utils::CachePadded;
 use snet_abi::Frame;
@@ -13,6 +12,7 @@ use snet_executor::Hazard;
 
 use super::Version;
 use super::chooser::Sample;
+use super::stopwatch::Stopwatch;
 use crate::WorkerShared;
 
 /// What other threads may read of a worker's calls. Only that worker writes to it.
@@ -55,7 +55,7 @@ struct TimedCall {
     index: usize,
     version: *const Version,
     function: usize,
-    began: Instant,
+    stopwatch: Stopwatch,
 }
 
 /// Only the worker's own thread uses it.
@@ -74,19 +74,26 @@ impl Caller {
         let tally = &self.seat.tallies[index];
         let left = tally.countdown.load(Relaxed);
         tally.countdown.store(left.saturating_sub(1), Relaxed);
-        let sampled =
-            (left == 0).then(|| version.chooser.try_lock().ok()).flatten().map(|mut it| it.next());
-        if let Some(function) = sampled {
-            self.timed.set(Some(TimedCall { index, version, function, began: Instant::now() }));
-        }
-        let function = sampled.unwrap_or_else(|| version.fastest.load(Relaxed));
+        let chooser = (left == 0).then(|| version.chooser.try_lock().ok()).flatten();
+        let function = match chooser.map(|mut it| (it.next(), it.usual_nanos())) {
+            Some((function, expected)) => {
+                self.timed.set(Some(TimedCall {
+                    index,
+                    version,
+                    function,
+                    stopwatch: Stopwatch::start(expected),
+                }));
+                function
+            }
+            None => version.fastest.load(Relaxed),
+        };
         tally.calls[function].store(tally.calls[function].load(Relaxed) + 1, Relaxed);
         function
     }
 
     #[cold]
-    fn record(&self, TimedCall { index, version, function, began }: TimedCall) {
-        let (nanos, tally) = (began.elapsed().as_nanos() as f64, &self.seat.tallies[index]);
+    fn record(&self, TimedCall { index, version, function, stopwatch }: TimedCall) {
+        let (nanos, tally) = (stopwatch.nanos(), &self.seat.tallies[index]);
         // SAFETY: the hazard still protects the version.
         let version = unsafe { &*version };
         let mut chooser = version.chooser.lock().unwrap();

@@ -3,7 +3,7 @@
 //! Times from different moments cannot be compared, since the records and the machine's load change. So another
 //! function gets a *trial* against the one in use: calls go to either at random until a sequential test on their mean
 //! times decides. The loser is charged the time that its calls took, and gets its next trial when the box has run for
-//! [`1 / TRIAL_SHARE`](TRIAL_SHARE) times as long. It gets it sooner if the function in use slows down.
+//! [`1 / TRIAL_SHARE`](TRIAL_SHARE) times as long. If the function in use slows down, the time lost counts too.
 
 /// The share of the box's time that goes to the losers of trials.
 const TRIAL_SHARE: f64 = 0.04;
@@ -11,6 +11,9 @@ const TRIAL_SHARE: f64 = 0.04;
 const MARGIN: f64 = 0.95;
 /// A trial ends at the latest after so many calls of the other function.
 const MOST_TRIAL_CALLS: f64 = 128.0;
+/// The function in use has slowed down if so many samples in a row exceed its earlier time by this factor.
+const SLOW_SAMPLES: u32 = 4;
+const SLOWDOWN: f64 = 1.4;
 /// What it costs to time a call.
 const SAMPLE_NANOS: f64 = 200.0;
 /// Between trials, a worker times one call in so much time, or in so many calls.
@@ -78,6 +81,10 @@ impl Trial {
 struct Account {
     debt: f64,
     last_charge: f64,
+    /// The winner's mean time in the trial that this function lost.
+    beaten_by: f64,
+    /// How many samples in a row have been much slower than that.
+    slow_samples: u32,
 }
 
 pub struct Chooser {
@@ -99,6 +106,11 @@ impl Chooser {
             trial: None,
             random: fastrand::Rng::with_seed(0),
         }
+    }
+
+    /// That of the function in use, or zero before the first trial has ended.
+    pub fn usual_nanos(&self) -> f64 {
+        self.usual_nanos
     }
 
     pub fn fastest(&self) -> usize {
@@ -151,10 +163,15 @@ impl Chooser {
     fn repay(&mut self, nanos: f64, calls: f64) {
         // One sample may include a pause of the thread, which its other calls did not have.
         let typical = nanos.min(8.0 * self.usual_nanos);
-        let slowdown = (typical - 2.0 * self.usual_nanos).max(0.0);
-        let earned = TRIAL_SHARE * (nanos + (calls - 1.0) * typical) + 0.25 * calls * slowdown;
-        let each = earned / (self.accounts.len() - 1) as f64;
-        self.accounts.iter_mut().for_each(|account| account.debt -= each);
+        let share =
+            TRIAL_SHARE * (nanos + (calls - 1.0) * typical) / (self.accounts.len() - 1) as f64;
+        for account in &mut self.accounts {
+            let is_slow = nanos > SLOWDOWN * account.beaten_by;
+            account.slow_samples = if is_slow { account.slow_samples.saturating_add(1) } else { 0 };
+            let has_slowed = account.slow_samples >= SLOW_SAMPLES;
+            account.debt -= share
+                + if has_slowed { calls * (typical - account.beaten_by).max(0.0) } else { 0.0 };
+        }
     }
 
     /// The function with the lowest debt, if that is paid.
@@ -173,12 +190,18 @@ impl Chooser {
         };
         (self.fastest, self.usual_nanos) = (winner.0, winner.1.mean);
         self.accounts[self.fastest] = Account::default();
+        // The function in use has also had the calls that a trial did not need.
+        let calls = lost.count.min(other.count);
         // A pause of the thread must not keep a fast function out for long, so a charge can only grow by steps.
         let account = &mut self.accounts[loser];
-        let limit = 4.0 * account.last_charge.max(lost.count * self.usual_nanos);
-        let charge =
-            (lost.count * lost.mean).min(limit) + (other.count + current.count) * SAMPLE_NANOS;
-        *account = Account { debt: charge, last_charge: charge };
+        let limit = 4.0 * account.last_charge.max(calls * self.usual_nanos);
+        let charge = (calls * lost.mean).min(limit) + (other.count + current.count) * SAMPLE_NANOS;
+        *account = Account {
+            debt: charge,
+            last_charge: charge,
+            beaten_by: self.usual_nanos,
+            slow_samples: 0,
+        };
     }
 }
 
@@ -221,9 +244,12 @@ mod tests {
 
     #[test]
     fn it_follows_the_fastest_function_at_any_length_of_call() {
-        for (unit, calls) in [(100.0, 1_000_000), (1e4, 20_000), (1e6, 1_000)] {
-            let ratio = overhead(&rotating(unit), calls, steady);
-            assert!(ratio < 1.1, "{ratio} for calls of {unit} ns");
+        for (unit, calls) in [(100.0, 1_000_000), (1e4, 20_000), (1e6, 500)] {
+            let [first, second, third] = rotating(unit);
+            for phases in [[first, second, third], [third, second, first]] {
+                let ratio = overhead(&phases, calls, steady);
+                assert!(ratio < 1.1, "{ratio} for calls of {unit} ns");
+            }
         }
     }
 

@@ -5,6 +5,7 @@
 
 mod caller;
 mod chooser;
+mod stopwatch;
 
 use std::ffi::c_void;
 use std::sync::atomic::AtomicUsize;
