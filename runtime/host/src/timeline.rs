@@ -10,6 +10,10 @@ use crate::words;
 /// About 40 MB of JSON, which Perfetto opens with ease.
 const MAX_EVENTS: usize = 250_000;
 
+/// Perfetto gives a meaning of their own to the thread 0 and to the one that is numbered like its process.
+const PROCESS: usize = 1;
+const FIRST_ROW: usize = PROCESS + 1;
+
 pub struct Event {
     /// The worker or core.
     pub row: usize,
@@ -42,20 +46,21 @@ impl Timeline {
     pub fn write(&self, plan: &Plan, unit: &str, rows: usize, to: impl Write) -> io::Result<()> {
         let name = |what: &str, tid: usize, name: String| {
             let args = json!({"name": name});
-            json!({"name": what, "ph": "M", "pid": 1, "tid": tid, "args": args})
+            json!({"name": what, "ph": "M", "pid": PROCESS, "tid": tid, "args": args})
         };
         let job = |event: &Event| {
             let (what, site) = words::station(plan, &plan.stations[event.station as usize]);
             json!({
-                "name": what, "ph": "X", "pid": 1, "tid": event.row,
+                "name": what, "ph": "X", "pid": PROCESS, "tid": FIRST_ROW + event.row,
                 "ts": event.start_nanos as f64 / 1e3, "dur": event.nanos as f64 / 1e3,
                 "args": {"position": site, "records": event.records},
             })
         };
-        let rows = (0..rows).map(|row| name("thread_name", row, format!("{unit} {row}")));
+        let rows =
+            (0..rows).map(|row| name("thread_name", FIRST_ROW + row, format!("{unit} {row}")));
         let mut out = BufWriter::new(to);
         let limits = json!({"maxEvents": MAX_EVENTS, "droppedEvents": self.dropped});
-        let process = name("process_name", 0, plan.name.clone());
+        let process = name("process_name", PROCESS, plan.name.clone());
         write!(out, "{{\"otherData\":{limits},\"traceEvents\":[\n{process}")?;
         for event in rows.chain(self.kept.iter().map(job)) {
             write!(out, ",\n{event}")?;

@@ -28,6 +28,7 @@ fn slices(trace: &str, workers: usize) -> Vec<Value> {
     let rows = names.iter().filter(|event| event["name"] == "thread_name");
     let mut ends: BTreeMap<_, _> = rows.map(|row| (row["tid"].as_u64(), 0.0)).collect();
     assert_eq!(ends.len(), workers);
+    assert!(slices.iter().all(|slice| slice["tid"] != 0 && slice["tid"] != slice["pid"]));
     for slice in &slices {
         let [start, length] = ["ts", "dur"].map(|key| slice[key].as_f64().unwrap());
         let end = ends.get_mut(&slice["tid"].as_u64()).unwrap();
@@ -41,7 +42,7 @@ fn the_manual_finds_the_slow_box_and_the_stuck_cells() {
     let project = orders();
     let said = project.ok("./orders -i in.txt -o out.txt -w 2 --profile --trace trace.json").stderr;
     let (warnings, profile) = said.split_at(said.find("profile of").unwrap());
-    let manual = std::fs::read_to_string(repository().join("docs/reference/running.md")).unwrap();
+    let manual = std::fs::read_to_string(repository().join("docs/guide/debugging.md")).unwrap();
     assert_has(warnings, &["5 synchrocells still wait for {<paid>}"]);
     assert_has(&manual, &[warnings]);
 
