@@ -10,14 +10,14 @@ pub type Point = (i32, i32);
 pub enum Font {
     Code,
     Title,
-    /// On a stream.
+    /// For the variants on a stream.
     Type,
-    /// Of a frame, and the patterns of a loop.
+    /// For the title of a frame, and the patterns of a loop.
     Caption,
 }
 
 impl Font {
-    /// Of one character and one line, in pixels.
+    /// The width of a character and the height of a line, in pixels.
     pub fn cell(self) -> Point {
         match self {
             Font::Code => (7, 15),
@@ -41,7 +41,8 @@ pub enum Heading {
 
 pub const RADIUS: i32 = 11;
 
-/// Placed by its top left corner, unless it says otherwise.
+/// One element of a drawing. Its position is that of its top left corner, unless the variant says
+/// otherwise.
 pub enum Mark {
     Block(Block),
     Rectangle {
@@ -50,7 +51,8 @@ pub enum Mark {
         heat: Option<f64>,
     },
     Text(Font, String),
-    /// On from its place through these points of the block. Dashed if no record travels on it.
+    /// A line from the mark's position through these points of the block. It is dashed if no record
+    /// travels on it.
     Wire {
         through: Vec<Point>,
         dashed: bool,
@@ -69,7 +71,7 @@ pub struct Block {
     /// How far down the stream crosses the left edge and the right.
     pub entry: i32,
     pub exit: i32,
-    /// Later ones cover earlier ones.
+    /// The contents, in drawing order.
     pub marks: Vec<(Point, Mark)>,
     pub tip: String,
 }
@@ -103,7 +105,7 @@ impl Block {
         }
     }
 
-    /// Side by side, each entry level with the exit before it.
+    /// Puts blocks side by side, with each one's entry level with the previous one's exit.
     pub fn joined(blocks: Vec<Block>) -> Block {
         let (mut level, mut entry) = (0, 0);
         for block in &blocks {

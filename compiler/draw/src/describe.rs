@@ -11,7 +11,7 @@ use crate::sites;
 use crate::streams::Streams;
 use crate::text::{Speller, fit_code, fit_title};
 
-/// Positions in one tip.
+/// The most source positions in one tooltip.
 const MAX_POSITIONS: usize = 12;
 
 pub struct Subject<'a> {
@@ -85,7 +85,7 @@ impl Describer<'_> {
     fn splice<'t>(&self, (term, streams): Part<'t>, parts: &mut Vec<Part<'t>>) {
         if matches!(term, Term::Serial(_)) {
             term.operands().iter().zip(&streams.operands).for_each(|it| self.splice(it, parts));
-        } else if self.fused || sites::first(term).is_some() {
+        } else if self.fused || term.first_site().is_some() {
             parts.push((term, streams));
         }
     }
@@ -131,7 +131,7 @@ impl Describer<'_> {
 
     /// `ordered` tells that the term is the operand of [`Term::Ordered`].
     fn term(&self, (term, streams): Part, inside: Inside, ordered: bool) -> Figure {
-        let (speller, own) = (self.speller, sites::own(term));
+        let (speller, own) = (self.speller, term.sites());
         let operands = || {
             let operands = term.operands().iter().zip(&streams.operands);
             Vec::from_iter(operands.map(|(term, streams)| self.row(term, streams, inside)))
@@ -230,7 +230,7 @@ impl Describer<'_> {
         if short { vec![lines.join(" ")] } else { lines }
     }
 
-    /// With exits, it stands for the star around it too.
+    /// The figure of a synchrocell. With exits, it stands for the star around the cell too.
     fn cell(&self, cell: &Cell, exits: &[Pattern]) -> Figure {
         let mut lines = self.speller.patterns(&cell.patterns);
         lines.extend(self.speller.patterns(exits).iter().map(|exit| format!("* {exit}")));

@@ -53,7 +53,7 @@ pub(crate) enum Class {
     Replica,
     Net,
     Region,
-    /// Around what is hidden from, placed or kept in order.
+    /// A frame around a term that hides labels, is placed, keeps order or is a fold.
     Scope,
 }
 
@@ -103,7 +103,7 @@ impl Class {
             Class::Region => ("#e6f4e7", "#69ab72"),
             Class::Scope => ("none", "#8c959f"),
         };
-        // The root spreads the small shares, of which there are most.
+        // The square root makes small shares, which are the most common, easier to tell apart.
         let towards = |cold: f64, hot: f64, heat: f64| (cold + (hot - cold) * heat.sqrt()) as u8;
         let hot =
             |heat| format!("#ff{:02x}{:02x}", towards(250., 112., heat), towards(230., 77., heat));

@@ -21,7 +21,8 @@ pub fn page(figure: &Figure, width: i32) -> Block {
     Block { width: page.width + PADDING, height: page.height + PADDING, ..page }
 }
 
-/// An operand, on whose streams the variants are written unless they are those outside.
+/// Lays out an operand. Its streams are labelled only where their variants differ from those of the
+/// enclosing figure.
 fn operand(figure: &Figure, outer: &Figure, width: i32) -> Block {
     chain(figure, (figure.input != outer.input, figure.output != outer.output), width)
 }
@@ -176,7 +177,8 @@ fn fan(symbol: &'static str, branches: Vec<Block>) -> Block {
     Block { width: merge + PADDING / 2, height, entry, exit, ..block }
 }
 
-/// Between the first level and the last. One that is almost there would leave a switch askew.
+/// The level halfway between the first and the last. A level close to that is preferred, so that
+/// the switch lines up with a branch.
 fn middle(levels: &[i32]) -> i32 {
     let middle = levels.first().zip(levels.last()).map_or(RADIUS, |(a, b)| (a + b) / 2);
     levels.iter().copied().find(|level| (level - middle).abs() <= RADIUS + 4).unwrap_or(middle)

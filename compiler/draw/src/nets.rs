@@ -28,7 +28,7 @@ impl<'a> Net<'a> {
     /// The net used by this one that the whole term belongs to.
     pub fn holding(&self, term: &Term) -> Option<&Net<'a>> {
         // A combinator lies in a net only together with its operands.
-        let (first, last) = (sites::first(term)?.index(), sites::last(term)?.index());
+        let (first, last) = (term.first_site()?.index(), sites::last(term)?.index());
         let net = self.inner.get(self.inner.partition_point(|net| net.sites.end <= first))?;
         (net.sites.contains(&first) && net.sites.contains(&last)).then_some(net)
     }

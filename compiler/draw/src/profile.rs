@@ -45,7 +45,8 @@ fn is_position(word: &str) -> bool {
     parts.len() == 3 && parts[..2].iter().all(|number| number.parse::<u32>().is_ok())
 }
 
-/// The program may have been built in another folder, and a row's columns are cut at spaces.
+/// A position without its folders. The program may have been built in another folder, and a row's
+/// columns are cut at spaces.
 fn tail(position: &str) -> &str {
     position.rsplit(|c: char| c == '/' || c.is_whitespace()).next().unwrap_or(position)
 }

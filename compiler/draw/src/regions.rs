@@ -57,7 +57,7 @@ impl Regions {
         match &graph[station].op {
             Op::Entry(_) => "the input".to_owned(),
             Op::Call(call) => module.boxes[call.callee].name.clone(),
-            Op::Cell(cell) | Op::Zip(cell) | Op::Ladder(cell, _) => {
+            Op::Cell(cell) | Op::Zip(cell) | Op::StarCell(cell, _) => {
                 let site = &module.sites[cell.site];
                 format!("cell {}:{}", site.line, site.column)
             }
@@ -68,7 +68,7 @@ impl Regions {
                 let site = &module.sites[fold.site];
                 format!("fold {}:{}", site.line, site.column)
             }
-            Op::Collect(_) => format!("collector {}", station.index()),
+            Op::ReorderBuffer(_) => format!("collector {}", station.index()),
             _ => format!("queue {}", station.index()),
         }
     }
@@ -78,7 +78,7 @@ fn site(op: &Op) -> Option<Site> {
     match op {
         Op::Filter(filter) => filter.sites.first().copied(),
         Op::Call(call) => Some(call.site),
-        Op::Cell(cell) | Op::Zip(cell) | Op::Ladder(cell, _) => Some(cell.site),
+        Op::Cell(cell) | Op::Zip(cell) | Op::StarCell(cell, _) => Some(cell.site),
         // The route without branches stands in front of an initialiser, and shares its site.
         Op::Route(routes, site) if !routes.is_empty() => Some(*site),
         Op::Key(_, site) => Some(*site),

@@ -14,7 +14,8 @@ pub struct Streams {
 }
 
 impl Streams {
-    /// A hidden label travels under a number that the module does not use.
+    /// Computes the streams of a module. While a label is hidden, it is renumbered beyond the
+    /// module's own labels.
     pub fn of(module: &Module) -> Streams {
         let exactly = |input: &LabelSet| Cube { must: input.clone(), may: input.clone() };
         let mut streams = Streams::default();
@@ -53,12 +54,14 @@ impl Streams {
             Term::Filter(filter) => input.after_filter(filter),
             Term::Call(call) => {
                 let decl = &module.boxes[call.callee];
-                union((0..decl.outputs.len()).map(|variant| input.after_box(decl, variant, labels)))
+                Shape::union(
+                    (0..decl.outputs.len()).map(|variant| input.after_box(decl, variant, labels)),
+                )
             }
-            Term::Cell(cell) => union([input.clone(), input.joined(cell, labels)]),
+            Term::Cell(cell) => Shape::union([input.clone(), input.joined(cell, labels)]),
             Term::Zip(cell, exits) => {
                 let (leaving, staying) = input.test(exits, labels);
-                union([leaving, staying.joined(cell, labels)])
+                Shape::union([leaving, staying.joined(cell, labels)])
             }
             Term::Observe(_) => input.clone(),
             Term::Serial(_) | Term::Ordered(_) | Term::Place(..) => (0..term.operands().len())
@@ -70,7 +73,9 @@ impl Streams {
                 {
                     routed[route.branch].absorb(&taken);
                 }
-                union(routed.iter().enumerate().map(|(index, shape)| pass(index, shape, hidings)))
+                Shape::union(
+                    routed.iter().enumerate().map(|(index, shape)| pass(index, shape, hidings)),
+                )
             }
             Term::Star(Loop { patterns, .. }) => {
                 let mut tested = input.clone();
@@ -91,13 +96,12 @@ impl Streams {
             }
             Term::Fold(fold) => {
                 let state = fold.seed.labels(&module.boxes);
-                let outputs =
-                    pass(0, &input.filter_map(|cube| Some(cube.edit(&state, &state))), hidings);
+                let outputs = pass(0, &input.edit(&state, &state), hidings);
                 let released =
                     Shape::from_iter([Cube { must: &state | &keys, may: &state | &keys }]);
-                let leaving = outputs.filter_map(|cube| Some(cube.edit(&state, &LabelSet::new())));
+                let leaving = outputs.edit(&state, &LabelSet::new());
                 if may_let_out(&fold.body, &state, module) {
-                    union([leaving, released])
+                    Shape::union([leaving, released])
                 } else {
                     released
                 }
@@ -129,10 +133,6 @@ fn may_let_out(body: &Term, state: &LabelSet, module: &Module) -> bool {
                 || body.operands().iter().any(|it| may_let_out(it, state, module))
         }
     }
-}
-
-fn union(shapes: impl IntoIterator<Item = Shape>) -> Shape {
-    shapes.into_iter().flat_map(|shape| shape.cubes().to_vec()).collect()
 }
 
 fn renamed(shape: &Shape, names: std::collections::BTreeMap<Label, Label>) -> Shape {

@@ -6,12 +6,12 @@ use snet_net::{
 };
 use snet_net::{Number, Parameter, Read, Source, Supply};
 
-/// Characters in a line of a component, and in a line on a stream.
+/// The most characters in a line of a component, and in a line on a stream.
 const CODE_WIDTH: usize = 40;
 const TYPE_WIDTH: usize = 26;
 const MAX_CODE_LINES: usize = 14;
 const MAX_TYPE_LINES: usize = 7;
-/// More than fit in the lines of a stream.
+/// A variant with more labels than this cannot fit on a stream, and is shown as a count.
 const MAX_TYPE_LABELS: usize = 100;
 /// Fused filters share values, so an expression written out can be exponentially long.
 const MAX_EXPRESSION: usize = 120;
@@ -111,7 +111,7 @@ impl Speller<'_> {
         fit(&variants, TYPE_WIDTH, MAX_TYPE_LINES)
     }
 
-    /// As its declaration has it, without the first word.
+    /// A parameter as it is declared, without the word `param`.
     pub fn parameter(
         self,
         &Parameter { label, supply, .. }: &Parameter,
@@ -214,7 +214,8 @@ struct Expression<'a> {
 impl Expression<'_> {
     const UNARY: u8 = 12;
 
-    /// In parentheses if it binds more loosely than `least`. `truth` tells `&&` from `?:`.
+    /// Writes a value, in parentheses if it binds more loosely than `least`. `truth` says that it
+    /// is a condition, in which a select may be written as `&&` or `||`.
     fn value(&mut self, value: Value, truth: bool, least: u8) {
         let is = |value: Value, constant| truth && self.exprs[value] == Op::int(constant);
         match self.exprs[value] {
@@ -289,7 +290,7 @@ impl Expression<'_> {
     }
 }
 
-/// With how tightly it binds.
+/// An operator's spelling and precedence.
 fn operator(op: BinaryOp) -> (&'static str, u8) {
     match op {
         BinaryOp::Eq => (" == ", 3),

@@ -1,10 +1,11 @@
-//! Which records go from the cell of a star's stage to that of the next unchanged.
+//! Proves that records *bypass* the stages of a star: that they go from one stage's cell to the
+//! next unchanged. A stage is *spent* once its cell has fired.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use snet_net::Shape;
+use snet_net::{Pattern, Shape};
 
-use crate::{Flow, MISS, NodeId, Op, Shapes, Way, can_fault, exits};
+use crate::{Flow, MISS, NodeId, Op, Shapes, Way, exits};
 
 /// Whether each record that one stage hands to the next would bypass all spent stages after that.
 /// `stage` holds the nodes that follow the cell.
@@ -26,7 +27,8 @@ pub(crate) fn returns_only_bypassing(
     !again.has_left_bypass
 }
 
-/// Whether a node only chooses a way, and is in no deterministic combinator.
+/// Whether a node only routes records, without changing them, and lies in no deterministic
+/// combinator.
 fn is_bypass_step(flow: &Flow, cell: NodeId, node: NodeId) -> bool {
     let scope = &flow.graph[node].scope;
     let is_inert = match &flow.graph[node].op {
@@ -34,7 +36,8 @@ fn is_bypass_step(flow: &Flow, cell: NodeId, node: NodeId) -> bool {
         Op::Filter(filter) => filter.is_identity(),
         Op::Hide(pairs) | Op::Reveal(pairs) => pairs.is_empty(),
         Op::Test(patterns) => {
-            flow.edge(node, MISS) == Some((Way::Next, cell)) && !patterns.iter().any(can_fault)
+            flow.edge(node, MISS) == Some((Way::Next, cell))
+                && !patterns.iter().any(Pattern::can_fault)
         }
         _ => false,
     };
@@ -58,6 +61,7 @@ impl<'f> Walk<'f> {
         Walk { flow, cell, pending, returned, has_left_bypass: false }
     }
 
+    /// Passes the records that leave `node`, given for each exit, to its successors.
     fn leave(&mut self, node: NodeId, exits: Vec<Shape>) {
         for (exit, shape) in exits.iter().enumerate().filter(|(_, shape)| !shape.is_empty()) {
             match self.flow.edge(node, exit) {

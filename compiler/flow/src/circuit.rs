@@ -1,7 +1,7 @@
 //! Circuits: feedback loops that one thread can run while they hold only a few records.
 //!
-//! All records enter a circuit at the station to which its feedback edge leads. The language mixes the
-//! two streams there in any order, so the thread may go round while new input waits.
+//! All records enter a circuit at the station to which its feedback edge leads. The language mixes
+//! the two streams there in any order, so the thread may go round while new input waits.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,7 +9,7 @@ use snet_net::Concurrency;
 
 use crate::{Flow, NodeId, Op, Region, Way};
 
-/// The thread looks at every station in each round.
+/// The most stations in a circuit. The thread polls each of them in every round.
 const MAX_STATIONS: usize = 32;
 
 /// The other stations of the circuit that begins at `head`, in order, if there is one.
@@ -44,7 +44,7 @@ pub fn circuit(
             Op::Call(call) => flow.module.boxes[call.callee].concurrency == Concurrency::Unlimited,
             op => matches!(op, Op::Queue | Op::Cell(_) | Op::Zip(_)),
         };
-        // There is no loop within the loop.
+        // A circuit may not contain an inner loop.
         let mut inner = regions[&member].ports.iter().filter(|it| members.contains(&it.target));
         let goes_on = inner.all(|port| port.target > member || port.target == head);
         is_free && goes_on && scope.stars == 0 && scope.orders.is_empty()

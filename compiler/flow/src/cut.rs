@@ -1,4 +1,4 @@
-//! Where regions end.
+//! Decides where regions end, by inserting queues.
 //!
 //! A step that several regions reach, or that follows a filter with several outputs, is either
 //! copied into each use or gets a queue in front of it. The choice is made for the step and not
@@ -15,7 +15,8 @@ use snet_net::Filter;
 
 use crate::{Edge, Flow, Graph, Node, NodeId, Op, Scope, Shapes, Way, exits};
 
-/// Steps are copied if they and all steps behind them come to no more than this.
+/// A step is copied only if its size, with that of all steps up to the next stations, is at most
+/// this.
 const MAX_COPY_SIZE: usize = 120;
 /// The longest path through a region. Cranelift's time grows faster than a function's length.
 const MAX_PATH_SIZE: usize = 1000;
@@ -65,7 +66,7 @@ fn is_small(flow: &Flow, first: NodeId, queued: &[bool]) -> bool {
 }
 
 /// Whether a step must stay in the region of the steps before it, which are in its group.
-fn is_pinned(flow: &Flow, node: NodeId) -> bool {
+fn must_stay_in_group(flow: &Flow, node: NodeId) -> bool {
     let group = flow.graph[node].scope.group;
     group.is_some()
         && flow.sources(node).all(|(edge, source)| {
@@ -75,28 +76,34 @@ fn is_pinned(flow: &Flow, node: NodeId) -> bool {
         })
 }
 
-/// For each node, whether it or a step that is pinned behind it is a filter with several outputs.
+/// For each node, whether it is a filter with several outputs, or leads to one that must stay in
+/// its region.
 fn multiplying(flow: &Flow) -> Vec<bool> {
     let mut found = vec![false; flow.graph.node_count()];
     for node in flow.graph.node_indices().rev() {
-        let behind = |next: NodeId| found[next.index()] && is_pinned(flow, next);
+        let behind = |next: NodeId| found[next.index()] && must_stay_in_group(flow, next);
         found[node.index()] = match &flow.graph[node].op {
-            Op::Filter(filter) if filter.fan_out() > 1 => true,
+            op if op.multiplies() => true,
             op => !op.is_station() && flow.graph.neighbors(node).any(behind),
         };
     }
     found
 }
 
-/// The value that all sources of a node agree on. A feedback edge has none.
-fn common(flow: &Flow, node: NodeId, value: impl Fn(NodeId) -> Option<NodeId>) -> Option<NodeId> {
+/// The value that all predecessors of a node share. `None` if they differ, or if any edge into the
+/// node is not a forward one.
+fn shared_by_sources(
+    flow: &Flow,
+    node: NodeId,
+    value: impl Fn(NodeId) -> Option<NodeId>,
+) -> Option<NodeId> {
     let forward = |(edge, source): (Edge, _)| (edge.way == Way::Forward).then(|| value(source))?;
     let mut values = flow.sources(node).map(forward);
     values.next().flatten().filter(|&first| values.all(|other| other == Some(first)))
 }
 
-/// Whether a step is the lowest node of a cycle that has no station or queue.
-fn heads_open_cycle(flow: &Flow, head: NodeId, queued: &[bool]) -> bool {
+/// Whether a step is the lowest-numbered node of a cycle that has no station or queue.
+fn heads_stationless_cycle(flow: &Flow, head: NodeId, queued: &[bool]) -> bool {
     let is_open =
         |node: NodeId| node >= head && !flow.graph[node].op.is_station() && !queued[node.index()];
     let steps = NodeFiltered::from_fn(&flow.graph, is_open);
@@ -135,44 +142,48 @@ fn thread_feedback_edges(flow: &mut Flow) {
     }
 }
 
+/// How records reach a node, given the queues chosen so far.
 #[derive(Clone, Copy)]
-struct Place {
+struct Arrival {
     /// The only station or queue that reaches the node, if there is only one.
     station: Option<NodeId>,
     /// The only region that has the node's code, if it has it only once.
     region: Option<NodeId>,
+    /// The size of the longest path from a station or queue through the node.
     path: usize,
 }
 
-/// Decides for each step in turn. `cycles` marks the steps that must get a queue, and `ends_early`
-/// may ask for one to limit the size of the code.
+/// For each node, whether it gets a queue in front of it. `cycles` marks the steps that must get
+/// one. `ends_early` is asked about each step where a queue would only limit the size of the code.
 fn choose_queues(flow: &Flow, cycles: &[bool], ends_early: impl Fn(NodeId) -> bool) -> Vec<bool> {
     let multiplying = multiplying(flow);
-    let mut places: Vec<Place> = Vec::new();
+    let mut arrivals: Vec<Arrival> = Vec::new();
     let mut queued = Vec::new();
     for node in flow.graph.node_indices() {
         let op = &flow.graph[node].op;
-        let station = common(flow, node, |source| places[source.index()].station);
-        let region = common(flow, node, |source| {
-            places[source.index()].region.filter(|_| copies(flow, source) == 1)
+        let station = shared_by_sources(flow, node, |source| arrivals[source.index()].station);
+        let region = shared_by_sources(flow, node, |source| {
+            arrivals[source.index()].region.filter(|_| copies(flow, source) == 1)
         });
         let forward = flow.sources(node).filter(|(edge, _)| edge.way == Way::Forward);
-        let path = forward.map(|(_, source)| places[source.index()].path).max().unwrap_or(0);
+        let path = forward.map(|(_, source)| arrivals[source.index()].path).max().unwrap_or(0);
 
-        // A record that skips the stages of a ladder must find no queue to overtake before its end.
-        let leads_on = |node| flow.graph.edges(node).any(|edge| edge.weight().way == Way::Next);
+        // No queue may stand at the end of a star's stage: a record that skips spent stages would
+        // overtake the records in it.
+        let leads_to_next_stage =
+            |node| flow.graph.edges(node).any(|edge| edge.weight().way == Way::Next);
         let is_next_key =
-            |node: NodeId| matches!(flow.graph[node].op, Op::Key(..)) && leads_on(node);
-        let ends_stage = leads_on(node) || flow.graph.neighbors(node).any(is_next_key);
+            |node: NodeId| matches!(flow.graph[node].op, Op::Key(..)) && leads_to_next_stage(node);
+        let ends_stage = leads_to_next_stage(node) || flow.graph.neighbors(node).any(is_next_key);
         let wants_queue = !ends_stage && (region.is_none() || path > MAX_PATH_SIZE);
         let needs_queue = cycles[node.index()] || (station.is_none() && multiplying[node.index()]);
         let queue = !op.is_station()
-            && !is_pinned(flow, node)
+            && !must_stay_in_group(flow, node)
             && (needs_queue || (wants_queue && ends_early(node)));
         queued.push(queue);
-        places.push(match op.is_station() || queue {
-            true => Place { station: Some(node), region: Some(node), path: size(op) },
-            false => Place { station, region, path: path + size(op) },
+        arrivals.push(match op.is_station() || queue {
+            true => Arrival { station: Some(node), region: Some(node), path: size(op) },
+            false => Arrival { station, region, path: path + size(op) },
         });
     }
     queued
@@ -184,7 +195,7 @@ fn queues(flow: &Flow) -> Vec<bool> {
     let mut cycles = vec![false; flow.graph.node_count()];
     let mut needed = choose_queues(flow, &cycles, |_| false);
     for node in flow.graph.node_indices().rev() {
-        cycles[node.index()] = heads_open_cycle(flow, node, &needed);
+        cycles[node.index()] = heads_stationless_cycle(flow, node, &needed);
         needed[node.index()] |= cycles[node.index()];
     }
     let needed = choose_queues(flow, &cycles, |_| false);

@@ -1,8 +1,9 @@
 //! Folds as nodes.
 //!
-//! A fold is a station whose region adds the state to each record. The steps of its body follow, and a last
-//! step commits the first output that has written the state. Stations within the body have no lanes: their
-//! records wait on a stack, which the fold's job empties depth first before it takes the next record.
+//! A fold is a station whose region adds the state to each record. The steps of its body follow,
+//! and a last step commits the first output that has written the state. Stations within the body
+//! have no lanes: their records wait on a stack, which the fold's job empties depth first before it
+//! takes the next record.
 
 use snet_net::{Cube, Filter, Label, LabelSet, Reduction, Shape, Site};
 
@@ -10,17 +11,20 @@ use crate::{Flow, NodeId, Op};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fold {
-    /// Each label of the state, with the tag that a record has while the body has written that label on it.
+    /// Each label of the state, with its *marker*: a tag that a record carries once the body has
+    /// written that label on it.
     pub state: Vec<(Label, Label)>,
     pub seed: Seed,
-    /// One for each enclosing split, outermost first. A state keeps each field under the given label.
+    /// The key of each enclosing split, outermost first. A state stores a field key under the label
+    /// given here.
     pub keys: Vec<(Label, Key)>,
-    /// The label of a trigger that only begins the state.
+    /// The label of the trigger that creates the state before any input arrives, if the fold has
+    /// one.
     pub start: Option<Label>,
-    /// For each enclosing star the number of its last fold, and then this one's. Folds are numbered from
-    /// left to right.
+    /// The fold's position in the order of release: the number of the last fold in each enclosing
+    /// star, and then its own. Folds are numbered from left to right.
     pub place: Vec<u32>,
-    /// The body makes at most one record of each.
+    /// Whether the body makes at most one record from each input.
     pub has_one_output: bool,
     /// Present if each worker may keep a partial state.
     pub reductions: Option<Vec<Reduction>>,
@@ -30,7 +34,7 @@ pub struct Fold {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Seed {
     Values(Filter),
-    /// The label of a record that leaves by [`Fold::SEED`], for an initialiser.
+    /// The label of the trigger that is sent through [`Fold::SEED`] to an initialiser box.
     Trigger(Label),
 }
 
@@ -46,13 +50,15 @@ pub enum Key {
 impl Fold {
     /// The exit of each input record.
     pub const BODY: usize = 0;
-    /// That of a copy of the state after each record, for `until`.
+    /// The exit that takes a copy of the state after each record, to test it against `until`.
     pub const UNTIL: usize = 1;
-    /// It leads to the queue at which the runtime releases states. They are stored in that queue's layout.
+    /// The exit to the queue at which the runtime releases states. States are stored in that
+    /// queue's layout.
     pub const RELEASE: usize = 2;
+    /// The exit to the initialiser box that makes a state.
     pub const SEED: usize = 3;
 
-    /// What [`Scope::fold`](crate::Scope::fold) calls it.
+    /// The number by which [`Scope::fold`](crate::Scope::fold) refers to this fold.
     pub fn number(&self) -> u32 {
         self.place.last().copied().unwrap_or(0)
     }
@@ -93,7 +99,8 @@ impl Fold {
         vec![records, only(self.stored()), only(self.stored()), seed]
     }
 
-    /// The outputs of the body that are not consumed, without the labels that they inherit from the state.
+    /// The outputs of the body that are not consumed, without the labels that they inherit from the
+    /// state.
     pub(crate) fn leaving(&self, outputs: &Shape) -> Shape {
         let markers = self.markers();
         let written = |labels: &LabelSet| {

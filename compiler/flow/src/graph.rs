@@ -21,8 +21,9 @@ pub fn source_name(name: &str) -> &str {
     name.rsplit_once(MARK).map_or(name, |(source, _)| source)
 }
 
-/// Node 0 is the entry, and [`Way::Forward`] edges lead to higher numbers. An exit without an edge
-/// is one that no record takes. The maker of a parameter is a call to which no edge leads, with an output of its own.
+/// A network as a graph. Node 0 is the entry, and [`Way::Forward`] edges lead to higher numbers. An
+/// exit without an edge is one that no record takes. The maker of a parameter is a call to which no
+/// edge leads, with an output of its own.
 #[derive(Clone, Debug)]
 pub struct Flow {
     /// The declarations. Its body is not used.
@@ -36,13 +37,29 @@ pub struct Node {
     pub scope: Scope,
 }
 
+impl Node {
+    /// The [`Scope::orders`] of the records that leave the node.
+    pub fn orders_after(&self) -> Vec<u32> {
+        let mut orders = self.scope.orders.clone();
+        match self.op {
+            Op::Sequencer(order) => orders.push(order),
+            Op::ReorderBuffer(_) => _ = orders.pop(),
+            _ => {}
+        }
+        orders
+    }
+}
+
 /// What encloses a node's input.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Scope {
+    /// How many stars enclose the node.
     pub stars: u32,
-    /// The 32-bit words of the enclosing splits' values: one for an `int`, two for a `long` and four for a field.
+    /// The 32-bit words of the enclosing splits' values: one for an `int`, two for a `long` and
+    /// four for a field.
     pub splits: u32,
-    /// The deterministic combinators that have a stamp and a collector, outermost first.
+    /// The enclosing deterministic combinators that have a sequencer and a reorder buffer,
+    /// outermost first.
     pub orders: Vec<u32>,
     /// Steps of one group stay in one region, which keeps their records in order.
     pub group: Option<u32>,
@@ -55,7 +72,7 @@ pub struct Scope {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Home {
     Rank(u32),
-    /// The value of the split at this depth.
+    /// The rank that is chosen by the split value which starts at this word of the key.
     Key(u32),
 }
 
@@ -65,6 +82,7 @@ impl Default for Home {
     }
 }
 
+/// What a node does. The variants up to `Output` are stations, and the others are steps.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Op {
     /// The program's input, preceded by a *trigger* for each label: a record with only that label,
@@ -73,18 +91,22 @@ pub enum Op {
     Queue,
     Call(Call),
     Cell(Cell),
-    /// A queue for each pattern. A record that fits all of them goes straight through.
+    /// A starred synchrocell, as a queue for each pattern. A record that fits all patterns goes
+    /// straight through.
     Zip(Cell),
-    /// A cell that begins each stage of a star, and can move a record over many stages at once. If
-    /// the rest of the stage is deterministic, it has a *marker*: the label of a trigger that tests
-    /// lead straight through that rest.
-    Ladder(Cell, Option<Label>),
+    /// A synchrocell that begins each stage of a star, and lets a record skip many spent stages at
+    /// once. If the rest of the stage is deterministic, it has a *marker*: the label of a trigger
+    /// that is routed straight through that rest, and so shows when a stage's results are complete.
+    /// The text form is `star_cell`.
+    StarCell(Cell, Option<Label>),
     /// Sends triggers ahead of the first record of each replica or stage.
     Once(Vec<Label>),
-    /// Numbers the records that enter a deterministic combinator.
-    Stamp(u32),
-    /// Releases their descendants in that order.
-    Collect(u32),
+    /// Gives a sequence number to each record that enters the deterministic combinator with this
+    /// number. The text form is `stamp`.
+    Sequencer(u32),
+    /// Releases that combinator's results in the order of their sequence numbers. The text form is
+    /// `collect`.
+    ReorderBuffer(u32),
     Observe(Observer),
     Fold(Box<Fold>),
     Output,
@@ -103,14 +125,18 @@ pub enum Op {
 
     /// Sets labels to the values that chose the record's replica.
     CopyKeys(Vec<(Label, Key)>),
-    /// The record has each second label from now on just if it has the first.
+    /// Sets each marker (the second label) if the record has the first label, and clears it
+    /// otherwise.
     MarkWritten(Vec<(Label, Label)>),
-    /// The remaining steps use the state of the fold around them. This one makes the record that state.
+    /// Consumes the record, which becomes the state of the enclosing fold.
     BeginState,
+    /// Adds the labels of the enclosing fold's state to the record.
     AddState,
-    /// Consumes the first output that has written the state, and takes what they inherit of it off the others.
+    /// Updates the enclosing fold's state from the first output that has written it, and consumes
+    /// that output. Other outputs leave without the labels that they inherited from the state.
     Commit,
-    /// The record is a copy of the state, which is released.
+    /// Empties the enclosing fold's cell. The record is a copy of the state, and goes on as the
+    /// released state.
     Vacate,
 }
 
@@ -122,20 +148,26 @@ impl Op {
 
     pub fn is_station(&self) -> bool {
         use Op::{
-            Call, Cell, Collect, Entry, Fold, Ladder, Observe, Once, Output, Queue, Stamp, Zip,
+            Call, Cell, Entry, Fold, Observe, Once, Output, Queue, ReorderBuffer, Sequencer,
+            StarCell, Zip,
         };
         let has_state = matches!(
             self,
-            Cell(_) | Zip(_) | Ladder(..) | Once(_) | Stamp(_) | Collect(_) | Fold(_)
+            Cell(_) | Zip(_) | StarCell(..) | Once(_) | Sequencer(_) | ReorderBuffer(_) | Fold(_)
         );
         has_state || matches!(self, Entry(_) | Queue | Call(_) | Observe(_) | Output)
+    }
+
+    /// Whether it is a filter that can make several records from one.
+    pub fn multiplies(&self) -> bool {
+        matches!(self, Op::Filter(filter) if filter.fan_out() > 1)
     }
 
     /// The labels of the records that the runtime makes at this station.
     pub fn triggers(&self) -> &[Label] {
         match self {
             Op::Entry(triggers) | Op::Once(triggers) => triggers,
-            Op::Ladder(_, marker) => marker.as_slice(),
+            Op::StarCell(_, marker) => marker.as_slice(),
             _ => &[],
         }
     }
@@ -144,7 +176,7 @@ impl Op {
     pub fn site(&self) -> Option<Site> {
         match self {
             Op::Call(call) => Some(call.site),
-            Op::Cell(cell) | Op::Zip(cell) | Op::Ladder(cell, _) => Some(cell.site),
+            Op::Cell(cell) | Op::Zip(cell) | Op::StarCell(cell, _) => Some(cell.site),
             Op::Observe(observer) => Some(observer.site),
             Op::Fold(fold) => Some(fold.site),
             Op::Filter(filter) => filter.sites.first().copied(),
@@ -153,6 +185,7 @@ impl Op {
         }
     }
 
+    /// How many exits a node with this operation has.
     pub fn exits(&self) -> usize {
         match self {
             Op::Output | Op::BeginState => 0,
@@ -209,7 +242,8 @@ impl Flow {
         Some((edge.weight().way, edge.target()))
     }
 
-    /// For each node, the tags of the splits that enclose it, outermost first, and once for each key word.
+    /// For each node, the tags of the splits that enclose it, outermost first, and once for each
+    /// key word.
     pub fn split_tags(&self) -> Vec<Vec<Label>> {
         let mut tags = vec![Vec::new(); self.graph.node_count()];
         for node in self.graph.node_indices() {

@@ -23,14 +23,15 @@ id! {
 pub enum Slot {
     /// The labels that the program cannot see, and the XML mode.
     Rest,
-    /// The record's number in the deterministic combinator at this depth.
-    Turn(u32),
-    /// Which of the labels from 64 times this on are present.
+    /// The record's sequence number in the deterministic combinator at this depth.
+    SeqNo(u32),
+    /// The presence bits of 64 labels: mask `n` covers the labels from `64 * n` on.
     Mask(usize),
     Field(Label),
     /// A `long` tag, or the bits of a `double` one.
     WideTag(Label),
-    /// One 32-bit word of the enclosing splits' values, as read on entry. A `long` has two, the low one first.
+    /// One 32-bit word of the enclosing splits' values, as read on entry. A `long` has two, the low
+    /// one first.
     Key(u32),
     /// A hash of the keys of the box call that made the record.
     Origin,
@@ -55,7 +56,7 @@ impl Slot {
 
     pub fn bytes(self) -> u32 {
         match self {
-            Slot::Rest | Slot::Turn(_) | Slot::Mask(_) | Slot::Field(_) | Slot::WideTag(_) => 8,
+            Slot::Rest | Slot::SeqNo(_) | Slot::Mask(_) | Slot::Field(_) | Slot::WideTag(_) => 8,
             Slot::Key(_) | Slot::Origin | Slot::Tag(_) => 4,
         }
     }
@@ -65,29 +66,30 @@ impl Slot {
 pub struct Layout {
     pub offsets: BTreeMap<Slot, u32>,
     pub stride: u32,
-    /// A mask word that has no slot is the same as `labels.must` in every record.
+    /// The labels that records can have. A mask word without a slot equals that of `labels.must` in
+    /// every record.
     pub labels: Cube,
 }
 
 /// How many sequence numbers a record has at a node.
-fn turns(node: &Node) -> u32 {
-    node.scope.orders.len() as u32 + u32::from(matches!(node.op, Op::Stamp(_)))
+fn seq_nos(node: &Node) -> u32 {
+    node.scope.orders.len() as u32 + u32::from(matches!(node.op, Op::Sequencer(_)))
 }
 
 impl Layout {
     /// The layout with every slot that any record of the network needs.
     pub fn common(flow: &Flow) -> Layout {
         let labels = &flow.module.labels;
-        let all = Cube { must: LabelSet::new(), may: labels.table().iter().map(|l| l.0).collect() };
+        let all = Cube { must: LabelSet::new(), may: labels.all() };
         let keys = |node: &Node| node.scope.splits + node.op.key_words(labels);
         let most =
             |count: &dyn Fn(&Node) -> u32| flow.graph.node_weights().map(count).max().unwrap_or(0);
-        Layout::new(all, labels, most(&keys), most(&turns), true)
+        Layout::new(all, labels, most(&keys), most(&seq_nos), true)
     }
 
-    fn new(labels: Cube, table: &Labels, keys: u32, turns: u32, origin: bool) -> Layout {
+    fn new(labels: Cube, table: &Labels, keys: u32, seq_nos: u32, origin: bool) -> Layout {
         let mut slots = BTreeSet::from([Slot::Rest]);
-        slots.extend((0..turns).map(Slot::Turn).chain((0..keys).map(Slot::Key)));
+        slots.extend((0..seq_nos).map(Slot::SeqNo).chain((0..keys).map(Slot::Key)));
         slots.extend((&labels.may - &labels.must).words().map(|(word, _)| Slot::Mask(word)));
         slots.extend(labels.may.iter().map(|label| Slot::of(label, table)));
         slots.extend(origin.then_some(Slot::Origin));
@@ -106,7 +108,7 @@ impl Layout {
 
 pub struct Layouts {
     pub table: Table<LayoutId, Layout>,
-    /// Has every slot that any record needs.
+    /// The common layout, which has every slot that any record needs.
     pub common: LayoutId,
     of_station: BTreeMap<NodeId, LayoutId>,
 }
@@ -153,7 +155,7 @@ impl Layouts {
             }
             let origin = with_origin.contains(&station);
             let node = &flow.graph[station];
-            let layout = Layout::new(hull, labels, node.scope.splits, turns(node), origin);
+            let layout = Layout::new(hull, labels, node.scope.splits, seq_nos(node), origin);
             (station, *known.entry(layout).or_insert_with_key(|layout| table.push(layout.clone())))
         };
         let of_station = flow.stations().map(layout_of).collect();
@@ -165,7 +167,7 @@ impl Layouts {
     }
 }
 
-/// The stations to which the regions of these lead.
+/// The stations to which the regions of `sources` lead.
 fn targets(
     regions: &BTreeMap<NodeId, Region>,
     sources: impl Iterator<Item = NodeId>,

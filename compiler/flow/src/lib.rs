@@ -20,7 +20,6 @@ mod shapes;
 mod state_loop;
 mod verify;
 
-pub use build::can_fault;
 pub use circuit::circuit;
 pub use fold::{Fold, Key, Seed};
 pub use graph::{Edge, Flow, Graph, HIT, Home, MISS, Node, NodeId, Op, Scope, Way, source_name};

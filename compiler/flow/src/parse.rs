@@ -4,7 +4,7 @@ use snet_net::text::{Reader, Tokens};
 use snet_net::{Error, Label};
 
 use crate::print::WAYS;
-use crate::verify::first_offence;
+use crate::verify::first_violation;
 use crate::{Edge, Flow, Fold, Graph, Home, Key, Node, NodeId, Op, Scope, Seed, Way};
 
 /// Reads what `Display` writes. The result passes [`crate::verify`].
@@ -29,7 +29,7 @@ pub fn parse(text: &str) -> Result<Flow, Error> {
         graph.add_edge(source, NodeId::new(target), edge);
     }
     let flow = Flow { module: reader.module, graph };
-    match first_offence(&flow) {
+    match first_violation(&flow) {
         Some((node, message)) => Err(starts[node.index()].error(message)),
         None => Ok(flow),
     }
@@ -74,11 +74,11 @@ fn operation(reader: &mut Reader) -> Result<Op, Error> {
         "zip" => Op::Zip(reader.cell()?),
         "ladder" => {
             let cell = reader.cell()?;
-            Op::Ladder(cell, reader.tokens.eat("marker").then(|| reader.label()).transpose()?)
+            Op::StarCell(cell, reader.tokens.eat("marker").then(|| reader.label()).transpose()?)
         }
         "once" => Op::Once(reader.labels()?),
-        "stamp" => Op::Stamp(reader.tokens.number()?),
-        "collect" => Op::Collect(reader.tokens.number()?),
+        "stamp" => Op::Sequencer(reader.tokens.number()?),
+        "collect" => Op::ReorderBuffer(reader.tokens.number()?),
         "observe" => Op::Observe(reader.observer()?),
         "fold" => Op::Fold(Box::new(fold(reader)?)),
         "keys" => Op::CopyKeys(reader.list("[", "]", key)?),

@@ -90,13 +90,13 @@ fn operation(writer: &Writer, op: &Op) -> String {
         Op::Call(call) => format!("call {}", writer.call(*call)),
         Op::Cell(cell) => format!("cell {}", writer.cell(cell)),
         Op::Zip(cell) => format!("zip {}", writer.cell(cell)),
-        Op::Ladder(cell, marker) => {
+        Op::StarCell(cell, marker) => {
             let marker = marker.map(|marker| format!(" marker {}", writer.label(marker)));
             format!("ladder {}{}", writer.cell(cell), marker.unwrap_or_default())
         }
         Op::Once(triggers) => format!("once {}", writer.labels(triggers.iter().copied())),
-        Op::Stamp(order) => format!("stamp {order}"),
-        Op::Collect(order) => format!("collect {order}"),
+        Op::Sequencer(order) => format!("stamp {order}"),
+        Op::ReorderBuffer(order) => format!("collect {order}"),
         Op::Observe(observer) => format!("observe {}", writer.observer(observer)),
         Op::Fold(it) => fold(writer, it),
         Op::CopyKeys(copied) => format!("keys {}", keys(writer, copied)),

@@ -1,11 +1,12 @@
-//! The steps and ports that belong to a station.
+//! Regions: the steps and ports that belong to a station.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{Flow, NodeId, Way};
 
-/// A way from a region into a station. The record keeps its stage in the `keep` outermost stars,
-/// moves one on in the last of those if `next`, and is at stage 0 of any star that it enters.
+/// An edge from a region into a station. The record keeps its stage in the `keep` outermost stars,
+/// and advances one stage in the last of those if `next` is set. It starts at stage 0 of any star
+/// that it enters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Port {
     pub target: NodeId,
@@ -36,7 +37,8 @@ impl Region {
     pub fn of(flow: &Flow, root: NodeId) -> Region {
         let (mut steps, mut ports, mut numbers) = (Vec::new(), Vec::new(), BTreeMap::new());
         let mut seen = BTreeSet::new();
-        // Depth first and by exit, since the exit of a star is exit 0 of its tests.
+        // The search is depth first and in the order of exits. A star's exit is exit 0 of its
+        // tests, so its ports come first.
         let mut path = vec![(root, flow.edges(root).into_iter())];
         while let Some((node, edges)) = path.last_mut() {
             match edges.next() {
@@ -61,7 +63,9 @@ impl Region {
         for &node in &steps {
             for (edge, target) in flow.edges(node) {
                 if edge.way != Way::Back && !behind_back.contains(&node) {
-                } else if flow.graph[target].op.is_station() {
+                    continue;
+                }
+                if flow.graph[target].op.is_station() {
                     fed_back.insert(Port::of(flow, node, edge.way, target));
                 } else {
                     behind_back.insert(target);

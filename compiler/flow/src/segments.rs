@@ -10,19 +10,22 @@ use snet_net::Concurrency;
 
 use crate::{Flow, NodeId, Op, Port, Region, Scope, Way};
 
-/// Cranelift's time grows faster than a function's length.
+/// The most stations in a segment, which becomes one function. Cranelift's time grows faster than a
+/// function's length.
 const MAX_STATIONS: usize = 48;
 
 pub struct Segment {
     /// The head comes first, and each other station after all that lead to it.
     pub stations: Vec<NodeId>,
-    /// Stations that the same records pass have the same branch. They are numbered from 0.
+    /// The *branch* of each station, numbered from 0. Two stations share a branch if exactly the
+    /// same records pass them.
     pub branches: BTreeMap<NodeId, u32>,
-    /// The segment is the whole stage of a star, so a record can go on to the next stage in its thread.
+    /// The segment is the whole stage of a star, so a record can go on to the next stage in its
+    /// thread.
     pub loops: bool,
 }
 
-/// Every station without state is in exactly one.
+/// The segments of a network. Every station without state lies in exactly one.
 pub struct Segments {
     by_head: BTreeMap<NodeId, Segment>,
     heads: BTreeMap<NodeId, NodeId>,
@@ -98,7 +101,7 @@ impl Segments {
         self.by_head.values()
     }
 
-    /// `None` for a station with state.
+    /// The segment that a station lies in. `None` for a station with state.
     pub fn containing(&self, station: NodeId) -> Option<&Segment> {
         Some(&self.by_head[self.heads.get(&station)?])
     }
@@ -108,8 +111,9 @@ fn has_no_state(flow: &Flow, station: NodeId) -> bool {
     matches!(flow.graph[station].op, Op::Entry(_) | Op::Queue | Op::Call(_))
 }
 
-/// A cap counts the threads in a segment, so a capped box has a segment to itself. So has each
-/// station within a fold, whose stack decides what runs next.
+/// Whether a station may be in a segment with others. A limit on concurrent calls counts the
+/// threads in a segment, so a capped box needs its own. So does each station within a fold, because
+/// the fold's stack decides what runs next.
 fn may_share_thread(flow: &Flow, station: NodeId) -> bool {
     match flow.graph[station].op {
         _ if flow.graph[station].scope.fold.is_some() => false,
@@ -118,10 +122,10 @@ fn may_share_thread(flow: &Flow, station: NodeId) -> bool {
     }
 }
 
-/// Whether the station's region may lead straight into a box call. With a filter that has several
-/// outputs it may not: while the call for the first was slow, no other thread could take the second.
+/// Whether the station's region may lead straight into a box call. It may not if it has a filter
+/// with several outputs, because a slow call for the first output would hold up the second.
 fn may_continue(flow: &Flow, station: NodeId, region: &Region) -> bool {
-    let multiplies = |&it: &NodeId| matches!(&flow.graph[it].op, Op::Filter(f) if f.fan_out() > 1);
+    let multiplies = |&it: &NodeId| flow.graph[it].op.multiplies();
     may_share_thread(flow, station) && !region.steps.iter().any(multiplies)
 }
 

@@ -71,7 +71,12 @@ pub fn exits(flow: &Flow, node: NodeId, input: &Shape) -> Vec<Shape> {
             exits[0] = input
                 .filter_map(|cube| Some(Cube { must: marked(&cube.must), may: marked(&cube.may) }));
         }
-        Op::Entry(_) | Op::Queue | Op::Once(_) | Op::Stamp(_) | Op::Collect(_) | Op::Observe(_) => {
+        Op::Entry(_)
+        | Op::Queue
+        | Op::Once(_)
+        | Op::Sequencer(_)
+        | Op::ReorderBuffer(_)
+        | Op::Observe(_) => {
             exits[0] = input.clone();
         }
         Op::Call(call) => {
@@ -80,7 +85,7 @@ pub fn exits(flow: &Flow, node: NodeId, input: &Shape) -> Vec<Shape> {
                 exits[0].absorb(&input.after_box(decl, variant, labels));
             }
         }
-        Op::Cell(cell) | Op::Ladder(cell, _) => {
+        Op::Cell(cell) | Op::StarCell(cell, _) => {
             exits[0] = input.joined(cell, labels);
             exits[0].absorb(input);
         }
@@ -100,7 +105,7 @@ pub fn exits(flow: &Flow, node: NodeId, input: &Shape) -> Vec<Shape> {
 }
 
 fn adding(input: &Shape, labels: &LabelSet) -> Shape {
-    input.filter_map(|cube| Some(cube.edit(labels, labels)))
+    input.edit(labels, labels)
 }
 
 fn moved(input: &Shape, pairs: impl Iterator<Item = (Label, Label)> + Clone) -> Shape {

@@ -1,9 +1,10 @@
-//! Finds S-Net's two idioms for state: a feedback that begins with a zip, and a star that begins with
-//! a synchrocell and has no other state.
+//! Finds S-Net's two idioms for state: a feedback that begins with a zip, and a star that begins
+//! with a synchrocell and has no other state.
 //!
-//! In both, the language mixes the records that come round with new input in any order. So a runtime
-//! may let them overtake the input that waits at the cell, as if that had not reached the loop yet.
-//! This holds only if nothing has seen the order in between, so the cell must be the only way in.
+//! In both, the language mixes the records that come round with new input in any order. So a
+//! runtime may let them overtake the input that waits at the cell, as if that had not reached the
+//! loop yet. This holds only if nothing has seen the order in between, so the cell must be the only
+//! way in.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,10 +17,11 @@ use crate::{Flow, NodeId, Op, Port, Region, Shapes, Way};
 pub struct StateLoop {
     /// The port by which records return to the cell.
     pub port: Port,
-    /// The stations that use that port for records that come round. For others it leads into the loop.
+    /// The stations that return records to the cell through that port. Other stations use the same
+    /// port for new input.
     pub feeders: BTreeSet<NodeId>,
-    /// The stations on the way from the cell back to it, if all are boxes and queues in the cell's own
-    /// replica and stage.
+    /// The stations on the way from the cell back to it, if all are boxes and queues in the cell's
+    /// own replica and stage.
     pub body: Option<Vec<NodeId>>,
 }
 
@@ -33,7 +35,9 @@ impl StateLoop {
         let scope = &flow.graph[cell].scope;
         let (head, way) = match &flow.graph[cell].op {
             Op::Zip(_) => (feedback_head(flow, cell)?, Way::Back),
-            Op::Ladder(sync, None) if can_run_as_zip(flow, shapes, cell, sync) => (cell, Way::Next),
+            Op::StarCell(sync, None) if can_run_as_zip(flow, shapes, cell, sync) => {
+                (cell, Way::Next)
+            }
             _ => return None,
         };
         let (mut ends, mut entrances) = (Vec::new(), Vec::new());
@@ -84,8 +88,7 @@ fn feedback_head(flow: &Flow, zip: NodeId) -> Option<NodeId> {
         }
         let [(_, step)] = sources[..] else { return None };
         let op = &flow.graph[step].op;
-        let multiplies = matches!(op, Op::Filter(filter) if filter.fan_out() > 1);
-        if op.is_station() || multiplies || flow.graph.edges(step).count() > 1 {
+        if op.is_station() || op.multiplies() || flow.graph.edges(step).count() > 1 {
             return None;
         }
         node = step;
@@ -94,8 +97,8 @@ fn feedback_head(flow: &Flow, zip: NodeId) -> Option<NodeId> {
 
 /// Whether a star can do without its stages for as long as its input bypasses spent ones.
 ///
-/// One instance of the rest of a stage must be able to serve all stages. And nothing but input may stop
-/// at a spent stage, so that it never matters how many are spent, only whether the first is.
+/// One instance of the rest of a stage must be able to serve all stages. And nothing but input may
+/// stop at a spent stage, so that it never matters how many are spent, only whether the first is.
 fn can_run_as_zip(flow: &Flow, shapes: &Shapes, cell: NodeId, sync: &Cell) -> bool {
     let scope = &flow.graph[cell].scope;
     let is_inside = |node: NodeId| node > cell && flow.graph[node].scope.stars >= scope.stars;
@@ -113,7 +116,8 @@ fn can_run_as_zip(flow: &Flow, shapes: &Shapes, cell: NodeId, sync: &Cell) -> bo
         && returns_only_bypassing((flow, shapes), cell, &stage)
 }
 
-/// The stations among nodes that follow a cell, if all are boxes and queues in its replica and stage.
+/// The stations among nodes that follow a cell, if all are boxes and queues in its replica and
+/// stage.
 fn plain_stations(flow: &Flow, cell: NodeId, nodes: &BTreeSet<NodeId>) -> Option<Vec<NodeId>> {
     let own = &flow.graph[cell].scope;
     let is_plain = |station: NodeId| {

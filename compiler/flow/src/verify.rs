@@ -5,10 +5,10 @@
 //! - each edge leaves by an exit that its node has, and no exit has two;
 //! - forward edges lead to higher numbers, and each cycle has a station;
 //! - an edge to the next stage ends at a station inside a star;
-//! - only a key enters a split, only a stamp enters a deterministic combinator, and only its
-//!   collector leaves it;
+//! - only a key enters a split, only a sequencer enters a deterministic combinator, and only its
+//!   reorder buffer leaves it;
 //! - the maker of each parameter has a node in no scope, with no edge into it and one to an output;
-//! - a label is hidden under one of its own kind, and a ladder's guards cannot fault;
+//! - a label is hidden under one of its own kind, and a star cell's guards cannot fault;
 //! - only a fold leads into its body, which has no state, and a queue takes the states that it releases.
 //!
 //! It does not check which records reach a node, nor how large a region is.
@@ -21,13 +21,13 @@ use crate::{Edge, Flow, Fold, Home, Key, Node, NodeId, Op, Scope, Seed, Way};
 pub fn verify(flow: &Flow) -> Result<(), Error> {
     Verifier::new(&flow.module).declarations()?;
     require(flow.graph.node_count() > 0, "the graph has no entry")?;
-    match first_offence(flow) {
+    match first_violation(flow) {
         Some((node, message)) => Err(format!("node {}: {message}", node.index()).into()),
         None => Ok(()),
     }
 }
 
-pub(crate) fn first_offence(flow: &Flow) -> Option<(NodeId, String)> {
+pub(crate) fn first_violation(flow: &Flow) -> Option<(NodeId, String)> {
     let local = |node| check_node(flow, node).err().map(|message| (node, message));
     flow.graph.node_indices().find_map(local).or_else(|| misplaced_maker(flow)).or_else(|| {
         let steps = NodeFiltered::from_fn(&flow.graph, |node| !flow.graph[node].op.is_station());
@@ -53,7 +53,7 @@ fn check_node(flow: &Flow, node: NodeId) -> Result<(), String> {
     let is_entry = matches!(op, Op::Entry(_));
     require(is_entry == (node == flow.entry()), "node 0, and no other, must be the entry")?;
     require(!is_entry || *scope == Scope::default(), "the entry must stand in no scope")?;
-    if let Op::Collect(order) = op {
+    if let Op::ReorderBuffer(order) = op {
         require(scope.orders.last() == Some(order), "a collector must stand in its own order")?;
     }
     check_fold(flow, node)?;
@@ -99,7 +99,7 @@ fn check_keys(verifier: Verifier, keys: &[(snet_net::Label, Key)]) -> Result<(),
 fn check_op(module: &snet_net::Module, op: &Op) -> Result<(), String> {
     let (verifier, labels) = (Verifier::new(module), &module.labels);
     match op {
-        Op::Queue | Op::Stamp(_) | Op::Collect(_) | Op::Output => Ok(()),
+        Op::Queue | Op::Sequencer(_) | Op::ReorderBuffer(_) | Op::Output => Ok(()),
         Op::Entry(triggers) | Op::Once(triggers) => {
             triggers.iter().try_for_each(|&trigger| verifier.tag(trigger))
         }
@@ -121,7 +121,7 @@ fn check_op(module: &snet_net::Module, op: &Op) -> Result<(), String> {
         Op::Observe(observer) => verifier.site(observer.site),
         Op::Cell(cell) => verifier.cell(cell),
         Op::Zip(cell) => verifier.faultless_cell(cell),
-        Op::Ladder(cell, marker) => {
+        Op::StarCell(cell, marker) => {
             marker.iter().try_for_each(|&marker| verifier.tag(marker))?;
             verifier.faultless_cell(cell)
         }
@@ -163,11 +163,6 @@ fn check_edge(flow: &Flow, source: NodeId, edge: Edge, target: NodeId) -> Result
     require(to.scope.splits <= keys, "an edge enters a split without a key")?;
     let has_key = !matches!(to.scope.home, Home::Key(depth) if depth >= to.scope.splits);
     require(has_key, "a node is placed by a split that does not enclose it")?;
-    let mut orders = from.scope.orders.clone();
-    match from.op {
-        Op::Stamp(order) => orders.push(order),
-        Op::Collect(_) => drop(orders.pop()),
-        _ => {}
-    }
+    let orders = from.orders_after();
     require(to.scope.orders == orders, "an edge crosses an order without its stamp or collector")
 }

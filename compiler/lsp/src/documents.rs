@@ -16,7 +16,7 @@ use crate::transport::Failure;
 pub struct Documents {
     options: Options,
     open: Vec<Document>,
-    /// Since the last diagnostics.
+    /// The documents that have been closed since diagnostics were last published.
     closed: Vec<Uri>,
     changed: bool,
 }
@@ -59,7 +59,8 @@ impl Documents {
         self.changed = true;
     }
 
-    /// The preprocessor reads included files from the disk.
+    /// Has all documents checked again after a file changed on disk, from where the preprocessor
+    /// reads included files.
     pub fn files_changed(&mut self) {
         self.changed = true;
     }

@@ -11,7 +11,8 @@ use lsp_types::{
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 use snet_syntax::{Code, Cursor, Diagnostic, Severity, Sources, Span};
 
-/// A document that is no file goes by its URI, as if it were one in the current folder.
+/// The path of a document. One that is not a file is named after its URI, as if it lay in the
+/// current folder.
 pub fn path(uri: &Uri) -> PathBuf {
     match uri.as_str().strip_prefix("file:") {
         Some(rest) => {
@@ -60,8 +61,9 @@ impl Places<'_> {
         Location::new(uri, range(start, end))
     }
 
-    /// One that lies in another file is shown at its last place in the document, such as the use
-    /// of a generic net, or else at the document's start. It links to where it lies.
+    /// Converts a diagnostic. One that lies in another file is shown at its last place in this
+    /// document, such as the use of a generic net, or else at the document's start. It links to its
+    /// real place.
     pub fn diagnostic(&self, diagnostic: &Diagnostic) -> lsp_types::Diagnostic {
         let Diagnostic { severity, code, message, labels, notes, help } = diagnostic;
         let is_here = |index: &usize| self.location(labels[*index].0).uri == *self.uri;

@@ -22,7 +22,7 @@ pub enum Message {
         call: Call,
     },
     Notification(Call),
-    /// The server asks nothing, so it has no use for one.
+    /// A response, which is ignored because the server sends no requests.
     Response,
     /// The id is null if the message has none that can be read.
     Invalid {

@@ -24,7 +24,8 @@ impl UnaryOp {
 }
 
 impl BinaryOp {
-    /// For operands of one type that the operation takes. `None` is a fault.
+    /// Applies the operation to two operands of one type, which it must take. `None` is a division
+    /// by zero.
     pub fn apply(self, x: Number, y: Number) -> Option<Number> {
         match (x, y) {
             (Number::Double(x), Number::Double(y)) => Some(self.on_doubles(x.get(), y.get())),
@@ -68,7 +69,7 @@ impl BinaryOp {
         })
     }
 
-    /// A NaN has no order.
+    /// The result of a comparison. `order` is `None` if an operand is a NaN.
     fn compare(self, order: Option<Ordering>) -> Number {
         let holds = match self {
             BinaryOp::Lt => order.is_some_and(Ordering::is_lt),

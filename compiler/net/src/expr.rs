@@ -14,11 +14,11 @@ id! {
 pub enum UnaryOp {
     Neg,
     Abs,
-    /// Of a truth value.
+    /// The negation of a truth value.
     Not,
-    /// Of an integer.
+    /// The bitwise complement of an integer.
     Complement,
-    /// To another type, as [`Number::cast`] does.
+    /// A conversion to another type, as [`Number::cast`] does it.
     Cast(TagType),
 }
 
@@ -28,11 +28,12 @@ pub enum BinaryOp {
     Add,
     Sub,
     Mul,
-    /// Of integers. It truncates. A zero divisor is a fault at the site; the minimum divided by -1 wraps.
+    /// Integer division, which truncates. A zero divisor is a fault at the site; the minimum
+    /// divided by -1 wraps.
     Div(Site),
     /// Has the dividend's sign, and faults like `Div`.
     Rem(Site),
-    /// Of doubles.
+    /// Division of doubles.
     FloatDiv,
     /// These two ignore a NaN, and put -0 below 0.
     Min,
@@ -67,8 +68,8 @@ impl BinaryOp {
     }
 }
 
-/// One operation. Operands are evaluated left to right. Integers wrap. Doubles follow IEEE 754, and a NaN
-/// that an operation gives is [`Double::NAN`](crate::Double::NAN).
+/// One operation. Operands are evaluated left to right. Integers wrap. Doubles follow IEEE 754, and
+/// a NaN that an operation gives is [`Double::NAN`](crate::Double::NAN).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Op {
     Const(Number),

@@ -40,7 +40,8 @@ pub struct Output {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Source {
     Label(Read),
-    /// A label that holds any field. A value that the output's label does not admit is a fault at the site.
+    /// A label whose declared type does not guarantee that of the output's label. A value that does
+    /// not fit is a fault at the site.
     Checked(Read, Site),
     Text(Text),
     /// A parameter that is a field. With a site, its type is checked as for `Checked`.

@@ -7,16 +7,17 @@ use crate::{
 
 /// Takes one record at a time through its body, together with the labels of a state.
 ///
-/// An output of the body has *written* a label if a box's variant or a filter's output lists it, even with
-/// the value that it had. So bodies that are equal elsewhere may differ here.
+/// An output of the body has *written* a label if a box's variant or a filter's output lists it,
+/// even with the value that it had. So bodies that are equal elsewhere may differ here.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fold {
-    /// It has no synchrocell, feedback, initialiser or fold, and its placements do not count.
+    /// The body has no synchrocell, feedback, initialiser or fold. Placements inside it are
+    /// ignored.
     pub body: Box<Term>,
     pub seed: Seed,
     /// Matched against the record that the state would be released as.
     pub until: Option<Pattern>,
-    /// Each worker may keep a state of its own. If so, the fold has [`Fold::reductions`].
+    /// Whether each worker may keep a partial state. If so, [`Fold::reductions`] is `Some`.
     pub is_partial: bool,
     pub site: Site,
 }
@@ -24,21 +25,21 @@ pub struct Fold {
 /// What gives a state its labels and their first values.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Seed {
-    /// It has one output, and reads the record that begins the state.
+    /// A filter with one output, which reads the first record that reaches the state.
     Values(Filter),
     /// An initialiser with one variant.
     Call(Call),
 }
 
-/// How records change one tag of a state: by an operation that is associative and commutative, with an
-/// operand that does not depend on the state. `None` if they leave it as it is.
+/// How records change one tag of a state: by an operation that is associative and commutative, with
+/// an operand that does not depend on the state. `None` if they leave it as it is.
 pub type Reduction = (Label, Option<BinaryOp>);
 
 impl Seed {
     pub fn labels(&self, boxes: &Table<BoxId, BoxDecl>) -> LabelSet {
         match self {
             Seed::Values(filter) => filter.outputs().next().map(Output::sets).unwrap_or_default(),
-            Seed::Call(call) => boxes[call.callee].outputs.iter().flatten().copied().collect(),
+            Seed::Call(call) => boxes[call.callee].output_labels(),
         }
     }
 
@@ -56,8 +57,9 @@ impl Fold {
         self.until.is_none() && self.seed.reads().is_empty()
     }
 
-    /// One for each label of the state, if the records can be divided among several states in any way, and
-    /// merging those gives the same bits. No record then leaves the fold, and only a missing label is a fault.
+    /// The reduction of each label of the state, if the fold can keep partial states: records may
+    /// be divided among several states in any way, and merging those gives the same bits. No record
+    /// leaves such a fold, and its only possible fault is a missing label.
     pub fn reductions(&self, labels: &Labels) -> Option<Vec<Reduction>> {
         let (Seed::Values(seed), Term::Filter(step), None) = (&self.seed, &*self.body, &self.until)
         else {
@@ -65,15 +67,20 @@ impl Fold {
         };
         let first = seed.outputs().next()?;
         let state = first.sets();
-        let divides =
+        let may_divide_by_zero =
             |exprs: &Exprs| exprs.values().any(|op| op.read().is_none() && op.faults_itself(exprs));
         let sets_fields = seed.outputs().chain(step.outputs()).any(|it| !it.fields.is_empty());
         let may_leave =
             step.fan_out() > 1 || step.outputs().any(|it| it.sets().is_disjoint(&state));
         let uses = Uses::of(&step.exprs, &state);
-        let is_steered =
+        let guard_reads_state =
             step.cases.iter().filter_map(|case| case.guard).any(|guard| uses.state[guard]);
-        if divides(&seed.exprs) || divides(&step.exprs) || sets_fields || may_leave || is_steered {
+        if may_divide_by_zero(&seed.exprs)
+            || may_divide_by_zero(&step.exprs)
+            || sets_fields
+            || may_leave
+            || guard_reads_state
+        {
             return None;
         }
         let reads_record =
@@ -84,9 +91,9 @@ impl Fold {
                 uses.reduces(label, value, &mut op).then_some(())?;
             }
             let is_exact = labels.tag_type(label) != TagType::Double || op != Some(BinaryOp::Add);
-            let is_free =
+            let may_be_reseeded =
                 !reads_record[first] || starts_with_operand((seed, first), step, label, &state);
-            (is_exact && is_free).then_some((label, op))
+            (is_exact && may_be_reseeded).then_some((label, op))
         };
         first.tags.iter().map(reduction).collect()
     }
@@ -97,8 +104,9 @@ pub fn is_idempotent(op: BinaryOp) -> bool {
     matches!(op, BinaryOp::Min | BinaryOp::Max | BinaryOp::And | BinaryOp::Or)
 }
 
-/// Whether the first value is a tag that every record applies anyway, as in `{<low = x>}` for `low min x`. A
-/// record that begins a state and then faults would not apply it, so the step may read no further label.
+/// Whether a label's first value is a tag that every record applies anyway, as in `{<low = x>}` for
+/// `low min x`. Seeding several partial states then changes nothing. A record that seeds a state
+/// and then faults would break this, so the step may read no other label.
 fn starts_with_operand(
     (seed, first): (&Filter, Value),
     step: &Filter,
@@ -141,7 +149,8 @@ impl<'a> Uses<'a> {
         Uses { exprs, state }
     }
 
-    /// Whether the value is the label's own, changed only by `op`, which is set if it is not known yet.
+    /// Whether `value` is the label's old value, combined with other values only by `op`. If `op`
+    /// is `None`, it is set to the first operation found.
     fn reduces(&self, label: Label, value: Value, op: &mut Option<BinaryOp>) -> bool {
         let (mut pending, mut seen) = (vec![value], std::collections::BTreeSet::new());
         while let Some(value) = pending.pop() {

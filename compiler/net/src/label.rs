@@ -24,7 +24,7 @@ pub struct Labels {
     table: Table<Label, LabelData>,
     by_name: BTreeMap<LabelData, Label>,
     binding: LabelSet,
-    /// Of the labels whose type is not the usual one of their kind.
+    /// The declared types. A label that is missing here has the usual type of its kind.
     types: BTreeMap<Label, LabelType>,
 }
 
@@ -46,7 +46,7 @@ impl Labels {
         self.types.get(&label).copied().unwrap_or_else(|| self[label].kind.usual_type())
     }
 
-    /// For a tag or a binding tag.
+    /// The type of a tag or a binding tag.
     pub fn tag_type(&self, label: Label) -> TagType {
         self.type_of(label).tag().unwrap_or(TagType::Int)
     }
@@ -64,7 +64,7 @@ impl Labels {
         self.types.iter().map(|(&label, &ty)| (label, ty))
     }
 
-    /// As the source has it: `a`, `<a>` or `<#a>`.
+    /// The label in source syntax: `a`, `<a>` or `<#a>`.
     pub fn spell(&self, label: Label) -> String {
         self[label].kind.spell(&self[label].name)
     }
@@ -74,8 +74,8 @@ impl Labels {
         ["__start", "__written", "__key"].iter().any(|role| self[label].name.contains(role))
     }
 
-    /// Those of the labels that carry a split's field to the folds inside it. Even an initialiser's outputs
-    /// inherit them.
+    /// Those of the labels that carry a split's field to the folds inside it. Even an initialiser's
+    /// outputs inherit them.
     pub fn carriers(&self, labels: &LabelSet) -> LabelSet {
         labels
             .iter()
@@ -84,6 +84,11 @@ impl Labels {
                     && self.is_internal(it)
             })
             .collect()
+    }
+
+    /// Every label of the program.
+    pub fn all(&self) -> LabelSet {
+        self.table.keys().collect()
     }
 
     /// All binding tags.
@@ -159,7 +164,7 @@ impl LabelSet {
         })
     }
 
-    /// The members from `64 * index` on, one to a bit.
+    /// The bits of the 64 labels from `64 * index` on.
     pub fn word(&self, index: usize) -> u64 {
         self.words.get(index).copied().unwrap_or(0)
     }

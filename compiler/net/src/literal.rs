@@ -8,7 +8,7 @@ use std::sync::{Mutex, PoisonError};
 pub struct Text(&'static [u8]);
 
 impl Text {
-    /// Generated code spells a string out, so its length is bounded.
+    /// The longest string. Generated code builds each string from immediates.
     pub const MAX_BYTES: usize = 1024;
 
     pub fn new(bytes: &[u8]) -> Text {

@@ -29,11 +29,11 @@ impl std::fmt::Display for SiteData {
 /// How many calls of a box may be under way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Concurrency {
-    /// The source does not say.
+    /// No limit has been set.
     Unlimited,
-    /// At most so many for each place in the network and each replica.
+    /// At most this many concurrent calls for each use of the box, in each replica.
     Capped(u32),
-    /// One in the whole program.
+    /// One call at a time in the whole program.
     Exclusive,
 }
 
@@ -49,26 +49,46 @@ pub enum Interface {
     Sac,
 }
 
+impl Interface {
+    /// The interface that metadata and the command line call by this name.
+    pub fn named(name: &str) -> Option<Interface> {
+        match name {
+            "C4SNet" => Some(Interface::C4SNet),
+            "raw" => Some(Interface::Raw),
+            "SAC4SNet" => Some(Interface::Sac),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BoxDecl {
-    /// Also the C symbol.
+    /// The box's name, which is also its C symbol.
     pub name: String,
-    /// What it takes off a record, in argument order. `None` for an initialiser, or the maker of a parameter.
+    /// What it takes off a record, in argument order. `None` for an initialiser, or the maker of a
+    /// parameter.
     pub input: Option<Vec<Label>>,
-    /// The parameters that it takes, each with its position among all [arguments](Self::arguments), ascending.
+    /// The parameters that it takes, each with its position among all [arguments](Self::arguments),
+    /// ascending.
     pub parameters: Vec<(usize, Label)>,
-    /// Variant 1 first, each in argument order.
+    /// The labels of each output variant, in argument order. Variant 1 comes first.
     pub outputs: Vec<Vec<Label>>,
     pub concurrency: Concurrency,
     pub interface: Interface,
     /// Its function may be exchanged while the network runs.
     pub is_replaceable: bool,
-    /// Earlier declarations of the same signature, whose functions compute the same. No term calls them.
+    /// Earlier declarations of the same signature, whose functions compute the same. No term calls
+    /// them.
     pub alternatives: Vec<BoxId>,
     pub site: Site,
 }
 
 impl BoxDecl {
+    /// The labels of all its output variants.
+    pub fn output_labels(&self) -> LabelSet {
+        self.outputs.iter().flatten().copied().collect()
+    }
+
     /// The C4SNet function that generated code calls: the box itself, or an adapter.
     pub fn entry(&self) -> String {
         match self.interface {
@@ -112,13 +132,13 @@ pub struct Module {
     pub labels: Labels,
     pub sites: Table<Site, SiteData>,
     pub boxes: Table<BoxId, BoxDecl>,
-    /// Each comes after those that its maker takes.
+    /// The parameters. Each comes after those that its maker takes.
     pub parameters: Vec<Parameter>,
     pub streams: Streams,
     /// The top net's input variants. Labels in none of them are hidden from `body`.
     pub inputs: Vec<LabelSet>,
-    /// If so, an input record must match one of `inputs`. Otherwise its binding tags must be those
-    /// of one, and that is all.
+    /// Whether the top net declares its signature. If so, an input record must match one of
+    /// `inputs`. Otherwise it only needs the binding tags of one of them.
     pub declared: bool,
     /// The top net's definition.
     pub site: Site,

@@ -34,7 +34,7 @@ pub enum Detail {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Destination {
-    /// Messages are appended to it.
+    /// A file, to which messages are appended.
     File(String),
     Tcp {
         address: String,

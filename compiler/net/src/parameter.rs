@@ -18,8 +18,8 @@ pub enum Supply {
     Number(Number),
     /// A field's default.
     Text(Text),
-    /// The *maker*: a box without an input, which is called once before the run and emits one record.
-    /// Its only variant has just the parameters that this call supplies.
+    /// The value comes from a *maker*: a box without an input, which is called once before the run
+    /// and emits one record. Its only variant has just the parameters that this call supplies.
     Made(Call),
 }
 
@@ -44,7 +44,8 @@ impl Module {
 }
 
 impl BoxDecl {
-    /// What its function takes after the handle: the labels of its input, with its parameters among them.
+    /// What its function takes after the handle: the labels of its input, with its parameters among
+    /// them.
     pub fn arguments(&self) -> Vec<Label> {
         let mut arguments = self.input.clone().unwrap_or_default();
         self.parameters.iter().for_each(|&(position, label)| arguments.insert(position, label));

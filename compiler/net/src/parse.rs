@@ -43,7 +43,8 @@ fn operands(reader: &mut Reader, outer: &mut Term) -> Result<(), Error> {
     Ok(())
 }
 
-/// A term up to its operands. Being apart from them, its large frame is not part of the recursion.
+/// Parses a term up to its operands. It is a separate function so that its large stack frame is not
+/// part of the recursion.
 fn head(reader: &mut Reader) -> Result<Term, Error> {
     let body = Box::new(Term::IDENTITY);
     let start = reader.tokens.position();

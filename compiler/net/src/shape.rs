@@ -5,7 +5,8 @@
 
 use crate::{BoxDecl, Case, Cell, Filter, LabelSet, Labels, Module, Op, Pattern, Route};
 
-/// Beyond this many cubes a shape becomes their hull, which also bounds every fixed point.
+/// A shape with more cubes than this is widened to their hull. That also makes every fixed-point
+/// iteration end.
 const MAX_CUBES: usize = 24;
 
 /// The records that have all of `must` and nothing outside `may`.
@@ -40,7 +41,7 @@ impl Cube {
         self.must.is_disjoint(&foreign).then(cube)
     }
 
-    /// The other records.
+    /// A cube around the records that do not match `pattern`. `None` if all match.
     pub fn not_matching(&self, pattern: &LabelSet, labels: &Labels) -> Option<Cube> {
         if !(&self.may & labels.binding()).is_subset(pattern) {
             return Some(self.clone());
@@ -61,7 +62,7 @@ pub struct Shape {
 }
 
 impl Shape {
-    /// What gets past the check on a program's input.
+    /// The records that the program admits as input.
     pub fn of_input(module: &Module) -> Shape {
         let binding = module.labels.binding();
         let visible = module.inputs.iter().fold(LabelSet::new(), |all, input| &all | input);
@@ -70,6 +71,14 @@ impl Shape {
             may: &(&visible - binding) | input,
         };
         module.inputs.iter().map(cube).collect()
+    }
+
+    pub fn union(shapes: impl IntoIterator<Item = Shape>) -> Shape {
+        let all = shapes.into_iter().reduce(|mut all, shape| {
+            all.absorb(&shape);
+            all
+        });
+        all.unwrap_or_default()
     }
 
     pub fn cubes(&self) -> &[Cube] {
@@ -105,6 +114,11 @@ impl Shape {
 
     pub fn filter_map(&self, f: impl FnMut(&Cube) -> Option<Cube>) -> Shape {
         self.cubes.iter().filter_map(f).collect()
+    }
+
+    /// These records without `drop`, then with `set`.
+    pub fn edit(&self, drop: &LabelSet, set: &LabelSet) -> Shape {
+        self.filter_map(|cube| Some(cube.edit(drop, set)))
     }
 
     /// The records that have all of `needed`, whatever their binding tags.
@@ -150,7 +164,7 @@ impl Shape {
             let taken = self.having(&surely_read(filter, case));
             for output in &case.outputs {
                 let sets = output.sets();
-                after.absorb(&taken.filter_map(|cube| Some(cube.edit(&output.drop, &sets))));
+                after.absorb(&taken.edit(&output.drop, &sets));
             }
         }
         after
@@ -177,12 +191,12 @@ impl Shape {
             let parts = cell.patterns.iter().map(|p| self.matching(&p.labels, labels));
             return parts.reduce(|a, b| a.merged(&b)).unwrap_or_default();
         }
-        let all = cell.patterns.iter().fold(LabelSet::new(), |all, p| &all | &p.labels);
+        let all = cell.labels();
         let first = self.matching(&cell.patterns[0].labels, labels);
-        first.filter_map(|cube| Some(cube.edit(&all, &all)))
+        first.edit(&all, &all)
     }
 
-    /// The records that have the labels of one of these and one of those.
+    /// The records that result from merging a record of `self` with one of `other`.
     fn merged(&self, other: &Shape) -> Shape {
         let pairs = self.cubes.iter().flat_map(|a| other.cubes.iter().map(move |b| (a, b)));
         pairs.map(|(a, b)| Cube { must: &a.must | &b.must, may: &a.may | &b.may }).collect()

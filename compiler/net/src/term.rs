@@ -63,13 +63,15 @@ pub struct Guard {
     pub holds: Value,
 }
 
-/// Guards are evaluated in order, and only for slots that are free.
+/// A synchrocell, with a slot for each pattern. Guards are evaluated in order, and only for slots
+/// that are free.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Cell {
     pub patterns: Vec<Pattern>,
-    /// If so, the joined record has every label of every stored record, hidden ones too, and on a
-    /// clash the latest arrival wins. Otherwise it is the first pattern's record, overwritten in
-    /// pattern order with just the pattern's labels from each other slot.
+    /// Whether the cell merges, as in the classic dialect. If so, the joined record has every label
+    /// of every stored record, hidden ones too, and on a clash the latest arrival wins. Otherwise
+    /// it is the first pattern's record, overwritten in pattern order with just the pattern's
+    /// labels from each other slot.
     pub merges: bool,
     pub site: Site,
 }
@@ -77,6 +79,11 @@ pub struct Cell {
 impl Cell {
     /// A cell's slots are the bits of one word.
     pub const MAX_PATTERNS: usize = 64;
+
+    /// The labels of all its patterns.
+    pub fn labels(&self) -> LabelSet {
+        self.patterns.iter().flat_map(|pattern| pattern.labels.iter()).collect()
+    }
 }
 
 /// A record takes the first route that it matches; matching none is a fault.
@@ -95,7 +102,7 @@ pub struct Route {
     pub branch: usize,
 }
 
-/// The patterns are tried in order, until one matches.
+/// A star or a feedback. The patterns are tried in order, until one matches.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Loop {
     pub body: Box<Term>,
@@ -116,7 +123,7 @@ pub struct Split {
 impl Term {
     pub const IDENTITY: Term = Term::Serial(Vec::new());
 
-    /// The parts in a row, with those that are rows themselves spliced in.
+    /// The serial composition of the parts, with nested serial compositions flattened.
     pub fn serial(parts: Vec<Term>) -> Term {
         let mut row = Vec::with_capacity(parts.len());
         for part in parts {
@@ -159,6 +166,28 @@ impl Term {
             | Term::Place(_, body) => std::slice::from_mut(body),
             Term::Fold(fold) => std::slice::from_mut(&mut fold.body),
         }
+    }
+
+    /// The term's own sites, without those of its operands. Only a fused filter has several.
+    pub fn sites(&self) -> &[Site] {
+        match self {
+            Term::Filter(filter) => &filter.sites,
+            Term::Call(Call { site, .. })
+            | Term::Cell(Cell { site, .. })
+            | Term::Zip(Cell { site, .. }, _)
+            | Term::Choice(Choice { site, .. })
+            | Term::Star(Loop { site, .. })
+            | Term::Feedback(Loop { site, .. })
+            | Term::Split(Split { site, .. }) => std::slice::from_ref(site),
+            Term::Fold(fold) => std::slice::from_ref(&fold.site),
+            Term::Observe(observer) => std::slice::from_ref(&observer.site),
+            Term::Serial(_) | Term::Ordered(_) | Term::Hide(..) | Term::Place(..) => &[],
+        }
+    }
+
+    /// The term's own site, or else the first one among its operands.
+    pub fn first_site(&self) -> Option<Site> {
+        self.sites().first().copied().or_else(|| self.operands().iter().find_map(Term::first_site))
     }
 
     pub fn has_fold(&self) -> bool {

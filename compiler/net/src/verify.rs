@@ -248,7 +248,7 @@ impl<'a> Verifier<'a> {
         read.check.map_or(Ok(()), |site| self.site(site))
     }
 
-    /// Also tells which values are truth values.
+    /// Checks the operations, and returns for each value whether it is a truth value.
     fn exprs(self, exprs: &Exprs) -> Result<Vec<bool>, String> {
         let (mut truths, mut types): (Vec<bool>, Table<Value, TagType>) = Default::default();
         for &op in exprs.values() {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use snet_net::{Module, Site, SiteData, Term};
+use snet_net::{Module, Site, SiteData};
 
 /// A rewrite that shaped the result.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,20 +47,5 @@ impl Log {
             at: SiteData { file: file.clone(), line, column },
         });
         applied.collect()
-    }
-}
-
-/// A term's own site, or else the first one inside it.
-pub(crate) fn site_of(term: &Term) -> Option<Site> {
-    match term {
-        Term::Filter(filter) => filter.sites.first().copied(),
-        Term::Call(call) => Some(call.site),
-        Term::Cell(cell) | Term::Zip(cell, _) => Some(cell.site),
-        Term::Choice(choice) => Some(choice.site),
-        Term::Star(it) | Term::Feedback(it) => Some(it.site),
-        Term::Fold(fold) => Some(fold.site),
-        Term::Split(split) => Some(split.site),
-        Term::Observe(observer) => Some(observer.site),
-        _ => term.operands().iter().find_map(site_of),
     }
 }

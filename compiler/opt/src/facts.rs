@@ -13,7 +13,7 @@ pub(crate) struct Facts {
     pub reads: LabelSet,
     /// The labels that it changes, adds or drops.
     pub writes: LabelSet,
-    /// It has an observer, which looks at every label besides.
+    /// It has an observer, which looks at every label, whatever `reads` says.
     pub observes: bool,
     /// It has a synchrocell, a feedback, an initialiser, a fold, an observer or a capped box.
     pub state: bool,
@@ -30,7 +30,7 @@ pub(crate) struct Facts {
 impl Facts {
     pub fn of(term: &Term, boxes: &Boxes) -> Facts {
         let operands = term.operands().iter().map(|operand| Facts::of(operand, boxes));
-        operands.fold(Facts::default(), |all, one| all.beside(&one)).inside(term, boxes)
+        operands.fold(Facts::default(), |all, one| all.union(&one)).inside(term, boxes)
     }
 
     pub fn of_filter(filter: &Filter) -> Facts {
@@ -42,13 +42,13 @@ impl Facts {
         Facts { reads: filter.reads().map(|read| read.label).collect(), writes, ..Facts::default() }
     }
 
-    /// The facts of two operands of one term.
-    pub fn beside(&self, other: &Facts) -> Facts {
+    /// What either of two terms may do.
+    pub fn union(&self, other: &Facts) -> Facts {
         self.combine(other, |a, b| a | b, |a, b| a || b)
     }
 
-    /// The facts of a term that two descriptions both hold for.
-    pub fn meet(&self, other: &Facts) -> Facts {
+    /// What a term may do if both descriptions hold for it.
+    pub fn intersection(&self, other: &Facts) -> Facts {
         self.combine(other, |a, b| a & b, |a, b| a && b)
     }
 
@@ -71,7 +71,8 @@ impl Facts {
         }
     }
 
-    /// The facts of `term`, if these are the facts of its operands. Those are not looked at.
+    /// The facts of `term`, where `self` has the combined facts of its operands. The operands
+    /// themselves are not inspected.
     pub fn inside(mut self, term: &Term, boxes: &Boxes) -> Facts {
         match term {
             Term::Filter(filter) => return Facts::of_filter(filter),
@@ -117,7 +118,8 @@ impl Facts {
                 self.stalls |= self.loops;
                 self.reorders = false;
             }
-            // Its messages tell its instances apart, and it may wait for a peer.
+            // An observer counts as state because its messages tell its instances apart, and it
+            // stalls while it waits for a peer.
             Term::Observe(_) => (self.observes, self.state, self.stalls) = (true, true, true),
             Term::Serial(_) | Term::Hide(..) | Term::Place(..) => {}
         }
@@ -137,7 +139,7 @@ pub(crate) fn has_initialiser(term: &Term, boxes: &Boxes) -> bool {
 }
 
 /// Whether a term must stay even if no record enters it.
-pub(crate) fn is_pinned(term: &Term, boxes: &Boxes) -> bool {
+pub(crate) fn must_be_kept(term: &Term, boxes: &Boxes) -> bool {
     has_initialiser(term, boxes)
         || term.any(&|term| matches!(term, Term::Observe(_) | Term::Fold(_)))
 }

@@ -30,7 +30,8 @@ pub fn widened(expr: &Expr, ty: TagType) -> Option<Number> {
     Some(number.cast(ty))
 }
 
-/// The operation on numbers of a type, or `None` for `&&` and `||`. `site` is for a division of integers.
+/// The operation on numbers of a type, or `None` for `&&` and `||`. `site` is for a division of
+/// integers.
 pub fn operation(op: ast::BinaryOp, ty: TagType, site: impl FnOnce() -> Site) -> Option<BinaryOp> {
     use ast::BinaryOp as Written;
     Some(match op {

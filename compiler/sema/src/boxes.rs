@@ -10,9 +10,9 @@ use snet_syntax::{Code, Diagnostic, Dialect, Span};
 use crate::expand::Expander;
 use crate::metadata::{self, Keys};
 use crate::network::{Branch, Choice, Kind, NodeId, Primitive};
-use crate::signature::{show_label, show_variant};
+use crate::signature::show_variant;
 
-/// Those of C23 and GNU C that are also S-Net names.
+/// The keywords of C23 and GNU C that are valid names in S-Net.
 const C_KEYWORDS: &str = "alignas alignof asm auto bool break case char const constexpr continue \
     default do double else enum extern false float for goto if inline int long nullptr register \
     restrict return short signed sizeof static static_assert struct switch thread_local true \
@@ -25,7 +25,8 @@ pub fn c_name(name: &str) -> String {
 }
 
 impl Expander<'_> {
-    /// A box with several mappings is a choice of one box for each. It keeps order, as any box does.
+    /// A box with several mappings is a choice of one box for each. It keeps order, as any box
+    /// does.
     pub fn use_box(&mut self, def: &ast::BoxDef, keys: &Keys, span: Span) -> NodeId {
         let named = |text| Name { text, span: def.name.span };
         let name = &def.name.text;
@@ -94,7 +95,8 @@ impl Expander<'_> {
         self.declare(&Name { text: c_name(&name.text), span: name.span }, mapping, keys, true)
     }
 
-    /// Files may share a box, as it is one C function, if they agree on its signature.
+    /// Declares a box's C function. Several files may declare the same one, if they agree on its
+    /// signature.
     fn declare(
         &mut self,
         symbol: &Name,
@@ -139,7 +141,7 @@ impl Expander<'_> {
             decl.alternatives.clone_from(&self.boxes[id].alternatives);
             if used_before.is_none() && self.boxes.values().any(|it| it.alternatives.contains(&id))
             {
-                self.report(taken_name(symbol, first));
+                self.report(alternative_name_clash(symbol, first));
             } else if self.boxes[id] != decl && used_before.is_some() {
                 let message = format!("two uses give the box `{}` different labels", symbol.text);
                 let error = Diagnostic::error(Code::Argument, message)
@@ -157,7 +159,7 @@ impl Expander<'_> {
             return id;
         }
         self.warn_of_marks(mapping);
-        // A maker runs once, which leaves nothing to measure.
+        // A maker runs only once, so the runtime could never time its alternatives.
         if !is_maker {
             decl.alternatives = self.declare_alternatives(symbol, &decl, keys);
         }
@@ -185,7 +187,7 @@ impl Expander<'_> {
             let name = Name { text: c_name(&name.text), ..name };
             let earlier = self.symbols.get(&name.text).map(|&(_, span)| span);
             match earlier.or((name.text == symbol.text).then_some(symbol.span)) {
-                Some(first) => self.report(taken_name(&name, first)),
+                Some(first) => self.report(alternative_name_clash(&name, first)),
                 None => {
                     let decl = BoxDecl { name: name.text.clone(), ..decl.clone() };
                     ids.push(self.add_box(&name, decl, &keys));
@@ -215,7 +217,7 @@ impl Expander<'_> {
         let mut seen = LabelSet::new();
         for (&label, written) in labels.iter().zip(&record.labels) {
             if seen.contains(label) {
-                let shown = show_label(label, &self.program.labels);
+                let shown = self.program.labels.spell(label);
                 let error =
                     Diagnostic::error(Code::Duplicate, format!("`{shown}` is listed twice"));
                 self.report(error.at(written.span, "").help("a record has each label once"));
@@ -226,7 +228,7 @@ impl Expander<'_> {
     }
 }
 
-fn taken_name(name: &Name, first: Span) -> Diagnostic {
+fn alternative_name_clash(name: &Name, first: Span) -> Diagnostic {
     Diagnostic::error(
         Code::Duplicate,
         format!("the alternative `{}` has a name that is also used elsewhere", name.text),
@@ -236,6 +238,7 @@ fn taken_name(name: &Name, first: Span) -> Diagnostic {
     .help("an alternative belongs to one box, and is not a box itself")
 }
 
+/// The input labels that are marked with `=` as passing through.
 fn marked(mapping: &BoxMapping) -> impl Iterator<Item = &ast::Label> {
     mapping.input.iter().flat_map(|input| &input.labels).filter(|label| label.passes)
 }

@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 
 use snet_net::{Cell, LabelSet, Labels};
 
-use crate::flow::{MAX_STEPS, Trust, Variant};
 use crate::matching::matches;
 use crate::network::{Frames, Parts, Stored};
+use crate::propagate::{Certainty, MAX_STEPS, Variant};
 
 pub struct CellState {
     /// For each slot, the variants that fill it.
     pub slots: Vec<Vec<Variant>>,
-    /// For each slot, how many of them have been joined.
+    /// For each slot, how many of its variants have been joined already.
     done: Vec<usize>,
 }
 
@@ -21,7 +21,7 @@ impl CellState {
         Self { slots: vec![Vec::new(); cell.patterns.len()], done: vec![0; cell.patterns.len()] }
     }
 
-    /// Tells whether the variant fills any slot.
+    /// Adds the variant to each slot that it matches, and returns whether there was one.
     pub fn store(&mut self, cell: &Cell, variant: &Variant, labels: &Labels) -> bool {
         let slots = self.slots.iter_mut().zip(&cell.patterns);
         let filled = slots.filter(|(_, pattern)| matches(&variant.labels, &pattern.labels, labels));
@@ -39,16 +39,16 @@ impl CellState {
 
     /// The new results of a cell that extends the record of its first pattern.
     pub fn joined(&mut self, cell: &Cell) -> Vec<Variant> {
-        let all: LabelSet = cell.patterns.iter().flat_map(|p| p.labels.iter()).collect();
-        let surest = self.slots.iter().filter_map(|slot| slot.iter().map(|v| v.trust).min());
-        let trust = surest.max().unwrap_or(Trust::Firm);
+        let all = cell.labels();
+        let surest = self.slots.iter().filter_map(|slot| slot.iter().map(|v| v.certainty).min());
+        let certainty = surest.max().unwrap_or(Certainty::Firm);
         let done = std::mem::replace(&mut self.done[0], self.slots[0].len());
         let extend = |first: &Variant| Variant { labels: &first.labels | &all, ..first.clone() };
-        self.slots[0][done..].iter().map(|first| extend(first).at_most(trust)).collect()
+        self.slots[0][done..].iter().map(|first| extend(first).at_most(certainty)).collect()
     }
 
-    /// The new results of a cell that merges: each new variant with any partners, which are the
-    /// `assumed` ones if there are such.
+    /// The new results of a merging cell: each new variant combined with the variants of the other
+    /// slots, or with the `assumed` ones if those are given.
     pub fn merged(&mut self, assumed: Option<&Parts>, steps: &mut usize) -> Vec<Variant> {
         let mut results = Vec::new();
         for (index, slot) in self.slots.iter().enumerate() {
@@ -60,18 +60,18 @@ impl CellState {
             let partners = combinations(
                 others.map(|other| match assumed {
                     Some(parts) => {
-                        parts[other].iter().map(|it| (it.clone(), Trust::Firm)).collect()
+                        parts[other].iter().map(|it| (it.clone(), Certainty::Firm)).collect()
                     }
-                    None => self.slots[other].iter().map(offer).collect(),
+                    None => self.slots[other].iter().map(candidate).collect(),
                 }),
                 steps,
             );
             for variant in &slot[done..] {
-                let merged = combinations([vec![offer(variant)], partners.clone()], steps);
-                let result = |((labels, hidden), trust)| Variant {
+                let merged = combinations([vec![candidate(variant)], partners.clone()], steps);
+                let result = |((labels, hidden), certainty)| Variant {
                     labels,
                     hidden,
-                    trust,
+                    certainty,
                     ..variant.clone()
                 };
                 results.extend(merged.into_iter().map(result));
@@ -81,24 +81,27 @@ impl CellState {
     }
 }
 
-type Offer = (Stored, Trust);
+type Candidate = (Stored, Certainty);
 
-fn offer(variant: &Variant) -> Offer {
-    ((variant.labels.clone(), variant.hidden.clone()), variant.trust)
+fn candidate(variant: &Variant) -> Candidate {
+    ((variant.labels.clone(), variant.hidden.clone()), variant.certainty)
 }
 
 /// The labels that the other slots can add to a record in this one. `None` if there are too many.
 pub fn partners(parts: &Parts, slot: usize, steps: &mut usize) -> Option<Vec<LabelSet>> {
     let others = parts.iter().enumerate().filter(|&(other, _)| other != slot);
-    let visible = |part: &Stored| ((part.0.clone(), Frames::new()), Trust::Firm);
+    let visible = |part: &Stored| ((part.0.clone(), Frames::new()), Certainty::Firm);
     let all = combinations(others.map(|(_, parts)| parts.iter().map(visible).collect()), steps);
     (!all.is_empty()).then(|| all.into_iter().map(|((labels, _), _)| labels).collect())
 }
 
-/// The unions of one offer from each slot. Where they are too many, there are none, and `steps` is
-/// over every limit.
-fn combinations(slots: impl IntoIterator<Item = Vec<Offer>>, steps: &mut usize) -> Vec<Offer> {
-    let mut unions = BTreeMap::from([(Stored::default(), Trust::Firm)]);
+/// All unions of one variant from each slot. If there would be too many, returns none and raises
+/// `steps` above every limit.
+fn combinations(
+    slots: impl IntoIterator<Item = Vec<Candidate>>,
+    steps: &mut usize,
+) -> Vec<Candidate> {
+    let mut unions = BTreeMap::from([(Stored::default(), Certainty::Firm)]);
     for slot in slots {
         let work = unions.len() * slot.len();
         if work > MAX_STEPS {
@@ -108,9 +111,9 @@ fn combinations(slots: impl IntoIterator<Item = Vec<Offer>>, steps: &mut usize) 
         *steps += work;
         for (a, x) in std::mem::take(&mut unions) {
             for (b, y) in &slot {
-                let trust = x.max(*y);
-                let surest = unions.entry(union(&a, b)).or_insert(trust);
-                *surest = trust.min(*surest);
+                let certainty = x.max(*y);
+                let surest = unions.entry(union(&a, b)).or_insert(certainty);
+                *surest = certainty.min(*surest);
             }
         }
     }

@@ -12,7 +12,7 @@ use crate::signature::intern;
 #[derive(Default)]
 pub struct Declarations {
     first: BTreeMap<Label, Span>,
-    /// Each with a file that declares it.
+    /// Each declared label, paired with every file that declares it.
     declared: BTreeSet<(Label, ScopeId)>,
     /// The first place at which each file names each label.
     pub uses: BTreeMap<(Label, ScopeId), Span>,
@@ -49,14 +49,15 @@ impl Program {
         }
     }
 
-    /// The label that is written in a scope, and is no argument.
+    /// Interns a label that is not a generic net's argument, and records its first use in the file.
     pub fn use_label(&mut self, written: &ast::Label, scope: ScopeId) -> Label {
         let label = intern(written, &mut self.labels);
         self.declarations.uses.entry((label, self.file_of(scope))).or_insert(written.span);
         label
     }
 
-    /// Runs once every file is read, since an external net may declare a label that was used before.
+    /// Checks each use of a label against its declaration. It runs once every file is read, since
+    /// an external net may declare a label that was used before.
     pub fn check_declarations(&mut self, network: &mut Network) {
         let Program { declarations, labels, diagnostics, .. } = self;
         for (&(label, file), &span) in &declarations.uses {
@@ -114,7 +115,8 @@ impl Program {
     }
 }
 
-/// The source with a check of its type, if it needs one. The error is for a type that can never fit.
+/// The source with a check of its type, if it needs one. The error is for a type that can never
+/// fit.
 fn checked(label: Label, source: Source, site: Site, labels: &Labels) -> Result<Source, String> {
     let declared = |label: Label| labels.type_of(label).declared_field();
     let Some(wanted) = declared(label) else { return Ok(source) };

@@ -12,15 +12,16 @@ use crate::{Options, compile, expand, in_lines, infer};
 /// A name at a cursor.
 #[derive(Debug)]
 pub struct Reference {
-    /// Where it stands, and where it is defined.
+    /// Where the name stands.
     pub span: Span,
     pub definition: Span,
-    /// In source syntax, with the inferred signature if its mistakes leave it one.
+    /// The definition in source syntax, with the inferred signature unless errors prevent
+    /// inference.
     pub summary: String,
 }
 
-/// The errors and warnings of a file. One without a net is meant to be included, and is in order.
-/// One without the top net that the options name has its usual one.
+/// The errors and warnings of a file. A file without a net is taken to be an include file, which is
+/// no error. If the file lacks the top net that the options name, its default top net is checked.
 pub fn diagnose(path: &Path, options: &Options, sources: Sources) -> (Diagnostics, Sources) {
     let mut program = Program::new(options);
     program.sources = sources;

@@ -14,9 +14,9 @@ use crate::network::{Branch, Choice, Kind, Loop, Network, Node, NodeId, Primitiv
 use crate::scope::{Body, DefId, Definition, Program};
 use crate::trail::Trail;
 
-/// Of components, labels and operations together.
+/// The limit on components, labels and operations together.
 const MAX_SIZE: usize = 500_000;
-/// Each may become a function, which costs more than an operation.
+/// The limit on components alone. Each may become a function, which costs more than an operation.
 const MAX_COMPONENTS: usize = 50_000;
 const MAX_DEPTH: usize = 2048;
 
@@ -32,35 +32,36 @@ pub struct Expander<'a> {
     /// The uses that the text being expanded is written in, outermost first.
     pub open: Vec<Open>,
     pub trail: Trail,
-    /// Inside the innermost signature.
+    /// The labels that have been mentioned inside the innermost net with a signature.
     mentioned: LabelSet,
     merging_cells: usize,
-    hole: Option<Hole>,
-    filled: Filled,
+    replacement: Option<Replacement>,
+    replaced: Replaced,
 }
 
-/// The uses of one definition, which are expanded as another.
+/// Makes the uses of the definition `of` expand to the definition `with`, for
+/// `snetc check --replace`.
 #[derive(Clone, Copy)]
-pub struct Hole {
+pub struct Replacement {
     pub of: DefId,
     /// The uses inside this definition are left alone.
     pub outside: DefId,
-    pub filling: DefId,
+    pub with: DefId,
 }
 
-/// The nodes of each filling, of which the last is its root.
-pub type Filled = Vec<RangeInclusive<NodeId>>;
+/// The nodes of each use that was replaced. The last node of a range is its root.
+pub type Replaced = Vec<RangeInclusive<NodeId>>;
 
-/// Mistakes that leave the types intact are reported, and still give a network.
+/// Expands the top net. Errors that leave the types intact are reported, and still give a network.
 pub fn expand(program: &mut Program, top: DefId) -> Option<Network> {
-    expand_filling(program, top, None).map(|(network, _)| network)
+    expand_replacing(program, top, None).map(|(network, _)| network)
 }
 
-pub fn expand_filling(
+pub fn expand_replacing(
     program: &mut Program,
     top: DefId,
-    hole: Option<Hole>,
-) -> Option<(Network, Filled)> {
+    replacement: Option<Replacement>,
+) -> Option<(Network, Replaced)> {
     let definitions_are_sound = !program.diagnostics.has_errors();
     let def = program.defs[top].clone();
     let mut expander = Expander {
@@ -76,17 +77,17 @@ pub fn expand_filling(
         trail: Trail::default(),
         mentioned: LabelSet::new(),
         merging_cells: 0,
-        hole,
-        filled: Filled::new(),
+        replacement,
+        replaced: Replaced::new(),
     };
     let site = expander.site(def.name.span);
     let root = expander.instance(top, &[], def.name.span).filter(|_| definitions_are_sound)?;
     let parameters = expander.parameters(top);
     expander.place_folds(root);
-    let Expander { nodes, sites, boxes, filled, .. } = expander;
+    let Expander { nodes, sites, boxes, replaced, .. } = expander;
     let declared = matches!(def.body, Body::Net { signature: Some(_), .. });
     let (name, parts) = (def.name.clone(), Default::default());
-    Some((Network { nodes, root, name, site, declared, sites, boxes, parameters, parts }, filled))
+    Some((Network { nodes, root, name, site, declared, sites, boxes, parameters, parts }, replaced))
 }
 
 impl Expander<'_> {
@@ -142,7 +143,8 @@ impl Expander<'_> {
         })
     }
 
-    /// What the network has become, and the limit that it passed.
+    /// If the network exceeds a limit: the adjective for the message, and a description of the
+    /// limit.
     fn excess(&self) -> Option<(&'static str, String)> {
         if self.nodes.len() > MAX_COMPONENTS {
             Some(("large", format!("{MAX_COMPONENTS} components and combinators")))
@@ -294,15 +296,18 @@ impl Expander<'_> {
 
     fn instance(&mut self, id: DefId, arguments: &[ast::Argument], span: Span) -> Option<NodeId> {
         let is_open = |def| self.open.iter().any(|open| open.def == def);
-        let hole = self.hole.filter(|hole| id == hole.of && !is_open(hole.outside));
-        let (id, first) = (hole.map_or(id, |hole| hole.filling), NodeId::new(self.nodes.len()));
+        let replacement = self
+            .replacement
+            .filter(|replacement| id == replacement.of && !is_open(replacement.outside));
+        let (id, first) =
+            (replacement.map_or(id, |replacement| replacement.with), NodeId::new(self.nodes.len()));
         self.program.used.insert(id);
         let def = self.program.defs[id].clone();
         let arguments = self.bind(id, arguments, span)?;
         let node = self.enter(id, arguments, span)?;
         self.observe(node, &def, span);
         self.log_if_asked(node, &def.name.text, span);
-        self.filled.extend(hole.map(|_| first..=node));
+        self.replaced.extend(replacement.map(|_| first..=node));
         Some(node)
     }
 

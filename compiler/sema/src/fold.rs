@@ -1,4 +1,5 @@
-//! `A fold {…} until p`: what may stand in and around it, and the labels that its state is released with.
+//! `A fold {…} until p`: what may stand in and around it, and the labels that its state is released
+//! with.
 
 use snet_net::{Label, LabelKind, LabelSet, Pattern, Site};
 use snet_syntax::ast::{self, Topology};
@@ -7,7 +8,7 @@ use snet_syntax::{Code, Diagnostic, Span};
 use crate::expand::Expander;
 use crate::filter;
 use crate::network::{Frames, Kind, NodeId, Primitive};
-use crate::signature::{show_label, show_labels, show_variant};
+use crate::signature::{show_labels, show_variant};
 
 pub struct Fold {
     pub body: NodeId,
@@ -17,7 +18,8 @@ pub struct Fold {
     /// What the first values read of the record that begins a state.
     pub reads: LabelSet,
     pub until: Option<(Pattern, Span)>,
-    /// The labels of the enclosing splits: those that are visible here, and those that signatures hide.
+    /// The labels of the enclosing splits: those that are visible here, and those that signatures
+    /// hide.
     pub keys: LabelSet,
     pub hidden_keys: Frames,
     pub site: Site,
@@ -91,7 +93,7 @@ impl Expander<'_> {
         let labels = &self.program.labels;
         let (message, help) = match (state & labels.binding()).iter().next() {
             Some(tag) => (
-                format!("the binding tag `{}` cannot be part of a state", show_label(tag, labels)),
+                format!("the binding tag `{}` cannot be part of a state", labels.spell(tag)),
                 "use a plain tag, and set the binding one in a filter behind the fold",
             ),
             None if state.is_empty() => {
@@ -103,7 +105,8 @@ impl Expander<'_> {
         None
     }
 
-    /// Tells each fold its keys, and reports what must not stand in one, or around one.
+    /// Sets each fold's keys from the splits around it, and reports constructs that are not allowed
+    /// inside or around a fold.
     pub fn place_folds(&mut self, root: NodeId) {
         let has_fold = self.nodes.values().any(|node| matches!(node.kind, Kind::Fold(_)));
         let mut pending = Vec::from_iter(has_fold.then(|| (root, Surroundings::default())));

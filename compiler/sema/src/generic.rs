@@ -155,8 +155,9 @@ impl Expander<'_> {
             .help(help)
     }
 
-    /// The value of an argument, and how many nets are open around the use that gave it. There is
-    /// none if a definition inside a generic net is expanded by itself, which is an error.
+    /// The value of an argument, and how many nets are open around the use that gave it. `None`,
+    /// after an error, if a definition inside a generic net is being expanded outside any use of
+    /// that net.
     fn given(&mut self, formal: FormalId) -> Option<(Value, usize)> {
         let declares = |open: &Open| self.program.formals_scope(open.def) == Some(formal.scope);
         let Some(depth) = self.open.iter().rposition(declares) else {
@@ -255,7 +256,8 @@ impl Expander<'_> {
         }
     }
 
-    /// A topology that is never connected is never checked, so a mistake in it would pass.
+    /// Warns of arguments that a use never needs. An unused topology is never checked, so its
+    /// mistakes would go unnoticed.
     pub fn warn_of_unused_arguments(&mut self, Open { def, arguments }: &Open) {
         let Some(scope) = self.program.formals_scope(*def) else { return };
         for (index, given) in arguments.iter().enumerate().filter(|(_, given)| !given.used) {

@@ -7,15 +7,15 @@ use snet_net::{Cell, LabelSet, Labels, Pattern};
 use snet_syntax::{Code, Diagnostic, Diagnostics, Span};
 
 use crate::cell::partners;
-use crate::flow::Flow;
 use crate::fold::Fold;
 use crate::matching::{BestMatch, binds_alike, matches};
 use crate::network::{Choice, Kind, Network, NodeId, Signed};
+use crate::propagate::Propagation;
 use crate::report;
 use crate::signature::{Mapping, Signature};
 use crate::types::{Algebra, Map, Outputs, Overflow, Type};
 
-/// Each round learns of at least one more merging synchrocell.
+/// The most rounds of [`find_parts`]. Each resolves at least one more merging synchrocell.
 const MAX_ROUNDS: usize = 32;
 
 /// Routes every choice, and gives the top net's signature with all that could be inferred.
@@ -24,9 +24,10 @@ pub fn infer(network: &mut Network, labels: &Labels, found: &mut Diagnostics) ->
     infer_once(network, labels, found)
 }
 
-/// What a merging synchrocell emits depends on the records that reach it, and those depend on
-/// inferred routes. So a cell is at first taken never to fire, which asks nothing of its input for
-/// the sake of later components, until the variants that then flow show what it stores.
+/// Finds the variants that each merging synchrocell stores. They depend on the inferred routes,
+/// which in turn depend on what the cells emit. So each cell is first assumed never to fire, which
+/// places no demands on its input for later components. Propagating variants then shows what it
+/// stores, and inference is repeated.
 fn find_parts(network: &mut Network, labels: &Labels) {
     let mut unknown = Vec::new();
     for (id, node) in network.nodes.iter() {
@@ -95,12 +96,14 @@ struct Inference<'a> {
     labels: &'a Labels,
     algebra: Algebra<'a>,
     choices: FxHashMap<NodeId, Rc<Type>>,
-    /// The last chain that lost all its inputs, and the ones it had until then.
+    /// The last serial composition that was left without any input variant, and the inputs that it
+    /// had until then.
     dead_end: Option<(NodeId, Vec<LabelSet>)>,
 }
 
 impl Inference<'_> {
-    /// Infers exactly if that is affordable, else leanly, else not at all.
+    /// Infers a choice's routes. If there are too many variants, it retries in
+    /// [lean](Algebra::lean) mode with a warning, and then gives up with an error.
     fn route(
         &mut self,
         choice: &Choice,
@@ -260,7 +263,7 @@ impl Inference<'_> {
 
     fn fold(&mut self, id: NodeId, fold: &Fold) -> Result<Type, Overflow> {
         let (span, mut maps) = (self.network.nodes[id].span, Vec::new());
-        let everything = self.labels.table().iter().map(|(label, _)| label).collect();
+        let everything = self.labels.all();
         for (input, map) in self.infer(fold.body)?.maps.entries() {
             let input = &(input - &fold.state) | &fold.reads;
             let mapping = Mapping::inferred(Some(input.clone()), None, span);
@@ -276,7 +279,8 @@ impl Inference<'_> {
         matches!(&self.network.nodes[id].kind, Kind::Primitive(primitive) if primitive.monitor)
     }
 
-    /// Any record may pass, or leave with the labels of its partners.
+    /// The type of a merging synchrocell. A record may pass unchanged, or leave with the labels of
+    /// its partners.
     fn merging_cell(&mut self, id: NodeId, cell: &Cell) -> Result<Type, Overflow> {
         let mut maps = Vec::new();
         for (slot, Pattern { labels: own, .. }) in cell.patterns.iter().enumerate() {
@@ -290,8 +294,9 @@ impl Inference<'_> {
         Ok(written(maps))
     }
 
-    /// A declared output stands for the larger ones that a merging synchrocell makes of it, since
-    /// inheritance from one input does not account for their labels.
+    /// The outputs of one mapping of a net with a signature. If the net has a merging synchrocell,
+    /// a declared output is replaced by the larger variants that really occur, since inheritance
+    /// from one input does not account for their labels.
     fn net_outputs(
         &mut self,
         id: NodeId,
@@ -316,10 +321,10 @@ impl Inference<'_> {
             return Ok(outputs.clone());
         }
         self.algebra.spend(0)?;
-        let mut flow = Flow::new(self.network, self.labels);
-        let outputs = flow.outputs_of(net, mapping.input.as_ref(), mapping.span);
-        self.algebra.spend(flow.steps)?;
-        if flow.overflowed() { Err(Overflow) } else { Ok(outputs) }
+        let mut propagation = Propagation::new(self.network, self.labels);
+        let outputs = propagation.outputs_of(net, mapping.input.as_ref(), mapping.span);
+        self.algebra.spend(propagation.steps)?;
+        if propagation.overflowed() { Err(Overflow) } else { Ok(outputs) }
     }
 }
 
@@ -336,10 +341,11 @@ fn written(maps: impl IntoIterator<Item = (Option<LabelSet>, Vec<LabelSet>)>) ->
     Type::new(entries, initial)
 }
 
-/// Any record may pass, and the joined one inherits from that of the first pattern.
+/// The type of a standard synchrocell. A record may pass unchanged, and the joined one inherits
+/// from the record of the first pattern.
 fn synchrocell(cell: &Cell) -> Type {
     let patterns = || cell.patterns.iter().map(|pattern| &pattern.labels);
-    let joined = patterns().flat_map(LabelSet::iter).collect();
+
     let passing = patterns().map(|pattern| (Some(pattern.clone()), vec![pattern.clone()]));
-    written(passing.chain([(patterns().next().cloned(), vec![joined])]))
+    written(passing.chain([(patterns().next().cloned(), vec![cell.labels()])]))
 }

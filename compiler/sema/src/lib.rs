@@ -4,7 +4,7 @@
 //! 2. `expand` copies each net to where it is used, which makes one tree, the `network`. `generic`
 //!    substitutes the arguments of each use.
 //! 3. `infer` finds the input variants that choices route by, and the top net's if it declares none.
-//! 4. `flow` sends the top net's inputs through the tree, and `report` says what went wrong.
+//! 4. `propagate` sends the top net's inputs through the tree, and `report` says what went wrong.
 //! 5. `lower` writes the tree as a term.
 //!
 //! All of them recurse over the source's nesting. Its limits fit a stack of [`STACK_BYTES`].
@@ -17,7 +17,7 @@ mod declarations;
 pub mod editor;
 mod expand;
 mod filter;
-mod flow;
+
 mod fold;
 mod formals;
 mod generic;
@@ -30,9 +30,10 @@ mod metadata;
 mod monitor;
 mod network;
 mod observer;
-mod order;
+
 mod outline;
 mod parameters;
+mod propagate;
 mod report;
 mod scope;
 mod signature;
@@ -53,7 +54,7 @@ pub use snet_syntax::{Code, Diagnostic, Diagnostics, Dialect, Position, Severity
 pub use boxes::c_name;
 pub use outline::{NetUse, Outline};
 use scope::{DefId, Program};
-pub use signature::{in_lines, show_label, show_variant};
+pub use signature::{in_lines, show_variant};
 pub use subtype::{Comparison, compare};
 
 /// Enough stack for [`analyse`] on any source.

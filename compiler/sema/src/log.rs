@@ -22,7 +22,7 @@ impl Request {
 }
 
 impl Expander<'_> {
-    /// For a use of a box or net, a filter or a synchrocell.
+    /// Puts observers around a box, net, filter or synchrocell, if a `--log` flag names it.
     pub fn log_if_asked(&mut self, node: NodeId, name: &str, span: Span) {
         if self.program.logs.is_empty() {
             return;

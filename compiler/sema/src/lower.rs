@@ -1,21 +1,20 @@
 //! Writes a checked network as a term of the `net` dialect.
 
-use snet_net::{
-    Choice, Fold, LabelSet, Labels, Loop, Module, Route, Seed, Side, Split, Streams, Term,
-};
+use snet_net::{Choice, Fold, Labels, Loop, Module, Route, Seed, Side, Split, Streams, Term};
 
 use crate::network::{self, Kind, Network, Node, NodeId};
 use crate::signature::Signature;
 
 pub fn lower(network: Network, signature: &Signature, labels: Labels, streams: Streams) -> Module {
-    // A module's inputs do the hiding for its top net.
+    // The top net needs no `Hide` term, because a module hides all labels that are in none of its
+    // inputs.
     let body = match network.declared() {
         Some(top) => observed(term(&network, top.body), &network.nodes[network.root]),
         None => term(&network, network.root),
     };
     let mut inputs: Vec<_> = signature.inputs().map(|(input, _)| input.clone()).collect();
     if signature.partial {
-        let mut all: LabelSet = labels.table().iter().map(|(label, _)| label).collect();
+        let mut all = labels.all();
         network.parameters.iter().for_each(|parameter| all.remove(parameter.label));
         inputs.push(&inputs[0] | &(&all - labels.binding()));
     }

@@ -32,7 +32,7 @@ pub fn satisfies(variant: &LabelSet, patterns: &[Pattern], labels: &Labels) -> S
 /// Patterns with a value each, the largest first and otherwise in the order given.
 pub struct BestMatch<T> {
     entries: Vec<(LabelSet, T)>,
-    /// A variant matches nothing better than itself.
+    /// The index of each pattern. A variant that equals a pattern has no better match.
     exact: FxHashMap<LabelSet, usize>,
     /// Each entry is filed under one of its labels, so a search need not try them all.
     by_label: FxHashMap<Option<Label>, Vec<usize>>,

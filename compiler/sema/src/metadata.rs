@@ -16,7 +16,7 @@ pub struct Metadata {
     defaults: Rc<Keys>,
     box_defaults: Rc<Keys>,
     net_defaults: Rc<Keys>,
-    /// Box names are unique, so these hold in nested nets too.
+    /// The keys of named boxes. Box names are unique in a file, so these hold in nested nets too.
     boxes: Rc<BTreeMap<String, Keys>>,
     nets: Rc<BTreeMap<String, Vec<Element>>>,
 }
@@ -71,15 +71,12 @@ fn entry(key: &Element) -> (String, (String, Span)) {
 
 pub fn interface(name: &Name, keys: &Keys, default: Interface) -> Result<Interface, Diagnostic> {
     let Some((interface, span)) = keys.get("interface") else { return Ok(default) };
-    match interface.as_str() {
-        "C4SNet" => Ok(Interface::C4SNet),
-        "raw" => Ok(Interface::Raw),
-        "SAC4SNet" => Ok(Interface::Sac),
-        _ => Err(Diagnostic::error(Code::Metadata, format!("unknown box interface `{interface}`"))
+    Interface::named(interface).ok_or_else(|| {
+        Diagnostic::error(Code::Metadata, format!("unknown box interface `{interface}`"))
             .at(*span, "")
             .at(name.span, "it applies to this box")
-            .help("the interfaces are C4SNet, raw and SAC4SNet")),
-    }
+            .help("the interfaces are C4SNet, raw and SAC4SNet")
+    })
 }
 
 /// Where a box with the interface `SAC4SNet` has its code.

@@ -24,7 +24,7 @@ id! {
 pub struct Network {
     pub nodes: Table<NodeId, Node>,
     pub root: NodeId,
-    /// The top net's.
+    /// The top net's name.
     pub name: Name,
     pub site: Site,
     /// Whether the top net has a signature, and so is the root.
@@ -52,7 +52,7 @@ pub struct Node {
     pub trail: Trail,
     /// Whether an initialiser in it runs before any record arrives.
     pub spontaneous: bool,
-    /// Innermost first. They play no part in types.
+    /// The observers around it, innermost first. They play no part in types.
     pub observers: Vec<Observer>,
 }
 
@@ -77,9 +77,11 @@ pub struct Primitive {
     pub input: Option<LabelSet>,
     /// The labels without which it can never run. A filter can lack those that it only deletes.
     pub needs: LabelSet,
-    /// Each with where it is written, unless it is just the input again.
+    /// The output variants, each with the place where it is written. The identity's output has no
+    /// place.
     pub outputs: Vec<(LabelSet, Option<Span>)>,
-    /// A classic box of the type `{} -> {}`. It takes binding tags too, and no chain's type shows it.
+    /// Whether it is a *monitor*: a box of the classic dialect with the type `{} -> {}`. It accepts
+    /// binding tags too, and is ignored when the type of a serial composition is inferred.
     pub monitor: bool,
 }
 

@@ -1,4 +1,4 @@
-//! What a picture shows of the source, and a module no longer has.
+//! The structure of the source that pictures need, and that a module no longer has.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -9,7 +9,7 @@ use crate::network::{Kind, Network};
 
 #[derive(Debug, Default)]
 pub struct Outline {
-    /// Each comes after the nets inside it.
+    /// Each use of a net, after the uses inside it.
     pub nets: Vec<NetUse>,
     /// The pattern of each filter.
     pub patterns: BTreeMap<Site, LabelSet>,

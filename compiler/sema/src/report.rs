@@ -5,41 +5,46 @@ use std::collections::{BTreeMap, BTreeSet};
 use snet_net::{LabelSet, Labels, Term};
 use snet_syntax::{Code, Diagnostic, Diagnostics, Severity, Span};
 
-use crate::flow::{Flow, Origin, Trust, Variant};
 use crate::matching::{BestMatch, binds_alike};
 use crate::monitor::Bindings;
 use crate::network::{Kind, Network, NodeId, Signed};
-use crate::signature::{Signature, show_label, show_labels, show_variant};
+use crate::propagate::{Certainty, Origin, Propagation, Variant};
+use crate::signature::{Signature, show_labels, show_variant};
 use crate::typos;
 
-/// Refused variants reported for one component.
+/// The most refused variants to report for one component.
 const MAX_PER_COMPONENT: usize = 3;
-/// Patterns named in one message, of those that a refused variant is equally close to.
+/// The most patterns to name in one message, when a refused variant is equally close to several.
 const MAX_NEAREST: usize = 3;
 
-/// Also tells which binding tags reach each monitor.
+/// Reports the errors and warnings of a routed network, and returns the binding tags that reach
+/// each monitor.
 pub fn check(
     network: &Network,
     signature: &Signature,
     labels: &Labels,
     found: &mut Diagnostics,
 ) -> Bindings {
-    let reporter = Reporter { network, labels, flow: follow(network, signature, labels) };
+    let reporter = Reporter { network, labels, propagation: follow(network, signature, labels) };
     reporter.all(signature, found);
-    reporter.flow.bindings
+    reporter.propagation.bindings
 }
 
 /// Sends the inputs of a signature through the network.
-pub fn follow<'a>(network: &'a Network, signature: &Signature, labels: &'a Labels) -> Flow<'a> {
+pub fn follow<'a>(
+    network: &'a Network,
+    signature: &Signature,
+    labels: &'a Labels,
+) -> Propagation<'a> {
     let inputs = BestMatch::new(signature.inputs().map(|(i, span)| (i.clone(), span)).collect());
     let variant = |(input, span): (&LabelSet, Span)| {
         let optional = signature.partial || !network.declared && inputs.has_smaller(input, labels);
-        let trust = if optional { Trust::Doubtful } else { Trust::Firm };
-        Variant::new(input.clone(), trust, Origin::Input(span))
+        let certainty = if optional { Certainty::Doubtful } else { Certainty::Firm };
+        Variant::new(input.clone(), certainty, Origin::Input(span))
     };
-    let mut flow = Flow::new(network, labels);
-    flow.send(network.root, signature.inputs().map(variant).collect());
-    flow
+    let mut propagation = Propagation::new(network, labels);
+    propagation.send(network.root, signature.inputs().map(variant).collect());
+    propagation
 }
 
 /// Explains why the top net accepts nothing, given where inference lost its last inputs.
@@ -50,16 +55,16 @@ pub fn no_input(
     found: &mut Diagnostics,
 ) {
     let top = &network.name;
-    let mut flow = Flow::new(network, labels);
+    let mut propagation = Propagation::new(network, labels);
     let chain = dead_end.as_ref().filter(|_| !network.declared).map(|(id, inputs)| {
         let origin = Origin::Input(top.span);
-        flow.send(
+        propagation.send(
             *id,
-            inputs.iter().map(|i| Variant::new(i.clone(), Trust::Firm, origin)).collect(),
+            inputs.iter().map(|i| Variant::new(i.clone(), Certainty::Firm, origin)).collect(),
         );
         network.nodes[*id].span
     });
-    let reporter = Reporter { network, labels, flow };
+    let reporter = Reporter { network, labels, propagation };
     let message = format!("no input gets through `{}`", top.text);
     let mut causes: Vec<_> =
         reporter.refusals().filter(|d| d.severity == Severity::Error).collect();
@@ -89,7 +94,7 @@ fn either<T>(items: &[T], show: impl Fn(&T) -> String) -> String {
 struct Reporter<'a> {
     network: &'a Network,
     labels: &'a Labels,
-    flow: Flow<'a>,
+    propagation: Propagation<'a>,
 }
 
 impl Reporter<'_> {
@@ -106,7 +111,7 @@ impl Reporter<'_> {
             return;
         }
         self.undeclared_outputs().for_each(|warning| found.push(warning));
-        if self.flow.overflowed() {
+        if self.propagation.overflowed() {
             let warning =
                 Diagnostic::warning(Code::Limit, "there are too many variants to check all")
                     .at(self.network.name.span, "a mismatch in this net may only show when it runs")
@@ -132,13 +137,14 @@ impl Reporter<'_> {
     }
 
     fn refusals(&self) -> impl Iterator<Item = Diagnostic> {
-        self.flow.refused.iter().flat_map(move |(&id, variants)| {
+        self.propagation.refused.iter().flat_map(move |(&id, variants)| {
             // A doubtful variant of an inferred signature is not something the user asked for.
-            let reported = |v: &&Variant| self.network.declared || v.trust != Trust::Doubtful;
+            let reported =
+                |v: &&Variant| self.network.declared || v.certainty != Certainty::Doubtful;
             let mut sorted: Vec<_> = variants.iter().filter(reported).collect();
-            sorted.sort_by_key(|variant| (&variant.labels, variant.trust));
+            sorted.sort_by_key(|variant| (&variant.labels, variant.certainty));
             sorted.dedup_by_key(|variant| &variant.labels);
-            sorted.sort_by_key(|variant| variant.trust);
+            sorted.sort_by_key(|variant| variant.certainty);
             sorted.into_iter().take(MAX_PER_COMPONENT).map(move |v| self.refusal(id, v))
         })
     }
@@ -175,13 +181,13 @@ impl Reporter<'_> {
         let (name, patterns) = self.describe(id);
         let survives =
             matches!(&node.kind, Kind::Primitive(p) if p.survives(&variant.labels, self.labels));
-        let hopeless = !survives && !self.flow.accepted.contains(&id);
-        let (severity, excuse) = match variant.trust {
-            Trust::Firm => (Severity::Error, None),
-            Trust::Looped if hopeless => (Severity::Error, None),
-            Trust::Looped => (Severity::Warning, Some("such records have entered a feedback")),
-            Trust::FedBack => (Severity::Warning, Some("only fed-back records cause this")),
-            Trust::Doubtful => {
+        let accepts_nothing = !survives && !self.propagation.accepted.contains(&id);
+        let (severity, reason_for_doubt) = match variant.certainty {
+            Certainty::Firm => (Severity::Error, None),
+            Certainty::Looped if accepts_nothing => (Severity::Error, None),
+            Certainty::Looped => (Severity::Warning, Some("such records have entered a feedback")),
+            Certainty::FedBack => (Severity::Warning, Some("only fed-back records cause this")),
+            Certainty::Doubtful => {
                 (Severity::Warning, Some("such records come here if a star's guard is false"))
             }
         };
@@ -208,11 +214,13 @@ impl Reporter<'_> {
         let message = format!("{name} does not accept {}", self.show(&variant.labels));
         let diagnostic = Diagnostic::new(severity, Code::Mismatch, message).at(node.span, remark);
         let mut diagnostic = node.trail.explain(self.with_origin(diagnostic, variant));
-        if let Some(excuse) = excuse {
+        if let Some(reason_for_doubt) = reason_for_doubt {
             diagnostic = diagnostic.note(match node.kind {
-                Kind::Cell(_) => format!("{excuse}; the synchrocell passes them on"),
-                _ if survives => format!("{excuse}; the filter only fails if it reads the label"),
-                _ => format!("{excuse}; the run fails if one arrives"),
+                Kind::Cell(_) => format!("{reason_for_doubt}; the synchrocell passes them on"),
+                _ if survives => {
+                    format!("{reason_for_doubt}; the filter only fails if it reads the label")
+                }
+                _ => format!("{reason_for_doubt}; the run fails if one arrives"),
             });
         }
         let hidden: LabelSet = variant.hidden.iter().flat_map(|frame| frame.1.iter()).collect();
@@ -248,7 +256,7 @@ impl Reporter<'_> {
     ) -> Option<[String; 2]> {
         let spare = patterns.iter().fold(variant.labels.clone(), |spare, pattern| &spare - pattern);
         let pair = typos::similar_pairs(&spare, missing, self.labels).next()?;
-        Some(<[_; 2]>::from(pair).map(|label| show_label(label, self.labels)))
+        Some(<[_; 2]>::from(pair).map(|label| self.labels.spell(label)))
     }
 
     /// Where a subnet begins with an initialiser.
@@ -289,7 +297,7 @@ impl Reporter<'_> {
     }
 
     fn undeclared_outputs(&self) -> impl Iterator<Item = Diagnostic> {
-        self.flow.undeclared.iter().filter_map(|(&id, variant)| {
+        self.propagation.undeclared.iter().filter_map(|(&id, variant)| {
             let Kind::Signed(Signed { name, .. }) = &self.network.nodes[id].kind else {
                 return None;
             };
@@ -306,8 +314,10 @@ impl Reporter<'_> {
     /// Whether some component of a subnet takes a record.
     fn takes_any(&self, id: NodeId) -> bool {
         match &self.network.nodes[id].kind {
-            Kind::Primitive(primitive) if !primitive.monitor => self.flow.accepted.contains(&id),
-            Kind::Primitive(_) | Kind::Cell(_) => self.flow.reached.contains(&id),
+            Kind::Primitive(primitive) if !primitive.monitor => {
+                self.propagation.accepted.contains(&id)
+            }
+            Kind::Primitive(_) | Kind::Cell(_) => self.propagation.reached.contains(&id),
             kind => kind.operands().into_iter().any(|operand| self.takes_any(operand)),
         }
     }
@@ -316,19 +326,21 @@ impl Reporter<'_> {
     fn idle_parts(&self) -> impl Iterator<Item = Diagnostic> {
         let mut branches = BTreeMap::new();
         let (mut stars, mut cells) = (BTreeMap::new(), BTreeMap::new());
-        for (id, node) in self.network.nodes.iter().filter(|n| self.flow.reached.contains(&n.0)) {
+        for (id, node) in
+            self.network.nodes.iter().filter(|n| self.propagation.reached.contains(&n.0))
+        {
             match &node.kind {
                 Kind::Choice(choice) if choice.of_box.is_none() => {
                     for (index, branch) in choice.branches.iter().enumerate() {
                         *branches.entry((branch.span, node.span, index)).or_insert(false) |=
-                            self.flow.reached.contains(&branch.body);
+                            self.propagation.reached.contains(&branch.body);
                     }
                 }
                 Kind::Star(star) => {
                     *stars.entry(node.span).or_insert(false) |= self.takes_any(star.body)
                 }
                 Kind::Cell(cell) => {
-                    let empty = self.flow.cells[&id].slots.iter().position(Vec::is_empty);
+                    let empty = self.propagation.cells[&id].slots.iter().position(Vec::is_empty);
                     let starved = empty.map(|slot| &cell.patterns[slot].labels);
                     let everywhere = cells.entry(node.span).or_insert(starved);
                     *everywhere = everywhere.and(starved);
@@ -348,7 +360,7 @@ impl Reporter<'_> {
                 .at(span, format!("nothing that arrives matches {}", self.show(starved?)));
             Some(warning.help("check the pattern, and that no signature hides its labels"))
         });
-        // A warning of a mismatch says more.
+        // A mismatch explains an idle star better than this warning would.
         if self.refusals().next().is_some() {
             stars.clear();
         }

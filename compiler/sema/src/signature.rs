@@ -31,7 +31,8 @@ impl Mapping {
 #[derive(Clone, Debug, Default)]
 pub struct Signature {
     pub mappings: Vec<Mapping>,
-    /// Inference gave up. The inputs are only what the first components ask for, and hide nothing.
+    /// Whether inference gave up. The inputs are then only what the first components ask for, and
+    /// they hide no labels.
     pub partial: bool,
 }
 
@@ -99,15 +100,11 @@ pub fn intern(label: &ast::Label, labels: &mut Labels) -> Label {
     labels.intern(&label.name, label.kind)
 }
 
-pub fn show_label(label: Label, labels: &Labels) -> String {
-    labels.spell(label)
-}
-
 /// Sorted by name, with commas between.
 pub fn show_labels(set: &LabelSet, labels: &Labels) -> String {
     let mut sorted: Vec<_> = set.iter().collect();
     sorted.sort_by_key(|&label| &labels[label]);
-    sorted.iter().map(|&label| show_label(label, labels)).collect::<Vec<_>>().join(",")
+    sorted.iter().map(|&label| labels.spell(label)).collect::<Vec<_>>().join(",")
 }
 
 pub fn show_variant(set: &LabelSet, labels: &Labels) -> String {

@@ -16,7 +16,8 @@ pub fn streams(
     Streams { from, to, columns: columns(signature, labels) }
 }
 
-/// A wrong value is only a warning, because programs may have used these keys while they had no meaning.
+/// A wrong value is only a warning, because programs may have used these keys while they had no
+/// meaning.
 fn format(keys: &Keys, key: &str, diagnostics: &mut Diagnostics) -> Option<FileFormat> {
     let (value, span) = keys.get(key)?;
     let warn = |cause: String| {

@@ -1,9 +1,10 @@
 //! Whether one box or net may replace another.
 //!
 //! First their signatures decide. The new one must take every input of the old one, and answer it
-//! with outputs that each match one of the old one's, inherited labels included. So it may read more
-//! variants and fewer labels, and emit fewer variants and more labels. It must also be *monotonic*:
-//! the same must hold for the larger variants that it tells apart within one of the old inputs.
+//! with outputs that each match one of the old one's, inherited labels included. So it may read
+//! more variants and fewer labels, and emit fewer variants and more labels. It must also be
+//! *monotonic*: the same must hold for the larger variants that it tells apart within one of the
+//! old inputs.
 //!
 //! Then the top net decides, if it uses the old one: no record in it may take another branch.
 
@@ -13,7 +14,7 @@ use snet_net::{LabelSet, Labels};
 use snet_syntax::ast::Name;
 use snet_syntax::{Code, Diagnostic, Diagnostics, Severity, Sources};
 
-use crate::expand::{Filled, Hole, expand, expand_filling};
+use crate::expand::{Replaced, Replacement, expand, expand_replacing};
 use crate::matching::{BestMatch, binds_alike, matches};
 use crate::network::{Kind, Network, NodeId};
 use crate::scope::{DefId, Program};
@@ -22,8 +23,8 @@ use crate::{Options, infer, report};
 
 #[derive(Debug)]
 pub struct Comparison {
-    /// The old component's and the new one's, in source syntax. `None` exactly if there are errors,
-    /// and the new one may then not be taken to replace the old.
+    /// The signatures of the old component and the new one, in source syntax. `None` exactly if
+    /// there are errors, in which case the replacement is not safe.
     pub signatures: Option<[String; 2]>,
     pub diagnostics: Diagnostics,
     pub sources: Sources,
@@ -135,7 +136,8 @@ impl Pair {
             found.extend(
                 records.find_map(|record| self.try_record(record, Severity::Error, labels)),
             );
-            // A record may also have the labels of two inputs that have nothing to do with each other.
+            // A record may also have the labels of two inputs that have nothing to do with each
+            // other.
             let others = self.new.maps.patterns().filter(|other| binds_alike(other, input, labels));
             let mut unions = others.map(|other| other | input);
             overlap = overlap
@@ -192,19 +194,19 @@ impl Pair {
 
     /// Sends the top net's inputs through it with either component in the old one's places.
     fn in_network(&self, top: DefId, program: &mut Program) -> Option<()> {
-        let hole = |filling| Some(Hole { of: self.old.id, outside: self.new.id, filling });
-        let (mut before, old_nodes) = expand_filling(program, top, hole(self.old.id))?;
+        let replacement = |with| Some(Replacement { of: self.old.id, outside: self.new.id, with });
+        let (mut before, old_nodes) = expand_replacing(program, top, replacement(self.old.id))?;
         if old_nodes.is_empty() {
             return Some(());
         }
         let signature = checked(&mut before, program)?;
-        let (mut after, new_nodes) = expand_filling(program, top, hole(self.new.id))?;
+        let (mut after, new_nodes) = expand_replacing(program, top, replacement(self.new.id))?;
         let Program { labels, diagnostics, .. } = program;
         let mut found = Diagnostics::default();
         if infer::infer(&mut after, labels, &mut found).is_some() {
-            let flows =
+            let propagations =
                 [&before, &after].map(|network| report::follow(network, &signature, labels));
-            let [was, is] = flows.each_ref().map(|flow| flow.arrivals());
+            let [was, is] = propagations.each_ref().map(|propagation| propagation.arrivals());
             for &record in old_nodes.iter().filter_map(|nodes| was.get(nodes.end())).flatten() {
                 self.try_record(record, Severity::Error, labels)
                     .into_iter()
@@ -213,9 +215,9 @@ impl Pair {
             for (old_id, new_id) in outside(&before, &old_nodes).zip(outside(&after, &new_nodes)) {
                 let (Some(was), Some(is)) = (was.get(&old_id), is.get(&new_id)) else { continue };
                 let choices = [&before.nodes[old_id].kind, &after.nodes[new_id].kind];
-                let moved = is
-                    .iter()
-                    .find_map(|record| self.detour(record, was.iter().copied(), choices, labels));
+                let moved = is.iter().find_map(|record| {
+                    self.rerouting(record, was.iter().copied(), choices, labels)
+                });
                 moved.into_iter().for_each(|error| diagnostics.push(error));
             }
             report::check(&after, &signature, labels, &mut found);
@@ -230,8 +232,9 @@ impl Pair {
         Some(())
     }
 
-    /// Compares a record's branch with those of the earlier records that it stands for.
-    fn detour<'a>(
+    /// The error if a choice sends a record to another branch than it sent the corresponding
+    /// records before the replacement.
+    fn rerouting<'a>(
         &self,
         record: &LabelSet,
         earlier: impl Iterator<Item = &'a LabelSet> + Clone,
@@ -264,10 +267,10 @@ fn stray<'a>(
 }
 
 /// The nodes that both networks have, in the order that both have them.
-fn outside(network: &Network, filled: &Filled) -> impl Iterator<Item = NodeId> {
+fn outside(network: &Network, replaced: &Replaced) -> impl Iterator<Item = NodeId> {
     let inside = |id: &NodeId| {
-        filled
-            .get(filled.partition_point(|nodes| nodes.end() < id))
+        replaced
+            .get(replaced.partition_point(|nodes| nodes.end() < id))
             .is_some_and(|it| it.contains(id))
     };
     network.nodes.iter().map(|(id, _)| id).filter(move |id| !inside(id))

@@ -4,10 +4,11 @@ use std::rc::Rc;
 
 use snet_syntax::{Diagnostic, Span};
 
-/// A message shows so many of the innermost steps, and the outermost one.
+/// A message shows this many of the innermost steps, and the outermost one.
 const MAX_SHOWN: usize = 3;
 
-/// Empty outside generic nets. Copies share their steps.
+/// A linked list of steps, innermost first, whose copies share their tails. It is empty outside
+/// generic nets.
 #[derive(Clone, Default)]
 pub struct Trail(Option<Rc<Step>>);
 

@@ -58,7 +58,7 @@ impl Outputs {
 #[derive(Clone, Default)]
 pub struct Map {
     pub outputs: Outputs,
-    /// A smaller input is accepted too.
+    /// Whether this input was made by adding labels to a smaller one that is also accepted.
     pub enriched: bool,
 }
 
@@ -94,14 +94,15 @@ pub struct Overflow;
 #[derive(Default)]
 struct Trial {
     outputs: Outputs,
-    /// Sets of labels that each lead somewhere else if the input has them too.
+    /// Sets of labels, each of which would send a record another way if the input had it too.
     additions: Vec<LabelSet>,
     refused: bool,
 }
 
 pub struct Algebra<'a> {
     labels: &'a Labels,
-    /// An enriched input is not enriched again, which avoids trying all their combinations.
+    /// In lean mode an enriched input is not enriched again, which avoids trying all combinations
+    /// of optional labels.
     pub lean: bool,
     pub steps: usize,
 }
@@ -116,6 +117,8 @@ impl<'a> Algebra<'a> {
         if self.steps > MAX_STEPS { Err(Overflow) } else { Ok(()) }
     }
 
+    /// Tries each seed as an input, and then the larger inputs that its trial suggests. Returns
+    /// those that are not refused. A seed's flag says whether it is enriched.
     fn search(
         &mut self,
         seeds: Vec<(LabelSet, bool)>,
@@ -251,7 +254,8 @@ impl<'a> Algebra<'a> {
         Ok(trial)
     }
 
-    /// The inputs are the operand's: a fed-back record that it refuses costs no input its place.
+    /// The type of a feedback. It has all the operand's inputs, even those that lead to a fed-back
+    /// record which the operand refuses.
     pub fn feedback(&mut self, body: &Type, patterns: &[Pattern]) -> Result<Type, Overflow> {
         let maps = self.search(body.seeds().collect(), |algebra, input| {
             let outputs = algebra.circulate(algebra.enter(input, body), body, patterns)?;

@@ -10,9 +10,9 @@ use snet_net::{Id, Label, LabelData, LabelKind, LabelSet, Labels, Pattern};
 use snet_syntax::{Code, Diagnostic, Span};
 
 use crate::network::{Kind, Network, Node, NodeId, Signed};
-use crate::signature::show_label;
 
-/// Bounds on the work, which is quadratic in both.
+/// These bound the work, which is quadratic in the number of labels and in the length of their
+/// names.
 const MAX_COMPARISONS: usize = 100_000;
 const MAX_NAME_BYTES: usize = 64;
 
@@ -94,7 +94,7 @@ fn misspellings(network: &Network, labels: &Labels) -> Vec<Diagnostic> {
     let mut search = Search::new(network, pairs);
     search.walk(network.root, LabelSet::new());
     let warn = |(read, (other, reader)): (Label, (Label, NodeId))| {
-        let [read, shown] = [read, other].map(|label| show_label(label, labels));
+        let [read, shown] = [read, other].map(|label| labels.spell(label));
         let reader = &network.nodes[reader];
         let warning =
             Diagnostic::warning(Code::Misspelt, format!("is `{read}` meant to be `{shown}`?"))
@@ -131,7 +131,8 @@ fn makes(node: &Node) -> Vec<(Label, Span)> {
     made
 }
 
-/// Goes by the wiring and not by the flow of variants, so that it works in a network with errors.
+/// Finds which suspect labels can reach which readers. It follows the wiring and not the variants,
+/// so that it works in a network with errors.
 struct Search<'a> {
     network: &'a Network,
     /// For each label that nothing makes, the similar ones that nothing reads.

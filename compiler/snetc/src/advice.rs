@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use snet_net::{Cell, Label, LabelSet, Module, Split, Term};
-use snet_sema::{show_label, show_variant};
+use snet_net::{Cell, Label, Module, Split, Term};
+use snet_sema::show_variant;
 
 /// A note for each place, however often its net is used.
 pub fn notes(module: &Module) -> Vec<String> {
@@ -19,7 +19,7 @@ pub fn notes(module: &Module) -> Vec<String> {
 /// out, since a star would test the records that they refuse without end.
 fn find_keyed_cells<'t>(term: &'t Term, found: &mut Vec<(&'t Cell, Label)>) {
     if let Term::Split(Split { body, tag, .. }) = term
-        && let Term::Cell(cell) = unsigned(body)
+        && let Term::Cell(cell) = without_hiding(body)
         && cell.patterns.iter().all(|pattern| pattern.guard.is_none())
     {
         found.push((cell, *tag));
@@ -27,21 +27,21 @@ fn find_keyed_cells<'t>(term: &'t Term, found: &mut Vec<(&'t Cell, Label)>) {
     term.operands().iter().for_each(|operand| find_keyed_cells(operand, found));
 }
 
-fn unsigned(term: &Term) -> &Term {
-    if let Term::Hide(_, body) = term { unsigned(body) } else { term }
+fn without_hiding(term: &Term) -> &Term {
+    if let Term::Hide(_, body) = term { without_hiding(body) } else { term }
 }
 
 fn note(cell: &Cell, tag: Label, module: &Module) -> String {
     let labels = &module.labels;
     let patterns: Vec<_> =
         cell.patterns.iter().map(|it| show_variant(&it.labels, labels)).collect();
-    let joined: LabelSet = cell.patterns.iter().flat_map(|it| it.labels.iter()).collect();
-    let (at, tag) = (&module.sites[cell.site], show_label(tag, labels));
+
+    let (at, tag) = (&module.sites[cell.site], labels.spell(tag));
     format!(
         "{at}: this synchrocell joins once for each value of {tag}, and then keeps a mark for that \
          value until the program ends\nhelp: if only the records to be joined reach it, \
          `([|{}|] * {}) ! {tag}` keeps nothing for a finished value",
         patterns.join(","),
-        show_variant(&joined, labels),
+        show_variant(&cell.labels(), labels),
     )
 }

@@ -68,7 +68,8 @@ fn cache_dir() -> Result<PathBuf> {
     Ok(cache.ok_or_else(unknown)?.join("snetc"))
 }
 
-/// Any number of these may run at once: the folder appears whole, and the first one's stays.
+/// Unpacks the headers and the runtime into `root`. Several processes may do this at once: the
+/// folder is renamed into place when it is complete, and the first to arrive wins.
 fn unpack(cache: &Path, root: &Path) -> io::Result<()> {
     if kit::everything().all(|file| file.is_intact(root)) {
         return Ok(());
@@ -80,7 +81,7 @@ fn unpack(cache: &Path, root: &Path) -> io::Result<()> {
     if fs::rename(&new, root).is_ok() {
         return Ok(());
     }
-    // Cache cleaners remove single files.
+    // The folder exists, but a cache cleaner may have removed single files from it.
     kit::everything().filter(|file| !file.is_intact(root)).try_for_each(|file| {
         let path = file.path(root);
         kit::create_folder(path.parent().unwrap_or(root))?;
@@ -88,7 +89,8 @@ fn unpack(cache: &Path, root: &Path) -> io::Result<()> {
     })
 }
 
-/// A shell does not remove quotes from `$(snetc config ...)`, so they come only where needed.
+/// A path as a shell word. It is quoted only if necessary, because a shell does not remove quotes
+/// from the output of `$(snetc config ...)`.
 fn word(path: &Path) -> Vec<u8> {
     let bytes = path.as_os_str().as_bytes();
     let plain = |byte: &u8| {

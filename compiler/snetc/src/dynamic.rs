@@ -9,7 +9,8 @@ pub fn mark(module: &mut Module, options: &Options) -> Result<()> {
     if options.target != Target::Native {
         return only_own_functions(module, options);
     }
-    // A maker has finished before anything could be replaced, and an alternative goes with its box.
+    // Makers cannot be replaced, since they finish before the run starts. Nor can alternatives,
+    // which are replaced together with their box.
     let makers = module.parameters.iter().filter_map(|it| match it.supply {
         Supply::Made(call) => Some(call.callee),
         _ => None,

@@ -64,19 +64,19 @@ static inline c4snet_data_t *{name}_new({element} value) {{ return C4SNetCreate(
 }
 
 /// How a box's interface spells things.
-struct Words {
+struct Spelling {
     handle: &'static str,
     field: &'static str,
     emit: &'static str,
 }
 
-impl Words {
-    fn of(decl: &BoxDecl) -> Words {
+impl Spelling {
+    fn of(decl: &BoxDecl) -> Spelling {
         match decl.interface {
             Interface::C4SNet | Interface::Sac => {
-                Words { handle: "void", field: "c4snet_data_t", emit: "C4SNetOut" }
+                Spelling { handle: "void", field: "c4snet_data_t", emit: "C4SNetOut" }
             }
-            Interface::Raw => Words { handle: "snet_handle_t", field: "void", emit: "snetout" },
+            Interface::Raw => Spelling { handle: "snet_handle_t", field: "void", emit: "snetout" },
         }
     }
 }
@@ -93,11 +93,12 @@ pub fn prototype(decl: &BoxDecl, labels: &Labels) -> String {
 
 fn signature(decl: &BoxDecl, labels: &Labels, name: impl Fn(Label) -> String) -> String {
     let inputs = &decl.arguments();
-    let words = Words::of(decl);
-    format!("{} *{}({})", words.handle, decl.name, parameters(&words, inputs, labels, name))
+    let spelling = Spelling::of(decl);
+    format!("{} *{}({})", spelling.handle, decl.name, parameters(&spelling, inputs, labels, name))
 }
 
-/// The kind keeps `a` from `<a>`, and any label from C's keywords and macros.
+/// A label's C name, with its kind as a prefix. That tells `a` from `<a>`, and avoids C's keywords
+/// and macros.
 fn with_kind(label: Label, labels: &Labels) -> String {
     let kind = match labels[label].kind {
         LabelKind::Field => "field",
@@ -109,7 +110,7 @@ fn with_kind(label: Label, labels: &Labels) -> String {
 
 fn declare(decl: &BoxDecl, labels: &Labels) -> String {
     let name = |label| with_kind(label, labels);
-    let (words, prototype) = (Words::of(decl), signature(decl, labels, name));
+    let (spelling, prototype) = (Spelling::of(decl), signature(decl, labels, name));
     let mut text = match decl.interface {
         Interface::C4SNet => format!("\n{prototype};\n"),
         Interface::Raw => format!("\n/* {prototype}, with pointers of any type */\n"),
@@ -120,24 +121,24 @@ fn declare(decl: &BoxDecl, labels: &Labels) -> String {
         text += &format!(
             "\nstatic inline void snet_emit_{}_{variant}({})\n{{\n  {}(hnd, {variant}{values});\n}}\n",
             decl.name,
-            parameters(&words, output, labels, name),
-            words.emit
+            parameters(&spelling, output, labels, name),
+            spelling.emit
         );
     }
     text
 }
 
 fn parameters(
-    words: &Words,
+    spelling: &Spelling,
     list: &[Label],
     labels: &Labels,
     name: impl Fn(Label) -> String,
 ) -> String {
     let parameter = |&label: &Label| match labels[label].kind {
-        LabelKind::Field => format!(", {} *{}", words.field, name(label)),
+        LabelKind::Field => format!(", {} *{}", spelling.field, name(label)),
         LabelKind::Tag | LabelKind::BindingTag => {
             format!(", {} {}", labels.tag_type(label).name(), name(label))
         }
     };
-    format!("{} *hnd{}", words.handle, list.iter().map(parameter).collect::<String>())
+    format!("{} *hnd{}", spelling.handle, list.iter().map(parameter).collect::<String>())
 }

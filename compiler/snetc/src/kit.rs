@@ -65,7 +65,7 @@ pub fn everything() -> impl Iterator<Item = File> {
     ])
 }
 
-/// Tells this compiler's files from any other's.
+/// A hash of all the files, which gives each build of the compiler its own folder in the cache.
 pub fn hash() -> u64 {
     let mut hasher = DefaultHasher::new();
     everything().for_each(|file| file.hash(&mut hasher));

@@ -52,8 +52,8 @@ pub struct Invocation {
     pub python: Option<OsString>,
 }
 
-/// Does what the command line says, and returns the exit status. It must have the process to itself: it may
-/// exit, become another program or install signal handlers.
+/// Does what the command line says, and returns the exit status. It must have the process to
+/// itself: it may exit, become another program or install signal handlers.
 pub fn main(mut invocation: Invocation) -> u8 {
     invocation.words = legacy::respell(invocation.words.into_iter());
     let cli = Cli::read(&invocation.words);

@@ -21,7 +21,7 @@ pub struct Options {
     pub hosted: Option<BTreeSet<String>>,
     /// The names of boxes that may be replaced while the network runs.
     pub replaceable: Vec<String>,
-    /// All boxes may be, by `snetc run --watch`.
+    /// Makes all boxes replaceable, for `snetc run --watch`.
     pub watch: bool,
     pub optimise: bool,
     pub print_rewrites: bool,

@@ -2,7 +2,7 @@
 
 use std::fs::{self, OpenOptions};
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use crate::inputs::Kind;
@@ -21,7 +21,7 @@ pub fn print(text: impl AsRef<[u8]>) -> Result<()> {
     }
 }
 
-/// To the file if there is one, else to standard output.
+/// Writes text to the file if there is one, and otherwise to standard output.
 pub fn text(path: Option<&Path>, text: String) -> Result<()> {
     match path {
         Some(path) => write(path, text.as_bytes(), DATA),
@@ -51,11 +51,10 @@ pub fn create(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
 
 /// Refuses an output that is one of `inputs` under any name.
 pub fn protect<P: AsRef<Path>>(output: &Path, inputs: impl IntoIterator<Item = P>) -> Result<()> {
-    let identity = |path: &Path| {
-        fs::metadata(path).ok().filter(|file| file.is_file()).map(|file| (file.dev(), file.ino()))
-    };
+    let identity = |path: &Path| snet_host::files::identity(fs::metadata(path));
     let Some(old) = identity(output) else { return Ok(()) };
-    // What C sources include is not among the inputs, so a source's name is enough.
+    // `inputs` lacks the files that C sources include, so any existing file that is named like a
+    // source is protected.
     let real = fs::canonicalize(output).map_err(Error::cannot("write", output))?;
     let named_like_source = matches!(Kind::of(&real), Some(Kind::Net | Kind::Source(_)));
     if named_like_source || inputs.into_iter().any(|input| identity(input.as_ref()) == Some(old)) {
@@ -64,7 +63,8 @@ pub fn protect<P: AsRef<Path>>(output: &Path, inputs: impl IntoIterator<Item = P
     Ok(())
 }
 
-/// Refuses to replace a C header or a Verilog file, unless it starts with `mark`, which shows that we wrote it.
+/// Refuses to replace a C header or a Verilog file, unless it starts with `mark`, which shows that
+/// we wrote it.
 pub fn protect_header(output: &Path, mark: Option<&str>) -> Result<()> {
     let is_header = output.extension().is_some_and(|e| e == "h" || e == "hpp" || e == "hh")
         || crate::verilog::is_module(output);

@@ -22,8 +22,8 @@ if not importlib.util.find_spec('snet'):
 from snet._program import main
 sys.exit(main(sys.argv[1:]))";
 
-/// Becomes the interpreter. It gets the number of Python files and of the build's words, and then those, and the
-/// program's flags.
+/// Replaces this process with the Python interpreter. Its arguments are the number of Python files,
+/// the number of the build's arguments, then both of those lists, and last the program's flags.
 pub fn run(args: &RunArgs, invocation: &Invocation) -> Result<()> {
     let options = args.build.options_to_run()?;
     let others = [

@@ -13,7 +13,8 @@ use crate::pipeline::Program;
 use crate::report::{Error, Result};
 use crate::{microgrid, pipeline, verilog};
 
-/// Becomes the program, which therefore gets our signals and gives our status.
+/// Builds the program and replaces this process with it, so that signals and the exit status need
+/// no forwarding.
 pub fn command(args: &RunArgs) -> Result<()> {
     if args.is_simulated()? {
         return microgrid::sim::build_and_run(args);

@@ -20,11 +20,11 @@ impl Scratch {
         Scratch::inside(&parent).map_err(Error::cannot("make a temporary folder in", &parent))
     }
 
-    /// What is put there can be renamed into `parent`.
+    /// A folder inside `parent`, so that files can be moved from it into `parent` atomically.
     pub fn inside(parent: &Path) -> std::io::Result<Scratch> {
         static WATCH: Once = Once::new();
         WATCH.call_once(clean_up_on_signals);
-        // Failing here gives the system's own words, without the temporary name.
+        // If `parent` is missing, this gives the system's error without the temporary name in it.
         fs::metadata(parent)?;
         let mut live = live();
         let path = tempfile::Builder::new().prefix(".snetc").tempdir_in(parent)?.keep();
@@ -61,7 +61,8 @@ fn live() -> MutexGuard<'static, Vec<PathBuf>> {
     LIVE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// The caller holds the result until the process ends, so that no new folder appears.
+/// Removes every temporary folder. The caller keeps the lock until the process ends, so that no new
+/// folder appears.
 fn remove_all() -> MutexGuard<'static, Vec<PathBuf>> {
     let live = live();
     for path in live.iter() {
@@ -76,7 +77,8 @@ pub fn remove_all_and_exit() -> ! {
     std::process::exit(0)
 }
 
-/// If this cannot be set up, the build is still worth doing.
+/// Removes the temporary folders when a signal ends the process. A failure to set this up is
+/// ignored, as the build can go on without it.
 fn clean_up_on_signals() {
     let endings = [SIGHUP, SIGINT, SIGQUIT, SIGTERM].into_iter().filter(|&it| !is_ignored(it));
     let Ok(mut signals) = signal_hook::iterator::Signals::new(endings) else { return };

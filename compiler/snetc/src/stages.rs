@@ -28,7 +28,7 @@ pub struct Network {
     pub signature: String,
     /// C source of the boxes that have their bodies in the network's file.
     pub inline_boxes: Option<String>,
-    /// For each box in SaC, by its name.
+    /// The function of each box in SaC, by the box's name.
     pub sac_functions: BTreeMap<String, snet_sema::SacFunction>,
     /// Every file that the front end read.
     pub files: Vec<PathBuf>,
@@ -82,7 +82,7 @@ pub fn lower(module: &Module, places: bool) -> Result<Flow> {
     Ok(flow)
 }
 
-/// Checks our own work, in debug builds.
+/// Runs the verifier, in debug builds only.
 pub fn verify_net(module: &Module) -> Result<()> {
     if cfg!(debug_assertions) {
         snet_net::verify(module).map_err(Error::internal)?;

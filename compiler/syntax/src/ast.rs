@@ -300,7 +300,7 @@ pub enum BinaryOp {
     Or,
 }
 
-/// An element of metadata. Which of them mean something is not the parser's business.
+/// An element of metadata. The parser accepts any tag, and `snet-sema` gives them their meaning.
 #[derive(Clone, Debug)]
 pub struct Element {
     pub tag: Name,

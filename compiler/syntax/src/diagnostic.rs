@@ -69,10 +69,10 @@ pub struct Diagnostic {
     pub severity: Severity,
     pub code: Code,
     pub message: String,
-    /// Places with a remark on each. The first is the offence.
+    /// Places in the source, each with a remark. The first is the primary one.
     pub labels: Vec<(Span, String)>,
     pub notes: Vec<String>,
-    /// The next step.
+    /// What the user can do about it.
     pub help: Option<String>,
 }
 
@@ -105,13 +105,14 @@ impl Diagnostic {
         self
     }
 
-    /// The place of the offence.
+    /// The primary place.
     pub fn span(&self) -> Option<Span> {
         self.labels.first().map(|label| label.0)
     }
 }
 
-/// What one run found. A net that is used twice yields its mistakes once.
+/// The diagnostics of one compilation, without duplicates. So a net that is used twice has its
+/// mistakes reported once.
 #[derive(Debug, Default)]
 pub struct Diagnostics {
     list: Vec<Diagnostic>,

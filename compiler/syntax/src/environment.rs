@@ -9,7 +9,8 @@ use std::process::{Command, Stdio};
 /// The variable and its default.
 pub const C_COMPILER: (&str, &str) = ("CC", "cc");
 
-/// A program and its first arguments. The absolute path of a file is one word even if it has spaces.
+/// A program and its first arguments. The absolute path of a file is one word even if it has
+/// spaces.
 pub fn command(variable: &str, default: &str) -> io::Result<Vec<OsString>> {
     let words = match std::env::var_os(variable) {
         Some(path) if Path::new(&path).is_absolute() && Path::new(&path).is_file() => vec![path],

@@ -5,9 +5,9 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use crate::{Diagnostic, Diagnostics, Severity, Sources};
 
 const MAX_SHOWN: usize = 20;
-/// Characters of a message, which may quote names and variants of any length.
+/// The most characters in a message, which may quote names and variants of any length.
 const MAX_MESSAGE: usize = 240;
-/// Bytes of an underline.
+/// The most bytes of source that one annotation underlines.
 const MAX_UNDERLINE: usize = 80;
 
 impl Diagnostics {
@@ -57,7 +57,7 @@ fn group<'a>(diagnostic: &Diagnostic, sources: &'a Sources) -> Group<'a> {
         .elements(diagnostic.help.iter().map(|help| Level::HELP.message(clip(help))))
 }
 
-/// Keeps both ends, since a message often ends in its reason.
+/// Shortens a long message in the middle, since it often ends in its reason.
 fn clip(text: &str) -> String {
     let printable = |c: char| if c.is_control() { char::REPLACEMENT_CHARACTER } else { c };
     let mut chars: Vec<char> = text.chars().map(printable).collect();

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::{Code, Diagnostic};
 
-/// Of a file, before and after the preprocessor.
+/// The limit on a file's size, both before and after the preprocessor.
 const MAX_SOURCE_BYTES: usize = 8 << 20;
 
 /// Reads to the end. `None` if the text is longer than a source may be.

@@ -6,8 +6,8 @@ use cranelift_codegen::ir::{InstBuilder, Value};
 use crate::code::Code;
 
 /// The multiplier and shift for which `x / d == (x * m >> s) + (x < 0)` in 64 bits, where `d` is at
-/// least 3 and no power of two. This is Granlund and Montgomery's method. The multiplier has 31 bits if
-/// that is exact enough, and else 32.
+/// least 3 and no power of two. This is Granlund and Montgomery's method. The multiplier has 31
+/// bits if that is exact enough, and else 32.
 pub(crate) fn reciprocal(d: u32) -> (i64, u32) {
     let with_shift = |shift: u32| (((1u64 << shift) / u64::from(d) + 1) as i64, shift);
     let (multiplier, shift) = with_shift(31 + d.ilog2());
@@ -16,8 +16,8 @@ pub(crate) fn reciprocal(d: u32) -> (i64, u32) {
 }
 
 impl Code<'_, '_> {
-    /// `x / d` in 32 bits, for a `d` that is not zero. One wide multiplication leaves the register allocator
-    /// freer than the high-half multiplication that Cranelift would choose.
+    /// `x / d` in 32 bits, for a `d` that is not zero. One wide multiplication leaves the register
+    /// allocator freer than the high-half multiplication that Cranelift would choose.
     pub fn divide_by(&mut self, x: Value, d: i32) -> Value {
         let magnitude = d.unsigned_abs();
         let quotient = if magnitude == 1 {

@@ -17,11 +17,11 @@ use crate::code::{Code, Unit};
 use crate::expr::FaultExit;
 use crate::fields::emitted;
 use crate::program::Program;
-use crate::record::{Count, Record, type_of};
-use crate::region::{Lead, each_record, walk, written_slots};
+use crate::record::{Record, RefChange, type_of};
+use crate::region::{WalkOptions, each_record, walk, written_slots};
 use crate::{Result, dynamic};
 
-/// Both targets pass so many doubles in floating-point registers.
+/// How many `double` arguments both targets pass in floating-point registers.
 const DOUBLE_REGISTERS: usize = 8;
 
 /// The types in which a box takes these labels. On the MicroGrid an `int` is a sign-extended word.
@@ -39,15 +39,20 @@ pub(crate) fn argument_types(program: &Program, labels: &[Label]) -> Vec<Type> {
     labels.iter().map(of).collect()
 }
 
-/// The parameters for these labels as a record keeps them, behind a first one.
+/// The parameter types of a function that takes `first` and then these labels, each in the type
+/// that a record stores.
 fn parameters(program: &Program, first: Type, labels: &[Label]) -> Vec<Type> {
     let types = labels.iter().map(|&label| type_of(Slot::of(label, program.labels)));
     [first].into_iter().chain(types).collect()
 }
 
-/// The labels that a call takes off its record, and the records that get as far as a call. An
-/// initialiser takes its trigger.
-pub(crate) fn intake(program: &Program, station: NodeId, decl: &BoxDecl) -> (LabelSet, Cube) {
+/// The labels that a call consumes, and a cube around the records that the box accepts. An
+/// initialiser consumes its trigger.
+pub(crate) fn consumed_input(
+    program: &Program,
+    station: NodeId,
+    decl: &BoxDecl,
+) -> (LabelSet, Cube) {
     let shape = &program.shapes[station];
     let Some(input) = &decl.input else {
         let known = shape.hull();
@@ -61,11 +66,11 @@ pub(crate) fn intake(program: &Program, station: NodeId, decl: &BoxDecl) -> (Lab
 /// The labels that a station's box emits.
 pub(crate) fn outputs(program: &Program, station: NodeId) -> LabelSet {
     let Op::Call(call) = program.flow.graph[station].op else { return LabelSet::new() };
-    program.flow.module.boxes[call.callee].outputs.iter().flatten().copied().collect()
+    program.flow.module.boxes[call.callee].output_labels()
 }
 
-/// The two stores of the runtime's preemption protocol. The second publishes the ports, since on x86-64
-/// every store is a release.
+/// Takes or releases the worker's side of the preemption lock. Clearing `busy` also publishes what
+/// was written to the ports, since every store on x86-64 is a release.
 fn set_busy(code: &mut Code, busy: bool) {
     let value = code.int(busy.into());
     code.store(value, code.frame, offset_of!(Frame, busy));
@@ -97,7 +102,7 @@ impl Callee {
     pub fn call(self, code: &mut Code, record: &Record, current: Value) {
         let (Callee { station, call, function }, program) = (self, code.program);
         let decl = &program.flow.module.boxes[call.callee];
-        let (consumed, known) = intake(program, station, decl);
+        let (consumed, known) = consumed_input(program, station, decl);
         let (mut fault, done) = (FaultExit::default(), code.b.create_block());
         if decl.input.is_some() {
             let accepted = record.matches(code, &program.shapes[station].hull(), &consumed);
@@ -124,7 +129,7 @@ impl Callee {
         let stored = || Record::at(current, program.layout(station));
         let inherited = Record::open(code, stored(), &BTreeSet::new());
         let left = inherited.edit(code, &known, &consumed, &LabelSet::new());
-        inherited.count_all(code, &left, Count::Release);
+        inherited.adjust_all_refs(code, &left, RefChange::Release);
         code.jump(done);
         fault.close(code, &stored(), |code| code.jump(done));
         code.enter(done);
@@ -145,6 +150,7 @@ pub(crate) fn driver(unit: &mut Unit, station: NodeId, call: Call) -> Result<u32
     })
 }
 
+/// Hashes the first `splits` key words of a record, for [`Slot::Origin`].
 pub(crate) fn origin(code: &mut Code, record: &Record, splits: u32) -> Value {
     let outermost = record.get(code, Slot::Key(0));
     (1..splits).fold(outermost, |hash, depth| {
@@ -160,7 +166,7 @@ pub(crate) fn emitter(unit: &mut Unit, station: NodeId, call: Call, variant: usi
     let program = unit.program;
     let decl = &program.flow.module.boxes[call.callee];
     let outputs = &decl.outputs[variant];
-    let (consumed, known) = intake(program, station, decl);
+    let (consumed, known) = consumed_input(program, station, decl);
     let (sets, nothing) = (outputs.iter().copied().collect(), LabelSet::new());
     let marks_origin = program.flow.marks_origin(station);
     let mut written = written_slots(program, station);
@@ -175,21 +181,28 @@ pub(crate) fn emitter(unit: &mut Unit, station: NodeId, call: Call, variant: usi
         let source = Record::at(current, program.layout(station));
         let record = Record::open_with(code, source, &written, &values);
         let inherited = record.edit(code, &known, &(&consumed | &sets), &nothing);
-        record.count_all(code, &inherited, Count::Retain);
+        record.adjust_all_refs(code, &inherited, RefChange::Retain);
         record.edit(code, &inherited, &nothing, &sets);
         if marks_origin {
             let origin = code.load(I32, code.frame, offset_of!(Frame, origin));
             record.set(code, Slot::Origin, origin);
         }
-        let shape = program.shapes[station].after_box(decl, variant, program.labels);
-        walk(
-            code,
-            station,
-            &record,
-            shape,
-            Lead { emitted: emitted(program, station, variant), ..Lead::default() },
-        );
+        walk_output(code, (station, decl, variant), &record, WalkOptions::default());
         set_busy(code, false);
         code.b.ins().return_(&[]);
     })
+}
+
+/// Takes a record that a box has emitted as this variant through the station's region, after
+/// checking the types of its declared fields.
+pub(crate) fn walk_output(
+    code: &mut Code,
+    (station, decl, variant): (NodeId, &BoxDecl, usize),
+    record: &Record,
+    options: WalkOptions,
+) {
+    let program = code.program;
+    let shape = program.shapes[station].after_box(decl, variant, program.labels);
+    let emitted = emitted(program, station, variant);
+    walk(code, station, record, shape, WalkOptions { emitted, ..options });
 }

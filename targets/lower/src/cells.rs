@@ -1,34 +1,35 @@
-//! The parts of a synchrocell that depend on its patterns. Its state is the runtime's business.
+//! The functions of a synchrocell that depend on its patterns. The runtime keeps its state.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use snet_flow::{Flow, HIT, MISS, NodeId, Op, Slot, Way, exits};
-use snet_net::{Cell, Cube, Label, LabelSet, Shape};
+use snet_net::{Cell, Cube, Label, LabelSet, Pattern, Shape};
 
 use crate::Result;
 use crate::code::{Code, Truth, Unit};
 use crate::expr::FaultExit;
+use crate::matching::{route, test};
 use crate::program::Program;
-use crate::record::{Count, Record};
-use crate::region::{route, test};
+use crate::record::{Record, RefChange};
 
 fn return_word(code: &mut Code, word: u64) {
     let word = code.word(word);
     code.b.ins().return_(&[word]);
 }
 
-/// The records that a cell's functions see: those that arrive and, in a ladder, those it joined.
+/// The records that a cell's functions are called with: those that arrive and, for a star cell,
+/// also its joins.
 fn seen(code: &Code, station: NodeId) -> Shape {
     let (flow, arriving) = (code.program.flow, &code.program.shapes[station]);
     match flow.graph[station].op {
-        Op::Ladder(..) => exits(flow, station, arriving).swap_remove(0),
+        Op::StarCell(..) => exits(flow, station, arriving).swap_remove(0),
         _ => arriving.clone(),
     }
 }
 
-/// A [`snet_abi::MatchFn`].
+/// Defines the cell's [`snet_abi::MatchFn`].
 pub(crate) fn matcher(unit: &mut Unit, station: NodeId, cell: &Cell) -> Result<u32> {
     unit.function(&unit.name_at("match", Some(cell.site)), (&[I64, I64], &[I64]), |code, args| {
         let (record, free) = (Record::at(args[0], code.program.layout(station)), args[1]);
@@ -40,7 +41,7 @@ pub(crate) fn matcher(unit: &mut Unit, station: NodeId, cell: &Cell) -> Result<u
             let fills = match record.matches(code, &known, &pattern.labels) {
                 Truth::Known(false) => none,
                 _ if pattern.guard.is_some() => {
-                    let [hit, miss, next] = [(); 3].map(|()| code.b.create_block());
+                    let [hit, miss, next] = code.blocks();
                     code.require(Truth::Dynamic(bit), miss);
                     test(code, &record, std::slice::from_ref(pattern), &shape, hit, &mut fault);
                     code.jump(miss);
@@ -62,7 +63,7 @@ pub(crate) fn matcher(unit: &mut Unit, station: NodeId, cell: &Cell) -> Result<u
     })
 }
 
-/// A [`snet_abi::JoinFn`].
+/// Defines the cell's [`snet_abi::JoinFn`].
 pub(crate) fn join(unit: &mut Unit, station: NodeId, cell: &Cell) -> Result<u32> {
     unit.function(&unit.name_at("join", Some(cell.site)), (&[I64, I64], &[]), |code, args| {
         if seen(code, station).joined(cell, code.program.labels).is_empty() {
@@ -76,8 +77,9 @@ pub(crate) fn join(unit: &mut Unit, station: NodeId, cell: &Cell) -> Result<u32>
     })
 }
 
-/// Consumes a record for each pattern, which `address` gives, and returns the joined one. Its
-/// `written` slots can change. It reads its other slots from the first part, which must stay as it is.
+/// Joins one record for each pattern, and consumes them. `address` gives the address of each. Only
+/// the `written` slots of the result can change. Its other slots are read from the first record,
+/// whose memory must therefore stay intact.
 pub(crate) fn join_parts<'a>(
     code: &mut Code<'a, '_>,
     station: NodeId,
@@ -86,7 +88,7 @@ pub(crate) fn join_parts<'a>(
     address: impl Fn(&mut Code, usize) -> Value,
 ) -> (Record<'a>, Cube) {
     let (program, layout) = (code.program, code.program.layout(station));
-    let all = cell.patterns.iter().fold(LabelSet::new(), |all, p| &all | &p.labels);
+    let all = cell.labels();
     let part = |code: &mut Code, slot: usize| -> (Value, Cube) {
         (address(code, slot), shape.matching(&cell.patterns[slot].labels, program.labels).hull())
     };
@@ -102,31 +104,31 @@ pub(crate) fn join_parts<'a>(
         let supplies = &pattern.labels - &supplied;
         for label in supplies.iter() {
             if program.is_field(label) {
-                joined.count_field(code, &known, label, Count::Release);
+                joined.adjust_field_ref(code, &known, label, RefChange::Release);
             }
             let value = other.label(code, label);
             joined.set_label(code, label, value);
         }
         let left = other.edit(code, &known_of_part, &supplies, &LabelSet::new());
-        other.count_all(code, &left, Count::Release);
+        other.adjust_all_refs(code, &left, RefChange::Release);
         supplied = &supplied | &supplies;
     }
     let known = joined.edit(code, &known, &LabelSet::new(), &all);
     (joined, known)
 }
 
-/// A ladder's marker, if the runtime uses it.
-pub(crate) fn marker(program: &Program, ladder: NodeId) -> Option<Label> {
-    program.flow.graph[ladder].op.triggers().first().copied().filter(|_| program.is_threaded())
+/// A star cell's marker, if the target's runtime uses markers.
+pub(crate) fn marker(program: &Program, star_cell: NodeId) -> Option<Label> {
+    program.flow.graph[star_cell].op.triggers().first().copied().filter(|_| program.is_threaded())
 }
 
-/// A [`snet_abi::PassFn`].
-pub(crate) fn pass(unit: &mut Unit, ladder: NodeId) -> Result<u32> {
-    let name = unit.name_at("pass", unit.program.flow.graph[ladder].op.site());
+/// Defines a star cell's [`snet_abi::PassFn`].
+pub(crate) fn pass(unit: &mut Unit, star_cell: NodeId) -> Result<u32> {
+    let name = unit.name_at("pass", unit.program.flow.graph[star_cell].op.site());
     unit.function(&name, (&[I64], &[I64]), |code, args| {
-        let record = Record::at(args[0], code.program.layout(ladder));
-        let [yes, no] = [(); 2].map(|()| code.b.create_block());
-        branch_on_bypass(code, ladder, (&record, seen(code, ladder)), yes, no);
+        let record = Record::at(args[0], code.program.layout(star_cell));
+        let [yes, no] = code.blocks();
+        branch_on_bypass(code, star_cell, (&record, seen(code, star_cell)), yes, no);
         for (block, passes) in [(yes, 1), (no, 0)] {
             code.enter(block);
             return_word(code, passes);
@@ -134,37 +136,45 @@ pub(crate) fn pass(unit: &mut Unit, ladder: NodeId) -> Result<u32> {
     })
 }
 
-/// Leaves for `yes` if the record would go from a ladder's cell to that of the next stage unchanged.
+/// Branches to `yes` if the record would go from a star cell to the next stage's cell unchanged,
+/// and otherwise to `no`.
 pub(crate) fn branch_on_bypass(
     code: &mut Code,
-    ladder: NodeId,
+    star_cell: NodeId,
     (record, shape): (&Record, Shape),
     yes: Block,
     no: Block,
 ) {
-    let mut way =
-        Bypass { ladder, marker: marker(code.program, ladder), yes, no, pending: BTreeMap::new() };
-    way.follow(code, ladder, 0, shape);
+    let mut way = Bypass {
+        star_cell,
+        marker: marker(code.program, star_cell),
+        yes,
+        no,
+        pending: BTreeMap::new(),
+    };
+    way.follow(code, star_cell, 0, shape);
     while let Some((node, (block, shape))) = way.pending.pop_first() {
         code.enter(block);
         way.step(code, record, node, shape);
     }
 }
 
-/// Whether each record that leaves a cell either leaves its star or passes to the next stage's cell.
+/// Whether each record that leaves a cell either leaves its star or passes to the next stage's
+/// cell.
 pub(crate) fn is_whole_stage(flow: &Flow, cell: NodeId) -> bool {
     let Some((_, tail)) = flow.edge(cell, 0) else { return false };
     let leaves =
         |(_, next): (Way, NodeId)| flow.graph[next].scope.stars < flow.graph[cell].scope.stars;
-    matches!(&flow.graph[tail].op, Op::Test(exits) if !exits.iter().any(snet_flow::can_fault))
+    matches!(&flow.graph[tail].op, Op::Test(exits) if !exits.iter().any(Pattern::can_fault))
         && flow.edge(tail, HIT).is_some_and(leaves)
         && flow.edge(tail, MISS).is_none_or(|edge| edge == (Way::Next, cell))
 }
 
-/// The ways from a ladder to its next stage that change nothing. Without a marker they must also be
-/// ways on which only records that take the same branches are in order.
+/// Generates the test of [`branch_on_bypass`], by following the paths on which a record stays
+/// unchanged. Without a marker, a path must also avoid deterministic combinators, whose order a
+/// record would break by skipping them.
 struct Bypass {
-    ladder: NodeId,
+    star_cell: NodeId,
     marker: Option<Label>,
     yes: Block,
     no: Block,
@@ -205,18 +215,19 @@ impl Bypass {
             Op::Hide(pairs) | Op::Reveal(pairs) if pairs.is_empty() => {
                 self.follow(code, node, 0, shape)
             }
-            Op::Stamp(_) | Op::Collect(_) | Op::Queue if self.marker.is_some() => {
+            Op::Sequencer(_) | Op::ReorderBuffer(_) | Op::Queue if self.marker.is_some() => {
                 self.follow(code, node, 0, shape)
             }
-            // The runtime does not ask about markers.
+            // The runtime never calls this code for a marker record, so a test for the marker
+            // always misses.
             Op::Test(patterns)
                 if self.marker.is_some_and(|it| patterns.iter().any(|p| p.labels.contains(it))) =>
             {
                 self.follow(code, node, MISS, shape.test(patterns, code.program.labels).1)
             }
             Op::Test(patterns)
-                if flow.edge(node, MISS) == Some((Way::Next, self.ladder))
-                    && !patterns.iter().any(snet_flow::can_fault) =>
+                if flow.edge(node, MISS) == Some((Way::Next, self.star_cell))
+                    && !patterns.iter().any(Pattern::can_fault) =>
             {
                 test(code, record, patterns, &shape, self.no, &mut FaultExit::default());
                 code.jump(self.yes);

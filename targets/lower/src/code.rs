@@ -47,7 +47,8 @@ impl<'a> Unit<'a> {
         Ok(unit)
     }
 
-    /// Puts a function in front of a service that saves all registers, so its callers need not.
+    /// Wraps a service in a function that saves all registers, so that its callers need not spill
+    /// any.
     fn preserve_registers(&mut self, service: Service) -> Result<()> {
         let mut signature = self.signature(&vec![I64; service.arity()], &[]);
         signature.call_conv = CallConv::PreserveAll;
@@ -108,7 +109,8 @@ impl<'a> Unit<'a> {
         self.define(name, self.signature(&[&[I64], params].concat(), returns), body)
     }
 
-    /// Defines a function of so many words that Cranelift does not compile. It gets no index.
+    /// Defines a function from machine code that Cranelift did not compile. It takes `arity` 64-bit
+    /// arguments, and has no index in the plan.
     pub fn machine_code(&mut self, name: &str, arity: usize, bytes: &[u8]) -> Result<FuncId> {
         const CACHE_LINE: u64 = 64;
         let symbol = format!("{}.{name}.k{}", self.program.flow.module.name, self.next_index());
@@ -161,7 +163,7 @@ pub(crate) enum Truth {
     Dynamic(Value),
 }
 
-/// One function.
+/// The builder of one function.
 pub(crate) struct Code<'a, 'f> {
     pub b: FunctionBuilder<'f>,
     pub program: &'a Program<'a>,
@@ -184,7 +186,8 @@ impl Code<'_, '_> {
         self.b.ins().load(ty, MemFlagsData::new().with_notrap(), base, offset as i32)
     }
 
-    /// Loads 32 bits as a signed word. On RV64 that saves extending them for each comparison and call.
+    /// Loads 32 bits as a signed word. On RV64 that saves extending them for each comparison and
+    /// call.
     pub fn load_extended(&mut self, base: Value, offset: usize) -> Value {
         self.b.ins().sload32(MemFlagsData::new().with_notrap(), base, offset as i32)
     }
@@ -193,7 +196,7 @@ impl Code<'_, '_> {
         self.b.ins().store(MemFlagsData::new().with_notrap(), value, base, offset as i32);
     }
 
-    /// The address of fresh room on the stack.
+    /// The address of a new stack slot.
     pub fn scratch(&mut self, bytes: u32) -> Value {
         let slot = StackSlotData::new(StackSlotKind::ExplicitSlot, bytes, 4);
         let slot = self.b.create_sized_stack_slot(slot);
@@ -224,10 +227,14 @@ impl Code<'_, '_> {
         self.call(self.services[&service], args);
     }
 
-    /// Calls a service that gives a word.
-    pub fn ask(&mut self, service: Service, args: &[Value]) -> Value {
+    /// Calls a service that returns a 64-bit value.
+    pub fn service_value(&mut self, service: Service, args: &[Value]) -> Value {
         let call = self.call(self.services[&service], args);
         self.b.inst_results(call)[0]
+    }
+
+    pub fn blocks<const N: usize>(&mut self) -> [Block; N] {
+        std::array::from_fn(|_| self.b.create_block())
     }
 
     pub fn cold_block(&mut self) -> Block {
@@ -240,7 +247,7 @@ impl Code<'_, '_> {
         self.b.ins().jump(block, &[]);
     }
 
-    /// Goes on in a block whose predecessors are all there.
+    /// Switches to a block and seals it. All jumps to the block must already exist.
     pub fn enter(&mut self, block: Block) {
         self.b.switch_to_block(block);
         self.b.seal_block(block);
@@ -258,7 +265,7 @@ impl Code<'_, '_> {
         }
     }
 
-    /// Leaves for `otherwise` unless the condition holds.
+    /// Branches to `otherwise` unless the condition holds, and continues in a new block if it does.
     pub fn require(&mut self, condition: Truth, otherwise: Block) {
         if !matches!(condition, Truth::Known(true)) {
             let next = self.b.create_block();
@@ -275,13 +282,14 @@ impl Code<'_, '_> {
         }
     }
 
+    /// Runs `body` if the condition holds.
     pub fn when(&mut self, condition: Truth, body: impl FnOnce(&mut Self)) {
         match condition {
             Truth::Known(false) => {}
             Truth::Known(true) => body(self),
             Truth::Dynamic(value) => {
                 let block = self.b.create_block();
-                self.detour(value, block, body);
+                self.branch_around(value, block, body);
             }
         }
     }
@@ -289,10 +297,10 @@ impl Code<'_, '_> {
     /// Like `when`, with the body off the hot path.
     pub fn rarely(&mut self, condition: Value, body: impl FnOnce(&mut Self)) {
         let block = self.cold_block();
-        self.detour(condition, block, body);
+        self.branch_around(condition, block, body);
     }
 
-    fn detour(&mut self, condition: Value, block: Block, body: impl FnOnce(&mut Self)) {
+    fn branch_around(&mut self, condition: Value, block: Block, body: impl FnOnce(&mut Self)) {
         let next = self.b.create_block();
         self.branch(Truth::Dynamic(condition), block, next);
         self.enter(block);

@@ -14,7 +14,8 @@ use crate::code::{Code, Truth};
 use crate::operations::register_type;
 use crate::record::{Record, number};
 
-/// Where code goes to give up on its record. The block takes the fault's code.
+/// The block that reports a fault on the current record, created on first use. Its parameter is the
+/// fault's code.
 #[derive(Default)]
 pub(crate) struct FaultExit(Option<Block>);
 
@@ -32,6 +33,7 @@ impl FaultExit {
         code.b.ins().jump(block, &[fault.into()]);
     }
 
+    /// Raises the fault unless the condition holds.
     pub fn unless(&mut self, code: &mut Code, condition: Truth, fault: u64) {
         if !matches!(condition, Truth::Known(true)) {
             let holds = match condition {
@@ -51,12 +53,12 @@ impl FaultExit {
         code.enter(next);
     }
 
-    /// Writes the block, if anything leads to it. `then` must end it.
+    /// Fills in the block, if anything jumps to it. `then` must add its terminator.
     pub fn close(self, code: &mut Code, record: &Record, then: impl FnOnce(&mut Code)) {
         if let Some(block) = self.0 {
             code.enter(block);
             let fault = code.b.block_params(block)[0];
-            record.give_up(code, fault);
+            record.report_fault(code, fault);
             then(code);
         }
     }
@@ -67,22 +69,23 @@ struct Outcome {
     value: ir::Value,
     /// The code of the first fault on the way to the value, or zero.
     fault: Option<ir::Value>,
-    /// It is a double that may be the processor's own NaN. Only a record can show the difference.
-    is_raw: bool,
+    /// Whether it is a double that may be a NaN with the processor's own bits. Such a value is made
+    /// canonical only when it is stored in a record, as nothing else can show the difference.
+    may_be_raw_nan: bool,
 }
 
 impl Outcome {
     fn new(value: ir::Value, fault: Option<ir::Value>) -> Outcome {
-        Outcome { value, fault, is_raw: false }
+        Outcome { value, fault, may_be_raw_nan: false }
     }
 
     /// The result of an instruction.
     fn computed(code: &Code, value: ir::Value, fault: Option<ir::Value>) -> Outcome {
-        Outcome { value, fault, is_raw: code.type_of(value) == F64 }
+        Outcome { value, fault, may_be_raw_nan: code.type_of(value) == F64 }
     }
 
-    fn exact(self, code: &mut Code) -> ir::Value {
-        if self.is_raw { code.canonical(self.value) } else { self.value }
+    fn canonical(self, code: &mut Code) -> ir::Value {
+        if self.may_be_raw_nan { code.canonical(self.value) } else { self.value }
     }
 }
 
@@ -100,12 +103,13 @@ impl<'e> Evaluator<'e> {
         Evaluator { exprs, record, known, done: BTreeMap::new() }
     }
 
-    /// Takes a value that is already computed.
+    /// Supplies a value that has been computed elsewhere.
     pub fn give(&mut self, value: Value, computed: ir::Value) {
         self.done.insert(value, Outcome::new(computed, None));
     }
 
-    /// The values of the labels that an output sets, without new strings and without references of their own.
+    /// Computes the labels that an output sets, except for string literals. No reference count
+    /// changes.
     pub fn output(
         &mut self,
         code: &mut Code,
@@ -130,9 +134,9 @@ impl<'e> Evaluator<'e> {
         set
     }
 
-    /// A value that is needed, so that its faults are raised. It is as a record keeps it.
+    /// Computes a value and raises its faults. The result has the type in which a record stores it.
     pub fn demand(&mut self, code: &mut Code, value: Value, exit: &mut FaultExit) -> ir::Value {
-        let value = self.outcome(code, value, Some(exit)).exact(code);
+        let value = self.outcome(code, value, Some(exit)).canonical(code);
         code.as_stored(value)
     }
 
@@ -149,7 +153,8 @@ impl<'e> Evaluator<'e> {
         Outcome::new(self.record.label(code, read.label), fault)
     }
 
-    /// With an exit, faults are raised at once and the outcome has none.
+    /// Computes a value once. With an exit, its faults are raised at once; without one, they become
+    /// part of the outcome.
     fn outcome(
         &mut self,
         code: &mut Code,
@@ -196,7 +201,7 @@ impl<'e> Evaluator<'e> {
                 Outcome::computed(code, value, a.fault)
             }
             whole @ Op::Binary(op, a, b) => {
-                let left = match parity_test(self.exprs, whole) {
+                let left = match divisibility_test(self.exprs, whole) {
                     Some((dividend, bits)) => {
                         let dividend = self.outcome(code, dividend, exit.as_deref_mut());
                         let value = code.b.ins().band_imm_u(dividend.value, i64::from(bits));
@@ -206,11 +211,11 @@ impl<'e> Evaluator<'e> {
                 };
                 let right = self.outcome(code, b, exit.as_deref_mut());
                 let constant = self.constant(b).filter(|constant| constant.bits() != 0);
-                let mut fault = first(code, left.fault, right.fault);
+                let mut fault = first_fault(code, left.fault, right.fault);
                 if let (BinaryOp::Div(site) | BinaryOp::Rem(site), None) = (op, constant) {
                     let by_zero = Fault::DivisionByZero.encode(site.0);
                     let own = check(code, Truth::Dynamic(right.value), by_zero, exit);
-                    fault = first(code, fault, own);
+                    fault = first_fault(code, fault, own);
                 }
                 let value = code.binary(op, [left.value, right.value], constant);
                 Outcome::computed(code, value, fault)
@@ -223,10 +228,11 @@ impl<'e> Evaluator<'e> {
                     let (a, b) = (a.fault.unwrap_or(none), b.fault.unwrap_or(none));
                     code.b.ins().select(condition.value, a, b)
                 });
-                let is_raw = a.is_raw && b.is_raw;
-                let [a, b] = [a, b].map(|side| if is_raw { side.value } else { side.exact(code) });
+                let may_be_raw_nan = a.may_be_raw_nan && b.may_be_raw_nan;
+                let [a, b] = [a, b]
+                    .map(|side| if may_be_raw_nan { side.value } else { side.canonical(code) });
                 let value = code.b.ins().select(condition.value, a, b);
-                Outcome { value, fault: first(code, condition.fault, chosen), is_raw }
+                Outcome { value, fault: first_fault(code, condition.fault, chosen), may_be_raw_nan }
             }
         }
     }
@@ -236,8 +242,9 @@ impl<'e> Evaluator<'e> {
     }
 }
 
-/// `x % 2^k == 0` looks only at the low bits, whatever the sign: gives `x` and those bits.
-pub(crate) fn parity_test(exprs: &Exprs, op: Op) -> Option<(Value, i32)> {
+/// Recognises `x % 2^k == 0` and `x % 2^k != 0`, which depend only on the low bits of `x`, whatever
+/// its sign. Returns `x` and the mask of those bits.
+pub(crate) fn divisibility_test(exprs: &Exprs, op: Op) -> Option<(Value, i32)> {
     let Op::Binary(BinaryOp::Eq | BinaryOp::Ne, a, b) = op else { return None };
     let Op::Binary(BinaryOp::Rem(_), dividend, divisor) = exprs[a] else { return None };
     let (Op::Const(Number::Int(divisor)), Op::Const(Number::Int(0))) = (exprs[divisor], exprs[b])
@@ -269,7 +276,8 @@ fn check(
     }
 }
 
-fn first(code: &mut Code, a: Option<ir::Value>, b: Option<ir::Value>) -> Option<ir::Value> {
+/// Of two fault codes, the first that is not zero.
+fn first_fault(code: &mut Code, a: Option<ir::Value>, b: Option<ir::Value>) -> Option<ir::Value> {
     match (a, b) {
         (Some(a), Some(b)) => Some(code.b.ins().select(a, a, b)),
         _ => a.or(b),

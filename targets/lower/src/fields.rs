@@ -1,4 +1,5 @@
-//! The few things that generated code does with the contents of fields: strings, and declared types.
+//! The few things that generated code does with the contents of fields: strings, and declared
+//! types.
 
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{InstBuilder, Value};
@@ -11,7 +12,7 @@ use crate::expr::FaultExit;
 use crate::program::Program;
 use crate::record::number;
 
-/// The declared fields that a box has just emitted, and the place of its call.
+/// The fields with declared types that a box has just emitted, each with the site of the call.
 pub(crate) type Emitted = Vec<(Label, Site)>;
 
 pub(crate) fn emitted(program: &Program, station: NodeId, variant: usize) -> Emitted {
@@ -22,8 +23,9 @@ pub(crate) fn emitted(program: &Program, station: NodeId, variant: usize) -> Emi
 }
 
 impl Code<'_, '_> {
-    /// The address and the length of a copy on the stack. The object then needs no data section.
-    fn spell(&mut self, text: Text) -> [Value; 2] {
+    /// Builds a string on the stack, so that the object needs no data section. Returns its address
+    /// and its length.
+    fn string_on_stack(&mut self, text: Text) -> [Value; 2] {
         let bytes = text.bytes();
         let address = self.scratch(bytes.len().next_multiple_of(8).max(8) as u32);
         for (index, piece) in bytes.chunks(8).enumerate() {
@@ -35,25 +37,20 @@ impl Code<'_, '_> {
     }
 
     pub fn new_string(&mut self, text: Text) -> Value {
-        let arguments = self.spell(text);
-        self.ask(Service::NewString, &arguments)
+        let arguments = self.string_on_stack(text);
+        self.service_value(Service::NewString, &arguments)
     }
 
-    /// A truth value. The pointer is followed only if the field is present.
+    /// Whether a field holds exactly this string, as 0 or 1. An absent field is never dereferenced.
     pub fn is_string(&mut self, (field, is_present): (Value, Truth), text: Text) -> Value {
         let null = self.word(0);
         let field = match is_present {
-            Truth::Known(is_present) => {
-                if is_present {
-                    field
-                } else {
-                    null
-                }
-            }
+            Truth::Known(true) => field,
+            Truth::Known(false) => null,
             Truth::Dynamic(is_present) => self.b.ins().select(is_present, field, null),
         };
-        let [address, length] = self.spell(text);
-        let answer = self.ask(Service::IsString, &[field, address, length]);
+        let [address, length] = self.string_on_stack(text);
+        let answer = self.service_value(Service::IsString, &[field, address, length]);
         self.b.ins().ireduce(I32, answer)
     }
 
@@ -61,7 +58,7 @@ impl Code<'_, '_> {
     pub fn check_type(&mut self, field: Value, (label, site): (Label, Site), exit: &mut FaultExit) {
         let Some(declared) = self.program.labels.type_of(label).declared_field() else { return };
         let wanted = self.b.ins().iconst(I64, i64::from(declared.code()));
-        let found = self.ask(Service::Misfit, &[field, wanted]);
+        let found = self.service_value(Service::Misfit, &[field, wanted]);
         let base = self.word(Fault::WrongType { label: number(label), found: 0 }.encode(site.0));
         let placed = self.b.ins().ishl_imm_u(found, i64::from(Fault::FOUND_SHIFT));
         let fault = self.b.ins().bor(base, placed);

@@ -6,7 +6,7 @@ use snet_net::{Case, Cube, Filter, Label, LabelSet, Output, Shape, Source};
 
 use crate::code::{Code, Truth};
 use crate::expr::Evaluator;
-use crate::record::{Count, Record};
+use crate::record::{Record, RefChange};
 use crate::region::Walk;
 
 impl Walk<'_, '_> {
@@ -46,10 +46,10 @@ impl Walk<'_, '_> {
         let (known, record) = (shape.hull(), self.record);
         let after = |output: &Output| {
             let sets = output.sets();
-            shape.filter_map(|cube| Some(cube.edit(&output.drop, &sets)))
+            shape.edit(&output.drop, &sets)
         };
         let Some(((last, last_set), earlier)) = computed.split_last() else {
-            record.count_all(code, &known, Count::Release);
+            record.adjust_all_refs(code, &known, RefChange::Release);
             return code.jump(self.done);
         };
         if shape.is_empty() {
@@ -60,14 +60,15 @@ impl Walk<'_, '_> {
             let saved = record.save(code);
             for (output, set) in earlier {
                 let edited = assign(code, record, &known, output, set);
-                record.count_all(code, &edited, Count::Retain);
-                // A new string came with its reference, and those to a parameter are not counted.
+                record.adjust_all_refs(code, &edited, RefChange::Retain);
+                // The retain above is undone for a new string, which came with its reference, and
+                // for a parameter, which is not counted.
                 for &(label, _) in
                     output.fields.iter().filter(|(_, source)| source.read().is_none())
                 {
-                    record.count_field(code, &edited, label, Count::Release);
+                    record.adjust_field_ref(code, &edited, label, RefChange::Release);
                 }
-                self.aside(code, node, after(output));
+                self.walk_separately(code, node, after(output));
                 record.restore(code, &saved);
             }
         }
@@ -77,6 +78,8 @@ impl Walk<'_, '_> {
     }
 }
 
+/// Applies an output to the record, with the values already computed in `set`. Returns what is then
+/// known of its labels.
 fn assign(
     code: &mut Code,
     record: &Record,
@@ -96,17 +99,18 @@ fn assign(
     record.edit(code, known, &output.drop, &output.sets())
 }
 
-/// Makes the incoming record's references those of the output.
+/// Adjusts the reference counts of the incoming record's fields to what the output holds, moving
+/// references where it can.
 fn hand_over_fields(code: &mut Code, record: &Record, known: &Cube, output: &Output) {
     let mut spare = code.program.fields(&(&(&output.drop | &output.sets()) & &known.may));
     for read in output.field_reads() {
         if spare.contains(read.label) {
             spare.remove(read.label);
         } else {
-            record.count_field(code, known, read.label, Count::Retain);
+            record.adjust_field_ref(code, known, read.label, RefChange::Retain);
         }
     }
-    spare.iter().for_each(|label| record.count_field(code, known, label, Count::Release));
+    spare.iter().for_each(|label| record.adjust_field_ref(code, known, label, RefChange::Release));
 }
 
 /// Moves each first label, if present, to the second, unless the record has that already.
@@ -116,29 +120,28 @@ pub(crate) fn move_labels(
     known: &Cube,
     pairs: impl Iterator<Item = (Label, Label)>,
 ) {
-    let (anything, nothing) = (record.anything(), LabelSet::new());
+    let (unknown_labels, nothing) = (record.unknown_labels(), LabelSet::new());
     for (from, to) in pairs {
         let present = record.has(code, known, from);
         code.when(present, |code| {
-            let (clash, vacant, next) =
-                (code.b.create_block(), code.b.create_block(), code.b.create_block());
+            let [clash, vacant, next] = code.blocks();
             let taken = record.has(code, known, to);
             code.branch(taken, clash, vacant);
 
             code.enter(clash);
             if code.program.is_field(from) {
-                record.count_field(code, known, from, Count::Release);
+                record.adjust_field_ref(code, known, from, RefChange::Release);
             }
             code.jump(next);
 
             code.enter(vacant);
             let value = record.label(code, from);
             record.set_label(code, to, value);
-            record.edit(code, &anything, &nothing, &LabelSet::from_iter([to]));
+            record.edit(code, &unknown_labels, &nothing, &LabelSet::from_iter([to]));
             code.jump(next);
 
             code.enter(next);
-            record.edit(code, &anything, &LabelSet::from_iter([from]), &nothing);
+            record.edit(code, &unknown_labels, &LabelSet::from_iter([from]), &nothing);
         });
     }
 }

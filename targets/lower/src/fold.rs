@@ -1,4 +1,6 @@
-//! The functions of a [fold](snet_abi::fold), and the steps that use its cell.
+//! The functions of a [fold](snet_abi::fold).
+
+mod steps;
 
 use std::collections::BTreeSet;
 use std::mem::offset_of;
@@ -7,7 +9,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use snet_abi::fold::{FoldPlan, HELD, OPEN, PartialPlan, SortKey, StackPlan, VACANT};
-use snet_abi::{Fault, Frame, JoinLoop, Service};
+use snet_abi::{Frame, JoinLoop, Service};
 use snet_flow::{Fold, Key, Layout, NodeId, Op, Seed, Slot, exits};
 use snet_net::{BinaryOp, Cube, Filter, Label, LabelSet, Reduction, Shape, Source, TagType};
 
@@ -16,20 +18,21 @@ use crate::code::{Code, Truth, Unit};
 use crate::expr::{Evaluator, FaultExit};
 use crate::operations::register_type;
 use crate::program::Program;
-use crate::record::{Count, Record, number};
-use crate::region::{Lead, Walk, walk, written_slots};
+use crate::record::{Record, RefChange, number};
+use crate::region::{WalkOptions, walk, written_slots};
 
 /// A fold, and what follows from the graph around it.
 #[derive(Clone, Copy)]
 struct Station<'a> {
     node: NodeId,
     fold: &'a Fold,
-    /// Of its cells.
+    /// The layout of its cells.
     layout: &'a Layout,
+    /// Whether the body has stations, whose records wait on the fold's stack.
     has_stack: bool,
 }
 
-/// The cell of the record that is in a fold.
+/// The cell that holds the state for the current record.
 #[derive(Clone, Copy)]
 struct Cell<'a> {
     station: Station<'a>,
@@ -93,13 +96,15 @@ fn release(program: &Program, fold: NodeId) -> NodeId {
     program.flow.edge(fold, Fold::RELEASE).expect("the verifier requires it").1
 }
 
+/// The size of an entry on a fold's stack: a word for the station, and room for the largest record.
 /// See [`StackPlan`].
 pub(crate) fn entry_bytes(program: &Program, fold: &Fold) -> u32 {
     let stations = program.flow.stations_within(fold).into_iter();
     8 + stations.map(|it| program.layout(it).stride).max().unwrap_or(0)
 }
 
-/// Where a function of a station within the body finds the address of its record's cell.
+/// The offset from the frame of a pointer to the current cell's address. The stations within a
+/// fold's body find their cell through it.
 const CELLS: usize = size_of::<Frame>() + offset_of!(JoinLoop, cells);
 
 impl<'a> Station<'a> {
@@ -108,8 +113,9 @@ impl<'a> Station<'a> {
         Station { node, fold, layout: program.layout(release(program, node)), has_stack }
     }
 
-    /// Whether a record's outputs must find out if one of them has updated the state.
-    fn opens(self) -> bool {
+    /// Whether a record can have several outputs. Its cell then has the status `OPEN` until one of
+    /// them has updated the state.
+    fn has_several_outputs(self) -> bool {
         self.has_stack || !self.fold.has_one_output
     }
 
@@ -118,7 +124,8 @@ impl<'a> Station<'a> {
         if self.has_stack { program.fields(&self.fold.labels()) } else { LabelSet::new() }
     }
 
-    /// A [`FoldFn`](snet_abi::fold::FoldFn). `each` gets a record's address, and a block that stops before it.
+    /// Defines a [`FoldFn`](snet_abi::fold::FoldFn). `each` generates the work for one record. It
+    /// gets the cell, the record's address, and a block that returns without consuming the record.
     fn function(
         self,
         unit: &mut Unit<'a>,
@@ -128,7 +135,7 @@ impl<'a> Station<'a> {
         let (program, name) = (unit.program, unit.name_at(role, Some(self.fold.site)));
         let cell_step = if program.flow.graph[self.node].scope.splits > 0 { 8 } else { 0 };
         unit.function(&name, (&[I64; 3], &[I64]), |code, args| {
-            let (head, stop) = (code.b.create_block(), code.b.create_block());
+            let [head, stop] = code.blocks();
             let (record, cells) = (code.b.declare_var(I64), code.b.declare_var(I64));
             let go_on = |code: &mut Code, next: Value, next_cell: Value| {
                 code.b.def_var(record, next);
@@ -154,7 +161,8 @@ impl<'a> Station<'a> {
         })
     }
 
-    /// See [`PartialPlan::accumulate`]. Only a label that is missing could be a fault.
+    /// Defines [`PartialPlan::accumulate`]. Such a fold can fault only on a missing label, so the
+    /// function stops at a record that lacks one.
     fn accumulator(self, unit: &mut Unit<'a>, seed: &Filter) -> Result<u32> {
         let program = unit.program;
         let steps = program.regions[&self.node].steps.iter().map(|&it| &program.flow.graph[it]);
@@ -181,7 +189,8 @@ impl<'a> Station<'a> {
         })
     }
 
-    /// Both states began with the first values, which a sum or an exclusive or must count only once.
+    /// Merges the partial state at `from` into the one at `into`. Both began with the seed's
+    /// values, so a sum or an exclusive or takes those out once.
     fn merge(
         self,
         code: &mut Code<'a, '_>,
@@ -235,8 +244,8 @@ impl<'a> Cell<'a> {
         code.store(status, self.address, 0);
     }
 
-    fn lead(self, exit: usize) -> Lead<'static> {
-        Lead { exit, cell: Some(self.address), ..Lead::default() }
+    fn walk_options(self, exit: usize) -> WalkOptions<'static> {
+        WalkOptions { exit, cell: Some(self.address), ..WalkOptions::default() }
     }
 
     /// Begins the state if there is none, and takes the record at an address into the body.
@@ -254,7 +263,7 @@ impl<'a> Cell<'a> {
         code.require(is_record, done);
         let record = Record::open(code, source(), &written_slots(program, node));
         let shape = exits(program.flow, node, shape).swap_remove(Fold::BODY);
-        walk(code, node, &record, shape, self.lead(Fold::BODY));
+        walk(code, node, &record, shape, self.walk_options(Fold::BODY));
         code.jump(done);
         fault.close(code, &source(), |code| code.jump(done));
         code.enter(done);
@@ -295,7 +304,8 @@ impl<'a> Cell<'a> {
         }
     }
 
-    /// Makes a valid record of a cell whose labels have their values.
+    /// Marks a cell as holding a state, and sets its masks. Its labels must already have their
+    /// values.
     fn hold(self, code: &mut Code) {
         let stored = self.station.fold.stored().must;
         for &slot in self.station.layout.offsets.keys() {
@@ -320,14 +330,19 @@ impl<'a> Cell<'a> {
         let nothing = code.word(0);
         record.set(code, Slot::Rest, nothing);
         self.copy_key_fields(code, &source(), &record);
-        record.edit(code, &record.anything(), &record.anything().may, &shape.hull().must);
-        walk(code, node, &record, shape, self.lead(Fold::SEED));
+        record.edit(
+            code,
+            &record.unknown_labels(),
+            &record.unknown_labels().may,
+            &shape.hull().must,
+        );
+        walk(code, node, &record, shape, self.walk_options(Fold::SEED));
     }
 
     /// Ends the work on the record at an address, which has been consumed, and tests `until`.
     fn finish(self, code: &mut Code<'a, '_>, address: Value) {
         let (program, Station { node, fold, .. }) = (code.program, self.station);
-        if self.station.opens() {
+        if self.station.has_several_outputs() {
             let is_open = self.has_status(code, IntCC::Equal, OPEN);
             code.when(Truth::Dynamic(is_open), |code| self.close(code));
         }
@@ -336,29 +351,30 @@ impl<'a> Cell<'a> {
         }
         let holds_state = self.has_status(code, IntCC::Equal, HELD);
         code.when(Truth::Dynamic(holds_state), |code| {
-            // A state that is released takes the record's turn.
-            let turns = Vec::from_iter(
-                (0..program.flow.graph[node].scope.orders.len() as u32).map(Slot::Turn),
+            // A released state takes the sequence numbers of the record that completed it.
+            let seq_nos = Vec::from_iter(
+                (0..program.flow.graph[node].scope.orders.len() as u32).map(Slot::SeqNo),
             );
             let written = written_slots(program, node)
                 .into_iter()
-                .chain(turns.iter().copied())
+                .chain(seq_nos.iter().copied())
                 .chain([Slot::Rest]);
             let copy = Record::open(code, self.record(), &BTreeSet::from_iter(written));
-            for slot in turns {
-                let turn = Record::at(address, program.layout(node)).get(code, slot);
-                copy.set(code, slot, turn);
+            for slot in seq_nos {
+                let seq_no = Record::at(address, program.layout(node)).get(code, slot);
+                copy.set(code, slot, seq_no);
             }
             let known = fold.stored();
             program
                 .fields(&known.must)
                 .iter()
-                .for_each(|it| copy.count_field(code, &known, it, Count::Retain));
-            walk(code, node, &copy, Shape::from_iter([known]), self.lead(Fold::UNTIL));
+                .for_each(|it| copy.adjust_field_ref(code, &known, it, RefChange::Retain));
+            walk(code, node, &copy, Shape::from_iter([known]), self.walk_options(Fold::UNTIL));
         });
     }
 
-    /// From now on, no output of the record updates the state.
+    /// Ends the update for the current record, so that its later outputs leave the state alone.
+    /// Takes back the fields that were lent to boxes.
     fn close(self, code: &mut Code) {
         for label in self.station.lent(code.program).iter() {
             let field = self.record().label(code, label);
@@ -373,7 +389,7 @@ fn key_value(code: &mut Code, record: &Record, label: Label, key: Key) -> Value 
     match key {
         Key::Field(source) => {
             let field = record.label(code, source);
-            code.ask(Service::CopyField, &[field])
+            code.service_value(Service::CopyField, &[field])
         }
         Key::Word(word) if code.program.labels.tag_type(label) == TagType::Int => {
             record.get(code, Slot::Key(word))
@@ -386,147 +402,5 @@ fn key_value(code: &mut Code, record: &Record, label: Label, key: Key) -> Value 
             let high = code.b.ins().ishl_imm_u(high, i64::from(I32.bits()));
             code.b.ins().bor(low, high)
         }
-    }
-}
-
-impl Walk<'_, '_> {
-    fn cell<'a>(&self, code: &mut Code<'a, '_>, step: NodeId) -> Cell<'a> {
-        let (node, fold) = code.program.flow.fold_around(step).expect("the verifier requires it");
-        let address = self.given_cell().unwrap_or_else(|| {
-            let cells = code.load(I64, code.frame, CELLS);
-            code.load(I64, cells, 0)
-        });
-        Cell { station: Station::of(code.program, node, fold), address }
-    }
-
-    pub fn copy_keys(&self, code: &mut Code, keys: &[(Label, Key)], known: &Cube) {
-        for &(label, key) in keys {
-            let value = key_value(code, self.record, label, key);
-            if code.program.is_field(label) {
-                self.record.count_field(code, known, label, Count::Release);
-            }
-            self.record.set_label(code, label, value);
-        }
-        self.record.edit(code, known, &LabelSet::new(), &keys.iter().map(|it| it.0).collect());
-    }
-
-    pub fn mark_written(&self, code: &mut Code, pairs: &[(Label, Label)], known: &Cube) {
-        let (record, anything, nothing) = (self.record, self.record.anything(), LabelSet::new());
-        record.edit(code, &anything, &pairs.iter().map(|it| it.1).collect(), &nothing);
-        for &(label, marker) in pairs {
-            let is_present = record.has(code, known, label);
-            code.when(is_present, |code| {
-                _ = record.edit(code, &anything, &nothing, &LabelSet::from_iter([marker]))
-            });
-        }
-    }
-
-    pub fn add_state(&mut self, code: &mut Code, step: NodeId, known: &Cube) {
-        let cell = self.cell(code, step);
-        let (fold, lent) = (cell.station.fold, cell.station.lent(code.program));
-        if let Seed::Trigger(_) = fold.seed {
-            let holds_state = cell.has_status(code, IntCC::Equal, HELD);
-            self.fault.unless(
-                code,
-                Truth::Dynamic(holds_state),
-                Fault::NoState.encode(fold.site.0),
-            );
-        }
-        for label in fold.labels().iter() {
-            let mut value = cell.record().label(code, label);
-            if lent.contains(label) {
-                value = code.ask(Service::LendField, &[value]);
-                cell.record().set_label(code, label, value);
-            } else if code.program.is_field(label) {
-                code.service(Service::RetainField, &[value]);
-            }
-            self.record.set_label(code, label, value);
-        }
-        self.record.edit(code, known, &LabelSet::new(), &fold.labels());
-        if cell.station.opens() {
-            cell.set_status(code, OPEN);
-        }
-    }
-
-    /// Consumes an output of the box that makes the state.
-    pub fn begin_state(&mut self, code: &mut Code, step: NodeId) {
-        let cell = self.cell(code, step);
-        let is_vacant = cell.has_status(code, IntCC::Equal, VACANT);
-        self.fault.unless(
-            code,
-            Truth::Dynamic(is_vacant),
-            Fault::SecondState.encode(cell.station.fold.site.0),
-        );
-        for label in cell.station.fold.stored().must.iter() {
-            let value = self.record.label(code, label);
-            cell.record().set_label(code, label, value);
-        }
-        cell.hold(code);
-        code.jump(self.done);
-    }
-
-    pub fn commit(&mut self, code: &mut Code, step: NodeId, shape: &Shape) {
-        let (cell, record, known, nothing) =
-            (self.cell(code, step), self.record, shape.hull(), LabelSet::new());
-        let (fold, leave) = (cell.station.fold, code.b.create_block());
-        if !shape.cubes().iter().all(|cube| !cube.must.is_disjoint(&fold.markers())) {
-            let (is_unwritten, update) =
-                (record.test(code, &known, &nothing, &fold.markers()), code.b.create_block());
-            code.branch(is_unwritten, leave, update);
-            code.enter(update);
-        }
-        if cell.station.opens() {
-            let is_open = cell.has_status(code, IntCC::Equal, OPEN);
-            code.require(Truth::Dynamic(is_open), leave);
-            cell.close(code);
-        }
-        for &(label, marker) in &fold.state {
-            let is_written = record.has(code, &known, marker);
-            code.when(is_written, |code| {
-                let (old, new) = (cell.record().label(code, label), record.label(code, label));
-                cell.record().set_label(code, label, new);
-                if code.program.is_field(label) {
-                    code.service(Service::ReleaseField, &[old]);
-                    record.edit(code, &record.anything(), &LabelSet::from_iter([label]), &nothing);
-                }
-            });
-        }
-        record.count_all(
-            code,
-            &Cube { must: &known.must - &fold.labels(), may: known.may.clone() },
-            Count::Release,
-        );
-        code.jump(self.done);
-
-        code.enter(leave);
-        let leaving = exits(code.program.flow, step, shape).swap_remove(0);
-        for &(label, marker) in fold.state.iter().filter(|_| !leaving.is_empty()) {
-            let is_inherited = record.test(code, &known, &nothing, &LabelSet::from_iter([marker]));
-            code.when(is_inherited, |code| {
-                if code.program.is_field(label) {
-                    record.count_field(code, &known, label, Count::Release);
-                }
-                record.edit(code, &record.anything(), &LabelSet::from_iter([label]), &nothing);
-            });
-        }
-        record.edit(code, &record.anything(), &fold.markers(), &nothing);
-        self.follow(code, step, 0, leaving);
-    }
-
-    /// Leaves the state to its copy, unless a fault has made it incomplete.
-    pub fn vacate(&self, code: &mut Code, step: NodeId, known: &Cube) {
-        let (cell, kept, released) =
-            (self.cell(code, step), code.cold_block(), code.b.create_block());
-        let may_release = code.ask(Service::MayRelease, &[code.frame]);
-        code.branch(Truth::Dynamic(may_release), released, kept);
-        code.enter(kept);
-        self.record.count_all(code, known, Count::Release);
-        code.jump(self.done);
-        code.enter(released);
-        let stored = cell.station.fold.stored();
-        for label in code.program.fields(&stored.must).iter() {
-            cell.record().count_field(code, &stored, label, Count::Release);
-        }
-        cell.set_status(code, VACANT);
     }
 }

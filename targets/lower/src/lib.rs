@@ -1,8 +1,8 @@
 //! From the `flow` dialect to Cranelift IR, for every target.
 //!
 //! Each station becomes a function that takes a run of records through its region, with tags in
-//! registers. The functions know only the types and services of `snet-abi`, so a target adds nothing
-//! but an object file around them and a scheduler behind them.
+//! registers. The functions know only the types and services of `snet-abi`, so a target adds
+//! nothing but an object file around them and a scheduler behind them.
 
 mod arithmetic;
 mod boxes;
@@ -15,6 +15,7 @@ mod filter;
 mod fold;
 mod inlined;
 mod join_loop;
+mod matching;
 mod operations;
 mod parameters;
 mod plan;
@@ -37,8 +38,8 @@ pub type Result<T> = std::result::Result<T, Box<ModuleError>>;
 /// The runtime that the code is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Runtime {
-    /// The thread pool, which can take a frame over during a box call and run several stations in
-    /// one job. It gets the plan's optional functions, and its code uses atomic instructions.
+    /// The native thread pool. It can take a frame over during a box call, and run several stations
+    /// in one job. Its plan has the optional functions, and its code uses atomic instructions.
     Threads,
     /// The MicroGrid's, which runs a whole [segment](snet_abi::segment) in one function.
     Chip,
@@ -46,9 +47,10 @@ pub enum Runtime {
 
 pub struct Lowered {
     pub plan: Plan,
-    /// By station, for [`Runtime::Chip`].
+    /// One for each station if the runtime is [`Runtime::Chip`], and otherwise empty.
     pub segments: Vec<SegmentPlan>,
-    /// In the order in which the plan numbers them. They are declared, but not yet defined.
+    /// The functions, in the order in which the plan numbers them. They are declared in the module,
+    /// but not yet defined.
     pub functions: Vec<(FuncId, Function)>,
 }
 

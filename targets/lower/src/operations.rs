@@ -1,4 +1,5 @@
-//! The instructions for each operation on tags. A `double` is an `F64` here, and its bits in a record.
+//! The instructions for each operation on tags. A `double` is an `F64` here, and its bits in a
+//! record.
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I32, I64};
@@ -29,7 +30,7 @@ impl Code<'_, '_> {
         }
     }
 
-    /// A value as a record keeps it.
+    /// Converts a value to the type in which a record stores it.
     pub fn as_stored(&mut self, value: Value) -> Value {
         if self.type_of(value) == F64 { self.reinterpret(value, I64) } else { value }
     }
@@ -42,7 +43,8 @@ impl Code<'_, '_> {
         }
     }
 
-    /// Processors differ in the NaN that an operation gives. This replaces each by the language's own.
+    /// Processors differ in the NaN that an operation gives. This replaces each by the language's
+    /// own.
     pub fn canonical(&mut self, double: Value) -> Value {
         let is_nan = self.b.ins().fcmp(FloatCC::Unordered, double, double);
         let (nan, bits) = (self.word(Double::NAN.0), self.reinterpret(double, I64));
@@ -66,7 +68,8 @@ impl Code<'_, '_> {
         }
     }
 
-    /// `constant` is the value of `b`, if that is known and not zero. A division by zero gives any value.
+    /// `constant` is the value of `b`, if that is known and not zero. A division by zero gives any
+    /// value.
     pub fn binary(&mut self, op: BinaryOp, [a, b]: [Value; 2], constant: Option<Number>) -> Value {
         if op.is_comparison() {
             let (integers, doubles) = conditions(op);
@@ -112,7 +115,8 @@ impl Code<'_, '_> {
             BinaryOp::Mul => self.b.ins().fmul(a, b),
             BinaryOp::FloatDiv => self.b.ins().fdiv(a, b),
             BinaryOp::Min | BinaryOp::Max => {
-                // Cranelift's give a NaN if either operand is one.
+                // Cranelift's `fmin` and `fmax` return a NaN if either operand is one, whereas
+                // S-Net's ignore it.
                 let [a, b] = [(a, b), (b, a)].map(|(own, other)| {
                     let is_nan = self.b.ins().fcmp(FloatCC::Unordered, own, own);
                     self.b.ins().select(is_nan, other, own)

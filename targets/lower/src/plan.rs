@@ -19,9 +19,9 @@ fn numbers(labels: impl IntoIterator<Item = Label>) -> Vec<u32> {
 pub(crate) fn build(unit: &mut Unit) -> Result<Plan> {
     let program = unit.program;
     let (flow, module) = (program.flow, &program.flow.module);
-    let collectors: BTreeMap<u32, u32> = (flow.stations())
+    let reorder_buffers: BTreeMap<u32, u32> = (flow.stations())
         .filter_map(|station| match flow.graph[station].op {
-            Op::Collect(order) => Some((order, program.number(station))),
+            Op::ReorderBuffer(order) => Some((order, program.number(station))),
             _ => None,
         })
         .collect();
@@ -29,12 +29,7 @@ pub(crate) fn build(unit: &mut Unit) -> Result<Plan> {
     let (mut stations, split_tags, mut observers) = (Vec::new(), flow.split_tags(), 0);
     for (&station, region) in &program.regions {
         let node = &flow.graph[station];
-        let mut orders = node.scope.orders.clone();
-        match node.op {
-            Op::Stamp(order) => orders.push(order),
-            Op::Collect(_) => _ = orders.pop(),
-            _ => {}
-        }
+        let orders = node.orders_after();
         let port = |port: &snet_flow::Port| PortPlan {
             cursor: program.cursor(station, *port),
             target: program.number(port.target),
@@ -55,7 +50,10 @@ pub(crate) fn build(unit: &mut Unit) -> Result<Plan> {
                 Home::Rank(rank) => snet_abi::Home::Rank(rank),
                 Home::Key(depth) => snet_abi::Home::Key(depth),
             },
-            reorder_buffers: orders.iter().map(|order| collectors.get(order).copied()).collect(),
+            reorder_buffers: orders
+                .iter()
+                .map(|order| reorder_buffers.get(order).copied())
+                .collect(),
             run: run(unit, station, site)?,
             run_tiles: run_tiles(unit, station, site)?,
             ports: program.ports(station).iter().map(port).collect(),
@@ -98,7 +96,7 @@ fn layout(layout: &Layout) -> snet_abi::Layout {
         stride: layout.stride,
         members: layout.offsets.iter().filter_map(member).collect(),
         keys: offsets_of(|slot| matches!(slot, Slot::Key(_))),
-        seq_nos: offsets_of(|slot| matches!(slot, Slot::Turn(_))),
+        seq_nos: offsets_of(|slot| matches!(slot, Slot::SeqNo(_))),
         origin: layout.offsets.get(&Slot::Origin).copied(),
     }
 }
@@ -142,7 +140,7 @@ fn kind(unit: &mut Unit, station: NodeId, observers: &mut u32) -> Result<Kind> {
         Op::Zip(cell) => {
             Kind::Zip(cell_plan(unit, station, cell)?, join_loop::pair_plan(unit, station, cell)?)
         }
-        Op::Ladder(cell, _) => {
+        Op::StarCell(cell, _) => {
             // The general operator can forget the replicas of a star that is only a cell.
             let is_whole_stage = cells::is_whole_stage(unit.program.flow, station);
             let is_loop = !is_whole_stage && unit.program.feedback_cursor(station).is_some();
@@ -157,8 +155,8 @@ fn kind(unit: &mut Unit, station: NodeId, observers: &mut u32) -> Result<Kind> {
             Kind::StarCell(cell, star)
         }
         Op::Once(triggers) => Kind::Once { triggers: numbers(triggers.iter().copied()) },
-        Op::Stamp(_) => Kind::Sequencer,
-        Op::Collect(_) => Kind::ReorderBuffer,
+        Op::Sequencer(_) => Kind::Sequencer,
+        Op::ReorderBuffer(_) => Kind::ReorderBuffer,
         Op::Observe(observer) => {
             *observers += 1;
             Kind::Observe(observer_plan(observer, *observers))

@@ -15,18 +15,19 @@ pub(crate) struct Program<'a> {
     pub flow: &'a Flow,
     pub labels: &'a Labels,
     pub shapes: Shapes,
-    /// By station.
+    /// The region of each station.
     pub regions: BTreeMap<NodeId, Region>,
     pub layouts: Layouts,
-    /// By cell.
+    /// The state loops, by the node of their cell.
     pub state_loops: BTreeMap<NodeId, StateLoop>,
     pub loops: &'a Loops,
-    /// Only for the MicroGrid.
+    /// `Some` only for the MicroGrid.
     pub segments: Option<Segments>,
     pub port_groups: PortGroups,
     /// The plan's number for each station.
     numbers: BTreeMap<NodeId, u32>,
-    /// The index in the frame, by port group, port, and whether its records overtake.
+    /// Each port's *cursor*, which is its index among the frame's ports. The key is the port group,
+    /// the port, and whether its records overtake.
     cursors: BTreeMap<(NodeId, Port, bool), u32>,
     fields: LabelSet,
 }
@@ -77,6 +78,7 @@ impl<'a> Program<'a> {
         program
     }
 
+    /// Whether the code is for [`Runtime::Threads`].
     pub fn is_threaded(&self) -> bool {
         self.segments.is_none()
     }
@@ -107,7 +109,8 @@ impl<'a> Program<'a> {
         self.cursors[&self.cursor_key(station, port)]
     }
 
-    /// The port by which records reach the stations within a fold. It follows all others.
+    /// The cursor of a fold's stack, through which records reach the stations within the fold. It
+    /// follows all other cursors.
     pub fn stack_cursor(&self, station: NodeId) -> u32 {
         self.cursors.keys().filter(|key| key.0 == self.port_groups.of(station)).count() as u32
     }

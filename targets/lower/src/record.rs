@@ -21,6 +21,7 @@ use crate::code::{Code, Truth};
 /// The most slots that a narrow record writes.
 pub(crate) const MAX_VARIABLES: usize = 64;
 
+/// How many loads a copy issues on the MicroGrid before it stores their values.
 const LOADS_AT_ONCE: usize = 6;
 
 pub(crate) fn type_of(slot: Slot) -> Type {
@@ -29,7 +30,7 @@ pub(crate) fn type_of(slot: Slot) -> Type {
 
 /// Whether to add references or to drop them.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Count {
+pub(crate) enum RefChange {
     Retain,
     Release,
 }
@@ -42,7 +43,7 @@ pub(crate) struct Record<'a> {
     reach: LabelSet,
 }
 
-/// A record's contents, to go back to.
+/// A snapshot of a record, for [`Record::restore`].
 pub(crate) enum Saved {
     Variables(Vec<Value>),
     Copy(Value),
@@ -59,7 +60,8 @@ impl<'a> Record<'a> {
         Record::open_with(code, source, written, &BTreeMap::new())
     }
 
-    /// Likewise, with new values for some of those slots. `edit` says that they are there.
+    /// Like [`Record::open`], with new values for some of the slots. The caller marks their labels
+    /// as present with [`Record::edit`].
     pub fn open_with(
         code: &mut Code<'a, '_>,
         source: Self,
@@ -71,7 +73,7 @@ impl<'a> Record<'a> {
         if written.len() > MAX_VARIABLES || code.program.is_common(source.layout) {
             let layout = code.program.common();
             let base = code.scratch(layout.stride);
-            source.write(code, &source.anything(), base, layout);
+            source.write(code, &source.unknown_labels(), base, layout);
             let record = Record { reach, ..Record::at(base, layout) };
             values.iter().for_each(|(&slot, &value)| record.set(code, slot, value));
             return record;
@@ -87,8 +89,9 @@ impl<'a> Record<'a> {
         Record { variables, reach, ..source }
     }
 
-    /// What is known at every point.
-    pub fn anything(&self) -> Cube {
+    /// The cube that holds at every point in the function: any label that the record can have may
+    /// be present or absent.
+    pub fn unknown_labels(&self) -> Cube {
         Cube { must: LabelSet::new(), may: self.reach.clone() }
     }
 
@@ -114,7 +117,7 @@ impl<'a> Record<'a> {
         }
     }
 
-    /// Sets the value alone; `edit` says that the label is there.
+    /// Sets a label's value. The caller marks it as present with [`Record::edit`].
     pub fn set_label(&self, code: &mut Code, label: Label, value: Value) {
         self.set(code, Slot::of(label, code.program.labels), value);
     }
@@ -182,12 +185,12 @@ impl<'a> Record<'a> {
         self.test(code, known, pattern, &(code.program.labels.binding() - pattern))
     }
 
-    /// Changes the count of a field, if the record has it.
-    pub fn count_field(&self, code: &mut Code, known: &Cube, label: Label, count: Count) {
+    /// Retains or releases a field, if the record has it.
+    pub fn adjust_field_ref(&self, code: &mut Code, known: &Cube, label: Label, count: RefChange) {
         let present = self.has(code, known, label);
         code.when(present, |code| {
             let field = self.get(code, Slot::Field(label));
-            let retain = count == Count::Retain;
+            let retain = count == RefChange::Retain;
             code.service(
                 if retain { Service::RetainField } else { Service::ReleaseField },
                 &[field],
@@ -195,30 +198,30 @@ impl<'a> Record<'a> {
         });
     }
 
-    pub fn count_rest(&self, code: &mut Code, count: Count) {
+    pub fn adjust_rest_ref(&self, code: &mut Code, count: RefChange) {
         let rest = self.get(code, Slot::Rest);
         let pointer = code.b.ins().icmp_imm_s(IntCC::UnsignedGreaterThan, rest, BINARY_MODE as i64);
         code.rarely(pointer, |code| match count {
-            Count::Retain if code.program.is_threaded() => {
+            RefChange::Retain if code.program.is_threaded() => {
                 let (count, one) =
                     (code.b.ins().band_imm_s(rest, !BINARY_MODE as i64), code.word(1));
                 code.b.ins().atomic_rmw(I64, MemFlagsData::trusted(), AtomicRmwOp::Add, count, one);
             }
-            Count::Retain => code.service(Service::RetainRest, &[rest]),
-            Count::Release => code.service(Service::ReleaseRest, &[rest]),
+            RefChange::Retain => code.service(Service::RetainRest, &[rest]),
+            RefChange::Release => code.service(Service::ReleaseRest, &[rest]),
         });
     }
 
-    /// Changes the count of everything that the record holds.
-    pub fn count_all(&self, code: &mut Code, known: &Cube, count: Count) {
+    /// Retains or releases every field of the record, and its [`Slot::Rest`].
+    pub fn adjust_all_refs(&self, code: &mut Code, known: &Cube, count: RefChange) {
         let fields = code.program.fields(&known.may);
         if code.program.is_common(self.layout) && fields.len() > 2 {
-            let retain = count == Count::Retain;
+            let retain = count == RefChange::Retain;
             let service = if retain { Service::RetainRecord } else { Service::ReleaseRecord };
             return code.service(service, &[code.frame, self.base]);
         }
-        fields.iter().for_each(|label| self.count_field(code, known, label, count));
-        self.count_rest(code, count);
+        fields.iter().for_each(|label| self.adjust_field_ref(code, known, label, count));
+        self.adjust_rest_ref(code, count);
     }
 
     /// Stores the record at `to`, in a layout that has room for it.
@@ -226,7 +229,8 @@ impl<'a> Record<'a> {
         self.write_in_moves_of(8, code, known, to, layout);
     }
 
-    /// Likewise, at the place from which the record was opened.
+    /// Like [`Record::write`], where `to` is the memory that the record was opened from. Only the
+    /// slots that can have changed are stored.
     pub fn write_back(&self, code: &mut Code, known: &Cube, to: Value, layout: &Layout) {
         if code.program.is_common(self.layout) {
             return self.write(code, known, to, layout);
@@ -245,8 +249,8 @@ impl<'a> Record<'a> {
         }
     }
 
-    /// Like `write`, for a record that has just been stored. A load that spans two recent stores would
-    /// wait until both have reached the cache.
+    /// Like `write`, for a record that has just been stored. A load that spans two recent stores
+    /// would wait until both have reached the cache.
     pub fn write_by_slots(&self, code: &mut Code, known: &Cube, to: Value, layout: &Layout) {
         // The MicroGrid has no such wait.
         self.write_in_moves_of(
@@ -258,7 +262,7 @@ impl<'a> Record<'a> {
         );
     }
 
-    /// Neighbouring tags move together if that takes no more than `most` bytes.
+    /// Stores the record at `to`. Two adjacent 4-byte slots are copied together if `most` is 8.
     fn write_in_moves_of(
         &self,
         most: u32,
@@ -305,12 +309,12 @@ impl<'a> Record<'a> {
     }
 
     /// Hands the record to the runtime with a fault's code.
-    pub fn give_up(&self, code: &mut Code, fault: Value) {
+    pub fn report_fault(&self, code: &mut Code, fault: Value) {
         let common = code.program.common();
         let mut record = self.base;
         if !code.program.is_common(self.layout) {
             record = code.scratch(common.stride);
-            self.write(code, &self.anything(), record, common);
+            self.write(code, &self.unknown_labels(), record, common);
         }
         code.service(Service::Fault, &[code.frame, record, fault]);
     }
@@ -320,7 +324,7 @@ impl<'a> Record<'a> {
             return Saved::Variables(self.variables.values().map(|&v| code.b.use_var(v)).collect());
         }
         let copy = code.scratch(self.layout.stride);
-        self.write(code, &self.anything(), copy, self.layout);
+        self.write(code, &self.unknown_labels(), copy, self.layout);
         Saved::Copy(copy)
     }
 
@@ -335,7 +339,7 @@ impl<'a> Record<'a> {
             Saved::Copy(copy) => {
                 Record::at(*copy, self.layout).write(
                     code,
-                    &self.anything(),
+                    &self.unknown_labels(),
                     self.base,
                     self.layout,
                 );

@@ -1,4 +1,4 @@
-//! Regions: a record's way from a station through the steps to the ports.
+//! Generates a region's code: the *walk* of a record from a station through the steps to the ports.
 //!
 //! The walk follows the shape of the records on each path, which is often narrower than that of
 //! the node, so it leaves out the tests and the steps that the path does not need.
@@ -13,13 +13,14 @@ use cranelift_frontend::Variable;
 use snet_abi::segment::STAGE_BITS;
 use snet_abi::{Fault, Frame, Service};
 use snet_flow::{HIT, MISS, NodeId, Op, Port, Region, Slot, Way, exits};
-use snet_net::{Label, Pattern, Route, Shape};
+use snet_net::{Label, Shape, Site};
 
 use crate::code::{Code, Truth};
-use crate::expr::{Evaluator, FaultExit};
+use crate::expr::FaultExit;
 use crate::fields::Emitted;
 use crate::filter::move_labels;
 use crate::fold::entry_bytes;
+use crate::matching::{route, test};
 use crate::program::Program;
 use crate::record::{Record, number};
 
@@ -56,13 +57,15 @@ pub(crate) fn written_slots(program: &Program, station: NodeId) -> BTreeSet<Slot
     slots
 }
 
-/// What a [kernel](crate::vector) has done for a record before its walk, or a caller will do after.
+/// How a walk differs from the plain one: what a [kernel](crate::vector) has already computed, and
+/// where the record goes in place of a port.
 #[derive(Default)]
-pub(crate) struct Lead<'l> {
-    /// Of the first step, which is then a filter.
+pub(crate) struct WalkOptions<'l> {
+    /// Values that a kernel has computed for the first step, which is then a filter.
     pub values: Vec<(snet_net::Value, Value)>,
-    /// The tags and the fuel after some stages of a star.
+    /// The tags after a kernel has taken the record through some stages of a star.
     pub tags: Vec<(Label, Value)>,
+    /// How many of the [`SPIN_STAGES`] are left after those.
     pub fuel: Option<Value>,
     /// Where to go with the record instead of writing it to this station's port.
     pub instead_of_port: Option<(NodeId, Block)>,
@@ -77,14 +80,16 @@ pub(crate) struct Lead<'l> {
     pub cell: Option<Value>,
 }
 
-/// Code that runs ahead of the store to one port. It may leave with the record, or else goes on to the store.
+/// Code that runs before a record is stored to the port with this cursor. It either takes the
+/// record and branches away, or falls through to the store.
 #[derive(Clone, Copy)]
 pub(crate) struct Shortcut<'s> {
     pub cursor: u32,
     pub write: &'s dyn Fn(&mut Code, &Record, &Shape),
 }
 
-/// Where to go once the record has been stored at the address that a variable holds.
+/// A jump to the next station of a segment. The record is first stored at the address in `record`,
+/// and then control goes to `block`.
 #[derive(Clone, Copy)]
 pub(crate) struct Link {
     pub block: Block,
@@ -94,21 +99,23 @@ pub(crate) struct Link {
 /// The body of the function that takes a run of records through a region.
 pub(crate) fn run(code: &mut Code, station: NodeId) {
     let stride = code.program.layout(station).stride;
-    each_stretch(code, stride, |code, current, _| take(code, station, current, Lead::default()));
+    each_in_fixed_run(code, stride, |code, current, _| {
+        take(code, station, current, WalkOptions::default())
+    });
     code.b.ins().return_(&[]);
 }
 
 /// Takes the record at an address through a region.
-pub(crate) fn take(code: &mut Code, station: NodeId, at: Value, lead: Lead) {
+pub(crate) fn take(code: &mut Code, station: NodeId, at: Value, options: WalkOptions) {
     let program = code.program;
     let written = written_slots(program, station);
     let record = Record::open(code, Record::at(at, program.layout(station)), &written);
     let shape = exits(program.flow, station, &program.shapes[station]).swap_remove(0);
-    walk(code, station, &record, shape, lead);
+    walk(code, station, &record, shape, options);
 }
 
-/// Loops over the frame's run of records, as [`each_record`] does.
-pub(crate) fn each_stretch<'a, 'f>(
+/// Like [`each_record`], for a run whose end cannot move during the loop.
+pub(crate) fn each_in_fixed_run<'a, 'f>(
     code: &mut Code<'a, 'f>,
     bytes: u32,
     body: impl FnOnce(&mut Code<'a, 'f>, Value, Block),
@@ -117,8 +124,8 @@ pub(crate) fn each_stretch<'a, 'f>(
     each_record(code, bytes, |_| end, body)
 }
 
-/// Loops from the frame's current record to `end`, so many bytes at a time. The body may also leave
-/// for the block that it gets. Gives the address at which the loop ended.
+/// Loops from the frame's current record to `end`, in steps of `bytes`. The body gets the record's
+/// address, and a block that ends the loop early. Returns the address at which the loop ended.
 pub(crate) fn each_record<'a, 'f>(
     code: &mut Code<'a, 'f>,
     bytes: u32,
@@ -144,14 +151,21 @@ pub(crate) fn each_record<'a, 'f>(
     code.b.use_var(cursor)
 }
 
-/// Takes a record from a station to wherever it ends, and goes on behind that.
-pub(crate) fn walk(code: &mut Code, station: NodeId, record: &Record, shape: Shape, lead: Lead) {
+/// Generates the walk of one record through a station's region. The code that follows runs once the
+/// record has been stored or consumed.
+pub(crate) fn walk(
+    code: &mut Code,
+    station: NodeId,
+    record: &Record,
+    shape: Shape,
+    options: WalkOptions,
+) {
     let program = code.program;
     let region = &program.regions[&station];
-    lead.tags.iter().for_each(|&(label, value)| record.set_label(code, label, value));
+    options.tags.iter().for_each(|&(label, value)| record.set_label(code, label, value));
     let spin = program.spins(station).then(|| {
         let (head, fuel) = (code.b.create_block(), code.b.declare_var(I32));
-        let stages = lead.fuel.unwrap_or_else(|| code.int(SPIN_STAGES));
+        let stages = options.fuel.unwrap_or_else(|| code.int(SPIN_STAGES));
         code.b.def_var(fuel, stages);
         code.jump(head);
         code.b.switch_to_block(head);
@@ -159,10 +173,10 @@ pub(crate) fn walk(code: &mut Code, station: NodeId, record: &Record, shape: Sha
     });
     let positions =
         region.steps.iter().enumerate().map(|(position, &step)| (step, position)).collect();
-    let Lead { instead_of_port, links, shortcut, values, emitted, exit, cell, .. } = lead;
-    let course =
-        Course { station, region, positions, spin, instead_of_port, links, shortcut, cell };
-    let mut walk = Walk::new(code, &course, record, values);
+    let WalkOptions { instead_of_port, links, shortcut, values, emitted, exit, cell, .. } = options;
+    let context =
+        WalkContext { station, region, positions, spin, instead_of_port, links, shortcut, cell };
+    let mut walk = Walk::new(code, &context, record, values);
     for (label, site) in emitted {
         let field = record.label(code, label);
         code.check_type(field, (label, site), &mut walk.fault);
@@ -170,6 +184,8 @@ pub(crate) fn walk(code: &mut Code, station: NodeId, record: &Record, shape: Sha
     walk.run(code, (station, exit), shape);
 }
 
+/// The loop of a star that runs within one region. `fuel` counts the stages left before the record
+/// must queue again.
 #[derive(Clone, Copy)]
 struct Spin {
     head: Block,
@@ -177,7 +193,7 @@ struct Spin {
 }
 
 /// What all walks through a region share.
-struct Course<'r> {
+struct WalkContext<'r> {
     station: NodeId,
     region: &'r Region,
     positions: BTreeMap<NodeId, usize>,
@@ -188,56 +204,59 @@ struct Course<'r> {
     cell: Option<Value>,
 }
 
-/// Where paths meet. In this order, every stop comes after all that lead to it.
+/// A place where paths merge. In the derived order, each comes after all that lead to it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Stop {
+enum Merge {
     Step(usize),
     Port(usize),
 }
 
-/// One record's way to the ports.
+/// The state of code generation for one record's walk.
 pub(crate) struct Walk<'w, 'r> {
-    course: &'w Course<'r>,
+    context: &'w WalkContext<'r>,
     pub record: &'w Record<'w>,
     pub fault: FaultExit,
     /// Where to go when the record is stored or gone.
     pub done: Block,
-    /// For the first step.
+    /// Values that are already computed for the first step.
     pub given: Vec<(snet_net::Value, Value)>,
-    pending: BTreeMap<Stop, (Block, Shape)>,
+    pending: BTreeMap<Merge, (Block, Shape)>,
 }
 
 impl<'w, 'r> Walk<'w, 'r> {
     fn new(
         code: &mut Code,
-        course: &'w Course<'r>,
+        context: &'w WalkContext<'r>,
         record: &'w Record<'w>,
         given: Vec<(snet_net::Value, Value)>,
     ) -> Self {
         let (fault, done) = (FaultExit::default(), code.b.create_block());
-        Walk { course, record, fault, done, given, pending: BTreeMap::new() }
+        Walk { context, record, fault, done, given, pending: BTreeMap::new() }
     }
 
     pub fn given_cell(&self) -> Option<Value> {
-        self.course.cell
+        self.context.cell
     }
 
     fn run(mut self, code: &mut Code, (from, exit): (NodeId, usize), shape: Shape) {
         self.follow(code, from, exit, shape);
-        while let Some((stop, (block, shape))) = self.pending.pop_first() {
+        while let Some((merge, (block, shape))) = self.pending.pop_first() {
             code.enter(block);
-            match stop {
-                Stop::Step(position) => self.step(code, self.course.region.steps[position], &shape),
-                Stop::Port(port) => self.port(code, port, &shape),
+            match merge {
+                Merge::Step(position) => {
+                    self.step(code, self.context.region.steps[position], &shape)
+                }
+                Merge::Port(port) => self.port(code, port, &shape),
             }
         }
         self.fault.close(code, self.record, |code| code.jump(self.done));
         code.enter(self.done);
     }
 
-    /// Takes the record on from a node in a walk of its own, and comes back.
-    pub fn aside(&self, code: &mut Code, from: NodeId, shape: Shape) {
-        Walk::new(code, self.course, self.record, Vec::new()).run(code, (from, 0), shape);
+    /// Generates a separate walk from a node, for one of a filter's several outputs, and continues
+    /// after it.
+    pub fn walk_separately(&self, code: &mut Code, from: NodeId, shape: Shape) {
+        Walk::new(code, self.context, self.record, Vec::new()).run(code, (from, 0), shape);
     }
 
     /// Ends the block by taking one of a node's exits.
@@ -246,8 +265,8 @@ impl<'w, 'r> Walk<'w, 'r> {
         match flow.edge(node, exit).filter(|_| !shape.is_empty()) {
             None => code.unreachable(),
             Some((way, target)) if flow.graph[target].op.is_station() => {
-                let to_own_head = way == Way::Spin && target == self.course.station;
-                if let Some(Spin { head, fuel }) = self.course.spin.filter(|_| to_own_head) {
+                let to_own_head = way == Way::Spin && target == self.context.station;
+                if let Some(Spin { head, fuel }) = self.context.spin.filter(|_| to_own_head) {
                     let left = code.b.use_var(fuel);
                     let left = code.b.ins().iadd_imm_s(left, -1);
                     code.b.def_var(fuel, left);
@@ -255,18 +274,18 @@ impl<'w, 'r> Walk<'w, 'r> {
                     code.branch(Truth::Dynamic(left), head, spent);
                     code.enter(spent);
                 }
-                let port = self.course.region.number(Port::of(flow, node, way, target));
-                self.meet(code, Stop::Port(port), &shape);
+                let port = self.context.region.number(Port::of(flow, node, way, target));
+                self.jump_to(code, Merge::Port(port), &shape);
             }
             Some((_, target)) => {
-                self.meet(code, Stop::Step(self.course.positions[&target]), &shape)
+                self.jump_to(code, Merge::Step(self.context.positions[&target]), &shape)
             }
         }
     }
 
-    fn meet(&mut self, code: &mut Code, stop: Stop, shape: &Shape) {
+    fn jump_to(&mut self, code: &mut Code, merge: Merge, shape: &Shape) {
         let fresh = || (code.b.create_block(), Shape::default());
-        let (block, all) = self.pending.entry(stop).or_insert_with(fresh);
+        let (block, all) = self.pending.entry(merge).or_insert_with(fresh);
         all.absorb(shape);
         code.jump(*block);
     }
@@ -290,27 +309,7 @@ impl<'w, 'r> Walk<'w, 'r> {
                 code.enter(on_hit);
                 return self.follow(code, node, HIT, hit);
             }
-            Op::Key(tag, site) => {
-                let present = record.has(code, &shape.hull(), *tag);
-                self.fault.unless(code, present, Fault::SplitLacks(number(*tag)).encode(site.0));
-                let (mut key, depth) = (record.label(code, *tag), flow.graph[node].scope.splits);
-                if code.program.is_field(*tag) {
-                    let (count, field) = (flow.graph[node].op.key_words(code.program.labels), key);
-                    let words = code.scratch(4 * count);
-                    code.service(Service::KeyWords, &[field, words]);
-                    for word in 1..count {
-                        let value = code.load(I32, words, 4 * word as usize);
-                        record.set(code, Slot::Key(depth + word), value);
-                    }
-                    key = code.load(I32, words, 0);
-                } else if code.type_of(key) == I64 {
-                    let high = code.b.ins().ushr_imm_u(key, 32);
-                    let high = code.b.ins().ireduce(I32, high);
-                    record.set(code, Slot::Key(depth + 1), high);
-                    key = code.b.ins().ireduce(I32, key);
-                }
-                record.set(code, Slot::Key(depth), key);
-            }
+            Op::Key(tag, site) => self.enter_split(code, node, (*tag, *site), shape),
             Op::Hide(pairs) => move_labels(code, record, &shape.hull(), pairs.iter().copied()),
             Op::Reveal(pairs) => {
                 move_labels(
@@ -331,15 +330,47 @@ impl<'w, 'r> Walk<'w, 'r> {
         self.follow(code, node, 0, exits(flow, node, shape).swap_remove(0));
     }
 
+    /// Sets the record's key words for a split on `tag`.
+    fn enter_split(
+        &mut self,
+        code: &mut Code,
+        node: NodeId,
+        (tag, site): (Label, Site),
+        shape: &Shape,
+    ) {
+        let (flow, record) = (code.program.flow, self.record);
+        let present = record.has(code, &shape.hull(), tag);
+        self.fault.unless(code, present, Fault::SplitLacks(number(tag)).encode(site.0));
+        let (mut key, depth) = (record.label(code, tag), flow.graph[node].scope.splits);
+        if code.program.is_field(tag) {
+            let (count, field) = (flow.graph[node].op.key_words(code.program.labels), key);
+            let words = code.scratch(4 * count);
+            code.service(Service::KeyWords, &[field, words]);
+            for word in 1..count {
+                let value = code.load(I32, words, 4 * word as usize);
+                record.set(code, Slot::Key(depth + word), value);
+            }
+            key = code.load(I32, words, 0);
+        } else if code.type_of(key) == I64 {
+            let high = code.b.ins().ushr_imm_u(key, 32);
+            let high = code.b.ins().ireduce(I32, high);
+            record.set(code, Slot::Key(depth + 1), high);
+            key = code.b.ins().ireduce(I32, key);
+        }
+        record.set(code, Slot::Key(depth), key);
+    }
+
+    /// Writes the record to a port, unless it can go straight on to the port's station.
     fn port(&mut self, code: &mut Code, index: usize, shape: &Shape) {
-        let port = self.course.region.ports[index];
-        if let Some((_, block)) = self.course.instead_of_port.filter(|it| it.0 == port.target) {
+        let port = self.context.region.ports[index];
+        if let Some((_, block)) = self.context.instead_of_port.filter(|it| it.0 == port.target) {
             return code.jump(block);
         }
         let layout = code.program.layout(port.target);
-        if let Some(link) = self.course.links.get(&port) {
-            let (home, spent) = (code.b.use_var(link.record), code.cold_block());
-            // All records leave their thread at the same stages, which keeps them in order there.
+        if let Some(link) = self.context.links.get(&port) {
+            let (address, spent) = (code.b.use_var(link.record), code.cold_block());
+            // All records return to the runtime at the same stages, which keeps them in order
+            // there.
             let origin = port.next.then(|| {
                 let before = self.record.get(code, Slot::Origin);
                 let after = code.b.ins().iadd_imm_u(before, 1);
@@ -347,15 +378,17 @@ impl<'w, 'r> Walk<'w, 'r> {
                 code.require(Truth::Dynamic(stages), spent);
                 after
             });
-            self.record.write_back(code, &shape.hull(), home, layout);
-            origin.into_iter().for_each(|it| Record::at(home, layout).set(code, Slot::Origin, it));
+            self.record.write_back(code, &shape.hull(), address, layout);
+            origin
+                .into_iter()
+                .for_each(|it| Record::at(address, layout).set(code, Slot::Origin, it));
             code.jump(link.block);
             if !port.next {
                 return;
             }
             code.enter(spent);
         }
-        let (program, station) = (code.program, self.course.station);
+        let (program, station) = (code.program, self.context.station);
         let stack =
             program.flow.fold_around(port.target).map(|(_, fold)| entry_bytes(program, fold));
         let cursor = if stack.is_some() {
@@ -363,7 +396,7 @@ impl<'w, 'r> Walk<'w, 'r> {
         } else {
             program.cursor(station, port)
         };
-        if let Some(shortcut) = self.course.shortcut.filter(|it| it.cursor == cursor) {
+        if let Some(shortcut) = self.context.shortcut.filter(|it| it.cursor == cursor) {
             (shortcut.write)(code, self.record, shape);
         }
         let at = cursor as usize * size_of::<snet_abi::Port>();
@@ -385,64 +418,5 @@ impl<'w, 'r> Walk<'w, 'r> {
             code.service(Service::PortFull, &[code.frame, cursor]);
         });
         code.jump(self.done);
-    }
-}
-
-/// Tries the routes in turn, and lets `taken` end the block of each. If a record can miss them all,
-/// returns true and goes on in its block.
-pub(crate) fn route(
-    code: &mut Code,
-    record: &Record,
-    routes: &[Route],
-    shape: &Shape,
-    mut taken: impl FnMut(&mut Code, usize, Shape),
-) -> bool {
-    let (labels, mut left) = (code.program.labels, shape.clone());
-    for route in routes {
-        let matching = left.matching(&route.labels, labels);
-        if matching.is_empty() {
-            continue;
-        }
-        let known = left.hull();
-        left = left.not_matching(&route.labels, labels);
-        if left.is_empty() {
-            taken(code, route.branch, matching);
-            return false;
-        }
-        let (matches, otherwise) =
-            (record.matches(code, &known, &route.labels), code.b.create_block());
-        code.require(matches, otherwise);
-        taken(code, route.branch, matching);
-        code.enter(otherwise);
-    }
-    true
-}
-
-/// Leaves for `hit` if the record satisfies one of the patterns.
-pub(crate) fn test(
-    code: &mut Code,
-    record: &Record,
-    patterns: &[Pattern],
-    shape: &Shape,
-    hit: Block,
-    fault: &mut FaultExit,
-) {
-    let labels = code.program.labels;
-    for pattern in patterns {
-        let matching = shape.matching(&pattern.labels, labels);
-        if matching.is_empty() {
-            continue;
-        }
-        let otherwise = code.b.create_block();
-        let matches = record.matches(code, &shape.hull(), &pattern.labels);
-        code.require(matches, otherwise);
-        if let Some(guard) = &pattern.guard {
-            let known = matching.hull();
-            let holds =
-                Evaluator::new(&guard.exprs, record, &known).demand(code, guard.holds, fault);
-            code.require(Truth::Dynamic(holds), otherwise);
-        }
-        code.jump(hit);
-        code.enter(otherwise);
     }
 }

@@ -10,6 +10,7 @@ use snet_abi::{Net, Plan};
 
 use crate::Fallible;
 
+/// Data that is aligned to 8 bytes.
 fn words(bytes: Vec<u8>) -> DataDescription {
     let mut data = DataDescription::new();
     data.define(bytes.into());
@@ -23,6 +24,7 @@ fn define_anonymous(module: &mut impl Module, data: &DataDescription) -> Fallibl
     Ok(id)
 }
 
+/// Defines `snet_net_NAME`, which points at the encoded plan and at the table of functions.
 pub(crate) fn define_net(
     module: &mut impl Module,
     version: u64,

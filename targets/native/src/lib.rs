@@ -21,6 +21,8 @@ pub struct Options {
     pub native_cpu: bool,
     /// Also define `main`, which runs the network as a program.
     pub main: bool,
+    /// Have the runtime look for mistakes of ownership in the boxes. It then runs none of their loops.
+    pub check_boxes: bool,
 }
 
 #[derive(Debug)]
@@ -36,34 +38,13 @@ impl std::error::Error for Error {}
 
 type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
 
-/// An object file that defines `snet_net_NAME`.
-pub fn compile(flow: &Flow, options: &Options) -> Result<Vec<u8>, Error> {
-    compile_with_loops(flow, options, &Loops::new())
+/// An object file that defines `snet_net_NAME`. It must be linked with the `loops` of its boxes.
+pub fn compile(flow: &Flow, options: &Options, loops: &Loops) -> Result<Vec<u8>, Error> {
+    object(flow, options, loops).map_err(|error| Error(format!("{error:#}")))
 }
 
-/// Like [`compile`], for a network that will be linked with these loops of its boxes.
-pub fn compile_with_loops(flow: &Flow, options: &Options, loops: &Loops) -> Result<Vec<u8>, Error> {
-    object(flow, options, loops, VERSION).map_err(|error| Error(format!("{error:#}")))
-}
-
-/// Like [`compile_with_loops`], and has the runtime look for mistakes of ownership in the boxes. It then
-/// runs none of their loops.
-pub fn compile_with_box_checks(
-    flow: &Flow,
-    options: &Options,
-    loops: &Loops,
-) -> Result<Vec<u8>, Error> {
-    object(flow, options, loops, VERSION_WITH_BOX_CHECKS)
-        .map_err(|error| Error(format!("{error:#}")))
-}
-
-/// The network's functions as Cranelift IR.
-pub fn clif(flow: &Flow, options: &Options) -> Result<String, Error> {
-    clif_with_loops(flow, options, &Loops::new())
-}
-
-/// The functions that [`compile_with_loops`] compiles.
-pub fn clif_with_loops(flow: &Flow, options: &Options, loops: &Loops) -> Result<String, Error> {
+/// The functions that [`compile`] compiles, as Cranelift IR.
+pub fn clif(flow: &Flow, options: &Options, loops: &Loops) -> Result<String, Error> {
     let (_, lowered) = lower(flow, options, loops).map_err(|error| Error(error.to_string()))?;
     Ok(lowered.functions.iter().fold(String::new(), |mut text, (_, function)| {
         _ = writeln!(text, "{function}");
@@ -71,7 +52,7 @@ pub fn clif_with_loops(flow: &Flow, options: &Options, loops: &Loops) -> Result<
     }))
 }
 
-/// Functions start on one, so that the short ones around a box are fetched in few pieces.
+/// Functions are aligned to cache lines, so that the short ones around a box take few fetches.
 const CACHE_LINE: u64 = 64;
 
 fn instruction_set(options: &Options) -> Fallible<OwnedTargetIsa> {
@@ -99,9 +80,10 @@ fn lower(flow: &Flow, options: &Options, loops: &Loops) -> Fallible<(ObjectModul
     Ok((module, lowered))
 }
 
-fn object(flow: &Flow, options: &Options, loops: &Loops, version: u64) -> Fallible<Vec<u8>> {
+fn object(flow: &Flow, options: &Options, loops: &Loops) -> Fallible<Vec<u8>> {
     let (mut module, Lowered { plan, mut functions, .. }) = lower(flow, options, loops)?;
     let ids: Vec<_> = functions.iter().map(|&(id, _)| id).collect();
+    let version = if options.check_boxes { VERSION_WITH_BOX_CHECKS } else { VERSION };
     let net = descriptor::define_net(&mut module, version, &plan, &ids)?;
     if options.main {
         functions.push(descriptor::main(&mut module, net)?);

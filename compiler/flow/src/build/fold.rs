@@ -1,4 +1,5 @@
-//! The nodes of a fold, and those that its state needs within its body and in the splits around it.
+//! Builds the nodes of a fold, and the extra steps that its state needs inside its body and in the
+//! splits around it.
 
 use snet_net::{
     Call, Case, Destination, Exprs, Filter, Label, LabelKind, LabelSet, Output, Site, Split, Term,
@@ -15,17 +16,19 @@ pub(super) struct Surroundings {
     pub keys: Vec<SplitKey>,
     /// The number of the last fold in each enclosing star.
     pub stars: Vec<u32>,
-    /// The folds that have yet to be built, which are those further left.
+    /// How many folds have yet to be built. Terms are built from right to left, so this is also the
+    /// number of the fold that was built last.
     pub folds_left: u32,
-    /// Within a fold's body: [`Fold::state`].
+    /// [`Fold::state`] of the fold whose body is being built. Empty outside folds.
     pub state: Vec<(Label, Label)>,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct SplitKey {
-    /// What the label is called here, where a signature may hide it.
+    /// The split's label at this point. Inside a signature that hides it, this is the hidden label.
     pub label: Label,
-    /// The label under which a state keeps the key, and where a record that enters the fold has it.
+    /// The label under which a state stores the key, and where to find the key in a record that
+    /// enters the fold.
     stored: (Label, Key),
 }
 
@@ -33,7 +36,7 @@ pub(super) fn count_folds(term: &Term) -> u32 {
     u32::from(matches!(term, Term::Fold(_))) + term.operands().iter().map(count_folds).sum::<u32>()
 }
 
-/// Whether records reach a fold as they enter the term.
+/// Whether the term is a fold with nothing around it that could change a record.
 fn is_only_a_fold(term: &Term) -> bool {
     match term {
         Term::Split(Split { body, .. }) | Term::Ordered(body) | Term::Place(_, body) => {
@@ -43,6 +46,7 @@ fn is_only_a_fold(term: &Term) -> bool {
     }
 }
 
+/// A filter that removes the labels from each record or, given `None`, discards the record.
 fn dropping(labels: Option<LabelSet>, site: Site) -> Op {
     let outputs = Vec::from_iter(labels.map(|drop| Output { drop, ..Output::default() }));
     Op::Filter(Filter {
@@ -53,18 +57,22 @@ fn dropping(labels: Option<LabelSet>, site: Site) -> Op {
 }
 
 impl Builder {
+    /// An internal label that is named after `from`.
     fn derived(&mut self, from: Label, role: &str, kind: LabelKind) -> Label {
         let name = format!("{}{MARK}{role}", self.module.labels[from].name);
         self.module.labels.intern(&name, kind)
     }
 
-    /// The tag that says that a label has been written. A field and a tag may have one name.
+    /// The internal tag that a record carries once the fold's body has written `label` on it. A
+    /// field and a tag may share a name, so their markers have different suffixes.
     fn marker(&mut self, label: Label) -> Label {
         let is_field = self.module.labels[label].kind == LabelKind::Field;
         self.derived(label, if is_field { "written_field" } else { "written" }, LabelKind::Tag)
     }
 
-    /// A split's operand. A field's value cannot be told from its key, so it is carried to the folds inside.
+    /// Builds a split's operand. The key of a field may be a hash, from which the value cannot be
+    /// recovered. So if the operand has a fold, which must release that value with its state, a
+    /// copy travels in an internal *carrier* label.
     pub(super) fn replica(
         &mut self,
         split: &Split,
@@ -90,6 +98,7 @@ impl Builder {
         copy.map_or(first, |copy| self.before(Op::CopyKeys(vec![copy]), first, scope))
     }
 
+    /// Builds a fold's station, its body and the paths by which its states leave.
     pub(super) fn fold(
         &mut self,
         term: &snet_net::Fold,
@@ -100,11 +109,12 @@ impl Builder {
         self.around.folds_left -= 1;
         let (number, labels) = (self.around.folds_left, term.seed.labels(&self.module.boxes));
         let state = Vec::from_iter(labels.iter().map(|it| (it, self.marker(it))));
-        // One rank has each observer's file or connection.
+        // An observer's file or connection exists only on rank 0, so a fold that contains one runs
+        // there.
         let reports =
             |it: &Term| matches!(it, Term::Observe(it) if it.destination != Destination::Log);
         let home = if term.body.any(&reports) { Home::Rank(0) } else { scope.home };
-        let own = Scope { home, group: Some(self.fresh()), ..scope.clone() };
+        let own = Scope { home, group: Some(self.next_number()), ..scope.clone() };
         let inside = Scope { fold: Some(number), ..own.clone() };
 
         let release = self.release(&labels, next, &own);
@@ -123,11 +133,11 @@ impl Builder {
             self.before(Op::CopyKeys(read), test, &inside)
         });
 
-        let places = std::mem::replace(&mut self.places, false);
+        let assigns_ranks = std::mem::replace(&mut self.assigns_ranks, false);
         let extent =
             self.extent(&term.body).filter(|_| matches!(term.seed, snet_net::Seed::Values(_)));
         let body = self.fold_body(&term.body, &state, extent.is_some(), next, &inside);
-        self.places = places;
+        self.assigns_ranks = assigns_ranks;
         let (seed, seed_box) = self.seed(&term.seed, number, &inside);
 
         let is_alone =
@@ -161,7 +171,8 @@ impl Builder {
         station
     }
 
-    /// Some of the labels that chose the replica, for a stored state. Of two splits on one, the inner counts.
+    /// The wanted labels of the enclosing splits, each with the place where a stored state keeps
+    /// its value. If two splits use the same label, the inner one wins.
     fn released_keys(&self, is_wanted: impl Fn(Label) -> bool) -> Vec<(Label, Key)> {
         let source = |key: &SplitKey| match key.stored {
             (carrier, Key::Field(_)) => (key.label, Key::Field(carrier)),
@@ -171,7 +182,9 @@ impl Builder {
         std::collections::BTreeMap::from_iter(keys).into_iter().collect()
     }
 
-    /// States from several ranks are put in order on rank 0, which also gives out all their sequence numbers.
+    /// Builds the queue at which states are released. It lies on rank 0 if states come from several
+    /// ranks and must be sorted together, or if they need sequence numbers, which only rank 0
+    /// assigns.
     fn release(&mut self, state: &LabelSet, next: Draft, scope: &Scope) -> Draft {
         let is_gathered = matches!(scope.home, Home::Key(_)) || !scope.orders.is_empty();
         let home = if is_gathered { Home::Rank(0) } else { scope.home };
@@ -181,8 +194,9 @@ impl Builder {
         self.before(Op::Queue, keys, &scope)
     }
 
-    /// A body that is not fused into the fold's region has stations. Queues then precede and follow it, so
-    /// that the stack alone decides the order of its work.
+    /// Builds a fold's body, between the steps that add the state and commit it. A body that is not
+    /// fused into the fold's region gets a queue at each end, so that the fold's stack alone
+    /// decides the order of its work.
     fn fold_body(
         &mut self,
         body: &Term,
@@ -192,8 +206,8 @@ impl Builder {
         inside: &Scope,
     ) -> Draft {
         let scope = Scope { group: inside.group.filter(|_| is_fused), ..inside.clone() };
-        self.hidings += 1;
-        let shadowed = Vec::from_iter(state.iter().map(|it| (it.0, self.stash(it.0))));
+        self.hide_depth += 1;
+        let shadowed = Vec::from_iter(state.iter().map(|it| (it.0, self.hidden_label(it.0))));
         let reveal = self.before(
             Op::Reveal(shadowed.clone()),
             next,
@@ -206,12 +220,13 @@ impl Builder {
         self.around.state = state.to_vec();
         let first = self.term(body, end, &scope, &mut Triggers::new());
         self.around.state.clear();
-        self.hidings -= 1;
+        self.hide_depth -= 1;
         let first = self.before(Op::AddState, first, &scope);
         let first = self.before(Op::Hide(shadowed), first, &scope);
         if is_fused { first } else { self.before(Op::Queue, first, &scope) }
     }
 
+    /// Builds what gives a state its first values. For an initialiser box, also returns its node.
     fn seed(
         &mut self,
         seed: &snet_net::Seed,
@@ -253,19 +268,20 @@ impl Builder {
         filter
     }
 
-    /// A box within a fold. It has written each label of the state that it names, and that its output has. One
-    /// that it does not take is hidden from it, so that it is not inherited meanwhile.
+    /// Builds a box call inside a fold. A label of the state counts as written if the box's
+    /// signature names it and the output has it. So a label that the box may emit but does not take
+    /// is hidden during the call: otherwise an inherited value would look written.
     pub(super) fn call_in_fold(&mut self, call: Call, next: Draft, scope: &Scope) -> Draft {
         let decl = &self.module.boxes[call.callee];
         let taken: LabelSet = decl.input.iter().flatten().copied().collect();
-        let named = &taken | &decl.outputs.iter().flatten().copied().collect();
+        let named = &taken | &decl.output_labels();
         let touched =
             Vec::from_iter(self.around.state.iter().copied().filter(|it| named.contains(it.0)));
         let inherited =
             touched.iter().filter(|it| !taken.contains(it.0)).flat_map(|it| [it.0, it.1]);
-        self.hidings += 1;
-        let hidden = Vec::from_iter(inherited.map(|label| (label, self.stash(label))));
-        self.hidings -= 1;
+        self.hide_depth += 1;
+        let hidden = Vec::from_iter(inherited.map(|label| (label, self.hidden_label(label))));
+        self.hide_depth -= 1;
         let reveal = self.before(Op::Reveal(hidden.clone()), next, scope);
         let mark = self.before(Op::MarkWritten(touched), reveal, scope);
         let station = self.before(Op::Call(call), mark, scope);

@@ -1,20 +1,17 @@
 //! From a term to a graph.
 //!
-//! Each term is built in front of the node that follows it, so nodes come into being last first.
+//! Each term is built in front of the node that follows it, so nodes are created in reverse order,
+//! and renumbered at the end.
 
+mod extent;
 mod fold;
 
 use snet_net::{Cell, Destination, Label, LabelKind, LabelSet, Loop, Module, Pattern, Split, Term};
 
+use self::extent::{Extent, extent};
 use self::fold::{Surroundings, count_folds};
-use crate::cut::filter_size;
 use crate::graph::MARK;
 use crate::{Edge, Flow, Graph, HIT, Home, MISS, Node, NodeId, Op, Scope, Way};
-
-/// The most code that a group may stand for.
-const MAX_GROUP_SIZE: usize = 20_000;
-/// The most records that one input may become inside a group.
-const MAX_GROUP_FAN_OUT: usize = 16;
 
 /// A node's position in the order of creation.
 type Draft = usize;
@@ -23,16 +20,16 @@ type Draft = usize;
 /// its trigger.
 type Triggers = Vec<(Label, Draft)>;
 
-pub(crate) fn build(module: &Module, places: bool) -> Flow {
+pub(crate) fn build(module: &Module, assigns_ranks: bool) -> Flow {
     let declarations = Module { body: Term::IDENTITY, ..module.clone() };
     let mut builder = Builder {
         module: declarations,
         nodes: Vec::new(),
         edges: Vec::new(),
-        serial: 0,
-        hidings: 0,
-        feedbacks: 0,
-        places,
+        last_number: 0,
+        hide_depth: 0,
+        feedback_depth: 0,
+        assigns_ranks,
         around: Surroundings { folds_left: count_folds(&module.body), ..Surroundings::default() },
     };
     let (scope, mut triggers) = (Scope::default(), Triggers::new());
@@ -64,21 +61,21 @@ struct Builder {
     module: Module,
     nodes: Vec<Node>,
     edges: Vec<(Draft, Draft, Edge)>,
-    /// Numbers groups and deterministic combinators.
-    serial: u32,
+    /// The last number given to a group or a deterministic combinator.
+    last_number: u32,
     /// How many `Hide` terms enclose the one being built.
-    hidings: u32,
-    /// How many feedbacks do.
-    feedbacks: u32,
-    /// Whether placements count.
-    places: bool,
+    hide_depth: u32,
+    /// How many feedbacks enclose it.
+    feedback_depth: u32,
+    /// Whether `@` and `!@` assign ranks. Otherwise they are ignored.
+    assigns_ranks: bool,
     around: Surroundings,
 }
 
 impl Builder {
-    fn fresh(&mut self) -> u32 {
-        self.serial += 1;
-        self.serial
+    fn next_number(&mut self) -> u32 {
+        self.last_number += 1;
+        self.last_number
     }
 
     fn node(&mut self, op: Op, scope: &Scope) -> Draft {
@@ -90,6 +87,7 @@ impl Builder {
         self.edges.push((from, to, Edge { exit, way }));
     }
 
+    /// Adds a node whose only exit leads to `next`.
     fn before(&mut self, op: Op, next: Draft, scope: &Scope) -> Draft {
         let node = self.node(op, scope);
         self.edge(node, 0, Way::Forward, next);
@@ -111,7 +109,7 @@ impl Builder {
         })
     }
 
-    /// The operand of a split or star, of which each instance fires its own initialisers.
+    /// Builds the operand of a split or star. Each replica or stage fires its own initialisers.
     fn operand(&mut self, body: &Term, next: Draft, scope: &Scope) -> Draft {
         let mut triggers = Triggers::new();
         let first = self.term(body, next, scope, &mut triggers);
@@ -142,7 +140,7 @@ impl Builder {
             Term::Zip(cell, exits) => {
                 let zip = self.before(Op::Zip(cell.clone()), next, scope);
                 // A way around the zip would be a second way into the body of a state loop.
-                let is_in_loop = self.feedbacks > 0 && self.passes_its_exits(cell, exits);
+                let is_in_loop = self.feedback_depth > 0 && self.passes_its_exits(cell, exits);
                 if is_in_loop { zip } else { self.test(exits, next, zip, scope) }
             }
             Term::Serial(parts) => {
@@ -161,21 +159,21 @@ impl Builder {
             Term::Star(star) => self.star(star, next, scope),
             Term::Feedback(Loop { body, patterns, .. }) => {
                 let test = self.node(Op::Test(patterns.clone()), scope);
-                self.feedbacks += 1;
+                self.feedback_depth += 1;
                 let head = self.term(body, test, scope, triggers);
-                self.feedbacks -= 1;
+                self.feedback_depth -= 1;
                 self.edge(test, HIT, Way::Back, head);
                 self.edge(test, MISS, Way::Forward, next);
                 head
             }
             Term::Split(split @ Split { tag, site, placed, .. }) => {
-                let placed = *placed && self.places;
+                let placed = *placed && self.assigns_ranks;
                 let words = Op::Key(*tag, *site).key_words(&self.module.labels);
                 let home = if placed { Home::Key(scope.splits) } else { scope.home };
                 let inner = Scope { splits: scope.splits + words, home, ..scope.clone() };
                 let mut first = self.replica(split, scope.splits, next, &inner);
                 if placed {
-                    first = self.border(first, next, &inner);
+                    first = self.placement_entry(first, next, &inner);
                 }
                 self.before(Op::Key(*tag, *site), first, scope)
             }
@@ -183,11 +181,11 @@ impl Builder {
             Term::Ordered(body) if scope.fold.is_some() => self.term(body, next, scope, triggers),
             Term::Ordered(body) => self.ordered(body, None, next, scope, triggers),
             Term::Hide(labels, body) => {
-                self.hidings += 1;
+                self.hide_depth += 1;
                 let pairs: Vec<_> = self
                     .with_markers(labels)
                     .iter()
-                    .map(|label| (label, self.stash(label)))
+                    .map(|label| (label, self.hidden_label(label)))
                     .collect();
                 let keys = self.around.keys.clone();
                 for key in &mut self.around.keys {
@@ -196,13 +194,13 @@ impl Builder {
                 }
                 let reveal = self.before(Op::Reveal(pairs.clone()), next, scope);
                 let first = self.term(body, reveal, scope, triggers);
-                (self.hidings, self.around.keys) = (self.hidings - 1, keys);
+                (self.hide_depth, self.around.keys) = (self.hide_depth - 1, keys);
                 self.before(Op::Hide(pairs), first, scope)
             }
-            Term::Place(rank, body) if self.places => {
+            Term::Place(rank, body) if self.assigns_ranks => {
                 let inner = Scope { home: Home::Rank(*rank), ..scope.clone() };
                 let first = self.term(body, next, &inner, triggers);
-                self.border(first, next, &inner)
+                self.placement_entry(first, next, &inner)
             }
             Term::Place(_, body) => self.term(body, next, scope, triggers),
             Term::Observe(observer) => {
@@ -215,68 +213,73 @@ impl Builder {
         }
     }
 
-    /// Whether the records that match a zip's exits are just those that fit all its patterns, which a
-    /// zip lets through.
+    /// Whether the records that match a zip's exits are just those that fit all its patterns, which
+    /// a zip lets through.
     fn passes_its_exits(&self, cell: &Cell, exits: &[Pattern]) -> bool {
-        let all = cell.patterns.iter().fold(LabelSet::new(), |all, it| &all | &it.labels);
+        let all = cell.labels();
         let is_plain = cell.patterns.iter().all(|it| it.guard.is_none()) && !cell.merges;
         is_plain
             && all.is_disjoint(self.module.labels.binding())
             && *exits == [Pattern { labels: all, guard: None }]
     }
 
-    /// The station by which records enter a placement. Leaving one needs none: the steps behind it
-    /// run where they are reached, and the next station has its own home.
-    fn border(&mut self, first: Draft, next: Draft, scope: &Scope) -> Draft {
-        let is_border = first != next && self.nodes[first].op.is_station();
-        if is_border { first } else { self.before(Op::Queue, first, scope) }
+    /// Makes sure that a placement begins with a station, at which records move to its rank.
+    /// Leaving a placement needs none: the following steps run on the same rank, and the next
+    /// station has its own home.
+    fn placement_entry(&mut self, first: Draft, next: Draft, scope: &Scope) -> Draft {
+        let has_station = first != next && self.nodes[first].op.is_station();
+        if has_station { first } else { self.before(Op::Queue, first, scope) }
     }
 
-    /// `None` if the term needs a station or is too large for a group.
+    /// The term's size as straight-line code. `None` if it needs a station or is too large for a
+    /// group.
     fn extent(&self, term: &Term) -> Option<Extent> {
         let is_placed =
             |term: &Term| matches!(term, Term::Place(..) | Term::Split(Split { placed: true, .. }));
-        extent(term).filter(|_| !(self.places && term.any(&is_placed)))
+        extent(term).filter(|_| !(self.assigns_ranks && term.any(&is_placed)))
     }
 
-    /// The label under which another one travels while it is hidden.
-    fn stash(&mut self, label: Label) -> Label {
+    /// The internal label that holds the value of `label` while the current `Hide` term hides it.
+    fn hidden_label(&mut self, label: Label) -> Label {
         let data = self.module.labels[label].clone();
         let labels = &mut self.module.labels;
-        let stash = labels.intern(&format!("{}{MARK}hidden{}", data.name, self.hidings), data.kind);
-        labels.set_type(stash, labels.type_of(label));
-        stash
+        let hidden_label =
+            labels.intern(&format!("{}{MARK}hidden{}", data.name, self.hide_depth), data.kind);
+        labels.set_type(hidden_label, labels.type_of(label));
+        hidden_label
     }
 
-    /// The exits are tested on entry and at the end of each stage, so a record leaves as soon as it
-    /// is made.
+    /// Builds a star. The exits are tested on entry and at the end of each stage, so a record
+    /// leaves as soon as it is made.
     fn star(&mut self, star: &Loop, next: Draft, scope: &Scope) -> Draft {
         let spins = self.extent(&star.body).is_some_and(|extent| extent.fan_out <= 1);
-        let group = spins.then(|| self.fresh());
+        let group = spins.then(|| self.next_number());
         let inner = Scope { stars: scope.stars + 1, group, ..scope.clone() };
         let rekey = leading_placed_split(&star.body)
-            .filter(|_| self.places)
+            .filter(|_| self.assigns_ranks)
             .map(|split| self.node(Op::Key(split.tag, split.site), &inner));
         let tail = self.node(Op::Test(star.patterns.clone()), &inner);
         self.around.stars.push(self.around.folds_left.saturating_sub(1));
         let mut head = match self.ordered_stage(&star.body) {
-            Some((cell, rest)) => self.ordered_ladder(cell, &rest, tail, &inner),
+            Some((cell, rest)) => self.ordered_star_cell(cell, &rest, tail, &inner),
             None => self.operand(&star.body, tail, &inner),
         };
         self.around.stars.pop();
         self.edge(tail, HIT, Way::Forward, next);
         match &self.nodes[head].op {
-            // A queue would draw every stage's records to one rank. So the key is read before the
-            // stage, whose first station is then the border of the split.
+            // A queue here would move the records of every stage to one rank. So the key is read
+            // before the stage begins, and the stage's first station is the entry of the placed
+            // split.
             Op::Key(..) if let Some(rekey) = rekey => {
-                let border = self.edges.iter().rfind(|edge| edge.0 == head).expect("it leads on").1;
+                let placement_entry =
+                    self.edges.iter().rfind(|edge| edge.0 == head).expect("it leads on").1;
                 self.nodes[head].scope = scope.clone();
                 self.edge(tail, MISS, Way::Forward, rekey);
-                self.edge(rekey, 0, Way::Next, border);
+                self.edge(rekey, 0, Way::Next, placement_entry);
                 return self.test(&star.patterns, next, head, scope);
             }
-            Op::Cell(cell) if !cell.patterns.iter().any(can_fault) => {
-                self.nodes[head].op = Op::Ladder(cell.clone(), None);
+            Op::Cell(cell) if !cell.patterns.iter().any(Pattern::can_fault) => {
+                self.nodes[head].op = Op::StarCell(cell.clone(), None);
             }
             op if op.is_station() => {}
             _ => head = self.before(Op::Queue, head, &Scope { group: None, ..inner }),
@@ -291,25 +294,27 @@ impl Builder {
         let Term::Serial(parts) = stage else { return None };
         let [Term::Cell(cell), rest @ ..] = &parts[..] else { return None };
         let is_initialiser = |term: &Term| matches!(term, Term::Call(call) if self.module.boxes[call.callee].input.is_none());
-        if cell.patterns.iter().any(can_fault) || stage.any(&is_initialiser) {
+        if cell.patterns.iter().any(Pattern::can_fault) || stage.any(&is_initialiser) {
             return None;
         }
         match Term::serial(rest.to_vec()) {
             rest if bypass_is_ordered(&rest) != Some(true) => None,
             Term::Ordered(body) => Some((cell, *body)),
-            // Keeping all of it in order is one of the runs that its free combinators allow.
+            // Keeping the whole rest in order is one of the behaviours that its nondeterministic
+            // combinators allow.
             rest => Some((cell, rest)),
         }
     }
 
-    fn ordered_ladder(&mut self, cell: &Cell, rest: &Term, tail: Draft, scope: &Scope) -> Draft {
+    fn ordered_star_cell(&mut self, cell: &Cell, rest: &Term, tail: Draft, scope: &Scope) -> Draft {
         let marker = self.module.labels.intern(&format!("stage{MARK}end{tail}"), LabelKind::Tag);
         let first = self.ordered(rest, Some(marker), tail, scope, &mut Triggers::new());
-        self.before(Op::Ladder(cell.clone(), Some(marker)), first, scope)
+        self.before(Op::StarCell(cell.clone(), Some(marker)), first, scope)
     }
 
-    /// One region keeps order by itself. Anything more needs its records numbered. A record with the
-    /// `marker` skips the body, and keeps its place in the order.
+    /// Builds a deterministic combinator. A body that fits one region keeps order by itself; any
+    /// other gets a sequencer and a reorder buffer. A record with the label `marker` skips the body
+    /// but keeps its place in the order.
     fn ordered(
         &mut self,
         body: &Term,
@@ -321,26 +326,26 @@ impl Builder {
         let skip_to = |end: Draft| Triggers::from_iter(marker.map(|marker| (marker, end)));
         if self.extent(body).is_some() {
             let scope =
-                Scope { group: scope.group.or_else(|| Some(self.fresh())), ..scope.clone() };
+                Scope { group: scope.group.or_else(|| Some(self.next_number())), ..scope.clone() };
             let first = self.term(body, next, &scope, outer);
             return self.dispatch(&skip_to(next), first, &scope);
         }
-        let order = self.fresh();
+        let order = self.next_number();
         let mut inner = scope.clone();
         inner.orders.push(order);
         let mut triggers = Triggers::new();
-        let collect = self.before(Op::Collect(order), next, &inner);
-        let first = self.term(body, collect, &inner, &mut triggers);
+        let buffer = self.before(Op::ReorderBuffer(order), next, &inner);
+        let first = self.term(body, buffer, &inner, &mut triggers);
         let first = self.dispatch(&triggers, first, &inner);
-        let first = self.dispatch(&skip_to(collect), first, &inner);
-        let stamp = self.before(Op::Stamp(order), first, scope);
-        outer.extend(triggers.into_iter().map(|(label, _)| (label, stamp)));
-        stamp
+        let first = self.dispatch(&skip_to(buffer), first, &inner);
+        let sequencer = self.before(Op::Sequencer(order), first, scope);
+        outer.extend(triggers.into_iter().map(|(label, _)| (label, sequencer)));
+        sequencer
     }
 }
 
-/// `None` if no record can pass the term unchanged. Otherwise, whether one that does may go through a
-/// deterministic combinator.
+/// `None` if no record can pass the term unchanged. Otherwise, whether one that does may go through
+/// a deterministic combinator.
 fn bypass_is_ordered(term: &Term) -> Option<bool> {
     match term {
         Term::Filter(filter) => filter.is_identity().then_some(false),
@@ -360,45 +365,4 @@ fn leading_placed_split(term: &Term) -> Option<&Split> {
         Term::Split(split) if split.placed => Some(split),
         _ => None,
     }
-}
-
-/// Whether testing a record against the pattern can raise a fault.
-pub fn can_fault(pattern: &Pattern) -> bool {
-    pattern.guard.as_ref().is_some_and(|guard| guard.exprs.can_fault()[guard.holds])
-}
-
-/// What a term comes to as straight-line code, in which each output of a filter has its own copy of
-/// what follows.
-#[derive(Clone, Copy)]
-struct Extent {
-    size: usize,
-    fan_out: usize,
-}
-
-fn extent(term: &Term) -> Option<Extent> {
-    let unit = Extent { size: 1, fan_out: 1 };
-    let extent = match term {
-        Term::Filter(filter) => {
-            let copies = if filter.fan_out() > 1 { filter.outputs().count() } else { 1 };
-            Extent { size: filter_size(filter), fan_out: copies }
-        }
-        Term::Choice(choice) => choice.branches.iter().try_fold(unit, |all, branch| {
-            let branch = extent(branch)?;
-            // Branches that multiply do not share what follows them.
-            let own_copies = if branch.fan_out > 1 { branch.fan_out } else { 0 };
-            Some(Extent { size: all.size + branch.size, fan_out: all.fan_out + own_copies })
-        })?,
-        Term::Serial(_) | Term::Split(_) | Term::Ordered(_) | Term::Hide(..) | Term::Place(..) => {
-            term.operands().iter().try_fold(unit, |all, part| {
-                let part = extent(part)?;
-                let (size, fan_out) = (all.fan_out * part.size, all.fan_out * part.fan_out);
-                (fan_out <= MAX_GROUP_FAN_OUT).then_some(Extent { size: all.size + size, fan_out })
-            })?
-        }
-        Term::Observe(_) | Term::Fold(_) => return None,
-        Term::Call(_) | Term::Cell(_) | Term::Zip(..) | Term::Star(_) | Term::Feedback(_) => {
-            return None;
-        }
-    };
-    (extent.size <= MAX_GROUP_SIZE && extent.fan_out <= MAX_GROUP_FAN_OUT).then_some(extent)
 }

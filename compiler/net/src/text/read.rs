@@ -11,7 +11,7 @@ use crate::{
     Source, Supply, Table, TagType, Term, Text, Value, Verifier,
 };
 
-/// The file of the sites that the text leaves unnumbered.
+/// The file name given to sites that the text does not declare.
 const OWN_FILE: &str = "ir";
 
 /// The operations of one filter or guard, and the names that the text gave to some.

@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// How deep operations nest in one line.
-const MAX_FOLDING: usize = 5;
+const MAX_INLINE_DEPTH: usize = 5;
 
 /// Turns the pieces of one module into text.
 pub struct Writer<'a> {
@@ -193,12 +193,13 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// Operations as nested calls. One is written inside its only user if parsing would give it the
-/// same number again, which is so for the last one not yet placed when the text is read backwards.
+/// Prints operations as nested calls. A value is written inside its only user, without a name, only
+/// if parsing the text would give it the same number again. Going through the values backwards,
+/// that is so for the last operand which has not been placed yet.
 struct Values<'a> {
     writer: &'a Writer<'a>,
     exprs: &'a Exprs,
-    folded: Vec<bool>,
+    is_inlined: Vec<bool>,
 }
 
 impl<'a> Values<'a> {
@@ -208,26 +209,27 @@ impl<'a> Values<'a> {
         for value in exprs.values().flat_map(|op| op.operands()).chain(roots.iter().copied()) {
             uses[value.index()] += 1;
         }
-        let mut folded = vec![false; exprs.len()];
+        let mut is_inlined = vec![false; exprs.len()];
         let mut pending: Vec<_> = roots.iter().map(|&root| (root, 1)).collect();
         for (value, op) in exprs.iter().rev() {
             let (once, is_leaf) = (uses[value.index()] == 1, op.operands().next().is_none());
-            let user = std::iter::from_fn(|| pending.pop())
-                .find(|&(used, depth)| used == value && once && (is_leaf || depth < MAX_FOLDING));
-            folded[value.index()] = user.is_some();
+            let user = std::iter::from_fn(|| pending.pop()).find(|&(used, depth)| {
+                used == value && once && (is_leaf || depth < MAX_INLINE_DEPTH)
+            });
+            is_inlined[value.index()] = user.is_some();
             let depth = user.map_or(0, |(_, depth)| depth) + 1;
             pending.extend(op.operands().map(|operand| (operand, depth)));
         }
-        Values { writer, exprs, folded }
+        Values { writer, exprs, is_inlined }
     }
 
     fn definitions(&self) -> impl Iterator<Item = String> {
-        let named = self.exprs.iter().filter(|(value, _)| !self.folded[value.index()]);
+        let named = self.exprs.iter().filter(|(value, _)| !self.is_inlined[value.index()]);
         named.map(|(value, &op)| format!("%{} = {}", value.0, self.operation(op)))
     }
 
     fn value(&self, value: Value) -> String {
-        match self.folded[value.index()] {
+        match self.is_inlined[value.index()] {
             true => self.operation(self.exprs[value]),
             false => format!("%{}", value.0),
         }

@@ -9,17 +9,17 @@ use super::language::{Node, Operator};
 use super::values::Values;
 use crate::saturate::Costs;
 
-/// Costs compare field by field. A sum over the whole expression would count a shared value once for
-/// each path to it, and the number of paths is exponential in the length of a fused chain.
+/// Costs compare field by field. A sum over the whole expression would count a shared value once
+/// for each path to it, and the number of paths is exponential in the length of a fused chain.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub(super) struct Cost {
-    /// The target's cost of the longest path to a leaf. It exceeds that of each operand, so no cycle
-    /// of the e-graph is chosen.
+    /// The target's cost of the longest path to a leaf. It exceeds that of each operand, so no
+    /// cycle of the e-graph is chosen.
     path: u64,
     /// The sum of the operands' paths.
     operands: u64,
-    /// Of forms that cost the same, this prefers the one with fewer operands, and the one in which
-    /// the laws look for a constant.
+    /// Breaks ties. It prefers the form with fewer operands, and then the one that has its constant
+    /// where the laws look for it.
     rank: usize,
 }
 

@@ -16,7 +16,7 @@ pub(super) enum Operator {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Node {
     pub operator: Operator,
-    /// Those that the operator does not take are zero.
+    /// The operands. Those beyond the operator's arity are zero.
     operands: [Id; 3],
 }
 

@@ -11,14 +11,14 @@ use super::language::{Node, Operator};
 use super::rules::{Condition, Law, RULES};
 use super::values::Values;
 
-/// A law for one of its operations.
+/// A law, instantiated for one of the operations that it covers.
 pub(super) struct Rewrite {
     pub rule: &'static str,
     pub from: PatternAst<Node>,
     conditions: Vec<(Var, Condition)>,
     law: &'static Law,
     operation: &'static str,
-    /// Both sides, compiled for an e-graph when one first has the operator.
+    /// Both sides as egg's patterns, compiled the first time that an e-graph contains the operator.
     compiled: OnceLock<[Pattern<Node>; 2]>,
 }
 

@@ -50,7 +50,8 @@ pub(crate) const NAMES: [&str; RULES.len() + 1] = {
 pub(crate) struct Simplifier {
     costs: Costs,
     fired: BTreeSet<&'static str>,
-    /// While this is set it leaves expressions as they are, and its owner must simplify them later.
+    /// While this is set, expressions are left as they are, and the caller must simplify them
+    /// later.
     pub defers: bool,
 }
 
@@ -90,7 +91,8 @@ impl Simplifier {
         }
     }
 
-    /// egg's `Runner` reads the clock for each rule, which outweighs the search of a small graph.
+    /// Applies the rewrites for a few iterations. It avoids egg's `Runner`, which reads the clock
+    /// for each rule; that takes longer than searching a small graph.
     fn saturate(&mut self, graph: &mut Graph) {
         graph.rebuild();
         let max_nodes = MAX_GROWTH * graph.total_size() + SPARE_NODES;

@@ -32,7 +32,8 @@ impl Values {
     }
 
     pub fn add(&mut self, op: Op) -> Value {
-        // Sites only keep faults apart.
+        // A division's site matters only if it can fault, so faultless divisions are shared across
+        // sites.
         let key = match op {
             Op::Binary(binary, _, b) if faults_itself(binary, self.known[b]) => op,
             _ => without_site(op),

@@ -17,9 +17,9 @@ pub(crate) const DEAD_LABELS: Pass = Pass {
     rules: &["drop-dead-label"],
     run: |module, target, log| {
         let mut body = take(&mut module.body);
-        let all: LabelSet = module.labels.table().iter().map(|(label, _)| label).collect();
-        let mortal = &all - module.labels.binding();
-        Sweep { module, target, mortal, log }.term(&mut body, &LabelSet::new());
+        let all = module.labels.all();
+        let can_be_dead = &all - module.labels.binding();
+        Sweep { module, target, can_be_dead, log }.term(&mut body, &LabelSet::new());
         module.body = body;
     },
 };
@@ -28,7 +28,7 @@ struct Sweep<'a> {
     module: &'a Module,
     target: Target,
     /// The labels that can be dead.
-    mortal: LabelSet,
+    can_be_dead: LabelSet,
     log: &'a mut Log,
 }
 
@@ -40,13 +40,14 @@ impl Sweep<'_> {
             Term::Filter(filter) => self.filter(filter, dead),
             Term::Call(call) => {
                 let variants = boxes[call.callee].outputs.iter();
-                self.on_all(variants.map(|sets| dead | &sets.iter().copied().collect()))
+                self.dead_on_all(variants.map(|sets| dead | &sets.iter().copied().collect()))
             }
             Term::Serial(parts) => {
                 parts.iter_mut().rev().fold(dead.clone(), |dead, part| self.term(part, &dead))
             }
             Term::Star(_) | Term::Feedback(_) => {
-                // What no round of the loop reads is as dead after each round as after the last.
+                // A label that is dead after the loop, and that the loop never reads, is dead after
+                // every iteration too.
                 let Facts { reads, observes, .. } = Facts::of(term, boxes);
                 let dead = if observes { LabelSet::new() } else { dead - &reads };
                 self.term(&mut term.operands_mut()[0], &dead);
@@ -58,14 +59,15 @@ impl Sweep<'_> {
             Term::Choice(_) | Term::Split(_) | Term::Ordered(_) | Term::Place(..) => {
                 let each: Vec<_> =
                     term.operands_mut().iter_mut().map(|t| self.term(t, dead)).collect();
-                self.on_all(each)
+                self.dead_on_all(each)
             }
         };
         &unread - &Facts::default().inside(term, boxes).reads
     }
 
-    fn on_all(&self, paths: impl IntoIterator<Item = LabelSet>) -> LabelSet {
-        paths.into_iter().fold(self.mortal.clone(), |all, dead| &all & &dead)
+    /// The labels that are dead on every one of the paths.
+    fn dead_on_all(&self, paths: impl IntoIterator<Item = LabelSet>) -> LabelSet {
+        paths.into_iter().fold(self.can_be_dead.clone(), |all, dead| &all & &dead)
     }
 
     /// Law: an output may as well drop a dead label as set it.
@@ -85,6 +87,6 @@ impl Sweep<'_> {
             *filter = simplify(filter, &mut simplifier);
             simplifier.report(Some(filter.sites[0]), self.log);
         }
-        self.on_all(filter.outputs().map(|output| &(dead | &output.drop) | &output.sets()))
+        self.dead_on_all(filter.outputs().map(|output| &(dead | &output.drop) | &output.sets()))
     }
 }

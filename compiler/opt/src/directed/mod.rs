@@ -50,8 +50,8 @@ fn visit(term: &mut Term, trace: &Trace, rule: &mut impl FnMut(&mut Term, &Trace
     }
 }
 
-/// The operands that rewrites may change. A fold's body is not one, because the laws keep neither which
-/// labels it writes, nor the depth-first order of its outputs.
+/// The operands that rewrites may change. A fold's body is not one, because the laws keep neither
+/// which labels it writes, nor the depth-first order of its outputs.
 fn rewritable(term: &mut Term) -> &mut [Term] {
     if matches!(term, Term::Fold(_)) { &mut [] } else { term.operands_mut() }
 }
@@ -61,6 +61,6 @@ fn take(term: &mut Term) -> Term {
 }
 
 /// Replaces a term by its only operand.
-fn unwrap(term: &mut Term) {
+fn replace_by_operand(term: &mut Term) {
     *term = take(&mut term.operands_mut()[0]);
 }

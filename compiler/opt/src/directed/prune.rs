@@ -2,9 +2,8 @@
 
 use snet_net::{Choice, Loop, Module, Pattern, Shape, Term};
 
-use super::{Trace, rewrite, take, unwrap};
-use crate::applied::site_of;
-use crate::facts::is_pinned;
+use super::{Trace, replace_by_operand, rewrite, take};
+use crate::facts::must_be_kept;
 use crate::{Log, Pass};
 
 pub(crate) const PRUNE: Pass = Pass {
@@ -24,9 +23,9 @@ pub(crate) const PRUNE: Pass = Pass {
 
 fn prune(term: &mut Term, trace: &Trace, module: &Module, log: &mut Log) {
     // Law: a term that gets no record and has no initialiser, observer or fold does nothing.
-    if trace.input.is_empty() && !is_pinned(term, &module.boxes) {
+    if trace.input.is_empty() && !must_be_kept(term, &module.boxes) {
         if *term != Term::IDENTITY {
-            site_of(&take(term)).into_iter().for_each(|site| log.note("drop-unreached", site));
+            take(term).first_site().into_iter().for_each(|site| log.note("drop-unreached", site));
         }
         return;
     }
@@ -38,15 +37,16 @@ fn prune(term: &mut Term, trace: &Trace, module: &Module, log: &mut Log) {
             let (back, _) = trace.operands[0].output.test(patterns, &module.labels);
             back.is_empty().then(|| take(body)).inspect(|_| log.note("open-feedback", *site))
         }
-        // Law: hiding a label that no record has does nothing. A released state brings its keys along.
+        // Law: hiding a label that no record has does nothing. This fails around a fold, whose
+        // released states get the labels of the enclosing splits.
         Term::Hide(labels, body) if !body.has_fold() => {
             let present = &*labels & &trace.input.hull().may;
             if present != *labels || present.is_empty() {
-                log.note("drop-absent-hide", site_of(body));
+                log.note("drop-absent-hide", body.first_site());
             }
             *labels = present;
             if labels.is_empty() {
-                unwrap(term);
+                replace_by_operand(term);
             }
             None
         }
@@ -69,7 +69,7 @@ fn prune_choice(
     let before = (choice.routes.len(), choice.branches.len());
     let mut taken = taken.iter();
     choice.routes.retain(|_| taken.next().is_some_and(|shape| !shape.is_empty()));
-    let mut live: Vec<_> = choice.branches.iter().map(|b| is_pinned(b, &module.boxes)).collect();
+    let mut live: Vec<_> = choice.branches.iter().map(|b| must_be_kept(b, &module.boxes)).collect();
     choice.routes.iter().for_each(|route| live[route.branch] = true);
     let mut numbers = Vec::new();
     for (branch, live) in std::mem::take(&mut choice.branches).into_iter().zip(live) {
@@ -91,7 +91,7 @@ fn prune_choice(
 }
 
 fn prune_star(star: &mut Loop, trace: &Trace, module: &Module, log: &mut Log) -> Option<Term> {
-    if star.patterns.iter().any(Pattern::can_fault) || is_pinned(&star.body, &module.boxes) {
+    if star.patterns.iter().any(Pattern::can_fault) || must_be_kept(&star.body, &module.boxes) {
         return None;
     }
     let (left, entered) = trace.input.test(&star.patterns, &module.labels);

@@ -5,7 +5,7 @@ use snet_net::{Case, Choice, Exprs, Filter, Module, Output, Shape, Term};
 use super::trace::edited;
 use super::{Trace, rewrite, take};
 use crate::arithmetic::Simplifier;
-use crate::facts::is_pinned;
+use crate::facts::must_be_kept;
 use crate::filters::compose;
 use crate::{Log, Pass, Target};
 
@@ -39,7 +39,8 @@ fn route_serial(
     target: Target,
     log: &mut Log,
 ) {
-    // The runtime skips a star's spent stages by the identity branch behind their cell.
+    // An identity branch behind a star's cell must stay, because the runtime relies on it to skip
+    // spent stages.
     let begins_with_cell = matches!(parts.first(), Some(Term::Cell(_)));
     let mut first = 0;
     for next in 1..parts.len() {
@@ -79,7 +80,7 @@ fn fuse(
         other => (*other == Term::IDENTITY).then_some(&identity),
     };
     let seconds: Vec<_> = filter.outputs().map(second).collect::<Option<_>>()?;
-    if choice.branches.iter().any(|branch| is_pinned(branch, &module.boxes)) {
+    if choice.branches.iter().any(|branch| must_be_kept(branch, &module.boxes)) {
         return None;
     }
     compose(filter, &seconds, simplifier)

@@ -2,7 +2,7 @@
 
 use snet_net::{Module, Shape, Site, Term};
 
-use super::{rewrite, unwrap};
+use super::{replace_by_operand, rewrite};
 use crate::facts::Facts;
 use crate::{Log, Pass};
 
@@ -19,20 +19,20 @@ pub(crate) const DROP_SPLITS: Pass = Pass {
 fn drop_split(term: &mut Term, input: &Shape, module: &Module, log: &mut Log) {
     // Law: `A !! <t>` is `A` kept in order, if `A` has no state.
     if let Term::Ordered(body) = term {
-        while let Some((site, _)) = needless(body, input, module) {
+        while let Some((site, _)) = needless_split(body, input, module) {
             log.note("drop-ordered-split", site);
-            unwrap(body);
+            replace_by_operand(body);
         }
     // Law: `A ! <t>` can be `A` if, besides, no record in `A` can hold up another replica's.
-    } else if let Some((site, Facts { stalls: false, .. })) = needless(term, input, module) {
+    } else if let Some((site, Facts { stalls: false, .. })) = needless_split(term, input, module) {
         log.note("drop-split", site);
-        unwrap(term);
+        replace_by_operand(term);
     }
 }
 
 /// The site and the operand's facts, if the term is a split that neither keeps state apart, nor
 /// places its replicas, nor has a record to refuse.
-fn needless(term: &Term, input: &Shape, module: &Module) -> Option<(Site, Facts)> {
+fn needless_split(term: &Term, input: &Shape, module: &Module) -> Option<(Site, Facts)> {
     let Term::Split(split) = term else { return None };
     if split.placed || !input.hull().must.contains(split.tag) {
         return None;

@@ -7,7 +7,7 @@
 //! arrive, so they are checked here, and `saturate` applies the rule.
 
 use rustc_hash::FxHashMap;
-use snet_net::{Cell, Choice, Guard, LabelSet, Labels, Loop, Module, Op, Pattern, Shape};
+use snet_net::{Cell, Choice, Guard, Labels, Loop, Module, Op, Pattern, Shape};
 use snet_net::{Split, Term, UnaryOp};
 
 use super::Trace;
@@ -121,22 +121,17 @@ impl Idiom<'_> {
         let exits = || Term::Star(bare(star.patterns.clone()));
         let back = self.fed_back(&made, labels)?;
         Some(StateLoop {
-            zip: Term::Zip(cell.clone(), vec![Pattern { labels: self.joined(), guard: None }]),
+            zip: Term::Zip(cell.clone(), vec![Pattern { labels: self.cell.labels(), guard: None }]),
             feedback: (!back.is_empty()).then(|| Term::Feedback(bare(back))),
             after_first_stage: keeps_first_stage.then(exits),
             entry: (!left.is_empty()).then(exits),
         })
     }
 
-    /// The labels of all the cell's patterns.
-    fn joined(&self) -> LabelSet {
-        self.cell.patterns.iter().flat_map(|pattern| pattern.labels.iter()).collect()
-    }
-
     /// The records that fill two slots, or that the zip would release as if they were joins.
     fn unqueueable(&self, shape: &Shape, labels: &Labels) -> Shape {
         let mut found = fitting_two(shape, self.cell, labels);
-        found.absorb(&shape.matching(&self.joined(), labels));
+        found.absorb(&shape.matching(&self.cell.labels(), labels));
         found
     }
 

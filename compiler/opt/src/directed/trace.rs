@@ -8,11 +8,11 @@ use snet_net::{Cube, LabelSet, Loop, Module, Output, Shape, Term};
 
 use crate::facts::{Facts, has_initialiser};
 
-/// After so many laps, a loop is taken to hold any mix of the labels that it writes. One that steps
-/// through n variants would otherwise take n laps.
-const MAX_LAPS: usize = 32;
+/// After this many iterations, a loop is assumed to hold any combination of the labels that it
+/// writes. A loop that steps through n variants would otherwise need n iterations.
+const MAX_ITERATIONS: usize = 32;
 
-/// Has the structure of its term.
+/// The input and output of a term, with a trace for each of its operands.
 #[derive(Default)]
 pub(super) struct Trace {
     pub input: Shape,
@@ -30,11 +30,11 @@ impl Trace {
         trace
     }
 
-    /// Adds to the input and tells whether that was news. The first visit always is, since an
-    /// initialiser needs no input.
+    /// Adds to the input, and returns whether the output had to be recomputed. It is on the first
+    /// visit even without input, since an initialiser needs none.
     fn feed(&mut self, term: &Term, input: &Shape, module: &Module) -> bool {
-        let news = self.input.absorb(input) || !self.visited;
-        if news {
+        let is_new = self.input.absorb(input) || !self.visited;
+        if is_new {
             self.visited = true;
             let keys = match term {
                 Term::Split(split) => &self.keys | &LabelSet::from_iter([split.tag]),
@@ -48,22 +48,23 @@ impl Trace {
             let output = follow(term, (&self.input, &self.keys), &mut self.operands, module);
             self.output.absorb(&output);
         }
-        news
+        is_new
     }
 
-    /// Feeds the body of a loop until the records that come round `again` are no news.
-    fn circle(
+    /// Feeds the body of a loop until a fixed point. `again` selects the outputs that enter it
+    /// again.
+    fn feed_loop(
         &mut self,
         body: &Term,
         mut input: Shape,
         module: &Module,
         again: impl Fn(&Shape) -> Shape,
     ) {
-        let mut laps = 0;
+        let mut iterations = 0;
         while self.feed(body, &input, module) {
             input = again(&self.output);
-            laps += 1;
-            if laps == MAX_LAPS {
+            iterations += 1;
+            if iterations == MAX_ITERATIONS {
                 let (seen, writes) = (self.input.hull(), Facts::of(body, &module.boxes).writes);
                 input.insert(Cube { must: &seen.must - &writes, may: &seen.may | &writes });
             }
@@ -84,16 +85,18 @@ fn follow(
 ) -> Shape {
     let labels = &module.labels;
     match term {
-        Term::Filter(filter) => union(filter.outputs().map(|output| edited(input, output))),
+        Term::Filter(filter) => Shape::union(filter.outputs().map(|output| edited(input, output))),
         Term::Call(call) => {
             let decl = &module.boxes[call.callee];
-            union((0..decl.outputs.len()).map(|variant| input.after_box(decl, variant, labels)))
+            Shape::union(
+                (0..decl.outputs.len()).map(|variant| input.after_box(decl, variant, labels)),
+            )
         }
         Term::Observe(_) => input.clone(),
-        Term::Cell(cell) => union([input.clone(), input.joined(cell, labels)]),
+        Term::Cell(cell) => Shape::union([input.clone(), input.joined(cell, labels)]),
         Term::Zip(cell, exits) => {
             let (left, entered) = input.test(exits, labels);
-            union([left, entered.joined(cell, labels)])
+            Shape::union([left, entered.joined(cell, labels)])
         }
         Term::Serial(parts) => (parts.iter().zip(traces))
             .fold(input, |shape, (part, trace)| trace.through(part, shape, module))
@@ -104,15 +107,18 @@ fn follow(
                 inputs[route.branch].absorb(&taken);
             }
             let branches = choice.branches.iter().zip(traces).zip(&inputs);
-            union(branches.map(|((term, trace), input)| trace.through(term, input, module).clone()))
+            Shape::union(
+                branches.map(|((term, trace), input)| trace.through(term, input, module).clone()),
+            )
         }
         Term::Star(Loop { body, patterns, .. }) => {
             let (left, entered) = input.test(patterns, labels);
-            traces[0].circle(body, entered, module, |output| output.test(patterns, labels).1);
-            union([left, traces[0].output.test(patterns, labels).0])
+            traces[0].feed_loop(body, entered, module, |output| output.test(patterns, labels).1);
+            Shape::union([left, traces[0].output.test(patterns, labels).0])
         }
         Term::Feedback(Loop { body, patterns, .. }) => {
-            traces[0].circle(body, input.clone(), module, |output| output.test(patterns, labels).0);
+            traces[0]
+                .feed_loop(body, input.clone(), module, |output| output.test(patterns, labels).0);
             traces[0].output.test(patterns, labels).1
         }
         Term::Split(split) => {
@@ -127,19 +133,19 @@ fn follow(
             } else if has_initialiser(body, &module.boxes) {
                 must = LabelSet::new();
             }
-            let visible = input.filter_map(|cube| Some(cube.edit(hidden, &LabelSet::new())));
+            let visible = input.edit(hidden, &LabelSet::new());
             (traces[0].through(body, &visible, module))
                 .filter_map(|cube| Some(Cube { must: &cube.must | &must, may: &cube.may | &may }))
         }
         Term::Fold(fold) => {
             let state = fold.seed.labels(&module.boxes);
-            let entering = input.filter_map(|cube| Some(cube.edit(&state, &state)));
+            let entering = input.edit(&state, &state);
             let leaving = traces[0].through(&fold.body, &entering, module);
             let leaving = leaving.filter_map(|cube| {
                 Some(Cube { must: &cube.must - &state, may: &cube.may | &state })
             });
             let released = Shape::from_iter([Cube { must: &state | keys, may: &state | keys }]);
-            if fold.is_partial { released } else { union([leaving, released]) }
+            if fold.is_partial { released } else { Shape::union([leaving, released]) }
         }
         Term::Ordered(body) | Term::Place(_, body) => {
             traces[0].through(body, input, module).clone()
@@ -150,13 +156,5 @@ fn follow(
 /// What one output of a filter makes of these records.
 pub(super) fn edited(input: &Shape, output: &Output) -> Shape {
     let sets = output.sets();
-    input.filter_map(|cube| Some(cube.edit(&output.drop, &sets)))
-}
-
-fn union(shapes: impl IntoIterator<Item = Shape>) -> Shape {
-    let all = shapes.into_iter().reduce(|mut all, shape| {
-        all.absorb(&shape);
-        all
-    });
-    all.unwrap_or_default()
+    input.edit(&output.drop, &sets)
 }

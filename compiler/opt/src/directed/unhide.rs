@@ -32,7 +32,7 @@ fn unhide(term: &mut Term, target: Target, log: &mut Log) {
         compose(&all, &vec![next; all.outputs().count()], &mut simplifier)
     };
     let fused = later.iter().try_fold((*first).clone(), fuse);
-    let Some(filter) = fused.and_then(|filter| sparing(filter, hidden)) else { return };
+    let Some(filter) = fused.and_then(|filter| keeping_hidden(filter, hidden)) else { return };
     later.iter().for_each(|next| log.note("fuse-filters", next.sites.first().copied()));
     log.note("hide-in-filter", filter.sites.first().copied());
     simplifier.report(filter.sites.first().copied(), log);
@@ -41,7 +41,7 @@ fn unhide(term: &mut Term, target: Target, log: &mut Log) {
 
 /// Law: hiding labels that a filter does not read only keeps it from dropping them, since an
 /// output's own label wins either way.
-fn sparing(mut filter: Filter, hidden: &LabelSet) -> Option<Filter> {
+fn keeping_hidden(mut filter: Filter, hidden: &LabelSet) -> Option<Filter> {
     if filter.reads().any(|read| hidden.contains(read.label)) {
         return None;
     }

@@ -26,7 +26,8 @@ impl Draft {
         self.import_with(filter, unchanged).expect("every read has a value")
     }
 
-    /// Likewise, with `read` giving the value of each operation that reads a label. `None` if it has none for one.
+    /// Like [`Draft::import`], where `read` gives the value of each operation that reads a label.
+    /// `None` if `read` fails for one.
     pub fn import_with(
         &mut self,
         filter: &Filter,
@@ -89,8 +90,8 @@ fn for_each_root(cases: &mut [Case], mut visit: impl FnMut(&mut Value)) {
     }
 }
 
-/// Inheritance does the work of an unchecked copy. The copy stays if another output computes the
-/// label, since if-conversion needs a value on both sides.
+/// Removes unchecked copies such as `<n = n>`, since flow inheritance has the same effect. A copy
+/// stays if another output computes the label, because if-conversion needs a value on both sides.
 fn drop_copies(cases: &mut [Case], exprs: &Exprs) {
     let mut needed = LabelSet::new();
     for output in cases.iter().flat_map(|case| &case.outputs) {

@@ -6,8 +6,8 @@ use snet_net::{Filter, Id, Value};
 /// function's length, and regions can only be cut between filters.
 pub(super) const MAX_OPS: usize = 400;
 
-/// Generated code keeps what a guard computes for the later cases, and computes both sides of a
-/// select.
+/// The cost of a filter. It assumes, as the generated code does, that values computed for a guard
+/// are reused by later cases, and that both sides of a select are computed.
 pub(crate) struct Measure {
     /// Operations, each counted once for every case that must compute it.
     pub size: usize,

@@ -5,7 +5,6 @@ use snet_net::{Site, Term};
 
 use super::language::{Leaf, Node};
 use super::store::{FilterId, Store};
-use crate::applied::site_of;
 use crate::facts::Facts;
 
 pub(super) type Graph = EGraph<Node, Store>;
@@ -13,7 +12,7 @@ pub(super) type Graph = EGraph<Node, Store>;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Data {
     pub(super) facts: Facts,
-    /// Rules work on this one of the class's filters, and leave the costlier ones alone.
+    /// The cheapest filter in the class. Rules work on it alone.
     pub(super) filter: Option<FilterId>,
     /// Where to report a rewrite of the class.
     pub(super) site: Option<Site>,
@@ -32,11 +31,11 @@ impl Analysis<Node> for Store {
                 return Data { facts: store.facts(id).clone(), filter: Some(id), site };
             }
             Node::Leaf(Leaf::Head(head)) => {
-                site = site_of(&store.heads[head]);
+                site = store.heads[head].first_site();
                 Facts::of(&store.heads[head], &store.boxes)
             }
             Node::Done | Node::Then(_) | Node::Branches(_) => {
-                node.fold(Facts::default(), |all, child| all.beside(&of(child).facts))
+                node.fold(Facts::default(), |all, child| all.union(&of(child).facts))
             }
             Node::Ordered(body) => {
                 let ordered = Term::Ordered(Box::new(Term::IDENTITY));
@@ -54,7 +53,7 @@ impl Analysis<Node> for Store {
 
     /// The members of a class are equal, so what one of them cannot do, none does.
     fn merge(&mut self, a: &mut Data, b: Data) -> DidMerge {
-        let facts = a.facts.meet(&b.facts);
+        let facts = a.facts.intersection(&b.facts);
         let changed = DidMerge(facts != a.facts, facts != b.facts);
         // No other class's data depends on the filter, and any site will do.
         let filter = a.filter.into_iter().chain(b.filter).min_by_key(|&id| (self.cost(id), id));

@@ -14,8 +14,9 @@ use crate::filters::Measure;
 const RUN: u64 = 4;
 /// Handing a record from one filter to the next, or any other step between two terms.
 const STEP: u64 = 6 * RUN;
-/// A star with a stage for each input. It outweighs any copy of code, because the feedback that
-/// replaces it has only some of its runs, and what is then proved need not hold for the star.
+/// The cost of a star that keeps a state by unrolling a stage for each input. It outweighs any
+/// amount of code, so that the equivalent feedback is always extracted. The feedback has only some
+/// of the star's behaviours, so what is later proved for it need not hold for the star.
 const STAGE_PER_INPUT: u64 = 1 << 40;
 
 pub(crate) struct Costs {
@@ -63,9 +64,9 @@ impl Costs {
 }
 
 /// Every node costs more than its children, so no cycle of the e-graph is ever chosen.
-pub(super) struct Price<'a>(pub &'a Graph);
+pub(super) struct NetworkCost<'a>(pub &'a Graph);
 
-impl CostFunction<Node> for Price<'_> {
+impl CostFunction<Node> for NetworkCost<'_> {
     type Cost = u64;
 
     fn cost<C: FnMut(Id) -> u64>(&mut self, node: &Node, mut child: C) -> u64 {

@@ -10,7 +10,7 @@ use egg::{Extractor, Id, Language, define_language};
 use snet_net::{Choice, Loop, Split, Term};
 
 use super::analysis::Graph;
-use super::cost::Price;
+use super::cost::NetworkCost;
 use super::store::{FilterId, HeadId, Store};
 use crate::directed::StateLoops;
 
@@ -110,7 +110,7 @@ fn head(term: &Term) -> Term {
 /// The cheapest term of a class. Its filters are added to `filters`.
 pub(super) fn extract(
     graph: &Graph,
-    extractor: &Extractor<Price, Node, Store>,
+    extractor: &Extractor<NetworkCost, Node, Store>,
     mut class: Id,
     filters: &mut Vec<FilterId>,
 ) -> Term {

@@ -105,8 +105,8 @@ impl Match<'_> {
         Some(self.graph.analysis.filter(self.filter_id(variable)?))
     }
 
-    /// Has the rule reported at a class. A rule that makes a filter need not, since the filter
-    /// remembers its origin.
+    /// Reports the rule at the site of a class, if the rewrite takes effect. A rule that makes a
+    /// filter need not call this, since the filter records its origin.
     pub fn report(&mut self, class: Id) {
         self.notes.push(self.graph[class].data.site);
     }

@@ -21,7 +21,7 @@ use crate::directed::StateLoops;
 use crate::{Log, Pass, Target, arithmetic};
 use analysis::Graph;
 pub(crate) use cost::Costs;
-use cost::Price;
+use cost::NetworkCost;
 use store::Store;
 
 const MAX_ROUNDS: usize = 16;
@@ -52,7 +52,7 @@ fn saturate(module: &mut Module, target: Target, log: &mut Log) {
         };
         let root = language::add_chain(&mut graph, &module.body, &mut loops);
         graph.rebuild();
-        let before = Extractor::new(&graph, Price(&graph)).find_best_cost(root);
+        let before = Extractor::new(&graph, NetworkCost(&graph)).find_best_cost(root);
         let mut graph = Runner::<_, _>::new(Store::new(Default::default(), target))
             .with_node_limit(MAX_GROWTH * graph.total_size() + SPARE_NODES)
             .with_iter_limit(MAX_ITERATIONS)
@@ -66,7 +66,7 @@ fn saturate(module: &mut Module, target: Target, log: &mut Log) {
             .with_egraph(graph)
             .run(&rewrites)
             .egraph;
-        let extractor = Extractor::new(&graph, Price(&graph));
+        let extractor = Extractor::new(&graph, NetworkCost(&graph));
         if extractor.find_best_cost(root) >= before {
             return;
         }

@@ -79,7 +79,7 @@ fn enclosed(m: &mut Match, head: Option<HeadId>, parts: Vec<Id>) -> Vec<Id> {
     vec![m.graph.add(Node::Around([head, body]))]
 }
 
-/// Law: arithmetic's, and a case that no record can select may go.
+/// Law: the identities of arithmetic hold, and a case that no record can select may be removed.
 fn simplify_filter(m: &mut Match) -> Option<Id> {
     let filter = m.filter_id("?f").filter(|&id| !m.graph.analysis.is_deferred(id))?;
     m.derive(&[filter], |from, it| Some(filters::simplify(from[0], it)))
@@ -124,8 +124,8 @@ fn order_unobserved(m: &mut Match) -> Option<Id> {
 }
 
 /// Law: `(A || B) !! <t>` is `(A | B) !! <t>`, and likewise for any deterministic combinator that
-/// is a whole operand of `||` or `!!`. Each input reaches it as one record, and nothing but the outer
-/// combinator sees its outputs, so the outer order implies the inner.
+/// is a whole operand of `||` or `!!`. Each input reaches it as one record, and nothing but the
+/// outer combinator sees its outputs, so the outer order implies the inner.
 fn order_once(m: &mut Match) -> Option<Id> {
     if m.facts("?a").initialiser {
         return None;
@@ -158,13 +158,14 @@ fn unordered(m: &mut Match, chain: Id) -> Option<Id> {
 
 /// Law: `(A ! <t>) .. (B ! <t>)` is `(A .. B) ! <t>` if `A` leaves `<t>` alone, for each replica of
 /// `B` then gets exactly the stream of its replica of `A`. An initialiser would run at another time
-/// or make a record without the tag, and a fold would lose the order of its states. For `!!`, each operand must keep order among the records that
-/// one input becomes, since the combinator in the middle no longer does.
+/// or make a record without the tag, and a fold would lose the order of its states. For `!!`, each
+/// operand must keep order among the records that one input becomes, since the combinator in the
+/// middle no longer does.
 fn merge_splits(m: &mut Match) -> Option<Id> {
     let (Term::Split(first), Term::Split(second)) = (m.head("?head"), m.head("?other")) else {
         return None;
     };
-    let (a, both) = (m.facts("?a"), m.facts("?a").beside(m.facts("?b")));
+    let (a, both) = (m.facts("?a"), m.facts("?a").union(m.facts("?b")));
     let alike = (first.tag, first.placed) == (second.tag, second.placed);
     if !alike
         || a.writes.contains(first.tag)
@@ -180,8 +181,8 @@ fn merge_splits(m: &mut Match) -> Option<Id> {
     Some(m.before(&[merged], m.get("?rest")))
 }
 
-/// Each branch as its last filter and what precedes that. `None` if a branch ends otherwise, or is
-/// an identity, by which the runtime skips the spent stages of a star.
+/// Splits each branch into its last filter and what precedes that. `None` if a branch does not end
+/// in a filter, or is an identity, which the runtime relies on to skip the spent stages of a star.
 fn last_filters(m: &Match) -> Option<Vec<(Vec<Id>, FilterId)>> {
     let ending = |branch| {
         let mut parts = m.parts(branch)?;
@@ -225,7 +226,8 @@ fn out_of_choice(m: &mut Match) -> Option<Id> {
     Some(m.chain(&[choice, shared]))
 }
 
-/// Law: the same from right to left, where `f` then fuses with the end of every branch.
+/// Law: `(A | B) .. f` is `(A .. f) | (B .. f)`. It is applied only where `f` then fuses with the
+/// end of every branch.
 fn into_choice(m: &mut Match) -> Option<Id> {
     m.filter("?f").filter(|filter| crosses_merge(m, filter))?;
     let (filter, mut branches) = (m.filter_id("?f")?, Vec::new());

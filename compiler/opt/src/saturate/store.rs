@@ -47,7 +47,8 @@ pub struct Store {
     target: Target,
     filters: Table<FilterId, Entry>,
     by_content: FxHashMap<Rc<Filter>, FilterId>,
-    /// Every iteration matches the same filters again.
+    /// The result of each step that has been tried, since every iteration matches the same filters
+    /// again.
     tried: FxHashMap<Step, Option<FilterId>>,
 }
 
@@ -136,7 +137,8 @@ impl Store {
         }
     }
 
-    /// Logs this round's rules, of those that make filters only the ones behind `chosen`.
+    /// Logs the rules of this round. A rule that makes a filter is logged only if it led to one of
+    /// the `chosen` filters.
     pub(super) fn report(&mut self, mut chosen: Vec<FilterId>, log: &mut Log) {
         log.append(std::mem::take(&mut self.fired));
         while let Some(id) = chosen.pop() {

@@ -24,13 +24,14 @@ struct Operand<'e> {
 
 impl Builder<'_, '_> {
     pub(super) fn truth(&mut self, expr: &Expr) -> Value {
-        let operand = self.sorted(expr, Sort::Truth);
+        let operand = self.operand_of_sort(expr, Sort::Truth);
         self.convert(operand, operand.ty)
     }
 
-    /// The value for a tag, which may widen it.
+    /// Translates the value that is assigned to a tag, widened to the tag's type.
     pub(super) fn value_of(&mut self, tag: Label, expr: &Expr) -> Value {
-        let (operand, labels) = (self.sorted(expr, Sort::Number), &self.expander.program.labels);
+        let (operand, labels) =
+            (self.operand_of_sort(expr, Sort::Number), &self.expander.program.labels);
         let ty = labels.tag_type(tag);
         if operand.ty > ty {
             let error = narrows(expr.span, operand.ty, (&format!("`{}`", labels.spell(tag)), ty));
@@ -49,12 +50,12 @@ impl Builder<'_, '_> {
     }
 
     /// Promotes the narrower of two operands.
-    fn alike(&mut self, operands: [Operand; 2]) -> ([Value; 2], TagType) {
+    fn promote(&mut self, operands: [Operand; 2]) -> ([Value; 2], TagType) {
         let ty = operands[0].ty.max(operands[1].ty);
         (operands.map(|operand| self.convert(operand, ty)), ty)
     }
 
-    fn sorted<'e>(&mut self, expr: &'e Expr, wanted: Sort) -> Operand<'e> {
+    fn operand_of_sort<'e>(&mut self, expr: &'e Expr, wanted: Sort) -> Operand<'e> {
         let operand = self.operand(expr);
         if operand.sort != wanted {
             let found = if operand.ty == TagType::Double { "a double" } else { "an integer" };
@@ -83,8 +84,8 @@ impl Builder<'_, '_> {
             ExprKind::Conditional(operands) => {
                 let [condition, yes, no] = &**operands;
                 let (condition, yes) = (self.truth(condition), self.operand(yes));
-                let no = self.sorted(no, yes.sort);
-                let ([a, b], _) = self.alike([yes, no]);
+                let no = self.operand_of_sort(no, yes.sort);
+                let ([a, b], _) = self.promote([yes, no]);
                 (self.push(Op::Select(condition, a, b)), yes.sort)
             }
             ExprKind::Text(_) | ExprKind::Number(_) | ExprKind::Bits(_) => {
@@ -96,7 +97,7 @@ impl Builder<'_, '_> {
 
     fn unary(&mut self, op: ast::UnaryOp, span: Span, operand: &Expr) -> (Value, Sort) {
         let sort = if op == ast::UnaryOp::Not { Sort::Truth } else { Sort::Number };
-        let operand = self.sorted(operand, sort);
+        let operand = self.operand_of_sort(operand, sort);
         let op = match op {
             ast::UnaryOp::Cast(ty) => return (self.convert(operand, ty), sort),
             ast::UnaryOp::Neg => UnaryOp::Neg,
@@ -147,11 +148,11 @@ impl Builder<'_, '_> {
             }
             (Eq | Ne, ..) => {
                 let a = self.operand(a);
-                [a, self.sorted(b, a.sort)]
+                [a, self.operand_of_sort(b, a.sort)]
             }
-            _ => [self.sorted(a, Sort::Number), self.sorted(b, Sort::Number)],
+            _ => [self.operand_of_sort(a, Sort::Number), self.operand_of_sort(b, Sort::Number)],
         };
-        let ([a, b], ty) = self.alike(operands);
+        let ([a, b], ty) = self.promote(operands);
         let op =
             operation(op, ty, || self.expander.site(span)).expect("`&&` and `||` are dealt with");
         if !op.takes(ty) {

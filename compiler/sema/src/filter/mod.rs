@@ -14,14 +14,14 @@ use snet_syntax::{Code, Diagnostic, Span};
 
 use crate::expand::Expander;
 use crate::network::Primitive;
-use crate::signature::show_label;
 
-/// Translates what may read the labels of one pattern.
+/// Translates the guards and outputs that may read the labels of one pattern.
 struct Builder<'a, 'b> {
     expander: &'a mut Expander<'b>,
     pattern: LabelSet,
     written: &'a ast::Record,
-    /// Whether a label that is read joins the pattern.
+    /// Whether reading a label adds it to the pattern. Otherwise reading one outside the pattern is
+    /// an error.
     is_open: bool,
     /// Where a missing label is reported.
     check: Option<Site>,
@@ -191,7 +191,7 @@ impl<'a, 'b> Builder<'a, 'b> {
 
     fn outside_pattern(&self, label: Label, span: Span) -> Diagnostic {
         let labels = &self.expander.program.labels;
-        let (name, shown) = (&labels[label].name, show_label(label, labels));
+        let (name, shown) = (&labels[label].name, labels.spell(label));
         let namesake = self.pattern.iter().find(|&other| labels[other].name == *name);
         let namesake = namesake.or_else(|| self.expander.program.parameter_named(name));
         let help = match namesake.map(|other| labels[other].kind) {
@@ -214,7 +214,7 @@ impl<'a, 'b> Builder<'a, 'b> {
     }
 }
 
-/// Labels with their values in written order. Of two for one label, the last stays.
+/// Labels with their values, in written order. If a label is set twice, the last value wins.
 struct Assignments<T> {
     list: Vec<(Label, T)>,
     positions: BTreeMap<Label, usize>,

@@ -1,4 +1,5 @@
-//! Parameters: their declarations, on which all files of a program must agree, and the places that may name one.
+//! Parameters: their declarations, on which all files of a program must agree, and the places that
+//! may name one.
 
 mod supply;
 
@@ -14,7 +15,8 @@ use crate::signature::Signature;
 
 #[derive(Default)]
 pub struct Parameters {
-    /// In the order of their first declarations, except that a maker's declaration counts if there is one.
+    /// The parameters in the order of their first declarations. For one with a maker, the first
+    /// declaration that names the maker counts.
     order: Vec<Label>,
     declarations: BTreeMap<Label, Vec<Declaration>>,
     pub labels: LabelSet,
@@ -103,7 +105,8 @@ impl Program {
         })
     }
 
-    /// Runs once every file is read, since an external net may declare a parameter whose label was used before.
+    /// Checks that each file which uses a parameter's label also declares it. It runs once every
+    /// file is read, since an external net may declare a parameter whose label was used before.
     pub fn check_parameters(&mut self) {
         for (&(label, file), &span) in &self.declarations.uses {
             let Some(all) = self.parameters.declarations.get(&label) else { continue };
@@ -120,7 +123,7 @@ impl Program {
         }
     }
 
-    /// Only for those of the top net's file, as with definitions.
+    /// Warns of unused parameters that the top net's file declares.
     pub fn warn_of_unused_parameters(&mut self, top: DefId) {
         let file = self.file_of(self.scope_inside(top));
         for label in (&self.parameters.labels - &self.parameters.used).iter() {

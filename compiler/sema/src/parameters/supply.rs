@@ -10,7 +10,8 @@ use crate::generic::Open;
 use crate::scope::{Body, DefId};
 
 impl Expander<'_> {
-    /// The parameters of all files that have been read. One whose declaration is wrong is left as required.
+    /// The parameters of all files that have been read. One whose declaration is wrong is left as
+    /// required.
     pub fn parameters(&mut self, top: DefId) -> Vec<Parameter> {
         self.open.push(Open { def: top, arguments: Vec::new() });
         let mut done = Vec::new();

@@ -32,7 +32,8 @@ pub fn svg(report: &Report) -> String {
     bars(&title, &legend, &Vec::from_iter(report.results.iter().map(bar)))
 }
 
-/// Each bar lies on a pale one that shows perfect scaling, and a line across its end spans its range.
+/// Draws a bar chart. Each bar lies on a pale one that shows perfect scaling, and a line across its
+/// end spans its range.
 pub fn bars(title: &str, legend: &str, all: &[Bar]) -> String {
     let extent = |bar: &Bar| bar.perfect.max(bar.range.map_or(bar.speedup, |range| range[1]));
     let scale = LONGEST_BAR / all.iter().map(extent).fold(1.0, f64::max);

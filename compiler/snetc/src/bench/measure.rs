@@ -31,8 +31,8 @@ impl<'a> Runner<'a> {
         Ok(Runner { program, input, flags, scratch: Scratch::new()? })
     }
 
-    /// Runs once, untimed, and returns the records that were read and written. Only the program can count those
-    /// in every format, so this takes them from its profile.
+    /// Runs once, untimed, and returns the records that were read and written. Only the program can
+    /// count those in every format, so this takes them from its profile.
     pub fn count_records(&self, workers: u32) -> Result<[u64; 2]> {
         let status = self.spawn(workers, &["--profile"])?.wait();
         self.judge(status.map_err(Error::cannot("wait for", self.program))?, workers)?;

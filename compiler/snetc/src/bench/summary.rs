@@ -30,7 +30,7 @@ pub struct Row {
     pub records_in_per_second: f64,
     pub records_out_per_second: f64,
     pub peak_memory_bytes: u64,
-    /// Over the first row.
+    /// The speed-up relative to the first row.
     pub speedup: f64,
     pub seconds: Vec<f64>,
 }

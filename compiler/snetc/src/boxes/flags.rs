@@ -12,7 +12,7 @@ use crate::report::{Error, Result};
 use crate::toolchain::host;
 use crate::{kit, library_names};
 
-/// Old boxes rely on all that C compilers have stopped accepting by default.
+/// Old boxes rely on constructs that C compilers no longer accept by default.
 const LENIENT_C: [&str; 6] = [
     "-std=gnu17",
     "-fcommon",
@@ -22,7 +22,7 @@ const LENIENT_C: [&str; 6] = [
     "-Wno-error=int-conversion",
 ];
 
-/// A large frame then touches each of its pages, and so cannot step over the end of the stack.
+/// Makes a large stack frame touch each of its pages, so that it cannot skip the guard page.
 pub const STACK_PROBES: &str = "-fstack-clash-protection";
 
 pub fn for_language(language: Language, options: &Options) -> Vec<OsString> {

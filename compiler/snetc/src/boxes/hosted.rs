@@ -1,4 +1,5 @@
-//! Boxes whose code is in the program that loads the network, each behind a small C4SNet box.
+//! Generates a C4SNet adapter for each *hosted* box, whose code is in the program that loads the
+//! network.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -49,7 +50,7 @@ pub fn source(module: &Module, names: &BTreeSet<String>) -> Result<String> {
         )));
     }
 
-    let everything = LabelSet::from_iter(module.labels.table().keys());
+    let everything = module.labels.all();
     let [by_code, by_program] =
         [LabelSet::new(), everything].map(|output| Readers::find(module, names, &output));
     let fields = |labels: &LabelSet| {

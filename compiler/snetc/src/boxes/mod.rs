@@ -27,7 +27,7 @@ pub struct BoxFile {
     pub binary: Binary,
     /// `None` for a file that was given in compiled form.
     pub source: Option<Source>,
-    /// Those of a source's functions, by symbol.
+    /// The prototypes of a source's functions, by symbol.
     pub prototypes: BTreeMap<String, checked::Prototype>,
     /// The libraries that it needs, as flags for the linker.
     pub link_flags: Vec<OsString>,
@@ -54,8 +54,8 @@ struct Entry {
     kind: Kind,
 }
 
-/// One for each box file on the command line, one for the inline boxes and, for a link, one each for the
-/// adapters of raw, hosted and SaC boxes.
+/// Compiles or reads each box file on the command line, and the inline boxes. If `linking`, it also
+/// compiles the adapters of raw, hosted and SaC boxes.
 pub fn compile_all(build: &Build, linking: bool) -> Result<Vec<BoxFile>> {
     sac::review(build, linking)?;
     let entries = entries(build, linking)?;
@@ -111,7 +111,8 @@ fn from_each_source(
     Ok(parallel::map(&sources, paths).into_iter().collect::<Result<Vec<_>>>()?.concat())
 }
 
-/// They count as compiled files, since neither checking nor inlining them would gain anything.
+/// Compiles the adapters of hosted boxes. They count as a compiled file, since neither checking nor
+/// inlining them would gain anything.
 fn compile_hosted(build: &Build, names: &BTreeSet<String>) -> Result<BoxFile> {
     let path = build.scratch.write("python.c", hosted::source(build.module(), names)?)?;
     let flags =

@@ -1,4 +1,5 @@
-//! Raw boxes, each behind a small C4SNet box in C. So no runtime knows of them.
+//! Generates a C4SNet adapter in C for each raw box, so that no runtime needs to know the raw
+//! interface.
 
 use snet_net::{BoxDecl, Interface, Label, LabelKind, Labels, Module};
 
@@ -15,8 +16,9 @@ pub fn adapters(module: &Module) -> Option<String> {
     (!adapters.is_empty()).then(|| format!("{}{adapters}", include_str!("../../assets/raw.c")))
 }
 
-/// The box is declared under another name, as its own may mean something else in this unit. A wrong
-/// variant goes to the plain `C4SNetOut`, whose message names no line of the adapter.
+/// The adapter of one box. It declares the box under another C name, as its own may mean something
+/// else in this unit. A wrong variant goes to the plain `C4SNetOut`, whose message names no line of
+/// the adapter.
 fn adapter(decl: &BoxDecl, labels: &Labels, shadows: bool) -> String {
     let is_field = |label: Label| labels[label].kind == LabelKind::Field;
     let c_type = |label: Label| labels.tag_type(label).name();

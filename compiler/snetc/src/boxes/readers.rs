@@ -1,6 +1,8 @@
-//! Finds the labels whose values compiled code may read on their way from the input or from a hosted box.
+//! Finds the labels whose values compiled code may read on their way from the input or from a
+//! hosted box.
 //!
-//! It is a backward analysis, like that of live variables. It may find too many, since it follows every route.
+//! It is a backward analysis, like that of live variables. It may find too many, since it follows
+//! every route.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,7 +11,8 @@ use snet_net::{Call, Filter, LabelSet, Module, Op, Pattern, Seed, Source, Term};
 pub struct Readers<'a> {
     module: &'a Module,
     hosted: &'a BTreeSet<String>,
-    /// The parameters that are read, and the labels with declared types, which are checked wherever they are set.
+    /// The parameters that are read, and the labels with declared types, which are checked wherever
+    /// they are set.
     always: LabelSet,
     after_input: LabelSet,
     after_box: BTreeMap<&'a str, LabelSet>,
@@ -34,7 +37,8 @@ impl<'a> Readers<'a> {
         readers
     }
 
-    /// The labels that may be read of what a hosted box emits, or for `None` of the input and the parameters.
+    /// The labels that compiled code may read from a hosted box's outputs or, given `None`, from
+    /// the input and the parameters.
     pub fn after(&self, hosted_box: Option<&str>) -> LabelSet {
         let own = hosted_box.map_or(Some(&self.after_input), |name| self.after_box.get(name));
         own.map_or_else(|| self.always.clone(), |own| own | &self.always)

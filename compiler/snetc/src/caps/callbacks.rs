@@ -1,7 +1,7 @@
 //! Follows a box's calls into libraries, and from there back into the box files.
 
 use std::collections::BTreeSet;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
 
@@ -37,12 +37,8 @@ pub fn libraries(build: &Build, files: &[BoxFile]) -> Result<Vec<Binary>> {
 /// A library in the compiler's own folders.
 fn installed(build: &Build, name: &[u8]) -> Result<Option<Binary>> {
     let compiler = build.backend.compiler(Language::C)?;
-    let files = match name.strip_prefix(b":") {
-        Some(file) => vec![file.to_vec()],
-        None => [".so", ".a"].map(|end| [b"lib", name, end.as_bytes()].concat()).into(),
-    };
-    for file in files {
-        let flag = OsString::from_vec([b"-print-file-name=", &file[..]].concat());
+    for file in libraries::file_names(OsStr::from_bytes(name)) {
+        let flag = OsString::from_iter(["-print-file-name=".into(), file]);
         let answer = compiler.run(compiler.command().arg(flag))?.stdout;
         let path = PathBuf::from(OsString::from_vec(answer.trim_ascii_end().to_vec()));
         if path.is_file() {

@@ -39,7 +39,8 @@ pub fn apply(build: &mut Build, files: &[BoxFile]) -> Result<()> {
     Ok(())
 }
 
-/// Those without a limit that may have state. Gives a note for each cause.
+/// The boxes that have no limit on concurrent calls, and may have state. Prints a note for each
+/// cause.
 fn stateful_boxes(build: &Build, files: &[BoxFile]) -> Result<BTreeSet<String>> {
     let plain: Vec<_> =
         parallel::map(files, |file| without_lto(build, file)).into_iter().collect::<Result<_>>()?;

@@ -30,7 +30,8 @@ const VARIABLE_PREFIXES: [&str; 16] = [
     "__rust_alloc_error_handler_should_panic",
 ];
 
-/// `std` carries a copy of `memchr`, which remembers the processor's features.
+/// The crates of Rust's runtime. `memchr` is among them because `std` carries a copy, which caches
+/// the processor's features.
 const RUST_CRATES: [&str; 10] = [
     "std",
     "core",
@@ -51,7 +52,8 @@ pub fn is_runtime(binary: &Binary) -> bool {
     let units = binary.units();
     let defines =
         |names: &[&str]| units.iter().any(|unit| unit.definitions().any(|it| names.contains(&it)));
-    // Users also call their own archives `libc.a` or `libm.a`, but those lie beside no start-up code.
+    // Users also call their own archives `libc.a` or `libm.a`, but those lie beside no start-up
+    // code.
     let is_installed =
         ["crt1.o", "crtbegin.o"].iter().any(|it| binary.path.with_file_name(it).exists());
     (is_installed && library.is_some_and(|name| LIBRARIES.contains(&name)))

@@ -21,7 +21,8 @@ pub fn find<'data>(reach: &Reach<'data, '_>) -> Vec<State<'data>> {
     commons.chain(sections.filter_map(state_in)).collect()
 }
 
-/// Constants that hold addresses are writable only until the loader has relocated them.
+/// Whether all threads share a section and can write to it. Constants that hold addresses do not
+/// count: they are writable only until the loader has relocated them.
 fn is_writable_and_shared(section: &Section) -> bool {
     let name = section.elf.name().unwrap_or_default();
     let is =

@@ -132,12 +132,7 @@ impl From<Dialect> for snet_sema::Dialect {
 }
 
 fn interface(name: &str) -> std::result::Result<Interface, &'static str> {
-    match name {
-        "C4SNet" => Ok(Interface::C4SNet),
-        "raw" => Ok(Interface::Raw),
-        "SAC4SNet" => Ok(Interface::Sac),
-        _ => Err("the interfaces are `C4SNet`, `raw` and `SAC4SNet`"),
-    }
+    Interface::named(name).ok_or("the interfaces are `C4SNet`, `raw` and `SAC4SNet`")
 }
 
 /// How to make a program.

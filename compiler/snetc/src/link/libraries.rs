@@ -62,13 +62,18 @@ pub fn named_items(options: &Options, more: Vec<OsString>) -> Result<Vec<Item>> 
 
 /// Searches as the linker does: folder by folder, and in each for a shared library first.
 fn find(name: &OsStr, dirs: &[&Path]) -> Option<PathBuf> {
-    let names = match value_of(":", name) {
+    let names = file_names(name);
+    dirs.iter().flat_map(|dir| names.iter().map(|name| dir.join(name))).find(|path| path.is_file())
+}
+
+/// The files that `-lNAME` can stand for, in the linker's order of preference.
+pub fn file_names(name: &OsStr) -> Vec<OsString> {
+    match value_of(":", name) {
         Some(file) => vec![file.to_owned()],
         None => [".so", ".a"]
             .map(|end| OsString::from_iter(["lib".as_ref(), name, end.as_ref()]))
             .into(),
-    };
-    dirs.iter().flat_map(|dir| names.iter().map(|name| dir.join(name))).find(|path| path.is_file())
+    }
 }
 
 fn joined(flag: &str, value: &OsStr) -> OsString {

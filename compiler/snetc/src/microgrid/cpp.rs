@@ -1,4 +1,4 @@
-//! Explains the errors that come of the chip's C++ having no library.
+//! Explains the errors that arise because the MicroGrid has no C++ standard library.
 
 const HELP: &str = "help: C++ on the MicroGrid has no exceptions, run-time type information or \
     standard library; the C headers, `new`, `delete` and static objects work\n";

@@ -15,7 +15,7 @@ use crate::pipeline::Build;
 use crate::report::Result;
 use crate::toolchain::{self, cross::Toolchain};
 
-/// What `snetc config --libs --target microgrid` makes.
+/// Whether a file is the chip's runtime, as `snetc config --libs --target microgrid` compiles it.
 fn is_runtime(binary: &Binary) -> bool {
     binary.units().iter().any(|unit| unit.definitions().any(|name| name == "snet_rt_port_full"))
 }

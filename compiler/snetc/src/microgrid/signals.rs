@@ -11,7 +11,8 @@ use libc::{SIGINT, SIGTERM, SIGUSR1};
 use snet_host::process::is_ignored;
 use snet_microgrid_host::Requests;
 
-/// A simulation that has not stopped after two of these is blocked on a stream.
+/// How often to check for a stop signal. A simulation that is still running at the second check
+/// after one is blocked on a stream, and is killed.
 const PATIENCE: Duration = Duration::from_secs(1);
 
 static REQUESTS: Requests =
@@ -27,7 +28,8 @@ extern "C" fn handle(signal: c_int) {
     }
 }
 
-/// Replaces the handler of a build, which would end the process at once.
+/// Runs a simulation with these handlers installed. They replace those of the build, which would
+/// end the process at once.
 pub fn during<T>(simulation: impl FnOnce(&Requests) -> T) -> T {
     for signal in [SIGINT, SIGTERM].into_iter().filter(|&it| !is_ignored(it)).chain([SIGUSR1]) {
         // SAFETY: the handler only stores to atomics.

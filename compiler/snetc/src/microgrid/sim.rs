@@ -105,7 +105,7 @@ fn simulate(
         report::say("note: the MicroGrid has no use for `-w`; `--cores` takes its place\n");
     }
     let streams = open_streams(flags, sources)?;
-    // The line would erase what a user is typing.
+    // The progress line would erase what the user is typing.
     options.progress &= !streams.inputs.has_terminal();
     let outcome = signals::during(|requests| executable.run(config, &options, requests, streams));
     let outcome = outcome.map_err(Error::internal)?;
@@ -134,7 +134,8 @@ fn end_on_broken_pipe(status: &std::result::Result<i32, Stop>) {
     }
 }
 
-/// Ends as the chip did, unless only the writing of the reports has failed.
+/// Ends with the simulated program's status. If that is success, a failure to write the reports is
+/// the result.
 fn conclude(status: std::result::Result<i32, Stop>, reported: Result<()>) -> Result<()> {
     if let Some(signal) = signals::received() {
         reported.map_err(Error::report).ok();

@@ -53,7 +53,8 @@ fn is_cpp(unit: &Unit) -> bool {
     unit.names().any(|name| marks.iter().any(|mark| name.starts_with(mark)))
 }
 
-/// No size or name changes, so an archive's index stays right.
+/// A copy of the file in which the `repeated` variables are common symbols, or `None` if it has
+/// none. No size or name changes, so an archive's index stays valid.
 fn with_commons(binary: &Binary, repeated: impl Fn(&str) -> bool) -> Option<Vec<u8>> {
     let mut copy = None;
     for unit in binary.units().iter().filter(|unit| !unit.is_shared()) {

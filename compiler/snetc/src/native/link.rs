@@ -81,9 +81,10 @@ fn definitions(items: &[Item], shared: bool) -> BTreeSet<&str> {
     units.flat_map(|unit| Vec::from_iter(unit.definitions())).collect()
 }
 
-/// The boxes with the names of library functions, but for those that only a shared library can
-/// supply, since a hidden reference cannot reach into one. The names that an MPI and its libraries use
-/// are not known, so there it is every box that none of the user's shared libraries refers to.
+/// The boxes whose symbols must be hidden, because they are named like functions of the C library.
+/// A box that only a shared library defines is left out, since a hidden reference cannot reach it.
+/// The names that an MPI library uses are unknown, so with MPI every box is hidden that none of the
+/// user's shared libraries refers to.
 fn hidden_boxes<'a>(build: &'a Build, items: &[Item]) -> BTreeSet<&'a str> {
     let mut boxes = library_names::shadowing_boxes(build.module());
     if build.options.mpi {
@@ -101,24 +102,27 @@ fn hidden_boxes<'a>(build: &'a Build, items: &[Item]) -> BTreeSet<&'a str> {
     boxes
 }
 
-/// The runtime's archive, for this program alone.
+/// A copy of the runtime's archive that calls the C library directly wherever no box of this
+/// program can be in the way.
 fn runtime(build: &Build, items: &[Item]) -> Vec<u8> {
     let is_static = items.iter().any(|item| item.word == "-static");
-    let is_watched = sanitizers::requested() == Some(Sanitizer::Thread);
+    let has_thread_sanitizer = sanitizers::requested() == Some(Sanitizer::Thread);
     let mut taken = definitions(items, false);
     taken.extend(build.module().boxes.values().map(|decl| decl.name.as_str()));
     // The program that loads a library may have boxes of any name.
-    let is_open = build.options.linkage == Linkage::Shared;
+    let is_library = build.options.linkage == Linkage::Shared;
     shadow::with_direct_calls(kit::RUNTIME, |name| {
-        is_static || !(is_open || is_watched || taken.contains(name))
+        is_static || !(is_library || has_thread_sanitizer || taken.contains(name))
     })
 }
 
-/// A library may be loaded beside others with the same runtime. They then all use the first one's, and so can
-/// exchange runs and fields. Every other name binds within the library, as it would within a program.
+/// The symbols that a network's shared library lets others interpose. Several such libraries may be
+/// loaded together; they then all use the first one's runtime, and so can exchange runs and fields.
+/// Every other name binds within the library, as it would within a program.
 const INTERPOSABLE: &str = "snet_*; C4SNet*; SNet*;";
 
-/// The names that the libraries of `--watch` find in the program: the runtime's, and those of files that have no source.
+/// The names that the libraries of `--watch` find in the program: the runtime's, and those of files
+/// that have no source.
 fn exports_for_new_boxes(build: &Build, boxes: &[BoxFile]) -> Result<String> {
     let libraries = libraries::items(build.options)?;
     let given = boxes.iter().filter(|file| file.came_compiled(build)).map(|file| &file.binary);
@@ -137,7 +141,7 @@ fn export(command: &mut Command, build: &Build, names: &str) -> Result<()> {
     Ok(())
 }
 
-/// Those of a program or a shared library.
+/// Adds the linker's arguments for a program or a shared library.
 fn complete_arguments(command: &mut Command, build: &Build, items: &[Item]) -> Result<()> {
     let runtime = runtime(build, items);
     if build.options.linkage == Linkage::Shared {

@@ -29,8 +29,11 @@ impl Native {
             let refusal = "`-distrib mpi` makes programs, not objects or libraries\nhelp: leave out `-c` or `--shared`";
             return Err(Error::Usage(refusal.to_owned()));
         }
-        let code =
-            snet_native::Options { native_cpu: options.native_cpu, main: program && !options.mpi };
+        let code = snet_native::Options {
+            native_cpu: options.native_cpu,
+            main: program && !options.mpi,
+            check_boxes: options.check_boxes,
+        };
         Ok(Native { code, verbosity: options.verbosity })
     }
 }
@@ -42,20 +45,16 @@ impl Backend for Native {
 
     fn clif(&self, build: &Build, flow: &Flow, mut boxes: Vec<BoxFile>) -> Result<String> {
         let loops = loops::compile(build, flow, &mut boxes)?;
-        snet_native::clif_with_loops(flow, &self.code, &loops).map_err(failed)
+        snet_native::clif(flow, &self.code, &loops).map_err(failed)
     }
 
     fn link(&self, build: &Build, flow: &Flow, mut boxes: Vec<BoxFile>) -> Result<Linked> {
         let loops = loops::compile(build, flow, &mut boxes)?;
-        let compile = match build.options.check_boxes {
-            true => snet_native::compile_with_box_checks,
-            false => snet_native::compile_with_loops,
-        };
-        let object = compile(flow, &self.code, &loops).map_err(failed)?;
+        let object = snet_native::compile(flow, &self.code, &loops).map_err(failed)?;
         link::link(build, object, boxes)
     }
 }
 
 fn failed(cause: snet_native::Error) -> Error {
-    Error::Failed(format!("cannot generate code: {cause}"))
+    Error::Failed(cause.to_string())
 }

@@ -27,9 +27,9 @@ pub fn hide(object: &mut [u8], names: &BTreeSet<&str>) {
     }
 }
 
-/// The runtime calls `snet_libc_read` for `read`, which finds the library's function at run time, so
-/// that it cannot get a box. This gives a copy that calls the chosen functions by their own names,
-/// which saves a jump, and is the only way in a static program.
+/// The runtime calls `snet_libc_read` for `read`, which finds the library's function at run time,
+/// so that it cannot get a box. This gives a copy that calls the chosen functions by their own
+/// names, which saves a jump, and is the only way in a static program.
 pub fn with_direct_calls(runtime: &[u8], chosen: impl Fn(&str) -> bool) -> Vec<u8> {
     const PREFIX: &str = "snet_libc_";
     let binary = Binary { path: PathBuf::new(), name: String::new(), bytes: runtime.to_vec() };

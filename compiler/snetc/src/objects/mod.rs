@@ -23,7 +23,7 @@ pub struct Binary {
     pub path: PathBuf,
     /// What the user calls it, which for an object of ours is its source.
     pub name: String,
-    /// For a thin archive, those of an ordinary archive with the same members.
+    /// The file's contents. A thin archive is converted to an ordinary one with the same members.
     pub bytes: Vec<u8>,
 }
 
@@ -34,7 +34,8 @@ impl Binary {
         Ok(Binary { path: path.to_owned(), name: name.display().to_string(), bytes })
     }
 
-    /// Anything else, such as a linker script or bitcode, is left for the linker to judge.
+    /// The ELF files in it. Anything else, such as a linker script or bitcode, is skipped and left
+    /// to the linker.
     pub fn units(&self) -> Vec<Unit<'_>> {
         let Ok(archive) = ArchiveFile::parse(&*self.bytes) else {
             return Unit::parse(&self.bytes, 0).into_iter().collect();

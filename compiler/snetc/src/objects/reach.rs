@@ -58,7 +58,8 @@ impl<'data> Graph<'data> {
         Graph { units, definitions }
     }
 
-    /// From a global symbol. If the graph lacks it, the result holds only its name, as undefined.
+    /// What a global symbol reaches. If the graph lacks the symbol, the result holds only its name,
+    /// as undefined.
     pub fn reach(&self, symbol: &'data str) -> Reach<'data, '_> {
         self.reach_of_all([symbol])
     }
@@ -69,7 +70,7 @@ impl<'data> Graph<'data> {
         search.finish()
     }
 
-    /// From the functions that run before `main`, in the units that `chosen` accepts.
+    /// What the functions that run before `main` reach, in the units that `chosen` accepts.
     pub fn reach_of_initialisers(&self, chosen: impl Fn(&Unit) -> bool) -> Reach<'data, '_> {
         let mut search = Search::new(self);
         for (index, (_, unit)) in self.units.iter().enumerate().filter(|(_, (_, it))| chosen(it)) {
@@ -170,7 +171,8 @@ impl<'data, 'graph> Search<'data, 'graph> {
         chosen.iter().for_each(|(unit, symbol)| self.visit_definition(*unit, symbol));
     }
 
-    /// A linker defines `__start_NAME` and `__stop_NAME` around all sections that are called `NAME`.
+    /// A linker defines `__start_NAME` and `__stop_NAME` around all sections that are called
+    /// `NAME`.
     fn visit_undefined(&mut self, name: &'data str) {
         let bounded = name.strip_prefix("__start_").or_else(|| name.strip_prefix("__stop_"));
         if self.reach.undefined.insert(name) && bounded.is_some() {

@@ -13,7 +13,8 @@ use crate::scratch::Scratch;
 use crate::{kit, output, parallel};
 
 const OBJCOPY: &str = "riscv64-unknown-elf-objcopy";
-/// The runtime's copies are short, and the last flag keeps them from becoming calls of `memcpy`.
+/// The flags for the chip's runtime. Its copy loops are short, and the last flag keeps them from
+/// becoming calls of `memcpy`.
 const RUNTIME_FLAGS: [&str; 6] = [
     "-O2",
     "-Wall",
@@ -23,7 +24,8 @@ const RUNTIME_FLAGS: [&str; 6] = [
     "-fno-tree-loop-distribute-patterns",
 ];
 
-/// A thread that is alone on its core loses six cycles at the end of each cache line, so long loops begin one.
+/// Aligns long loops in boxes to cache lines. A thread that is alone on its core loses six cycles
+/// at the end of each line.
 const BOX_FLAGS: [&str; 2] = ["-falign-loops=64", "--param=align-loop-iterations=8"];
 
 /// Debian has no C++ library for the chip, and both features need one.
@@ -62,7 +64,7 @@ impl Toolchain {
         Ok(toolchain)
     }
 
-    /// For boxes, which see none of the runtime's headers.
+    /// The compiler for boxes, which see none of the runtime's headers.
     pub fn compiler(&self, language: Language) -> Tool {
         let words = [guest::COMPILER].into_iter().chain(guest::COMPILE_FLAGS.iter().copied());
         let words = words.chain(CPP_FLAGS.into_iter().filter(|_| language == Language::Cpp));

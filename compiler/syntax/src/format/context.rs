@@ -13,7 +13,7 @@ pub(super) enum Construct {
     Definitions,
     /// A definition up to its `connect` or `=`, with its first token.
     Head(Token),
-    /// What follows those.
+    /// The rest of a definition, after its `connect` or `=`.
     Chain,
     InlineBody,
     Filter,
@@ -36,7 +36,7 @@ struct Frame {
     indent: usize,
     /// The column of the first token inside; in a filter, of the first after the arrow.
     anchor: Option<usize>,
-    /// That token starts a line.
+    /// Whether the token at `anchor` starts a line.
     hangs: bool,
     /// In a filter, the column of the latest action.
     action: usize,
@@ -79,7 +79,8 @@ impl Context {
         matches!(self.surroundings(), Construct::Tag | Construct::Value | Construct::Guard)
     }
 
-    /// Whether the last token can name a net. The classic dialect frees some reserved words for that.
+    /// Whether the last token can name a net. The classic dialect frees some reserved words for
+    /// that.
     pub fn follows_name(&self) -> bool {
         use Token::{Abs, Else, If, Max, Min, Name, Then};
         matches!(self.previous, Some(Name | If | Then | Else | Min | Max | Abs))
@@ -137,7 +138,7 @@ impl Context {
         }
     }
 
-    /// For a piece that starts a line. A comment stands where the code after it does.
+    /// The indentation of a piece that starts a line. A comment is indented like the code after it.
     pub fn indent(&self, piece: &Piece) -> usize {
         let Some(frame) = self.frames.last() else { return 0 };
         if self.closes(piece) {

@@ -16,7 +16,7 @@ use crate::lexer::{Token, tokens};
 
 /// The formatted text, with the byte order mark and the kind of line ending that it came with.
 ///
-/// `None` is a bug here: the result would not have had the same tokens.
+/// Returns `None` if the result would not have the same tokens, which is a bug in the formatter.
 pub fn format(source: &str) -> Option<String> {
     let body = source.trim_start_matches('\u{feff}');
     let ending = match body.find(['\r', '\n']).map(|at| &body[at..]) {
@@ -45,9 +45,9 @@ fn code(text: &str) -> impl Iterator<Item = &str> {
 struct Printer<'a> {
     text: String,
     context: Context,
-    /// The last piece, and what it wants behind it.
+    /// The last piece, and the spacing that it asks for after itself.
     last: Option<(&'a str, Side)>,
-    /// Of the line at hand.
+    /// The column, indentation and content of the current line.
     column: usize,
     indent: usize,
     has_code: bool,
@@ -73,9 +73,12 @@ impl<'a> Printer<'a> {
                 self.write(&("\n".repeat(breaks) + &" ".repeat(self.indent)));
                 self.has_code = false;
             }
-            // Authors line up their remarks.
+            // The gap before a trailing comment is kept, because authors align such comments by
+            // hand.
             Some(_) if piece.kind == Kind::Comment && piece.ends_line() => self.write(piece.gap),
-            Some((last, wish)) if spacing::apart(last, wish, before, piece) => self.write(" "),
+            Some((last, wish)) if spacing::needs_space(last, wish, before, piece) => {
+                self.write(" ")
+            }
             Some(_) => {}
         }
         match piece.kind {

@@ -6,6 +6,7 @@ use super::column_after;
 use super::context::Context;
 use crate::ast::TagType;
 use crate::lexer::{Token, tokens};
+use crate::preprocess::DIRECTIVES;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -150,15 +151,12 @@ pub(super) fn directive_name(text: &str) -> &str {
     tokens(&text[1..]).next().map_or("", |(_, word)| &text[1..][word])
 }
 
-/// As opposed to a binding tag that an expression reads at the start of a line.
+/// Whether a `#` at the start of a line begins a directive, and not a binding tag in an expression.
 fn is_directive(text: &str) -> bool {
-    let name = directive_name(text);
-    "if ifdef ifndef elif else endif define undef include error warning pragma"
-        .split(' ')
-        .any(|directive| directive == name)
+    DIRECTIVES.contains(&directive_name(text))
 }
 
-/// Of a line and those that backslashes join to it, without the spaces at the end.
+/// The length of a line and of those that backslashes join to it, without trailing spaces.
 fn line_length(text: &str) -> usize {
     let mut length = 0;
     for line in text.split_inclusive('\n') {
@@ -171,7 +169,7 @@ fn line_length(text: &str) -> usize {
     length
 }
 
-/// A comment that starts on a directive's line extends it.
+/// The length of a directive. A block comment that starts on its line extends it.
 fn directive_length(text: &str) -> usize {
     let mut length = line_length(text);
     for (token, range) in tokens(text) {
@@ -203,7 +201,7 @@ fn metadata_length(text: &str) -> usize {
     text.trim_ascii_end().len()
 }
 
-/// Through the parenthesis that closes the one with which the text starts.
+/// If the text starts with `(`, its length through the matching `)`.
 fn arguments_length(text: &str) -> Option<usize> {
     let mut depth = 0;
     unindent(text).starts_with('(').then_some(())?;

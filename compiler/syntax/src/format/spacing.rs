@@ -4,7 +4,8 @@ use super::context::{Construct, Context};
 use super::pieces::{Kind, Piece};
 use crate::lexer::{Token, tokens};
 
-/// What a piece wants on one side. Of two neighbours' wishes, the later in this list wins.
+/// The spacing that a piece asks for on one side. Between two neighbours, the later variant in this
+/// list wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Side {
     Loose,
@@ -14,7 +15,7 @@ pub(super) enum Side {
     AsWritten,
 }
 
-/// Before and after a piece that the context has not entered yet.
+/// The spacing before and after a piece that the context has not entered yet.
 pub(super) fn sides(piece: &Piece, context: &Context) -> (Side, Side) {
     use Side::{AsWritten, Loose, Padded, Tight};
     let Kind::Token(token) = piece.kind else {
@@ -58,7 +59,8 @@ pub(super) fn sides(piece: &Piece, context: &Context) -> (Side, Side) {
         {
             (Loose, Tight)
         }
-        // A record lists many values, and reads best with its spaces between them.
+        // Arithmetic in a tag's value has no spaces, so that the spaces in a record separate its
+        // labels.
         Token::Plus | Token::Minus | Token::Star | Token::Slash | Token::Percent
             if context.surroundings() == Construct::Value && piece.next_token() != Token::Minus =>
         {
@@ -68,7 +70,7 @@ pub(super) fn sides(piece: &Piece, context: &Context) -> (Side, Side) {
     }
 }
 
-pub(super) fn apart(left: &str, wish: Side, other_wish: Side, right: &Piece) -> bool {
+pub(super) fn needs_space(left: &str, wish: Side, other_wish: Side, right: &Piece) -> bool {
     match wish.max(other_wish) {
         Side::Loose | Side::Padded => true,
         Side::Tight => would_join(left, right.text),

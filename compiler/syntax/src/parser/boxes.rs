@@ -67,7 +67,8 @@ impl Parser<'_> {
         Ok(outputs)
     }
 
-    /// Any other comma leads to the next mapping.
+    /// Whether the current token is a comma between two outputs of the classic dialect. Any other
+    /// comma leads to the next mapping.
     fn at_comma_between_outputs(&self) -> bool {
         let mut ahead = self.ahead();
         self.classic

@@ -6,7 +6,8 @@ use crate::lexer::Token;
 
 const SYNC_FORM: &str = "a synchrocell is written like `sync{{a}{b}}`";
 
-/// Names the flag in each error of the standard dialect that the classic one gets past.
+/// Adds a note about `--dialect classic` to each error of the standard dialect that the classic one
+/// would not report.
 pub(super) fn suggest(errors: &mut Errors, classic: &Errors) {
     if classic.is_empty() {
         // The others are the same mistake again, or follow from it.

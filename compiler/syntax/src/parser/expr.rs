@@ -40,7 +40,7 @@ impl Parser<'_> {
     }
 
     fn expression(&mut self, in_output: bool) -> Parsed<Expr> {
-        (self.operations, self.in_output) = (0, in_output);
+        (self.operands, self.in_output) = (0, in_output);
         self.conditional()
     }
 
@@ -99,8 +99,8 @@ impl Parser<'_> {
 
     fn operand(&mut self) -> Parsed<Expr> {
         let start = self.span();
-        self.operations += 1;
-        if self.operations > MAX_OPERANDS {
+        self.operands += 1;
+        if self.operands > MAX_OPERANDS {
             let error = Diagnostic::error(Code::Limit, "the expression is too long")
                 .at(start, format!("more than {MAX_OPERANDS} operands"))
                 .help("compute a part of it in an earlier filter");

@@ -3,11 +3,13 @@
 use super::{Failed, Parsed, Parser};
 use crate::{Code, Diagnostic, Span};
 
-/// Of brackets, nets and postfix combinators together. Every later stage recurses as deeply.
+/// The deepest nesting of brackets, nets and postfix combinators together. Every later stage
+/// recurses as deeply.
 const MAX_NESTING: usize = 1024;
-/// As for a label in a record stream.
+/// The longest name, which is also the limit for a label in a record stream.
 const MAX_NAME_BYTES: usize = 1024;
-/// Sets of labels are bit sets, and every stream has some.
+/// The most labels in a file. Sets of labels are bit sets, and the compiler keeps several for every
+/// stream.
 const MAX_LABELS: usize = 16_384;
 /// A component's code is one function. Cranelift's time and memory grow with the product of its
 /// checks and the values that live across them.
@@ -17,7 +19,7 @@ const MAX_TOKENS: usize = 65_536;
 const MAX_ARGUMENTS: usize = 256;
 const MAX_ERRORS: usize = 1000;
 
-/// What the component at hand has so far.
+/// The size of the current component so far.
 #[derive(Default)]
 pub(super) struct Tally {
     pub tokens: usize,
@@ -67,7 +69,7 @@ impl<'a> Parser<'a> {
         Err(self.refuse("the component is too large", start, remark, help))
     }
 
-    /// Before one more label is added to `count`.
+    /// Fails if a record that has `count` labels may not get another.
     pub(super) fn check_record(&mut self, count: usize) -> Parsed<()> {
         if count < MAX_RECORD_LABELS {
             return Ok(());
@@ -77,7 +79,7 @@ impl<'a> Parser<'a> {
         Err(self.refuse("the record has too many labels", self.span(), remark, help))
     }
 
-    /// Before the argument with this number, counted from 1.
+    /// Fails if a net may not have an argument with this number, counted from 1.
     pub(super) fn check_arguments(&mut self, number: usize) -> Parsed<()> {
         if number <= MAX_ARGUMENTS {
             return Ok(());
@@ -87,7 +89,7 @@ impl<'a> Parser<'a> {
         Err(self.refuse("the net has too many arguments", self.span(), remark, help))
     }
 
-    /// Of the current token.
+    /// Fails if the current token is too long for a name.
     pub(super) fn check_name(&mut self) -> Parsed<()> {
         if self.text().len() <= MAX_NAME_BYTES {
             return Ok(());

@@ -6,10 +6,10 @@ use super::Parser;
 use crate::ast::{ExprKind, Number};
 use crate::{Code, Diagnostic};
 
-/// Generated code spells each string out.
+/// The longest string. Generated code builds each string from immediates.
 const MAX_STRING_BYTES: usize = 1024;
 
-/// What is wrong with a literal, and the next step.
+/// What is wrong with a literal, and the help for it.
 type Problem = (&'static str, &'static str);
 
 const NO_NUMBER: Problem =

@@ -19,7 +19,7 @@ use crate::lexer::{Token, is_unclosed, tokens};
 use crate::preprocess::Text;
 use crate::{Code, Diagnostic, Diagnostics, Dialect, Span};
 
-/// The tree is only of use if no error was reported.
+/// Parses a file. The tree is meaningful only if no error was reported.
 pub(crate) fn parse(source: &Text, dialect: Dialect, diagnostics: &mut Diagnostics) -> Vec<Def> {
     let (defs, mut errors) = attempt(source, dialect);
     if dialect == Dialect::Standard && !errors.is_empty() {
@@ -29,7 +29,7 @@ pub(crate) fn parse(source: &Text, dialect: Dialect, diagnostics: &mut Diagnosti
     defs
 }
 
-/// Each with how far the parser had come.
+/// Errors, each with the byte offset that the parser had reached.
 type Errors = Vec<(usize, Diagnostic)>;
 
 fn attempt(source: &Text, dialect: Dialect) -> (Vec<Def>, Errors) {
@@ -41,7 +41,7 @@ fn attempt(source: &Text, dialect: Dialect) -> (Vec<Def>, Errors) {
         range: 0..0,
         previous: 0..0,
         depth: 0,
-        operations: 0,
+        operands: 0,
         tally: limits::Tally::default(),
         label_names: HashSet::new(),
         in_output: false,
@@ -65,13 +65,14 @@ struct Parser<'a> {
     range: Range<usize>,
     previous: Range<usize>,
     depth: usize,
-    /// In the expression at hand.
-    operations: usize,
+    /// How many operands the current expression has so far.
+    operands: usize,
     tally: limits::Tally,
     label_names: HashSet<&'a str>,
-    /// The expression at hand is the value of a tag.
+    /// Whether the current expression is the value of a tag in an output.
     in_output: bool,
-    /// The rest of the file is skipped, and whatever then seems to be missing is no news.
+    /// Whether the rest of the file has been skipped. Further errors would only follow from that,
+    /// and are dropped.
     abandoned: bool,
 }
 

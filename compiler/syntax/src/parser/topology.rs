@@ -116,7 +116,8 @@ impl Parser<'_> {
         Ok(topology)
     }
 
-    /// No name follows a topology, except in the classic dialect, where one may begin the next definition.
+    /// Whether the current token is this contextual keyword. In the classic dialect, the same name
+    /// may instead begin the next definition.
     fn at_word(&self, word: &str) -> bool {
         self.token == Token::Name && self.text() == word && !self.at_equation()
     }
@@ -208,7 +209,8 @@ impl Parser<'_> {
         Ok(Topology { kind, span: self.since(start) })
     }
 
-    /// A mistake inside the brackets does not hide those in the rest of the topology.
+    /// Parses a filter or a cell. After an error it skips to the closing bracket, so that errors in
+    /// the rest of the topology are reported too.
     fn bracketed(
         &mut self,
         close: Token,

@@ -13,12 +13,12 @@ use snet_net::{BoxDecl, LabelSet};
 
 use super::{STRIP_PARAMETERS, column, each_index, element, strip_arguments};
 use crate::Result;
-use crate::boxes::{intake, origin};
+use crate::boxes::{consumed_input, origin, walk_output};
 use crate::code::{Code, Truth, Unit};
-use crate::fields::emitted;
+
 use crate::program::Program;
 use crate::record::{Record, type_of};
-use crate::region::{Lead, walk, written_slots};
+use crate::region::{WalkOptions, written_slots};
 
 /// Every slot that a record has on its way through the region. Each becomes a variable.
 pub(super) fn slots(program: &Program, station: NodeId, decl: &BoxDecl) -> BTreeSet<Slot> {
@@ -54,13 +54,15 @@ pub(super) fn function(unit: &mut Unit, station: NodeId, decl: &BoxDecl) -> Resu
     })
 }
 
+/// Loads one record from the strip, as the box's output with this variant, and takes it through the
+/// region.
 fn take(
     code: &mut Code,
     (station, decl, variant): (NodeId, &BoxDecl, usize),
     (strip, index): (Value, Value),
 ) {
     let (program, layout) = (code.program, code.program.layout(station));
-    let (consumed, known) = intake(program, station, decl);
+    let (consumed, known) = consumed_input(program, station, decl);
     let sets: LabelSet = decl.outputs[variant].iter().copied().collect();
     let outputs = sets.iter().map(|label| Slot::of(label, program.labels));
 
@@ -85,12 +87,5 @@ fn take(
         let origin = origin(code, &record, program.flow.graph[station].scope.splits);
         record.set(code, Slot::Origin, origin);
     }
-    let shape = program.shapes[station].after_box(decl, variant, program.labels);
-    walk(
-        code,
-        station,
-        &record,
-        shape,
-        Lead { emitted: emitted(program, station, variant), ..Lead::default() },
-    );
+    walk_output(code, (station, decl, variant), &record, WalkOptions::default());
 }

@@ -7,7 +7,7 @@ use snet_net::{BoxDecl, Case, Cube, Filter, LabelSet, Output};
 
 use super::{STRIP_PARAMETERS, column, each_index, element, loops, strip_arguments};
 use crate::Result;
-use crate::boxes::intake;
+use crate::boxes::consumed_input;
 use crate::code::{Code, Truth, Unit};
 use crate::expr::{Evaluator, FaultExit};
 use crate::fields::emitted;
@@ -16,7 +16,8 @@ use crate::program::Program;
 use crate::record::Record;
 use crate::vector::{Routine, Selector, VECTOR_BYTES, fill_column, scalar_values};
 
-/// A longer filter is better off in a region, whose tiles cut it into pieces that fit the registers.
+/// The longest filter on a link. A longer one runs faster in a region, whose tiles cut it into
+/// pieces that fit the registers.
 const MAX_OPERATIONS: usize = 200;
 
 pub(super) fn plan(unit: &mut Unit, station: NodeId, decl: &BoxDecl) -> Result<Option<LinkPlan>> {
@@ -26,7 +27,7 @@ pub(super) fn plan(unit: &mut Unit, station: NodeId, decl: &BoxDecl) -> Result<O
     Ok(Some(LinkPlan { next: unit.program.number(next), filter }))
 }
 
-/// The station to which one is linked, and the filter on the way.
+/// The station to which `station` can be linked, and the filter between them, if there is one.
 fn find<'p>(
     program: &Program<'p>,
     station: NodeId,
@@ -38,7 +39,7 @@ fn find<'p>(
     if !emitted(program, station, 0).is_empty() {
         return None;
     }
-    let (consumed, known) = intake(program, station, decl);
+    let (consumed, known) = consumed_input(program, station, decl);
     let mut touched = &consumed | &outputs.iter().copied().collect();
     let mut next = only_successor(program, station)?;
     let mut between = None;
@@ -50,7 +51,7 @@ fn find<'p>(
     let Op::Call(call) = flow.graph[next].op else { return None };
     loops(program, next, call).ok()?;
 
-    let (wanted, _) = intake(program, next, &flow.module.boxes[call.callee]);
+    let (wanted, _) = consumed_input(program, next, &flow.module.boxes[call.callee]);
     let accepts_all = program.shapes[next].not_matching(&wanted, program.labels).is_empty();
     // A strip keeps the masks that its records were loaded with.
     let optional = |cube: &Cube| &cube.may - &cube.must;
@@ -96,9 +97,9 @@ fn functions(
     let tags = Vec::from_iter(tags);
     let one_by_one = |code: &mut Code, strip: Value, bounds: (Value, Value)| {
         each_index(code, bounds, |code, index| {
-            // Every tag is given, so the evaluator reads no record.
+            // Every tag is loaded from its column below, so the evaluator never reads this record.
             let record = Record::at(strip, program.layout(station));
-            let known = record.anything();
+            let known = record.unknown_labels();
             let mut values = Evaluator::new(&filter.exprs, &record, &known);
             for &(value, label) in &tags {
                 let (at, ty) = (
@@ -124,7 +125,8 @@ fn functions(
     if scalar_values(&filter.exprs).values().any(|&is_scalar| is_scalar) {
         return Ok([scalar; 2]);
     }
-    // A parameter has a slot in the common layout like any label, and so a column that no record uses.
+    // A parameter has a slot in the common layout like any label, and so a column that no record
+    // uses.
     let parameters = Vec::from_iter(filter.exprs.iter().filter_map(|(value, &op)| match op {
         snet_net::Op::Parameter(label, _) => Some((value, label)),
         _ => None,

@@ -1,6 +1,7 @@
 //! Stations whose box has been compiled into loops over [strips](snet_abi::strip).
 //!
-//! The loops are the C compiler's. What happens to a strip between and after them is generated here.
+//! The C compiler generates those loops. This module generates the code that runs on a strip
+//! between and after them.
 
 mod exit;
 mod link;
@@ -12,10 +13,10 @@ use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{InstBuilder, Type, Value};
 use snet_abi::strip::{ColumnKind, ColumnPlan, InlinedPlan, column_of};
 use snet_flow::{Layout, NodeId, Slot};
-use snet_net::{BoxDecl, Call, Id, LabelSet};
+use snet_net::{BoxDecl, Call, Id};
 
 use crate::Result;
-use crate::boxes::intake;
+use crate::boxes::consumed_input;
 use crate::code::{Code, Unit};
 use crate::program::Program;
 use crate::record::MAX_VARIABLES;
@@ -24,7 +25,7 @@ use crate::record::MAX_VARIABLES;
 #[derive(Clone, Debug)]
 pub struct BoxLoops {
     pub usual: String,
-    /// Or the reason why there is none.
+    /// The tight loop, or the reason why the box has none.
     pub tight: std::result::Result<String, String>,
 }
 
@@ -60,8 +61,8 @@ fn loops<'p>(
     {
         return Err("its records have too many labels".to_owned());
     }
-    let (consumed, known) = intake(program, station, decl);
-    let outputs: LabelSet = decl.outputs.iter().flatten().copied().collect();
+    let (consumed, known) = consumed_input(program, station, decl);
+    let outputs = decl.output_labels();
     if !program.fields(&(&known.may - &consumed)).is_disjoint(&outputs) {
         return Err("an output may replace a field that it inherits".to_owned());
     }
@@ -110,7 +111,7 @@ fn column(program: &Program, slot: Slot) -> u32 {
 }
 
 fn columns(program: &Program, station: NodeId, decl: &BoxDecl) -> Vec<ColumnPlan> {
-    let (layout, (consumed, _)) = (program.layout(station), intake(program, station, decl));
+    let (layout, (consumed, _)) = (program.layout(station), consumed_input(program, station, decl));
     let tested = &consumed | program.labels.binding();
     let plan = |(&slot, &offset): (&Slot, &u32)| {
         let kind = match slot {
@@ -134,7 +135,7 @@ fn columns(program: &Program, station: NodeId, decl: &BoxDecl) -> Vec<ColumnPlan
 }
 
 fn new_columns(program: &Program, station: NodeId, decl: &BoxDecl) -> Vec<ColumnPlan> {
-    let outputs: LabelSet = decl.outputs.iter().flatten().copied().collect();
+    let outputs = decl.output_labels();
     let plan = |label| {
         let slot = Slot::of(label, program.labels);
         let kind = if slot.bytes() == 8 { ColumnKind::Bits64 } else { ColumnKind::Bits32 };
@@ -143,13 +144,13 @@ fn new_columns(program: &Program, station: NodeId, decl: &BoxDecl) -> Vec<Column
     (&outputs - &program.layout(station).labels.may).iter().map(plan).collect()
 }
 
-/// Loops over the numbers of some records, as words.
+/// Runs `body` for each record index in `from..to`, as a 64-bit value.
 fn each_index<'a, 'f>(
     code: &mut Code<'a, 'f>,
     (from, to): (Value, Value),
     body: impl FnOnce(&mut Code<'a, 'f>, Value),
 ) {
-    let (head, exit) = (code.b.create_block(), code.b.create_block());
+    let [head, exit] = code.blocks();
     let index = code.b.append_block_param(head, I64);
     let go_on = |code: &mut Code, index: Value| {
         let more = code.b.ins().icmp(IntCC::UnsignedLessThan, index, to);
@@ -163,7 +164,8 @@ fn each_index<'a, 'f>(
     code.enter(exit);
 }
 
-/// The strip and the bounds that a function on a strip was called with, all as words.
+/// The arguments of a function on a strip: its address, and the bounds of the records, widened to
+/// 64 bits.
 fn strip_arguments(code: &mut Code, args: &[Value]) -> (Value, (Value, Value)) {
     let [from, to] = [args[1], args[2]].map(|bound| code.b.ins().uextend(I64, bound));
     (args[0], (from, to))

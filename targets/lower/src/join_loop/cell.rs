@@ -1,4 +1,4 @@
-//! What a join loop does with a [`JoinCell`] in general.
+//! The general case of a join loop: storing records in a [`JoinCell`] and taking them out.
 
 use std::mem::offset_of;
 
@@ -8,7 +8,7 @@ use cranelift_codegen::ir::{InstBuilder, Value};
 use snet_abi::{JoinCell, JoinLoop, Service};
 use snet_net::Cube;
 
-use super::{Loop, Zip, add, variable};
+use super::{Loop, Zip, add, loop_member};
 use crate::code::{Code, Truth};
 
 impl Loop {
@@ -18,7 +18,8 @@ impl Loop {
         code.b.ins().iadd_imm_u(cell, size_of::<JoinCell>() as i64)
     }
 
-    /// For a cell without a queue. The whole header is stored, since it is also loaded as one word.
+    /// Sets the state of a cell that has no queue. The whole header is stored, since it is also
+    /// loaded as one word.
     pub fn set_state(self, code: &mut Code, state: u32) {
         let (header, cell) = (code.word(state.into()), self.cell(code));
         code.store(header, cell, offset_of!(JoinCell, state));
@@ -33,11 +34,12 @@ impl Zip<'_> {
     /// Counts a waiting record as joined.
     pub(super) fn note_join(self, code: &mut Code, lp: Loop) {
         add(code, offset_of!(JoinLoop, held), -1);
-        self.spend_first_stage(code, lp);
+        self.mark_first_stage_spent(code, lp);
     }
 
-    /// A star notes behind the cell that a join has happened.
-    pub(super) fn spend_first_stage(self, code: &mut Code, lp: Loop) {
+    /// In a star, sets the flag behind the cell's record which says that the replica's first stage
+    /// has fired.
+    pub(super) fn mark_first_stage_spent(self, code: &mut Code, lp: Loop) {
         if self.is_star(code.program) {
             let (one, stride) = (code.word(1), code.program.layout(self.station).stride);
             let cell = lp.cell(code);
@@ -49,7 +51,7 @@ impl Zip<'_> {
     pub(super) fn offer(self, code: &mut Code, lp: Loop) {
         let [record, slot] = [I64, I32].map(|ty| code.b.append_block_param(lp.offer, ty));
         code.b.switch_to_block(lp.offer);
-        let [waits, stores, queues, held] = [(); 4].map(|()| code.b.create_block());
+        let [waits, stores, queues, held] = code.blocks();
         let cell = lp.cell(code);
         let state = code.load(I32, cell, offset_of!(JoinCell, state));
         let wanted = code.b.ins().bxor_imm_u(slot, i64::from(JoinCell::LEFT ^ JoinCell::RIGHT));
@@ -73,7 +75,7 @@ impl Zip<'_> {
 
         code.enter(held);
         let (held, at) =
-            (add(code, offset_of!(JoinLoop, held), 1), variable(offset_of!(JoinLoop, peak)));
+            (add(code, offset_of!(JoinLoop, held), 1), loop_member(offset_of!(JoinLoop, peak)));
         let peak = code.load(I64, code.frame, at);
         let peak = code.b.ins().umax(held, peak);
         code.store(peak, code.frame, at);
@@ -83,7 +85,7 @@ impl Zip<'_> {
     /// Takes the oldest record out of the cell. It stays at the returned address until the box is
     /// called or the cell is used again.
     fn take_waiting(self, code: &mut Code, lp: Loop) -> Value {
-        let [last, refills, done] = [(); 3].map(|()| code.b.create_block());
+        let [last, refills, done] = code.blocks();
         let (partner, oldest) = (code.b.append_block_param(done, I64), lp.waiting(code));
         self.note_join(code, lp);
         let cell = lp.cell(code);

@@ -1,9 +1,10 @@
 //! A zip of two patterns as a compiled loop.
 //!
-//! Only one side of such a zip ever waits. The runtime finds each record's [`JoinCell`], and the loop
-//! either stores the record there or joins it with the one that waits. In a state loop it also calls
-//! the body's box, and puts the state that comes back into the cell, all without leaving the function.
-//! A star that keeps a state gets the same loop, which stops at a record that a zip would treat otherwise.
+//! Only one side of such a zip ever waits. The runtime finds each record's [`JoinCell`], and the
+//! loop either stores the record there or joins it with the one that waits. In a state loop it also
+//! calls the body's box, and puts the state that comes back into the cell, all without leaving the
+//! function. A star that keeps a state gets the same loop, which stops at a record that a zip would
+//! treat otherwise.
 
 mod cell;
 mod steady;
@@ -24,15 +25,16 @@ use crate::cells::{branch_on_bypass, join_parts};
 use crate::code::{Code, Truth, Unit};
 use crate::expr::FaultExit;
 use crate::program::Program;
-use crate::record::{Count, Record};
-use crate::region::{Lead, Shortcut, each_stretch, walk, written_slots};
+use crate::record::{Record, RefChange};
+use crate::region::{Shortcut, WalkOptions, each_in_fixed_run, walk, written_slots};
 use crate::segment::{Body, fused_body};
 
 /// The loop copies records slot by slot, so wider ones are left to the runtime's general zip.
 const MAX_STRIDE: u32 = 256;
-/// The runtime's table has keys of 64 bits.
+/// The most key words, since the runtime's table has keys of 64 bits.
 const MAX_SPLITS: u32 = 2;
 
+/// Whether a cell can have a join loop.
 fn is_pair(program: &Program, station: NodeId, cell: &Cell) -> bool {
     let is_plain = !cell.merges && cell.patterns.iter().all(|pattern| pattern.guard.is_none());
     let fits = program.layout(station).stride <= MAX_STRIDE
@@ -41,8 +43,8 @@ fn is_pair(program: &Program, station: NodeId, cell: &Cell) -> bool {
     cell.patterns.len() == 2 && is_plain && fits && joins
 }
 
-/// For a station in whose cells nothing waits: joins two records and takes the result through the
-/// region, or else leaves for `otherwise` and keeps them.
+/// Joins two adjacent records and takes the result through the region, or else branches to
+/// `otherwise` and leaves both untouched. Nothing may be waiting in the station's cells.
 pub(crate) fn join_neighbours(
     code: &mut Code,
     station: NodeId,
@@ -90,7 +92,7 @@ pub(crate) fn pair_plan(unit: &mut Unit, station: NodeId, cell: &Cell) -> Result
 /// Whether a station's region can make several records of one.
 fn multiplies(program: &Program, station: NodeId) -> bool {
     let mut steps = program.regions[&station].steps.iter();
-    steps.any(|&it| matches!(&program.flow.graph[it].op, Op::Filter(f) if f.fan_out() > 1))
+    steps.any(|&it| program.flow.graph[it].op.multiplies())
 }
 
 /// The first station of the body, if it is a box and each join becomes at most one record.
@@ -147,7 +149,7 @@ struct Loop {
     offer: Block,
     /// Takes a record, its earlier partner, and whether the first fits the first pattern.
     join: Block,
-    /// Follows a join, and looks at what it has fed back.
+    /// Runs after each join, and checks whether the join has fed a record back.
     joined: Block,
     /// Goes on with the next input record.
     advance: Block,
@@ -163,38 +165,40 @@ impl Loop {
     }
 }
 
-/// The offset from the frame of a [`JoinLoop`] member at this offset.
-fn variable(offset: usize) -> usize {
+/// Converts the offset of a member of [`JoinLoop`], which follows the frame in memory, to an offset
+/// from the frame.
+fn loop_member(offset: usize) -> usize {
     size_of::<Frame>() + offset
 }
 
 /// Adds to a member of the [`JoinLoop`], and returns its new value.
 fn add(code: &mut Code, offset: usize, change: i64) -> Value {
-    let before = code.load(I64, code.frame, variable(offset));
+    let before = code.load(I64, code.frame, loop_member(offset));
     let after = code.b.ins().iadd_imm_s(before, change);
-    code.store(after, code.frame, variable(offset));
+    code.store(after, code.frame, loop_member(offset));
     after
 }
 
-/// Leaves for `otherwise` if this address is behind the last input record.
+/// Branches to `otherwise` if the address lies past the last input record.
 fn require_input(code: &mut Code, input: Value, otherwise: Block) {
-    let end = code.load(I64, code.frame, variable(offset_of!(JoinLoop, end)));
+    let end = code.load(I64, code.frame, loop_member(offset_of!(JoinLoop, end)));
     let has_input = code.b.ins().icmp(IntCC::UnsignedLessThan, input, end);
     code.require(Truth::Dynamic(has_input), otherwise);
 }
 
 /// The cell of the next input record.
 fn next_cell(code: &mut Code) -> Value {
-    let cells = code.load(I64, code.frame, variable(offset_of!(JoinLoop, cells)));
+    let cells = code.load(I64, code.frame, loop_member(offset_of!(JoinLoop, cells)));
     code.load(I64, cells, 0)
 }
 
 impl Zip<'_> {
-    /// Makes an input record and its cell the current ones, and tells the runtime that it is begun.
+    /// Makes an input record and its cell the current ones, and advances the position that the
+    /// runtime sees.
     fn take_input(self, code: &mut Code, lp: Loop, input: Value, cell: Value) {
         let stride = code.program.layout(self.station).stride;
         let next = code.b.ins().iadd_imm_u(input, i64::from(stride));
-        code.store(next, code.frame, variable(offset_of!(JoinLoop, next)));
+        code.store(next, code.frame, loop_member(offset_of!(JoinLoop, next)));
         if self.splits(code.program) > 0 {
             add(code, offset_of!(JoinLoop, cells), 8);
         }
@@ -202,12 +206,11 @@ impl Zip<'_> {
         code.b.def_var(lp.cell, cell);
     }
 
-    /// A [`snet_abi::JoinLoopFn`].
+    /// Defines a [`snet_abi::JoinLoopFn`].
     fn define_loop(self, unit: &mut Unit, role: &str) -> Result<u32> {
         unit.function(&unit.name_at(role, Some(self.cell.site)), (&[], &[]), |code, _| {
             let stride = code.program.layout(self.station).stride;
-            let [head, offer, join, joined, advance, exit] =
-                [(); 6].map(|()| code.b.create_block());
+            let [head, offer, join, joined, advance, exit] = code.blocks();
             let call_record =
                 self.callee.map(|it| code.scratch(code.program.layout(it.station()).stride));
             call_record
@@ -215,7 +218,7 @@ impl Zip<'_> {
                 .for_each(|it| code.store(it, code.frame, offset_of!(Frame, current)));
             let [input, cell] = [(); 2].map(|()| code.b.declare_var(I64));
             let lp = Loop { input, cell, call_record, offer, join, joined, advance };
-            let first = code.load(I64, code.frame, variable(offset_of!(JoinLoop, next)));
+            let first = code.load(I64, code.frame, loop_member(offset_of!(JoinLoop, next)));
             code.b.def_var(lp.input, first);
             code.jump(head);
 
@@ -229,7 +232,7 @@ impl Zip<'_> {
             let slot = self.slot(code, input, misfit);
             code.b.ins().jump(offer, &[input.into(), slot.into()]);
             code.enter(misfit);
-            self.take_misfit(code, lp, exit);
+            self.handle_misfit(code, lp, exit);
             self.offer(code, lp);
 
             let [later, earlier, is_left] =
@@ -255,7 +258,7 @@ impl Zip<'_> {
     }
 
     fn is_star(self, program: &Program) -> bool {
-        matches!(program.flow.graph[self.station].op, Op::Ladder(..))
+        matches!(program.flow.graph[self.station].op, Op::StarCell(..))
     }
 
     fn shape<'a>(self, code: &Code<'a, '_>) -> &'a Shape {
@@ -297,7 +300,7 @@ impl Zip<'_> {
             let [own, other] = [0, 1].map(|slot| &self.cell.patterns[slot].labels);
             // Labels that are known to be present are not looked for in the record.
             let joined = shape.matching(own, code.program.labels);
-            let joined = joined.filter_map(|cube| Some(cube.edit(other, other)));
+            let joined = joined.edit(other, other);
             let enters = code.b.create_block();
             branch_on_bypass(code, self.station, (record, joined), otherwise, enters);
             code.enter(enters);
@@ -323,20 +326,20 @@ impl Zip<'_> {
         code.b.ins().iadd_imm_u(right, i64::from(JoinCell::LEFT))
     }
 
-    /// Deals with an input record that cannot wait in a cell. A star's loop stops at it. A zip lets it
-    /// through if it fits both patterns, as its join with itself, and otherwise raises a fault.
-    fn take_misfit(self, code: &mut Code, lp: Loop, exit: Block) {
+    /// Deals with an input record that cannot wait in a cell. A star's loop stops at it. A zip lets
+    /// it through if it fits both patterns, as its join with itself, and otherwise raises a fault.
+    fn handle_misfit(self, code: &mut Code, lp: Loop, exit: Block) {
         let input = lp.input(code);
         if self.is_star(code.program) {
             let one = code.word(1);
-            code.store(input, code.frame, variable(offset_of!(JoinLoop, next)));
-            code.store(one, code.frame, variable(offset_of!(JoinLoop, met_misfit)));
+            code.store(input, code.frame, loop_member(offset_of!(JoinLoop, next)));
+            code.store(one, code.frame, loop_member(offset_of!(JoinLoop, met_misfit)));
             return code.jump(exit);
         }
         let (record, [fits, _]) = (self.record(code, input), self.fits(code, input));
         let mut fault = FaultExit::default();
         fault.unless(code, Truth::Dynamic(fits), Fault::Endless.encode(self.cell.site.0));
-        record.count_all(code, &self.shape(code).hull(), Count::Retain);
+        record.adjust_all_refs(code, &self.shape(code).hull(), RefChange::Retain);
         code.b.ins().jump(lp.join, &[input.into(), input.into(), fits.into()]);
         fault.close(code, &record, |code| code.jump(lp.advance));
     }
@@ -354,8 +357,9 @@ impl Zip<'_> {
         self.join(code, (parts, self.shape(code)), later, call_record, None);
     }
 
-    /// Joins a record of this shape for each pattern, and takes the result through the region. If that
-    /// leads to the box, calls it with the result at `call_record`. The shortcut is for a segment.
+    /// Joins a record of this shape for each pattern, and takes the result through the region. If
+    /// that leads to the box, calls it with the result at `call_record`. The shortcut is for a
+    /// segment.
     fn join(
         self,
         code: &mut Code,
@@ -366,7 +370,7 @@ impl Zip<'_> {
     ) {
         let (program, station) = (code.program, self.station);
         let slots = program.layout(station).offsets.keys().copied();
-        let seq_nos = Vec::from_iter(slots.filter(|slot| matches!(slot, Slot::Turn(_))));
+        let seq_nos = Vec::from_iter(slots.filter(|slot| matches!(slot, Slot::SeqNo(_))));
         let mut written = written_slots(program, station);
         written.extend(&seq_nos);
         let (joined, _) =
@@ -378,11 +382,14 @@ impl Zip<'_> {
         }
         let shape = shape.joined(self.cell, program.labels);
         let Some((callee, current)) = self.callee.zip(call_record) else {
-            return walk(code, station, &joined, shape, Lead::default());
+            return walk(code, station, &joined, shape, WalkOptions::default());
         };
-        let (calls, done) = (code.b.create_block(), code.b.create_block());
-        let lead = Lead { instead_of_port: Some((callee.station(), calls)), ..Lead::default() };
-        walk(code, station, &joined, shape, lead);
+        let [calls, done] = code.blocks();
+        let options = WalkOptions {
+            instead_of_port: Some((callee.station(), calls)),
+            ..WalkOptions::default()
+        };
+        walk(code, station, &joined, shape, options);
         code.jump(done);
         code.enter(calls);
         let known = program.shapes[callee.station()].hull();
@@ -413,21 +420,22 @@ impl Zip<'_> {
         code.b.ins().jump(lp.offer, &[copy.into(), slot.into()]);
     }
 
-    /// The address of the feedback port's `next`.
+    /// The address of the feedback port's `next`, as a base and an offset.
     fn feedback_port(self, code: &mut Code) -> (Value, usize) {
         let cursor = self.feedback.expect("only a state loop has the port") as usize;
         let ports = code.load(I64, code.frame, offset_of!(Frame, ports));
         (ports, cursor * size_of::<Port>() + offset_of!(Port, next))
     }
 
-    /// The only record in the feedback port, if it is for the current replica and may return at once.
+    /// The only record in the feedback port, if it is for the current replica and may return at
+    /// once.
     ///
-    /// The runtime may have taken the cells and the input away during a box call. It has then cleared
-    /// [`JoinLoop::one_fed_back`], so nothing touches them before this test.
+    /// The runtime may have taken the cells and the input away during a box call. It has then
+    /// cleared [`JoinLoop::one_fed_back`], so nothing touches them before this test.
     fn only_fed_back(self, code: &mut Code, lp: Loop, otherwise: Block) -> Value {
         let (ports, at) = self.feedback_port(code);
         let next = code.load(I64, ports, at);
-        let expected = code.load(I64, code.frame, variable(offset_of!(JoinLoop, one_fed_back)));
+        let expected = code.load(I64, code.frame, loop_member(offset_of!(JoinLoop, one_fed_back)));
         let is_one = code.b.ins().icmp(IntCC::Equal, next, expected);
         code.require(Truth::Dynamic(is_one), otherwise);
         let stride = code.program.layout(self.station).stride;
@@ -453,7 +461,7 @@ impl Zip<'_> {
     /// Joins two records and takes the result through the region, or else leaves for `otherwise`.
     fn join_neighbours(self, code: &mut Code, [earlier, later]: [Value; 2], otherwise: Block) {
         self.require_same_replica(code, [earlier, later], otherwise);
-        let [other_way, done] = [(); 2].map(|()| code.b.create_block());
+        let [other_way, done] = code.blocks();
         self.join_in_order(code, [earlier, later], other_way, done);
         code.enter(other_way);
         let [a, b] = [earlier, later].map(|record| self.slot(code, record, otherwise));
@@ -465,12 +473,12 @@ impl Zip<'_> {
         code.enter(done);
     }
 
-    /// A [`snet_abi::NeighboursFn`].
+    /// Defines a [`snet_abi::NeighboursFn`].
     fn define_neighbours(self, unit: &mut Unit) -> Result<u32> {
         let name = unit.name_at("neighbours", Some(self.cell.site));
         unit.function(&name, (&[], &[I64]), |code, _| {
             let stride = code.program.layout(self.station).stride;
-            let stopped = each_stretch(code, 2 * stride, |code, earlier, stop| {
+            let stopped = each_in_fixed_run(code, 2 * stride, |code, earlier, stop| {
                 let later = code.b.ins().iadd_imm_u(earlier, i64::from(stride));
                 self.join_neighbours(code, [earlier, later], stop);
             });

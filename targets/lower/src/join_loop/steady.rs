@@ -1,4 +1,5 @@
-//! The usual cases of a join loop, in which it is known at compile time which record is on which side.
+//! The fast paths of a join loop, on which it is known at compile time which record fits which
+//! pattern.
 //!
 //! Each tests sufficient conditions, and leaves everything else to the general code.
 
@@ -11,7 +12,7 @@ use snet_abi::{JoinCell, JoinLoop};
 use snet_flow::Slot;
 use snet_net::{LabelSet, Shape};
 
-use super::{Loop, Next, Zip, add, multiplies, next_cell, require_input, variable};
+use super::{Loop, Next, Zip, add, loop_member, multiplies, next_cell, require_input};
 use crate::boxes::outputs;
 use crate::code::{Code, Truth};
 use crate::record::Record;
@@ -34,7 +35,8 @@ impl Side {
 }
 
 impl Zip<'_> {
-    /// `None` if no single label tells such records from those that fit the other pattern.
+    /// The records that fit only the pattern in `slot`. `None` if no single label tells them from
+    /// those that fit the other pattern.
     fn side(self, code: &Code, slot: usize) -> Option<Side> {
         let labels = code.program.labels;
         let [own, other] = [slot, 1 - slot].map(|slot| &self.cell.patterns[slot].labels);
@@ -104,8 +106,9 @@ impl Zip<'_> {
         usize::from((right & &written).len() * left.len() > (left & &written).len() * right.len())
     }
 
-    /// In a state loop: the cell holds one state, the input is for the other pattern, and the join
-    /// gives one new state. Goes on in the current block if that is not how the join begins.
+    /// Generates the fast path of a state loop: the cell holds one state, the input fits the other
+    /// pattern, and the join gives one new state. If the cell or the input is otherwise, continues
+    /// in the block that is current afterwards.
     pub(super) fn try_steady_state(self, code: &mut Code, lp: Loop) {
         let slot = self.state_slot(code);
         let sides =
@@ -120,7 +123,7 @@ impl Zip<'_> {
             {
                 self.loop_without_port(code, lp, body, [&state, &input], general)
             }
-            _ => self.turn_through_port(code, lp, &state),
+            _ => self.join_through_port(code, lp, &state),
         }
         code.enter(general);
     }
@@ -135,7 +138,7 @@ impl Zip<'_> {
     }
 
     /// One join, whose new state is moved from the feedback port to the cell.
-    fn turn_through_port(self, code: &mut Code, lp: Loop, state: &Side) {
+    fn join_through_port(self, code: &mut Code, lp: Loop, state: &Side) {
         self.note_join(code, lp);
         self.join_with_state(code, lp, state, None);
         let record = self.only_fed_back(code, lp, lp.advance);
@@ -148,9 +151,10 @@ impl Zip<'_> {
         code.jump(lp.advance);
     }
 
-    /// On the MicroGrid the body is part of this function, and stores the new state in the cell itself. That
-    /// overtakes nothing while the feedback port is empty. A call during which the runtime may have taken
-    /// the cells away never reaches the shortcut, since it ends with a request.
+    /// The MicroGrid's fast path, where the body is part of this function and stores the new state
+    /// straight into the cell. That overtakes no record as long as the feedback port is empty. If
+    /// the runtime takes the cells away during a call, it also sets a request, so that call's
+    /// output never reaches the shortcut.
     fn loop_without_port(
         self,
         code: &mut Code,
@@ -162,14 +166,15 @@ impl Zip<'_> {
         let (program, layout) = (code.program, code.program.layout(self.station));
         let (ports, at) = self.feedback_port(code);
         let next = code.load(I64, ports, at);
-        let with_one = code.load(I64, code.frame, variable(offset_of!(JoinLoop, one_fed_back)));
+        let with_one = code.load(I64, code.frame, loop_member(offset_of!(JoinLoop, one_fed_back)));
         let behind_next = code.b.ins().iadd_imm_u(next, i64::from(layout.stride));
         let is_empty = code.b.ins().icmp(IntCC::Equal, behind_next, with_one);
         code.require(Truth::Dynamic(is_empty), general);
-        // Whenever the runtime can look, one cell is empty.
+        // The runtime can read the count only during a call, when exactly one cell is empty. So it
+        // is adjusted once for the whole loop.
         add(code, offset_of!(JoinLoop, held), -1);
 
-        let [turn, returned, leave] = [(); 3].map(|()| code.b.create_block());
+        let [turn, returned, leave] = code.blocks();
         let stations = body.stations.iter().copied().chain([self.station]);
         let written = Vec::from_iter(stations.flat_map(|it| written_slots(program, it)));
         let keys = (0..self.splits(program)).map(Slot::Key).filter(|it| written.contains(it));
@@ -190,7 +195,7 @@ impl Zip<'_> {
         };
         code.jump(turn);
         code.b.switch_to_block(turn);
-        self.spend_first_stage(code, lp);
+        self.mark_first_stage_spent(code, lp);
         let shortcut = self.feedback.map(|cursor| Shortcut { cursor, write: &write });
         self.join_with_state(code, lp, state, shortcut);
         self.reload(code, lp);
@@ -214,14 +219,14 @@ impl Zip<'_> {
         code.jump(lp.advance);
     }
 
-    /// Under a split, takes the current input and cell from the frame after a call. If both stayed in
-    /// registers, the allocator would spill them and load them for each use.
+    /// Under a split, takes the current input and cell from the frame after a call. If both stayed
+    /// in registers, the allocator would spill them and load them for each use.
     fn reload(self, code: &mut Code, lp: Loop) {
         if self.splits(code.program) == 0 {
             return;
         }
         let [next, cells] = [offset_of!(JoinLoop, next), offset_of!(JoinLoop, cells)]
-            .map(|offset| code.load(I64, code.frame, variable(offset)));
+            .map(|offset| code.load(I64, code.frame, loop_member(offset)));
         let stride = code.program.layout(self.station).stride;
         let input = code.b.ins().iadd_imm_s(next, -i64::from(stride));
         let own = code.b.ins().iadd_imm_s(cells, -8);

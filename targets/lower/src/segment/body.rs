@@ -1,4 +1,5 @@
-//! One record's way through a segment: the calls of its boxes, and the regions between them.
+//! The code that takes one record through a segment: the calls of its boxes, and the regions
+//! between them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::offset_of;
@@ -14,13 +15,13 @@ use snet_flow::{NodeId, Op, Port, Segment, Slot, exits};
 use snet_net::{BoxDecl, Call, Cube, LabelSet};
 
 use crate::Result;
-use crate::boxes::{argument_types, intake, origin};
+use crate::boxes::{argument_types, consumed_input, import, origin, walk_output};
 use crate::code::{Code, Truth, Unit};
 use crate::expr::FaultExit;
-use crate::fields;
+
 use crate::program::Program;
-use crate::record::{Count, Record, type_of};
-use crate::region::{Lead, Link, Shortcut, walk, written_slots};
+use crate::record::{Record, RefChange, type_of};
+use crate::region::{Link, Shortcut, WalkOptions, walk, written_slots};
 
 /// The stations that one function runs: a whole segment, or one of its stations alone.
 pub(crate) struct Body {
@@ -29,14 +30,15 @@ pub(crate) struct Body {
     callees: BTreeMap<NodeId, FuncId>,
 }
 
-/// A body within one function.
+/// The blocks of a [`Body`] within one function.
 pub(crate) struct Blocks<'b> {
     body: &'b Body,
     /// The address of the record.
     record: Variable,
     /// For each station: where a record arrives.
     arrivals: BTreeMap<NodeId, Block>,
-    /// For each box: takes the address of an outbox entry and its variant, and goes on with that output.
+    /// For each box: takes the address of an outbox entry and its variant, and goes on with that
+    /// output.
     outputs: BTreeMap<NodeId, Block>,
     done: Block,
     shortcut: Option<Shortcut<'b>>,
@@ -47,14 +49,15 @@ fn declaration<'p>(program: &Program<'p>, station: NodeId) -> Option<(Call, &'p 
     Some((call, &program.flow.module.boxes[call.callee]))
 }
 
-fn step(decl: &BoxDecl) -> usize {
+/// The size of an outbox entry for this box.
+fn outbox_step(decl: &BoxDecl) -> usize {
     entry_bytes(decl.outputs.iter().map(Vec::len).max().unwrap_or(0))
 }
 
 /// [`SegmentFrame::call`] for a station's box.
 pub(super) fn call_word(program: &Program, station: NodeId) -> u64 {
-    let step = declaration(program, station).map_or(0, |(_, decl)| step(decl));
-    u64::from(program.number(station)) << STEP_BITS | step as u64
+    let outbox_step = declaration(program, station).map_or(0, |(_, decl)| outbox_step(decl));
+    u64::from(program.number(station)) << STEP_BITS | outbox_step as u64
 }
 
 fn segment_of<'p>(program: &'p Program, station: NodeId) -> &'p Segment {
@@ -62,7 +65,8 @@ fn segment_of<'p>(program: &'p Program, station: NodeId) -> &'p Segment {
     segment.expect("only a station without state has a body")
 }
 
-/// Adds the slots whose values follow from a record's labels. Cranelift would keep their loads, even unused.
+/// Adds the slots whose values follow from a record's labels. Cranelift would keep their loads,
+/// even unused.
 fn with_known(
     code: &mut Code,
     known: &Cube,
@@ -93,9 +97,7 @@ impl Body {
         let mut callees = BTreeMap::new();
         for &station in &stations {
             if let Some((_, decl)) = declaration(unit.program, station) {
-                let inputs = argument_types(unit.program, &decl.arguments());
-                let words = [vec![I64], inputs].concat();
-                callees.insert(station, unit.import(&decl.entry(), &words)?);
+                callees.insert(station, import(unit, decl)?);
             }
         }
         Ok(Body { stations, is_whole, callees })
@@ -114,8 +116,8 @@ impl Body {
         Blocks { body: self, record, arrivals, outputs, done, shortcut: None }
     }
 
-    /// Whether an output of a box can go on to another of the stations. It is then stored in the record
-    /// of its call.
+    /// Whether an output of a box can go on to another of the stations. It is then stored in the
+    /// record of its call.
     pub fn keeps_outputs(&self, program: &Program) -> bool {
         self.callees.keys().any(|&station| self.kept_ports(program, station).next().is_some())
     }
@@ -191,7 +193,7 @@ impl Blocks<'_> {
                 let values = with_known(code, &known, &written, BTreeMap::new());
                 let record = Record::open_with(code, record, &written, &values);
                 let shape = exits(program.flow, station, &program.shapes[station]).swap_remove(0);
-                walk(code, station, &record, shape, self.lead(code, station));
+                walk(code, station, &record, shape, self.walk_options(code, station));
                 code.jump(self.done);
                 continue;
             };
@@ -204,13 +206,14 @@ impl Blocks<'_> {
         Record::at(code.b.use_var(self.record), code.program.layout(station))
     }
 
-    fn lead(&self, code: &Code, station: NodeId) -> Lead<'_> {
+    fn walk_options(&self, code: &Code, station: NodeId) -> WalkOptions<'_> {
         let link = |port: Port| Link { block: self.arrivals[&port.target], record: self.record };
         let links = self.body.kept_ports(code.program, station).map(|port| (port, link(port)));
-        Lead { links: links.collect(), shortcut: self.shortcut, ..Lead::default() }
+        WalkOptions { links: links.collect(), shortcut: self.shortcut, ..WalkOptions::default() }
     }
 
-    /// The runtime deals with a call that emits several records or none, or during which it has made a request.
+    /// Calls a station's box. The generated code goes on only if the call emitted exactly one
+    /// record and the runtime made no request meanwhile. The runtime handles every other case.
     fn call(
         &self,
         code: &mut Code,
@@ -220,7 +223,7 @@ impl Blocks<'_> {
     ) {
         let (program, frame, mut fault) = (code.program, code.frame, FaultExit::default());
         if decl.input.is_some() {
-            let (consumed, _) = intake(program, station, decl);
+            let (consumed, _) = consumed_input(program, station, decl);
             let accepted = record.matches(code, &program.shapes[station].hull(), &consumed);
             fault.unless(code, accepted, Fault::BoxRefuses.encode(call.site.0));
         }
@@ -249,7 +252,7 @@ impl Blocks<'_> {
         let next = code.load(I64, frame, offset_of!(SegmentFrame, outbox_next));
         let request = code.load(I64, frame, offset_of!(Frame, request));
         let variant = code.load_extended(start, 0);
-        let (otherwise, after_one) = (code.cold_block(), outbox(code, step(decl)));
+        let (otherwise, after_one) = (code.cold_block(), outbox(code, outbox_step(decl)));
         for holds in [
             code.b.ins().icmp(IntCC::Equal, next, after_one),
             code.b.ins().icmp_imm_u(IntCC::Equal, request, 0),
@@ -269,7 +272,7 @@ impl Blocks<'_> {
         let (program, block) = (code.program, self.outputs[&station]);
         code.b.switch_to_block(block);
         let [entry, emitted] = [0, 1].map(|nth| code.b.block_params(block)[nth]);
-        let (consumed, known) = intake(program, station, decl);
+        let (consumed, known) = consumed_input(program, station, decl);
         for (variant, labels) in decl.outputs.iter().enumerate() {
             let is_last = variant + 1 == decl.outputs.len();
             let otherwise = if is_last { code.cold_block() } else { code.b.create_block() };
@@ -279,7 +282,7 @@ impl Blocks<'_> {
             let (input, sets) =
                 (self.current(code, station), LabelSet::from_iter(labels.iter().copied()));
             for replaced in program.fields(&(&sets - &consumed)).iter() {
-                input.count_field(code, &known, replaced, Count::Release);
+                input.adjust_field_ref(code, &known, replaced, RefChange::Release);
             }
             let slots = labels.iter().map(|&label| Slot::of(label, program.labels));
             let load = |(nth, slot)| (slot, code.load(type_of(slot), entry, entry_bytes(nth)));
@@ -289,9 +292,7 @@ impl Blocks<'_> {
             let values = with_known(code, &known, &written, values);
             let record = Record::open_with(code, input, &written, &values);
             record.edit(code, &known, &consumed, &sets);
-            let shape = program.shapes[station].after_box(decl, variant, program.labels);
-            let emitted = fields::emitted(program, station, variant);
-            walk(code, station, &record, shape, Lead { emitted, ..self.lead(code, station) });
+            walk_output(code, (station, decl, variant), &record, self.walk_options(code, station));
             code.jump(self.done);
             code.enter(otherwise);
         }

@@ -1,7 +1,8 @@
-//! The usual round of a [circuit](snet_flow::circuit) as one function, without a call between its stations.
+//! The usual round of a [circuit](snet_flow::circuit) as one function, without a call between its
+//! stations.
 //!
-//! It takes a station's record from its port for as long as there is exactly one, or the two sides of a
-//! join. At anything else it returns, and leaves the ports to the runtime's general loop.
+//! It takes a station's record from its port for as long as there is exactly one, or the two sides
+//! of a join. At anything else it returns, and leaves the ports to the runtime's general loop.
 
 use std::mem::offset_of;
 
@@ -18,7 +19,8 @@ use crate::code::{Code, Truth, Unit};
 use crate::join_loop;
 use crate::record::Record;
 
-/// A [`snet_abi::segment::CircuitFn`]. The stations have lanes, and the circuit's head is the last.
+/// Defines a [`snet_abi::segment::CircuitFn`]. `stations` are those with lanes of their own, each
+/// with its cursor. The circuit's head is the last.
 pub(super) fn function(unit: &mut Unit, stations: &[(NodeId, u32)]) -> Result<u32> {
     let program = unit.program;
     let mut bodies = Vec::new();
@@ -67,8 +69,8 @@ pub(super) fn function(unit: &mut Unit, stations: &[(NodeId, u32)]) -> Result<u3
     })
 }
 
-/// Goes on if the port holds what is usual, and gives the address of that. The port and its [`Stop`] are
-/// each a base and an offset.
+/// Continues if the port holds exactly one record, or one pair for a zip, and returns the address
+/// of that. The port and its [`Stop`] are each given as a base and an offset.
 fn require_usual(
     code: &mut Code,
     port: (Value, usize),

@@ -1,4 +1,5 @@
-//! The MicroGrid's code for the stations without state: a function for each [segment](snet_abi::segment).
+//! The MicroGrid's code for the stations without state: a function for each
+//! [segment](snet_abi::segment).
 
 mod body;
 mod circuit;
@@ -20,14 +21,14 @@ use crate::Result;
 use crate::code::{Code, Truth, Unit};
 use crate::record::Record;
 
-/// The function for a station that is cut off from the others of its segment, which a limit on the
-/// calls of one of their boxes requires.
+/// Defines the function that runs one station without the rest of its segment. The runtime needs it
+/// when the concurrent calls of one of the segment's boxes are limited.
 pub(crate) fn alone(unit: &mut Unit, station: NodeId) -> Result<u32> {
     let body = Body::alone(unit, station)?;
     function(unit, &body)
 }
 
-/// Adds the functions of whole segments to a plan's own.
+/// Defines the functions of whole segments and circuits, and returns a plan for each station.
 pub(crate) fn plans(unit: &mut Unit, plan: &Plan) -> Result<Vec<SegmentPlan>> {
     let program = unit.program;
     let Some(segments) = &program.segments else { return Ok(Vec::new()) };
@@ -66,14 +67,14 @@ pub(crate) fn plans(unit: &mut Unit, plan: &Plan) -> Result<Vec<SegmentPlan>> {
     Ok(program.flow.stations().map(plan).collect())
 }
 
-/// A [`snet_abi::segment::SegmentFn`].
+/// Defines a [`snet_abi::segment::SegmentFn`].
 fn function(unit: &mut Unit, body: &Body) -> Result<u32> {
     let program = unit.program;
     let site = body.stations.iter().find_map(|&it| program.site(it));
     let layout = program.layout(body.stations[0]);
     unit.function(&unit.name_at("segment", site), (&[I64], &[]), |code, args| {
         let cursor = args[0];
-        let [begin, outputs, done, exit] = [(); 4].map(|()| code.b.create_block());
+        let [begin, outputs, done, exit] = code.blocks();
         let blocks = body.blocks(code, done);
         let item = code.b.append_block_param(begin, I64);
         let go_on = |code: &mut Code| {
@@ -93,7 +94,7 @@ fn function(unit: &mut Unit, body: &Body) -> Result<u32> {
         let copy_of_parent = code.scratch(layout.stride);
         let copy_parent = |code: &mut Code| {
             let source = Record::at(parent, layout);
-            source.write(code, &source.anything(), copy_of_parent, layout);
+            source.write(code, &source.unknown_labels(), copy_of_parent, layout);
         };
         // Unless the body changes its record, one copy serves all outputs.
         if !boxes.is_empty() && !body.keeps_outputs(program) {

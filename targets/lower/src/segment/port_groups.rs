@@ -9,9 +9,9 @@ use crate::program::Program;
 
 #[derive(Default)]
 pub(crate) struct PortGroups {
-    /// By node: a station that stands for its group.
+    /// For each node, the station that represents its group.
     leaders: Vec<usize>,
-    /// By their first stations.
+    /// The other stations of each circuit, by its head.
     pub circuits: BTreeMap<NodeId, Vec<NodeId>>,
 }
 

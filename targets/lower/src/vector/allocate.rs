@@ -1,7 +1,7 @@
-//! Gives the values of a loop's body registers, and assembles it.
+//! Allocates registers for the body of a vector loop, and assembles it.
 //!
-//! The body has no branches. So when all registers are taken, the value whose next use is furthest away
-//! gives up its own. Constants and columns are in memory already, and need no spill.
+//! The body has no branches. So when all registers are taken, the value whose next use is furthest
+//! away gives up its own. Constants and columns are in memory already, and need no spill.
 
 use std::collections::BTreeMap;
 
@@ -19,7 +19,7 @@ struct Allocator<'a> {
     spills: BTreeMap<Operand, u32>,
 }
 
-/// Returns the bytes that it needs for spills.
+/// Assembles the body, and returns how many bytes it needs for spills.
 pub(super) fn assemble(body: &Body, assembler: &mut Assembler) -> usize {
     // The steps are the instructions, the count, and then each store.
     let mut steps = Vec::from_iter(body.instructions.iter().map(|it| it.operands()));

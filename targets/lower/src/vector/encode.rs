@@ -1,8 +1,8 @@
 //! The machine code of the few AVX2 and scalar instructions that kernels use.
 //!
-//! Cranelift has no vectors wider than 128 bits. A kernel is a System V function of the address of its
-//! first records in the first column (`rdi`), the end of that (`rsi`), and room for spills (`rdx`). It
-//! calls nothing and leaves the stack alone. `rax` goes down the columns.
+//! Cranelift has no vectors wider than 128 bits. A kernel is a System V function of the address of
+//! its first records in the first column (`rdi`), the end of that (`rsi`), and room for spills
+//! (`rdx`). It calls nothing and leaves the stack alone. `rax` goes down the columns.
 
 /// Eight 32-bit lanes.
 pub(crate) const VECTOR_BYTES: usize = 32;
@@ -34,12 +34,12 @@ pub(crate) enum Opcode {
     Xor,
     Equal,
     Greater,
-    /// Each lane by its own count. The one to the right is arithmetic.
+    /// These two shift each lane by its own count. The right shift is arithmetic.
     ShiftLeft,
     ShiftRight,
 }
 
-/// Each is its extension of the opcode.
+/// A shift by an immediate. The discriminant is the opcode extension in the ModRM byte.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Shift {
     RightUnsigned = 2,
@@ -183,7 +183,7 @@ impl Assembler {
         self.bytes.extend([0x0f, condition].into_iter().chain(distance.to_le_bytes()));
     }
 
-    /// Runs the body for each vector of the columns, of which there must be one.
+    /// Runs the body for each vector of the columns, of which there must be at least one.
     pub fn along_columns(&mut self, body: impl FnOnce(&mut Self)) {
         self.bytes.extend([0x48, 0x89, 0xf8]); // mov rax, rdi
         let head = self.bytes.len();
@@ -193,7 +193,8 @@ impl Assembler {
         self.jump_back(IF_BELOW, head);
     }
 
-    /// Runs the body up to `times` times, and no more after it has counted fewer lanes than `least`.
+    /// Runs the body up to `times` times, and no more after it has counted fewer lanes than
+    /// `least`.
     pub fn repeat(&mut self, times: u32, least: i8, body: impl FnOnce(&mut Self)) {
         self.bytes.extend([0xb9].into_iter().chain(times.to_le_bytes())); // mov ecx, times
         let head = self.bytes.len();

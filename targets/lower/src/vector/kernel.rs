@@ -7,11 +7,11 @@ use snet_net::{
     BinaryOp, Case, Cube, Exprs, Filter, Label, LabelSet, Op, Output, Read, Table, TagType, Value,
 };
 
-use crate::expr::parity_test;
+use crate::expr::divisibility_test;
 use crate::program::Program;
 
-/// A kernel must save more scalar instructions than these, for each record and for each tag that it
-/// moves to or from a column.
+/// A kernel is worthwhile if it saves more scalar instructions than `RECORD_COST`, plus `MOVE_COST`
+/// for each tag that it moves to or from a column.
 const RECORD_COST: usize = 32;
 const MOVE_COST: usize = 4;
 /// This bounds the columns on the stack, and the time to compile.
@@ -19,18 +19,19 @@ const MAX_OPERATIONS: usize = 1000;
 
 pub(crate) struct Kernel {
     pub(super) exprs: Exprs,
-    /// What the results need, operands first. None can fault.
+    /// The values that the results depend on, operands first. None can fault.
     pub(super) needed: Vec<Value>,
     pub(super) purpose: Purpose,
-    /// The tags that it reads though a record may lack them. The results for such a record are void.
+    /// The tags that it reads although a record may lack them. The results for such a record are
+    /// ignored.
     pub(super) assumed: LabelSet,
 }
 
 pub(super) enum Purpose {
     /// These values of the region's first filter, which every record needs.
     Values(Vec<Value>),
-    /// One stage of a star. A record for which `goes_on` holds would come back with these tags and no
-    /// other change. For any other record they are the tags that it has.
+    /// One stage of a star. A record for which `goes_on` holds would come back with these tags and
+    /// no other change. For any other record they are the tags that it has.
     Stage { goes_on: Value, tags: Vec<(Label, Value)> },
 }
 
@@ -48,7 +49,7 @@ impl Kernel {
 
 /// The operands that a value's code reads.
 pub(super) fn inputs(exprs: &Exprs, value: Value) -> Vec<Value> {
-    match parity_test(exprs, exprs[value]) {
+    match divisibility_test(exprs, exprs[value]) {
         Some((dividend, _)) => vec![dividend],
         None => exprs[value].operands().collect(),
     }
@@ -74,7 +75,8 @@ pub(super) fn weight(op: Op) -> usize {
     }
 }
 
-/// For each value, whether it must be computed one record at a time, as all but `int`s are.
+/// For each value, whether it must be computed one record at a time. Only values that are computed
+/// from `int`s alone can use vectors.
 pub(crate) fn scalar_values(exprs: &Exprs) -> Table<Value, bool> {
     let (types, mut scalar) = (exprs.types(), Table::default());
     for (value, op) in exprs.iter() {
@@ -91,7 +93,8 @@ fn fits_a_kernel(exprs: &Exprs) -> impl Fn(Value) -> bool + use<> {
     move |value| !can_fault[value] && !is_scalar[value]
 }
 
-/// `possible` has the labels for which the station's records have a place.
+/// The kernel that precomputes values of a region's first filter, if that is worthwhile. `possible`
+/// has the labels that the station's records have a slot for.
 fn values(filter: &Filter, possible: &LabelSet) -> Option<Kernel> {
     let mut exprs = filter.exprs.clone();
     for (value, &op) in filter.exprs.iter() {
@@ -142,7 +145,8 @@ fn read(program: &Program, exprs: &mut Exprs, label: Label) -> Value {
     exprs.push(Op::Tag(Read { label, check: None }, program.labels.tag_type(label)))
 }
 
-/// A record that stops too early is finished by the walk. So `goes_on` may be false when in doubt.
+/// The kernel for a star around one filter. The walk finishes a record that the kernel stops too
+/// early, so `goes_on` may be false whenever the kernel cannot tell.
 fn stage(program: &Program, station: NodeId, first: NodeId, filter: &Filter) -> Option<Kernel> {
     let (flow, shape) = (program.flow, &program.shapes[station]);
     let (_, tail) = flow.edge(first, 0)?;

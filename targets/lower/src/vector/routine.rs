@@ -1,4 +1,5 @@
-//! A function of AVX2 loops down some columns, and calls of it from Cranelift's code.
+//! Routines: functions that run AVX2 loops over columns, and the calls to them from Cranelift's
+//! code.
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I32, I32X4, I64};
@@ -44,8 +45,8 @@ impl Routine {
         Ok(Routine { function: unit.machine_code(name, 3, &assembler.finish())?, spill_bytes })
     }
 
-    /// Runs it from `start` up to `end`, which are addresses in the column at offset 0 and a positive
-    /// number of vectors apart.
+    /// Runs it from `start` up to `end`, which are addresses in the column at offset 0 and a
+    /// positive number of vectors apart.
     pub fn call(&self, code: &mut Code, start: ir::Value, end: ir::Value) {
         let spills = aligned_scratch(code, self.spill_bytes);
         code.call(self.function, &[start, end, spills]);
@@ -68,7 +69,7 @@ pub(crate) fn fill_column(
 ) {
     let value = code.parameter(parameter, I32);
     let half = code.b.ins().splat(I32X4, value);
-    let (head, exit) = (code.b.create_block(), code.b.create_block());
+    let [head, exit] = code.blocks();
     let at = code.b.append_block_param(head, I64);
     code.b.ins().jump(head, &[start.into()]);
     code.b.switch_to_block(head);

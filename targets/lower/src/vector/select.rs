@@ -6,7 +6,7 @@ use snet_net::{BinaryOp, Exprs, Op, UnaryOp, Value};
 
 use super::encode::{Opcode, Shift};
 use crate::arithmetic::reciprocal;
-use crate::expr::parity_test;
+use crate::expr::divisibility_test;
 
 /// Eight 32-bit lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,11 +42,11 @@ impl Instruction {
     }
 }
 
-/// One turn of a loop down the columns.
+/// One iteration of a loop over the columns.
 #[derive(Default)]
 pub(crate) struct Body {
     pub instructions: Vec<Instruction>,
-    /// To the columns at these offsets, after all instructions.
+    /// The stores that follow all instructions, each with the offset of its column.
     pub stores: Vec<(u32, Operand)>,
     /// A mask whose set lanes the loop counts.
     pub counted: Option<Operand>,
@@ -70,7 +70,8 @@ pub(crate) struct Selector<'e> {
 }
 
 impl<'e> Selector<'e> {
-    /// `inputs` has the column of every tag and parameter, and of each value that an earlier loop has computed.
+    /// `inputs` has the column of every tag and parameter, and of each value that an earlier loop
+    /// has computed.
     pub fn new(exprs: &'e Exprs, inputs: impl IntoIterator<Item = (Value, u32)>) -> Self {
         let input = |(value, column)| (value, Vector::Numbers(Operand::Column(column)));
         let done = inputs.into_iter().map(input).collect();
@@ -167,7 +168,7 @@ impl<'e> Selector<'e> {
                 })
             }
             Op::Binary(operator, a, b) => {
-                let left = match parity_test(self.exprs, op) {
+                let left = match divisibility_test(self.exprs, op) {
                     Some((dividend, bits)) => {
                         let dividend = self.numbers(dividend);
                         self.binary(Opcode::And, dividend, Constant(bits))
@@ -246,7 +247,8 @@ impl<'e> Selector<'e> {
         })
     }
 
-    /// A multiplication has several times the latency of a shift and an addition.
+    /// Uses a shift, or a shift and an addition, where it can: a multiplication has several times
+    /// their latency.
     fn multiply(&mut self, a: Operand, b: Operand) -> Operand {
         let ((x, Constant(factor)) | (Constant(factor), x)) = (a, b) else {
             return self.binary(Opcode::Multiply, a, b);

@@ -1,4 +1,5 @@
-//! The loops over a tile: into the columns, along them, and out again.
+//! The function for tiles: it copies tags into columns, runs the kernel over them, and walks each
+//! record with the results.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -15,19 +16,20 @@ use super::select::{Body, Selector};
 use crate::Result;
 use crate::code::{Code, Unit};
 use crate::record::Record;
-use crate::region::{self, Lead, SPIN_STAGES};
+use crate::region::{self, SPIN_STAGES, WalkOptions};
 
 const COLUMN_BYTES: usize = 4 * TILE_RECORDS;
 /// A long chain of operations is cut into *pieces* of this weight, each with a loop of its own. The
 /// processor can then overlap the loop's turns, instead of waiting for each result.
 const PIECE_WEIGHT: usize = 24;
-/// With fewer records than this still in a star, they are quicker one by one.
+/// The kernel stops when fewer records than this are still in the star, because the rest run faster
+/// one by one.
 const MIN_SPINNING: i8 = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Column {
     Tag(Label),
-    /// It has the same value in every row.
+    /// A parameter, repeated in every row.
     Parameter(Label),
     Value(Value),
     /// The stages that a record may still spin through.
@@ -50,7 +52,7 @@ pub(crate) fn function(
     let (tile, layout) = (Tile::new(kernel, &pieces), unit.program.layout(station));
     let (bodies, repetition) = match &kernel.purpose {
         Purpose::Values(_) => (pieces.iter().map(|piece| tile.piece(piece)).collect(), None),
-        // Each record keeps the fuel for one more stage.
+        // The kernel leaves each record enough fuel for one more stage, which the walk runs.
         Purpose::Stage { goes_on, tags } => {
             let repetition = Repetition { times: SPIN_STAGES as u32 - 1, least: MIN_SPINNING };
             (vec![tile.stage(*goes_on, tags)], Some(repetition))
@@ -66,7 +68,7 @@ pub(crate) fn function(
                 fill_column(code, (columns, end), offset, label);
             }
         }
-        region::each_stretch(code, layout.stride * TILE_RECORDS as u32, |code, first, _| {
+        region::each_in_fixed_run(code, layout.stride * TILE_RECORDS as u32, |code, first, _| {
             each_record(code, (first, layout.stride), (columns, end), |code, record, at| {
                 for (&column, &offset) in &tile.offsets {
                     let value = match column {
@@ -80,20 +82,20 @@ pub(crate) fn function(
             routine.call(code, columns, end);
             each_record(code, (first, layout.stride), (columns, end), |code, record, at| {
                 let walk = |code: &mut Code| {
-                    let lead = tile.lead(code, at);
-                    region::take(code, station, record, lead);
+                    let options = tile.walk_options(code, at);
+                    region::take(code, station, record, options);
                 };
                 if kernel.assumed.is_empty() {
                     return walk(code);
                 }
                 let (lacking, next) = (code.cold_block(), code.b.create_block());
                 let stored = Record::at(record, layout);
-                let has_all = stored.has_all(code, &stored.anything(), &kernel.assumed);
+                let has_all = stored.has_all(code, &stored.unknown_labels(), &kernel.assumed);
                 code.require(has_all, lacking);
                 walk(code);
                 code.jump(next);
                 code.enter(lacking);
-                region::take(code, station, record, Lead::default());
+                region::take(code, station, record, WalkOptions::default());
                 code.jump(next);
                 code.enter(next);
             });
@@ -109,7 +111,7 @@ fn each_record<'a, 'f>(
     (columns, end): (ir::Value, ir::Value),
     body: impl FnOnce(&mut Code<'a, 'f>, ir::Value, ir::Value),
 ) {
-    let (head, exit) = (code.b.create_block(), code.b.create_block());
+    let [head, exit] = code.blocks();
     let [record, at] = [(); 2].map(|()| code.b.append_block_param(head, I64));
     code.b.ins().jump(head, &[first.into(), columns.into()]);
     code.b.switch_to_block(head);
@@ -192,17 +194,17 @@ impl<'k> Tile<'k> {
         selector.body
     }
 
-    fn lead(&self, code: &mut Code, at: ir::Value) -> Lead<'static> {
+    fn walk_options(&self, code: &mut Code, at: ir::Value) -> WalkOptions<'static> {
         let mut load = |column| code.load(I32, at, self.offsets[&column] as usize);
         match &self.kernel.purpose {
             Purpose::Values(results) => {
                 let values = results.iter().map(|&it| (it, load(Column::Value(it)))).collect();
-                Lead { values, ..Lead::default() }
+                WalkOptions { values, ..WalkOptions::default() }
             }
-            Purpose::Stage { tags, .. } => Lead {
+            Purpose::Stage { tags, .. } => WalkOptions {
                 tags: tags.iter().map(|&(label, _)| (label, load(Column::Tag(label)))).collect(),
                 fuel: Some(load(Column::Fuel)),
-                ..Lead::default()
+                ..WalkOptions::default()
             },
         }
     }

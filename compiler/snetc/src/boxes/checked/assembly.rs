@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::calls::join_kinds;
 
-/// A path that calls one of these is not a way in which a box works.
+/// Functions that never return. A path that calls one does not count as a way out of the box.
 const FAILURES: [&str; 4] = ["abort", "__assert_fail", "__assert_func", "__stack_chk_fail"];
 
 enum Step<'text> {
@@ -50,7 +50,8 @@ impl<'text> Assembly<'text> {
         self.can_leave(function, &|_, _| false) && !self.can_leave(function, &marked)
     }
 
-    /// A jump to an unknown place counts as leaving.
+    /// Whether some path leaves the function without passing a call for which `stops` holds. A jump
+    /// to an unknown place counts as leaving.
     fn can_leave(&self, function: &str, stops: &dyn Fn(i32, u128) -> bool) -> bool {
         let mut seen = vec![false; self.steps.len()];
         let mut pending = vec![self.labels.get(function).copied()];

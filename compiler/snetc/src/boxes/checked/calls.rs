@@ -25,7 +25,7 @@ pub fn are_described(elf: &Elf) -> bool {
     elf.section_by_name(SECTION).is_some()
 }
 
-/// In the order in which the compiler wrote them.
+/// The described calls, in the order in which the compiler wrote them.
 pub fn read<'data>(elf: &Elf<'data>) -> Vec<Call<'data>> {
     let described = elf.sections().filter(|section| section.name() == Ok(SECTION));
     described.flat_map(|section| read_section(elf, &section)).collect()
@@ -53,7 +53,7 @@ pub fn join_kinds(parts: &[i64]) -> u128 {
     parts.iter().rev().fold(0, |kinds, &part| kinds << 32 | u128::from(part as u32))
 }
 
-/// gcc moves parts of a function `f` to `f.cold` and `f.part.0`.
+/// The function that contains an address. gcc's `f.cold` and `f.part.0` count as parts of `f`.
 fn function_at<'data>(elf: &Elf<'data>, (section, at): (SectionIndex, u64)) -> Option<&'data str> {
     let covering = elf.symbols().find(|symbol| {
         let extent = symbol.address()..symbol.address() + symbol.size();

@@ -1,5 +1,5 @@
-//! Compiles a box source so that its calls of `C4SNetOut` and its prototypes can be compared with the
-//! network's signatures.
+//! Compiles a box source so that its calls of `C4SNetOut` and its prototypes can be compared with
+//! the network's signatures.
 
 mod assembly;
 mod calls;
@@ -24,10 +24,12 @@ use crate::report::Result;
 
 pub const HEADER: (&str, &str) = ("snet_out.h", include_str!("../../../assets/snet_out.h"));
 
-/// Turns the checked `C4SNetOut` on. A warning that only its macros cause must not turn it off.
+/// The flags that turn the checked `C4SNetOut` on. `-Wno-error` keeps a warning about its macros
+/// from failing the compile.
 pub const FLAGS: [&str; 2] = ["-DSNET_CHECKED_OUT", "-Wno-error"];
 
-/// Only the types of parameters are read, so the places of variables are not worth their time.
+/// The flags for debug information. Only the types of parameters are read, so variable tracking is
+/// turned off to save time.
 const DEBUG_FLAGS: [&str; 2] = ["-g", "-fno-var-tracking"];
 
 /// Compiles with the checked `C4SNetOut`, or else with the plain one, and always with debug

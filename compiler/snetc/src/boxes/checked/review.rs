@@ -85,7 +85,8 @@ pub fn review(source: &Source, build: &Build, object: &Binary) -> Result<Finding
         if assembly.is_none() {
             assembly = Some(source.assembly(build, &FLAGS.map(OsString::from))?);
         }
-        // A box works for as long as it avoids its wrong calls, which its input may ensure.
+        // A wrong call is an error only if every path makes one. Otherwise the box's input may keep
+        // it from ever being reached.
         let is_certain = Assembly::parse(assembly.as_deref().unwrap_or_default())
             .always_calls(&decl.name, |variant, kinds| mistake(variant, kinds).is_some());
         let help = if is_certain { "" } else { "note: it is a fault if this call is reached\n" };

@@ -42,7 +42,8 @@ pub fn relocated(elf: &Elf, section: &Section) -> Option<Vec<u8>> {
     Some(bytes)
 }
 
-/// Gives the debug sections and their relocations a size of zero, so that the linker leaves them out.
+/// Gives the debug sections and their relocations a size of zero, so that the linker leaves them
+/// out.
 pub fn empty_debug_info(object: &mut Binary) -> Result<()> {
     type Header = SectionHeader64<LittleEndian>;
     let Some(elf) = parse(object) else { return Ok(()) };

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 /// The beginnings of the names that belong to us or to the compiler.
 const RESERVED: [&str; 5] = ["_", "snet_", "SNET_", "c4snet_", "C4SNet"];
 
-/// The header with every other name in it undefined for its duration. Its macros are expanded later,
-/// so their bodies must have only keywords and reserved names.
+/// Wraps the header so that the user's macros of the names in it are undefined while it is read.
+/// The header's own macros are expanded later, in the user's code, so their bodies may use only
+/// keywords and reserved names.
 pub fn shield(header: &str) -> String {
     let code = header.split("/*").map(|part| part.split_once("*/").map_or(part, |(_, code)| code));
     let words = code.flat_map(|code| code.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));

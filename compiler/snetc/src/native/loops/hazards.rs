@@ -8,7 +8,8 @@ use crate::boxes::{Source, checked};
 use crate::pipeline::Build;
 use crate::report::{Error, Result};
 
-/// The macros that differ when a source is included, as it is before its loops.
+/// Forbids the macros whose values change when a source is included in another, as it is when its
+/// loops are compiled.
 const POISON: &str = "#pragma GCC poison __BASE_FILE__ __INCLUDE_LEVEL__\n";
 
 /// Each is defined, and not as 0, if the compiler may reorder arithmetic or keep excess precision.
@@ -77,7 +78,8 @@ fn judge(survey: &Survey, flags: &[String]) -> Verdict<()> {
 #[derive(Default)]
 struct Survey<'text> {
     predefined: BTreeMap<&'text str, &'text str>,
-    /// System headers do not count, since they restore what they change.
+    /// Whether a pragma or an attribute changes the compiler's options. System headers do not
+    /// count, since they restore what they change.
     sets_options: bool,
 }
 
@@ -103,14 +105,16 @@ impl<'text> Survey<'text> {
     }
 }
 
-/// The result of a SIMD reduction depends on the width of the vectors, which the tight loop changes.
+/// Whether a pragma can change results. That includes SIMD reductions, whose results depend on the
+/// vector width, which the tight loop changes.
 fn is_option_pragma(pragma: &str) -> bool {
     let pragma = Vec::from_iter(pragma.split_whitespace()).join(" ");
     PRAGMAS.iter().any(|start| pragma.starts_with(start))
         || ["omp ", "simd", "reduction"].iter().all(|word| pragma.contains(word))
 }
 
-/// Looks for `optimize("`, `optimize(3` and `target("`, which a call of such a function matches too.
+/// Looks for `optimize("`, `optimize(3` and `target("`, which a call of such a function matches
+/// too.
 fn has_option_attribute(line: &str) -> bool {
     line.match_indices('(').any(|(at, _)| {
         let mut words = line[..at].trim_end().rsplit(|c: char| !c.is_alphanumeric() && c != '_');

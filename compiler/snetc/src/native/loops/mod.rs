@@ -1,8 +1,8 @@
 //! Inlines boxes: compiles their sources a second time, with a loop over a strip for each.
 //!
-//! The first object tells which boxes a source defines, how large they are and what they call. The second
-//! tells which loops the C compiler has proved right, and takes the first one's place if any is. So a
-//! source that does not compile with loops loses only speed.
+//! The first object tells which boxes a source defines, how large they are and what they call. The
+//! second tells which loops the C compiler has proved right, and takes the first one's place if any
+//! is. So a source that does not compile with loops loses only speed.
 
 mod hazards;
 mod proofs;
@@ -27,12 +27,14 @@ use crate::pipeline::Build;
 use crate::report::{Error, Result};
 use crate::toolchain;
 
-/// A call costs little beside a box with more machine code than this, and inlining it takes long.
+/// The largest box to inline, in bytes of machine code. For a larger one the call costs little, and
+/// inlining takes long.
 const MAX_CODE_BYTES: u64 = 4096;
 
 pub const HEADER: (&str, &str) = ("snet_loop.h", include_str!("../../../assets/snet_loop.h"));
 
-/// What a box that calls nothing may still refer to: a checked `C4SNetOut`, and position-independent data.
+/// What a box that calls nothing may still refer to: a checked `C4SNetOut`, and
+/// position-independent data.
 const NO_CALLS: [&str; 3] = ["C4SNetOut", "snet_rt_doubtful_out", "_GLOBAL_OFFSET_TABLE_"];
 const LTO: &str = "it is not in a source that snetc compiled without `-flto`";
 
@@ -41,7 +43,7 @@ type Verdict<T> = std::result::Result<T, &'static str>;
 /// A box for which loops are compiled.
 struct Candidate<'a> {
     decl: &'a BoxDecl,
-    /// Those of its function, with the handle.
+    /// The parameters of its C function, including the handle.
     parameters: &'a [Parameter],
     tight: Verdict<()>,
 }
@@ -102,7 +104,7 @@ pub fn compile(build: &Build, flow: &Flow, files: &mut [BoxFile]) -> Result<Loop
     Ok(loops)
 }
 
-/// The proofs hold for an object's machine code, and not for what a link makes from its IR.
+/// Whether a link could use the object's IR. The proofs hold only for its machine code.
 fn has_ir(object: &Binary) -> bool {
     object.is_opaque() || object.units().iter().any(Unit::has_ir)
 }
@@ -199,8 +201,9 @@ fn candidate<'a>(
     Ok(Candidate { decl, parameters: parameters(file.prototypes.get(&decl.name), tags)?, tight })
 }
 
-/// A direct call leaves each value in its register as it is, whereas inlining converts it to the type of
-/// its parameter. The two agree only if that conversion changes no bit. `tags` has `None` for a field.
+/// The function's parameters, if inlining passes the same bits as a direct call. A direct call
+/// leaves each value in its register as it is, whereas inlining converts it to the parameter's
+/// type. `tags` has `None` for a field.
 fn parameters(
     prototype: Option<&Prototype>,
     tags: impl Iterator<Item = Option<TagType>>,
@@ -228,8 +231,8 @@ fn compile_with(build: &Build, source: &Source, text: &str) -> Result<Option<Bin
     let path = build.scratch.folder()?.join(name);
     std::fs::write(&path, text).map_err(Error::cannot("write", &path))?;
 
-    // The first compile has given the warnings. Under `-fPIC` a global function could be interposed,
-    // and would not be inlined.
+    // The first compile has given the warnings. Under `-fPIC` a global function could be
+    // interposed, and would not be inlined.
     let mut flags = Vec::from_iter(
         ["-w", "-ftree-vectorize", "-fno-semantic-interposition"].map(OsString::from),
     );

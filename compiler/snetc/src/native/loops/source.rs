@@ -60,8 +60,8 @@ impl Writer<'_> {
         column_of(self.common.offsets[&Slot::of(label, &self.module.labels)])
     }
 
-    /// An alias of a box's function, the table of its variants, and its loops. The function may have
-    /// fewer `parameters` than inputs.
+    /// An alias of a box's function, the table of its variants, and its loops. The function may
+    /// have fewer `parameters` than inputs.
     pub fn loops(&self, decl: &BoxDecl, parameters: &[Parameter], kinds: &[Kind]) -> String {
         let name = &decl.name;
         let variants: String = decl.outputs.iter().map(|labels| self.variant(labels)).collect();
@@ -82,7 +82,8 @@ impl Writer<'_> {
         format!("    {{{kinds:#x}, {longs:#x}, {{{columns}}}}},\n")
     }
 
-    /// A constant with the value of a parameter of the network, which a loop reads before its first call.
+    /// A constant with the value of a parameter of the network, which a loop reads before its first
+    /// call.
     fn load(&self, label: Label) -> Option<String> {
         let position = self.module.parameter(label)?;
         let ty = match self.module.labels.type_of(label).tag() {

@@ -1,12 +1,15 @@
 //! The definitions of a program's files, and what each name refers to.
 
+mod alias_order;
+mod signatures;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use snet_net::{Interface, Label, LabelSet, Labels};
-use snet_syntax::ast::{self, Def, Name, Named};
+use snet_net::{Interface, Label, Labels};
+use snet_syntax::ast::{self, Def, Name};
 use snet_syntax::{Code, Diagnostic, Diagnostics, Dialect, Preprocessor, Sources, Span};
 
 use crate::declarations::Declarations;
@@ -14,10 +17,7 @@ use crate::formals::{FormalId, Formals};
 use crate::metadata::{Keys, Metadata};
 use crate::parameters::Parameters;
 use crate::signature::{Mapping, Signature};
-use crate::{Options, log, order};
-
-/// In all types and signatures, once their names are replaced.
-const MAX_WRITTEN_VARIANTS: usize = 250_000;
+use crate::{Options, log};
 
 /// Definitions are numbered in the order of their ends, and each sees only lower numbers. In the
 /// classic dialect it also sees all that stand at file level.
@@ -75,9 +75,9 @@ pub struct Program {
     /// The labels that stand for arguments in types and signatures.
     pub stand_ins: FxHashMap<Label, FormalId>,
     pub dialect: Dialect,
-    /// Of the boxes whose metadata names none.
+    /// The interface of the boxes whose metadata names none.
     pub interface: Interface,
-    /// By box.
+    /// The SaC function of each box in SaC, by the box's name.
     pub sac_functions: BTreeMap<String, crate::SacFunction>,
     pub logs: Vec<log::Request>,
     pub declarations: Declarations,
@@ -85,9 +85,9 @@ pub struct Program {
     written_variants: usize,
     scopes: Vec<Scope>,
     preprocessor: Preprocessor,
-    /// What each file starts with.
+    /// The metadata from the command line, with which each file starts.
     metadata: Metadata,
-    /// By canonical path. `None` if the file has syntax errors.
+    /// The scope of each file, by its canonical path. `None` if the file has syntax errors.
     files: BTreeMap<PathBuf, Option<ScopeId>>,
     /// The first box of each name in each file.
     boxes: FxHashMap<(ScopeId, String), Span>,
@@ -102,7 +102,7 @@ impl Program {
         Self { preprocessor, dialect, interface, logs, ..Self::default() }
     }
 
-    /// Gives the top net.
+    /// Reads the source, and returns its top net.
     pub fn load_main(&mut self, path: &Path, options: &Options) -> Option<DefId> {
         let scope = self.load_source(path, options)?;
         self.top(scope, path, options).map_err(|error| self.diagnostics.push(error)).ok()
@@ -112,31 +112,21 @@ impl Program {
     pub fn load_source(&mut self, path: &Path, options: &Options) -> Option<ScopeId> {
         for path in &options.metadata_files {
             for def in self.parse(path)? {
-                let elements = match def {
-                    Def::Metadata(elements) => elements,
-                    Def::Parameter(label, _) => {
-                        let error = Diagnostic::error(Code::Metadata, "this is not metadata");
-                        let help = "move parameters from the metadata file to the source";
-                        self.diagnostics.push(error.at(label.span, "").help(help));
+                let (what, span) = match def {
+                    Def::Metadata(elements) => {
+                        self.metadata.add(elements, &mut self.diagnostics);
                         continue;
                     }
-                    Def::Declaration(_, labels) => {
-                        let error = Diagnostic::error(Code::Metadata, "this is not metadata");
-                        let help = "move declarations from the metadata file to the source";
-                        self.diagnostics.push(error.at(labels[0].span, "").help(help));
-                        continue;
-                    }
+                    Def::Parameter(label, _) => ("parameters", label.span),
+                    Def::Declaration(_, labels) => ("declarations", labels[0].span),
                     Def::Type(name, _)
                     | Def::Signature(name, _)
                     | Def::Box(ast::BoxDef { name, .. })
-                    | Def::Net(ast::NetDef { name, .. }) => {
-                        let error = Diagnostic::error(Code::Metadata, "this is not metadata");
-                        let help = "move definitions from the metadata file to the source";
-                        self.diagnostics.push(error.at(name.span, "").help(help));
-                        continue;
-                    }
+                    | Def::Net(ast::NetDef { name, .. }) => ("definitions", name.span),
                 };
-                self.metadata.add(elements, &mut self.diagnostics);
+                let error = Diagnostic::error(Code::Metadata, "this is not metadata");
+                let help = format!("move {what} from the metadata file to the source");
+                self.diagnostics.push(error.at(span, "").help(help));
             }
         }
         self.load(path)
@@ -202,7 +192,7 @@ impl Program {
     fn parse(&mut self, path: &Path) -> Option<Vec<Def>> {
         let Program { dialect, preprocessor, sources, diagnostics, .. } = self;
         let defs = snet_syntax::parse_file_in(*dialect, path, preprocessor, sources, diagnostics)?;
-        Some(if *dialect == Dialect::Classic { order::aliases_first(defs) } else { defs })
+        Some(if *dialect == Dialect::Classic { alias_order::aliases_first(defs) } else { defs })
     }
 
     fn load(&mut self, path: &Path) -> Option<ScopeId> {
@@ -313,117 +303,9 @@ impl Program {
         }
     }
 
-    /// Counts variants that are about to be copied. False, with an error, if they are too many.
-    fn affords(&mut self, variants: usize, span: Span) -> bool {
-        let afforded = self.written_variants <= MAX_WRITTEN_VARIANTS;
-        self.written_variants = self.written_variants.saturating_add(variants);
-        let affords = self.written_variants <= MAX_WRITTEN_VARIANTS;
-        if afforded && !affords {
-            let error = Diagnostic::error(Code::Limit, "the types are too large")
-                .at(span, format!("more than {MAX_WRITTEN_VARIANTS} variants up to here"))
-                .note("each use of a name is a copy, and each input has a copy of its outputs")
-                .help("write `...` for outputs, and leave out the signatures of inner nets");
-            self.diagnostics.push(error);
-        }
-        affords
-    }
-
-    /// The items of a list with its aliases replaced, each once.
-    fn flatten<W, T: Clone + Ord>(
-        &mut self,
-        list: &[Named<W>],
-        scope: ScopeId,
-        (kind, aliases): (&'static str, fn(&Scope) -> &Aliases<T>),
-        variants: fn(&T) -> usize,
-        literal: impl Fn(&mut Self, &W) -> Vec<T>,
-    ) -> Vec<T> {
-        let (mut items, mut seen) = (Vec::new(), BTreeSet::new());
-        for item in list {
-            let found = match item {
-                _ if self.written_variants > MAX_WRITTEN_VARIANTS => break,
-                Named::Literal(written) => literal(self, written),
-                Named::Name(name) => {
-                    let alias = self.chain(scope).find_map(|s| aliases(s).get(&name.text));
-                    let alias = alias.cloned();
-                    self.alias_uses.extend(alias.iter().map(|alias| (kind, name.span, alias.1)));
-                    if let Some((items, _)) = &alias
-                        && !self.affords(items.iter().map(variants).sum(), name.span)
-                    {
-                        break;
-                    }
-                    alias.map(|alias| alias.0).unwrap_or_else(|| {
-                        let message = format!("no {kind} `{}` is defined before this", name.text);
-                        let help = format!("put `{kind} {} = ...;` above its use", name.text);
-                        let error = Diagnostic::error(Code::Undefined, message);
-                        self.diagnostics.push(error.at(name.span, "").help(help));
-                        Vec::new()
-                    })
-                }
-            };
-            items.extend(found.into_iter().filter(|item| seen.insert(item.clone())));
-        }
-        items
-    }
-
-    /// Each variant has its labels in their written order.
-    fn variants(&mut self, list: &[Named<ast::Record>], scope: ScopeId) -> Vec<Vec<Label>> {
-        self.flatten(
-            list,
-            scope,
-            ("type", |s| &s.types),
-            |_| 1,
-            |program, record| {
-                vec![
-                    record.labels.iter().map(|label| program.label_of_type(label, scope)).collect(),
-                ]
-            },
-        )
-    }
-
-    fn mappings(&mut self, list: &[Named<ast::Mapping>], scope: ScopeId) -> Vec<Mapping> {
-        let variants = |mapping: &Mapping| 1 + mapping.outputs.as_ref().map_or(0, Vec::len);
-        self.flatten(list, scope, ("typesig", |s| &s.signatures), variants, |program, written| {
-            let inputs = match &written.inputs[..] {
-                [] => vec![None],
-                inputs => {
-                    distinct(&program.variants(inputs, scope)).into_iter().map(Some).collect()
-                }
-            };
-            let outputs = written.outputs.as_ref().map(|list| program.variants(list, scope));
-            let written_outputs = Rc::from_iter(outputs.iter().flatten().flatten().copied());
-            let outputs = outputs.as_deref().map(distinct);
-            if !program.affords(inputs.len() * outputs.as_ref().map_or(1, Vec::len), written.span) {
-                return Vec::new();
-            }
-            let mapping = |input| Mapping {
-                input,
-                outputs: outputs.clone(),
-                written_outputs: Rc::clone(&written_outputs),
-                span: written.span,
-            };
-            inputs.into_iter().map(mapping).collect()
-        })
-    }
-
-    fn signature(&mut self, list: &[Named<ast::Mapping>], scope: ScopeId) -> Rc<Signature> {
-        let mappings = self.mappings(list, scope);
-        let mut firsts = BTreeMap::new();
-        for mapping in &mappings {
-            let first = *firsts.entry(&mapping.input).or_insert(mapping);
-            if first.outputs.is_some() != mapping.outputs.is_some() {
-                let message = "the outputs of one input are both declared and inferred";
-                let error = Diagnostic::error(Code::Signature, message)
-                    .at(mapping.span, "")
-                    .at(first.span, "the same input")
-                    .help("keep either the declared outputs or `...`");
-                self.diagnostics.push(error);
-            }
-        }
-        Rc::new(Signature { mappings, partial: false })
-    }
-
-    /// The argument that a name in a net's topology means, unless a nearer definition has the name.
-    /// A label or a constant counts only if nothing else has it, and connecting one is an error.
+    /// The generic argument that a name in a net's topology refers to, unless a nearer definition
+    /// shadows it. A label or constant argument is returned only if nothing else has the name, so
+    /// that the caller can report connecting it as an error.
     pub fn argument_named(&self, name: &str, user: DefId) -> Option<FormalId> {
         let inner = self.scope_inside(user);
         let is_topology = |kind| kind == ast::FormalKind::Topology;
@@ -511,11 +393,4 @@ impl Program {
             }
         }
     }
-}
-
-/// The variants as sets, each once.
-fn distinct(variants: &[Vec<Label>]) -> Vec<LabelSet> {
-    let mut seen = BTreeSet::new();
-    let sets = variants.iter().map(|labels| LabelSet::from_iter(labels.iter().copied()));
-    sets.filter(|set| seen.insert(set.clone())).collect()
 }

@@ -14,15 +14,17 @@ use crate::matching::{Satisfies, matches, satisfies};
 use crate::monitor::Bindings;
 use crate::network::{Choice, Frames, Kind, Loop, Network, NodeId, Primitive, Signed};
 
-/// Variants handled, beyond a few for each node.
+/// The most variants to handle, on top of a small allowance for each node.
 pub const MAX_STEPS: usize = 200_000;
 
-/// How sure it is that records of a variant occur, which decides how bad refusing them is.
+/// How certain it is that records of a variant occur, from most to least. It decides whether
+/// refusing them is an error or a warning.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Trust {
+pub enum Certainty {
     Firm,
     /// Inside or after a feedback, on the first round.
     Looped,
+    /// It has gone round a feedback at least once.
     FedBack,
     /// It needs a star's guard to be false, or an optional input.
     Doubtful,
@@ -32,7 +34,7 @@ pub enum Trust {
 pub struct Variant {
     pub labels: LabelSet,
     pub hidden: Frames,
-    pub trust: Trust,
+    pub certainty: Certainty,
     pub origin: Origin,
     pub update: Update,
 }
@@ -48,6 +50,7 @@ pub struct Update {
     hidden: Frames,
 }
 
+/// Where a variant comes from, for diagnostics.
 #[derive(Clone, Copy)]
 pub enum Origin {
     Input(Span),
@@ -58,26 +61,26 @@ pub enum Origin {
 }
 
 impl Variant {
-    pub fn new(labels: LabelSet, trust: Trust, origin: Origin) -> Self {
-        Self { labels, hidden: Vec::new(), trust, origin, update: Update::default() }
+    pub fn new(labels: LabelSet, certainty: Certainty, origin: Origin) -> Self {
+        Self { labels, hidden: Vec::new(), certainty, origin, update: Update::default() }
     }
 
-    pub fn at_most(self, trust: Trust) -> Self {
-        Self { trust: self.trust.max(trust), ..self }
+    pub fn at_most(self, certainty: Certainty) -> Self {
+        Self { certainty: self.certainty.max(certainty), ..self }
     }
 }
 
-pub struct Flow<'a> {
+pub struct Propagation<'a> {
     network: &'a Network,
     labels: &'a Labels,
-    /// Synchrocells join as if all their slots were filled.
+    /// Whether synchrocells join as if all their slots were filled.
     optimistic: bool,
-    seen: FxHashSet<(NodeId, LabelSet, Frames, Trust, Update)>,
+    seen: FxHashSet<(NodeId, LabelSet, Frames, Certainty, Update)>,
     /// The labels of the fold that variants are being sent through.
     state: LabelSet,
     /// The spontaneous nodes whose initialisers have run.
     started: FxHashSet<NodeId>,
-    /// The answers of `takes`, without which nested stars would take exponential time.
+    /// Caches the results of `takes`, without which nested stars would take exponential time.
     tried: FxHashMap<(NodeId, LabelSet), bool>,
     pub steps: usize,
     pub reached: FxHashSet<NodeId>,
@@ -89,7 +92,7 @@ pub struct Flow<'a> {
     pub bindings: Bindings,
 }
 
-impl<'a> Flow<'a> {
+impl<'a> Propagation<'a> {
     pub fn new(network: &'a Network, labels: &'a Labels) -> Self {
         Self {
             network,
@@ -109,7 +112,8 @@ impl<'a> Flow<'a> {
         }
     }
 
-    /// If so, variants were lost, but those that were refused can still occur.
+    /// Whether the work limit was reached. Some variants were then not followed, but the refusals
+    /// found so far are real.
     pub fn overflowed(&self) -> bool {
         self.steps > MAX_STEPS + 16 * self.network.nodes.len()
     }
@@ -126,8 +130,8 @@ impl<'a> Flow<'a> {
         let mut outputs = self.send(id, Vec::new());
         if let Some(input) = input {
             self.seen.clear();
-            outputs =
-                self.send(id, vec![Variant::new(input.clone(), Trust::Firm, Origin::Input(span))]);
+            outputs = self
+                .send(id, vec![Variant::new(input.clone(), Certainty::Firm, Origin::Input(span))]);
         }
         Vec::from_iter(outputs.into_iter().map(|output| output.labels).collect::<BTreeSet<_>>())
     }
@@ -135,13 +139,13 @@ impl<'a> Flow<'a> {
     /// The variants that have reached each node, doubtful ones apart.
     pub fn arrivals(&self) -> BTreeMap<NodeId, BTreeSet<&LabelSet>> {
         let mut arrivals = BTreeMap::<_, BTreeSet<_>>::new();
-        for (id, labels, ..) in self.seen.iter().filter(|seen| seen.3 != Trust::Doubtful) {
+        for (id, labels, ..) in self.seen.iter().filter(|seen| seen.3 != Certainty::Doubtful) {
             arrivals.entry(*id).or_default().insert(labels);
         }
         arrivals
     }
 
-    /// Gives the outputs that the node has not given before.
+    /// Sends variants into a node, and returns the outputs that it has not produced before.
     pub fn send(&mut self, id: NodeId, mut batch: Vec<Variant>) -> Vec<Variant> {
         let node = &self.network.nodes[id];
         self.steps += batch.len();
@@ -149,7 +153,13 @@ impl<'a> Flow<'a> {
             return Vec::new();
         }
         batch.retain(|v| {
-            self.seen.insert((id, v.labels.clone(), v.hidden.clone(), v.trust, v.update.clone()))
+            self.seen.insert((
+                id,
+                v.labels.clone(),
+                v.hidden.clone(),
+                v.certainty,
+                v.update.clone(),
+            ))
         });
         let starting = node.spontaneous && self.started.insert(id);
         if batch.is_empty() && !starting {
@@ -197,12 +207,13 @@ impl<'a> Flow<'a> {
         batch.retain(|variant| {
             let input = primitive.input.as_ref();
             self.admit(id, variant, input.is_some_and(|p| matches(&variant.labels, p, self.labels)))
-                || variant.trust != Trust::Firm && primitive.survives(&variant.labels, self.labels)
+                || variant.certainty != Certainty::Firm
+                    && primitive.survives(&variant.labels, self.labels)
         });
         let none = LabelSet::new();
         if starting {
             let origin = Origin::Made(self.network.nodes[id].span);
-            batch.push(Variant::new(none.clone(), Trust::Firm, origin));
+            batch.push(Variant::new(none.clone(), Certainty::Firm, origin));
         }
         self.steps += batch.len() * primitive.outputs.len().saturating_sub(1);
         if self.overflowed() {
@@ -220,7 +231,7 @@ impl<'a> Flow<'a> {
                     },
                     labels: made | &inherited,
                     hidden: variant.hidden.clone(),
-                    trust: variant.trust,
+                    certainty: variant.certainty,
                     origin: span.map_or(variant.origin, Origin::Made),
                 }
             }));
@@ -228,10 +239,12 @@ impl<'a> Flow<'a> {
         outputs
     }
 
-    /// The outputs that leave a fold although they may write its state, because an earlier output has.
+    /// The outputs that leave a fold although they may write its state, because an earlier output
+    /// has.
     ///
-    /// A box is taken to emit its variants in their written order. One that has only labels of the state is more
-    /// likely another way to update it, as in `(<odd>) | (<even>)`, and does not count.
+    /// A box is taken to emit its variants in their written order. One that has only labels of the
+    /// state is more likely another way to update it, as in `(<odd>) | (<even>)`, and does not
+    /// count.
     fn late_outputs(&self, primitive: &Primitive) -> BTreeSet<usize> {
         let (is_box, sizes) = match &primitive.term {
             _ if self.state.is_empty() => return BTreeSet::new(),
@@ -256,7 +269,9 @@ impl<'a> Flow<'a> {
 
     fn fold(&mut self, id: NodeId, fold: &Fold, mut batch: Vec<Variant>) -> Vec<Variant> {
         batch.retain(|variant| self.admit(id, variant, fold.reads.is_subset(&variant.labels)));
-        let Some(trust) = batch.iter().map(|variant| variant.trust).min() else { return batch };
+        let Some(certainty) = batch.iter().map(|variant| variant.certainty).min() else {
+            return batch;
+        };
         for variant in &mut batch {
             variant.hidden.push((id, &variant.labels & &fold.state));
             variant.labels = &variant.labels | &fold.state;
@@ -272,7 +287,7 @@ impl<'a> Flow<'a> {
             variant.labels = &(&variant.labels - &inherited) | &shadowed;
         }
         let released =
-            Variant::new(fold.released(), trust, Origin::Released(self.network.nodes[id].span));
+            Variant::new(fold.released(), certainty, Origin::Released(self.network.nodes[id].span));
         outputs.push(Variant { hidden: fold.hidden_keys.clone(), ..released });
         outputs
     }
@@ -285,7 +300,7 @@ impl<'a> Flow<'a> {
             let fits = state.store(cell, &variant, self.labels);
             if self.admit(id, &variant, fits) {
                 outputs.push(Variant { origin: Origin::Unjoined(span), ..variant });
-            } else if variant.trust != Trust::Firm {
+            } else if variant.certainty != Certainty::Firm {
                 outputs.push(variant);
             }
         }
@@ -340,7 +355,7 @@ impl<'a> Flow<'a> {
                     Satisfies::Always => {}
                     // An exit pattern is an input of the star even if it has a guard.
                     Satisfies::Perhaps if first && !self.takes(star.body, &variant.labels) => {
-                        staying.push(variant.at_most(Trust::Doubtful));
+                        staying.push(variant.at_most(Certainty::Doubtful));
                     }
                     _ => staying.push(variant),
                 }
@@ -351,33 +366,35 @@ impl<'a> Flow<'a> {
         outputs
     }
 
-    /// Whether a variant gets through a subnet without being refused, which is tried on the side.
+    /// Whether a variant gets through a subnet without being refused. It is a separate trial, which
+    /// records no findings.
     fn takes(&mut self, id: NodeId, labels: &LabelSet) -> bool {
         let key = (id, labels.clone());
         if let Some(&known) = self.tried.get(&key) {
             return known;
         }
         let (steps, tried) = (self.steps, std::mem::take(&mut self.tried));
-        let mut trial = Flow { steps, tried, ..Flow::new(self.network, self.labels) };
+        let mut trial = Propagation { steps, tried, ..Propagation::new(self.network, self.labels) };
         let origin = Origin::Input(self.network.nodes[id].span);
-        trial.send(id, vec![Variant::new(labels.clone(), Trust::Firm, origin)]);
-        let takes = trial.refused.values().flatten().all(|variant| variant.trust != Trust::Firm);
+        trial.send(id, vec![Variant::new(labels.clone(), Certainty::Firm, origin)]);
+        let takes =
+            trial.refused.values().flatten().all(|variant| variant.certainty != Certainty::Firm);
         (self.steps, self.tried) = (trial.steps, trial.tried);
         self.tried.insert(key, takes);
         takes
     }
 
     fn feedback(&mut self, feedback: &Loop, batch: Vec<Variant>) -> Vec<Variant> {
-        let mut batch: Vec<_> = batch.into_iter().map(|v| v.at_most(Trust::Looped)).collect();
+        let mut batch: Vec<_> = batch.into_iter().map(|v| v.at_most(Certainty::Looped)).collect();
         let mut outputs = Vec::new();
         loop {
             for variant in self.send(feedback.body, std::mem::take(&mut batch)) {
                 let verdict = satisfies(&variant.labels, &feedback.patterns, self.labels);
                 if verdict != Satisfies::Never {
-                    batch.push(variant.clone().at_most(Trust::FedBack));
+                    batch.push(variant.clone().at_most(Certainty::FedBack));
                 }
                 if verdict != Satisfies::Always {
-                    outputs.push(variant.at_most(Trust::Looped));
+                    outputs.push(variant.at_most(Certainty::Looped));
                 }
             }
             if batch.is_empty() {
