@@ -9,7 +9,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use object::ObjectSymbol;
-use snet_net::BoxDecl;
+use snet_net::{BoxDecl, Label, Labels, TagType};
 
 use crate::boxes::Source;
 use crate::inputs::Language;
@@ -98,7 +98,7 @@ fn wrap_calls(build: &Build, network: &Path, hidden: &BTreeSet<&str>) -> Result<
     let (mut text, mut renames) = (String::new(), String::new());
     for decl in build.module().boxes.values().filter(|decl| called.remove(&*decl.entry())) {
         let name = format!("snet_tsan__{}__{}", build.module().name, decl.name);
-        text += &wrapper(decl, &name, hidden.contains(&*decl.entry()));
+        text += &wrapper(decl, &build.module().labels, &name, hidden.contains(&*decl.entry()));
         renames += &format!("{} {name}\n", decl.entry());
     }
     if text.is_empty() {
@@ -111,20 +111,26 @@ fn wrap_calls(build: &Build, network: &Path, hidden: &BTreeSet<&str>) -> Result<
     Source { name: path.clone(), path, language: Language::C, flags }.compile_ours(build).map(Some)
 }
 
-/// Tags and fields travel in the same registers and stack slots, so all are declared as pointers.
-fn wrapper(decl: &BoxDecl, name: &str, is_hidden: bool) -> String {
-    let values = Vec::from_iter((0..=decl.arguments().len()).map(|n| format!("v{n}")));
-    let (parameters, arguments) = (format!("void *{}", values.join(", void *")), values.join(", "));
+/// A C function that calls a box between the two hooks. Integer tags and fields travel in the same
+/// registers and stack slots, so all are declared as pointers. A `double` must be declared as one,
+/// or the first hook could overwrite its register.
+fn wrapper(decl: &BoxDecl, labels: &Labels, name: &str, is_hidden: bool) -> String {
+    let argument = |(n, label): (usize, Label)| {
+        let ty = if labels.tag_type(label) == TagType::Double { "double " } else { "void *" };
+        (format!(", {ty}v{n}"), format!(", v{n}"))
+    };
+    let (parameters, arguments): (String, String) =
+        decl.arguments().into_iter().enumerate().map(argument).collect();
     let hidden = r#"__attribute__((visibility("hidden")))"#;
     let (entry, visibility) = (decl.entry(), if is_hidden { hidden } else { "" });
     format!(
         r#"
-void *{name}__box({parameters}) __asm__("{entry}") {visibility};
+void *{name}__box(void *hnd{parameters}) __asm__("{entry}") {visibility};
 
-{hidden} void *{name}({parameters})
+{hidden} void *{name}(void *hnd{parameters})
 {{
     snet_tsan_enter_box();
-    void *result = {name}__box({arguments});
+    void *result = {name}__box(hnd{arguments});
     snet_tsan_leave_box();
     return result;
 }}

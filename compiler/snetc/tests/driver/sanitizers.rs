@@ -63,6 +63,24 @@ fn a_correct_program_gets_no_report() {
 }
 
 #[test]
+fn double_tags_reach_a_box_intact_under_the_thread_sanitizer() {
+    let project = Project::new(&[
+        ("n.snet", "tag double a, b, s; net n { box add((<a>, <n>, <b>) -> (<s>)); } connect add;"),
+        (
+            "b.c",
+            "#include <C4SNet.h>
+             void *add(void *h, double a, int n, double b) { C4SNetOut(h, 1, a + n + b); return h; }",
+        ),
+    ]);
+    project.write("input", &"{<a=1.5>, <n=1>, <b=4.0>}\n".repeat(100));
+    for compiler in COMPILERS {
+        // `-O0` keeps the box from being inlined.
+        let build = format!("{} snetc -O0 n.snet b.c", exports(compiler, "thread"));
+        assert_eq!(project.quietly(&format!("{build}; ./a.out -i input | uniq")), "{<s=6.5>}\n");
+    }
+}
+
+#[test]
 fn each_sanitizer_reports_the_mistakes_of_a_box() {
     let project = Project::new(&[("double.snet", DOUBLE_NET)]);
     each_sanitizer(|compiler, sanitizer| {
