@@ -64,7 +64,7 @@ fn xml_structure() {
         ),
         (
             &xml("<field label='f' interface=''/>"),
-            "expected `C4SNet` as the interface, found nothing",
+            "expected `C4SNet` or `SAC4SNet` as the interface, found nothing",
         ),
         (&xml("<tag>1</tag>"), "`<tag>` has no `label`"),
         (&xml("<tag label='a'>1</btag>"), "expected `</tag>`, found `</btag>`"),
