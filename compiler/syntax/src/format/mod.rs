@@ -30,11 +30,20 @@ pub fn format(source: &str) -> Option<String> {
         printer.print(&piece);
     }
     let mut formatted = printer.text;
-    if !formatted.is_empty() && !formatted.ends_with('\n') {
+    if !formatted.is_empty() && !formatted.ends_with('\n') && !ends_in_open_body(&text) {
         formatted.push('\n');
     }
     let mark = &source[..source.len() - body.len()];
     code(&text).eq(code(&formatted)).then(|| mark.to_owned() + &formatted.replace('\n', ending))
+}
+
+/// Whether the text stops mid-line in an inline body that is not closed. A final newline would
+/// become part of that body.
+fn ends_in_open_body(text: &str) -> bool {
+    !text.ends_with('\n')
+        && tokens(text)
+            .last()
+            .is_some_and(|(token, range)| token == Token::Inline && !text[range].ends_with(">>>"))
 }
 
 fn code(text: &str) -> impl Iterator<Item = &str> {

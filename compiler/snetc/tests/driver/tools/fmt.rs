@@ -206,6 +206,14 @@ fn any_part_of_a_program_is_formatted_once_and_for_all() {
 }
 
 #[test]
+fn an_inline_body_that_is_not_closed_gets_no_final_newline() {
+    for end in ["", "\n"] {
+        let text = format!("box b((<n>) -> (<n>)) {{ <<< C |\n#include <m{end}");
+        assert_eq!(snet_syntax::format(&text), Some(text));
+    }
+}
+
+#[test]
 fn a_fold_may_span_lines() {
     assert_formats(
         "net top connect (add fold{<s=0>})!name\n.. add fold\nzero\nuntil{<s>}if<s==3>\n.. add;\n",
