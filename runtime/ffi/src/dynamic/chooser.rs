@@ -50,13 +50,20 @@ impl Times {
 
 struct Trial {
     function: usize,
-    /// Only one call of that function runs at a time, since it may be very slow.
-    is_calling: bool,
+    /// The calls of that function that are under way.
+    calling: u32,
     other: Times,
     current: Times,
 }
 
 impl Trial {
+    /// The other function may be very slow, so it gets one call at a time unless it is ahead.
+    fn wants_a_call(&self) -> bool {
+        let Trial { calling, other, current, .. } = *self;
+        (other.count > 0.0 && other.mean < current.mean)
+            || (calling == 0 && other.count <= current.count)
+    }
+
     /// Whether the other function has won, once that is decided.
     fn verdict(&self) -> Option<bool> {
         let Trial { other, current, .. } = *self;
@@ -81,7 +88,7 @@ impl Trial {
 struct Account {
     debt: f64,
     last_charge: f64,
-    /// The winner's mean time in the trial that this function lost.
+    /// The least mean time of a winner, since this function last lost.
     beaten_by: f64,
     /// How many samples in a row have been much slower than that.
     slow_samples: u32,
@@ -120,12 +127,8 @@ impl Chooser {
     /// The function for a call whose time will be [recorded](Self::record).
     pub fn next(&mut self) -> usize {
         match &mut self.trial {
-            Some(trial)
-                if !trial.is_calling
-                    && trial.other.count <= trial.current.count
-                    && self.random.bool() =>
-            {
-                trial.is_calling = true;
+            Some(trial) if trial.wants_a_call() && self.random.bool() => {
+                trial.calling += 1;
                 trial.function
             }
             _ => self.fastest,
@@ -135,8 +138,8 @@ impl Chooser {
     /// Returns how many calls the worker should make before it times another.
     pub fn record(&mut self, Sample { function, nanos, calls }: Sample) -> u32 {
         match &mut self.trial {
-            Some(trial) if function == trial.function && trial.is_calling => {
-                trial.is_calling = false;
+            Some(trial) if function == trial.function && trial.calling > 0 => {
+                trial.calling -= 1;
                 trial.other.add(nanos);
             }
             Some(trial) if function == self.fastest => trial.current.add(nanos),
@@ -144,15 +147,13 @@ impl Chooser {
             // The call began before the latest verdict.
             _ => {}
         }
-        if let Some(has_won) =
-            self.trial.as_ref().filter(|it| !it.is_calling).and_then(Trial::verdict)
-        {
+        if let Some(has_won) = self.trial.as_ref().and_then(Trial::verdict) {
             self.end_trial(has_won);
         }
         if self.trial.is_none() {
             self.trial = self.due().map(|function| Trial {
                 function,
-                is_calling: false,
+                calling: 0,
                 other: Times::default(),
                 current: Times::default(),
             });
@@ -190,6 +191,7 @@ impl Chooser {
         };
         (self.fastest, self.usual_nanos) = (winner.0, winner.1.mean);
         self.accounts[self.fastest] = Account::default();
+        self.accounts.iter_mut().for_each(|it| it.beaten_by = it.beaten_by.min(winner.1.mean));
         // The function in use has also had the calls that a trial did not need.
         let calls = lost.count.min(other.count);
         // A pause of the thread must not keep a fast function out for long, so a charge can only grow by steps.
@@ -246,7 +248,12 @@ mod tests {
     fn it_follows_the_fastest_function_at_any_length_of_call() {
         for (unit, calls) in [(100.0, 1_000_000), (1e4, 20_000), (1e6, 500)] {
             let [first, second, third] = rotating(unit);
-            for phases in [[first, second, third], [third, second, first]] {
+            for phases in [
+                [first, second, third],
+                [third, second, first],
+                [second, first, third],
+                [second, third, first],
+            ] {
                 let ratio = overhead(&phases, calls, steady);
                 assert!(ratio < 1.1, "{ratio} for calls of {unit} ns");
             }
