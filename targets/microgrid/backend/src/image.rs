@@ -8,14 +8,14 @@ use crate::Fallible;
 pub enum Word {
     Number(u64),
     Function(FuncId),
-    /// So many bytes into a data object.
+    /// The address at a byte offset in a data object.
     Data(DataId, usize),
 }
 
 pub const NULL: Word = Word::Number(0);
 
 impl Word {
-    /// So many bytes further.
+    /// The address that lies `bytes` after this one.
     pub fn plus(self, bytes: usize) -> Word {
         match self {
             Word::Data(id, offset) => Word::Data(id, offset + bytes),

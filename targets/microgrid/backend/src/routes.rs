@@ -1,4 +1,5 @@
-//! What follows from a plan's ports: where each leads, which hold work back, and which stay in a loop.
+//! What follows from a plan's ports: where each leads, which hold work back, and which stay in a
+//! loop.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,11 +17,11 @@ pub struct Routes<'a> {
 
 /// A state loop or a circuit.
 pub struct Loop {
-    /// There is a function that runs all of it.
+    /// Whether one generated function runs the whole loop.
     pub is_compiled: bool,
-    /// Its other stations that have lanes.
+    /// The loop's stations that have lanes, apart from the first.
     pub stations: Vec<u32>,
-    /// Of a circuit: the ports to those stations, and then to the first.
+    /// For a circuit, the ports to those stations, and then the port to the first.
     pub cursors: Vec<u32>,
 }
 
@@ -40,7 +41,8 @@ impl<'a> Routes<'a> {
         &self.plan.stations[station as usize].ports
     }
 
-    /// Whether a record that takes the port stays in its thread, unless the segment has been cut up.
+    /// Whether a record that takes the port stays in its thread, unless the segment has been cut
+    /// up.
     pub fn is_link(&self, port: &PortPlan) -> bool {
         self.segments[port.target as usize].head != port.target
     }
@@ -51,7 +53,8 @@ impl<'a> Routes<'a> {
         holding.map(|port| port.cursor).collect()
     }
 
-    /// Likewise for the station's segment, or for a zip with the body of its state loop.
+    /// Like [`Self::own_exits`], but for the station's whole segment. For a zip, this includes the
+    /// body of its state loop.
     pub fn exits(&self, station: u32) -> BTreeSet<u32> {
         let ports = &self.groups[&self.segments[station as usize].port_group];
         let body = self

@@ -67,7 +67,7 @@ struct Tables<'a> {
     stations: DataId,
     lists: Image,
     layouts: Vec<Word>,
-    /// By port group.
+    /// The address of the ways of each port group.
     ways: BTreeMap<u32, Word>,
     exclusive: Vec<Option<u32>>,
 }
@@ -222,7 +222,7 @@ impl<'a> Tables<'a> {
                 row.pass = self.function(Some(star.pass));
                 // A star that runs as a zip takes its input and what returns from one lane.
                 row.lane_stars = if star.pair.is_some() { NULL } else { row.stars };
-                tables::Kind::Ladder
+                tables::Kind::StarCell
             }
             Kind::Once { .. } => {
                 let is_carried = |this: &Self, it: &Member| {
@@ -238,9 +238,9 @@ impl<'a> Tables<'a> {
             Kind::Sequencer => {
                 let collector = station.reorder_buffers.last().copied().flatten();
                 row.collector = collector.map_or(NULL, |collector| self.address(collector));
-                tables::Kind::Stamp
+                tables::Kind::Sequencer
             }
-            Kind::ReorderBuffer => tables::Kind::Collect,
+            Kind::ReorderBuffer => tables::Kind::ReorderBuffer,
             Kind::Output => tables::Kind::Output,
             Kind::Observe(_) => tables::Kind::Observe,
         };
@@ -317,7 +317,8 @@ impl<'a> Tables<'a> {
     }
 }
 
-/// `turn_in` and `turn_out`. Records are counted in their innermost turn, if it has a collector.
+/// A station's `turn_in` and `turn_out`. Records are counted in their innermost turn, if that has a
+/// reorder buffer.
 fn turns(station: &StationPlan) -> [usize; 2] {
     let depth = station.reorder_buffers.len();
     let counted = |depth: usize| match station.reorder_buffers[..depth].last() {

@@ -1,4 +1,4 @@
-/* Synchrocells: alone, as a zip, and as the ladder that begins each stage of a star. */
+/* Synchrocells: alone, as a zip, and as the star cell that begins each stage of a star. */
 #include "runtime.h"
 
 /* A zip has the first record of each queue in `parts`, and then the last of each. */
@@ -7,7 +7,7 @@ struct cell {
   struct stored *parts[];
 };
 
-/* The stages from `from` up to `to`, in which one slot of a ladder is filled. */
+/* The stages from `from` up to `to`, in which one slot of a star cell is filled. */
 struct span {
   struct span *next;
   uint32_t from, to;
@@ -150,7 +150,7 @@ static bool untouched_from(struct span *const *spans, word patterns, uint32_t st
 
 /* Only stages that are partly filled have a cell. A record that the stages would pass on unchanged
  * goes straight to the first that has a slot for it. */
-static bool enter_ladder(struct run *run, struct key key, char *record) {
+static bool enter_star_cell(struct run *run, struct key key, char *record) {
   const struct station *station = run->station;
   struct table *table = run->table;
   uint32_t *stage = &key.words[key.length - 1];
@@ -195,7 +195,7 @@ static void synchronise(struct run *run, const uint32_t *stages, char *record) {
   set_changing(table, true);
   bool goes_on = station->kind == CELL  ? enter_cell(run, key, record)
                  : station->kind == ZIP ? enter_zip(run, key, record)
-                                        : enter_ladder(run, key, record);
+                                        : enter_star_cell(run, key, record);
   if (table->stored > table->peak) table->peak = table->stored;
   set_changing(table, false);
   if (goes_on) run_records(run, key.words + station->splits, record, 1);

@@ -26,7 +26,7 @@ static void let_go(struct job *job, long runs) {
     review(job->lane);
   } else {
     queue->cap->used--;
-    if (station->kind == COLLECT) {
+    if (station->kind == REORDER_BUFFER) {
       queue->held = (struct load){station->tables->stored, station->tables->stored_bytes};
       note_room(queue);
     }

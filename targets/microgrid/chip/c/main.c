@@ -34,7 +34,7 @@ static void open_station(struct station *station, word limit, bool is_cut) {
   station->is_capped = queue->cap || station->replica_cap;
   if (station->partitions) {
     long threads = least(chip.cores, PARTITION_CORES) * chip.full_block;
-    station->partitions = station->splits && station->kind != COLLECT && !station->exclusive ? least(threads, MAX_PARTITIONS) : 1;
+    station->partitions = station->splits && station->kind != REORDER_BUFFER && !station->exclusive ? least(threads, MAX_PARTITIONS) : 1;
     station->tables = zeroed(station->partitions * sizeof *station->tables);
   }
 }
@@ -74,7 +74,7 @@ static void last_thread(long index) {
   (void)index;
   for (word n = 0; n < snet_net.station_count; n++) {
     const struct station *station = &snet_net.stations[n];
-    if (!is_idle(station) || (station->kind == COLLECT && station->tables->used))
+    if (!is_idle(station) || (station->kind == REORDER_BUFFER && station->tables->used))
       give_up("internal error: the network stopped with work left\n");
   }
   exit(0);

@@ -47,8 +47,8 @@ static void prefetch_fields(const struct layout *layout, const char *record, con
 static void take_records(struct run *run, const struct chunk *chunk, char *records, long count) {
   const struct station *station = run->station;
   char *end = records + count * chunk->step;
-  if (station->kind == STAMP) return stamp(run, chunk->stages, records, count);
-  if (station->kind != COLLECT)
+  if (station->kind == SEQUENCER) return start_turns(run, chunk->stages, records, count);
+  if (station->kind != REORDER_BUFFER)
     count_records(&run->losses, station->turn_in, station->layout, records, count);
   if (station->kind == OUTPUT) prefetch_fields(station->layout, records, end);
   if (station->kind == OBSERVE || station->kind == OUTPUT)
@@ -58,7 +58,7 @@ static void take_records(struct run *run, const struct chunk *chunk, char *recor
     switch (station->kind) {
     case ONCE: enter_once(run, chunk->stages, record); break;
     case FOLD: fold_record(run, chunk->stages, record); break;
-    case COLLECT: collect(run, chunk, record); break;
+    case REORDER_BUFFER: collect(run, chunk, record); break;
     case OUTPUT: release_record(station->layout, record); break;
     default: synchronise(run, chunk->stages, record);
     }

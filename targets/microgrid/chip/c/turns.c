@@ -100,7 +100,7 @@ static void settle_counts(struct run *run) {
   run->losses = (struct counts){0};
 }
 
-static void stamp(struct run *run, const uint32_t *stages, char *records, long count) {
+static void start_turns(struct run *run, const uint32_t *stages, char *records, long count) {
   const struct station *station = run->station;
   const struct layout *layout = station->layout;
   if (!station->collector) {

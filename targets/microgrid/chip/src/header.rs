@@ -59,8 +59,8 @@ fn mirrors() -> String {
             one_fed_back: "const char *one_fed_back",
             met_misfit: "word met_misfit",
         }),
-        // The chip keeps its parameters in a frame's first member. It has no use for the next two, nor for
-        // the origin behind its request.
+        // The chip keeps its parameters in a frame's first member. It has no use for the next two,
+        // nor for the origin behind its request.
         mirror!(SegmentFrame = "frame" {
             frame.emitters: "const word *parameters",
             frame.variants: format!("char unused[{}]", offset_of!(Frame, request) - offset_of!(Frame, variants)),

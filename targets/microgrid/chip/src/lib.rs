@@ -1,6 +1,8 @@
-//! The runtime that runs on the MicroGrid, as C source, and what the compiler and the host share with it.
+//! The runtime that runs on the MicroGrid, as C source, and what the compiler and the host share
+//! with it.
 //!
-//! Each shared struct and constant is defined once, in Rust, and the runtime's `net.h` is generated.
+//! Each shared struct and constant is defined once, in Rust, and the runtime's `net.h` is
+//! generated.
 
 #![forbid(unsafe_code)]
 
@@ -50,7 +52,8 @@ pub fn box_symbol(name: &str) -> String {
     format!("{BOX_PREFIX}{name}")
 }
 
-/// The host trusts the plan's indices and reads the runtime's structs, so it checks both.
+/// The host trusts the plan's indices and reads the runtime's structs, so it must check that both
+/// are the ones it expects.
 fn checksum(encoded: &[u8]) -> [u8; 8] {
     let mut hasher = DefaultHasher::new();
     (encoded, Vec::from_iter(sources())).hash(&mut hasher);

@@ -1,7 +1,7 @@
 //! Macros that define a type for Rust and for C at once.
 
-/// Defines structs whose members are all 64-bit words, each with its type in C. `W` is whatever stands
-/// for a word: the compiler has symbols among them, and the host plain numbers.
+/// Defines structs whose members are all 64-bit words, each with its type in C. `W` is whatever
+/// stands for a word: the compiler has symbols among them, and the host plain numbers.
 macro_rules! shared_structs {
     ($($(#[doc = $doc:literal])* $name:ident = $c_name:literal {
         $($(#[doc = $member_doc:literal])* $member:ident: $c_type:literal,)*

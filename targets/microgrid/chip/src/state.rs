@@ -8,16 +8,18 @@ shared_structs! {
         buckets: "struct entry **",
         size: "word",
         used: "word",
-        /// The records that wait in it, now and at most. A collector also counts their bytes.
+        /// The number of records that wait in it, now and at the peak. A reorder buffer also counts
+        /// their bytes.
         stored: "word",
         peak: "word",
         stored_bytes: "word",
         is_changing: "word",
-        /// A star that has run as a zip of pairs no longer does.
+        /// Whether a star that began as a zip of pairs has changed to general cells.
         is_general: "word",
     }
 
-    /// Its value follows it. That of a cell is a word of the filled slots, and then the first `struct stored` of each.
+    /// An entry of a table, followed in memory by its value. A cell's value is a mask of the filled
+    /// slots, and then the first `struct stored` of each slot.
     Entry = "entry" {
         next: "struct entry *",
         hash: "word",
@@ -25,7 +27,7 @@ shared_structs! {
         key: "uint32_t *",
     }
 
-    /// A waiting record follows it.
+    /// The header that precedes a waiting record in memory.
     Stored = "stored" {
         next: "struct stored *",
         /// In a merging cell, the cycle in which it was stored.

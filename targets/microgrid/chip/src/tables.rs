@@ -1,18 +1,18 @@
-//! The description of a network that the compiler writes, and the runtime uses where it lies.
+//! The description of a network. The compiler writes it as data, and the runtime uses it in place.
 
 use crate::shared::{shared_enum, shared_structs};
 
 shared_enum! {
-    /// Those after `Box` have state, or at least run one job at a time.
+    /// The kind of a station. The kinds after `Box` have state, or at least run one job at a time.
     Kind = "kind" {
         Queue = "QUEUE",
         Box = "BOX",
         Cell = "CELL",
         Zip = "ZIP",
-        Ladder = "LADDER",
+        StarCell = "STAR_CELL",
         Once = "ONCE",
-        Stamp = "STAMP",
-        Collect = "COLLECT",
+        Sequencer = "SEQUENCER",
+        ReorderBuffer = "REORDER_BUFFER",
         Output = "OUTPUT",
         Observe = "OBSERVE",
         Fold = "FOLD",
@@ -20,7 +20,7 @@ shared_enum! {
 }
 
 shared_structs! {
-    /// A label is there if the word at `mask` has `bit`, or if `bit` is zero.
+    /// A label of a record. It is present if the word at `mask` has `bit`, or if `bit` is zero.
     Member = "member" {
         offset: "word",
         mask: "word",
@@ -33,7 +33,8 @@ shared_structs! {
         stride: "word",
         field_count: "word",
         fields: "const struct member *",
-        /// Offsets, outermost first.
+        /// The offsets of the split values and of the pointers to turns, each outermost first. A
+        /// turn counts the descendants of a record that entered a deterministic combinator.
         keys: "const word *",
         turns: "const word *",
         /// The offset of the origin, if the layout has one.
@@ -48,7 +49,8 @@ shared_structs! {
         overtakes: "word",
     }
 
-    /// What released states are sorted by: a field if `words` is zero, and else a tag of so many key words.
+    /// A key by which released states are sorted. It is a field if `words` is zero, and otherwise a
+    /// tag that takes `words` key words.
     SortKey = "sort_key" {
         words: "word",
         /// The offset of the field, or the number of the first key word.
@@ -58,14 +60,15 @@ shared_structs! {
     /// See `FoldPlan` of snet-abi.
     Fold = "fold" {
         run: "fold_function *",
-        /// Only a fold with a stack has these two.
+        /// Only a fold with a stack has `finish` and `entry_bytes`.
         finish: "fold_function *",
         entry_bytes: "word",
         release: "struct station *",
         key_count: "word",
         keys: "const struct sort_key *",
         place: "const word *",
-        /// Those of the innermost combinators around it whose turns are counted, outermost first.
+        /// The reorder buffers of the innermost enclosing combinators whose turns are counted,
+        /// outermost first.
         collector_count: "word",
         collectors: "struct station *const *",
     }
@@ -74,10 +77,10 @@ shared_structs! {
         number: "word",
         kind: "word",
         layout: "const struct layout *",
-        /// The runtime sets this and the next two when it starts.
+        /// The runtime sets `queue`, `is_capped` and `tables` when it starts.
         queue: "struct queue *",
         is_capped: "word",
-        /// One for each partition.
+        /// A table of state for each partition.
         tables: "struct table *",
         /// 1 if the station has tables, until the runtime has chosen their number.
         partitions: "word",
@@ -85,23 +88,27 @@ shared_structs! {
         splits: "word",
         /// The stars whose stages have lanes of their own here.
         lane_stars: "word",
-        /// Its replicas are spread over lanes by a hash, so that each lane can have the cap of a replica.
+        /// Whether its replicas are spread over lanes by a hash, so that each lane can have the cap
+        /// of a replica.
         has_buckets: "word",
         /// The most calls under way in one replica and stage, or zero.
         replica_cap: "word",
-        /// The first of the stations that run one job at a time among them. See `Plan::exclusion_groups` of snet-abi.
+        /// The first station of its exclusion group, which runs one job at a time. See
+        /// `Plan::exclusion_groups` of snet-abi.
         exclusive: "struct station *",
-        /// The turn that records are counted in on arrival and on leaving: its depth plus one, or zero.
+        /// The depth plus one of the turn in which records are counted on arrival and on leaving.
+        /// Zero means that they are not counted.
         turn_in: "word",
         turn_out: "word",
-        /// Of a stamp, if any record can leave its combinator.
+        /// The reorder buffer of a sequencer, if any record can leave its combinator.
         collector: "struct station *",
 
         /// The ways of its port group by their cursors, and the largest stride among their targets.
         way_count: "word",
         ways: "const struct way *",
         widest: "word",
-        /// Those that hold its work back when their target is full: with its segment, and without.
+        /// The ways that hold its work back when their target is full. `exits` covers its whole
+        /// segment, and `own_exits` the station alone.
         exit_count: "word",
         exits: "const struct way *const *",
         own_exit_count: "word",
@@ -113,7 +120,7 @@ shared_structs! {
         run_alone: "segment_function *",
         branch: "word",
         marks_origin: "word",
-        /// No other station of its segment follows it.
+        /// Whether no other station of its segment follows it.
         is_last: "word",
         /// The size of a box's outbox entries, and the number of labels in each of its variants.
         step: "word",
@@ -133,20 +140,20 @@ shared_structs! {
         /// That loop's other stations that have lanes.
         loop_length: "word",
         loop_stations: "struct station *const *",
-        /// Of a circuit: the ports to those stations, and last the port to this one.
+        /// For a circuit, the ports to those stations, and last the port to this one.
         loop_cursors: "const word *",
         run_circuit: "circuit_function *",
-        /// Of a state loop: the port by which records return.
+        /// For a state loop, the port by which records return.
         feedback: "word",
 
         /// The functions of a station with state.
         run_region: "region_function *",
         patterns: "word",
         match_slots: "match_function *",
-        /// A merging cell has none.
+        /// A merging cell has no join function.
         join: "join_function *",
         pass: "pass_function *",
-        /// For two patterns. See `PairPlan` of snet-abi.
+        /// Only a cell of two patterns has these loops. See `PairPlan` of snet-abi.
         run_join_loop: "region_function *",
         run_state_loop: "region_function *",
         fold: "const struct fold *",
@@ -157,7 +164,7 @@ shared_structs! {
         stations: "struct station *",
         common: "const struct layout *",
         parameter_count: "word",
-        /// It keeps the linker from discarding the plan.
+        /// This reference keeps the linker from discarding the plan.
         plan: "const void *",
     }
 }

@@ -11,7 +11,7 @@ use snet_host::timeline::Timeline;
 use crate::block::Cursor;
 use crate::trace::Trace;
 
-/// What a station took, without the time for which it was held back.
+/// The work of a station, without the time for which it was held back.
 #[derive(Clone, Copy, Default)]
 pub struct Totals {
     /// The calls of a box, or else the records that the station took.
@@ -20,7 +20,8 @@ pub struct Totals {
     /// The cycles that its threads used on their cores, and those for which they slept.
     pub working: u64,
     pub asleep: u64,
-    /// The time for which at least one thread was at the station, and the sum of all threads' times there.
+    /// The time for which at least one thread was at the station, and the sum of all threads' times
+    /// there.
     pub occupied: u64,
     pub thread_cycles: u64,
 }
@@ -33,7 +34,7 @@ struct Presence {
 
 #[derive(Clone, Copy)]
 struct Run {
-    /// If its records are to be counted when it ends.
+    /// The station for which the run's records are counted when it ends, if any.
     counts_for: Option<usize>,
     station: usize,
     is_held_back: bool,
@@ -53,11 +54,11 @@ impl Thread {
 }
 
 pub struct Activity {
-    /// By station.
+    /// The totals of each station.
     pub totals: Vec<Totals>,
     is_box: Vec<bool>,
     presence: Vec<Presence>,
-    /// By thread slot.
+    /// The state of the thread in each slot.
     threads: Vec<Thread>,
     trace: Option<Trace>,
     timeline: Option<Timeline>,
@@ -83,7 +84,7 @@ impl Activity {
         };
     }
 
-    /// Gives a thread's cycles since its last event to its station, which it leaves.
+    /// Charges a thread's cycles since its last event to the station that it now leaves.
     fn leave(&mut self, slot: usize, cycle: u64, spent: Spent) {
         let before = std::mem::replace(&mut self.threads[slot].accounted, spent);
         if let Some(station) = self.threads[slot].station() {
@@ -93,7 +94,8 @@ impl Activity {
         }
     }
 
-    /// Changes a thread's runs. The trace shows so many records for what it does next.
+    /// Changes a thread's stack of runs. `records` is the count that the trace shows for its next
+    /// slice.
     fn change(&mut self, at: &Mark, records: usize, change: impl FnOnce(&mut Vec<Run>)) {
         if self.threads.len() <= at.slot {
             self.threads.resize(at.slot + 1, Thread::default());
@@ -110,7 +112,7 @@ impl Activity {
         }
     }
 
-    /// A box may set marks of its own, so nothing is taken for granted.
+    /// Accounts for a mark. A box may set marks of its own, so every number is checked.
     pub fn note(&mut self, mark: &Mark) {
         let station = |number: u64| Some(number as usize).filter(|&it| it < self.totals.len());
         match talk::Mark::from_number(mark.what as u64) {

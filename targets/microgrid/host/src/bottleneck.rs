@@ -6,7 +6,8 @@ use crate::profile::Row;
 
 /// The cores are the limit if they issue in this share of their cycles.
 const SATURATED: f64 = 0.9;
-/// Failing any other cause, the cores, a place or a unit are the limit at this share. Cores idle below it.
+/// Failing any other cause, the cores, a place or a unit are the limit at this share. Cores idle
+/// below it.
 const MOSTLY_BUSY: f64 = 0.6;
 /// A stage or a unit is the limit if it is busy for this share of the time.
 const LIMITING: f64 = 0.8;
@@ -15,8 +16,8 @@ const SERIAL_THREADS: f64 = 1.5;
 /// Making a box faster gains little if its own code has less than this share of its cycles.
 const SMALL_PART: f64 = 1.0 / 3.0;
 
-/// A remark on a row whose box spends most cycles on moving records, or else nothing. The statistics
-/// have one entry for all uses of a box, so the share is of all its rows.
+/// A remark on a row whose box spends most cycles on moving records, or else nothing. The
+/// statistics have one entry for all uses of a box, so the share is of all its rows.
 fn own_code_remark(stats: &Stats, rows: &[Row], row: &Row) -> String {
     let Some(own) = stats.watched.iter().find(|it| Some(&it.name) == row.box_name.as_ref()) else {
         return String::new();

@@ -11,7 +11,7 @@ use snet_host::{WaitingCells, words};
 use crate::block::Cursor;
 use crate::wire;
 
-/// No station has more, unless a box has overwritten the number.
+/// A bound on a station's partitions. A larger number means that a box has overwritten it.
 const MAX_PARTITIONS: u64 = 1024;
 
 /// What the cells of one station hold.
@@ -26,7 +26,7 @@ pub struct Holding {
 pub struct Census {
     /// The station and address of each table that is yet to be read.
     unread: Vec<(usize, u64)>,
-    /// By station.
+    /// What each station holds.
     pub holdings: Vec<Holding>,
 }
 
@@ -37,7 +37,7 @@ fn words_at<'a>(chip: &Probe<'a>, address: u64) -> impl FnMut() -> Option<u64> +
 }
 
 impl Census {
-    /// `stations` is the address of the first.
+    /// `stations` is the address of the first station on the chip.
     pub fn new(plan: &Plan, stations: u64, chip: &Probe) -> Census {
         let mut unread = Vec::new();
         for number in
@@ -99,7 +99,8 @@ impl Reader<'_> {
         self.station.kind.pair().is_some() && self.table.is_general == 0
     }
 
-    /// The split values and stages of the entries that are cells, and their values. A ladder has others too.
+    /// The key (split values and stages) and the value's address of each entry that is a cell. The
+    /// table of a star cell has other entries too.
     fn cells(&self) -> Vec<(Vec<i32>, u64)> {
         let length = u64::from(self.station.splits + self.station.stars);
         let cell = |address: u64| {

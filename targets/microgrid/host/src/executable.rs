@@ -18,7 +18,8 @@ use crate::watch::{Requests, Watch};
 use crate::{Fallible, profile};
 
 const THREADS_PER_CORE: u64 = 4;
-/// These are watched before the boxes. What they do is the network's work, and may include other boxes' calls.
+/// The functions that emit records, which precede the boxes in the list of watched functions. Their
+/// time is the network's work, and may include other boxes' calls.
 pub(crate) const EMITTERS: [&str; 2] = ["C4SNetOut", "snet_rt_outbox_full"];
 
 /// The simulator's defaults, and the parameters of the runtime.
@@ -47,17 +48,17 @@ pub struct Streams<'a> {
     pub output_is_terminal: bool,
     /// Where the boxes' standard output goes.
     pub boxes_print_to: Stream,
-    /// With one, the run goes on after a fault of one record.
+    /// If there is an errors file, the run goes on after a fault of one record.
     pub errors: Option<ErrorsFile>,
 }
 
-/// How to run, as opposed to what to run on.
+/// The options of a run, as opposed to the configuration of the chip.
 #[derive(Default)]
 pub struct Options {
     pub max_cycles: Option<u64>,
     /// Takes precedence over the parameter `program.concurrency`.
     pub concurrency: Concurrency,
-    /// They must be complete, and for the executable's plan.
+    /// The parameters must be complete, and belong to the executable's plan.
     pub parameters: Parameters,
     pub files: FileFlags,
     pub profiles: bool,
@@ -72,7 +73,8 @@ pub struct Outcome {
     pub stats: Stats,
     pub profile: Option<String>,
     pub timeline: Option<Timeline>,
-    /// The chip ran while the input paused, so the statistics depend on the length of the pause.
+    /// Whether the chip ran while the input paused. If so, the statistics depend on the length of
+    /// the pause.
     pub paused: bool,
     /// The number of faults in the errors file, as a message that has yet to be printed.
     pub errors: Option<String>,

@@ -1,4 +1,5 @@
-//! The far side of the chip's port: record streams and messages to the user.
+//! The host's end of the chip's port. It reads and writes the record streams, and prints messages
+//! to the user.
 
 use std::io;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
@@ -25,9 +26,9 @@ use crate::{Options, Streams, messages};
 
 /// Simulated time stands still while the host reads, so a run does not depend on how fast its input
 /// comes. Only when none comes for this long does the chip go on without it.
-const PATIENCE: Duration = Duration::from_secs(1);
+const INPUT_TIMEOUT: Duration = Duration::from_secs(1);
 /// How often a host that waits for input looks for the user's requests.
-const VIGIL: Duration = Duration::from_millis(200);
+const REQUEST_POLL_INTERVAL: Duration = Duration::from_millis(200);
 const BATCH_RECORDS: usize = 32;
 const BATCH_BYTES: usize = 16 << 10;
 
@@ -35,7 +36,7 @@ const BATCH_BYTES: usize = 16 << 10;
 enum Input {
     Flowing,
     Paused,
-    /// Paused, and the chip has nothing to do.
+    /// The input has paused, and the chip has nothing to do.
     Awaited,
     Closed,
 }
@@ -56,9 +57,9 @@ pub struct Host<'a> {
     pub errors: Option<ErrorsFile>,
     observers: Observers,
     watch: Watch<'a>,
-    /// For a profile or a trace.
+    /// What the threads do. It is followed only for a profile or a trace.
     pub activity: Option<Activity>,
-    /// Once the chip has stopped.
+    /// The contents of the synchrocells, once the chip has stopped.
     pub census: Option<Census>,
     pub faulted: bool,
     pub paused: bool,
@@ -141,10 +142,10 @@ impl<'a> Host<'a> {
     fn next_event(&mut self) -> Option<Event> {
         let event = match self.input {
             Input::Closed => return None,
-            Input::Flowing => self.events.recv_timeout(PATIENCE),
+            Input::Flowing => self.events.recv_timeout(INPUT_TIMEOUT),
             Input::Paused => self.events.recv_timeout(Duration::ZERO),
             Input::Awaited => loop {
-                match self.events.recv_timeout(VIGIL) {
+                match self.events.recv_timeout(REQUEST_POLL_INTERVAL) {
                     Err(RecvTimeoutError::Timeout) if !self.watch.has_request() => {}
                     event => break event,
                 }

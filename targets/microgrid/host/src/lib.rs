@@ -1,5 +1,5 @@
-//! The host of a network on the MicroGrid. An [`Executable`] runs on `microgrid-sim`, while the host
-//! reads and writes the record streams, and watches the chip for profiles and reports.
+//! The host of a network on the MicroGrid. An [`Executable`] runs on `microgrid-sim`, while the
+//! host reads and writes the record streams, and watches the chip for profiles and reports.
 
 #![forbid(unsafe_code)]
 

@@ -3,7 +3,7 @@
 use rustc_apfloat::ieee::{Quad, X87DoubleExtended};
 use rustc_apfloat::{Float, FloatConvert};
 
-/// Exact.
+/// Converts 80-bit elements to 128 bits in place, which is exact.
 pub fn widen(elements: &mut [u8]) {
     for element in elements.as_chunks_mut().0 {
         let bits = u128::from_le_bytes(*element) & ((1 << X87DoubleExtended::BITS) - 1);
@@ -12,7 +12,7 @@ pub fn widen(elements: &mut [u8]) {
     }
 }
 
-/// Rounds to nearest.
+/// Converts 128-bit elements to 80 bits in place, rounding to nearest.
 pub fn narrow(elements: &mut [u8]) {
     for element in elements.as_chunks_mut().0 {
         let wide = Quad::from_bits(u128::from_le_bytes(*element));

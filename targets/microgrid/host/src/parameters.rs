@@ -11,7 +11,7 @@ use crate::wire;
 pub struct Supplier<'a> {
     plan: &'a Plan,
     messages: VecDeque<Vec<u8>>,
-    /// The stations of those that have yet to run.
+    /// The stations of the makers that have yet to run.
     makers: VecDeque<u32>,
     /// The maker that is running, and what it has emitted.
     pub running: Option<(u32, Vec<Record>)>,
@@ -29,7 +29,8 @@ impl<'a> Supplier<'a> {
         }
     }
 
-    /// `None` once the chip has all its parameters. It asks for a message only when no maker is running.
+    /// The next message, or `None` once the chip has all its parameters. The chip asks for a
+    /// message only when no maker is running.
     pub fn next(&mut self) -> Result<Option<Vec<u8>>, String> {
         if let Some((station, records)) = self.running.take() {
             let values = parameters::made(

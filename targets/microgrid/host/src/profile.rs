@@ -19,7 +19,7 @@ pub struct Row {
     site: String,
     pub totals: Totals,
     pub box_name: Option<String>,
-    /// At most, and at the end.
+    /// The number of waiting records at the peak and at the end.
     occupancy: Option<(u64, u64)>,
 }
 
@@ -32,12 +32,12 @@ impl Row {
         format!("{} at {}", self.what, self.site)
     }
 
-    /// Its inputs or its outputs, whichever are more.
+    /// The number of its inputs or of its outputs, whichever is larger.
     pub fn records(&self) -> f64 {
         self.totals.records.max(self.totals.emitted).max(1) as f64
     }
 
-    /// The mean over the time in which it had any.
+    /// The mean number of threads over the time in which it had any.
     pub fn threads(&self) -> f64 {
         self.totals.thread_cycles as f64 / self.totals.occupied.max(1) as f64
     }
@@ -53,7 +53,7 @@ impl Row {
     }
 }
 
-/// Hottest first.
+/// The rows of the profile, with the most expensive first.
 fn rows(plan: &Plan, totals: &[Totals], cells: &[Holding]) -> Vec<Row> {
     let mut rows = BTreeMap::<_, Row>::new();
     for ((station, &totals), holding) in plan.stations.iter().zip(totals).zip(cells) {

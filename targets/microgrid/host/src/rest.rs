@@ -1,4 +1,4 @@
-//! The labels that a network cannot see, as the list of `struct label` in `chip/merge.c`.
+//! The labels that a network cannot see, as the list of `struct label` in `chip/c/merge.c`.
 
 use snet_abi::{Number, TagType};
 use snet_formats::{Item, Kind, Record, Value, ValueRef};

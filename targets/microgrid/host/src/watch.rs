@@ -27,7 +27,8 @@ pub struct Watch<'a> {
     stations: u64,
     requests: &'a Requests,
     began: Instant,
-    /// When the progress line is next due, and how much of the input has been read, if it is wanted.
+    /// When the progress line is next due, and how much of the input has been read, if it is
+    /// wanted.
     progress: Option<(Duration, Share)>,
     /// The answer to a request, while it is being put together.
     census: Option<Census>,

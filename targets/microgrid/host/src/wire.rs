@@ -13,7 +13,7 @@ use snet_formats::{Mode, Record, Value, ValueRef};
 use crate::block::{self, Cursor};
 use crate::rest;
 
-/// Stands for any address.
+/// The value of a pointer in a message. It says only that a block follows.
 const POINTER: u64 = 8;
 
 pub struct Message {
