@@ -21,5 +21,6 @@ macro_rules! on_both_targets {
 
 mod boxes;
 mod jobs;
+mod manual;
 mod pages;
 pub mod plasma;

@@ -238,7 +238,7 @@ fn a_box_may_print_but_not_end_the_run() {
 
 #[test]
 fn the_manual_has_the_cell_counts_of_its_example() {
-    let (page, folder) = (read(&snet_tests::path("../docs/verilog.md")), scratch());
+    let (page, folder) = (read(&snet_tests::path("../docs/reference/verilog.md")), scratch());
     let file = folder.path().join("adler32.snet");
     fs::copy(example("checksum").join("adler32.snet"), &file).unwrap();
     for depth in [0, 1, 4] {

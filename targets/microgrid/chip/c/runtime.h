@@ -1,4 +1,4 @@
-/* The runtime's data, and what its parts call in each other. docs/reference/microgrid.md explains the design.
+/* The runtime's data, and what its parts call in each other. docs/internals/microgrid.md explains the design.
  *
  * Records wait in *chunks*, in the *lanes* of a station. The scheduler gives a stretch of a lane to a
  * *job*, which is a family of threads on one *cluster* of cores. Each thread has a *run* of the

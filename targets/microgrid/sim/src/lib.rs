@@ -2,7 +2,7 @@
 //!
 //! Every cycle comes from executing an instruction on the modelled machine, and a run depends on
 //! nothing but the program, its input and the [`Config`]. The [`guest`] module has what it takes to
-//! build a C program for the chip. `docs/reference/microgrid.md` describes the model.
+//! build a C program for the chip. `docs/reference/simulator.md` describes the model.
 //!
 //! ```no_run
 //! use microgrid_sim::{Config, Console, Options, Program, simulate};

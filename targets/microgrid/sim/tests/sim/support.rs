@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 pub const MANUAL: &str =
-    concat!(env!("CARGO_MANIFEST_DIR"), "/../../../docs/reference/microgrid.md");
+    concat!(env!("CARGO_MANIFEST_DIR"), "/../../../docs/reference/simulator.md");
 
 /// Runs a tool that must succeed, and returns its standard output.
 pub fn output_of(command: &mut Command) -> Vec<u8> {
