@@ -31,9 +31,8 @@ pub struct Watcher(UnixStream);
 impl Watcher {
     pub fn connect(descriptor: RawFd) -> Result<Watcher, String> {
         // SAFETY: the call only sets a flag, and fails for a descriptor that is not open.
-        if descriptor <= 2
-            || unsafe { libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC) } == -1
-        {
+        let close_on_exec = || unsafe { libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC) };
+        if descriptor <= libc::STDERR_FILENO || close_on_exec() == -1 {
             return Err(format!("`{FLAG}` is for `snetc run --watch`"));
         }
         // SAFETY: the descriptor is open, and the flag hands it over.
