@@ -9,7 +9,7 @@ use snet_data::Field;
 use snet_formats::{
     ColumnSink, Entry, FileFormat, Inheritance, InputLabel, Kind, Numbers, ReadOptions,
 };
-use snet_formats::{Format, Item, Mode, Reader, Sink, Value, ValueRef};
+use snet_formats::{Format, Item, LabelSink, Mode, Reader, Value, ValueRef};
 use snet_label::{LabelType, TagType};
 use snet_tests::harness::{Project, Target};
 use snet_tests::workload::write_xml_io_input;
@@ -35,7 +35,7 @@ fn allocate<T: Send>(criterion: &mut Criterion, name: &str, make: impl Fn() -> T
 
 struct Discard;
 
-impl Sink for Discard {
+impl LabelSink for Discard {
     fn label(&mut self, name: &str, value: Value) {
         black_box((name, value));
     }

@@ -30,10 +30,9 @@ fn measure(criterion: &mut Criterion, name: &str, project: &Project) {
     group.bench_function("flow", |bencher| bencher.iter(|| snet_flow::lower(&module)));
 
     let flow = snet_flow::lower(&module);
-    let loops = snet_native::Loops::new();
-    let options = snet_native::Options { main: true, ..Default::default() };
+    let options = snet_native::Options { native_cpu: false, main: true };
     group.bench_function("code generation", |bencher| {
-        bencher.iter(|| snet_native::compile(&flow, &options, &loops).expect("the flow compiles"));
+        bencher.iter(|| snet_native::compile(&flow, &options).expect("the flow compiles"));
     });
 }
 

@@ -47,3 +47,8 @@ fn tidy(mut flow: Flow) -> Flow {
     cut::place_queues(&mut flow);
     flow
 }
+
+/// Another name of [`snet_net::Pattern::can_fault`], which released programs use.
+pub fn can_fault(pattern: &snet_net::Pattern) -> bool {
+    pattern.can_fault()
+}

@@ -49,6 +49,8 @@ pub use json::fits_json;
 pub use names::are_alike;
 pub use ordinary::{Inheritance, InputLabel, ReadOptions};
 pub use print::{Encoder, Printer, WriteOptions};
+/// Another name of [`LabelSink`], which released programs use.
+pub use reader::LabelSink as Sink;
 pub use reader::{Head, LabelSink, Reader};
 pub use record::{Record, read_all, write_all};
 pub use snet_label::FileFormat;

@@ -21,8 +21,15 @@ pub struct Options {
     pub native_cpu: bool,
     /// Also define `main`, which runs the network as a program.
     pub main: bool,
-    /// Have the runtime look for mistakes of ownership in the boxes. It then runs none of their loops.
-    pub check_boxes: bool,
+}
+
+/// How a network's boxes have been compiled.
+#[derive(Default)]
+pub struct Boxes {
+    /// The object must be linked with these.
+    pub loops: Loops,
+    /// The runtime looks for mistakes of ownership in them, and so runs none of their loops.
+    pub are_checked: bool,
 }
 
 #[derive(Debug)]
@@ -38,14 +45,23 @@ impl std::error::Error for Error {}
 
 type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
 
-/// An object file that defines `snet_net_NAME`. It must be linked with the `loops` of its boxes.
-pub fn compile(flow: &Flow, options: &Options, loops: &Loops) -> Result<Vec<u8>, Error> {
-    object(flow, options, loops).map_err(|error| Error(format!("{error:#}")))
+/// An object file that defines `snet_net_NAME`, and calls each box directly.
+pub fn compile(flow: &Flow, options: &Options) -> Result<Vec<u8>, Error> {
+    compile_for(flow, options, &Boxes::default())
+}
+
+pub fn compile_for(flow: &Flow, options: &Options, boxes: &Boxes) -> Result<Vec<u8>, Error> {
+    object(flow, options, boxes).map_err(|error| Error(format!("{error:#}")))
 }
 
 /// The functions that [`compile`] compiles, as Cranelift IR.
-pub fn clif(flow: &Flow, options: &Options, loops: &Loops) -> Result<String, Error> {
-    let (_, lowered) = lower(flow, options, loops).map_err(|error| Error(error.to_string()))?;
+pub fn clif(flow: &Flow, options: &Options) -> Result<String, Error> {
+    clif_for(flow, options, &Boxes::default())
+}
+
+pub fn clif_for(flow: &Flow, options: &Options, boxes: &Boxes) -> Result<String, Error> {
+    let (_, lowered) =
+        lower(flow, options, &boxes.loops).map_err(|error| Error(error.to_string()))?;
     Ok(lowered.functions.iter().fold(String::new(), |mut text, (_, function)| {
         _ = writeln!(text, "{function}");
         text
@@ -80,10 +96,10 @@ fn lower(flow: &Flow, options: &Options, loops: &Loops) -> Fallible<(ObjectModul
     Ok((module, lowered))
 }
 
-fn object(flow: &Flow, options: &Options, loops: &Loops) -> Fallible<Vec<u8>> {
-    let (mut module, Lowered { plan, mut functions, .. }) = lower(flow, options, loops)?;
+fn object(flow: &Flow, options: &Options, boxes: &Boxes) -> Fallible<Vec<u8>> {
+    let (mut module, Lowered { plan, mut functions, .. }) = lower(flow, options, &boxes.loops)?;
     let ids: Vec<_> = functions.iter().map(|&(id, _)| id).collect();
-    let version = if options.check_boxes { VERSION_WITH_BOX_CHECKS } else { VERSION };
+    let version = if boxes.are_checked { VERSION_WITH_BOX_CHECKS } else { VERSION };
     let net = descriptor::define_net(&mut module, version, &plan, &ids)?;
     if options.main {
         functions.push(descriptor::main(&mut module, net)?);

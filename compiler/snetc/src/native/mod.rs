@@ -29,11 +29,8 @@ impl Native {
             let refusal = "`-distrib mpi` makes programs, not objects or libraries\nhelp: leave out `-c` or `--shared`";
             return Err(Error::Usage(refusal.to_owned()));
         }
-        let code = snet_native::Options {
-            native_cpu: options.native_cpu,
-            main: program && !options.mpi,
-            check_boxes: options.check_boxes,
-        };
+        let code =
+            snet_native::Options { native_cpu: options.native_cpu, main: program && !options.mpi };
         Ok(Native { code, verbosity: options.verbosity })
     }
 }
@@ -44,15 +41,22 @@ impl Backend for Native {
     }
 
     fn clif(&self, build: &Build, flow: &Flow, mut boxes: Vec<BoxFile>) -> Result<String> {
-        let loops = loops::compile(build, flow, &mut boxes)?;
-        snet_native::clif(flow, &self.code, &loops).map_err(failed)
+        let compiled = inline(build, flow, &mut boxes)?;
+        snet_native::clif_for(flow, &self.code, &compiled).map_err(failed)
     }
 
     fn link(&self, build: &Build, flow: &Flow, mut boxes: Vec<BoxFile>) -> Result<Linked> {
-        let loops = loops::compile(build, flow, &mut boxes)?;
-        let object = snet_native::compile(flow, &self.code, &loops).map_err(failed)?;
+        let compiled = inline(build, flow, &mut boxes)?;
+        let object = snet_native::compile_for(flow, &self.code, &compiled).map_err(failed)?;
         link::link(build, object, boxes)
     }
+}
+
+fn inline(build: &Build, flow: &Flow, files: &mut [BoxFile]) -> Result<snet_native::Boxes> {
+    Ok(snet_native::Boxes {
+        loops: loops::compile(build, flow, files)?,
+        are_checked: build.options.check_boxes,
+    })
 }
 
 fn failed(cause: snet_native::Error) -> Error {

@@ -113,11 +113,12 @@ unsafe extern "C" fn snet_rt_sac_field(
 pub(super) extern "C" fn snet_rt_sac_malloc(bytes: usize) -> *mut c_void {
     // Sizes that no field can have come from a negative extent, and are left to `malloc`.
     let in_field = (LARGEST_PLAIN_BLOCK + 1..1 << 39).contains(&bytes).then(|| {
-        // SAFETY: only SaC reads the elements before they are emitted, and it has then written them.
         with_call(|call| {
-            track(call, unsafe {
+            // SAFETY: only SaC reads the elements before they are emitted, and it has then written them.
+            let field = unsafe {
                 Field::uninitialised(Type::UChar, &[bytes + TRAILER_BYTES], Meaning::Plain)
-            })
+            };
+            track(call, field)
         })
     });
     // SAFETY: `malloc` takes any size.

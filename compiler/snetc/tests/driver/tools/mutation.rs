@@ -66,9 +66,7 @@ fn exercise(source: &Source, text: &str, rng: &mut Rng) -> bool {
     let flow = snet_flow::lower(&module);
     assert_eq!(snet_flow::verify(&flow), Ok(()));
     match target {
-        Target::Native => {
-            snet_native::compile(&flow, &Default::default(), &Default::default()).map(drop).unwrap()
-        }
+        Target::Native => snet_native::compile(&flow, &Default::default()).map(drop).unwrap(),
         Target::MicroGrid => snet_microgrid::compile(&flow).map(drop).unwrap(),
         Target::Verilog => interface.iter().for_each(|interface| {
             snet_verilog::generate(&module, interface, Default::default()).unwrap();
