@@ -22,6 +22,7 @@ mod outputs;
 mod programs;
 mod project;
 mod released_ir;
+mod released_programs;
 mod replace;
 mod rust_boxes;
 mod sac;

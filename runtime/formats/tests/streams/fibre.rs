@@ -63,3 +63,19 @@ fn a_malformed_value_is_refused() {
         assert!(error.contains(cause), "{content:.60}: {error}");
     }
 }
+
+#[test]
+fn damage_to_any_byte_gives_records_or_an_error_within_the_stream() {
+    let whole =
+        stream("double 2 2 2 ::: [0,1: # rows\n [1,2: 1.5d2 -2] [1,2: 3 4e1]]").into_bytes();
+    let mut accepted = 0;
+    for (at, byte) in (0..whole.len()).flat_map(|at| b"[],:#-d9 \n\xff".map(|byte| (at, byte))) {
+        let mut damaged = whole.clone();
+        damaged[at] = byte;
+        match read(&damaged) {
+            Ok(_) => accepted += 1,
+            Err(error) => assert!((1..=7).contains(&error.line), "{error}"),
+        }
+    }
+    assert!(accepted > 0);
+}
