@@ -2,7 +2,7 @@
 
 use petgraph::Direction;
 use petgraph::visit::EdgeRef;
-use snet_net::{Call, Cell, Filter, Label, Module, Observer, Pattern, Route, Site};
+use snet_net::{BoxId, Call, Cell, Filter, Label, Module, Observer, Pattern, Route, Site};
 
 use crate::{Fold, Key};
 
@@ -222,6 +222,14 @@ impl Flow {
 
     pub fn stations(&self) -> impl Iterator<Item = NodeId> + '_ {
         self.graph.node_indices().filter(|&node| self.graph[node].op.is_station())
+    }
+
+    /// The box that each call node calls. A box with several calls comes several times.
+    pub fn callees(&self) -> impl Iterator<Item = BoxId> + '_ {
+        self.graph.node_weights().filter_map(|node| match node.op {
+            Op::Call(call) => Some(call.callee),
+            _ => None,
+        })
     }
 
     /// The node that makes a parameter by this call.

@@ -7,7 +7,6 @@ use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{InstBuilder, Value};
 use cranelift_module::FuncId;
 use snet_abi::{DynamicBox, Service};
-use snet_flow::Op;
 use snet_net::{BoxDecl, BoxId};
 
 use crate::code::{Code, Unit};
@@ -37,11 +36,7 @@ pub(crate) fn call(code: &mut Code, index: usize, own: FuncId, args: &[Value]) {
 
 pub(crate) fn plans(unit: &mut Unit) -> Result<Vec<DynamicBox>> {
     let program = unit.program;
-    let called =
-        BTreeSet::from_iter(program.flow.graph.node_weights().filter_map(|node| match node.op {
-            Op::Call(call) => Some(call.callee),
-            _ => None,
-        }));
+    let called = BTreeSet::from_iter(program.flow.callees());
     let plan = |(id, decl): (BoxId, &BoxDecl)| {
         let members = [&id].into_iter().chain(&decl.alternatives).filter(|_| called.contains(&id));
         Ok(DynamicBox {

@@ -13,11 +13,6 @@ use crate::report::{Error, Result};
 const PRELUDE: &str = "#include <stdint.h>
 
 void *snet_rt_call_host(void *hnd, uint32_t number, const uint64_t *words);
-
-static inline uint64_t bits_of(double value)
-{
-    return (union { double value; uint64_t bits; }){value}.bits;
-}
 ";
 
 /// A C translation unit with the boxes among `names`, and with `snet_hosted_plan`.

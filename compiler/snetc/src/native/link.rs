@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::process::Command;
 
 use super::sanitizers::{self, Sanitizer};
-use super::{commons, mpi, shadow};
+use super::{commons, link_command, mpi, shadow};
 use crate::backend::Linked;
 use crate::boxes::BoxFile;
 use crate::inputs::Language;
@@ -20,13 +20,13 @@ use crate::{kit, library_names};
 pub fn link(build: &Build, mut object: Vec<u8>, boxes: Vec<BoxFile>) -> Result<Linked> {
     let options = build.options;
     let is_complete = options.linkage != Linkage::Object;
-    let mut sources = boxes.iter().flat_map(|file| &file.source);
-    let cpp = is_complete && sources.any(|source| source.language == Language::Cpp);
-    let exports = options.watch.then(|| exports_for_new_boxes(build, &boxes)).transpose()?;
+    let language = if is_complete { link_command::language(&boxes) } else { Language::C };
+    let libraries = if is_complete { libraries::items(options)? } else { Vec::new() };
+    let exports = options.watch.then(|| exports_for_new_boxes(build, &boxes, &libraries));
     let needed = Vec::from_iter(boxes.iter().flat_map(|file| file.link_flags.clone()));
     let mut items: Vec<_> = boxes.into_iter().map(|file| Item::from(file.binary)).collect();
     if is_complete {
-        items.extend(libraries::items(options)?);
+        items.extend(libraries);
         items.extend(needed.into_iter().map(|word| Item { word, binary: None }));
     }
     let inputs = binaries(&items).map(|binary| binary.path.clone()).collect();
@@ -44,7 +44,7 @@ pub fn link(build: &Build, mut object: Vec<u8>, boxes: Vec<BoxFile>) -> Result<L
 
     options.verbosity.phase("linking");
     let linker = if options.mpi { host::mpi_compiler } else { host::compiler };
-    let linker = linker(if cpp { Language::Cpp } else { Language::C }, options.verbosity)?;
+    let linker = linker(language, options.verbosity)?;
     let result = build.scratch.path().join("linked");
     let mut command = linker.command();
     command.arg("-o").arg(&result).arg(object);
@@ -123,15 +123,14 @@ const INTERPOSABLE: &str = "snet_*; C4SNet*; SNet*;";
 
 /// The names that the libraries of `--watch` find in the program: the runtime's, and those of files
 /// that have no source.
-fn exports_for_new_boxes(build: &Build, boxes: &[BoxFile]) -> Result<String> {
-    let libraries = libraries::items(build.options)?;
+fn exports_for_new_boxes(build: &Build, boxes: &[BoxFile], libraries: &[Item]) -> String {
     let given = boxes.iter().filter(|file| file.came_compiled(build)).map(|file| &file.binary);
     let units =
-        given.chain(binaries(&libraries)).flat_map(Binary::units).filter(|unit| !unit.is_shared());
+        given.chain(binaries(libraries)).flat_map(Binary::units).filter(|unit| !unit.is_shared());
     let names = units
         .flat_map(|unit| Vec::from_iter(unit.definitions()))
         .filter(|name| !name.contains('"'));
-    Ok(names.fold(INTERPOSABLE.to_owned(), |list, name| list + " \"" + name + "\";"))
+    names.fold(INTERPOSABLE.to_owned(), |list, name| list + " \"" + name + "\";")
 }
 
 /// `names` are patterns, each with a semicolon behind it.
@@ -152,11 +151,7 @@ fn complete_arguments(command: &mut Command, build: &Build, items: &[Item]) -> R
         // Old archives need not be position-independent, and such a program also starts sooner.
         command.arg("-no-pie");
     }
-    // Flags such as -fopenmp and -fsanitize bring libraries.
-    command.args(host::shell_words("SNET_EXTRA_CFLAGS")?);
-    for dir in &build.options.run_paths {
-        command.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(dir);
-    }
+    link_command::add_user_flags(command, build.options)?;
     // In a group, the order of archives does not matter.
     command.arg("-Wl,--start-group").args(items.iter().map(|item| &item.word));
     command.arg(build.scratch.write(kit::RUNTIME_NAME, runtime)?).arg("-Wl,--end-group");

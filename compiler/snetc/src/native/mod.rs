@@ -2,6 +2,7 @@
 
 mod commons;
 mod link;
+pub mod link_command;
 pub mod loops;
 mod mpi;
 pub mod sanitizers;

@@ -9,6 +9,7 @@ use crate::boxes::{BoxFile, Source};
 use crate::inputs::Language;
 use crate::link::libraries::{self, Item};
 use crate::link::outcome;
+use crate::native::link_command;
 use crate::objects::Unit;
 use crate::pipeline::Build;
 use crate::report::{Error, Result};
@@ -31,10 +32,7 @@ pub fn link(build: &Build, files: Vec<BoxFile>, functions: &BTreeSet<String>) ->
     let table =
         Source { name: path.clone(), path, language: Language::C, flags: vec!["-fPIC".into()] }
             .compile_ours(build)?;
-    let is_cpp =
-        files.iter().flat_map(|file| &file.source).any(|source| source.language == Language::Cpp);
-    let linker =
-        host::compiler(if is_cpp { Language::Cpp } else { Language::C }, build.options.verbosity)?;
+    let linker = host::compiler(link_command::language(&files), build.options.verbosity)?;
     let (mut command, result) = (linker.command(), build.scratch.path().join(NAME));
     command.args(["-shared", "-o"]).arg(&result).arg(table.path);
     // The loader would bind an exported name to an older definition, and never unloads one of C++'s unique symbols.
@@ -49,10 +47,7 @@ pub fn link(build: &Build, files: Vec<BoxFile>, functions: &BTreeSet<String>) ->
     {
         command.arg("-Wl,-z,nodelete");
     }
-    command.args(host::shell_words("SNET_EXTRA_CFLAGS")?);
-    for dir in &build.options.run_paths {
-        command.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(dir);
-    }
+    link_command::add_user_flags(&mut command, build.options)?;
     command
         .args(files.iter().filter(|file| !file.came_compiled(build)).map(|file| &file.binary.path));
     let is_dynamic =

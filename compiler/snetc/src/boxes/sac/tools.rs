@@ -155,10 +155,10 @@ impl<'a> Tools<'a> {
             Err(messages) => return Ok(Err(with_source(messages))),
         }
         let results = fs::read_dir(self.folder.join(RESULTS)).into_iter().flatten().flatten();
-        let names = results.filter_map(|it| {
+        let mut names = results.filter_map(|it| {
             Some(it.file_name().to_str()?.strip_prefix("lib")?.strip_suffix("Mod.so.o")?.to_owned())
         });
-        let name = Vec::from_iter(names).into_iter().find(|name| !self.modules.contains_key(name));
+        let name = names.find(|name| !self.modules.contains_key(name));
         let name = name.ok_or_else(|| {
             Error::Failed(format!(
                 "{} is no SaC module with a name of its own\nhelp: start it with `module NAME;`, where NAME is neither `SNet` nor that of another file's module",

@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 
 use object::ObjectSymbol;
-use snet_flow::{Flow, Layout, Op};
+use snet_flow::{Flow, Layout};
 use snet_native::Loops;
 use snet_net::{BoxDecl, Interface, LabelKind, TagType};
 
@@ -50,11 +50,7 @@ struct Candidate<'a> {
 
 /// Replaces the objects of the sources whose boxes can be inlined, and says which boxes those are.
 pub fn compile(build: &Build, flow: &Flow, files: &mut [BoxFile]) -> Result<Loops> {
-    let called = flow.graph.node_weights().filter_map(|node| match node.op {
-        Op::Call(call) => Some(call.callee),
-        _ => None,
-    });
-    let mut boxes = Vec::from_iter(called.map(|callee| &flow.module.boxes[callee]));
+    let mut boxes = Vec::from_iter(flow.callees().map(|callee| &flow.module.boxes[callee]));
     boxes.sort_by_key(|decl| &decl.name);
     boxes.dedup_by_key(|decl| &decl.name);
     let common = Layout::common(flow);
