@@ -87,12 +87,15 @@ def test_a_million_records_leak_nothing(script):
         def records(last):
             for n in range(10_000) if last == 0 else itertools.count():
                 yield {{"v": Thing(), "data": data, "n": last if n == 9999 else n, "other": data}}
+        # If this loop stood directly in the `try`, CPython 3.14 could raise KeyboardInterrupt past the handler.
+        def read(last):
+            for count, _ in enumerate(net.run(records(last), workers=2)):
+                if last == 1 and count == 9999: break
         def round():
             ends = []
             for last in 0, -1, -2, 1:
                 try:
-                    for count, _ in enumerate(net.run(records(last), workers=2)):
-                        if last == 1 and count == 9999: break
+                    read(last)
                 except (snet.Fault, KeyboardInterrupt) as error:
                     ends.append(type(error))
             assert ends == [snet.Fault, KeyboardInterrupt], ends
