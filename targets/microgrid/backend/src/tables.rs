@@ -6,7 +6,7 @@ use cranelift_module::{DataDescription, DataId, FuncId, Linkage, Module};
 use snet_abi::fold::{FoldPlan, SortKey};
 use snet_abi::segment::{SegmentPlan, entry_bytes};
 use snet_abi::{BoxPlan, Cap, CellPlan, Kind, LabelKind, Layout, Member, Plan, StationPlan};
-use snet_chip::tables::{self, Station, Way};
+use snet_chip::tables::{self, PortPlan, Station};
 use snet_chip::{PLAN_SYMBOL, STATIONS_SYMBOL};
 
 use crate::Fallible;
@@ -27,7 +27,7 @@ pub fn define(
     let lists = Image::new(declare("snet.lists", Linkage::Local, false)?);
 
     let routes = Routes::new(plan, segments);
-    let (layouts, ways, exclusive) = (Vec::new(), BTreeMap::new(), plan.exclusion_groups());
+    let (layouts, port_plans, exclusive) = (Vec::new(), BTreeMap::new(), plan.exclusion_groups());
     let mut tables = Tables {
         plan,
         segments,
@@ -36,11 +36,12 @@ pub fn define(
         stations,
         lists,
         layouts,
-        ways,
+        port_plans,
         exclusive,
     };
     tables.layouts = (0..plan.layouts.len()).map(|number| tables.layout(number)).collect();
-    tables.ways = routes.groups.keys().map(|&group| (group, tables.ways(group))).collect();
+    tables.port_plans =
+        routes.groups.keys().map(|&group| (group, tables.port_plans(group))).collect();
     let mut all = Image::new(stations);
     (0..plan.stations.len() as u32).for_each(|number| _ = all.push(tables.station(number).words()));
     let mut root = Image::new(net);
@@ -67,8 +68,8 @@ struct Tables<'a> {
     stations: DataId,
     lists: Image,
     layouts: Vec<Word>,
-    /// The address of the ways of each port group.
-    ways: BTreeMap<u32, Word>,
+    /// The address of the port plans of each port group.
+    port_plans: BTreeMap<u32, Word>,
     exclusive: Vec<Option<u32>>,
 }
 
@@ -122,26 +123,27 @@ impl<'a> Tables<'a> {
             field_count,
             fields,
             keys: self.numbers(&layout.keys),
-            turns: self.numbers(&layout.seq_nos),
+            seq_nos: self.numbers(&layout.seq_nos),
             origin: layout.origin.unwrap_or(0).into(),
         };
         self.lists.push(layout.words())
     }
 
-    fn ways(&mut self, group: u32) -> Word {
-        let ways = Vec::from_iter(self.routes.groups[&group].values().flat_map(|port| {
+    fn port_plans(&mut self, group: u32) -> Word {
+        let port_plans = Vec::from_iter(self.routes.groups[&group].values().flat_map(|port| {
             let (next, overtakes) = (port.next.into(), port.overtakes.into());
-            Way { target: self.address(port.target), keep: port.keep.into(), next, overtakes }
+            PortPlan { target: self.address(port.target), keep: port.keep.into(), next, overtakes }
                 .words()
         }));
-        self.lists.push(ways)
+        self.lists.push(port_plans)
     }
 
-    /// Gives the number and the address of pointers to some of a group's ways.
-    fn way_list(&mut self, group: u32, cursors: BTreeSet<u32>) -> (Word, Word) {
-        let first = self.ways[&group];
-        let ways = cursors.iter().map(|&cursor| first.plus(cursor as usize * Way::<Word>::BYTES));
-        (cursors.len().into(), self.lists.push(ways))
+    /// Gives the number and the address of pointers to some of a group's port plans.
+    fn port_list(&mut self, group: u32, cursors: BTreeSet<u32>) -> (Word, Word) {
+        let first = self.port_plans[&group];
+        let port_plans =
+            cursors.iter().map(|&cursor| first.plus(cursor as usize * PortPlan::<Word>::BYTES));
+        (cursors.len().into(), self.lists.push(port_plans))
     }
 
     fn station(&mut self, number: u32) -> Station<Word> {
@@ -151,17 +153,17 @@ impl<'a> Tables<'a> {
         let targets =
             routes.groups[&group].values().map(|port| &plan.stations[port.target as usize]);
         let widest = targets.map(|target| plan.layouts[target.layout as usize].stride).max();
-        let [turn_in, turn_out] = turns(station);
+        let [seq_depth_in, seq_depth_out] = seq_depths(station);
         let mut row = Station {
             number: number.into(),
             layout: self.layouts[station.layout as usize],
             stars: station.stars.into(),
             splits: station.splits.into(),
             lane_stars: station.stars.into(),
-            turn_in: turn_in.into(),
-            turn_out: turn_out.into(),
-            way_count: routes.groups[&group].len().into(),
-            ways: self.ways[&group],
+            seq_depth_in: seq_depth_in.into(),
+            seq_depth_out: seq_depth_out.into(),
+            port_count: routes.groups[&group].len().into(),
+            port_plans: self.port_plans[&group],
             widest: widest.unwrap_or(0).into(),
             head: self.address(segment.head),
             exclusive: self.exclusive[number as usize].map_or(NULL, |first| self.address(first)),
@@ -174,8 +176,8 @@ impl<'a> Tables<'a> {
             .into(),
             ..Station::default()
         };
-        (row.exit_count, row.exits) = self.way_list(group, routes.exits(number));
-        (row.own_exit_count, row.own_exits) = self.way_list(group, routes.own_exits(number));
+        (row.exit_count, row.exits) = self.port_list(group, routes.exits(number));
+        (row.own_exit_count, row.own_exits) = self.port_list(group, routes.own_exits(number));
         match segment.run {
             Some(_) => {
                 (row.run_segment, row.run_alone) =
@@ -236,8 +238,9 @@ impl<'a> Tables<'a> {
                 tables::Kind::Fold
             }
             Kind::Sequencer => {
-                let collector = station.reorder_buffers.last().copied().flatten();
-                row.collector = collector.map_or(NULL, |collector| self.address(collector));
+                let reorder_buffer = station.reorder_buffers.last().copied().flatten();
+                row.reorder_buffer =
+                    reorder_buffer.map_or(NULL, |reorder_buffer| self.address(reorder_buffer));
                 tables::Kind::Sequencer
             }
             Kind::ReorderBuffer => tables::Kind::ReorderBuffer,
@@ -286,10 +289,10 @@ impl<'a> Tables<'a> {
             };
             tables::SortKey { words: words.into(), at: at.into() }.words()
         };
-        let mut collectors = Vec::from_iter(
+        let mut reorder_buffers = Vec::from_iter(
             release.reorder_buffers.iter().rev().map_while(|&it| Some(self.address(it?))),
         );
-        collectors.reverse();
+        reorder_buffers.reverse();
         let row = tables::Fold {
             run: self.function(Some(fold.run)),
             finish: self.function(fold.stack.as_ref().map(|it| it.finish)),
@@ -298,8 +301,8 @@ impl<'a> Tables<'a> {
             key_count: fold.keys.len().into(),
             keys: self.lists.push(fold.keys.iter().flat_map(key)),
             place: self.numbers(&fold.place),
-            collector_count: collectors.len().into(),
-            collectors: self.lists.push(collectors),
+            reorder_buffer_count: reorder_buffers.len().into(),
+            reorder_buffers: self.lists.push(reorder_buffers),
         };
         self.lists.push(row.words())
     }
@@ -317,9 +320,9 @@ impl<'a> Tables<'a> {
     }
 }
 
-/// A station's `turn_in` and `turn_out`. Records are counted in their innermost turn, if that has a
-/// reorder buffer.
-fn turns(station: &StationPlan) -> [usize; 2] {
+/// A station's `seq_depth_in` and `seq_depth_out`. Records are counted in their innermost
+/// deterministic combinator, if that has a reorder buffer.
+fn seq_depths(station: &StationPlan) -> [usize; 2] {
     let depth = station.reorder_buffers.len();
     let counted = |depth: usize| match station.reorder_buffers[..depth].last() {
         Some(Some(_)) => depth,

@@ -1,7 +1,8 @@
 /* Synchrocells: alone, as a zip, and as the star cell that begins each stage of a star. */
 #include "runtime.h"
 
-/* A zip has the first record of each queue in `parts`, and then the last of each. */
+/* The records that wait in one instance of a cell. In a zip, `parts` has the first record of each
+ * slot's queue, and then the last of each. */
 struct cell {
   word filled;
   struct stored *parts[];
@@ -33,7 +34,8 @@ static struct stored *store(struct run *run, const char *record) {
   return stored;
 }
 
-/* The newest part is a copy of `arrival`, which takes its place. */
+/* Joins the parts of a merging cell into `arrival`, from the newest to the oldest. The newest is a
+ * copy of `arrival`, and is skipped. */
 static void merge(const struct station *station, struct stored *const *parts, char *arrival) {
   for (word before = -1ul, n = 0; n < station->patterns; n++) {
     const struct stored *newest = NULL;
@@ -45,18 +47,19 @@ static void merge(const struct station *station, struct stored *const *parts, ch
   }
 }
 
+/* Joins the parts into `arrival` with generated code, and keeps the arrival's sequence entries. */
 static void inherit(struct run *run, struct stored *const *parts, char *arrival) {
   const struct station *station = run->station;
   char *records[station->patterns];
   for (word slot = 0; slot < station->patterns; slot++) records[slot] = record_of(parts[slot]);
-  word depth = station->turn_in, turns[depth + 1];
-  for (word n = 0; n < depth; n++) turns[n] = AT(word, arrival, station->layout->turns[n]);
+  word depth = station->seq_depth_in, seqs[depth + 1];
+  for (word n = 0; n < depth; n++) seqs[n] = AT(word, arrival, station->layout->seq_nos[n]);
   station->join(&run->frame, arrival, records);
-  for (word n = 0; n < depth; n++) AT(word, arrival, station->layout->turns[n]) = turns[n];
+  for (word n = 0; n < depth; n++) AT(word, arrival, station->layout->seq_nos[n]) = seqs[n];
 }
 
-/* Takes the first record of each slot, and replaces the last arrival by the joined record, which
- * keeps its turn. Gives whether any record is left. */
+/* Removes the first record of each slot, and overwrites `arrival` with their join. Returns whether
+ * any slot still has a record. */
 static bool join(struct run *run, struct stored **parts, char *arrival) {
   const struct station *station = run->station;
   if (station->join) inherit(run, parts, arrival);
@@ -71,7 +74,8 @@ static bool join(struct run *run, struct stored **parts, char *arrival) {
   return left;
 }
 
-/* Stores a record in some slots. If they were the last, it becomes the joined one. */
+/* Stores a record in the given slots. If that completes the cell, overwrites the record with the
+ * join and returns true. */
 static bool fill(struct run *run, struct cell *cell, word slots, char *record) {
   const struct station *station = run->station;
   for (word slot = 0; slot < station->patterns; slot++) {
@@ -84,19 +88,20 @@ static bool fill(struct run *run, struct cell *cell, word slots, char *record) {
   return true;
 }
 
-/* Each kind of cell gives whether the record, or the joined one in its place, goes on. */
+/* This and the other `enter_` functions of cells return whether a record leaves the cell. It is
+ * then in `record`, and is either the arrival or a join. */
 static bool enter_cell(struct run *run, struct key key, char *record) {
   const struct station *station = run->station;
   struct cell *cell = look_up(run->table, key, 1 + station->patterns);
   long faults = run->faults;
   word slots = station->match_slots(&run->frame, record, all_slots(station) & ~cell->filled);
   if (slots) return fill(run, cell, slots, record);
-  if (!cell->filled) forget(run->table, cell);
+  if (!cell->filled) remove_entry(run->table, cell);
   return faults == run->faults;
 }
 
 static bool drop_stuck(struct run *run, char *record) {
-  say(SAY_STUCK, run->station, 0, run->station->layout, record, 1);
+  send_message(MSG_STUCK, run->station, 0, run->station->layout, record, 1);
   release_record(run->station->layout, record);
   return false;
 }
@@ -116,16 +121,17 @@ static bool enter_zip(struct run *run, struct key key, char *record) {
   last[slot] = stored;
   for (slot = 0; slot < station->patterns; slot++)
     if (!first[slot]) return false;
-  if (!join(run, first, record)) forget(run->table, cell);
+  if (!join(run, first, record)) remove_entry(run->table, cell);
   return true;
 }
 
+/* The first stage from `stage` on that none of the spans covers. */
 static uint32_t first_free(const struct span *span, uint32_t stage) {
   while (span && span->to <= stage) span = span->next;
   return span && span->from <= stage ? span->to : stage;
 }
 
-/* The spans stay sorted and never touch. */
+/* Adds a stage to a list of spans, which stays sorted and has no adjacent spans. */
 static void mark_filled(struct span **link, uint32_t stage) {
   while (*link && (*link)->to < stage) link = &(*link)->next;
   struct span *span = *link;
@@ -134,10 +140,13 @@ static void mark_filled(struct span **link, uint32_t stage) {
     **link = (struct span){span, stage, stage + 1};
   } else if (span->from > stage) {
     span->from = stage;
-  } else if (span->to++, span->next && span->next->from == span->to) {
-    struct span *next = span->next;
-    *span = (struct span){next->next, span->from, next->to};
-    free(next);
+  } else {
+    span->to++;
+    if (span->next && span->next->from == span->to) {
+      struct span *next = span->next;
+      *span = (struct span){next->next, span->from, next->to};
+      free(next);
+    }
   }
 }
 
@@ -149,7 +158,7 @@ static bool untouched_from(struct span *const *spans, word patterns, uint32_t st
 }
 
 /* Only stages that are partly filled have a cell. A record that the stages would pass on unchanged
- * goes straight to the first that has a slot for it. */
+ * skips to the first stage that has a free slot for it. */
 static bool enter_star_cell(struct run *run, struct key key, char *record) {
   const struct station *station = run->station;
   struct table *table = run->table;
@@ -167,7 +176,10 @@ static bool enter_star_cell(struct run *run, struct key key, char *record) {
     for (word slot = 0; slot < station->patterns; slot++) {
       if (!(fits >> slot & 1)) continue;
       uint32_t vacant = first_free(spans[slot], *stage);
-      if (vacant < nearest) nearest = vacant, slots = 0;
+      if (vacant < nearest) {
+        nearest = vacant;
+        slots = 0;
+      }
       if (vacant == nearest) slots |= 1ul << slot;
     }
     if (!slots) break;
@@ -176,7 +188,7 @@ static bool enter_star_cell(struct run *run, struct key key, char *record) {
       if (slots >> slot & 1) mark_filled(&spans[slot], nearest);
     struct cell *cell = look_up(table, key, 1 + station->patterns);
     if (!fill(run, cell, slots, record)) return false;
-    forget(table, cell);
+    remove_entry(table, cell);
     passes = station->pass(&run->frame, record);
     *stage += passes;
   } while (passes);

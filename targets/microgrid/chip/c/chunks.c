@@ -1,24 +1,32 @@
 /* Chunks, and lists of them. */
 #include "runtime.h"
 
-/* It is empty, and its stages are not set. */
-static struct chunk *new_chunk(struct station *station, enum cargo cargo, long step, long room) {
+/* Returns an empty chunk for `room` items of `step` bytes. The caller sets its stages. */
+static struct chunk *new_chunk(struct station *station, enum item_kind item_kind, long step,
+                               long room) {
   word head = (sizeof(struct chunk) + station->stars * sizeof(uint32_t) + 7) & -8ul;
-  word parent = cargo == OUTPUTS ? station->layout->stride : 0;
+  word parent = item_kind == OUTPUTS ? station->layout->stride : 0;
   struct chunk *chunk = SNetMemAlloc(head + parent + room * step);
   char *start = (char *)chunk + head;
-  chunk->next = NULL, chunk->station = station;
-  chunk->items = start + parent, chunk->parent = parent ? start : NULL;
+  chunk->next = NULL;
+  chunk->station = station;
+  chunk->items = start + parent;
+  chunk->parent = parent ? start : NULL;
   chunk->bytes = chunk->count = chunk->taken = chunk->cursor = chunk->overtakes = chunk->bucket = 0;
-  chunk->room = room, chunk->step = step, chunk->users = 1, chunk->cargo = cargo;
+  chunk->room = room;
+  chunk->step = step;
+  chunk->users = 1;
+  chunk->item_kind = item_kind;
   return chunk;
 }
 
-/* An empty chunk for the same lane. */
+/* Returns an empty chunk for the same lane as `model`. */
 static struct chunk *chunk_like(const struct chunk *model, long room) {
-  struct chunk *chunk = new_chunk(model->station, model->cargo, model->step, room);
+  struct chunk *chunk = new_chunk(model->station, model->item_kind, model->step, room);
   copy_stages(chunk->stages, model->stages, model->station->stars);
-  chunk->cursor = model->cursor, chunk->overtakes = model->overtakes, chunk->bucket = model->bucket;
+  chunk->cursor = model->cursor;
+  chunk->overtakes = model->overtakes;
+  chunk->bucket = model->bucket;
   return chunk;
 }
 
@@ -35,8 +43,8 @@ static inline void drop_use(struct chunk *chunk) {
   if (!--chunk->users) free(chunk);
 }
 
-/* For a chunk of RECORDS. */
-static void weigh(struct chunk *chunk) {
+/* Sets the `bytes` of a chunk of RECORDS. */
+static void measure_bytes(struct chunk *chunk) {
   const struct layout *layout = chunk->station->layout;
   const char *record = chunk->items, *end = item_of(chunk, chunk->count);
   long bytes = sizeof *chunk + chunk->room * chunk->step;
@@ -61,7 +69,7 @@ static inline void prepend_one(struct chunks *to, struct chunk *chunk) {
   to->first = chunk;
 }
 
-/* The chunk keeps its pointer to the next. */
+/* Removes the first chunk, if any. Its `next` is left unchanged. */
 static inline struct chunk *take_first(struct chunks *from) {
   struct chunk *chunk = from->first;
   if (chunk) from->first = chunk->next;
@@ -79,7 +87,8 @@ static inline void add_load(struct load *load, const struct chunk *chunk, long s
   load->bytes += sign * chunk->bytes;
 }
 
-/* However large the records are, there is room for two for each thread. */
+/* Whether a load is over a bound in bytes. Two records for each thread always fit, however large
+ * they are. */
 static inline bool exceeds(struct load load, long bound) {
   return load.bytes > bound && load.records > 2 * chip.threads;
 }

@@ -1,31 +1,39 @@
-/* A thread that runs a whole feedback loop, while that holds only a few cheap records.
+/* A *circuit* is a feedback loop that one thread runs as a whole, while it holds only a few cheap
+ * records.
  *
- * The ports between the loop's stations are its queues. The thread empties each in turn, in the order of
- * the stations. Whatever is in them when it stops is delivered like any other result.
+ * The ports between the loop's stations serve as its queues. In each *round*, the thread empties
+ * them in the order of the stations. Whatever they hold when it stops is delivered like any other
+ * result.
  */
 #include "runtime.h"
 
-/* The clock is read after so many rounds of generated code. */
-enum { MOST_ROUNDS = 16 };
+/* Generated code runs at most this many rounds between two readings of the clock. */
+enum { MAX_ROUNDS = 16 };
 
-/* Records that have left a full port would be overtaken. */
-static inline bool may_go_on(const struct run *run) { return !run->has_shed && !run->harvest.results.first; }
+/* The circuit stops once a full port has been flushed to the results, because later records would
+ * overtake those. */
+static inline bool may_go_on(const struct run *run) {
+  return !run->has_shed && !run->produced.results.first;
+}
 
 /* Takes all records of a chunk through its station. */
-static void visit(struct run *run, struct chunk *chunk, char *end) {
+static void run_chunk(struct run *run, struct chunk *chunk, char *end) {
   struct station *station = run->station = chunk->station;
   char *first = item_of(chunk, chunk->taken);
   if (!has_state(station)) {
-    run->top.cursor.next = first, run->top.cursor.end = end;
+    run->top.cursor.next = first;
+    run->top.cursor.end = end;
     return station->run_segment(&run->frame, &run->top.cursor);
   }
   chunk->count = (end - chunk->items) / chunk->step;
-  while (chunk->taken < chunk->count) take_stretch(run, chunk, chunk->count - chunk->taken, false);
+  while (chunk->taken < chunk->count)
+    take_from_chunk(run, chunk, chunk->count - chunk->taken, false);
   chunk->count = chunk->taken = 0;
 }
 
-/* Gives whether any port had records. */
-static bool go_round(struct run *run, struct chunk **emptied) {
+/* Runs one round without the circuit's generated code. `emptied` has a spare chunk, or null, for
+ * each port. Returns whether any port had records. */
+static bool run_round(struct run *run, struct chunk **emptied) {
   const struct station *head = run->job->station;
   bool has_moved = false;
   for (word n = 0; n <= head->loop_length && may_go_on(run); n++) {
@@ -33,24 +41,27 @@ static bool go_round(struct run *run, struct chunk **emptied) {
     if (!has_records(run, cursor)) continue;
     struct chunk *chunk = run->filling[cursor];
     char *end = run->frame.ports[cursor].next;
-    /* The station may write to this very port. */
+    /* The port gets another chunk first, because the station may write to the port that it
+     * reads. */
     point_port_at(run, cursor, emptied[n] ?: chunk_like(chunk, chunk->room));
-    visit(run, emptied[n] = chunk, end);
+    run_chunk(run, emptied[n] = chunk, end);
     has_moved = true;
   }
   return has_moved;
 }
 
-/* Tells generated code what it may take from each port. */
+/* Tells generated code what it may take from each port. See `Stop` of snet-abi. */
 static void set_stops(struct run *run) {
   const struct station *head = run->job->station;
   for (word n = 0; n <= head->loop_length; n++) {
     word cursor = head->loop_cursors[n];
-    struct chunk *chunk = run->filling[cursor] ?: open_port(run, cursor, LEAST_PORT_RECORDS);
+    struct chunk *chunk = run->filling[cursor] ?: open_port(run, cursor, MIN_PORT_RECORDS);
     const struct station *station = chunk->station;
     word stored = 0;
-    for (word partition = 0; partition < station->partitions; partition++) stored |= station->tables[partition].stored;
-    run->stops[n] = (struct stop){chunk->items, stored ? NULL : item_of(chunk, 1 + has_state(station))};
+    for (word partition = 0; partition < station->partitions; partition++)
+      stored |= station->tables[partition].stored;
+    run->stops[n] =
+        (struct stop){chunk->items, stored ? NULL : item_of(chunk, 1 + has_state(station))};
   }
 }
 
@@ -61,15 +72,16 @@ static void run_circuit(struct run *run) {
   struct stop stops[count];
   for (word n = 0; n < count; n++) emptied[n] = NULL;
   for (struct chunk *chunk; (chunk = take_first(&run->input)); free(chunk))
-    visit(run, chunk, item_of(chunk, chunk->count));
-  run->records = 1, run->stops = stops;
+    run_chunk(run, chunk, item_of(chunk, chunk->count));
+  run->records = 1;
+  run->stops = stops;
   for (long rounds = 1; may_go_on(run) && mg_cycles() - run->began < LONG_RUN_CYCLES;) {
     set_stops(run);
     run->station = run->job->station;
     long left = head->run_circuit(&run->frame, stops, rounds);
     run->records += rounds - left;
-    if (!left) rounds = least(2 * rounds, MOST_ROUNDS);
-    else if (go_round(run, emptied)) run->records++;
+    if (!left) rounds = min(2 * rounds, MAX_ROUNDS);
+    else if (run_round(run, emptied)) run->records++;
     else break;
   }
   run->stops = NULL;

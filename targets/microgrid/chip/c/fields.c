@@ -1,12 +1,18 @@
-/* C4SNet.h and memfun.h. A field that was never shared has one owner, who needs no place to free it. */
+/* Fields: the functions of C4SNet.h and memfun.h.
+ *
+ * The chip has no atomics, so a shared field's reference count is changed at an exclusive place. A
+ * field that was never shared has one owner, who frees it directly.
+ */
 #include <stdio.h>
 
 #include "runtime.h"
 
-/* The references to a parameter are not counted, since it lasts as long as the program. */
+/* A PINNED field is a parameter. It lasts as long as the program, so its references are not
+ * counted. */
 enum { UNSHARED, COUNTED, PINNED };
 
 struct cdata {
+  /* The number of references minus one. */
   uint32_t others;
   uint8_t type;
   bool scalar;
@@ -29,46 +35,51 @@ static inline word *extents_of(const c4snet_data_t *field) {
   return (word *)(field->elements + ((bytes_of(field) + 7) & -8ul));
 }
 
-__attribute__((noreturn, cold)) static void give_up(const char *why) {
+__attribute__((noreturn, cold)) static void fatal(const char *why) {
   fputs(why, stderr);
   abort();
 }
 
 void *SNetMemAlloc(size_t size) {
   void *block = malloc(size);
-  if (!block) give_up("error: the chip is out of memory\n");
+  if (!block) fatal("error: the chip is out of memory\n");
   return block;
 }
 
 void SNetMemFree(void *block) { free(block); }
 
-/* A run that has made many bytes finds its outbox full at the next output, and so hands them on. */
-static inline void charge(long bytes) {
+/* Counts the bytes that the current run allocates. Beyond RUN_BYTES its outbox is marked as full,
+ * so that the next output makes the run shed. */
+static inline void note_allocation(long bytes) {
   struct run *run = current_run;
-  if (run && UNLIKELY((run->allocated += bytes) - (long)mg_peek(&run->weighed) > RUN_BYTES))
+  if (run && UNLIKELY((run->allocated += bytes) - (long)mg_peek(&run->accounted) > RUN_BYTES))
     run->frame.outbox_end = NULL;
 }
 
-__attribute__((always_inline))
-static inline c4snet_data_t *allocate_field(c4snet_type_t type, size_t size, word extent_count, void **data) {
-  if (type >= sizeof ELEMENT_BYTES) give_up("error: a field's type is not a c4snet_type_t\n");
-  if (size >> 40) give_up("error: a field is too large\n");
+__attribute__((always_inline)) static inline c4snet_data_t *
+allocate_field(c4snet_type_t type, size_t size, word extent_count, void **data) {
+  if (type >= sizeof ELEMENT_BYTES) fatal("error: a field's type is not a c4snet_type_t\n");
+  if (size >> 40) fatal("error: a field is too large\n");
   word bytes = sizeof(c4snet_data_t) + size * ELEMENT_BYTES[type];
   if (extent_count) bytes = ((bytes + 7) & -8ul) + extent_count * sizeof(word);
-  charge(bytes);
+  note_allocation(bytes);
   c4snet_data_t *field = SNetMemAlloc(bytes);
-  *field = (c4snet_data_t){.type = type, .scalar = size == 1, .extent_count = extent_count, .count = size};
+  *field = (c4snet_data_t){
+      .type = type, .scalar = size == 1, .extent_count = extent_count, .count = size};
   if (data) *data = field->elements;
   return field;
 }
 
-c4snet_data_t *C4SNetAlloc(c4snet_type_t type, size_t size, void **data) { return allocate_field(type, size, 0, data); }
+c4snet_data_t *C4SNetAlloc(c4snet_type_t type, size_t size, void **data) {
+  return allocate_field(type, size, 0, data);
+}
 
-c4snet_data_t *C4SNetAllocShaped(c4snet_type_t type, size_t rank, const size_t *extents, void **data) {
-  if (rank > 32) give_up("error: a field has at most 32 dimensions\n");
+c4snet_data_t *C4SNetAllocShaped(c4snet_type_t type, size_t rank, const size_t *extents,
+                                 void **data) {
+  if (rank > 32) fatal("error: a field has at most 32 dimensions\n");
   size_t size = 1;
   for (size_t axis = 0; axis < rank; axis++)
-    if (__builtin_mul_overflow(size, extents[axis], &size)) give_up("error: a field is too large\n");
+    if (__builtin_mul_overflow(size, extents[axis], &size)) fatal("error: a field is too large\n");
   c4snet_data_t *field = allocate_field(type, size, rank > 1 ? rank : 0, data);
   field->scalar = rank == 0;
   for (word axis = 0; axis < field->extent_count; axis++) extents_of(field)[axis] = extents[axis];
@@ -94,15 +105,20 @@ c4snet_data_t *C4SNetString(const char *text, size_t length) {
   return field;
 }
 
-c4snet_data_t *snet_rt_new_string(const char *text, word length) { return C4SNetString(text, length); }
-
-word snet_rt_is_string(const c4snet_data_t *field, const char *text, word length) {
-  return field && field->type <= CTYPE_char && field->count == length && !memcmp(field->elements, text, length);
+c4snet_data_t *snet_rt_new_string(const char *text, word length) {
+  return C4SNetString(text, length);
 }
 
-/* The code of a type is one more than its c4snet_type_t, plus 16 for an array. */
+word snet_rt_is_string(const c4snet_data_t *field, const char *text, word length) {
+  return field && field->type <= CTYPE_char && field->count == length &&
+         !memcmp(field->elements, text, length);
+}
+
+/* Returns zero if a field fits its declared type, and otherwise the code of its type. A code is one
+ * more than the c4snet_type_t, plus 16 for an array. */
 word snet_rt_misfit(const c4snet_data_t *field, word declared) {
-  if (!field || (field->type == (declared - 1) % 16 && (declared > 16 || field->count == 1))) return 0;
+  if (!field || (field->type == (declared - 1) % 16 && (declared > 16 || field->count == 1)))
+    return 0;
   return 1 + field->type + 16 * !field->scalar;
 }
 
@@ -113,7 +129,8 @@ MG_SECTION(count_field, address, change) {
   return 0;
 }
 
-/* Any core but the scheduler's, if there is another. */
+/* The core whose exclusive place guards a field's count. It is not the scheduler's, unless the chip
+ * has one core. */
 static inline long place_of(const c4snet_data_t *field) {
   return chip.cores > 1 ? 1 + (word)field / 64 % (chip.cores - 1) : 0;
 }
@@ -124,18 +141,23 @@ static void retain(c4snet_data_t *field, long references) {
   mg_exclusive_detached(place_of(field), count_field, (long)field, references);
 }
 
-c4snet_data_t *C4SNetShallowCopy(c4snet_data_t *field) { return retain(field, 1), field; }
+c4snet_data_t *C4SNetShallowCopy(c4snet_data_t *field) {
+  retain(field, 1);
+  return field;
+}
 
 void C4SNetFree(c4snet_data_t *field) {
   if (!field || field->sharing == UNSHARED) free(field);
-  else if (field->sharing == COUNTED) mg_exclusive_detached(place_of(field), count_field, (long)field, -1);
+  else if (field->sharing == COUNTED)
+    mg_exclusive_detached(place_of(field), count_field, (long)field, -1);
 }
 
 c4snet_data_t *C4SNetDeepCopy(c4snet_data_t *field) {
   if (!field) return NULL;
   c4snet_data_t *copy = allocate_field(field->type, field->count, field->extent_count, NULL);
   memcpy(copy->elements, field->elements, bytes_of(field));
-  for (word axis = 0; axis < field->extent_count; axis++) extents_of(copy)[axis] = extents_of(field)[axis];
+  for (word axis = 0; axis < field->extent_count; axis++)
+    extents_of(copy)[axis] = extents_of(field)[axis];
   copy->scalar = field->scalar;
   return copy;
 }
@@ -154,7 +176,8 @@ char *C4SNetGetString(c4snet_data_t *field) {
 
 void C4SNetInit(int id, snet_distrib_t distribution) { (void)id, (void)distribution; }
 
-/* The labels that the program cannot see are one field of bytes, which only the host reads. */
+/* A record's *rest* holds the labels that the program cannot see, as one field of bytes. The
+ * record's first word has its address and the BINARY_MODE flag. */
 static inline c4snet_data_t *rest_of(word rest) { return (c4snet_data_t *)(rest & ~BINARY_MODE); }
 
 void snet_rt_retain_rest(word rest) { C4SNetShallowCopy(rest_of(rest)); }
@@ -163,7 +186,7 @@ void snet_rt_release_rest(word rest) { C4SNetFree(rest_of(rest)); }
 #define EACH_FIELD(field, layout, record)                                                          \
   for (const struct member *field = (layout)->fields;                                              \
        field < (layout)->fields + (layout)->field_count; field++)                                  \
-    if (has(record, field))
+    if (has_label(record, field))
 
 static void retain_record(const struct layout *layout, const char *record) {
   snet_rt_retain_rest(AT(const word, record, 0));
@@ -175,25 +198,27 @@ static void release_record(const struct layout *layout, const char *record) {
   EACH_FIELD(field, layout, record) C4SNetFree(AT(c4snet_data_t *, record, field->offset));
 }
 
-/* Turns the one reference to each field that a box's outputs inherit from a record into so many. The
- * record's rest is the field at index -1. */
+/* Turns a record's one reference to each field that a box's outputs inherit into `references`
+ * references, which may be zero. Index -1 stands for the record's rest. */
 static inline void share_inherited(const struct station *box, const char *record, long references) {
   for (long n = -1; references != 1 && n < (long)box->inherited_count; n++) {
-    if (n >= 0 && !has(record, &box->inherited[n])) continue;
+    if (n >= 0 && !has_label(record, &box->inherited[n])) continue;
     c4snet_data_t *field = rest_of(AT(const word, record, n < 0 ? 0 : box->inherited[n].offset));
     if (field && references) retain(field, references - 1);
     else if (field) C4SNetFree(field);
   }
 }
 
-/* For mg_peek: whether any input record has had labels that the program cannot see. */
+/* Polled: whether any input record has had a rest. */
 static word has_rests;
 
-static inline long weight(const c4snet_data_t *field) { return field ? sizeof *field + bytes_of(field) : 0; }
+static inline long field_size(const c4snet_data_t *field) {
+  return field ? sizeof *field + bytes_of(field) : 0;
+}
 
 static inline long field_bytes(const struct layout *layout, const char *record) {
-  long bytes = weight(rest_of(AT(const word, record, 0)));
-  EACH_FIELD(field, layout, record) bytes += weight(AT(c4snet_data_t *, record, field->offset));
+  long bytes = field_size(rest_of(AT(const word, record, 0)));
+  EACH_FIELD(field, layout, record) bytes += field_size(AT(c4snet_data_t *, record, field->offset));
   return bytes;
 }
 

@@ -1,6 +1,7 @@
 /* Lanes, and the delivery of chunks to them. Part of the scheduler.
  *
- * A lane exists while it has input or pieces. A station outside all stars keeps its only one.
+ * A lane exists while it has input or pieces. A station whose lanes have no key has a single one,
+ * which is never freed.
  */
 #include "runtime.h"
 
@@ -18,32 +19,44 @@ static inline long compare_keys(const uint32_t *a, const uint32_t *b, word lengt
 }
 
 /* Makes the lane with the key, or else one of its neighbours, the root of a tree that is not empty.
- * Gives the key's order against the root's. */
+ * Returns the comparison of the key with the new root's. */
 static long splay(struct lane **tree, const uint32_t *key, word length) {
   struct lane *lowers = NULL, *highers = NULL, **lower_end = &lowers, **higher_end = &highers;
   struct lane *root = *tree, *child;
   long order;
   while ((order = compare_keys(key, root->key, length))) {
     if (order < 0) {
-      if ((child = root->lower) && compare_keys(key, child->key, length) < 0)
-        root->lower = child->higher, child->higher = root, root = child;
+      if ((child = root->lower) && compare_keys(key, child->key, length) < 0) {
+        root->lower = child->higher;
+        child->higher = root;
+        root = child;
+      }
       if (!root->lower) break;
-      *higher_end = root, higher_end = &root->lower, root = root->lower;
+      *higher_end = root;
+      higher_end = &root->lower;
+      root = root->lower;
     } else {
-      if ((child = root->higher) && compare_keys(key, child->key, length) > 0)
-        root->higher = child->lower, child->lower = root, root = child;
+      if ((child = root->higher) && compare_keys(key, child->key, length) > 0) {
+        root->higher = child->lower;
+        child->lower = root;
+        root = child;
+      }
       if (!root->higher) break;
-      *lower_end = root, lower_end = &root->higher, root = root->higher;
+      *lower_end = root;
+      lower_end = &root->higher;
+      root = root->higher;
     }
   }
-  *lower_end = root->lower, *higher_end = root->higher;
-  root->lower = lowers, root->higher = highers;
+  *lower_end = root->lower;
+  *higher_end = root->higher;
+  root->lower = lowers;
+  root->higher = highers;
   *tree = root;
   return order;
 }
 
-__attribute__((noinline)) static struct lane *find_lane(struct station *station, const uint32_t *stages,
-                                                        uint32_t bucket) {
+__attribute__((noinline)) static struct lane *find_lane(struct station *station,
+                                                        const uint32_t *stages, uint32_t bucket) {
   struct queue *queue = station->queue;
   word length = key_length(station);
   uint32_t key[station->lane_stars + 1];
@@ -55,14 +68,25 @@ __attribute__((noinline)) static struct lane *find_lane(struct station *station,
 
   struct lane *lane = SNetMemAlloc(sizeof *lane + length * sizeof *key);
   *lane = (struct lane){.station = station};
-  init_link(&lane->link), init_link(&lane->order), init_link(&lane->pending);
+  init_link(&lane->link);
+  init_link(&lane->order);
+  init_link(&lane->pending);
   copy_stages(lane->key, key, length);
-  if (order < 0) lane->lower = root->lower, lane->higher = root, root->lower = NULL;
-  if (order > 0) lane->higher = root->higher, lane->lower = root, root->higher = NULL;
+  if (order < 0) {
+    lane->lower = root->lower;
+    lane->higher = root;
+    root->lower = NULL;
+  }
+  if (order > 0) {
+    lane->higher = root->higher;
+    lane->lower = root;
+    root->higher = NULL;
+  }
   return queue->lanes = lane;
 }
 
-static inline struct lane *lane_of(struct station *station, const uint32_t *stages, uint32_t bucket) {
+static inline struct lane *lane_of(struct station *station, const uint32_t *stages,
+                                   uint32_t bucket) {
   struct lane *only = key_length(station) ? NULL : station->queue->lanes;
   return only ? only : find_lane(station, stages, bucket);
 }
@@ -89,19 +113,21 @@ __attribute__((noinline)) static void remove_lane(struct lane *lane) {
 }
 
 static inline bool has_work(const struct lane *lane) {
-  return lane->records || !is_alone(&lane->pending);
+  return lane->records || !is_empty(&lane->pending);
 }
 
 static inline void wake(struct lane *lane) {
-  if (is_alone(&lane->link)) insert_before(&ready_lanes, &lane->link);
+  if (!is_linked(&lane->link)) insert_before(&ready_lanes, &lane->link);
 }
 
-/* After a change to a lane's pieces. It may be gone afterwards. */
-static inline void review(struct lane *lane) {
+/* Call this after a change to a lane's pieces. It wakes a lane that has work, and may free one that
+ * is empty. */
+static inline void update_lane(struct lane *lane) {
   if (has_work(lane)) wake(lane);
-  else if (key_length(lane->station) && is_alone(&lane->order)) remove_lane(lane);
+  else if (key_length(lane->station) && is_empty(&lane->order)) remove_lane(lane);
 }
 
+/* Accounts for a chunk in its lane, and returns the list that the caller must add it to. */
 static inline struct chunks *enter_lane(struct chunk *chunk) {
   struct lane *lane = lane_of(chunk->station, chunk->stages, chunk->bucket);
   lane->records += chunk->count - chunk->taken;
@@ -110,7 +136,8 @@ static inline struct chunks *enter_lane(struct chunk *chunk) {
   return chunk->overtakes ? &lane->returned : &lane->input;
 }
 
-/* All chunks arrive before any job starts, so what leaves a star stays ahead of its next stage. */
+/* Appends chunks to their lanes. All arrive before any job starts, so what leaves a star stays
+ * ahead of its next stage. */
 static void deliver(struct chunks chunks) {
   for (struct chunk *chunk; (chunk = take_first(&chunks));) append_one(enter_lane(chunk), chunk);
 }

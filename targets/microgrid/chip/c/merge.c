@@ -1,7 +1,8 @@
 /* The join of a merging synchrocell: every label of any record, and the latest arrival wins. */
 #include "runtime.h"
 
-/* A rest is a list of these, sorted by the bytes from `kind` on. The host's rest.rs writes and reads it. */
+/* A record's rest is a sequence of these, sorted by their bytes from `kind` on. The host's rest.rs
+ * writes and reads it. */
 struct label {
   uint32_t bytes, tag_type;
   word tag;
@@ -11,13 +12,17 @@ struct label {
 
 static int compare_labels(const struct label *a, const struct label *b) {
   word head = offsetof(struct label, name) - offsetof(struct label, kind);
-  return memcmp(&a->kind, &b->kind, head + least(a->name_length, b->name_length));
+  return memcmp(&a->kind, &b->kind, head + min(a->name_length, b->name_length));
 }
 
-/* Takes both references. */
+/* Returns the union of two rests, and consumes both references. For a label in both, the newer
+ * value wins. */
 static c4snet_data_t *merge_rests(c4snet_data_t *newer, c4snet_data_t *older) {
   if (!newer) return older;
-  if (!older || older == newer) return C4SNetFree(older), newer;
+  if (!older || older == newer) {
+    C4SNetFree(older);
+    return newer;
+  }
   c4snet_data_t *both = C4SNetAlloc(newer->type, newer->count + older->count, NULL);
   const char *a = newer->elements, *a_end = a + newer->count;
   const char *b = older->elements, *b_end = b + older->count;
@@ -35,8 +40,9 @@ static c4snet_data_t *merge_rests(c4snet_data_t *newer, c4snet_data_t *older) {
   return both;
 }
 
-static inline bool gains(char *record, const struct member *member) {
-  if (has(record, member)) return false;
+/* Marks a label as present, and returns whether it was absent. */
+static inline bool add_label(char *record, const struct member *member) {
+  if (has_label(record, member)) return false;
   AT(word, record, member->mask) |= member->bit;
   return true;
 }
@@ -48,12 +54,14 @@ static void merge_older(const struct station *station, char *record, const char 
       (word)merge_rests(rest_of(AT(word, record, 0)), rest_of(rest)) | (rest & BINARY_MODE);
   EACH_FIELD(field, station->layout, older) {
     c4snet_data_t *value = AT(c4snet_data_t *, older, field->offset);
-    if (gains(record, field)) AT(c4snet_data_t *, record, field->offset) = value;
+    if (add_label(record, field)) AT(c4snet_data_t *, record, field->offset) = value;
     else C4SNetFree(value);
   }
-  for (const struct member *tag = station->members; tag < station->members + station->member_count; tag++) {
-    if (!has(older, tag) || !gains(record, tag)) continue;
-    if (tag->bytes == sizeof(word)) AT(word, record, tag->offset) = AT(const word, older, tag->offset);
+  for (const struct member *tag = station->members; tag < station->members + station->member_count;
+       tag++) {
+    if (!has_label(older, tag) || !add_label(record, tag)) continue;
+    if (tag->bytes == sizeof(word))
+      AT(word, record, tag->offset) = AT(const word, older, tag->offset);
     else AT(int32_t, record, tag->offset) = AT(const int32_t, older, tag->offset);
   }
 }

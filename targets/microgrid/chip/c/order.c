@@ -1,8 +1,9 @@
 /* The order of a lane's results. Part of the scheduler.
  *
- * Results wait in their piece until all earlier pieces are finished. In a segment with several replicas
- * or branches, a result may overtake an unfinished piece unless it has been at that piece's position:
- * the two have then parted at a combinator that keeps no order.
+ * Results wait in their piece until all earlier pieces are finished. In a segment with several
+ * replicas or branches, a result may overtake an unfinished piece unless it has been through that
+ * piece's *position*, which is a replica and a branch. The two have then parted at a combinator
+ * that keeps no order.
  */
 #include "runtime.h"
 
@@ -10,7 +11,7 @@
 
 enum { BRANCH_MASK = (1 << BRANCH_BITS) - 1, REPLICAS = 1 << (32 - REPLICA_SHIFT) };
 
-/* Jobs and pieces begin with a link, which lists them while they are not in use. */
+/* Free lists. Jobs and pieces both begin with a link, which chains them here. */
 static struct link *spare_jobs, *spare_pieces;
 
 static inline void *reuse(struct link **spares, word bytes) {
@@ -20,9 +21,13 @@ static inline void *reuse(struct link **spares, word bytes) {
   return spare;
 }
 
-static inline struct piece *new_piece(struct lane *lane, struct link *before, enum progress progress) {
+static inline struct piece *new_piece(struct lane *lane, struct link *before,
+                                      enum progress progress) {
   struct piece *piece = reuse(&spare_pieces, sizeof *piece);
-  piece->lane = lane, piece->progress = progress, piece->position = 0, piece->results.first = NULL;
+  piece->lane = lane;
+  piece->progress = progress;
+  piece->position = 0;
+  piece->results.first = NULL;
   insert_before(before, &piece->link);
   lane->station->queue->pieces++;
   return piece;
@@ -31,21 +36,23 @@ static inline struct piece *new_piece(struct lane *lane, struct link *before, en
 static inline void remove_piece(struct piece *piece) {
   piece->lane->station->queue->pieces--;
   remove_link(&piece->link);
-  piece->link.next = spare_pieces, spare_pieces = &piece->link;
+  piece->link.next = spare_pieces;
+  spare_pieces = &piece->link;
 }
 
-/* Of a record that is in a call of a box, and of that call's outputs. */
+/* The position of a record that is in a call of a box, and of that call's outputs. */
 static uint32_t position_of(const struct station *box, const char *record) {
   if (!box->marks_origin) return 0;
   uint32_t replica = AT(const uint32_t, record, box->layout->origin) >> REPLICA_SHIFT;
   return replica << REPLICA_SHIFT | 1 << (STAGE_BITS + box->branch);
 }
 
-/* `is_urgent` makes it the next of the lane's pending pieces to start. */
-static void add_pending(struct lane *lane, struct link *before, struct chunk *chunk, bool is_urgent) {
+/* Inserts a chunk into a lane's stream as a pending piece. An urgent one is the next to start. */
+static void add_pending(struct lane *lane, struct link *before, struct chunk *chunk,
+                        bool is_urgent) {
   struct piece *piece = new_piece(lane, before, PENDING);
   piece->input = chunk;
-  if (chunk->cargo == OUTPUTS) piece->position = position_of(chunk->station, chunk->parent);
+  if (chunk->item_kind == OUTPUTS) piece->position = position_of(chunk->station, chunk->parent);
   insert_before(is_urgent ? lane->pending.next : &lane->pending, &piece->among_pending);
   add_load(&lane->pending_load, chunk, 1);
 }
@@ -54,7 +61,8 @@ static inline void add_loads(struct load *load, struct chunks chunks, long sign)
   for (struct chunk *chunk = chunks.first; chunk; chunk = chunk->next) add_load(load, chunk, sign);
 }
 
-/* The piece may be gone afterwards. Finished neighbours merge, so the first piece is never finished. */
+/* Delivers a piece's results, or keeps them until the earlier pieces are finished. It may free the
+ * piece: finished neighbours merge, and the first piece is never a finished one. */
 static void finish_piece(struct piece *piece, struct chunks results) {
   struct lane *lane = piece->lane;
   struct link *next = piece->link.next, *previous = piece->link.previous;
@@ -69,13 +77,15 @@ static void finish_piece(struct piece *piece, struct chunks results) {
   } else if (PIECE(previous)->progress == FINISHED) {
     append(&PIECE(previous)->results, results);
   } else if (results.first) {
-    piece->progress = FINISHED, piece->results = results;
+    piece->progress = FINISHED;
+    piece->results = results;
     return;
   }
   remove_piece(piece);
 }
 
-/* Delivers the records of a chunk that no position holds back. Gives whether any are left. */
+/* Delivers those records of a chunk that have been through none of the `held_branches` of their
+ * replica. Returns whether any are left. */
 static bool let_pass(struct lane *lane, struct chunk *chunk, const uint16_t *held_branches) {
   word origin_at = chunk->station->layout->origin;
   struct chunk *passing = NULL;
@@ -92,7 +102,8 @@ static bool let_pass(struct lane *lane, struct chunk *chunk, const uint16_t *hel
   }
   if (!passing) return true;
   passing->bytes = chunk->bytes * passing->count / chunk->count;
-  chunk->bytes -= passing->bytes, chunk->count = kept;
+  chunk->bytes -= passing->bytes;
+  chunk->count = kept;
   add_load(&lane->finished_load, passing, -1);
   deliver((struct chunks){passing, passing});
   return kept;
@@ -105,7 +116,8 @@ COLD static void overtake(struct lane *lane) {
     struct piece *piece = PIECE(link);
     if (piece->progress != FINISHED) {
       if (!piece->position) return;
-      held_branches[piece->position >> REPLICA_SHIFT] |= piece->position >> STAGE_BITS & BRANCH_MASK;
+      held_branches[piece->position >> REPLICA_SHIFT] |=
+          piece->position >> STAGE_BITS & BRANCH_MASK;
       continue;
     }
     struct chunks results = take_all(&piece->results);

@@ -1,16 +1,18 @@
-/* The threads of a job. Its leader divides the input, runs a family over it, and gathers the results. */
+/* The threads of a job. Its leader divides the input, runs a family over it, and gathers the
+ * results. */
 #include "runtime.h"
 
 enum { SMALL_OUTPUT_RECORDS = 64 };
 
 void snet_rt_fault(struct run *run, const char *record, word code) {
-  say(SAY_FAULT, run->station, code, snet_net.common, record, 1);
+  send_message(MSG_FAULT, run->station, code, snet_net.common, record, 1);
   release_record(snet_net.common, record);
   run->faults++;
 }
 
 static inline void reset_outbox(struct run *run) {
-  run->overflow = NULL, run->handed = 0;
+  run->overflow = NULL;
+  run->shed_bytes = 0;
   run->frame.outbox_end = (char *)(run->frame.outbox + OUTBOX_WORDS);
 }
 
@@ -18,14 +20,17 @@ static void run_slice(struct run *run) {
   const struct cursor *cursor = &run->top.cursor;
   const struct station *station = run->station;
   if (cursor->parent) count_outputs(&run->losses, station, cursor->parent, run->records);
-  else count_records(&run->losses, station->turn_in, station->layout, cursor->next, run->records);
+  else
+    count_records(&run->losses, station->seq_depth_in, station->layout, cursor->next, run->records);
   station->queue->run(&run->frame, &run->top.cursor);
 }
 
-/* Each message to the host waits for the scheduler's core, so small chunks of output become one. */
+/* Merges small chunks of output into one, because each message to the host waits for the
+ * scheduler's core. */
 static struct chunks coalesced(struct chunks small, long records) {
   struct chunk *all = chunk_like(small.first, records);
-  for (struct chunk *chunk; (chunk = take_first(&small)); free(chunk)) add_items(all, chunk->items, chunk->count);
+  for (struct chunk *chunk; (chunk = take_first(&small)); free(chunk))
+    add_items(all, chunk->items, chunk->count);
   return (struct chunks){all, all};
 }
 
@@ -36,12 +41,15 @@ static void run_whole(struct run *run, long index) {
   for (word star = 0; star < station->stars; star++) stages[star] = 0;
   run->stages = stages;
   run->top.cursor = (struct cursor){0};
-  run->input = job->input, run->returned = job->returned, run->records = 0;
+  run->input = job->input;
+  run->returned = job->returned;
+  run->records = 0;
   if (job->form == PARTITIONED) {
     run->input = select_partition(job->input, index);
     run->returned = select_partition(job->returned, index);
   }
-  if (station->kind == OUTPUT && job->input.first->next && job->input.first->count < SMALL_OUTPUT_RECORDS)
+  if (station->kind == OUTPUT && job->input.first->next &&
+      job->input.first->count < SMALL_OUTPUT_RECORDS)
     run->input = coalesced(job->input, job->records);
   if (job->has_body) run->feedback = station->feedback;
   run->stack = NULL;
@@ -49,63 +57,84 @@ static void run_whole(struct run *run, long index) {
   else run_state(run);
   if (run->stack) free(run->stack);
   close_ports(run);
-  append(&run->harvest.results, run->returned);
+  append(&run->produced.results, run->returned);
 }
 
-static void perform(struct run *run, long index) {
+static void execute_run(struct run *run, long index) {
   struct job *job = run->job;
   const struct station *station = run->station = job->station;
-  struct port ports[station->way_count + 1];
-  struct chunk *filling[station->way_count + 1];
+  struct port ports[station->port_count + 1];
+  struct chunk *filling[station->port_count + 1];
   word spare[station->widest / sizeof(word) + 1];
-  run->frame.ports = ports, run->filling = filling, run->spare = (char *)spare;
+  run->frame.ports = ports;
+  run->filling = filling;
+  run->spare = (char *)spare;
   run->frame.parameters = chip.parameters;
-  for (word cursor = 0; cursor < station->way_count; cursor++) reset_port(run, cursor);
+  for (word cursor = 0; cursor < station->port_count; cursor++) reset_port(run, cursor);
   reset_outbox(run);
-  run->allocated = run->weighed = run->open_ports = run->result_bytes = run->faults = 0;
-  run->level = run->emptied_level = &run->top, run->top.outer = NULL;
-  run->harvest.results.first = run->harvest.notices.first = run->input.first = run->returned.first = NULL;
-  run->gains = run->losses = (struct counts){0};
-  run->joining = NULL, run->stops = NULL, run->feedback = -1, run->has_shed = false;
+  run->allocated = run->accounted = run->open_ports = run->result_bytes = run->faults = 0;
+  run->level = run->emptied_level = &run->top;
+  run->top.outer = NULL;
+  run->produced.results.first = run->produced.notices.first = run->input.first =
+      run->returned.first = NULL;
+  run->gains = run->losses = (struct count_deltas){0};
+  run->joining = NULL;
+  run->stops = NULL;
+  run->feedback = -1;
+  run->has_shed = false;
 
   struct run *outer = current_run;
   current_run = run;
-  mg_mark(MARK_RUN, job->cargo == OUTPUTS ? run->top.cursor.call >> STEP_BITS << 1 | 1 : station->number << 1);
+  mg_mark(MARK_RUN, job->item_kind == OUTPUTS ? run->top.cursor.call >> STEP_BITS << 1 | 1
+                                              : station->number << 1);
   run->began = mg_cycles();
   mg_poke(&run->has_begun, true);
-  if (job->form == SLICED) run_slice(run), close_ports(run);
-  else run_whole(run, index);
+  if (job->form == SLICED) {
+    run_slice(run);
+    close_ports(run);
+  } else {
+    run_whole(run, index);
+  }
   settle_counts(run);
   run->cycles = mg_cycles() - run->began;
   mg_mark(MARK_END, run->records);
   current_run = outer;
-  if (job->run_count > 1) mg_fence(), mg_poke(&run->is_done, true);
+  if (job->run_count > 1) {
+    mg_fence();
+    mg_poke(&run->is_done, true);
+  }
 }
 
 static void run_thread(long index) {
   struct run *runs = (struct run *)mg_global(0);
-  if ((word)index < (word)mg_global(1)) perform(runs + index, index);
+  if ((word)index < (word)mg_global(1)) execute_run(runs + index, index);
 }
 
 /* Gives each run the slice that the scheduler has counted for it. */
 static void slice(struct job *job, struct run *run) {
   struct chunk *chunk = job->input.first;
   for (long at = job->skip, left = job->records;; run++) {
-    long count = least(least(job->grain, left), chunk->count - at);
+    long count = min(min(job->grain, left), chunk->count - at);
     word call = chunk->parent ? call_of(chunk->station) : 0;
-    run->top.cursor = (struct cursor){item_of(chunk, at), item_of(chunk, at + count), chunk->parent, call};
-    run->stages = chunk->stages, run->records = count;
+    run->top.cursor =
+        (struct cursor){item_of(chunk, at), item_of(chunk, at + count), chunk->parent, call};
+    run->stages = chunk->stages;
+    run->records = count;
     if (!(left -= count)) return;
-    if ((at += count) == chunk->count) chunk = chunk->next, at = 0;
+    if ((at += count) == chunk->count) {
+      chunk = chunk->next;
+      at = 0;
+    }
   }
 }
 
-/* Without room for a family, the leader performs the runs one after another. */
+/* Executes the runs in a family of threads. Without room for one, the leader executes them one
+ * after another. */
 static void run_family(struct job *job, struct run *runs) {
-  long cores = job->form == PARTITIONED ? least(chip.cores, PARTITION_CORES) : chip.cluster_cores;
+  long cores = job->form == PARTITIONED ? min(chip.cores, PARTITION_CORES) : chip.cluster_cores;
   mg_family family = mg_allocate(MG_PLACE(mg_core() & -cores, cores), MG_PLAIN | MG_NORMAL);
   if (!family) {
-    for (long n = 0; n < job->run_count; n++) perform(&runs[n], n);
+    for (long n = 0; n < job->run_count; n++) execute_run(&runs[n], n);
     return;
   }
   mg_set_start(family, -job->unused_threads);
@@ -116,29 +145,30 @@ static void run_family(struct job *job, struct run *runs) {
   mg_join(mg_create(family, run_thread));
 }
 
-/* Adds a run's results to the job's. A small chunk is merged into the last one from the same port. */
+/* Adds a run's results to the job's. A small chunk is merged into the last one from the same
+ * port. */
 static void gather(struct job *job, struct run *run, struct chunk **last_of_port) {
-  append(&job->harvest.notices, run->harvest.notices);
-  for (struct chunk *chunk; (chunk = take_first(&run->harvest.results));) {
+  append(&job->produced.notices, run->produced.notices);
+  for (struct chunk *chunk; (chunk = take_first(&run->produced.results));) {
     struct chunk *last = last_of_port[chunk->cursor];
-    if (last && chunk->count < LEAST_PORT_RECORDS && last->count + chunk->count <= last->room &&
+    if (last && chunk->count < MIN_PORT_RECORDS && last->count + chunk->count <= last->room &&
         !chunk->taken && !chunk->station->has_buckets &&
         !compare_keys(last->stages, chunk->stages, chunk->station->stars)) {
       add_items(last, chunk->items, chunk->count);
       last->bytes += chunk->bytes - sizeof *chunk - chunk->room * chunk->step;
       free(chunk);
     } else {
-      append_one(&job->harvest.results, last_of_port[chunk->cursor] = chunk);
+      append_one(&job->produced.results, last_of_port[chunk->cursor] = chunk);
     }
   }
 }
 
 static void gather_all(struct job *job, struct run *runs) {
-  job->harvest = runs->harvest;
+  job->produced = runs->produced;
   if (job->run_count == 1) return;
-  struct chunk *last_of_port[job->station->way_count + 1];
-  for (word cursor = 0; cursor < job->station->way_count; cursor++) last_of_port[cursor] = NULL;
-  job->harvest.results.first = job->harvest.notices.first = NULL;
+  struct chunk *last_of_port[job->station->port_count + 1];
+  for (word cursor = 0; cursor < job->station->port_count; cursor++) last_of_port[cursor] = NULL;
+  job->produced.results.first = job->produced.notices.first = NULL;
   for (long n = 0; n < job->run_count; n++) gather(job, &runs[n], last_of_port);
 }
 
@@ -146,30 +176,40 @@ static void free_chunks(struct chunks chunks) {
   for (struct chunk *chunk; (chunk = take_first(&chunks));) free(chunk);
 }
 
-static void lead(struct job *job) {
+static void lead_job(struct job *job) {
   long count = job->run_count;
   struct run runs[count];
   for (struct run *run = runs; run < runs + count; run++) {
     run->job = job;
-    mg_poke(&run->frame.request, 0), mg_poke(&run->frame.call, 0), mg_poke(&run->is_done, false);
-    mg_poke(&run->must_wait, false), mg_poke(&run->has_begun, false);
+    mg_poke(&run->frame.request, 0);
+    mg_poke(&run->frame.call, 0);
+    mg_poke(&run->is_done, false);
+    mg_poke(&run->must_wait, false);
+    mg_poke(&run->has_begun, false);
   }
   if (job->form == SLICED) slice(job, runs);
   mg_poke(&job->runs, (word)runs);
-  if (count == 1) perform(runs, 0);
+  if (count == 1) execute_run(runs, 0);
   else run_family(job, runs);
-  if (job->form == PARTITIONED) free_chunks(job->input), free_chunks(job->returned);
+  if (job->form == PARTITIONED) {
+    free_chunks(job->input);
+    free_chunks(job->returned);
+  }
 
   word cycles = 0, records = 0, has_shed = false;
-  for (struct run *run = runs; run < runs + count; run++)
-    cycles += run->cycles, records += run->records, has_shed |= run->has_shed;
+  for (struct run *run = runs; run < runs + count; run++) {
+    cycles += run->cycles;
+    records += run->records;
+    has_shed |= run->has_shed;
+  }
   /* A station with state is judged by the time for which its job has it. */
   if (job->form == PARTITIONED) cycles /= count;
   job->cost = records ? cycles / records + 1 : 0;
 
-  mg_poke(&queued.job, (word)job);
-  /* The monitor looks at no job before its time, nor at one without runs. */
-  if (has_shed || mg_cycles() + TICK_CYCLES / 2 >= job->first_look) {
+  mg_poke(&queued_leader.job, (word)job);
+  /* The monitor reads a job's runs only from `first_check` on. Well before that, clearing `runs` is
+   * enough to keep it away from this stack frame. */
+  if (has_shed || mg_cycles() + TICK_CYCLES / 2 >= job->first_check) {
     if (mg_exclusive(SCHEDULER_CORE, close_job, (long)job, 0)) return;
   } else {
     mg_poke(&job->runs, 0);

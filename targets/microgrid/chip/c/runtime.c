@@ -1,10 +1,11 @@
-/* The runtime as one unit, so that it has no names that a box could clash with. */
+/* The runtime is compiled as one unit, so that its names can be static and cannot clash with a
+ * box's. */
 #include "fields.c"
 #include "chunks.c"
 #include "keys.c"
 #include "wire.c"
 
-/* The scheduler. */
+/* The scheduler, which runs in sections at core 0's exclusive place. */
 #include "clusters.c"
 #include "lanes.c"
 #include "pressure.c"
@@ -13,10 +14,10 @@
 #include "dispatch.c"
 #include "completion.c"
 
-/* What the threads of a job run. */
+/* The code that the threads of a job run. */
 #include "table.c"
 #include "ports.c"
-#include "turns.c"
+#include "deterministic.c"
 #include "merge.c"
 #include "cells.c"
 #include "pairs.c"
@@ -30,7 +31,7 @@
 #include "outbox.c"
 #include "failure.c"
 
-/* The first thread. */
+/* The main thread, which reads the input and is the monitor. */
 #include "monitor.c"
 #include "parameters.c"
 #include "release.c"

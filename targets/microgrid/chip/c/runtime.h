@@ -1,9 +1,14 @@
-/* The runtime's data, and what its parts call in each other. docs/internals/microgrid.md explains the design.
+/* The runtime's data structures, and the functions that its files share.
+ * docs/internals/microgrid.md explains the design.
  *
- * Records wait in *chunks*, in the *lanes* of a station. The scheduler gives a stretch of a lane to a
- * *job*, which is a family of threads on one *cluster* of cores. Each thread has a *run* of the
- * records. The scheduler's data is touched only in sections at core 0's exclusive place, which never
- * wait for another place, and never look at single records except to let some overtake.
+ * Records wait in *chunks*, in the *lanes* of a station. The scheduler gives a range of a lane's
+ * records to a *job*, which is a family of threads on one *cluster* of cores. One thread's share of
+ * a job is a *run*, and the thread that starts and ends the job is its *leader*.
+ *
+ * A *section* is a function that runs alone at a core's exclusive place. The scheduler's data is
+ * touched only in sections at core 0. These never wait for another place, and read single records
+ * only to let some overtake. A word marked "polled" is shared without a section, through mg_peek
+ * and mg_poke.
  */
 #ifndef SNET_RUNTIME_H
 #define SNET_RUNTIME_H
@@ -21,10 +26,10 @@ enum {
   SCHEDULER_CORE = 0,
   /* The monitor's period. Any store is assumed to be visible everywhere after half of it. */
   TICK_CYCLES = 8192,
-  /* A run of cheap records is sized to take between these times. */
+  /* A run of cheap records is sized to take between these two times. */
   SHORT_RUN_CYCLES = 30000,
   LONG_RUN_CYCLES = 200000,
-  /* A run hands its results on when they have this size, fields included. */
+  /* A run sheds its results when they reach this size, fields included. */
   RUN_BYTES = 64 << 10,
 };
 
@@ -33,50 +38,58 @@ enum {
 #define COLD __attribute__((cold, noinline))
 #define AT(type, record, offset) (*(type *)((record) + (offset)))
 
-/* Set before the first job starts. */
+/* The size of the chip and the settings of the program. They are set before the first job
+ * starts. */
 static struct {
   long cores, cluster_cores;
   /* The threads that may run records on one core, once all are in use. */
   long full_block;
-  /* Only the scheduler reads these, since they grow: the threads in use on one core, and on the chip. */
+  /* The threads in use on one core, and on the chip. They grow in warm_up, so only the scheduler
+   * reads them. */
   long block, threads;
-  /* How many bytes may wait at one place, unless it has too few records for all threads. */
+  /* The default limit on the bytes that wait in one queue. See `exceeds`. */
   long bound;
-  /* Each is set before the first job that can read it. */
+  /* The values of the network's parameters. Each is set before the first job that can read it. */
   word *parameters;
 } chip;
 
 static struct {
-  /* Set before the first job starts: a fault costs only its record. */
+  /* Whether a fault drops only its record, and the program goes on. Set before the first job
+   * starts. */
   bool keeps_going;
-  /* For mg_peek. */
+  /* Polled: a fault has occurred that ends the program. */
   word has_failed;
-} ending;
+} fault_state;
 
-/* A circular list has one of these as its head. One that is in no list points to itself. */
+/* A node of an intrusive circular list, or the list's head. A node that is in no list points to
+ * itself. */
 struct link {
   struct link *previous, *next;
 };
 #define OWNER(link, type, member) ((type *)((char *)(link) - offsetof(type, member)))
 
-/* OUTPUTS are outbox entries of one box call. A collector also gets chunks of `struct count`. */
-enum cargo { RECORDS, OUTPUTS, NEW_TURNS, COUNTS };
+/* What the items of a chunk are. OUTPUTS are the outbox entries of one box call. The last two kinds
+ * go only to reorder buffers, and their items are `struct count_delta`. */
+enum item_kind { RECORDS, OUTPUTS, NEW_SEQS, COUNT_DELTAS };
 
+/* An array of items of one kind, for one station and stage. */
 struct chunk {
   struct chunk *next;
   struct station *station;
   char *items;
-  /* Of OUTPUTS: the record of their call. */
+  /* For OUTPUTS: the input record of the call that emitted them. */
   char *parent;
-  /* With those of its fields. */
+  /* The memory that the chunk holds, fields included. */
   long bytes;
-  /* The items: all, those that jobs have taken, those that would fit, and the size of each. */
+  /* The number of items, how many of them jobs have taken, the capacity, and the size of an
+   * item. */
   int count, taken, room, step;
-  /* Its lane or piece, and the jobs that work on it. */
+  /* A reference count: one for its lane or piece, and one for each job that works on it. */
   int users;
-  /* The port that it came through. */
+  /* The number of the port that it came through. */
   int cursor;
-  uint8_t cargo, overtakes, bucket;
+  uint8_t item_kind, overtakes, bucket;
+  /* The stage number in each star around the station. */
   uint32_t stages[];
 };
 
@@ -88,47 +101,50 @@ struct load {
   long records, bytes;
 };
 
-/* A limit on the calls under way, or the one job that a station with state may have. */
+/* A limit on concurrent calls. A station with state has a cap of one job. */
 struct cap {
   long limit, used;
   struct link waiting_lanes;
 };
 
-/* What the scheduler knows of a station. */
+/* The scheduler's state for one station. */
 struct queue {
-  /* Its segment's function, or its own if a limit on calls has cut the segment up. */
+  /* The function of its segment, or of the station alone if a limit on calls has cut the segment
+   * up. */
   segment_function *run;
   struct station *head;
-  /* The ways that leave what `run` runs. */
-  const struct way *const *exits;
+  /* The ports by which records leave the code of `run`. */
+  const struct port_plan *const *exits;
   long exit_count;
   struct cap *cap;
   /* Whether one thread may run the loop that begins here. */
   bool may_claim_loop;
 
-  /* A splay tree. */
+  /* The root of a splay tree, ordered by the lanes' keys. */
   struct lane *lanes;
-  /* The input of all lanes, and what a collector holds back. */
+  /* The input that waits in all lanes, and the results that a reorder buffer holds back. */
   struct load waiting, held;
   long pieces, bound;
   /* The size of a record with its fields, in the last input that a station with state has taken. */
   long record_bytes;
-  /* The lanes that wait for room here, and when the bound will be raised for them. */
+  /* The lanes that wait for room here, and this queue's node in `full_queues`. */
   struct link blocked_lanes, among_full;
-  word relief_at, patience;
-  /* Since when its lanes have been waiting for other jobs to end, or zero. */
+  /* When the bound is next raised for those lanes, and the interval, which doubles each time. */
+  word raise_at, raise_interval;
+  /* The cycle since which its lanes have been waiting for other jobs to end, or zero. */
   word waits_since;
-  /* The cycles of a thread for one item of RECORDS and of OUTPUTS, or zero if they are unknown. */
+  /* The measured cycles for one item of RECORDS and of OUTPUTS, or zero if they are unknown. */
   word costs[2];
 };
 
 /* A station's input at one stage, and the work that has begun on it. */
 struct lane {
-  /* Among the lanes that are ready, or that wait for a cap or for room. */
+  /* Its node in the list of lanes that are ready, or that wait for a cap, for room or for other
+   * jobs. */
   struct link link;
   struct station *station;
   struct lane *lower, *higher;
-  /* `returned` has come round a state loop, and may overtake `input`. */
+  /* `returned` holds the records that a state loop has fed back. They may overtake `input`. */
   struct chunks input, returned;
   long records;
   /* All pieces in stream order, and those of them that are pending. */
@@ -137,6 +153,7 @@ struct lane {
   long calls;
   /* One thread is running the circuit that begins here. */
   bool is_claimed;
+  /* The cycle in which finished results were last checked for overtaking. */
   word overtaken_at;
   /* Its stages, and its bucket if the station has some. */
   uint32_t key[];
@@ -144,122 +161,144 @@ struct lane {
 
 enum progress { PENDING, RUNNING, FINISHED };
 
-/* A stretch of a lane's stream. */
+/* A contiguous part of a lane's stream: input that was shed and is PENDING, the work of a RUNNING
+ * job or run, or FINISHED results that wait for earlier pieces. */
 struct piece {
   struct link link, among_pending;
   struct lane *lane;
   enum progress progress;
-  /* The replica and branch that all its results will come from, as in an origin, or zero if unknown. */
+  /* The replica and branch that all its results will come from, encoded like a record's origin.
+   * Zero if they are unknown. */
   uint32_t position;
   struct chunk *input;
   struct chunks results;
 };
 
-/* SLICED: each run has a slice of a chunk. WHOLE: there is one run, which has the job's chunks.
- * PARTITIONED: each run takes the records of its partition from those. CIRCUIT is like WHOLE. */
+/* How a job's input is divided among its runs.
+ *
+ * SLICED: the station has no state, and each run has a slice of a chunk.
+ * WHOLE: the station has state, and a single run takes all the job's chunks.
+ * PARTITIONED: each run takes the records of one partition of the state.
+ * CIRCUIT: a single run takes the chunks round a whole feedback loop. See circuits.c.
+ */
 enum form { SLICED, WHOLE, PARTITIONED, CIRCUIT };
 
-/* What runs have made. Notices are for collectors, and wait for no order. */
-struct harvest {
+/* The chunks that runs have produced. *Notices* carry count deltas to reorder buffers, and are
+ * delivered at once, without waiting for earlier pieces. */
+struct produced {
   struct chunks results, notices;
 };
 
 struct job {
-  /* In the monitor's wheel. */
+  /* Its node in the monitor's timing wheel. */
   struct link link;
   struct station *station;
   struct lane *lane;
-  /* Only a sliced job has one. The results of others are delivered as they come. */
+  /* Only a sliced job has a piece. The results of other jobs are delivered at once. */
   struct piece *piece;
   enum form form;
-  /* A sliced job's input is in so many chunks, without the first `skip` items. */
+  /* A sliced job's input spans `chunk_count` chunks, without the first `skip` items. Each of its
+   * runs has at most `grain` items. */
   struct chunks input, returned;
   int skip, chunk_count, records, grain, run_count;
-  uint8_t cargo;
-  /* It runs the body of its state loop too. */
+  uint8_t item_kind;
+  /* Whether it also runs the body of its state loop. */
   bool has_body;
-  /* Its first threads on the scheduler's core have no run. */
+  /* How many of its family's first threads get no run, because they are on the scheduler's core. */
   int unused_threads;
-  /* It calls boxes. */
+  /* Whether it calls boxes, so that the monitor has to check its runs. */
   bool may_be_slow;
-  /* Its runs are accounted for one by one. */
-  bool is_exploded;
-  /* Its leader has taken the runs back from the monitor. */
+  /* Whether the scheduler accounts for each of its runs separately. See completion.c. */
+  bool tracks_runs;
+  /* Whether its leader has finished, so that the monitor must no longer read the runs. */
   bool is_closed;
-  /* Its runs that the scheduler has not yet collected, and those that still hold a cap or a claim. */
+  /* The number of runs that the scheduler has not yet collected, and of those that still hold a cap
+   * or a claim. */
   int running, holding;
-  /* Its cluster, or -1 if it runs within a producer's wait, and what it takes on each core there. */
+  /* Its cluster, or -1 if a waiting producer runs it, and the threads and family entries that it
+   * takes on each core there. */
   int cluster, block, entries;
-  word started, first_look, next_look;
-  /* For mg_peek: its runs, once they are ready. */
+  word started, first_check, next_check;
+  /* Polled: the address of its runs once they are initialised, or zero. */
   word runs;
-  struct harvest harvest;
+  struct produced produced;
+  /* The measured cycles for one item, or zero. */
   word cost;
 };
 
-struct count {
-  struct turn *turn;
+/* A change to the number of live descendants of a sequence entry. See deterministic.c. */
+struct count_delta {
+  struct seq_entry *seq;
   long change;
 };
 
-struct counts {
-  struct count *items;
+struct count_deltas {
+  struct count_delta *items;
   long length, room;
 };
 
-/* Cursors within calls within cursors, up to that of the run's own input. */
+/* A stack of cursors. The outermost, `top`, is over the run's own input. Each further one is over
+ * the outputs of a box call that the run is taking through the rest of its segment. */
 struct level {
   struct cursor cursor;
   struct level *outer;
 };
 
-/* A thread's share of a job. Boxes have it as their handle. */
+/* One thread's share of a job. Its address is the handle that boxes are called with. */
 struct run {
   struct frame frame;
-  /* Where the outbox is once it has outgrown the frame, and when it moved there. */
+  /* The chunk that holds the outbox once that has outgrown the frame, and the cycle in which it
+   * moved there. */
   struct chunk *overflow;
   word filled_at;
-  /* The outbox's bytes that the monitor has handed on. */
-  long handed;
-  /* The bytes of the fields that its thread has made, and how many of them have been weighed. */
-  long allocated, weighed;
-  /* The innermost level, and one from which up to the top no outputs are left. */
+  /* The bytes at the start of the outbox that have already been shed. */
+  long shed_bytes;
+  /* The bytes of the fields that the run has allocated, and how many of them count towards a
+   * chunk's size already. */
+  long allocated, accounted;
+  /* `level` is the innermost level. `emptied_level` and the levels around it have nothing left to
+   * shed. */
   struct level top, *level, *emptied_level;
   struct job *job;
   struct station *station;
   const uint32_t *stages;
-  /* The chunks of the open ports. A closed port points to `spare`, which has room for one record. */
+  /* The chunk that each open port writes to. A closed port points to `spare`, which has room for
+   * one record. */
   struct chunk **filling;
   char *spare;
   long open_ports, result_bytes;
-  struct harvest harvest;
-  struct counts gains, losses;
-  /* Unless it is sliced: the chunks that it has yet to take, and the one in its join loop. */
+  struct produced produced;
+  /* The records that the run has produced and consumed in deterministic combinators. */
+  struct count_deltas gains, losses;
+  /* For a job that is not sliced: the chunks that the run has yet to take, and the one in its join
+   * loop. */
   struct chunks input, returned;
   struct chunk *joining;
   struct table *table;
-  /* Of a fold whose body has stations, or null. */
+  /* The stack of a fold whose body has stations, or null. */
   char *stack;
-  /* Of a circuit, while generated code may be using them. */
+  /* The stops of a circuit while generated code may be reading them, or null. */
   struct stop *stops;
-  /* The port whose records it takes back itself, or -1. */
+  /* The feedback port whose records the run takes back itself, or -1. */
   long feedback;
   long faults;
-  /* Its input so far, and the cycles that this took. */
+  /* The number of items that it has taken, when it began, and how long it took. */
   long records;
   word began, cycles;
 
-  /* For mg_peek. */
+  /* These flags are polled. */
   word has_begun, has_shed, is_done, must_wait;
 
-  /* The scheduler's. */
+  /* The remaining members belong to the scheduler, and are valid once the job tracks its runs. */
   struct piece *piece;
-  bool is_collected, is_holding, is_asked, is_seized, is_helping;
-  /* The call in which the monitor has seen it, the outbox as it was then, and the time. */
+  bool is_collected, is_holding, is_asked, is_preempted, is_helping;
+  /* The call in which the monitor last saw the run, the end of the outbox at that moment, and the
+   * cycle. */
   word seen_call, seen_next, seen_at;
-  /* The call that `piece->position` stands for, and the time until which it is not asked to shed again. */
+  /* The call that `piece->position` describes, and the cycle until which the run is not asked to
+   * shed again. */
   word placed_call, left_alone_until;
-  /* The scheduler's progress when the run last found that it could not go on. */
+  /* The value of `scheduler.progress` when the run last found that it could not go on. */
   word stuck_since;
 };
 
@@ -272,32 +311,34 @@ static void wake(struct lane *);
 /* dispatch.c */
 static void dispatch(void);
 /* monitor.c */
-static void watch(struct job *, word cycle);
+static void schedule_check(struct job *, word cycle);
 /* folds.c */
 static void grow_stack(struct run *);
 /* runs.c */
-static void lead(struct job *);
-/* turns.c */
-static void count_records(struct counts *, word depth, const struct layout *, const char *, long);
-static bool waits_for_turn(const struct station *, const char *record);
+static void lead_job(struct job *);
+/* deterministic.c */
+static void count_records(struct count_deltas *, word depth, const struct layout *, const char *,
+                          long);
+static bool waits_in_reorder_buffer(const struct station *, const char *record);
 /* main.c */
-static void conclude(void);
+static void end_program(void);
 static struct header *receive(long *size);
-static bool offer(struct chunk *);
+static bool offer_input(struct chunk *);
 
-/* From now on no fold releases a state, since it may lack the record. */
+/* After a fault no fold releases its states, since they may lack the faulty record. */
 static inline void note_fault(void) {
-  if (!ending.keeps_going) mg_poke(&ending.has_failed, true);
+  if (!fault_state.keeps_going) mg_poke(&fault_state.has_failed, true);
 }
 
-static inline long least(long a, long b) { return a < b ? a : b; }
-static inline long most(long a, long b) { return a > b ? a : b; }
+static inline long min(long a, long b) { return a < b ? a : b; }
+static inline long max(long a, long b) { return a > b ? a : b; }
 static inline long divide_up(long a, long b) { return (a + b - 1) / b; }
 
 static inline void init_link(struct link *link) { link->previous = link->next = link; }
-static inline bool is_alone(const struct link *link) { return link->next == link; }
+static inline bool is_empty(const struct link *head) { return head->next == head; }
+static inline bool is_linked(const struct link *link) { return link->next != link; }
 
-/* Before a list's head is its end. */
+/* Inserting before a list's head appends to the list. */
 static inline void insert_before(struct link *place, struct link *link) {
   struct link *previous = place->previous;
   *link = (struct link){previous, place};
@@ -313,7 +354,7 @@ static inline void remove_link(struct link *link) {
 
 /* Moves all members of a list to the end of another. */
 static inline void move_links(struct link *to, struct link *from) {
-  if (is_alone(from)) return;
+  if (is_empty(from)) return;
   from->next->previous = to->previous;
   from->previous->next = to;
   to->previous->next = from->next;
@@ -321,17 +362,18 @@ static inline void move_links(struct link *to, struct link *from) {
   init_link(from);
 }
 
-static inline bool has(const char *record, const struct member *member) {
+static inline bool has_label(const char *record, const struct member *member) {
   return !member->bit || AT(const word, record, member->mask) & member->bit;
 }
 
-/* Records are whole words, and too short for memcpy to pay. Two loads are under way at a time, since
- * the pipeline waits if a value is used at once. */
+/* Records are whole words, and too short for memcpy to pay. The loop issues two loads before it
+ * stores, because the pipeline stalls if a loaded value is used at once. */
 static inline void copy_record(char *to, const char *from, word bytes) {
   const char *end = from + (bytes & -16);
   for (; from < end; from += 16, to += 16) {
     word first = AT(const word, from, 0), second = AT(const word, from, 8);
-    AT(word, to, 0) = first, AT(word, to, 8) = second;
+    AT(word, to, 0) = first;
+    AT(word, to, 8) = second;
   }
   if (bytes & 8) AT(word, to, 0) = AT(const word, from, 0);
 }
@@ -340,11 +382,15 @@ static inline void copy_stages(uint32_t *to, const uint32_t *from, word stars) {
   for (word star = 0; star < stars; star++) to[star] = from[star];
 }
 
-static inline struct station *station_of(word call) { return &snet_net.stations[call >> STEP_BITS]; }
-static inline word call_of(const struct station *box) { return box->number << STEP_BITS | box->step; }
+static inline struct station *station_of(word call) {
+  return &snet_net.stations[call >> STEP_BITS];
+}
+static inline word call_of(const struct station *box) {
+  return box->number << STEP_BITS | box->step;
+}
 static inline bool has_state(const struct station *station) { return station->kind > BOX; }
 
-/* Its high bits tell a record's replicas apart best. */
+/* A multiplicative hash of a record's split values. Use its high bits. */
 static inline uint32_t replica_hash(const struct station *station, const char *record) {
   uint32_t hash = 0;
   for (word split = 0; split < station->splits; split++)

@@ -1,4 +1,5 @@
-/* The state of a station's replicas and stages, by their split values and stage numbers. */
+/* A chained hash table with the state of a station's replicas and stages. Its keys are split values
+ * and stage numbers. */
 #include "runtime.h"
 
 /* An entry's value follows it in memory, and then its key. */
@@ -29,9 +30,11 @@ static inline struct key make_key(uint32_t *words, const struct station *station
   return (struct key){words, station->splits + station->stars};
 }
 
-/* The multiplier is odd, so different keys of one word have different hashes. It is unrelated to the one
- * that chooses a partition. */
-static inline word add_to_hash(word hash, uint32_t value) { return (hash + value) * 0xd1342543de82ef95; }
+/* The multiplier is odd, so different keys of one word have different hashes. It is unrelated to
+ * the one that chooses a partition. */
+static inline word add_to_hash(word hash, uint32_t value) {
+  return (hash + value) * 0xd1342543de82ef95;
+}
 
 static inline struct entry **bucket_of(const struct table *table, word hash) {
   return &table->buckets[(unsigned __int128)hash * table->size >> 64];
@@ -53,7 +56,7 @@ static void grow_table(struct table *table) {
   free(old.buckets);
 }
 
-/* The key's value, which starts as so many zero words. */
+/* Returns the value of a key. A new key gets a value of `value_words` zeros. */
 static void *look_up(struct table *table, struct key key, word value_words) {
   word hash = 0;
   for (word n = 0; n < key.length; n++) hash = add_to_hash(hash, key.words[n]);
@@ -75,7 +78,7 @@ static void *look_up(struct table *table, struct key key, word value_words) {
   return value_of(entry);
 }
 
-static void forget(struct table *table, void *value) {
+static void remove_entry(struct table *table, void *value) {
   struct entry *entry = (struct entry *)value - 1;
   struct entry **link = bucket_of(table, entry->hash);
   while (*link != entry) link = &(*link)->next;

@@ -33,11 +33,11 @@ macro_rules! files {
 }
 
 const FILES: &[(&str, &str)] = files! {
-    "cells.c" "chunks.c" "circuits.c" "claims.c" "clusters.c" "completion.c" "dispatch.c"
-    "failure.c" "fields.c" "folds.c" "keys.c" "lanes.c" "main.c" "merge.c" "monitor.c" "order.c"
-    "outbox.c" "pairs.c" "parameters.c" "partitions.c" "ports.c" "pressure.c" "producers.c"
-    "release.c" "runs.c" "runtime.c" "runtime.h"
-    "shedding.c" "stations.c" "table.c" "turns.c" "wire.c"
+    "cells.c" "chunks.c" "circuits.c" "claims.c" "clusters.c" "completion.c" "deterministic.c"
+    "dispatch.c" "failure.c" "fields.c" "folds.c" "keys.c" "lanes.c" "main.c" "merge.c" "monitor.c"
+    "order.c" "outbox.c" "pairs.c" "parameters.c" "partitions.c" "ports.c" "pressure.c"
+    "producers.c" "release.c" "runs.c" "runtime.c" "runtime.h" "shedding.c" "stations.c" "table.c"
+    "wire.c"
 };
 
 /// The name and text of each of the runtime's files.
@@ -60,7 +60,7 @@ fn checksum(encoded: &[u8]) -> [u8; 8] {
     hasher.finish().to_le_bytes()
 }
 
-/// What a program tells the host about its network.
+/// Encodes the plan of a network for the host, behind a checksum of it and of the runtime.
 pub fn seal(plan: &Plan, segments: &[SegmentPlan]) -> Vec<u8> {
     let encoded = postcard::to_allocvec(&(plan, segments)).expect("a plan holds only plain data");
     [&checksum(&encoded)[..], &encoded].concat()

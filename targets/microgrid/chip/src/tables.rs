@@ -33,16 +33,16 @@ shared_structs! {
         stride: "word",
         field_count: "word",
         fields: "const struct member *",
-        /// The offsets of the split values and of the pointers to turns, each outermost first. A
-        /// turn counts the descendants of a record that entered a deterministic combinator.
+        /// The offsets of the split values and of the sequence numbers, each outermost first. On
+        /// the chip a sequence number is the address of a `struct seq_entry`.
         keys: "const word *",
-        turns: "const word *",
+        seq_nos: "const word *",
         /// The offset of the origin, if the layout has one.
         origin: "word",
     }
 
     /// Where a port leads. See `PortPlan` of snet-abi.
-    Way = "way" {
+    PortPlan = "port_plan" {
         target: "struct station *",
         keep: "word",
         next: "word",
@@ -67,10 +67,10 @@ shared_structs! {
         key_count: "word",
         keys: "const struct sort_key *",
         place: "const word *",
-        /// The reorder buffers of the innermost enclosing combinators whose turns are counted,
+        /// The reorder buffers of the innermost enclosing combinators whose records are counted,
         /// outermost first.
-        collector_count: "word",
-        collectors: "struct station *const *",
+        reorder_buffer_count: "word",
+        reorder_buffers: "struct station *const *",
     }
 
     Station = "station" {
@@ -86,7 +86,7 @@ shared_structs! {
         partitions: "word",
         stars: "word",
         splits: "word",
-        /// The stars whose stages have lanes of their own here.
+        /// The number of stars whose stages have lanes of their own here.
         lane_stars: "word",
         /// Whether its replicas are spread over lanes by a hash, so that each lane can have the cap
         /// of a replica.
@@ -96,23 +96,23 @@ shared_structs! {
         /// The first station of its exclusion group, which runs one job at a time. See
         /// `Plan::exclusion_groups` of snet-abi.
         exclusive: "struct station *",
-        /// The depth plus one of the turn in which records are counted on arrival and on leaving.
-        /// Zero means that they are not counted.
-        turn_in: "word",
-        turn_out: "word",
+        /// The nesting depth, from 1, of the deterministic combinator in which records are counted
+        /// on arrival and on leaving. Zero means that they are not counted.
+        seq_depth_in: "word",
+        seq_depth_out: "word",
         /// The reorder buffer of a sequencer, if any record can leave its combinator.
-        collector: "struct station *",
+        reorder_buffer: "struct station *",
 
-        /// The ways of its port group by their cursors, and the largest stride among their targets.
-        way_count: "word",
-        ways: "const struct way *",
+        /// The ports of its port group by their numbers, and the largest stride among their targets.
+        port_count: "word",
+        port_plans: "const struct port_plan *",
         widest: "word",
-        /// The ways that hold its work back when their target is full. `exits` covers its whole
+        /// The ports that hold its work back when their target is full. `exits` covers its whole
         /// segment, and `own_exits` the station alone.
         exit_count: "word",
-        exits: "const struct way *const *",
+        exits: "const struct port_plan *const *",
         own_exit_count: "word",
-        own_exits: "const struct way *const *",
+        own_exits: "const struct port_plan *const *",
 
         /// See `SegmentPlan` of snet-abi.
         head: "struct station *",

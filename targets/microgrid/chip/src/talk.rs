@@ -5,38 +5,38 @@ use crate::shared::{shared_enum, shared_structs};
 shared_enum! {
     Message = "message" {
         /// Records for the entry, the output or an observer.
-        Records = "SAY_RECORDS",
+        Records = "MSG_RECORDS",
         /// The detail is the code of a [`snet_abi::Fault`].
-        Fault = "SAY_FAULT",
+        Fault = "MSG_FAULT",
         /// A box emitted the variant in the detail, which it does not have.
-        Variant = "SAY_VARIANT",
+        Variant = "MSG_VARIANT",
         /// A starred synchrocell can neither store nor release the record.
-        Stuck = "SAY_STUCK",
+        Stuck = "MSG_STUCK",
         /// The host's first message: a word for each station, with the most calls under way or
         /// zero. The detail is 1 if the run goes on after a fault.
-        Limits = "SAY_LIMITS",
+        Limits = "MSG_LIMITS",
         /// From the host: there is no input yet.
-        Pause = "SAY_PAUSE",
+        Pause = "MSG_PAUSE",
         /// There is no work, so the host may wait for input.
-        Idle = "SAY_IDLE",
+        Idle = "MSG_IDLE",
         /// A box called `C4SNetFail`. The detail is the length of its text, which ends the message.
-        Failure = "SAY_FAILURE",
-        /// From the host, before any input: the parameter whose position is in the place of the
-        /// station has the value in the detail. If a block follows, that is its field.
-        Parameter = "SAY_PARAMETER",
-        /// From the host, among those: call the maker at this station. The next message is read
-        /// once it has ended.
-        Make = "SAY_MAKE",
+        Failure = "MSG_FAILURE",
+        /// From the host, before any input: the value of a parameter. The header's `station` is the
+        /// parameter's index. The value is the detail, or the field that follows the header.
+        Parameter = "MSG_PARAMETER",
+        /// From the host, between parameters: call the box at this station, which makes a parameter.
+        /// The next message is read once the call has ended.
+        Make = "MSG_MAKE",
         /// From the host: the input has ended early, so folds keep their states.
-        Abandon = "SAY_ABANDON",
+        Abandon = "MSG_ABANDON",
     }
 }
 
 shared_enum! {
     /// The first number of an `mg_mark`.
     Mark = "mark" {
-        /// A run begins. The second number is twice its station, plus one if it takes outputs of
-        /// that box.
+        /// A run begins. The second number is twice its station's number, plus one if it takes
+        /// outputs of that box.
         Run = "MARK_RUN",
         /// The thread's innermost run ends. The second number is the count of records that it took.
         End = "MARK_END",
