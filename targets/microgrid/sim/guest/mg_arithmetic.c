@@ -8,7 +8,7 @@ unsigned long __udivdi3(unsigned long a, unsigned long b) { return a / b; }
 unsigned long __umoddi3(unsigned long a, unsigned long b) { return a % b; }
 __extension__ unsigned __int128 __multi3(unsigned __int128 a, unsigned __int128 b) { return a * b; }
 
-/* libgcc keeps these in one object with the divisions above, so it is all or none. */
+/* libgcc keeps these in one object with the divisions above, so they must be replaced together. */
 int __divsi3(int a, int b) { return a / b; }
 int __modsi3(int a, int b) { return a % b; }
 unsigned __udivsi3(unsigned a, unsigned b) { return a / b; }

@@ -1,4 +1,5 @@
-/* What g++ calls in code without exceptions and run-time types, for want of a libsupc++.
+/* The support functions that g++ calls in code without exceptions and run-time types. The toolchain
+ * has no libsupc++.
  *
  * The operators have their mangled names, and are weak because a program may replace them.
  */
@@ -27,13 +28,13 @@ REPLACEABLE void *_ZnwmSt11align_val_t(size_t size, size_t to) { return or_bad_a
 REPLACEABLE void _ZdlPv(void *block) { free(block); }
 REPLACEABLE void _ZdlPvSt11align_val_t(void *block, size_t to) { (void)to, free(block); }
 
-/* For arrays. */
+/* `new[]` and `delete[]`. */
 REPLACEABLE void *_Znam(size_t size) { return _Znwm(size); }
 REPLACEABLE void *_ZnamSt11align_val_t(size_t size, size_t to) { return _ZnwmSt11align_val_t(size, to); }
 REPLACEABLE void _ZdaPv(void *block) { _ZdlPv(block); }
 REPLACEABLE void _ZdaPvSt11align_val_t(void *block, size_t to) { _ZdlPvSt11align_val_t(block, to); }
 
-/* With the size. */
+/* Sized `delete` and `delete[]`. */
 REPLACEABLE void _ZdlPvm(void *block, size_t size) { (void)size, _ZdlPv(block); }
 REPLACEABLE void _ZdaPvm(void *block, size_t size) { (void)size, _ZdaPv(block); }
 REPLACEABLE void _ZdlPvmSt11align_val_t(void *block, size_t size, size_t to) {

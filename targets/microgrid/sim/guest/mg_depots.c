@@ -20,7 +20,8 @@ enum {
   CLASSES = FINE_CLASSES + 4 * 25,
   BATCH_BYTES = 4096,
   MAX_BATCH = 32,
-  /* A depot offers a class once it has so much of it, and another takes so much at a time. */
+  /* A depot offers a class once it holds this many bytes of it, and another core takes this many at
+   * a time. */
   OFFER_BYTES = 16 << 10,
   SPAN_BYTES = 32 << 10,
   HEAP_STEP = 1 << 18,
@@ -32,13 +33,13 @@ enum {
 
 struct block {
   struct block *next;
-  /* Only the first block of a batch in a depot has these: the next batch, and the bytes of all from this
-   * one on. The smallest blocks have no room for them, which is why that class goes unused. */
+  /* Only the first block of a batch in a depot has these: the next batch, and the bytes in this and
+   * all later batches. The smallest blocks have no room for them, so that class is never used. */
   struct block *next_batch;
   unsigned long stock;
 };
 
-/* It lies at the start of its own memory, which is used from the end. */
+/* The header at the start of a span. Memory is carved from the span's end. */
 struct span {
   struct span *next;
   unsigned long bytes;
@@ -56,14 +57,16 @@ static struct {
   unsigned long row_bytes;
 } depots;
 
-/* For mg_peek. The batches that sections have borrowed at core 0. Whoever frees memory next gives them back. */
+/* Read with mg_peek: the number of batches that sections have borrowed from core 0's depot. The
+ * next batches that are freed go there. */
 static unsigned long owed[CLASSES];
-/* For mg_peek: whether a class has ever been offered. */
+/* Read with mg_peek: whether a class has ever been offered. */
 static unsigned long was_offered[CLASSES];
-/* For mg_peek: where the memory ends that core 0's place has taken, and that of the last core's. */
+/* Read with mg_peek: the end of the memory that core 0's place has taken, and the same for the last
+ * core's. */
 static uintptr_t heap_ends[2];
 
-/* Including the header. */
+/* The size of a class's blocks, including the header. */
 static inline size_t class_size(unsigned long class) {
   if (class < FINE_CLASSES) return (class + 1) * ALIGNMENT;
   return (class % 4 + 5) * ALIGNMENT << (class / 4 - 1);
@@ -76,10 +79,11 @@ static inline unsigned long batch_length(unsigned long class) {
 
 static inline unsigned long batch_bytes(unsigned long class) { return batch_length(class) * class_size(class); }
 
-/* At core 0 or the last core. Gives the address of fresh memory, or zero.
+/* Runs at core 0 or the last core. Returns the address of fresh memory, or zero.
  *
- * The two share no lock. Each announces what it takes and then looks at the other, so at least one of
- * them notices a clash. That one withdraws and tries again. */
+ * The two places share no lock. Each announces what it takes and then reads the other's
+ * announcement, so at least one of them notices a clash. That one withdraws and tries again.
+ */
 MG_SECTION(mg_heap_grow, bytes, unused) {
   uintptr_t *own = &heap_ends[mg_core() != 0], *other = &heap_ends[mg_core() == 0];
   for (uintptr_t before = mg_peek(own);;) {
@@ -97,7 +101,7 @@ void mg_open_heap(void) {
   unsigned long cores = mg_cores();
   depots.row_bytes = (cores + sizeof(long) - 1) & -sizeof(long);
   mg_poke(&heap_ends[0], mg_ecall(MG_BRK, 0, 0, 0));
-  /* The first block's header lies in the further line. */
+  /* The extra line holds the header of the first block. */
   unsigned long bytes = cores * sizeof *depots.all + CLASSES * depots.row_bytes + 2 * LINE_BYTES;
   if (!(depots.all = (struct depot *)mg_heap_grow_body(bytes & -LINE_BYTES, 0))) abort();
   depots.offers = (unsigned char *)(depots.all + cores);
@@ -110,7 +114,7 @@ static inline void set_offer(unsigned long class, bool is_offered) {
   if (!mg_peek(&was_offered[class])) mg_poke(&was_offered[class], true);
 }
 
-/* Gives one batch, or zero. */
+/* Removes and returns one batch, or zero. */
 MG_SECTION(mg_heap_take, class, unused) {
   struct block **batches = &depots.all[mg_core()].batches[class], *batch = *batches;
   if (!batch) return 0;
@@ -119,7 +123,7 @@ MG_SECTION(mg_heap_take, class, unused) {
   return (long)batch;
 }
 
-/* Gives a list of batches if the depot still has plenty, or else zero. */
+/* Removes and returns a list of batches if the depot still offers the class, or else zero. */
 MG_SECTION(mg_heap_take_offer, class, unused) {
   struct block **batches = &depots.all[mg_core()].batches[class], *first = *batches, *last = first;
   if (!is_plenty(first)) return 0;
@@ -129,7 +133,7 @@ MG_SECTION(mg_heap_take_offer, class, unused) {
   return (long)first;
 }
 
-/* Takes a list of batches. */
+/* Adds a list of batches to the depot. */
 MG_SECTION(mg_heap_give, class, list) {
   struct block **batches = &depots.all[mg_core()].batches[class], *top = *batches;
   unsigned long before = top ? top->stock : 0, stock = before, bytes = batch_bytes(class);
@@ -143,7 +147,7 @@ MG_SECTION(mg_heap_give, class, list) {
   return 0;
 }
 
-/* Gives fresh memory from the depot's spans, or zero. */
+/* Returns fresh memory from the depot's spans, or zero. */
 MG_SECTION(mg_heap_carve, bytes, unused) {
   struct span **spans = &depots.all[mg_core()].spans, *span = *spans;
   if (!span || span->bytes < (unsigned long)bytes) return 0;
@@ -159,7 +163,7 @@ MG_SECTION(mg_heap_add_span, address, unused) {
   return 0;
 }
 
-/* At core 0, for a section. Gives what take_batch does. */
+/* Runs at core 0, and lends a batch to a section. The result is as for take_batch. */
 MG_SECTION(mg_heap_lend, class, unused) {
   if (mg_cores() > 1) mg_poke(&owed[class], owed[class] + 1);
   uintptr_t batch = mg_heap_take_body(class, 0);
@@ -197,8 +201,9 @@ static uintptr_t fresh_memory(unsigned long bytes, long home) {
   return mg_exclusive(last, mg_heap_grow, bytes, 0);
 }
 
-/* Gives a batch of linked blocks; or FRESH more than the address of memory for one, which the caller can
- * divide without holding a place; or zero. */
+/* Returns a batch of linked blocks, or zero if memory is exhausted. It may instead return the
+ * address of undivided memory plus FRESH, so that the caller divides that without holding a
+ * place. */
 static uintptr_t take_batch(unsigned long class) {
   uintptr_t batch;
   if (mg_is_exclusive()) return (mg_core() ? mg_heap_take_body(class, 0) : 0) ?: MG_SERVE(mg_heap_lend, class, 0);

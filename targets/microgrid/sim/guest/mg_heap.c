@@ -64,7 +64,8 @@ __attribute__((noinline)) static void drain(unsigned long class, struct block *f
   give_batch(class, first);
 }
 
-/* Apart from `malloc`, or the compiler would turn the body of `calloc` into a call of itself. */
+/* This is separate from `malloc`, or the compiler would turn the body of `calloc` into a call of
+ * itself. */
 static inline void *allocate(size_t size) {
   if (size > MAX_REQUEST) return out_of_memory();
   unsigned long class = class_of(size);

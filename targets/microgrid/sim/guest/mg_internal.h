@@ -29,7 +29,7 @@ MG_INLINE long mg_ecall(long number, long a, long b, long c) {
   return a0;
 }
 
-/* For the first thread, before anything allocates. */
+/* The main thread calls this before anything allocates. */
 void mg_open_heap(void);
 
 /* Runs a section at core 0's exclusive place, which the caller may be holding already. */

@@ -12,7 +12,7 @@ enum { FIRST_BACKOFF = 256, LAST_BACKOFF = 1 << 16 };
 
 struct __lock {
   long taken;
-  /* These two belong to the owner. */
+  /* Only the lock's owner uses these two. */
   long depth;
   struct __lock *next_owned;
 };

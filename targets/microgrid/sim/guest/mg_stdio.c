@@ -1,8 +1,8 @@
-/* The standard streams, and stdio calls that are atomic as POSIX has them.
+/* The standard streams, and stdio calls that are atomic as POSIX requires.
  *
  * picolibc moves one character at a time. The linker sends calls of the functions that move many to
  * the wrappers here. For a file they take its lock once. For standard output and error they gather
- * the text in the thread's own slot and write it in one piece, so that threads format in parallel.
+ * the text in a thread-local buffer and write it in one piece, so that threads format in parallel.
  */
 #include <errno.h>
 #include <stdarg.h>
@@ -85,7 +85,8 @@ char *fgets(char *text, int size, FILE *stream) {
   return text;
 }
 
-/* picolibc's own versions of the rest use atomic instructions. */
+/* picolibc's own versions of the following functions use atomic instructions, which the chip
+ * lacks. */
 
 int fgetc(FILE *stream) {
   if (!(stream->flags & __SRD)) return EOF;

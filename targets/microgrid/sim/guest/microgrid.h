@@ -188,12 +188,13 @@ MG_INLINE long mg_exclusive(long core, mg_thread *section, long a, long b) {
   return result;
 }
 
-/* Likewise without the result, which holds the place for about 25 cycles less. */
+/* Like mg_exclusive without the result, which holds the place for about 25 cycles less. */
 MG_INLINE void mg_exclusive_void(long core, mg_thread *section, long a, long b) {
   mg_join(mg_enter_(core, section, a, b));
 }
 
-/* Likewise, but goes on once the section has started. Sections run in the order of asking. */
+/* Like mg_exclusive_void, but returns once the section has started. Sections run in the order in
+ * which they were requested. */
 MG_INLINE void mg_exclusive_detached(long core, mg_thread *section, long a, long b) {
   mg_detach(mg_enter_(core, section, a, b));
 }
@@ -204,7 +205,7 @@ void mg_send(const void *message, size_t size);
  * `capacity` is not copied, and stays the next one. */
 long mg_receive(void *buffer, size_t capacity);
 
-/* Suspends the caller for so many cycles. */
+/* Suspends the caller for the given number of cycles. */
 void mg_idle(unsigned long cycles);
 /* Suspends the caller until every family but its own has ended. */
 void mg_await_idle(void);

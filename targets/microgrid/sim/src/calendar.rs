@@ -4,11 +4,12 @@ use crate::Cycle;
 
 pub const PAGES: usize = 32;
 
-/// Which cycles of a bus, link or pipelined unit are taken.
+/// A reservation table: which cycles of a bus, link or pipelined unit are taken.
 ///
 /// A request books its whole path when it issues, so bookings do not arrive in the order of their
 /// times. A single next-free time would let a reply that is due far ahead block everything before
-/// it. Pages of 64 cycles share entries, and a booking forgets the page that it displaces.
+/// it. The table is a direct-mapped array of pages of 64 cycles, and a booking forgets the page
+/// that it displaces.
 #[derive(Clone, Default)]
 pub struct Calendar {
     /// Allocated by the first booking.
@@ -41,7 +42,7 @@ impl Page {
         (free != 0).then(|| free.trailing_zeros().into())
     }
 
-    /// Takes that cycle.
+    /// Books the cycle that [`first_free`](Self::first_free) finds.
     #[inline(always)]
     pub fn book(&mut self, number: u64, earliest: u64) -> Option<u64> {
         let cycle = self.first_free(number, earliest)?;
@@ -49,7 +50,7 @@ impl Page {
         Some(cycle)
     }
 
-    /// Takes this very cycle, if it is free.
+    /// Books exactly this cycle, and returns whether it was free.
     #[inline(always)]
     fn take(&mut self, cycle: Cycle) -> bool {
         let (taken, bit) = (self.taken(cycle / 64), 1 << (cycle % 64));
@@ -88,7 +89,8 @@ impl Calendar {
         }
     }
 
-    /// Likewise if that is at most `wait` cycles later and quick to find; otherwise does nothing.
+    /// Like [`book`](Self::book), but only if the cycle is at most `wait` later and in the same
+    /// page.
     #[inline(always)]
     pub fn book_within(&mut self, earliest: Cycle, wait: u64) -> Option<Cycle> {
         let page = &mut self.pages.as_mut()?[Page::entry(earliest)];
@@ -97,7 +99,7 @@ impl Calendar {
         Some(64 * number + page.book(number, earliest)?)
     }
 
-    /// Takes this very cycle, if it is free.
+    /// Books exactly this cycle, and returns whether it was free.
     #[inline(always)]
     pub fn take(&mut self, cycle: Cycle) -> bool {
         self.pages.get_or_insert_with(no_bookings)[Page::entry(cycle)].take(cycle)

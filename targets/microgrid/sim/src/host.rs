@@ -43,24 +43,25 @@ pub trait Host {
         true
     }
 
-    /// Takes note of a call of `mg_mark`.
+    /// Receives a call of `mg_mark`.
     fn mark(&mut self, _mark: &Mark) {}
 
-    /// Whether to be told of the calls of [watched](crate::Options::watch) functions. It is asked once.
+    /// Whether [`call`](Self::call) should receive the calls of [watched](crate::Options::watch)
+    /// functions. The simulator asks once.
     fn follows_calls(&self) -> bool {
         false
     }
 
-    /// Takes note of such a call. `what` is its first argument, and `count` the function's place among the names
-    /// that are watched.
+    /// Receives a call of a watched function. `what` is its first argument, and `count` is the
+    /// function's index in [`Options::watch`](crate::Options::watch).
     fn call(&mut self, _call: &Mark, _chip: &Probe) {}
 
-    /// Is called every few thousand events, between two of them.
+    /// The simulator calls this every few thousand events, between two of them.
     fn poll(&mut self, _chip: &Probe) -> io::Result<()> {
         Ok(())
     }
 
-    /// Is called once, however the run has ended.
+    /// The simulator calls this once, however the run has ended.
     fn stopped(&mut self, _chip: &Probe) {}
 }
 

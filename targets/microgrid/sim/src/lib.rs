@@ -50,7 +50,7 @@ type Cycle = u64;
 /// The time of something that is not known to happen.
 const NEVER: Cycle = Cycle::MAX;
 
-/// How to run, as opposed to what to run on.
+/// The settings of a run that do not describe the chip.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// Stop with [`Stop::CycleLimit`] once this many cycles have passed.
@@ -67,7 +67,7 @@ pub struct Run {
     pub outcome: Result<i32, Stop>,
     /// What happened until then, or in the region of interest if the program has marked one.
     pub stats: Stats,
-    /// Those of the whole run, if `stats` are of a region.
+    /// The statistics of the whole run, if `stats` covers only a region.
     pub whole: Option<Stats>,
 }
 
@@ -83,7 +83,7 @@ pub fn simulate(
     let code = machine::Code::new(program, &instructions);
     let mut machine = machine::Machine::new(program, code, config, options, host);
     let outcome = machine.run(options.max_cycles.unwrap_or(NEVER));
-    machine.show_end();
+    machine.report_stop();
     Ok(match machine.into_stats() {
         (whole, Some(region)) => Run { outcome, stats: region, whole: Some(whole) },
         (whole, None) => Run { outcome, stats: whole, whole: None },

@@ -27,7 +27,8 @@ impl Region {
         offset..offset.wrapping_add(len)
     }
 
-    /// Likewise for a few bytes at an address in this region, with no overflow to check.
+    /// Like [`span`](Self::span), for a few bytes at an address in this region, where nothing can
+    /// overflow.
     #[inline(always)]
     fn near_span(&self, address: u64, len: usize) -> Range<usize> {
         let offset = (address as u32).wrapping_sub(self.start as u32) as usize;
@@ -95,14 +96,15 @@ impl Memory {
         heap.start + heap.bytes.len() as u64
     }
 
-    /// The bytes of a load, unless it faults or grows a stack. [`bytes`](Self::bytes) does those.
+    /// The fast path of a load. `None` if it faults or grows a stack, which [`bytes`](Self::bytes)
+    /// handles.
     #[inline(always)]
     pub fn readable<const N: usize>(&self, address: u64) -> Option<&[u8; N]> {
         let region = self.regions.get(region_of(address))?;
         region.bytes.get(region.near_span(address, N))?.as_array()
     }
 
-    /// Likewise for a store.
+    /// The fast path of a store, like [`readable`](Self::readable).
     #[inline(always)]
     pub fn writable<const N: usize>(&mut self, address: u64) -> Option<&mut [u8; N]> {
         let region = self.regions.get_mut(region_of(address))?;

@@ -19,11 +19,13 @@ pub struct Mark {
     pub count: u64,
     pub cycle: u64,
     pub core: usize,
-    /// The caller's thread slot, among all of the chip in the order of their first use.
+    /// The caller's thread slot. Slots are numbered across the chip in the order of their first
+    /// use.
     pub slot: usize,
     pub spent: Spent,
 }
 
+/// A read-only view of the chip at one cycle.
 pub struct Probe<'a> {
     pub cycle: u64,
     pub(crate) memory: &'a Memory,
@@ -36,7 +38,7 @@ impl<'a> Probe<'a> {
         self.memory.onward(address)
     }
 
-    /// For the slot of a [`Mark`].
+    /// The cycles that a [slot](Mark::slot) has used so far.
     pub fn spent(&self, slot: usize) -> Spent {
         self.threads[slot].spent()
     }

@@ -37,9 +37,10 @@ pub struct Stats {
     pub ddr_channels: Usage,
     /// The part of that which transfers data.
     pub ddr_data: Usage,
-    /// The functions of [`Options::watch`](crate::Options::watch) with their callees, dearest first.
+    /// The functions of [`Options::watch`](crate::Options::watch) with their callees, most
+    /// expensive first.
     pub watched: Vec<FunctionStats>,
-    /// Every function that ran, without its callees, dearest first.
+    /// Every function that ran, without its callees, most expensive first.
     pub functions: Vec<FunctionStats>,
     /// The exclusive places that were used, busiest first.
     pub exclusive_places: Vec<ExclusiveStats>,

@@ -158,7 +158,7 @@ impl fmt::Display for Stop {
     }
 }
 
-/// Lists threads, with those that do the same at the same instruction on one line.
+/// Lists threads. Those with the same instruction and activity share a line.
 fn list(f: &mut fmt::Formatter, threads: &[ThreadState]) -> fmt::Result {
     const LINES: usize = 24;
     let mut groups: Vec<(&ThreadState, usize)> = Vec::new();

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 
 const SPOKES: usize = 1024;
 
-/// Events by cycle, and within a cycle in the order of their posting. Near ones are in a timing
-/// wheel, and the few far ones in a tree until their turn comes near.
+/// Events by cycle, and within a cycle in the order of their posting. Near events are in a timing
+/// wheel. The few far ones wait in a tree until they come within the wheel's reach.
 pub struct Wheel<E> {
     now: Cycle,
-    /// Only those with events have any capacity.
+    /// A list for each cycle within reach. Only lists with events have any capacity.
     spokes: Box<[Vec<E>; SPOKES]>,
     /// Empty lists, which are reused latest first to keep them in the host's cache.
     spare: Vec<Vec<E>>,

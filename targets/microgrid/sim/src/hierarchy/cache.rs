@@ -13,7 +13,8 @@ pub const DIRTY: u64 = 1 << 8;
 pub const SHARED: u64 = 1 << 9;
 const FLAG_BITS: u32 = 10;
 
-/// The flag of an L2's line that this core's data cache may hold. Every eighth core has the same.
+/// The flag on an L2 line which says that this core's data cache may hold it. Cores that are eight
+/// apart share a flag.
 pub fn read_by(core: usize) -> u64 {
     1 << (core % 8)
 }
@@ -22,7 +23,7 @@ pub fn read_by(core: usize) -> u64 {
 #[repr(align(16))]
 pub struct Entry {
     pub line: u64,
-    /// The time of the fill, and below it the flags.
+    /// The cycle of the fill, with the flags in the low bits.
     state: u64,
 }
 
@@ -52,19 +53,21 @@ impl Entry {
 #[derive(Clone)]
 #[repr(C)]
 pub struct Cache<const SHORTCUTS: usize> {
-    /// Lines for which the usual access needs no look at their set: each is the latest used of its
-    /// set, and has what else its owner asks for. This is far smaller than the sets are.
+    /// A small direct-mapped table of lines whose usual access needs no lookup in their set. Each
+    /// is the most recently used of its set, and meets a further condition that the cache's owner
+    /// defines.
     shortcuts: [u64; SHORTCUTS],
     /// Each set is in the order of last use, latest first. Allocated by the first insertion.
     entries: Vec<Entry>,
-    /// Where the first set begins, which is at a line of the host's cache.
+    /// The index of the first set in `entries`, which is aligned to a line of the host's cache.
     origin: u32,
     ways: u32,
     index_mask: u32,
     index_bits: u32,
 }
 
-/// Moves a line to the front of its set. The host could not predict branches on its way.
+/// Moves a line to the front of its set, and returns whether it was found. It avoids branching on
+/// the way, which the host could not predict.
 #[inline(always)]
 fn promote(set: &mut [Entry], line: u64) -> bool {
     let way = (0..set.len())
@@ -95,7 +98,8 @@ impl<const SHORTCUTS: usize> Cache<SHORTCUTS> {
         (line ^ (line ^ line >> self.index_bits) >> self.index_bits) as u32 & self.index_mask
     }
 
-    /// Gives out a line's set to be changed, which ends the shortcut to its latest line.
+    /// Returns a line's set for modification, and so removes the shortcut to its most recently used
+    /// line.
     #[inline(always)]
     fn set(&mut self, line: u64) -> Option<&mut [Entry]> {
         let start = (self.set_of(line) * self.ways + self.origin) as usize;
@@ -139,7 +143,7 @@ impl<const SHORTCUTS: usize> Cache<SHORTCUTS> {
         set.first_mut().filter(|_| found)
     }
 
-    /// Finds a line on behalf of another cache.
+    /// Finds a line on behalf of another cache, without counting that as a use.
     pub fn snoop(&mut self, line: u64) -> Option<&mut Entry> {
         self.set(line)?.iter_mut().find(|entry| entry.line == line)
     }

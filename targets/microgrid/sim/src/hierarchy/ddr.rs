@@ -9,7 +9,7 @@ struct Bank {
     closable: u64,
 }
 
-/// Keeps time in DDR clocks.
+/// A channel's state. Its times are in DDR clocks.
 #[derive(Clone)]
 pub struct Channel {
     banks: Vec<Bank>,
@@ -19,7 +19,7 @@ pub struct Channel {
     pub used: ChannelUse,
 }
 
-/// In DDR clocks.
+/// The time for which a channel was in use, in DDR clocks.
 #[derive(Clone, Copy, Default)]
 pub struct ChannelUse {
     /// The controller could begin no other request: it changed rows or transferred data.

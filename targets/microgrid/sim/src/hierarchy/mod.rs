@@ -15,8 +15,8 @@ use cache::{Cache, DIRTY, Entry, SHARED, read_by};
 pub use ddr::ChannelUse;
 use std::collections::VecDeque;
 
-/// Regions lie this many lines more than their size apart in physical memory, so that the stacks do
-/// not all begin in the same cache set and DDR bank.
+/// In physical memory, each region is offset by this many further lines, so that the stacks do not
+/// all begin in the same cache set and DDR bank.
 const STAGGER: u64 = 0x9e_3779;
 
 /// A core's side of the hierarchy.
@@ -24,21 +24,21 @@ const STAGGER: u64 = 0x9e_3779;
 struct Port {
     l2: usize,
     stores: u64,
-    /// The number of the next store that one of the `slow_stores` may hold up.
+    /// The number of the next store that one of the `slow_stores` may delay.
     next_held_up: u64,
     stats: MemoryStats,
-    /// Its shortcuts are to lines that have arrived.
+    /// A line gets a shortcut once its data has arrived.
     data: Cache<32>,
     instructions: Cache<0>,
-    /// The stores that are slow enough to hold up a later one: that one's number, and when they
-    /// are acknowledged.
+    /// For each store that is slow enough to delay a later one: the later one's number, and when
+    /// the slow one is acknowledged.
     slow_stores: VecDeque<(u64, Cycle)>,
 }
 
 #[derive(Clone)]
 #[repr(C, align(64))]
 struct L2 {
-    /// Its shortcuts are to dirty lines that have arrived and are not shared.
+    /// A line gets a shortcut if it is dirty, has arrived and is not shared.
     cache: Cache<256>,
     bus: Calendar,
 }
@@ -99,7 +99,7 @@ impl Hierarchy {
         }
     }
 
-    /// For each of the [`ring_link_names`](Self::ring_link_names), since the last call.
+    /// The messages on each of the [links](Self::ring_link_names) since the last call.
     pub fn take_ring_messages(&mut self) -> Vec<u64> {
         self.rings.take_messages()
     }
@@ -108,12 +108,12 @@ impl Hierarchy {
         self.rings.link_names()
     }
 
-    /// Since the last call.
+    /// The use of each DDR channel since the last call.
     pub fn take_channel_use(&mut self) -> Vec<ChannelUse> {
         self.channels.iter_mut().map(|channel| std::mem::take(&mut channel.used)).collect()
     }
 
-    /// Since the last call, and without the fetches, which the core counts.
+    /// A core's traffic since the last call. It lacks the fetches, which the core counts itself.
     pub fn take_stats(&mut self, core: usize) -> MemoryStats {
         let stats = std::mem::take(&mut self.ports[core].stats);
         MemoryStats { l2_requests: stats.stores + stats.l1d_misses + stats.l1i_misses, ..stats }
@@ -124,7 +124,8 @@ impl Hierarchy {
         (address >> self.line_bits) + (address >> REGION_BITS) * STAGGER
     }
 
-    /// When the line with this instruction is in the core's cache; in the past on a hit.
+    /// Returns when the line with this instruction is in the core's cache, which for a hit is in
+    /// the past.
     #[inline(never)]
     pub fn fetch(&mut self, core: usize, pc: u64, at: Cycle) -> Cycle {
         let line = self.line(pc);
@@ -156,7 +157,7 @@ impl Hierarchy {
         (!port.data.has_shortcut(line)).then_some(line)
     }
 
-    /// When a line of data is in the core's cache; in the past on a hit.
+    /// Returns when a line of data is in the core's cache, which for a hit is in the past.
     #[inline(always)]
     pub fn load(&mut self, core: usize, line: u64, at: Cycle) -> Cycle {
         let port = &mut self.ports[core];
@@ -172,8 +173,8 @@ impl Hierarchy {
         filled
     }
 
-    /// Counts a store and books it, if it goes to a line of the L2's own without a stall. Returns
-    /// when it is acknowledged, or else `None` and has no effect.
+    /// The fast path of a store, to a line that only this L2 holds and without a stall. Returns
+    /// when it is acknowledged. If the fast path does not apply, returns `None` and has no effect.
     #[inline(always)]
     pub fn quick_store(
         &mut self,
@@ -227,7 +228,7 @@ impl Hierarchy {
         Store { accepted: at.max(granted.saturating_sub(config.store_buffer)), acknowledged }
     }
 
-    /// When every copy of the line has the data.
+    /// Returns when every copy of the line has the data.
     #[inline(always)]
     fn write_l2(&mut self, core: usize, l2: usize, line: u64, at: Cycle, now: Cycle) -> Cycle {
         let entry = self.access_l2(core, l2, line, DIRTY, at);

@@ -22,7 +22,7 @@ struct Ring {
 }
 
 impl Ring {
-    /// A message to its own sender goes all the way round.
+    /// Returns when a message arrives. One to its own sender goes all the way round.
     #[inline(always)]
     fn travel(&mut self, from: usize, to: usize, mut at: Cycle) -> Cycle {
         if from < to {
@@ -38,7 +38,8 @@ impl Ring {
         if self.links.is_empty() {
             self.allocate();
         }
-        // The page changes only in a branch, so the host can read the next link's meanwhile.
+        // The page number changes only in a rare branch, so the host can load the next link's page
+        // early.
         let (mut page, mut cycle) = (at / 64, at % 64);
         for link in &mut self.links[first..end] {
             link.messages += 1;
@@ -73,9 +74,9 @@ fn first_from(caches: &[u16], least: u16) -> usize {
     caches.partition_point(|&cache| cache < least)
 }
 
-/// Where an L2 is.
+/// The lower ring of an L2, and its node on that ring.
 #[derive(Clone, Copy)]
-struct Seat {
+struct Position {
     ring: u16,
     node: u16,
 }
@@ -83,7 +84,7 @@ struct Seat {
 pub struct Rings {
     lower: Vec<Ring>,
     top: Ring,
-    seats: Vec<Seat>,
+    positions: Vec<Position>,
 }
 
 impl Rings {
@@ -98,12 +99,14 @@ impl Rings {
         let firsts = (0..caches).step_by(each);
         let lower: Vec<_> =
             firsts.map(|first| ring(each.min(caches - first) + 1, first + each)).collect();
-        let seat = |cache| Seat { ring: (cache / each) as u16, node: (cache % each) as u16 };
-        let seats = (0..caches).map(seat).collect();
-        Rings { top: ring(lower.len() + config.ring_roots as usize, 0), lower, seats }
+        let position =
+            |cache| Position { ring: (cache / each) as u16, node: (cache % each) as u16 };
+        let positions = (0..caches).map(position).collect();
+        Rings { top: ring(lower.len() + config.ring_roots as usize, 0), lower, positions }
     }
 
-    /// How many have crossed each link since the last call, in the order of the links' names.
+    /// The number of messages that have crossed each link since the last call, in the order of the
+    /// links' names.
     pub fn take_messages(&mut self) -> Vec<u64> {
         let mut messages = Vec::new();
         for ring in self.lower.iter_mut().chain([&mut self.top]) {
@@ -129,24 +132,24 @@ impl Rings {
     }
 
     fn ring_of(&self, cache: usize) -> usize {
-        self.seats[cache].ring.into()
+        self.positions[cache].ring.into()
     }
 
-    /// Of the `others`, which are in ascending order, the first on the ring that the fewest top
-    /// links lead to.
+    /// Of the `others`, which are in ascending order, the first one on the ring that is the fewest
+    /// hops away on the top ring.
     pub fn nearest(&self, cache: usize, others: &[u16]) -> u16 {
-        let first_on_ring = cache as u16 - self.seats[cache].node;
+        let first_on_ring = cache as u16 - self.positions[cache].node;
         *others.get(first_from(others, first_on_ring)).unwrap_or(&others[0])
     }
 
     fn ascend(&mut self, cache: usize, at: Cycle) -> Cycle {
-        let Seat { ring, node } = self.seats[cache];
+        let Position { ring, node } = self.positions[cache];
         let ring = &mut self.lower[usize::from(ring)];
         ring.cross(node.into(), ring.directory(), at)
     }
 
     fn descend(&mut self, cache: usize, at: Cycle) -> Cycle {
-        let Seat { ring, node } = self.seats[cache];
+        let Position { ring, node } = self.positions[cache];
         let ring = &mut self.lower[usize::from(ring)];
         ring.travel(ring.directory(), node.into(), at)
     }

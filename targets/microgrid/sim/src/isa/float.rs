@@ -77,13 +77,14 @@ fn negations(word: Word) -> (bool, bool) {
     (word.0 & 8 != 0, word.0 & 4 != 0)
 }
 
-/// Whether no sum or product of two such numbers overflows or underflows.
+/// Whether a number is in a range in which no sum or product of two overflows or underflows.
 #[inline(always)]
-fn is_tame(number: f64) -> bool {
+fn is_in_safe_range(number: f64) -> bool {
     number == 0.0 || (1e-150..1e150).contains(&number.abs())
 }
 
-/// The usual cases of those operations on doubles whose flags are easy to find.
+/// Computes the common cases of operations on doubles on the host, where their flags are easy to
+/// derive.
 #[inline(always)]
 fn with_flags_on_host(
     operation: Operation,
@@ -96,14 +97,16 @@ fn with_flags_on_host(
     let (a, b, integer_type) = (f64::from_bits(x), f64::from_bits(y), word.0 >> 20 & 3);
     let is_nearest = rounding == Rounding::NearestEven;
     Some(match operation {
-        Operation::Add | Operation::Subtract if is_nearest && is_tame(a) && is_tame(b) => {
+        Operation::Add | Operation::Subtract
+            if is_nearest && is_in_safe_range(a) && is_in_safe_range(b) =>
+        {
             let b = if operation == Operation::Add { b } else { -b };
             // Taking the larger operand from the sum is exact, and leaves the other unless it rounded.
             let sum = a + b;
             *flags |= if sum - a == b && sum - b == a { 0 } else { INEXACT };
             sum.to_bits()
         }
-        Operation::Multiply if is_nearest && is_tame(a) && is_tame(b) => {
+        Operation::Multiply if is_nearest && is_in_safe_range(a) && is_in_safe_range(b) => {
             let significand = |bits: u64| u128::from(bits << 11 | SIGN);
             let product = significand(x) * significand(y);
             let digits = (128 - product.leading_zeros()).saturating_sub(product.trailing_zeros());
@@ -115,7 +118,7 @@ fn with_flags_on_host(
         Operation::Compare if !a.is_nan() && !b.is_nan() => {
             [a <= b, a < b, a == b][word.funct3() as usize].into()
         }
-        // Every integer type has these values, and so has a double.
+        // Every integer type and a double represent these values exactly.
         Operation::FromInteger if x <= i32::MAX as u64 => f64::from(x as i32).to_bits(),
         Operation::ToInteger
             if rounding == Rounding::TowardZero
@@ -180,7 +183,7 @@ fn in_software(
     let [x, y, z] = sources.map(|register| unbox(format, register));
     let (a, b, sign) = (format.unpack(x), format.unpack(y), format.sign_bit());
     let integer_type = word.0 >> 20 & 3;
-    // Numbers in their order, with minus zero just below zero.
+    // Maps numbers to integers in the same order, with minus zero just below zero.
     let rank = |bits: u64| if bits & sign == 0 { bits as i64 } else { !((bits ^ sign) as i64) };
     let exact = match operation {
         Operation::Add => a.plus(b, rounding),

@@ -1,6 +1,6 @@
 //! IEEE 754 arithmetic on integers, for the rounding modes and flags that the host's does not give.
 //!
-//! As RISC-V has it, every NaN that comes out is the canonical one, and tininess is detected after
+//! As RISC-V specifies, every NaN result is the canonical one, and tininess is detected after
 //! rounding.
 
 pub const INEXACT: u8 = 1;
@@ -30,8 +30,8 @@ pub const DOUBLE: Format = Format { exponent_bits: 11, fraction_bits: 52 };
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Magnitude {
     Zero,
-    /// Mantissa times two to the exponent. In an inexact result the mantissa has bits to spare,
-    /// and its lowest is set.
+    /// Mantissa times two to the exponent. In an inexact result the mantissa has more bits than the
+    /// format, and its lowest is a sticky bit.
     Finite(u128, i32),
     Infinite,
     Nan {
@@ -101,19 +101,20 @@ impl Format {
             }
             Finite(mantissa, exponent) => normalise(mantissa, exponent),
         };
-        let shed = |bits| shed_bits(mantissa, bits, value.negative, rounding);
+        let rounded_off = |bits| round_off(mantissa, bits, value.negative, rounding);
         let excess = TOP - self.fraction_bits;
         let scale = exponent + excess as i32 - self.min_exponent();
-        let (rounded, inexact) = shed(excess + scale.min(0).unsigned_abs());
+        let (rounded, inexact) = rounded_off(excess + scale.min(0).unsigned_abs());
         // The leading bit of a normal mantissa, and any carry, adds into the exponent field.
         let bits = ((scale.max(0) as u128) << self.fraction_bits) + rounded;
         if bits >= self.infinity().into() {
             *flags |= OVERFLOW | INEXACT;
-            let (to_infinity, _) = shed_bits(3, 2, value.negative, rounding);
+            let (to_infinity, _) = round_off(3, 2, value.negative, rounding);
             return sign | (self.infinity() - 1 + to_infinity as u64);
         }
         if inexact {
-            let tiny = scale < -1 || (scale == -1 && shed(excess).0 >> self.fraction_bits == 1);
+            let tiny =
+                scale < -1 || (scale == -1 && rounded_off(excess).0 >> self.fraction_bits == 1);
             *flags |= if tiny { INEXACT | UNDERFLOW } else { INEXACT };
         }
         sign | bits as u64
@@ -135,7 +136,7 @@ fn shift_sticky(mantissa: u128, bits: u32) -> u128 {
 }
 
 /// Drops two or more low bits with rounding, and tells whether any was set.
-fn shed_bits(mantissa: u128, bits: u32, negative: bool, rounding: Rounding) -> (u128, bool) {
+fn round_off(mantissa: u128, bits: u32, negative: bool, rounding: Rounding) -> (u128, bool) {
     let guarded = shift_sticky(mantissa, bits - 2);
     let (kept, quarters) = (guarded >> 2, guarded & 3);
     let up = match rounding {
@@ -160,7 +161,7 @@ impl Value {
             Zero => (0, false),
             Finite(mantissa, exponent @ ..=64) => {
                 let (mantissa, exponent) = normalise(mantissa, exponent);
-                shed_bits(mantissa, exponent.unsigned_abs(), self.negative, rounding)
+                round_off(mantissa, exponent.unsigned_abs(), self.negative, rounding)
             }
             _ => (i128::MAX as u128, false),
         };

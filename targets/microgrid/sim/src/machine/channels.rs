@@ -35,7 +35,8 @@ impl Family {
         Ok(last.ok_or(Fault::Protocol("get of a shared that was never written"))?.0)
     }
 
-    /// A global, or for the number after the last the dependent of the thread with this ordinal.
+    /// Returns the global of that number. Number [`GLOBALS`] stands for the dependent of the thread
+    /// with this ordinal.
     #[inline(always)]
     fn channel(&mut self, number: usize, ordinal: u64) -> Result<&mut Channel, Fault> {
         if number == GLOBALS {

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, VecDeque};
 pub const REGISTER_BLOCK: u64 = 32;
 pub const FETCH_ENTRIES: usize = 8;
 
-/// A count that remembers how high it has been.
+/// A level, such as the occupancy of a table, with its peak and its integral over time.
 #[derive(Default)]
 pub struct Gauge {
     level: u64,
@@ -26,7 +26,7 @@ impl Gauge {
         self.peak = self.peak.max(level);
     }
 
-    /// What it has seen since the last call.
+    /// Returns the peak and the integral since the last call.
     pub fn take_history(&mut self, now: Cycle) -> History {
         self.set(self.level, now);
         let peak = std::mem::replace(&mut self.peak, self.level);
@@ -96,7 +96,7 @@ pub struct ExclusivePlace {
 pub struct Core<'a> {
     /// The first cycle that has not been accounted for.
     pub clock: Cycle,
-    /// The time of the one `Step` event that counts; others are out of date.
+    /// The time of the core's valid `Step` event. Its other `Step` events are stale.
     pub next_step: Cycle,
     /// The thread that has the pipeline, or had it last.
     pub current: ThreadId,
@@ -105,8 +105,9 @@ pub struct Core<'a> {
     pub instructions: u64,
     pub fetches: u64,
     pub stalls: [u64; Cause::COUNT],
-    /// Lines that have arrived in the instruction cache and are the latest of their sets, so that
-    /// fetching them changes nothing. Sets share an entry if there are more of them.
+    /// For each set of the instruction cache, its most recently used line if that has arrived.
+    /// Fetching such a line changes nothing. Sets share entries if there are more sets than
+    /// entries.
     pub fetched: [u32; FETCH_ENTRIES],
     pub flops: u64,
     pub live_threads: u64,
@@ -166,7 +167,7 @@ impl Core<'_> {
     }
 }
 
-/// Gives a unit that does one thing at a time more work, and returns when that is done.
+/// Occupies a unit that does one thing at a time for `cycles`, and returns when it is done.
 pub fn occupy(next_free: &mut Cycle, now: Cycle, cycles: u64) -> Cycle {
     *next_free = now.max(*next_free) + cycles;
     *next_free

@@ -1,4 +1,4 @@
-//! Saying where each thread is and what it waits for.
+//! Diagnostics: where each thread is, and what it waits for.
 
 use super::Machine;
 use super::family::Family;

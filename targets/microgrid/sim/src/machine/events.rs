@@ -1,4 +1,4 @@
-//! The steps of the chip whose outcome depends on the state that they find.
+//! Events, which are the steps of the chip whose outcome depends on its state when they happen.
 
 use super::family::FamilyId;
 use super::thread::ThreadId;
@@ -6,7 +6,7 @@ use super::{Halt, Machine};
 use crate::Cycle;
 use crate::prefetch::prefetch;
 
-/// Small enough for the host's registers.
+/// An event holds only an index, so that it fits in a register of the host.
 #[derive(Clone, Copy)]
 pub enum Event {
     /// This core may have something to issue.
@@ -17,7 +17,7 @@ pub enum Event {
     Message(u32),
 }
 
-/// What a part of a family is told.
+/// A message to one part of a family.
 #[derive(Clone, Copy)]
 pub enum Message {
     /// A balanced allocation looks at the core. The part is its offset in the place.
@@ -46,7 +46,7 @@ impl Machine<'_> {
         self.events.post(arrival, Event::Message(index));
     }
 
-    /// Lets the host fetch what an event will need while it handles the one before.
+    /// Prefetches what an event will need, while the host handles the one before.
     #[inline(always)]
     pub(super) fn prefetch_for(&self, event: Event) {
         if let Event::Step(core) = event {

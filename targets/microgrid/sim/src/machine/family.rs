@@ -15,7 +15,8 @@ pub struct Place {
 }
 
 impl Place {
-    /// Tells core 0 alone, whose code would be 1, from "this core".
+    /// A flag in the code of a place. Without it, core 0 alone would have code 1, which means the
+    /// caller's core.
     pub const EXPLICIT: u64 = 1 << 16;
 
     pub fn encode(self) -> u64 {
@@ -64,7 +65,8 @@ pub struct Part {
     /// The ordinals of the threads that are yet to start.
     pub remaining: Range<u64>,
     pub live_threads: u64,
-    /// What it holds beyond the context that was reserved for it.
+    /// The thread entries and register blocks that it holds beyond the context that was reserved
+    /// for it.
     pub extra_threads: u64,
     pub extra_blocks: u64,
     pub stopped: bool,
@@ -72,7 +74,7 @@ pub struct Part {
 }
 
 pub struct Family {
-    /// What its threads inherit.
+    /// The place that its threads inherit.
     pub place: Place,
     pub request: Request,
     /// Where the answer to the allocate or create in progress goes.
@@ -136,7 +138,8 @@ impl Family {
     }
 }
 
-/// Also the handle that the program holds. The serial number makes a stale one detectable.
+/// Names a family, and is also the handle that the program holds. The serial number makes a stale
+/// handle detectable.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct FamilyId {
     index: u32,

@@ -10,10 +10,10 @@ pub struct Fpu {
     adders: Vec<Calendar>,
     multipliers: Vec<Calendar>,
     divider: Cycle,
-    rooter: Cycle,
+    root_unit: Cycle,
 }
 
-/// Books the unit that is free soonest, and of several the first.
+/// Books the unit that is free soonest. A tie goes to the first.
 #[inline(always)]
 fn book_any(units: &mut [Calendar], at: Cycle) -> Cycle {
     if let [only] = units {
@@ -32,10 +32,10 @@ impl Fpu {
     pub fn new(config: &Config) -> Self {
         let units = |count| vec![Calendar::default(); count as usize];
         let (adders, multipliers) = (units(config.fpu_adders), units(config.fpu_multipliers));
-        Fpu { adders, multipliers, divider: 0, rooter: 0 }
+        Fpu { adders, multipliers, divider: 0, root_unit: 0 }
     }
 
-    /// When the result is there, or `None` for an operation that the pipeline does itself.
+    /// Returns when the result is ready, or `None` for an operation that the pipeline does itself.
     #[inline(always)]
     pub fn issue(&mut self, config: &Config, operation: Operation, at: Cycle) -> Option<Cycle> {
         Some(match operation {
@@ -46,7 +46,7 @@ impl Fpu {
                 book_any(&mut self.adders, product) + config.fpu_add
             }
             Operation::Divide => occupy(&mut self.divider, at, config.fpu_divide),
-            Operation::Root => occupy(&mut self.rooter, at, config.fpu_root),
+            Operation::Root => occupy(&mut self.root_unit, at, config.fpu_root),
             _ => return None,
         })
     }

@@ -9,7 +9,8 @@ use super::thread::{END_OF_THREAD, State, Thread, ThreadId, WatchedCall};
 use crate::Cycle;
 use crate::isa::{A0, GLOBALS, GP, RA, SP, TP};
 
-/// All 32 registers but `x0`, `gp` and `tp`, which are constants of the thread slot.
+/// The registers that a thread needs: all 32 but `x0`, `gp` and `tp`, which are constants of its
+/// slot.
 const LOCALS: u64 = 29;
 
 impl Machine<'_> {
@@ -51,7 +52,7 @@ impl Machine<'_> {
         }
     }
 
-    /// Deals the threads out to the cores, and returns when the first core is ready for its own.
+    /// Distributes the threads over the cores, and returns when the first core can start its own.
     fn set_up(&mut self, id: FamilyId) -> Cycle {
         if self.families[id].has_shared {
             self.shrink(id, 1);

@@ -37,7 +37,7 @@ pub use pipeline::Code;
 pub use thread::Thread;
 use thread::{Arrival, Target, ThreadId};
 
-/// How many batches of events lie between two polls of the host.
+/// The host is polled once in this many batches of events.
 const POLL_INTERVAL: u32 = 1024;
 
 /// What ends the event loop.
@@ -151,7 +151,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    pub fn show_end(&mut self) {
+    pub fn report_stop(&mut self) {
         self.host.stopped(&Probe {
             cycle: self.now,
             memory: &self.uncore.memory,

@@ -39,13 +39,13 @@ impl Counters {
 }
 
 pub struct Profile {
-    /// By function.
+    /// The cost of each function without its callees.
     own: Vec<Counters>,
     /// For each function, its index in `watched` if it is there.
     watch_index: Vec<Option<u32>>,
     /// The name under which a function is watched, and its cost with callees.
     watched: Vec<(String, Counters)>,
-    /// For each of those, the name's place in the list that was given.
+    /// For each watched function, the index of its name in `Options::watch`.
     name_numbers: Vec<usize>,
     reports_calls: bool,
 }
@@ -102,7 +102,7 @@ impl Profile {
         false
     }
 
-    /// The place among the watched names of the function that a thread has just entered.
+    /// The index in `Options::watch` of the function that a thread has just entered.
     pub fn name_number(&self, thread: &Thread) -> usize {
         self.name_numbers[thread.watched.index as usize]
     }
@@ -131,7 +131,7 @@ impl Profile {
         Some(self.watched.get(thread.watched.index as usize)?.0.clone())
     }
 
-    /// The counters of all functions and then of the watched ones, which start again at zero.
+    /// Returns and resets the counters of all functions, followed by those of the watched ones.
     pub fn take_counters(&mut self) -> Vec<Counters> {
         let watched = self.watched.iter_mut().map(|(_, counters)| counters);
         self.own.iter_mut().chain(watched).map(std::mem::take).collect()
@@ -140,16 +140,16 @@ impl Profile {
     pub fn functions(&self, program: &Program, counters: &[Counters]) -> Vec<FunctionStats> {
         let all = counters.iter().zip(&program.functions);
         let ran = all.filter(|(own, _)| own.cost.cycles + own.cost.waiting > 0);
-        dearest_first(ran.map(|(own, function)| own.named(&function.name)).collect())
+        most_expensive_first(ran.map(|(own, function)| own.named(&function.name)).collect())
     }
 
     pub fn watched(&self, counters: &[Counters]) -> Vec<FunctionStats> {
         let all = counters[self.own.len()..].iter().zip(&self.watched);
-        dearest_first(all.map(|(counters, (name, _))| counters.named(name)).collect())
+        most_expensive_first(all.map(|(counters, (name, _))| counters.named(name)).collect())
     }
 }
 
-fn dearest_first(mut list: Vec<FunctionStats>) -> Vec<FunctionStats> {
+fn most_expensive_first(mut list: Vec<FunctionStats>) -> Vec<FunctionStats> {
     list.sort_by_key(|function| std::cmp::Reverse(function.cycles));
     list
 }

@@ -8,18 +8,18 @@ use crate::stats::Cause;
 #[derive(Clone, Copy, Default)]
 #[repr(align(32))]
 pub struct Ready<'a> {
-    /// Zero for a thread that has only paused, and keeps the pipeline.
+    /// When the thread can issue. Zero for one that has only paused, and keeps the pipeline.
     pub at: Cycle,
-    /// The thread has this too. From here the host learns sooner which handler comes next.
+    /// A copy of the thread's `line`, from which the host learns the next handler sooner.
     pub line: Line<'a>,
     pub thread: u32,
     pub cause: Cause,
 }
 
-/// A ring in the order of time, and of arrival for equal times.
+/// A ring buffer, sorted by time and then by order of insertion.
 #[derive(Default)]
 pub struct Queue<'a> {
-    /// Their number is a power of two.
+    /// The length is a power of two.
     entries: Box<[Ready<'a>]>,
     /// How many threads have left the queue, and how many have entered it.
     head: usize,
@@ -34,7 +34,7 @@ impl<'a> Queue<'a> {
         &mut self.entries[place & self.entries.len().wrapping_sub(1)]
     }
 
-    /// Makes room for so many threads, which the other methods rely on.
+    /// Makes room for this many threads. The other methods assume that there is room.
     pub fn reserve(&mut self, threads: usize) {
         if threads > self.entries.len() {
             let mut entries = Vec::from_iter((self.head..self.tail).map(|at| *self.entry(at)));

@@ -22,7 +22,8 @@ fn core_stats(core: &CoreTally, cycles: Cycle) -> CoreStats {
 }
 
 impl Machine<'_> {
-    /// Those of the whole run, and of the region of interest if the program has marked one.
+    /// The statistics of the whole run, and of the region of interest if the program has marked
+    /// one.
     pub fn into_stats(mut self) -> (Stats, Option<Stats>) {
         let run_cycles = self.cores.iter().map(|core| core.clock).fold(self.now, Cycle::max);
         self.end_stretch(run_cycles);
@@ -83,13 +84,13 @@ impl Machine<'_> {
 
     fn exclusive_stats(&self, tally: &Tally, core: usize) -> Option<ExclusiveStats> {
         let place = &tally.cores[core];
-        let commonest = place.creations.iter().max_by_key(|(_, count)| **count);
+        let most_common = place.creations.iter().max_by_key(|(_, count)| **count);
         (place.grants + place.held_cycles > 0).then(|| ExclusiveStats {
             core,
             grants: place.grants,
             held_cycles: place.held_cycles,
             queue: place.queue.occupancy(tally.cycles),
-            function: commonest.map(|(&pc, _)| self.program.function_name(pc).to_owned()),
+            function: most_common.map(|(&pc, _)| self.program.function_name(pc).to_owned()),
         })
     }
 }

@@ -6,12 +6,12 @@ use super::pipeline::{self, Instruction, Uncore, Yield};
 use super::profile::Cost;
 use super::thread::{Arrival, END_OF_THREAD, State, Target, ThreadId};
 use super::{Halt, Machine};
-use crate::isa::Kind;
+use crate::isa::{A0, Kind};
 use crate::stats::Cause;
-use crate::{Cycle, Fault, NEVER};
+use crate::{Cycle, Fault, Mark, NEVER, Probe};
 
-/// A core that is this many cycles ahead of the chip starts no further thread. Further ahead,
-/// it would book shared buses before its neighbours had their turn.
+/// A core that is this many cycles ahead of the chip starts no further thread. If it ran further
+/// ahead, it would book shared buses before its neighbours could.
 const RUN_AHEAD: Cycle = 8;
 
 /// Fetches the line of an instruction. Returns when a thread is ready to issue it, and why not sooner.
@@ -32,12 +32,10 @@ impl Machine<'_> {
     #[cold]
     fn report_call(&mut self, slot: ThreadId) {
         let thread = &self.threads[slot];
-        let (what, count) =
-            (thread.registers[crate::isa::A0] as i64, self.profile.name_number(thread) as u64);
+        let (what, count) = (thread.registers[A0] as i64, self.profile.name_number(thread) as u64);
         let (core, cycle) = (thread.core, self.cores[thread.core].clock);
-        let chip = crate::Probe { cycle, memory: &self.uncore.memory, threads: &self.threads };
-        self.host
-            .call(&crate::Mark { what, count, cycle, core, slot, spent: thread.spent() }, &chip);
+        let chip = Probe { cycle, memory: &self.uncore.memory, threads: &self.threads };
+        self.host.call(&Mark { what, count, cycle, core, slot, spent: thread.spent() }, &chip);
     }
 
     /// Lets a core issue until it needs the rest of the chip to catch up.
@@ -90,7 +88,8 @@ impl Machine<'_> {
                 return Ok(());
             };
             next = front;
-            // Whatever the rest of the chip wakes from now on queues behind those ready by then.
+            // A thread that another core wakes from now on queues behind those that are ready by
+            // `settled`.
             let settled = self.now + self.uncore.config.refill;
             let is_paused_or_later = next.at.wrapping_sub(1) >= settled;
             if is_paused_or_later | (core.clock >= self.now + RUN_AHEAD) {

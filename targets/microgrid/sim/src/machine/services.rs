@@ -1,7 +1,7 @@
 //! `ecall`: I/O, the heap, time and the end of the program.
 //!
-//! What Linux has keeps its number and conventions, so that a sequential program runs unchanged
-//! under `qemu-riscv64`. Failure is a negated error number.
+//! A service that Linux also has keeps its number and conventions, so that a sequential program
+//! runs unchanged under `qemu-riscv64`. A failure returns a negated error number.
 
 use super::cores::occupy;
 use super::files::{EACCES, Files, error_number};
@@ -32,7 +32,7 @@ const MARK: u64 = 1030;
 const BEGIN_REGION: u64 = 1031;
 const END_REGION: u64 = 1032;
 
-/// Sleeping stops here, which keeps all sums of times far from overflow.
+/// No sleep lasts beyond this cycle, which keeps all sums of times far from overflow.
 const END_OF_TIME: Cycle = 1 << 46;
 
 #[derive(Default)]

@@ -26,7 +26,7 @@ pub struct CoreTally {
     pub thread_table: History,
     pub register_blocks: History,
     pub memory: MemoryStats,
-    /// These four are of its exclusive place.
+    /// This and the next three fields describe the core's exclusive place.
     pub grants: u64,
     pub held_cycles: u64,
     pub queue: History,

@@ -65,7 +65,7 @@ impl Arrival {
 /// A call of a watched function that has not returned.
 #[derive(Clone, Copy)]
 pub struct WatchedCall {
-    /// Among the watched functions.
+    /// The function's index among the watched ones.
     pub index: u32,
     pub sp: u64,
     /// The function that it returns to.
@@ -73,22 +73,23 @@ pub struct WatchedCall {
 }
 
 impl WatchedCall {
-    /// Stands below all calls on a stack, and never returns.
+    /// A sentinel at the bottom of each thread's stack of calls. It never returns.
     pub const NONE: Self = WatchedCall { index: u32::MAX, sp: u64::MAX, caller: 0 };
 }
 
 /// The fields that every switch touches come first, to share a line of the host's cache.
 #[repr(C, align(64))]
 pub struct Thread<'a> {
-    /// Begins with its next instruction, or with its last if it has returned.
+    /// The rest of its cache line, from its next instruction on, or from its last if it has
+    /// returned.
     pub line: Line<'a>,
     /// The registers that may be empty. They already hold their values if the time is known.
     pub pending: u64,
     /// When all its stores so far are acknowledged.
     pub stores_done: Cycle,
-    /// The innermost one.
+    /// The innermost watched call. The others are in `outer_watched`.
     pub watched: WatchedCall,
-    /// As in [`Spent`].
+    /// See [`Spent::working`].
     pub working: u64,
     /// The region of memory that has its stack.
     pub region: u32,
@@ -142,7 +143,8 @@ impl Thread<'_> {
         }
     }
 
-    /// Asks for the first fields, the busiest registers, and the arrivals of the arguments.
+    /// Prefetches the first fields, the most used registers, and the arrivals of the argument
+    /// registers.
     #[inline(always)]
     pub fn prefetch(&self) {
         prefetch(self, 4);
@@ -186,7 +188,7 @@ impl Thread<'_> {
         self.pending = full.fold(self.pending, |pending, register| pending & !(1 << register));
     }
 
-    /// Of one or more pending registers, the lowest of those that are filled last.
+    /// Of the given pending registers, the one that is filled last. A tie goes to the lowest.
     #[inline(always)]
     pub fn last_to_arrive(&self, mut registers: u64) -> (u8, Arrival) {
         let lowest = |registers: u64| {

@@ -13,8 +13,8 @@ const ZEROS: u8 = 0;
 const SIGN: u8 = 1;
 const ONES: u8 = 2;
 
-/// `None` for an instruction of another class. `is_urgent` says that something may want a load's
-/// register before even a hit has filled it.
+/// Returns the handler of a load, store or fence, and `None` for other instructions. `is_urgent`
+/// says that a load's register may be needed before even a hit has filled it.
 pub(super) fn select(op: &Op, is_urgent: bool, config: &Config) -> Option<Handler> {
     let checks = config.check_fences == 1 && !matches!(op.kind, Kind::Peek | Kind::Poke);
     macro_rules! load {
@@ -73,7 +73,8 @@ impl Issue<'_, '_> {
         self.clock + self.uncore.config.load_use
     }
 
-    /// Empties the register of a load whose line is in the cache from `filled` on.
+    /// Marks a load's register as empty until its value arrives. The line is in the cache from
+    /// `filled` on.
     #[inline(always)]
     fn await_line(&mut self, filled: Cycle, is_urgent: bool) {
         let bypassed = self.memory_stage() + 1;
@@ -110,7 +111,7 @@ impl Issue<'_, '_> {
 }
 
 handler! {
-    /// Handles a load that is sure to hit without a call.
+    /// The fast path of a load. One that is sure to hit makes no call on the host.
     fn load[const N: usize, const FILL: u8, const URGENT: bool](issue) {
         let address = issue.address();
         let Some(bytes) = issue.uncore.memory.readable::<N>(address) else {
@@ -132,7 +133,8 @@ handler! {
 }
 
 handler! {
-    /// Reads the bytes last, to give the host time to fetch them.
+    /// Continues a load that needs a cache lookup. It reads the bytes last, to give the host time
+    /// to fetch them.
     #[inline(never)]
     fn look_up[const N: usize, const FILL: u8, const URGENT: bool](issue) {
         let (line, at) = (issue.uncore.missed_line, issue.memory_stage());
@@ -181,7 +183,7 @@ handler! {
 }
 
 handler! {
-    /// Pauses, and lets the host fetch what the store will need meanwhile.
+    /// Pauses a store until the chip has caught up, and meanwhile prefetches what it will need.
     #[inline(never)]
     fn early_store(issue) {
         let address = issue.address();

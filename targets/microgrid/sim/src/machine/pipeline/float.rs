@@ -5,7 +5,7 @@ use crate::isa::float::{self, Operation, Status};
 use crate::isa::{FLOAT_REGISTERS, Kind, Op, Word};
 use crate::stats::Cause;
 
-/// `None` for an instruction of another class.
+/// Returns the handler of a floating-point or CSR instruction, and `None` for others.
 pub(super) fn select(op: &Op) -> Option<Handler> {
     macro_rules! any {
         ($operation:ident) => {{

@@ -15,7 +15,7 @@ fn remainder(a: i64, b: i64) -> u64 {
     if b == 0 { a as u64 } else { a.wrapping_rem(b) as u64 }
 }
 
-/// `None` for an instruction of another class.
+/// Returns the handler of an integer operation, jump or branch, and `None` for other instructions.
 pub(super) fn select(op: &Op) -> Option<Handler> {
     macro_rules! compute {
         ($issue:ident, $result:expr) => {

@@ -27,12 +27,12 @@ pub use translate::Code;
 /// An instruction as a machine of one configuration executes it.
 pub struct Instruction {
     execute: Handler,
-    /// As [`Op::registers`](crate::isa::Op::registers).
+    /// The same as [`Op::registers`](crate::isa::Op::registers).
     registers: u64,
     imm: i32,
     pub pc: u32,
     pub function: u32,
-    /// The index of the first instruction of the next cache line, which also names this line.
+    /// The index of the first instruction of the next cache line. It also identifies this line.
     pub line_end: u32,
     rd: u8,
     rs1: u8,
@@ -49,7 +49,7 @@ pub type Line<'a> = &'a [Instruction];
 /// Executes the first instruction, whose registers are full, in the given cycle, and goes on.
 type Handler = for<'a> fn(Line<'a>, &mut Thread<'a>, &mut Core<'a>, &mut Uncore, Cycle) -> Yield;
 
-/// What plain instructions use besides their thread and their core.
+/// The shared parts of the chip that ordinary instructions use.
 pub struct Uncore {
     pub config: Config,
     /// The chip's time when the core began to issue.
@@ -59,7 +59,7 @@ pub struct Uncore {
     pub fpus: Vec<Fpu>,
     pub fences: Option<Checker>,
     pub fault: Option<Fault>,
-    /// An argument from one handler of a load to the next.
+    /// The line that the `load` handler passes to `look_up`.
     pub missed_line: u64,
 }
 
@@ -181,7 +181,7 @@ impl Issue<'_, '_> {
         }
     }
 
-    /// Likewise with a result.
+    /// Writes the instruction's result, and goes on with the one after it.
     #[inline(always)]
     fn finish(self, result: u64) -> Yield {
         self.thread.set(self.op.rd, result);
@@ -274,7 +274,7 @@ handler! {
         if cause == Cause::Load {
             issue.stall_until(issue.thread.missed[usize::from(register) % 64], Cause::LoadUse);
         }
-        // They will all be full when the thread is back.
+        // All the awaited registers will be full when the thread resumes.
         issue.thread.pending ^= awaited;
         issue.wait(arrival.at(), cause)
     }
