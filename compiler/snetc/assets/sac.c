@@ -25,20 +25,18 @@ c4snet_data_t *snet_rt_sac_field(const void *elements, c4snet_type_t type, unsig
                                  const size_t *extents);
 void snet_rt_host_emits(void *hnd, int variant, const uint64_t *words);
 
-enum { MOST_DIMENSIONS = 32, PLAIN = 0, TEXT = 0x40, NUMBERS = 0x80 };
+enum { MOST_DIMENSIONS = 32 };
+
+/* `Meaning` in runtime/data/src/field/trailer.rs: whether a field's chars are binary data, text or numbers. */
+enum { PLAIN = 0, TEXT = 0x40, NUMBERS = 0x80 };
 
 extern const int snet_sac_bool_bytes;
 
-/* SaC's name for a type, that in its C interface, and the field that holds it. */
-#define ELEMENT_TYPES(X) \
-    X(int, Int, CTYPE_int, PLAIN) X(double, Double, CTYPE_double, PLAIN) X(float, Float, CTYPE_float, PLAIN) \
-    X(bool, Bool, CTYPE_uchar, PLAIN) X(long, Long, CTYPE_long, PLAIN) X(char, Char, CTYPE_char, TEXT) \
-    X(ubyte, Ubyte, CTYPE_uchar, PLAIN) X(byte, Byte, CTYPE_char, NUMBERS) X(short, Short, CTYPE_short, PLAIN) \
-    X(ushort, Ushort, CTYPE_ushort, PLAIN) X(uint, Uint, CTYPE_uint, PLAIN) X(ulong, Ulong, CTYPE_ulong, PLAIN) \
-    X(longlong, Longlong, CTYPE_long, PLAIN) X(ulonglong, Ulonglong, CTYPE_ulong, PLAIN)
+/* snetc defines ELEMENT_TYPES(X), which applies X to each element type: to its name in SaC, its name in SaC's C
+   interface, and the type of the field that holds it. */
 
 /* SACARGisInt and the like return SaC's bool, whose size varies. Its lowest byte is enough. */
-#define DECLARE(name, Name, field, meaning) \
+#define DECLARE(name, Name, field) \
     unsigned char SACARGis##Name(SACarg *array); \
     static SACarg *from_##name(void *elements, int rank, int *extents) \
     { \
@@ -47,14 +45,13 @@ extern const int snet_sac_bool_bytes;
 ELEMENT_TYPES(DECLARE)
 void SACARGfree(SACarg *array);
 
-#define NUMBER(name, Name, field, meaning) TYPE_##name,
+#define NUMBER(name, Name, field) TYPE_##name,
 /* An external type is a pointer to an object of C, and has no elements. */
 enum { ELEMENT_TYPES(NUMBER) TYPE_COUNT, EXTERNAL = TYPE_COUNT };
 
-#define DESCRIBE(name, Name, field, meaning) {field, meaning, SACARGis##Name, from_##name},
+#define DESCRIBE(name, Name, field) {field, SACARGis##Name, from_##name},
 static const struct element_type {
     c4snet_type_t field;
-    unsigned char meaning;
     unsigned char (*is_of)(SACarg *array);
     SACarg *(*make)(void *elements, int rank, int *extents);
 } element_types[] = {ELEMENT_TYPES(DESCRIBE)};
@@ -99,7 +96,7 @@ struct call {
     const uint64_t *words;
     struct hold *holds;
     size_t hold_count, hold_room;
-    /* The results of wrap() that SaC has not dropped. They are few. */
+    /* The results of wrap() that SaC has not dropped. They are few, so a linear search is enough. */
     SACarg **wrapped;
     size_t wrapped_count, wrapped_room;
     jmp_buf on_error;
@@ -119,7 +116,8 @@ static void *checked(void *block)
     return block;
 }
 
-/* A SACarg, as prepare() verifies. sacinterface.h gives elements only as a copy, and makes no array of a user-defined type. */
+/* The layout of a SACarg, which prepare() verifies. The adapters need it because sacinterface.h gives elements only as a
+   copy, and makes no array of a user-defined type. */
 struct __attribute__((may_alias)) members {
     void *descriptor, *elements;
     int type;
@@ -219,7 +217,7 @@ static void note_wrapped(SACarg *array)
 
 /* The modules call these for wrap(). That of a user-defined type, such as wrapcomplex(), also gets a number for the type
    from the user. It gives an array of the elements' own type, whatever the number is. */
-#define DEFINE_WRAP(name, Name, field, meaning) \
+#define DEFINE_WRAP(name, Name, field) \
     void SACARGwrap##Name(SACarg **result, void *result_descriptor, void *elements, void *descriptor); \
     void snet_sac_wrap##Name(SACarg **result, void *result_descriptor, void *elements, void *descriptor) \
     { \
@@ -329,13 +327,13 @@ static c4snet_data_t *to_field(struct call *call, SACarg *array)
         for (size_t n = 0; n < C4SNetArraySize(field); n++) narrow[n] = ((int *)elements)[n];
         return field;
     }
-    unsigned char meaning = element_types[type].meaning == TEXT && rank > 1 ? PLAIN : element_types[type].meaning;
+    unsigned char meaning = type == TYPE_byte ? NUMBERS : type == TYPE_char && rank <= 1 ? TEXT : PLAIN;
     c4snet_data_t *field = snet_rt_sac_field(elements, element_types[type].field, meaning, rank, extents);
     if (C4SNetGetData(field) == elements) hold(call, array, field);
     return field;
 }
 
-/* A value as a label takes it. A tag takes a wrapped scalar too, since SaC passes one of unknown shape as an array. */
+/* Converts a value for a label. A tag takes a wrapped scalar too, since SaC passes one of unknown shape as an array. */
 static struct snet_sac_value value_for(struct call *call, const struct label *label, struct snet_sac_value value)
 {
     if (value.kind != SNET_SAC_ARRAY) return value;
@@ -351,7 +349,7 @@ static struct snet_sac_value value_for(struct call *call, const struct label *la
     }
 }
 
-/* What a label needs, if the value does not suit it. */
+/* Returns NULL if the value suits the label, and otherwise what the label needs, for a message. */
 static const char *misfit(const struct label *label, struct snet_sac_value value)
 {
     if (value.kind == SNET_SAC_OTHER) return label->kind == FIELD ? "wrap(array)" : "a number, or wrap(scalar) if its shape is not known,";

@@ -32,7 +32,21 @@ pub fn source(build: &Build, boxes: &[&BoxDecl], output: &Output) -> Result<Stri
         boxes.iter().map(|decl| adapter(build, decl, find(build, decl, &wrappers)?, output));
     let adapters = adapters.collect::<Result<String>>()?;
     let (header, common) = (&output.header, include_str!("../../../assets/sac.c"));
-    Ok(format!("#define SAC_C_EXTERN extern\n{header}\n{common}{adapters}"))
+    let types = element_types_macro();
+    Ok(format!("#define SAC_C_EXTERN extern\n{header}\n{types}\n{common}{adapters}"))
+}
+
+/// Defines [`ELEMENT_TYPES`] for `sac.c`, as a macro of that name.
+fn element_types_macro() -> String {
+    let entries = ELEMENT_TYPES.iter().flat_map(|group| {
+        // C4SNet names a group's type of field like its first member, but has no `bool`.
+        let field = if group[0] == "bool" { "uchar" } else { group[0] };
+        group.iter().map(move |name| {
+            let (initial, rest) = (name[..1].to_uppercase(), &name[1..]);
+            format!(" X({name}, {initial}{rest}, CTYPE_{field})")
+        })
+    });
+    format!("#define ELEMENT_TYPES(X){}", String::from_iter(entries))
 }
 
 fn find<'a>(build: &Build, decl: &BoxDecl, wrappers: &'a [Wrapper<'a>]) -> Result<&'a Wrapper<'a>> {
