@@ -88,7 +88,7 @@ static void abort_job(int status)
 
 int main(int argc, char **argv)
 {
-    /* A local one might be initialised by a call of memcpy. */
+    /* It is static because the compiler might initialise a local struct by a call of memcpy. */
     static struct calls calls = {start_send, start_receive, start_sum, probe, test, finish, abort_job, 0, 0, 0};
     int level;
     snet_prepare_for_mpi();

@@ -11,6 +11,7 @@ struct call {
     void **pointers;
 };
 
+/* Gives the box a pointer for each field: the pointer that the field holds, or else the address of its elements. */
 static inline void open_fields(struct call *call)
 {
     for (int n = 0; n < call->count; n++) {
@@ -27,6 +28,7 @@ static inline void *close_fields(struct call *call)
     return call->hnd;
 }
 
+/* The field for a pointer that the box emits: the input field that it came from, or else a new one that holds it. */
 static inline c4snet_data_t *field_for(struct call *call, void *pointer)
 {
     for (int n = 0; n < call->count; n++)

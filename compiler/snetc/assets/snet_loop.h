@@ -1,4 +1,4 @@
-/* What the loops that snetc appends to a box source are made of. snet_out.h includes this file when
+/* The parts of the loops that snetc appends to a box source. snet_out.h includes this file when
    SNET_LOOPS is defined. runtime/abi/src/strip.rs describes strips, and snetc defines the offsets.
 
    A loop calls its box with the address of a local struct snet_sink, plus one. The handles of the
@@ -34,12 +34,14 @@ struct snet_sink {
     int is_tight;
     /* The running call's record, and the end of the loop. */
     unsigned long index, end;
-    /* The call's first fields. A pointer of another type than theirs is known to fit if it is one. */
+    /* The first fields of the call's input. An emitted pointer that is not a c4snet_data_t * is known
+       to be a field if it equals one of them. */
     long inputs[SNET_LOOP_INPUTS];
     int has_emitted;
-    /* SNET_SOME_EMITTED_NOTHING, once a call has. */
+    /* Becomes SNET_SOME_EMITTED_NOTHING once a call has returned without an output. */
     unsigned gaps;
-    /* Nothing reads it, so it is stored only if unknown code can reach the sink. */
+    /* The address of snet_unproved_local. Nothing reads it, so the compiler keeps the store, and the
+       reference to that symbol, only if unknown code can reach the sink. */
     const char *unread;
 };
 
@@ -96,7 +98,7 @@ SNET_INLINE int snet_begin(struct snet_sink *sink, int variant, unsigned long ki
 SNET_INLINE void snet_end(struct snet_sink *sink, int variant)
 {
     SNET_CELL(int, sink, SNET_VARIANTS) = variant;
-    /* The box may run on for long, so its output must be ready to leave without it. */
+    /* The call may go on for long, so the monitor must be able to hand on its output before it returns. */
     if (!sink->is_tight && snet_advance(sink, 2 * sink->index + 1)) {
         snet_rt_attend_in_loop(sink->frame);
         sink->end = 0;
@@ -129,8 +131,9 @@ SNET_INLINE int snet_is_sink(void *hnd) { return __builtin_constant_p((long)hnd 
                   : snet_sink_many(call.snet_hnd, call.snet_variant, call.snet_count, (unsigned long)call.snet_kinds, call.snet_values); \
     else
 
-/* The handle that the runtime knows. It reads the failing call's record from the strip, where an output
-   would have replaced it. It also serves any request, so the loop must return after this call. */
+/* Returns the runtime's own handle, for C4SNetFail. That function reads the call's record from the
+   strip, where an output would have replaced it. It also serves any request of the monitor, so the loop
+   must return after this call. */
 SNET_INLINE void *snet_failing(void *hnd)
 {
     if (snet_is_sink(hnd)) {

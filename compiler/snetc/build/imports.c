@@ -1,9 +1,9 @@
-/* The runtime's way to the C library. It calls `snet_libc_free` for `free`, and so on.
+/* Stubs through which the runtime calls the C library: `snet_libc_free` for `free`, and so on.
 
    A plain reference would bind to a box called `free`. A versioned one would not, but GNU ld cannot
    resolve it when a sanitizer or a shared allocator also defines the name. So the first call looks
    every name up among the dynamic symbols, where boxes are hidden and interposers come first. A
-   constructor would be too late for those of other libraries, which may already make fields. */
+   constructor would be too late, since other libraries' constructors may already make fields. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <stdlib.h>

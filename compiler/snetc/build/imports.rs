@@ -26,19 +26,20 @@ pub fn redirect(out: &Path) -> Result<()> {
     let compile = "-O2 -Wall -Wextra -fPIC -fno-builtin -r -nostdlib -o imports.o imports.c tsan.c";
     run(&mut tool(out, "cc", compile))?;
 
-    // With its version, this one reference cannot bind to a box.
+    // The reference to `dlsym` gets a symbol version, so that it cannot bind to a box of that name.
     let own = functions_of_the_c_library(out, "imports.o")?;
     let lookup = own.iter().filter(|(name, _)| name == "dlsym");
     rename(out, "imports.o", lookup.map(|(name, version)| format!("{name} {name}@{version}\n")))
 }
 
-/// Each line has an old name and a new one.
+/// Renames symbols of an object. Each line has an old name and a new one.
 fn rename(out: &Path, object: &str, lines: impl Iterator<Item = String>) -> Result<()> {
     fs::write(out.join("renames"), String::from_iter(lines))?;
     run(tool(out, "objcopy", "--redefine-syms=renames").arg(object))
 }
 
-/// Those that an object calls, with their versions. Only a link can tell which they are.
+/// The functions of the C library that an object calls, with their versions. The object's undefined
+/// symbols do not name their library, so this links a trial shared library.
 fn functions_of_the_c_library(out: &Path, object: &str) -> Result<Vec<(String, String)>> {
     run(tool(out, "cc", "-shared -o probe.so").args([object, "-lm", "-ldl"]))?;
     let bytes = fs::read(out.join("probe.so"))?;
@@ -51,7 +52,8 @@ fn functions_of_the_c_library(out: &Path, object: &str) -> Result<Vec<(String, S
     {
         if let Some(version) = versions.version(versions.version_index(endian, symbol.index()))? {
             let (name, version) = (symbol.name()?, str::from_utf8(version.name())?);
-            // No box starts with an underscore, and linkers know `__tls_get_addr` by its name.
+            // Names with a leading underscore stay as they are: no box has one, and linkers
+            // recognise `__tls_get_addr` by its name.
             if version.starts_with("GLIBC_") && !name.starts_with('_') {
                 functions.push((name.to_owned(), version.to_owned()));
             }

@@ -18,7 +18,8 @@ fn main() -> Result<()> {
     std::fs::copy(engine.join("include/snet.h"), out.join("snet.h"))?;
     println!("cargo::rerun-if-env-changed=CLIPPY_ARGS");
     if std::env::var_os("CLIPPY_ARGS").is_some() {
-        // Clippy links nothing, and keeps its results apart from a build's.
+        // An empty archive is enough for clippy, which links nothing. It has an `OUT_DIR` of its
+        // own, so no build sees this one.
         return Ok(std::fs::write(out.join("libsnet.a"), "")?);
     }
     let library = staticlib::build(&out.join("runtime"))?;

@@ -13,7 +13,8 @@ use crate::{Result, imports, run};
 
 const PREFIXES: [&str; 3] = ["snet_", "C4SNet", "SNet"];
 
-/// Thousands of sections, one for each function, would slow every later link down.
+/// A linker script that merges the sections of all functions, since thousands of sections would
+/// slow every later link down.
 const MERGE_SECTIONS: &str = "SECTIONS {
   .text 0 : { *(.text.unlikely .text.unlikely.*) *(.text .text.*) }
   .rodata 0 : { *(.rodata .rodata.*) }
@@ -43,7 +44,7 @@ pub fn seal(library: &Path, out: &Path) -> Result<()> {
     run(&mut tool("ar", "crsD libsnet.a snet.o imports.o"))
 }
 
-/// The runtime's interface.
+/// The symbols of the runtime's C interface, which are those with one of the [`PREFIXES`].
 fn exports(library: &Path) -> Result<Vec<String>> {
     let bytes = fs::read(library)?;
     let mut names = Vec::new();

@@ -7,7 +7,8 @@ use std::process::Command;
 
 use crate::{Result, run};
 
-/// Each has a `links` key and a build script that gives its folder, wherever Cargo put it.
+/// The runtime's crates. Each has a `links` key and a build script that gives its folder, wherever
+/// Cargo put it.
 const CRATES: [&str; 11] = [
     "snet-runtime",
     "snet-scheduler",
@@ -38,7 +39,8 @@ pub fn build(dir: &Path) -> Result<PathBuf> {
         Ok(cargo)
     };
 
-    // The outer build has fetched the locked versions, or newer ones if it ignored the lock.
+    // The network is the last resort. The outer build has already fetched the locked versions, or
+    // newer ones if it ignored the lock, so try those two offline first.
     let lock = dir.join("Cargo.lock");
     if let Some(outer) = outer_lock()? {
         println!("cargo::rerun-if-changed={}", outer.display());
@@ -71,7 +73,8 @@ fn manifest() -> Result<String> {
         let dir = dir.replace('\\', "\\\\").replace('"', "\\\"");
         crates += &format!("{name} = {{ path = \"{dir}\" }}\n");
     }
-    // Packaged crates ask the registry for each other, hence the patch.
+    // Packaged crates depend on each other by version, so `[patch]` points those dependencies at
+    // the same folders.
     Ok(format!(
         r#"[package]
 name = "snet-archive"
@@ -111,7 +114,7 @@ fn outer_lock() -> Result<Option<PathBuf>> {
     Ok(home.ancestors().take(3).map(|dir| dir.join("Cargo.lock")).find(|lock| lock.exists()))
 }
 
-/// Cargo goes by modification times.
+/// Leaves an unchanged file alone, since a new modification time would make Cargo rebuild.
 fn write_if_changed(path: &Path, text: &str) -> Result<()> {
     if !fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
         fs::write(path, text)?;

@@ -49,7 +49,9 @@ void snet_tsan_leave_box(void)
 }
 
 /* Instrumented code calls `snet_tsan_NAME` for `NAME`: a host through snet.h, and a box because
-   snetc renames its references. A new field may lie in the memory of one that was freed. */
+   snetc renames its references. A function that hands data to the runtime (GIVES) releases the clock,
+   and one that returns data (GETS) acquires it. Allocating a field is among the latter, since it may
+   reuse the memory of one that another thread has freed. */
 #define GIVES(name)                                                                                \
     word name(PARAMETERS);                                                                         \
     word snet_tsan_##name(PARAMETERS)                                                              \
@@ -134,7 +136,7 @@ static int ignoring_pthread_create(pthread_t *thread, const pthread_attr_t *attr
     return error;
 }
 
-/* `strcmp` might be a box. */
+/* Compares two strings without `strcmp`, which might be the name of a box. */
 static int is_same(const char *one, const char *other)
 {
     while (*one && *one == *other) one++, other++;
