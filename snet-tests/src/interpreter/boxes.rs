@@ -4,8 +4,9 @@ use std::ffi::{CStr, CString, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use snet_net::{BoxDecl, Interface, Label, Labels, TagType};
+use snet_net::{BoxDecl, Interface, Label, Labels, Site, TagType};
 
+use super::Fault;
 use crate::harness::{c_compiler, scratch, succeed};
 use crate::record::{Field, Record, Value};
 
@@ -57,12 +58,21 @@ struct Handle<'m> {
 }
 
 /// The labels and values of each `C4SNetOut`, with the call's faults among them.
-pub type Emitted = Vec<Result<Record, Mishap>>;
+pub type Emitted = Vec<Result<Record, CallFault>>;
 
-pub enum Mishap {
+pub enum CallFault {
     WrongVariant,
     /// A call of `C4SNetFail`.
     Failure,
+}
+
+impl CallFault {
+    pub fn at(&self, site: Site) -> Fault {
+        match self {
+            CallFault::WrongVariant => Fault::WrongVariant(site),
+            CallFault::Failure => Fault::BoxFailed(site),
+        }
+    }
 }
 
 impl<'m> Handle<'m> {
@@ -70,13 +80,13 @@ impl<'m> Handle<'m> {
         let index = usize::try_from(variant).ok().and_then(|variant| variant.checked_sub(1));
         let labels = index.and_then(|index| self.decl.outputs.get(index));
         self.wanted = labels.map_or(&[], |labels| labels);
-        self.emitted.push(labels.map(|_| Record::default()).ok_or(Mishap::WrongVariant));
-        self.wish()
+        self.emitted.push(labels.map(|_| Record::default()).ok_or(CallFault::WrongVariant));
+        self.next_kind()
     }
 
-    /// A double comes as its bits.
+    /// Takes the value of a tag. A double is passed as its bits.
     extern "C" fn tag(&mut self, value: i64) -> c_int {
-        self.set(if self.wish() == c_int::from(b'd') {
+        self.set(if self.next_kind() == c_int::from(b'd') {
             Value::Double(value as u64)
         } else {
             Value::Tag(value)
@@ -88,7 +98,7 @@ impl<'m> Handle<'m> {
     }
 
     extern "C" fn fail(&mut self) {
-        self.emitted.push(Err(Mishap::Failure));
+        self.emitted.push(Err(CallFault::Failure));
     }
 
     fn set(&mut self, value: Value) -> c_int {
@@ -97,10 +107,12 @@ impl<'m> Handle<'m> {
         {
             record.0.insert(self.labels[label].clone(), value);
         }
-        self.wish()
+        self.next_kind()
     }
 
-    fn wish(&self) -> c_int {
+    /// Tells `c4snet.c` which type of argument to read next, as a letter, or 0 if the output is
+    /// complete.
+    fn next_kind(&self) -> c_int {
         let letter = |&label: &Label| match self.labels.type_of(label).tag() {
             None => b'f',
             Some(TagType::Int) => b'i',
@@ -133,7 +145,7 @@ impl Boxes {
         address
     }
 
-    /// A copy that the caller owns.
+    /// Copies a field into C memory. The caller owns the one reference.
     fn copy(&self, field: &Field) -> *const CData {
         let Field { c_type, array, ref bytes } = *field;
         let (length, bytes) = (bytes.len(), bytes.as_ptr());
@@ -146,7 +158,8 @@ impl Boxes {
         }
     }
 
-    /// The record must have all the labels of the box's input. Also gives the fields as the box has left them.
+    /// Calls a box on a record that has all the labels of its input. Returns what it emits, and its
+    /// field arguments as it has left them.
     pub(super) fn call(
         &self,
         decl: &BoxDecl,
@@ -199,9 +212,9 @@ impl Boxes {
         };
         let function = self.symbol(&CString::new(&*decl.name).expect("a name has no NUL"));
         let [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o] = arguments;
-        // SAFETY: in the System V ABI an integer or a pointer takes one word and a double a register of its
-        // own, variadic or not. The
-        // caller removes the arguments, so a box with fewer parameters ignores the others.
+        // SAFETY: in the System V ABI an integer or a pointer takes one word and a double a
+        // register of its own, variadic or not. The caller removes the arguments, so a box with
+        // fewer parameters ignores the others.
         unsafe {
             let function: unsafe extern "C" fn(*mut Handle<'_>, ...) =
                 std::mem::transmute(function);

@@ -32,8 +32,8 @@ pub fn typed(bits: u64, ty: TagType) -> Number {
     }
 }
 
-/// The result of an operation on doubles.
-fn rounded(value: f64) -> Number {
+/// Wraps the result of an operation on doubles, and replaces any NaN by the canonical one.
+fn canonical(value: f64) -> Number {
     Double(if value.is_nan() { f64::from_bits(0x7ff8_0000_0000_0000) } else { value })
 }
 
@@ -80,10 +80,10 @@ fn unary(op: UnaryOp, a: Number) -> Number {
     match (op, a) {
         (UnaryOp::Neg, Int(a)) => Int(a.wrapping_neg()),
         (UnaryOp::Neg, Long(a)) => Long(a.wrapping_neg()),
-        (UnaryOp::Neg, Double(a)) => rounded(-a),
+        (UnaryOp::Neg, Double(a)) => canonical(-a),
         (UnaryOp::Abs, Int(a)) => Int(a.wrapping_abs()),
         (UnaryOp::Abs, Long(a)) => Long(a.wrapping_abs()),
-        (UnaryOp::Abs, Double(a)) => rounded(a.abs()),
+        (UnaryOp::Abs, Double(a)) => canonical(a.abs()),
         (UnaryOp::Not, Int(a)) => Int((a == 0).into()),
         (UnaryOp::Complement, Int(a)) => Int(!a),
         (UnaryOp::Complement, Long(a)) => Long(!a),
@@ -135,7 +135,7 @@ fn binary(op: BinaryOp, a: Number, b: Number) -> Result<Number, Fault> {
     Ok(match (a, b) {
         (Int(a), Int(b)) => integers!(Int, a, b),
         (Long(a), Long(b)) => integers!(Long, a, b),
-        (Double(a), Double(b)) => rounded(match op {
+        (Double(a), Double(b)) => canonical(match op {
             BinaryOp::Add => a + b,
             BinaryOp::Sub => a - b,
             BinaryOp::Mul => a * b,

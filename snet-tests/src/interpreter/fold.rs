@@ -1,4 +1,5 @@
-//! Folds: one record's way through the body, and the release of states when nothing moves.
+//! Folds: how one record passes through the body, and how states are released when no process has
+//! work.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -6,8 +7,8 @@ use std::rc::Rc;
 use snet_net::{Fold, Id, Label, LabelData, LabelSet, Seed, Term};
 
 use super::history::Event;
-use super::primitives::{apply_noting, key, matches, satisfies, satisfies_any, without};
-use super::{Fault, Machine, OnFault, Process, Role, Token, TurnData};
+use super::primitives::{apply_with_outputs, key, matches, satisfies, satisfies_any, without};
+use super::{Fault, Machine, OnFault, Process, Role, SeqNoData, Token};
 use crate::record::{Record, Value};
 
 /// What encloses a process, outermost first.
@@ -16,10 +17,11 @@ pub type Place = Rc<Vec<Frame>>;
 #[derive(Clone)]
 pub enum Frame {
     Replica(Label, Value),
-    /// The star's operand, which is only compared, and the number of the stage.
+    /// The address of the star's operand, which identifies the star and is never dereferenced, and
+    /// the number of the stage.
     Stage(*const Term, usize),
     Hide(LabelSet),
-    /// The index of the combinator's `Turns`.
+    /// The index of the combinator's `ReorderBuffer`.
     Ordered(usize),
 }
 
@@ -29,7 +31,7 @@ pub struct Instance<'m> {
     fold: &'m Fold,
     process: Process,
     state: Option<Record>,
-    /// Whether its state is to exist without a record.
+    /// Whether it has a state even if no record arrives, and has not yet made that state.
     is_due: bool,
     last_arrival: Option<Event>,
 }
@@ -40,7 +42,7 @@ struct Inside {
     record: Record,
     /// The labels that the body has written.
     written: BTreeSet<LabelData>,
-    /// What signatures hide, the fold's own shadowing included.
+    /// The labels that each enclosing signature hides, and those that the fold's state shadows.
     hidden: Vec<Record>,
 }
 
@@ -52,7 +54,7 @@ impl Inside {
     }
 }
 
-/// The positions of all terms from left to right.
+/// Appends the addresses of a term and all its subterms, from left to right.
 fn preorder(term: &Term, terms: &mut Vec<*const Term>) {
     terms.push(term);
     term.operands().iter().for_each(|operand| preorder(operand, terms));
@@ -71,7 +73,8 @@ impl<'m> Machine<'m> {
     pub(super) fn fold(&mut self, me: Process, index: usize, token: Token) -> Result<(), Fault> {
         let (labels, fold, out) = (self.constants, self.folds[index].fold, self.processes[me].out);
         let previous = self.folds[index].last_arrival.replace(token.causes[0]);
-        // Each run takes two schedules, which would disagree if the order mattered after all.
+        // The order of arrivals does not matter to a fold that only has reductions. If that
+        // analysis were wrong, the two schedules that each test runs would disagree.
         if fold.reductions(labels).is_none() {
             self.run.history.contests.extend(previous.map(|previous| (previous, token.causes[0])));
         }
@@ -114,7 +117,7 @@ impl<'m> Machine<'m> {
             && self.may_release()
         {
             self.folds[index].state = None;
-            self.send(me, out, Token { turns: token.turns, causes: token.causes, ..released });
+            self.send(me, out, Token { seq_nos: token.seq_nos, causes: token.causes, ..released });
         }
         Ok(())
     }
@@ -128,7 +131,7 @@ impl<'m> Machine<'m> {
             let faults = self.run.faults.len();
             match self.first_state(self.folds[index].fold, &Record::default()) {
                 Ok(state) => self.folds[index].state = Some(state),
-                // Without a record, an initialiser that emits nothing costs none.
+                // An initialiser that emits nothing is no fault here, since no record is lost.
                 Err(Fault::Seed(_)) => {}
                 Err(fault) => self.run.faults.insert(faults, fault),
             }
@@ -139,7 +142,7 @@ impl<'m> Machine<'m> {
         let labels = self.constants;
         match &fold.seed {
             Seed::Values(filter) => {
-                let (made, output) = apply_noting(filter, record, labels)?.remove(0);
+                let (made, output) = apply_with_outputs(filter, record, labels)?.remove(0);
                 let own = |label| (labels[label].clone(), made.0[&labels[label]].clone());
                 Ok(Record(output.sets().iter().map(own).collect()))
             }
@@ -155,7 +158,7 @@ impl<'m> Machine<'m> {
         }
     }
 
-    /// The outputs of a term without state. A fault costs the record that meets it.
+    /// The outputs of a term without state. A fault drops only the record that causes it.
     fn depth_first(&mut self, term: &Term, input: Inside) -> Vec<Inside> {
         self.outputs_within(term, input).unwrap_or_else(|fault| {
             self.run.faults.push(fault);
@@ -167,7 +170,7 @@ impl<'m> Machine<'m> {
         let labels = self.constants;
         Ok(match term {
             Term::Filter(filter) => {
-                let made = apply_noting(filter, &input.record, labels)?.into_iter();
+                let made = apply_with_outputs(filter, &input.record, labels)?.into_iter();
                 made.map(|(record, output)| {
                     input.becomes(record, output.sets().iter().map(|it| labels[it].clone()))
                 })
@@ -249,7 +252,7 @@ impl<'m> Machine<'m> {
         let mut token = Token {
             record: Record::default(),
             hidden: vec![Record::default()],
-            turns: vec![],
+            seq_nos: vec![],
             causes: vec![],
         };
         for frame in self.processes[process].place.iter() {
@@ -267,7 +270,8 @@ impl<'m> Machine<'m> {
         token
     }
 
-    /// For when nothing moves. Returns whether any fold held a state.
+    /// Releases the states of the first fold that holds any, when no process has work. Returns
+    /// whether it released one.
     pub(super) fn release_first_fold(&mut self) -> bool {
         (0..self.folds.len()).for_each(|index| self.begin_if_due(index));
         let mut terms = Vec::new();
@@ -299,14 +303,13 @@ impl<'m> Machine<'m> {
             let (process, state) =
                 (self.folds[index].process, self.folds[index].state.take().expect("it holds one"));
             let mut token = self.released(process, &state);
-            // Each state has a turn of its own.
+            // Each released state gets a new sequence number in each combinator around it.
             let entered = Some(Event::new(self.run.history.events.len()));
             for frame in self.processes[process].place.iter() {
                 if let &Frame::Ordered(combinator) = frame {
-                    token.turns.push(Rc::new(TurnData { combinator, entered }));
-                    self.turns[combinator]
-                        .waiting
-                        .push_back((token.turns[token.turns.len() - 1].clone(), vec![]));
+                    let seq_no = Rc::new(SeqNoData { combinator, entered });
+                    token.seq_nos.push(Rc::clone(&seq_no));
+                    self.reorder_buffers[combinator].waiting.push_back((seq_no, vec![]));
                 }
             }
             self.send(maker, self.processes[process].out, token);

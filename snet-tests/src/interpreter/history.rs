@@ -1,4 +1,5 @@
-//! What one run shows about all runs: which orders the language fixes, and which were luck.
+//! What one run shows about all runs: which orders the language fixes, and which depend on the
+//! schedule.
 //!
 //! Streams are FIFO and processes keep order. So a record precedes another in every run if one
 //! process made both it and the other, or an ancestor of the other, from inputs that are themselves
@@ -31,20 +32,22 @@ pub struct Origin {
 /// How the maker orders its outputs.
 #[derive(Clone, Copy)]
 pub enum Order {
-    /// As it took its inputs.
+    /// In the order in which it took its inputs.
     Fifo,
-    /// As their turns' records entered a deterministic combinator. An initialiser has no such record.
-    Turn(Option<Event>),
+    /// In the order in which their ancestors entered a deterministic combinator. This holds the
+    /// ancestor's arrival, which the output of an initialiser lacks.
+    Sequenced(Option<Event>),
 }
 
 #[derive(Default)]
 pub struct History {
     pub(super) events: Table<Event, Origin>,
-    /// A record that took a synchrocell's slot, and a later one that could have or that overwrote
-    /// one of its values. Also a record that entered a fold, and the next.
+    /// Pairs of events whose order affects the contents of the output: a record that took a
+    /// synchrocell's slot, with a later one that could have taken it or that overwrote one of its
+    /// values; and consecutive arrivals at a fold.
     pub(super) contests: Vec<(Event, Event)>,
     pub(super) outputs: Vec<Event>,
-    /// How often folds have released their states because nothing moved.
+    /// How often folds have released their states because no process had work.
     pub(super) epoch: usize,
     /// The answers of `precedes_last` so far, by its first event.
     known: Vec<Vec<(Box<[Event]>, bool)>>,
@@ -54,10 +57,11 @@ pub struct History {
 
 impl History {
     /// Whether every run gives the same multiset of outputs. Only synchrocells and folds let order
-    /// change contents, so that is so if no slot was won by luck, and no state met its records in a lucky order.
+    /// change contents, so this holds if the order within each of the `contests` is fixed.
     pub fn fixes_contents(&mut self) -> bool {
-        // Order is transitive, so it is enough that a loser follows the slot's previous loser. Along
-        // a star that question has mostly been answered for the stage before.
+        // Order is transitive, so it is enough that a record follows the previous one that found
+        // the same slot taken. Along a star that question has mostly been answered for the stage
+        // before.
         let mut previous = HashMap::new();
         self.contests.clone().into_iter().all(|(winner, loser)| {
             let earlier = previous.insert(winner, loser);
@@ -103,13 +107,14 @@ impl History {
                     !causes.is_empty()
                         && indices.all(|n| self.precedes_last(self.events[a].causes[n], &later))
                 }
-                Order::Turn(_) => beside.iter().any(|&b| self.released_in_order(a, b)),
+                Order::Sequenced(_) => beside.iter().any(|&b| self.released_in_order(a, b)),
             };
         self.known[a.index()].push((others.into(), fixed));
         fixed
     }
 
-    /// The nearest among some events other than `a`, and their ancestors, that `a`'s maker made.
+    /// Searches from `events` back through their causes, and returns the first event on each path
+    /// that the maker of `a` made. The search does not start at `a` itself.
     fn ancestors_beside(&self, a: Event, events: &[Event]) -> Vec<Event> {
         let Origin { maker, causes, .. } = &self.events[a];
         // Nothing from before `a`'s first cause can show that `a` comes first.
@@ -130,7 +135,7 @@ impl History {
 
     /// Whether a deterministic combinator always lets out `a` before `b`.
     fn released_in_order(&mut self, a: Event, b: Event) -> bool {
-        let (Order::Turn(Some(x)), Order::Turn(Some(y))) =
+        let (Order::Sequenced(Some(x)), Order::Sequenced(Some(y))) =
             (self.events[a].order, self.events[b].order)
         else {
             return false;
@@ -140,10 +145,10 @@ impl History {
         self.surely_caused(a, x) && self.surely_caused(b, y) && self.precedes(first, second)
     }
 
-    /// Whether an event belongs to this record's turn in every run. A join takes the turn of the
-    /// record that completes it, and which one that is may be luck.
+    /// Whether an event has the sequence number of `entered` in every run. A join takes the number
+    /// of the record that completes it, and which record that is may depend on the schedule.
     fn surely_caused(&mut self, mut event: Event, entered: Event) -> bool {
-        // Only joins can make the answer false, so only theirs are worth remembering.
+        // Only joins can make the answer false, so only the answers for joins are cached.
         while let [cause] = self.events[event].causes[..]
             && event != entered
         {

@@ -81,7 +81,7 @@ pub fn run_with(
     })
 }
 
-/// Nothing runs if a maker faults.
+/// Computes the parameters and then calls `run`, unless the maker of a parameter faults.
 fn prepare(
     module: &Module,
     boxes: &Boxes,
@@ -99,7 +99,8 @@ fn prepare(
 pub enum OnFault {
     /// No further input is accepted, and no fold releases a state.
     CloseInput,
-    /// No fold releases a state. All the input was in flight from the start.
+    /// No fold releases a state. The input is still processed, as if all of it had been accepted
+    /// before the fault.
     KeepStates,
     KeepGoing,
 }
@@ -129,30 +130,32 @@ struct Token {
     record: Record,
     /// What each enclosing signature has hidden, outermost first.
     hidden: Vec<Record>,
-    /// The record's turn in each enclosing deterministic combinator, outermost first.
-    turns: Vec<Turn>,
+    /// The record's sequence number in each enclosing deterministic combinator, outermost first.
+    seq_nos: Vec<SeqNo>,
     /// The events that the record comes from; once it is on a stream, just that event.
     causes: Vec<Event>,
 }
 
-/// Stands for a record that entered a deterministic combinator. Its descendants share it, so the
-/// turn is over when only the combinator's own list refers to it.
-type Turn = Rc<TurnData>;
+/// The sequence number of a record that entered a deterministic combinator. The record's
+/// descendants share it, so all of them have left when only the reorder buffer refers to it. Its
+/// position in that buffer orders it, so it needs no numeric value.
+type SeqNo = Rc<SeqNoData>;
 
-struct TurnData {
-    /// The index of the combinator's `Turns`.
+struct SeqNoData {
+    /// The index of the combinator's `ReorderBuffer`.
     combinator: usize,
-    /// `None` for the turn of the combinator's initialisers.
+    /// The record's arrival at the combinator, or `None` for the combinator's initialisers.
     entered: Option<Event>,
 }
 
-/// The unfinished turns of one deterministic combinator, each with the outputs that it holds.
-struct Turns {
-    collector: Process,
-    waiting: VecDeque<(Turn, Vec<Token>)>,
+/// The exit of one deterministic combinator.
+struct ReorderBuffer {
+    process: Process,
+    /// The unfinished sequence numbers, oldest first, each with the outputs that are held back.
+    waiting: VecDeque<(SeqNo, Vec<Token>)>,
 }
 
-struct State<'m> {
+struct ProcessState<'m> {
     role: Role<'m>,
     queue: VecDeque<Token>,
     out: Process,
@@ -167,11 +170,11 @@ enum Role<'m> {
     Observe(&'m Observer),
     Filter(&'m Filter),
     Call(&'m BoxDecl, Site),
-    /// Slots keep their records after the join, which is what makes the cell spent.
+    /// A synchrocell and its slots. They stay filled after the join, so all later records pass.
     Cell(&'m Cell, Vec<Option<Token>>),
     Route(&'m Choice, Vec<Process>),
     Replicate(&'m Split, BTreeMap<Key, Process>),
-    /// With the index of its `Instance`.
+    /// A fold, with the index of its `Instance`.
     Fold(usize),
     /// The test before a stage of a star, and that stage once a record has entered it.
     Tap(Operand<'m>, &'m [Pattern], Option<Process>),
@@ -179,15 +182,16 @@ enum Role<'m> {
     Return(&'m [Pattern], Process),
     Hide(&'m LabelSet),
     Reveal,
-    /// The two ends of a deterministic combinator, with the index of its `Turns`.
-    Stamp(usize),
-    Collect(usize),
+    /// The entry of a deterministic combinator, with the index of its `ReorderBuffer`.
+    Sequence(usize),
+    /// The exit of a deterministic combinator, with the index of its `ReorderBuffer`.
+    Reorder(usize),
 }
 
 /// What a star repeats.
 #[derive(Clone, Copy)]
 enum Operand<'m> {
-    /// With the number of the stage.
+    /// A term, with the number of the stage.
     Term(&'m Term, usize),
     Cell(&'m Cell),
 }
@@ -196,16 +200,17 @@ struct Machine<'m> {
     module: &'m Module,
     constants: &'m Constants,
     boxes: &'m Boxes,
-    processes: Table<Process, State<'m>>,
+    processes: Table<Process, ProcessState<'m>>,
     /// The processes whose queues are not empty.
     ready: Vec<Process>,
-    turns: Vec<Turns>,
+    reorder_buffers: Vec<ReorderBuffer>,
     folds: Vec<Instance<'m>>,
-    /// Of the processes that are being made.
+    /// The place that newly spawned processes get.
     place: Place,
     /// The fields that the last box call was given, as it has left them.
     last_arguments: Record,
-    /// The same for the fields that a fold's body was given and has not written, which include those of the state.
+    /// The same for all box calls in a fold's body, restricted to the fields that the body has not
+    /// written. This is how a box's change in place reaches the fold's state.
     unwritten_arguments: Record,
     on_fault: OnFault,
     steps_left: usize,
@@ -219,15 +224,23 @@ impl<'m> Machine<'m> {
         boxes: &'m Boxes,
         on_fault: OnFault,
     ) -> Self {
-        let (processes, ready, turns, folds, place, last_arguments, unwritten_arguments, run) =
-            Default::default();
+        let (
+            processes,
+            ready,
+            reorder_buffers,
+            folds,
+            place,
+            last_arguments,
+            unwritten_arguments,
+            run,
+        ) = Default::default();
         Machine {
             module,
             constants,
             boxes,
             processes,
             ready,
-            turns,
+            reorder_buffers,
             folds,
             place,
             last_arguments,
@@ -262,13 +275,13 @@ impl<'m> Machine<'m> {
         }
         self.place = state.place.clone();
         let mut role = std::mem::replace(&mut state.role, Role::Pass);
-        // A step can end, or add an output to, only the turns that its record belongs to.
-        let around: Vec<_> = token.turns.iter().map(|turn| turn.combinator).collect();
+        // A step can affect only the reorder buffers of the combinators that its record is in.
+        let around: Vec<_> = token.seq_nos.iter().map(|it| it.combinator).collect();
         if let Err(fault) = self.step(process, &mut role, token) {
             self.run.faults.push(fault);
         }
         self.processes[process].role = role;
-        around.into_iter().for_each(|combinator| self.release_turns(combinator));
+        around.into_iter().for_each(|combinator| self.release_in_order(combinator));
     }
 
     fn enqueue(&mut self, to: Process, token: Token) {
@@ -290,18 +303,20 @@ impl<'m> Machine<'m> {
         self.enqueue(to, token);
     }
 
-    /// Lets out the records of a deterministic combinator's oldest turns.
-    fn release_turns(&mut self, index: usize) {
-        let collector = self.turns[index].collector;
-        while let Some((turn, held)) = self.turns[index].waiting.front_mut() {
-            let (order, over) = (Order::Turn(turn.entered), Rc::strong_count(turn) == 1);
+    /// Sends on the held outputs of a reorder buffer, up to and including those of its oldest
+    /// unfinished sequence number.
+    fn release_in_order(&mut self, index: usize) {
+        let exit = self.reorder_buffers[index].process;
+        while let Some((seq_no, held)) = self.reorder_buffers[index].waiting.front_mut() {
+            let (order, is_finished) =
+                (Order::Sequenced(seq_no.entered), Rc::strong_count(seq_no) == 1);
             for token in std::mem::take(held) {
-                self.send_ordered(collector, self.processes[collector].out, token, order);
+                self.send_ordered(exit, self.processes[exit].out, token, order);
             }
-            if !over {
+            if !is_finished {
                 break;
             }
-            self.turns[index].waiting.pop_front();
+            self.reorder_buffers[index].waiting.pop_front();
         }
     }
 }

@@ -4,7 +4,6 @@ use std::ops::Deref;
 
 use snet_net::{Call, Label, Labels, Module, Supply};
 
-use super::boxes::Mishap;
 use super::expressions::typed;
 use super::primitives::check_type;
 use super::{Boxes, Fault};
@@ -62,8 +61,8 @@ impl Constants {
                     .try_for_each(|&label| check_type(made, label, site, self))?;
                 Ok(made.clone())
             }
-            Err(Mishap::WrongVariant) => Err(Fault::WrongVariant(site)),
-            Ok(_) | Err(Mishap::Failure) => Err(Fault::BoxFailed(site)),
+            Ok(_) => Err(Fault::BoxFailed(site)),
+            Err(fault) => Err(fault.at(site)),
         }
     }
 

@@ -36,11 +36,11 @@ pub fn satisfies_any(record: &Record, all: &[Pattern], labels: &Constants) -> Re
 }
 
 pub fn apply(filter: &Filter, record: &Record, labels: &Constants) -> Result<Vec<Record>, Fault> {
-    Ok(apply_noting(filter, record, labels)?.into_iter().map(|(record, _)| record).collect())
+    Ok(apply_with_outputs(filter, record, labels)?.into_iter().map(|(record, _)| record).collect())
 }
 
-/// Each record comes with the output that has made it.
-pub fn apply_noting<'f>(
+/// Like [`apply`], but pairs each record with the filter's output that made it.
+pub fn apply_with_outputs<'f>(
     filter: &'f Filter,
     record: &Record,
     labels: &Constants,
@@ -76,7 +76,7 @@ pub fn apply_noting<'f>(
     unreachable!("the last case has no guard")
 }
 
-/// A fault if the record has a field that its label's declaration does not admit.
+/// Returns a fault if the record has a field that its label's declaration does not admit.
 pub fn check_type(record: &Record, label: Label, site: Site, labels: &Labels) -> Result<(), Fault> {
     let (Some(ty), Some(Value::Field(field))) =
         (labels.type_of(label).declared_field(), record.0.get(&labels[label]))

@@ -5,12 +5,11 @@ use std::rc::Rc;
 
 use snet_net::{BoxDecl, Cell, LabelData, LabelSet, Labels, Site, Term};
 
-use super::boxes::Mishap;
 use super::fold::Frame;
 use super::primitives::{
     apply, binding_tags_agree, check_type, key, matches, satisfies, satisfies_any, without,
 };
-use super::{Fault, Machine, OnFault, Operand, Process, Role, Token, TurnData};
+use super::{Fault, Machine, OnFault, Operand, Process, Role, SeqNoData, Token};
 use crate::record::Record;
 
 impl<'m> Machine<'m> {
@@ -106,16 +105,20 @@ impl<'m> Machine<'m> {
                 record.0.append(&mut token.record.0);
                 self.send(me, out, Token { record, ..token });
             }
-            Role::Stamp(index) => {
-                let turn = Rc::new(TurnData { combinator: *index, entered: Some(token.causes[0]) });
-                token.turns.push(Rc::clone(&turn));
-                self.turns[*index].waiting.push_back((turn, vec![]));
+            Role::Sequence(index) => {
+                let seq_no =
+                    Rc::new(SeqNoData { combinator: *index, entered: Some(token.causes[0]) });
+                token.seq_nos.push(Rc::clone(&seq_no));
+                self.reorder_buffers[*index].waiting.push_back((seq_no, vec![]));
                 self.send(me, out, token);
             }
-            Role::Collect(index) => {
-                let turn = token.turns.pop().expect("every record inside has a turn");
-                let mut waiting = self.turns[*index].waiting.iter_mut();
-                let (_, held) = waiting.find(|w| Rc::ptr_eq(&w.0, &turn)).expect("it is not over");
+            Role::Reorder(index) => {
+                let seq_no =
+                    token.seq_nos.pop().expect("every record inside has a sequence number");
+                let mut waiting = self.reorder_buffers[*index].waiting.iter_mut();
+                let (_, held) = waiting
+                    .find(|it| Rc::ptr_eq(&it.0, &seq_no))
+                    .expect("its number is unfinished");
                 held.push(token);
             }
         }
@@ -154,11 +157,7 @@ impl<'m> Machine<'m> {
                 let mut emitted = decl.outputs.iter().flatten();
                 emitted.try_for_each(|&label| check_type(&own, label, site, labels)).map(|()| own)
             };
-            let fault = |mishap| match mishap {
-                Mishap::WrongVariant => Fault::WrongVariant(site),
-                Mishap::Failure => Fault::BoxFailed(site),
-            };
-            match emitted.map_err(fault).and_then(checked) {
+            match emitted.map_err(|fault| fault.at(site)).and_then(checked) {
                 Ok(own) => {
                     let mut record = without(input, taken.iter(), labels);
                     record.0.extend(own.0.clone());
@@ -194,19 +193,24 @@ impl<'m> Machine<'m> {
             return Ok(());
         }
         for index in taken {
-            // A stored record no longer keeps its turn open.
-            slots[index] = Some(Token { turns: vec![], ..token.clone() });
+            // A deterministic combinator does not wait for a stored record.
+            slots[index] = Some(Token { seq_nos: vec![], ..token.clone() });
         }
         let Some(parts) = slots.iter().map(Option::as_ref).collect::<Option<Vec<_>>>() else {
             return Ok(());
         };
         let causes = BTreeSet::from_iter(parts.iter().map(|part| part.causes[0]));
         let joined = if cell.merges { self.merge(parts) } else { join(&parts, cell, labels) };
-        self.send(me, out, Token { turns: token.turns, causes: Vec::from_iter(causes), ..joined });
+        self.send(
+            me,
+            out,
+            Token { seq_nos: token.seq_nos, causes: Vec::from_iter(causes), ..joined },
+        );
         Ok(())
     }
 
-    /// Every label of every part, with the value of the last to arrive.
+    /// Joins as a merging cell does: the result has every label of every part, with the value of
+    /// the last part to arrive.
     fn merge(&mut self, mut parts: Vec<&Token>) -> Token {
         parts.sort_by_key(|part| part.causes[0]);
         let mut merged = parts[0].clone();
@@ -223,7 +227,8 @@ impl<'m> Machine<'m> {
     }
 }
 
-/// The first part, with the patterns' labels from the others.
+/// Joins as a standard cell does: the result is the first part, with each pattern's labels taken
+/// from the part that matched it.
 fn join(parts: &[&Token], cell: &Cell, labels: &Labels) -> Token {
     let mut joined = parts[0].clone();
     for (part, pattern) in parts.iter().zip(&cell.patterns) {
@@ -235,10 +240,10 @@ fn join(parts: &[&Token], cell: &Cell, labels: &Labels) -> Token {
 }
 
 impl Token {
-    /// Another record with this one's hidden labels, turns and causes.
+    /// Another record with this one's hidden labels, sequence numbers and causes.
     pub(super) fn with(&self, record: Record) -> Token {
-        let Token { hidden, turns, causes, .. } = self;
-        Token { record, hidden: hidden.clone(), turns: turns.clone(), causes: causes.clone() }
+        let Token { hidden, seq_nos, causes, .. } = self;
+        Token { record, hidden: hidden.clone(), seq_nos: seq_nos.clone(), causes: causes.clone() }
     }
 
     /// Whether the two have different values for one label, hidden or not.

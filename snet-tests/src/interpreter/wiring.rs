@@ -6,20 +6,20 @@ use std::rc::Rc;
 use snet_net::{Cell, Id, Term};
 
 use super::fold::Frame;
-use super::{Machine, Operand, Process, Role, State, Token, TurnData, Turns};
+use super::{Machine, Operand, Process, ProcessState, ReorderBuffer, Role, SeqNoData, Token};
 use crate::record::Record;
 
 impl Token {
-    /// A record that inherits nothing, at this one's place and in its turns.
+    /// An empty record within the same signatures and with the same sequence numbers as this one.
     pub(super) fn blank(&self) -> Token {
         let hidden = vec![Record::default(); self.hidden.len()];
-        Token { record: Record::default(), hidden, turns: self.turns.clone(), causes: vec![] }
+        Token { record: Record::default(), hidden, seq_nos: self.seq_nos.clone(), causes: vec![] }
     }
 }
 
 impl<'m> Machine<'m> {
     pub(super) fn wire_program(&mut self, input: &[Record]) {
-        let token = |record, hidden| Token { record, hidden, turns: vec![], causes: vec![] };
+        let token = |record, hidden| Token { record, hidden, seq_nos: vec![], causes: vec![] };
         let output = self.spawn(Role::Output, Process::new(0));
         let reveal = self.spawn(Role::Reveal, output);
         let blank = token(Record::default(), vec![Record::default()]);
@@ -31,7 +31,12 @@ impl<'m> Machine<'m> {
     }
 
     pub(super) fn spawn(&mut self, role: Role<'m>, out: Process) -> Process {
-        self.processes.push(State { role, queue: VecDeque::new(), out, place: self.place.clone() })
+        self.processes.push(ProcessState {
+            role,
+            queue: VecDeque::new(),
+            out,
+            place: self.place.clone(),
+        })
     }
 
     pub(super) fn wire_cell(&mut self, cell: &'m Cell, out: Process) -> Process {
@@ -83,13 +88,14 @@ impl<'m> Machine<'m> {
             }
             Term::Split(split) => self.spawn(Role::Replicate(split, BTreeMap::new()), out),
             Term::Ordered(body) => {
-                let (index, mut blank) = (self.turns.len(), blank.clone());
-                let turn = Rc::new(TurnData { combinator: index, entered: None });
-                let collector = self.spawn(Role::Collect(index), out);
-                blank.turns.push(Rc::clone(&turn));
-                self.turns.push(Turns { collector, waiting: VecDeque::from([(turn, vec![])]) });
-                let body = self.wire_within(Frame::Ordered(index), body, collector, &blank);
-                self.spawn(Role::Stamp(index), body)
+                let (index, mut blank) = (self.reorder_buffers.len(), blank.clone());
+                let seq_no = Rc::new(SeqNoData { combinator: index, entered: None });
+                let process = self.spawn(Role::Reorder(index), out);
+                blank.seq_nos.push(Rc::clone(&seq_no));
+                let waiting = VecDeque::from([(seq_no, vec![])]);
+                self.reorder_buffers.push(ReorderBuffer { process, waiting });
+                let body = self.wire_within(Frame::Ordered(index), body, process, &blank);
+                self.spawn(Role::Sequence(index), body)
             }
             Term::Hide(labels, body) => {
                 let (reveal, mut blank) = (self.spawn(Role::Reveal, out), blank.clone());

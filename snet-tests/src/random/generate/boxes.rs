@@ -23,7 +23,7 @@ const BOXES: [Shape; 10] = [
     ("blend", "ff", &["f"]),
     ("share", "ft", &["ftf", "f"]),
 ];
-/// Each emits at most once, and has one variant.
+/// Boxes that can form a chain: each emits at most once, and has one variant.
 const ROW_BOXES: [Shape; 6] = [
     ("change", "t", &["t"]),
     ("thin", "t", &["t"]),
@@ -36,7 +36,8 @@ const INITIALISERS: [(&str, &[&str]); 2] = [("seed", &["t"]), ("seeds", &["t", "
 const COPIES: usize = 8;
 
 impl Generator {
-    /// A ninth copy has the name and the signature of the first.
+    /// A call of the next unused copy of a box. The C source has [`COPIES`] of each, so a further
+    /// call reuses the name, and thus the signature, of an earlier one.
     pub(super) fn call(&mut self, kind: &'static str, signature: String) -> Net {
         let used = self.copies.entry(kind).or_default();
         let name = format!("{kind}{}", *used % COPIES);
@@ -44,7 +45,8 @@ impl Generator {
         let cap = match kind {
             "single" => Some(1),
             "dual" => Some(2),
-            // A cap would lift the exclusion.
+            // A cap in the metadata would override the rule that a box with static data runs one
+            // call at a time.
             "alone" => None,
             _ => self.chance(10).then(|| self.rng.u32(1..3)),
         };
@@ -103,7 +105,8 @@ impl Generator {
         row
     }
 
-    /// The second mapping takes the records that have one more tag.
+    /// A box of the classic dialect with two mappings. The second takes the records that have one
+    /// more tag.
     pub(super) fn box_with_mappings(&mut self, flow: &Flow) -> Option<Typed> {
         let shared = common(flow);
         let first =

@@ -16,7 +16,8 @@ impl Generator {
         (cell, flow | &joined)
     }
 
-    /// Records that fresh tags set apart, into a cell that may be starred.
+    /// A filter that marks the records with fresh tags, followed by a cell with a pattern for each
+    /// tag. The cell may be starred.
     pub(super) fn join(&mut self, flow: &Flow) -> Typed {
         let marks: Vec<_> = (0..self.pick([2, 2, 2, 3])).map(|_| self.fresh_tag()).collect();
         let mut marked = self.scatter(flow, &marks);
@@ -40,7 +41,8 @@ impl Generator {
         }
     }
 
-    /// The cell, the union of its patterns, and what it makes.
+    /// Returns a cell, the union of its patterns, and the variants of its joins. `guards` is the
+    /// percentage of patterns that get a guard.
     pub(super) fn cell_of(
         &mut self,
         flow: &Flow,

@@ -107,7 +107,7 @@ impl Generator {
         let (binding, n) = (only(&pattern, is_binding), name(&counter));
         let counted = with(&binding, &counter);
         let again = output(&binding, &[(&counter, &format!("{n} - 1"))]);
-        let (tail, mut test, leaving) = if self.chance(50) {
+        let (tail, mut test, mut leaving) = if self.chance(50) {
             let test =
                 format!("{} if <{n} {} 0>", braces(&counted), if feedback { ">" } else { "<=" });
             (plain_filter(&after, &counted, again).0, test, &after | &entered)
@@ -122,7 +122,6 @@ impl Generator {
             let cases = vec![(Some(format!("{n} <= 1")), vec![done]), (None, going_on)];
             (filter(&after, &counted, cases).0, test, leaving)
         };
-        let mut leaving = leaving;
         if !feedback && self.chance(20) {
             let early = self.pattern(&common(&entered));
             test = format!("{}, {test}", self.guarded(&early, 100));

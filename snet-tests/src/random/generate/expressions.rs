@@ -66,7 +66,8 @@ impl Generator {
         }
     }
 
-    /// A pattern as a star, a feedback or a synchrocell writes it, with a guard so many times in 100.
+    /// A pattern as a star, a feedback or a synchrocell writes it, with a guard in `percent` of the
+    /// cases.
     pub(super) fn guarded(&mut self, pattern: &Variant, percent: u32) -> String {
         let text = super::labels::braces(pattern);
         if self.chance(percent) {

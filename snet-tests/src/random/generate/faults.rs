@@ -54,12 +54,13 @@ impl Generator {
             PlannedFault::InStep => self.state(flow),
             PlannedFault::InFold => self.fold(flow),
             PlannedFault::RefusedInput => (Net::identity(), flow.clone()),
-            PlannedFault::Refused => (self.needy(), flow.clone()),
+            PlannedFault::Refused => (self.component_needing_tag(), flow.clone()),
             PlannedFault::Endless => self.on_fresh_tag(flow, Self::endless),
         }
     }
 
-    /// What faults for some values of a state's item, if the theme asks for that.
+    /// A net that faults for some values of a state's item, or `None` if the theme plans no fault
+    /// here.
     pub(super) fn fault_in_step(&mut self, item: &str) -> Option<Net> {
         (self.theme
             == Theme::Fault(if self.is_in_fold {
@@ -90,7 +91,8 @@ impl Generator {
         mapping(&[tag], &[&set(tag, self.sometimes_zero(tag))]).then(self.call_on(kind, tag))
     }
 
-    fn needy(&mut self) -> Net {
+    /// A box, a split or a choice that cannot take a record without [`NEEDED`].
+    fn component_needing_tag(&mut self) -> Net {
         let tag = self.pick(TAGS);
         match self.rng.u32(..3) {
             0 => self.call("change", format!("({NEEDED}) -> ({tag})")),
@@ -115,7 +117,7 @@ impl Generator {
         ])
     }
 
-    /// Changes the input, for the faults that come from it.
+    /// Changes the input if the planned fault needs a record that is refused.
     pub(super) fn spoil_input(&mut self, sample: &mut Sample, inputs: &Flow) {
         let spoilt = self.rng.usize(..sample.input.len());
         let add = |record: &mut String, item: &str| record.insert_str(1, &format!("{item}, "));

@@ -30,8 +30,8 @@ pub fn plain_filter(flow: &Flow, pattern: &Variant, output: Output) -> Typed {
     filter(flow, pattern, vec![(None, vec![output])])
 }
 
-/// A filter whose flow the caller knows. Each case is a guard, empty in the last, and the items of
-/// each output as they are written.
+/// A filter from the source text of its parts; the caller works out its output variants. Each case
+/// is a guard, empty in the last, and the items of each output.
 pub fn written(pattern: &[&str], cases: &[(&str, &[&[&str]])]) -> Net {
     let items = |items: &&[&str]| items.iter().map(|&item| item.to_owned()).collect();
     let case = |&(guard, outputs): &(&str, &[&[&str]])| Case {
@@ -41,7 +41,7 @@ pub fn written(pattern: &[&str], cases: &[(&str, &[&[&str]])]) -> Net {
     Net::Filter(format!("{{{}}}", pattern.join(", ")), cases.iter().map(case).collect())
 }
 
-/// A filter with one output, whose flow the caller knows.
+/// Like [`written`], for a filter with one output and no guard.
 pub fn mapping(pattern: &[&str], items: &[&str]) -> Net {
     written(pattern, &[("", &[items])])
 }
@@ -108,7 +108,8 @@ impl Generator {
         filter(flow, pattern, cases)
     }
 
-    /// An earlier case has taken the records in which `divisor` is zero.
+    /// The outputs of one case. They may divide by `divisor`, since an earlier case has taken the
+    /// records in which it is zero.
     fn random_outputs(
         &mut self,
         pattern: &Variant,

@@ -7,7 +7,7 @@ use super::{Generator, Net, Typed};
 
 /// A fold before its `until` and its splits are chosen.
 struct Draft {
-    /// What gives the records the labels that the body needs.
+    /// The net before the fold, which gives the records the labels that the body needs.
     feed: Net,
     body: Net,
     /// The item that gives each label of the state its first value.
@@ -22,7 +22,7 @@ impl Generator {
         self.has_folds && !self.is_in_fold && self.feedbacks == 0
     }
 
-    /// The flow must have no binding tag.
+    /// A fold under up to three splits. The flow must have no binding tag.
     pub(super) fn fold(&mut self, flow: &Flow) -> Typed {
         self.note("fold");
         if self.records.is_none() && self.chance(30) {
@@ -66,7 +66,7 @@ impl Generator {
             return Net::Seeded(Box::new(body), Box::new(seed));
         }
         let mut operator = format!("fold {{{}}}", list(first_values));
-        // After a fault it would be a race which states `until` has released.
+        // With a fault, the schedule would decide which states `until` has released before it.
         if !self.plans_fault() && self.chance(30) {
             self.note("fold: until");
             let pattern = self.subset(released, 70);
@@ -76,7 +76,7 @@ impl Generator {
         body.under(operator)
     }
 
-    /// A label to split on, and what gives it to the records.
+    /// Returns a label to split on, and a net that gives it to the records.
     fn fold_key(&mut self, flow: &Flow) -> (String, Typed) {
         if self.has_types && self.chance(25) {
             let (tag, setting) = self.long_key(flow);
@@ -90,7 +90,7 @@ impl Generator {
         if self.chance(60) {
             return (tag, (net, keyed));
         }
-        // Arrays are longer than what the runtime can keep of a key without hashing it.
+        // The arrays of `spread` can be so long that the runtime must hash them as keys.
         let (field, kind) = (format!("key{}", self.fresh_tags), self.pick(["wrap", "spread"]));
         let call = self.call(kind, format!("({tag}) -> ({field})"));
         let keyed = inherit(&keyed, &variant([&tag]), &[variant([&field])]);

@@ -5,7 +5,7 @@ use super::labels::*;
 use super::{Generator, Net, Typed};
 
 impl Generator {
-    /// The flow must have no binding tag.
+    /// A star or a feedback of 100 to 600 rounds. The flow must have no binding tag.
     pub(super) fn long_loop(&mut self, flow: &Flow) -> Typed {
         let (counter, value, result) = (self.protected_tag(), self.fresh_tag(), self.fresh_tag());
         let (is_feedback, forks) = (self.chance(50), self.chance(60));
@@ -54,7 +54,8 @@ impl Generator {
         mapping(&[tag], &[&set(tag, format!("{} * 31 + {}", name(tag), self.rng.u32(1..9)))])
     }
 
-    /// With a key, each of its values has a synchrocell of its own.
+    /// Splits a record in two, steps both halves, and joins them in a starred synchrocell. With a
+    /// key, that synchrocell is under a split on the key.
     fn fork_and_join(&mut self, value: &str, key: Option<&str>) -> Net {
         self.note("long loop: fork and join");
         let (left, right) = (self.fresh_tag(), self.fresh_tag());

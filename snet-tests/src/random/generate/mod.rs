@@ -65,7 +65,7 @@ pub struct Generator {
     /// The current place is in the body of a fold, where nothing may have state.
     is_in_fold: bool,
     divides_by_tags: bool,
-    /// How long an input suits the constructs so far, if they need a certain length.
+    /// The number of input records, if one of the constructs so far has chosen it.
     records: Option<usize>,
     constructs: BTreeSet<&'static str>,
 }

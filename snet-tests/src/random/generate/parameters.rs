@@ -3,7 +3,8 @@
 use super::Generator;
 use super::labels::{is_binding, is_field};
 
-/// A sample that uses the last copy of `make` itself is thrown out.
+/// The declarations of the parameters. They use the last copy of the box `make`, so the front end
+/// refuses a sample that also connects that copy.
 pub const DECLARATIONS: &str = "param <par_two = 2>;\nparam <par_three = 3>;\nbox make7(-> (par_field));\nparam par_field = make7;\n";
 
 impl Generator {

@@ -17,7 +17,8 @@ struct Keys {
 }
 
 impl Generator {
-    /// The flow must have no binding tag.
+    /// One of the idioms, with the filter that feeds it and up to three splits. The flow must have
+    /// no binding tag.
     pub(super) fn state(&mut self, flow: &Flow) -> Typed {
         let roles = self.roles();
         let mut pattern = self.pattern(&common(flow));
@@ -43,10 +44,11 @@ impl Generator {
 
         let mut fed: Flow = fed.iter().map(|variant| roles.with_field(variant)).collect();
         fed.extend(is_seeded.then(|| roles.state()));
-        let (keeper, mut after) = self.keeper(&roles, &fed, &only(&common(flow), is_protected));
+        let (state_loop, mut after) =
+            self.state_loop(&roles, &fed, &only(&common(flow), is_protected));
         let mut net = match self.state_source(&roles, is_seeded) {
-            Some(source) => source.then(keeper),
-            None => keeper,
+            Some(source) => source.then(state_loop),
+            None => state_loop,
         };
         for (key, _) in keys.tags.iter().rev() {
             net = net.under(format!("{} {key}", self.pick(["!", "!", "!", "!!"])));
@@ -54,7 +56,8 @@ impl Generator {
         if let Some(tag) = &bystander {
             let passing: Flow = fed.iter().filter(|it| it.contains(tag)).cloned().collect();
             after.extend(inherit(&passing, &variant([tag]), &[variant([&roles.result])]));
-            // The filter has the most labels of all inputs that these records match.
+            // The filter's pattern includes the keys, so that it is the best match in the choice
+            // for these records.
             let needed = Vec::from_iter(keys.tags.iter().map(|key| &*key.0));
             let result = set(&roles.result, name(tag));
             let [pattern, items] = [tag, &result].map(|last| [&needed[..], &[last]].concat());
@@ -68,7 +71,7 @@ impl Generator {
         self.follow(kept, |this, flow| this.rename(flow, &roles.result))
     }
 
-    /// Also chooses the input's length, to fit the number of keys.
+    /// Chooses the keys, and an input length that fits their number.
     fn keys(&mut self, pattern: &Variant) -> Keys {
         let counts: Vec<usize> = match self.rng.u32(..10) {
             0..4 => vec![],
@@ -85,7 +88,7 @@ impl Generator {
             self.note("state: 40 or more keys");
         }
 
-        // Either the keys take turns, or each key's records come in one run.
+        // Either the keys alternate, or each key's records come in one run.
         let number = name(NUMBER);
         let (mut stride, position) = match self.chance(70) {
             true => (1, format!("{number} / {total}")),
@@ -146,15 +149,16 @@ impl Generator {
         (!parts.is_empty()).then(|| Net::Infix(operator, vec![Net::serial(parts), items]))
     }
 
-    /// One of the idioms. Its results may take the `protected` labels from their items.
-    fn keeper(&mut self, roles: &Roles, fed: &Flow, protected: &Variant) -> Typed {
+    /// The star or the feedback that holds the state. Its results may take the `protected` labels
+    /// from their items.
+    fn state_loop(&mut self, roles: &Roles, fed: &Flow, protected: &Variant) -> Typed {
         let carried =
             if self.loops > 0 || self.chance(30) { protected.clone() } else { variant([]) };
         let mut patterns = [roles.state(), with(&carried, &roles.item)];
         self.rng.shuffle(&mut patterns);
         let (cell, all, joined) = self.cell_of(fed, &patterns, 0);
         let step = self.step(roles);
-        let keeper = if self.chance(40) {
+        let state_loop = if self.chance(40) {
             let zip = cell.under(format!("* {}", braces(&all)));
             zip.then(step).under(format!("\\ {}", braces(&roles.state())))
         } else {
@@ -169,6 +173,9 @@ impl Generator {
             let stage = cell.then(Net::Infix(self.pick(["|", "|", "||"]), branches));
             stage.under(format!("{} {{{}}}", self.pick(["*", "*", "**"]), roles.result))
         };
-        (keeper, inherit(&joined, &with(&roles.state(), &roles.item), &[variant([&roles.result])]))
+        (
+            state_loop,
+            inherit(&joined, &with(&roles.state(), &roles.item), &[variant([&roles.result])]),
+        )
     }
 }

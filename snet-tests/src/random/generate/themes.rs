@@ -55,7 +55,8 @@ impl Theme {
 impl Generator {
     /// Lets the constructs of other themes occur too, so that they meet each other.
     pub(super) fn choose_extras(&mut self) {
-        // A fault behind a fold would stop its release at a record that the schedule chooses.
+        // A fault downstream of a fold would stop the release of its states at a point that depends
+        // on the schedule.
         self.has_folds &= !self.plans_fault();
         self.has_arrays = self.chance(30);
         if self.has_arrays {
@@ -117,7 +118,8 @@ impl Generator {
                 (self.observed(net), after)
             }
             Theme::Slow => self.on_fresh_tag(flow, |this, tag| this.call_on("slow", tag)),
-            // The box could not tell the replicas of the combinators around it apart.
+            // The box counts its calls for each replica, and knows only the replicas of its own
+            // split.
             Theme::Capped if self.replicators > 0 => return None,
             Theme::Capped => self.on_fresh_tag(flow, Self::capped),
             Theme::Exclusive => self.on_fresh_tag(flow, Self::exclusive),

@@ -18,7 +18,7 @@ const LONG_CONSTANTS: [&str; 8] =
 const DOUBLE_VALUES: [&str; 11] =
     ["0.0", "-0.0", "1.0", "-2.5", "0.1", "3000000000.5", "1e300", "5e-324", "-inf", "nan", "-nan"];
 const DOUBLE_CONSTANTS: [&str; 7] = ["0.0", "(-0.0)", "1.0", "0.5", "(-1.0)", "2e-9", "1e300"];
-/// Lengths on both sides of a word, and two that differ only at their end.
+/// Strings shorter and longer than a machine word, of which the last two differ only at their end.
 const STRINGS: [&str; 5] = ["", "a", "GET", "abcdefgh", "abcdefghi"];
 
 pub fn is_long(label: &str) -> bool {
@@ -49,7 +49,7 @@ impl Generator {
         if is_long(label) { self.long(pattern, 2) } else { self.double(pattern, 2) }
     }
 
-    /// An `int` that is computed with the newer operators.
+    /// An `int` that is computed with operations on bits, or converted from a wide value.
     pub(super) fn typed_integer(&mut self, pattern: &Variant, depth: u32) -> String {
         let (a, b) = (self.integer(pattern, depth), self.integer(pattern, depth));
         match self.rng.u32(..8) {
@@ -66,7 +66,7 @@ impl Generator {
         format!("({a} {} {b})", self.pick(["<", "<=", ">", ">=", "==", "!="]))
     }
 
-    /// It may also be an `int`, which is then promoted.
+    /// An expression of type `long`, or an `int` that its context promotes.
     fn long(&mut self, pattern: &Variant, depth: u32) -> String {
         if depth == 0 || self.chance(20) {
             return match self.rng.choice(only(pattern, is_long)) {
@@ -162,7 +162,8 @@ impl Generator {
         net.then(written(&["word", long], &[(&test, &[&[&changed]]), ("", &[&[long]])]))
     }
 
-    /// Sets a `long` to one of a few values that agree in one of their halves, and gives it.
+    /// Returns a `long` tag to split on, and a filter that sets it. Its few values agree pairwise
+    /// in their upper or lower 32 bits.
     pub(super) fn long_key(&mut self, flow: &Flow) -> (&'static str, Typed) {
         self.note("split on a long");
         let (tag, pattern) = (self.pick(LONGS), self.pattern(&common(flow)));
