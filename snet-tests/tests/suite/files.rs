@@ -6,6 +6,7 @@ use snet_tests::cluster::{self, Launcher, RANKS, Transport};
 use snet_tests::harness::{Job, Program, Project, Target, scratch};
 use snet_tests::path;
 
+use crate::compiler::builds::TARGETS;
 use crate::support::{lines, stressed};
 
 const NUMBERED: &str =
@@ -15,7 +16,8 @@ fn build(network: &str) -> Program {
     Project::new(network).build(Target::Native, &[])
 }
 
-/// At each width, and in chunks of a few bytes.
+/// Commands that run a program on each number of workers, and with its input in chunks of a few
+/// bytes.
 fn each_way(program: &Program) -> impl Iterator<Item = Job> {
     program.on_each_width().chain([stressed(&program.on(3), 4)])
 }
@@ -26,12 +28,13 @@ fn two_line_rows(rows: usize) -> String {
 }
 
 #[test]
-fn python_reads_the_same_tables_and_objects() {
+fn random_files_are_read_as_by_python_s_csv_and_json() {
     let program = build(
         "tag long n; tag double x;
          net top ({<n>} | {<n>, <x>} | {<n>, s} -> {<n>} | {<n>, <x>} | {<n>, s}) connect [{<n>} -> {<n = n + 1>}];",
     );
-    let seeds = std::env::var("SNET_MUTATIONS").map_or(60, |it| it.parse::<u32>().unwrap() / 50);
+    // Each seed starts the program several times, so there are fewer than for a parser.
+    let seeds = snet_tests::mutations::count(3000) / 50;
     let compare = Job::new("python3").arg(path("python/compare.py")).arg(seeds.to_string());
     program.on(1).under(compare).run("").succeeded();
 }
@@ -148,7 +151,7 @@ fn endless_input_is_refused_in_bounded_memory() {
 }
 
 #[test]
-fn memory_follows_neither_the_file_nor_the_size_of_the_text() {
+fn memory_grows_with_neither_the_input_nor_the_printed_output() {
     let measure = |program: &Program, script: &str, expected: &str| {
         let (run, usage) =
             program.on(2).under(Job::new("sh").args(["-c", script, "sh"])).measure("");
@@ -184,7 +187,7 @@ fn files_are_read_in_turn_on_every_target() {
     let rows = lines(0..300, |n| format!("{},{},a.csv,\"a,\n{n},b\"", n + 1, n + 1));
     let expected = format!("n,nr,file,note\n{rows}8,1,b.TSV,'=1\n");
     let with_files = |job: Job| job.args(files.iter().map(|it| it.0)).in_folder(folder.path());
-    for target in [Target::Native, Target::MicroGrid] {
+    for target in TARGETS {
         let program = Project::new(NUMBERED).build(target, &[]);
         with_files(program.on(4)).run("").succeeded().wrote(&expected);
         with_files(program.on(4))
@@ -215,7 +218,7 @@ fn metadata_chooses_the_formats_unless_a_flag_does() {
            net top ({{block, <last>}} -> result) connect [{{<last>}} -> {{<z = last>}}];"#
         )
     };
-    for target in [Target::Native, Target::MicroGrid] {
+    for target in TARGETS {
         let program = Project::new(&source("bytes:2")).build(target, &[]);
         program.on(2).run("abc").succeeded().wrote("z\tblock\n0\tab\n1\tc");
         program
@@ -254,9 +257,9 @@ fn a_merging_cell_joins_inherited_keys() {
 }
 
 #[test]
-fn what_seems_a_mistake_gets_a_word_on_every_target() {
+fn a_likely_mistake_gets_a_warning_or_a_hint_on_every_target() {
     let network = "net top ({city, <price>} | {city} -> {city, <price>} | {city}) connect [{city, <price>} -> {city, <price>}] | [{city} -> {city}];";
-    for target in [Target::Native, Target::MicroGrid] {
+    for target in TARGETS {
         let program = Project::new(network).build(target, &[]);
         let run = |flags: &[&str], input| program.on(2).args(flags).run(input);
         run(&["--from", "csv"], "city,cost\na,1\n")

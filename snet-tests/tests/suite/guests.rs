@@ -1,4 +1,5 @@
-//! A box may call `C4SNetOut` from several threads at once.
+//! A box may call `C4SNetOut` from several threads at once. The runtime calls such threads
+//! *guests*.
 
 use snet_tests::harness::{Finished, Job, Project, Target};
 use snet_tests::{path, read};

@@ -1,8 +1,9 @@
 //! Programs whose threads' stacks matter, and programs that run out of memory.
 
-use snet_tests::harness::{Job, Project, Target, snetc};
+use snet_tests::harness::{Job, Project, Target};
 use snet_tests::path;
 
+use crate::compiler::builds::build_with;
 use crate::support::{connect, lines};
 
 /// With 500 MB for data, which includes the stacks of threads.
@@ -14,8 +15,7 @@ fn limited(job: &Job) -> Job {
 fn a_static_program_has_room_for_its_thread_local_data() {
     let project = Project::new("box fill((<n>) -> (<n>)); net top connect fill;")
         .with_file(path("c/surroundings/thread_local.c"));
-    let compiler = snetc().under(Job::new("env").arg("SNET_EXTRA_LDFLAGS=-static"));
-    let program = project.build_with(compiler, Target::Native, &[]);
+    let program = build_with(&project, &["SNET_EXTRA_LDFLAGS=-static"]);
     for job in program.on_each_width().chain([program.on(2).args(["--stack", "256K"])]) {
         job.run("{<n=41>}").succeeded().wrote("{<n=42>}");
     }

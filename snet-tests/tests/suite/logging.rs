@@ -2,6 +2,8 @@
 
 use snet_tests::harness::{Project, Target};
 
+use crate::compiler::builds::TARGETS;
+
 const NETWORK: &str = "net double connect [{<n>} -> {<n=2*n>}];
 net top connect double
   .. [{<n>} -> {<a=n>}; {<b=n+1>}] .. [| {<a>}, {<b>} |] * {<a>, <b>};";
@@ -16,7 +18,7 @@ fn log(target: Target, component: &str) -> Vec<String> {
 
 #[test]
 fn a_net_is_logged_by_its_name() {
-    for target in [Target::Native, Target::MicroGrid] {
+    for target in TARGETS {
         let expected =
             ["2:17: before double: {<n=1>, x=\"y\"}", "2:17: after double: {<n=2>, x=\"y\"}"];
         assert_eq!(log(target, "double"), expected);

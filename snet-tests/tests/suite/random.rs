@@ -1,4 +1,4 @@
-//! A quick run of random networks, and the ones that once failed.
+//! A quick run of random networks, and the regression cases in `found`.
 
 use std::ops::Range;
 use std::time::Duration;
@@ -100,7 +100,7 @@ fn a_network_without_synchrocells_means_the_same_in_both_dialects() {
     }
 }
 
-/// Nor would it notice a wrong substitution.
+/// The interpreter shares the front end, so it would not notice a wrong substitution of arguments.
 #[test]
 fn a_network_means_the_same_through_generic_nets() {
     let mut kinds = ["part0", "<any_tag>", "{any_field}", "int any_number"].map(|kind| (kind, 0));
@@ -220,7 +220,8 @@ fn an_observer_must_report_each_record_once() {
     }
 }
 
-/// A cap of 5 lets the calls of each box overlap, which it takes for the runtime's mistake.
+/// Each box aborts if its calls overlap. A cap of 5 makes them overlap, which shows that this check
+/// works.
 #[test]
 fn capped_and_exclusive_boxes_notice_calls_that_overlap() {
     for (name, input) in [("single0", "<t>, <k>"), ("alone0", "<t>")] {

@@ -11,7 +11,8 @@ fn has_vectors(project: &Project) -> bool {
     clif.stdout.contains(".tiles.")
 }
 
-/// It takes `{<count>}`, and puts so many records `{<n>}` before the topology in one batch.
+/// Builds a program that turns `{<count>}` into so many records `{<n>}`, and gives them to the
+/// topology in one batch. Asserts that it uses vectors.
 fn with_vectors(topology: &str) -> Program {
     let project = Project::new(&format!(
         "net top connect [{{<count>}} -> {{<count>, <n=0>}}]

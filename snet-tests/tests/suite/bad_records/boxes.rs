@@ -1,10 +1,12 @@
 //! What `C4SNetFail` does, however its box is compiled and called.
 
 use serde_json::json;
-use snet_tests::harness::{Job, Program, Project, Target, c_compiler, scratch, snetc, succeed};
+use snet_tests::harness::{Job, Target, scratch};
 use snet_tests::{path, read};
 
-use super::{connect, declared, everywhere, is_bad, keep_going, lost, text};
+use super::{connect, declared, is_bad, keep_going, lost, text};
+use crate::compiler::builds::{COMPILERS, build_with, compile_separately, everywhere};
+use crate::inlined::path_of;
 use crate::support::{numbers, stressed};
 
 #[test]
@@ -49,7 +51,7 @@ fn any_bytes_in_a_message_give_valid_json() {
 }
 
 #[test]
-fn what_a_failed_call_emits_stands() {
+fn the_outputs_of_a_failed_call_are_kept() {
     for name in ["late", "early"] {
         everywhere(&connect(name), |job| {
             let (run, faults) = keep_going(&job, numbers(0..300));
@@ -79,7 +81,7 @@ fn an_initialiser_may_fail() {
 }
 
 #[test]
-fn a_wrong_variant_costs_only_its_record() {
+fn a_wrong_variant_loses_only_its_record() {
     everywhere(&connect("choose"), |job| {
         let (run, faults) = keep_going(&job, numbers([1, 2, 1, 0, 1]));
         run.wrote(&numbers([1, 1, 1]));
@@ -95,21 +97,16 @@ fn check_chain(job: &Job) -> String {
     run.wrote(&numbers((1..=5000).filter(|n| !is_bad(n)).map(|n| 1 - n))).stderr
 }
 
-fn build_with(project: &Project, variables: [&str; 2]) -> Program {
-    project.build_with(snetc().under(Job::new("env").args(variables)), Target::Native, &[])
-}
-
 #[test]
 fn a_box_that_may_fail_is_inlined_in_c_and_cpp_and_is_not_taken_for_stateful() {
     let source = read(&path("c/bad_records/boxes.c"));
     let cpp = declared(&format!("net top connect {CHAIN}")).with_source("boxes.cpp", &source);
     for project in [connect(CHAIN), cpp] {
-        for compilers in [["CC=gcc", "CXX=g++"], ["CC=clang", "CXX=clang++"]] {
-            let program = build_with(&project, compilers);
+        for compilers in COMPILERS {
+            let program = build_with(&project, &compilers);
             assert!(!program.diagnostics.contains("note: "), "{}", program.diagnostics);
             let profile = check_chain(&program.on(2).arg("--profile"));
-            let path = profile.lines().find(|line| line.starts_with("path of `picky`"));
-            let path = path.expect(&profile);
+            let path = path_of(&profile, "picky");
             assert!(path.contains("5000 calls in the usual loop"), "{path}");
             assert!(path.contains("it may call `C4SNetFail`"), "{path}");
             (0..4).for_each(|seed| _ = check_chain(&stressed(&program.on(3), seed)));
@@ -126,10 +123,8 @@ fn a_box_that_fails_after_its_output_is_called_directly() {
 
 #[test]
 fn a_box_that_was_compiled_separately() {
-    let (folder, flags) = (scratch(), snetc().args(["config", "--cflags"]).run("").succeeded());
-    let (object, mut cc) = (folder.path().join("boxes.o"), c_compiler());
-    cc.args(flags.stdout.split_whitespace()).args(["-Wall", "-Wextra", "-Werror", "-c"]);
-    succeed(cc.arg(path("c/bad_records/boxes.c")).arg("-o").arg(&object));
+    let folder = scratch();
+    let object = compile_separately("c/bad_records/boxes.c", folder.path());
     let project = declared(&format!("net top connect {CHAIN}")).with_file(object);
     check_chain(&project.build(Target::Native, &[]).on(2));
 }
@@ -138,6 +133,7 @@ fn a_box_that_was_compiled_separately() {
 fn checked_boxes_may_fail_but_must_not_leak() {
     check_chain(&connect(CHAIN).build(Target::Native, &["--check-boxes"]).on(2));
     let program = connect("quote").build(Target::Native, &["--check-boxes"]);
+    // The count of the faults is the only error, so no leak is reported.
     keep_going(&program.on(2), r#"{text="why"}"#).0.said("error: ");
 
     let source = "#include <C4SNet.h>\n\

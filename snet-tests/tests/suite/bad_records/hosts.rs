@@ -27,7 +27,7 @@ fn a_host_that_keeps_going_takes_every_fault() {
 }
 
 #[test]
-fn otherwise_an_initialiser_s_fault_closes_the_input() {
+fn without_keep_going_an_initialiser_s_fault_closes_the_input() {
     with_host_of(HOST, &connect("unborn | picky"), |host| {
         let run = host.run("").succeeded().said("box `unborn` failed for the record {}: no start");
         assert!(run.stdout.ends_with("push 5 failed\nkeep going -1\n"), "{run}");

@@ -3,7 +3,8 @@
 use serde_json::json;
 use snet_tests::harness::{Job, Project, scratch};
 
-use super::{TARGETS, keep_going, text};
+use super::{keep_going, text};
+use crate::compiler::builds::TARGETS;
 use crate::support::numbers;
 
 fn on_each_target(mut test: impl FnMut(Job)) {
@@ -42,7 +43,7 @@ fn a_malformed_line_is_reported_with_its_number_and_text() {
 }
 
 #[test]
-fn a_bad_record_takes_the_rest_of_its_line_with_it() {
+fn the_rest_of_the_line_is_skipped_after_a_bad_record() {
     on_each_target(|job| {
         let (run, faults) = keep_going(&job, "{<n=x>}\n{<n=1>} {<n=y>} {<n=2>}\n{<n=3>}");
         run.wrote(&numbers([1, 3]));

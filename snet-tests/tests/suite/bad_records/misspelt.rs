@@ -3,7 +3,8 @@
 use snet_tests::cluster::{self, Launcher, RANKS, Transport};
 use snet_tests::harness::{Project, Target};
 
-use super::{TARGETS, connect, everywhere, keep_going};
+use super::{connect, keep_going};
+use crate::compiler::builds::{TARGETS, everywhere};
 use crate::hosts::with_host_of;
 use crate::support::lines;
 
@@ -78,14 +79,14 @@ fn other_faults_blame_no_line() {
 }
 
 #[test]
-fn on_another_rank() {
+fn a_fault_on_another_rank_has_the_same_help() {
     let program = cluster::build(&connect("(next .. [] ! <level>) @ 2"), &[]);
     let run = Launcher::new(RANKS, Transport::SharedMemory).run(&program.on(1), INPUT);
     run.exited(1).said("(on rank 2)").said("note: input, line 3 has").said(HELP);
 }
 
 #[test]
-fn in_a_host() {
+fn a_host_gets_the_same_help() {
     with_host_of("c/bad_records/host.c", &connect("[{<N>} -> {<N=N+1>}]"), |host| {
         let run = host.arg("keep-going").run("").succeeded();
         let notes = r#"["note: push 5 has a record without <N>","help: did you mean <N> in place of <n>?"]"#;

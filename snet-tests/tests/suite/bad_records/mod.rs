@@ -12,26 +12,19 @@ mod siblings;
 use std::path::Path;
 
 use serde_json::Value;
-use snet_tests::harness::{Finished, Job, Project, Target, scratch};
+use snet_tests::harness::{Finished, Job, Project, scratch};
 use snet_tests::{path, read};
 
-const TARGETS: [Target; 2] = [Target::Native, Target::MicroGrid];
+use crate::compiler::builds::declarations;
 
 /// A network on line 2 that may use the boxes of `c/bad_records`, but lacks their source.
 fn declared(top: &str) -> Project {
-    let boxes = read(&path("c/bad_records/boxes.snet")).replace('\n', " ");
+    let boxes = declarations("c/bad_records");
     Project::new(&format!("{boxes}\n{top};"))
 }
 
 fn connect(topology: &str) -> Project {
     declared(&format!("net top connect {topology}")).with_file(path("c/bad_records/boxes.c"))
-}
-
-/// On each target, at each level, alone and in parallel.
-pub fn everywhere(project: &Project, mut test: impl FnMut(Job)) {
-    for program in TARGETS.into_iter().flat_map(|target| project.build_levels(target)) {
-        [1, 4].into_iter().for_each(|width| test(program.on(width)));
-    }
 }
 
 fn faults_in(file: &Path) -> Vec<Value> {

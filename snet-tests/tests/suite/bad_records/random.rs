@@ -7,7 +7,7 @@ use snet_tests::random::{self, Repertoire, Report, Trial};
 use super::keep_going;
 
 const NETWORKS: usize = 12;
-/// These are in sources that only the native target compiles.
+/// Text that marks a network as using observers, or boxes that only the native target compiles.
 const NATIVE_ONLY: [&str; 6] =
     ["observer", "box slow", "box alone", "box raw", "box single", "box dual"];
 

@@ -1,6 +1,7 @@
 //! Only the record that faults is lost, whatever it shares code or a batch with.
 
-use super::{connect, everywhere, is_bad, keep_going, lost, text};
+use super::{connect, is_bad, keep_going, lost, text};
+use crate::compiler::builds::everywhere;
 use crate::support::{lines, numbers};
 
 #[test]
@@ -47,7 +48,7 @@ fn records_in_one_strip_of_inlined_boxes() {
 }
 
 #[test]
-fn records_behind_it_in_a_deterministic_combinator() {
+fn later_records_in_a_deterministic_combinator() {
     everywhere(&connect("(picky .. next) !! <k>"), |job| {
         let record = |n: i32, k: i32| format!("{{<k={}>, <n={n}>}}", k % 5);
         let (run, faults) = keep_going(&job, lines(0..600, |n| record(n, n)));

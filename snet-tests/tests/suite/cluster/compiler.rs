@@ -59,7 +59,7 @@ fn objects_and_the_microgrid_are_refused() {
 }
 
 #[test]
-fn only_a_program_for_mpi_needs_one() {
+fn only_a_program_for_mpi_needs_the_mpi_compiler_and_library() {
     let (project, folder) = (project("copy @ 1"), scratch());
     let without_mpi = |flags: &[&str]| {
         let compiler =

@@ -22,7 +22,7 @@ fn check(name: &str) {
         let refusal = compiler.run("").exited(1);
         return assert!(refusal.stderr.contains(&format!("net.snet:{}:", case.line.unwrap())));
     }
-    for seed in (name.bytes().map(u64::from).sum()..).take(super::thoroughness() as usize) {
+    for seed in (name.bytes().map(u64::from).sum()..).take(super::rounds() as usize) {
         let source = scatter(plain.network(), seed);
         let project = plain.boxes().iter().cloned().fold(Project::new(&source), Project::with_file);
         for (flags, runs) in super::trials(seed) {

@@ -4,8 +4,8 @@ use snet_tests::cluster::{Launcher, RANKS, Transport};
 use snet_tests::harness::{Finished, Job, Project};
 use snet_tests::read;
 
-use super::{build, each_transport, tag};
-use crate::support::{FIRST_LINE, lines, numbers};
+use super::{build, each_transport};
+use crate::support::{FIRST_LINE, lines, numbers, tag};
 
 #[track_caller]
 fn fails(job: &Job, input: &str, message: &str) -> Finished {
@@ -61,7 +61,7 @@ fn a_failed_write_stops_an_endless_producer_on_another_rank() {
 }
 
 #[test]
-fn mistakes_in_the_command_are_told_once() {
+fn a_mistake_in_the_command_line_is_reported_by_one_rank() {
     let (program, launcher) = (build("copy @ 1"), Launcher::new(RANKS, Transport::SharedMemory));
     launcher.launch(&program.on(1)).arg("--wrong").run("").exited(2).said("error: ");
     launcher
@@ -81,7 +81,8 @@ fn a_box_that_crashes_or_exits() {
     assert!(!(crashed.stdout + &quit.stdout).contains("terminate"));
 }
 
-/// Open MPI's own launcher would end the job anyway, so the program watches its calls of MPI.
+/// Open MPI's launcher would end the job even without `MPI_Abort`, so the box's source defines that
+/// function to show that it is called.
 #[test]
 fn a_rank_that_crashes_or_exits_aborts_the_job_but_its_child_does_not() {
     let source = r#"#include <C4SNet.h>

@@ -27,17 +27,16 @@ fn circle(operator: &str, transport: Transport) {
     let (input, expected) =
         ("{<count=2000>, <bytes=1048576>}", lines(0..2000, |n| format!("{{<sound={n}>}}")));
     let peak = peak(Launcher::new(2, transport), &build(&topology).on(2), input, &expected);
-    println!("{peak:.0} MB");
     assert!(peak < 700.0, "a rank took {peak:.0} MB");
 }
 
 #[test]
-fn two_thousand_megabyte_fields_circle_a_feedback_three_times() {
+fn two_thousand_fields_of_a_megabyte_circle_a_feedback_three_times() {
     circle(r"\ {<laps>} if <laps < 6>", Transport::SharedMemory);
 }
 
 #[test]
-fn two_thousand_megabyte_fields_pass_three_stages_of_a_star() {
+fn two_thousand_fields_of_a_megabyte_pass_three_stages_of_a_star() {
     circle("* {<laps>} if <laps == 6>", Transport::Tcp);
 }
 
@@ -63,7 +62,7 @@ fn replicas_flood_each_other() {
 }
 
 #[test]
-fn results_that_wait_for_their_turn_hold_back_the_rank_that_makes_them() {
+fn results_that_wait_in_a_reorder_buffer_hold_back_the_rank_that_makes_them() {
     let input = lines([1, 2], |to| format!("{{<count=5000>, <party=0>, <to={to}>}}"));
     check("flood !!@ <to> .. drain", &input, "{<n=0>, <to=1>}\n{<n=0>, <to=2>}");
 }

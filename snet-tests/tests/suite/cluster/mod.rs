@@ -11,13 +11,14 @@ mod random;
 
 use snet_tests::cluster::{self, Launcher, RANKS, Transport};
 use snet_tests::harness::{Job, Program, Project};
-use snet_tests::{path, read};
+use snet_tests::path;
 
+use crate::compiler::builds::declarations;
 use crate::support::network_with_metadata;
 
 /// A program that may use the boxes of `c/cluster` and `c/promises`.
 fn project(topology: &str) -> Project {
-    let boxes = read(&path("c/cluster/boxes.snet")).replace('\n', " ");
+    let boxes = declarations("c/cluster");
     network_with_metadata(&boxes, &format!("net top connect {topology};"))
         .with_file(path("c/cluster/boxes.c"))
 }
@@ -33,17 +34,11 @@ fn each_transport(program: &Program, mut test: impl FnMut(&Launcher, &Job)) {
     }
 }
 
-/// A tag's value in a line of output.
-fn tag(line: &str, name: &str) -> i32 {
-    let rest = line.split_once(&format!("<{name}=")).expect(line).1;
-    rest.split_once('>').and_then(|(value, _)| value.parse().ok()).expect(line)
-}
-
 /// How many placements to try of each program. With more than the default, each is built at both
 /// levels and run over both transports.
-fn thoroughness() -> u64 {
-    let rounds = std::env::var("SNET_CLUSTER_ROUNDS").map(|rounds| rounds.parse());
-    rounds.unwrap_or(Ok(1)).expect("SNET_CLUSTER_ROUNDS is a number")
+fn rounds() -> u64 {
+    std::env::var("SNET_CLUSTER_ROUNDS")
+        .map_or(1, |rounds| rounds.parse().expect("SNET_CLUSTER_ROUNDS is a number"))
 }
 
 /// The compiler's flags, with the transports and workers to run on.
@@ -52,7 +47,7 @@ type Trial = (&'static [&'static str], Vec<(Transport, usize)>);
 fn trials(seed: u64) -> Vec<Trial> {
     let (index, levels) = (seed as usize, snet_tests::harness::LEVELS);
     let run = |index: usize| (Transport::ALL[index % 2], [1, 2, 5][index % 3]);
-    match thoroughness() {
+    match rounds() {
         1 => vec![(levels[index / 2 % 2], vec![run(index)])],
         _ => levels.map(|flags| (flags, vec![run(index), run(index + 1)])).into(),
     }

@@ -1,7 +1,7 @@
 //! Long streams keep the order that the language fixes, also by way of a third rank.
 
-use super::{build, each_transport, tag};
-use crate::support::{lines, numbers};
+use super::{build, each_transport};
+use crate::support::{lines, numbers, tag};
 
 fn check(topology: &str, input: &str, expected: &str) {
     each_transport(&build(topology), |launcher, job| {

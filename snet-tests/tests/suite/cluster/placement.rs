@@ -1,4 +1,4 @@
-//! Where boxes run, what crosses, and what waiting costs.
+//! On which ranks boxes run, which labels cross between ranks, and how much CPU waiting ranks use.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -8,10 +8,10 @@ use snet_tests::cluster::{self, Launcher, RANKS, Transport};
 use snet_tests::harness::{LEVELS, Project};
 use snet_tests::read;
 
-use super::{build, each_transport, project, tag};
-use crate::support::{lines, numbers};
+use super::{build, each_transport, project};
+use crate::support::{lines, numbers, tag};
 
-/// Each stop leaves its rank in a digit of `<route>`.
+/// The box `where` emits its rank, which each `NOTE` appends to `<route>` as a decimal digit.
 const TOUR: &str = "[{<n>} -> {<n>, <route=9>, <to=n%3>}]
     .. where .. NOTE .. where @ 1 .. NOTE .. (where .. NOTE .. where @ 1 .. NOTE .. where) @ 2 .. NOTE
     .. where .. NOTE .. where !!@ <to> .. NOTE";
@@ -96,13 +96,14 @@ fn what_boxes_print_stays_out_of_the_records() {
 fn activity(process: i32) -> [u64; 2] {
     let folder = PathBuf::from(format!("/proc/{process}"));
     let tasks = std::fs::read_dir(folder.join("task")).unwrap().map(|task| task.unwrap().path());
-    let naps = tasks.map(|task| crate::promises::idle::status(&task, "voluntary_ctxt_switches"));
+    let sleeps = tasks.map(|task| crate::promises::idle::status(&task, "voluntary_ctxt_switches"));
     let stat = read(&folder.join("stat"));
     let times = stat.rsplit_once(')').unwrap().1.split_whitespace().skip(11).take(2);
-    [naps.sum(), times.map(|ticks| ticks.parse::<u64>().unwrap()).sum()]
+    [sleeps.sum(), times.map(|ticks| ticks.parse::<u64>().unwrap()).sum()]
 }
 
-/// A rank that spins or polls without backing off never has so quiet a second.
+/// Waits for a second in which each rank sleeps under 300 times and runs for under 50 ms. A rank
+/// that spins, or polls without backing off, never has one.
 #[test]
 fn waiting_ranks_back_off() {
     let program = build("where !!@ <to> .. gate @ 1");

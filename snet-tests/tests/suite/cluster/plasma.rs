@@ -17,7 +17,7 @@ fn it_agrees_with_the_sequential_program() {
         assert!(found.windows.iter().all(|&count| count > 0), "{:?}", found.windows);
         assert!(!run.stderr.contains("warning"), "{run}");
     });
-    // So the last cells do run on the last rank.
+    // A job with one rank too few fails, which shows that the last cells run on the last rank.
     let launcher = snet_tests::cluster::Launcher::new(2, snet_tests::cluster::Transport::Tcp);
     let run = launcher.run(&plasma.network.on(1), &CROWDED.record_for_ranks(RANKS));
     run.exited(1).said("is placed on rank 2");

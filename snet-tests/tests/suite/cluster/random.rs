@@ -7,7 +7,7 @@ use snet_tests::random::cluster::{check, draw};
 fn cover(dialect: Dialect, has_placed_split: bool, count: u64) {
     let samples = (0..).map(|seed| draw(seed, dialect));
     let samples = samples.filter(|it| it.source("top").contains("!@") == has_placed_split);
-    for (nth, sample) in (0..count * super::thoroughness()).zip(samples) {
+    for (nth, sample) in (0..count * super::rounds()).zip(samples) {
         super::trials(nth).iter().for_each(|(flags, runs)| check(&sample, flags, runs));
     }
 }

@@ -34,7 +34,7 @@ fn a_later_fold_waits_for_the_states_of_other_ranks() {
 }
 
 #[test]
-fn a_fault_on_one_rank_keeps_the_states_of_all() {
+fn after_a_fault_on_one_rank_no_rank_releases_a_state() {
     let topology = format!("span .. {} .. (picky fold {{<s = 0>}}) !@ <k>", keyed(2));
     on_ranks(&topology, &spans(4), |run| run.exited(1).wrote("").said("3 is no good"));
 }

@@ -5,7 +5,8 @@ use std::os::unix::process::ExitStatusExt;
 use snet_tests::harness::Target;
 
 use super::connect;
-use crate::bad_records::{everywhere, keep_going, text};
+use crate::bad_records::{keep_going, text};
+use crate::compiler::builds::{TARGETS, everywhere};
 use crate::support::lines;
 
 fn items(values: impl IntoIterator<Item = i32>) -> String {
@@ -27,7 +28,7 @@ fn no_state_is_released_after_a_fault_in_the_body() {
 }
 
 #[test]
-fn nor_after_a_fault_elsewhere_or_in_the_input() {
+fn no_state_is_released_after_a_fault_upstream_or_in_the_input() {
     everywhere(&connect("[{<i>} -> {<i = 12 / i>}] .. add fold {<s = 0>}"), |job| {
         job.run(&items([1, 2, 0])).exited(1).wrote("").said("division by zero");
         job.run("{<i=1>}\n{<i=").exited(1).wrote("");
@@ -98,7 +99,7 @@ fn an_initialiser_must_emit_one_record() {
 
 #[test]
 fn no_state_is_released_after_ctrl_c() {
-    for target in [Target::Native, Target::MicroGrid] {
+    for target in TARGETS {
         let program = connect("(add | []) fold {<s = 0>}").build(target, &[]);
         for _ in 0..target.repeats() {
             let mut running = program.on(2).start();
@@ -106,7 +107,8 @@ fn no_state_is_released_after_ctrl_c() {
             assert_eq!(running.receive(), "{<echo=1>}");
             // SAFETY: the process is a child that has not been waited for.
             unsafe { libc::kill(running.id() as i32, libc::SIGINT) };
-            // In a pipeline, the same key ends the input too.
+            // Ctrl-C also ends the earlier commands of a shell pipeline, so the input closes at the
+            // same time.
             let run = running.finish().wrote("");
             assert_eq!(run.status.signal(), Some(libc::SIGINT), "{run}");
         }

@@ -6,18 +6,20 @@ mod hosts;
 mod scale;
 
 use snet_tests::harness::Project;
-use snet_tests::{path, read};
+use snet_tests::path;
+
+use crate::compiler::builds::declarations;
 
 /// A network on line 2 that may use the boxes of `c/folds`, and the filters `add` and `count`.
 fn connect(topology: &str) -> Project {
     connect_after("", topology)
 }
 
-fn connect_after(declarations: &str, topology: &str) -> Project {
-    let boxes = read(&path("c/folds/boxes.snet")).replace('\n', " ");
+fn connect_after(definitions: &str, topology: &str) -> Project {
+    let boxes = declarations("c/folds");
     let filters = "tag long sum; tag double real; net add connect [{<s>, <i>} -> {<s = s + i>}]; \
                    net count connect [{<n>} -> {<n = n + 1>}];";
-    let source = format!("{boxes}{filters}{declarations}\nnet top connect {topology};");
+    let source = format!("{boxes}{filters}{definitions}\nnet top connect {topology};");
     Project::new(&source).with_file(path("c/folds/boxes.c"))
 }
 

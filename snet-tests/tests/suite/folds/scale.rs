@@ -61,7 +61,7 @@ fn windows_keep_the_order_of_a_deterministic_split() {
 }
 
 #[test]
-fn short_and_long_strings_are_released_like_memcmp() {
+fn short_and_long_string_keys_are_released_in_bytewise_order() {
     let mut states = Vec::from_iter((0..700).map(|k| (spelt(k), mixed(items_of(k, 700)))));
     states.sort();
     let expected = lines(states, |(word, s)| format!("{{<s={s}>, word=\"{word}\"}}"));
@@ -82,7 +82,8 @@ fn a_sum_of_doubles_is_taken_in_the_order_of_the_stream() {
     });
 }
 
-/// The peak memory beyond that of a short run, if each number is a key.
+/// The peak memory for each key, beyond that of a run with 1,000 keys. Each record has a key of its
+/// own.
 fn bytes_per_key(fold: &str, keys: i32) -> f64 {
     let topology = format!("span .. {} .. ({fold}) ! <k> .. count fold {{<n = 0>}}", keyed(keys));
     let program = connect(&topology).build(Target::Native, &[]);

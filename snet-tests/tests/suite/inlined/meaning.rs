@@ -2,15 +2,17 @@
 
 use snet_tests::harness::{Project, Target};
 
-use super::{COMPILERS, build_with, calls_in, declared, network};
+use super::{calls_in, declared, network};
+use crate::compiler::builds::{COMPILERS, build_with};
 use crate::support::{lines, stressed, without_membarrier};
 
-/// The outputs have one order, and `name` runs in a loop.
+/// Compares inlined builds with an unoptimised one, and checks that the box `name` runs in a loop.
+/// The network must fix the order of its outputs.
 fn check(project: &Project, input: &str, name: &str) {
     let expected = project.build(Target::Native, &["-O0"]).on(1).run(input).succeeded().stdout;
     assert!(expected.lines().count() > 100, "{expected}");
     for compiler in COMPILERS {
-        let program = build_with(project, &compiler, &[]);
+        let program = build_with(project, &compiler);
         let profile = program.on(2).arg("--profile").run(input).succeeded().wrote(&expected).stderr;
         assert!(calls_in(&profile, name, "usual") > 0, "{profile}");
         for job in program.on_each_width() {

@@ -4,15 +4,14 @@ mod meaning;
 mod paths;
 mod preemption;
 
-use snet_tests::harness::{Job, Program, Project, Target, snetc};
-use snet_tests::{path, read};
+use snet_tests::harness::Project;
+use snet_tests::path;
 
-/// The values of `$CC` and `$CXX`.
-const COMPILERS: [[&str; 2]; 2] = [["CC=gcc", "CXX=g++"], ["CC=clang", "CXX=clang++"]];
+use crate::compiler::builds::declarations;
 
 /// A network that may use the boxes of `c/inlined`, but lacks their source.
 fn declared(top: &str) -> Project {
-    let boxes = read(&path("c/inlined/boxes.snet")).replace('\n', " ");
+    let boxes = declarations("c/inlined");
     Project::new(&format!("{boxes}\n{top};"))
 }
 
@@ -20,13 +19,9 @@ fn network(top: &str) -> Project {
     declared(top).with_file(path("c/inlined/boxes.c")).with_library(path("c/promises/meeting.c"))
 }
 
-fn build_with(project: &Project, variables: &[&str], flags: &[&str]) -> Program {
-    project.build_with(snetc().under(Job::new("env").args(variables)), Target::Native, flags)
-}
-
 /// What a profile says of a box's path.
 #[track_caller]
-fn path_of<'p>(profile: &'p str, name: &str) -> &'p str {
+pub fn path_of<'p>(profile: &'p str, name: &str) -> &'p str {
     let start = format!("path of `{name}`: ");
     let found = profile.lines().find_map(|line| line.strip_prefix(&start));
     found.unwrap_or_else(|| panic!("no path of `{name}` in\n{profile}"))
@@ -34,7 +29,7 @@ fn path_of<'p>(profile: &'p str, name: &str) -> &'p str {
 
 /// The calls of a box in its `usual` or its `tight` loop.
 #[track_caller]
-fn calls_in(profile: &str, name: &str, kind: &str) -> u64 {
+pub fn calls_in(profile: &str, name: &str, kind: &str) -> u64 {
     let end = format!(" calls in the {kind} loop");
     let count = path_of(profile, name).split("; ").find_map(|part| part.strip_suffix(&end));
     count.map_or(0, |count| count.parse().unwrap())

@@ -1,9 +1,10 @@
 //! Which boxes are inlined, and what the profile says of the others.
 
-use snet_tests::harness::{Job, Project, Target, c_compiler, scratch, snetc, succeed};
+use snet_tests::harness::{Job, Project, Target, scratch};
 use snet_tests::path;
 
-use super::{COMPILERS, build_with, calls_in, declared, network, path_of};
+use super::{calls_in, declared, network, path_of};
+use crate::compiler::builds::{COMPILERS, build_with, compile_separately};
 use crate::support::{lines, numbers};
 
 const CHAIN: &str = "net top connect count .. triple .. wrap .. add .. unwrap .. [{<n>, <s>, <w>} -> if <n % 1000 == 1> then {<s>} else]";
@@ -17,7 +18,7 @@ fn run_chain(job: Job) -> String {
 #[test]
 fn the_profile_has_a_row_and_a_path_for_each_box_of_a_chain() {
     for compiler in COMPILERS {
-        let profile = run_chain(build_with(&network(CHAIN), &compiler, &[]).on(2));
+        let profile = run_chain(build_with(&network(CHAIN), &compiler).on(2));
         for name in ["triple", "wrap", "add", "unwrap"] {
             let row = format!("100000 calls     100000 out   box {name} ");
             assert!(profile.contains(&row), "{profile}");
@@ -54,17 +55,8 @@ fn objects_and_unoptimised_builds_make_direct_calls() {
     let profile = run_chain(network(CHAIN).build(Target::Native, &["-O0"]).on(2));
     assert_eq!(path_of(&profile, "add"), "direct calls, because `-O0` was given");
 
-    let (folder, flags) =
-        (scratch(), snetc().args(["config", "--cflags"]).run("").succeeded().stdout);
-    let object = folder.path().join("boxes.o");
-    let mut cc = c_compiler();
-    succeed(
-        cc.args(flags.split_whitespace())
-            .arg("-c")
-            .arg(path("c/inlined/boxes.c"))
-            .arg("-o")
-            .arg(&object),
-    );
+    let folder = scratch();
+    let object = compile_separately("c/inlined/boxes.c", folder.path());
     let profile = run_chain(
         declared(CHAIN)
             .with_file(object)
@@ -104,7 +96,8 @@ fn a_body_in_the_network_s_file_is_inlined() {
     assert!(calls_in(&profile, "double_it", "usual") > 0, "{profile}");
 }
 
-/// Builds `f .. f` for `f((<n>) -> (<n>))` with each compiler, and returns the paths of `f`.
+/// Builds `f .. f` for `f((<n>) -> (<n>))` with each compiler, checks its output, and returns what
+/// each profile says of the path of `f`.
 fn paths(sources: &[(&str, &str)], input: &str, expected: &str) -> [String; 2] {
     paths_under("", sources, input, expected)
 }
@@ -117,7 +110,7 @@ fn paths_under(flags: &str, sources: &[(&str, &str)], input: &str, expected: &st
         project = project.with_source(name, &format!("#include <C4SNet.h>\n{text}\n"));
     }
     COMPILERS.map(|[cc, cxx]| {
-        let run = build_with(&project, &[cc, cxx, &flags], &[]).on(2).arg("--profile").run(input);
+        let run = build_with(&project, &[cc, cxx, &flags]).on(2).arg("--profile").run(input);
         path_of(&run.succeeded().wrote(expected).stderr, "f").to_owned()
     })
 }
@@ -148,7 +141,7 @@ fn unusual_definitions_are_inlined() {
 }
 
 #[test]
-fn a_source_that_the_loop_cannot_be_compiled_with_keeps_its_calls() {
+fn a_box_is_called_directly_if_its_source_does_not_compile_with_a_loop() {
     let text = &format!("extern \"C\" {INCREMENT}\n#pragma GCC poison snet_sink");
     assert_increments(&[("f.cpp", text)], "does not compile with a loop");
 }
@@ -250,7 +243,7 @@ fn a_source_that_can_tell_that_it_is_included_is_compiled_once() {
 }
 
 #[test]
-fn the_reason_is_true_of_a_box_that_the_c_compiler_cannot_inline() {
+fn the_profile_gives_the_right_reason_if_the_c_compiler_cannot_inline_a_box() {
     let text = "#include <setjmp.h>
         void *f(void *h, int n) { jmp_buf b; if (!setjmp(b)) longjmp(b, 1); C4SNetOut(h, 1, n + 1); return h; }";
     assert_increments(&[("f.c", text)], "the C compiler cannot inline it");
@@ -268,7 +261,7 @@ fn a_weak_definition_is_not_inlined_in_place_of_the_strong_one() {
 }
 
 #[test]
-fn a_handle_that_leaves_the_file_is_a_real_one() {
+fn a_box_that_passes_its_handle_to_other_code_is_called_directly() {
     let emit = ("emit.c", "void emit(void *h, int n) { C4SNetOut(h, 1, n); }");
     for body in [
         "emit(h, n + 1);",

@@ -15,14 +15,16 @@ fn input() -> String {
     format!("{{<count={RECORDS}>, <slow={AT}>}}")
 }
 
-/// Every record surely has `<at>`, so no box can refuse one and all are linked.
+/// Feeds `rest` from the box `count`. The compiler knows that every record has `<at>`, so no box
+/// can refuse one and the boxes form a chain.
 fn counting(rest: &str) -> Project {
     network(&format!(
         "net top connect release | [{{<count>, <slow>}} -> {{<count>, <at = slow>}}] .. count .. {rest}"
     ))
 }
 
-/// The outputs must be these, in this order within each replica.
+/// Receives the records with these values of `<n>`, which must be in this order within each
+/// replica.
 #[track_caller]
 fn receive(program: &mut Running, numbers: impl Iterator<Item = i32>, replicas: i32) {
     let mut expected = Vec::from_iter(numbers);
@@ -31,7 +33,8 @@ fn receive(program: &mut Running, numbers: impl Iterator<Item = i32>, replicas: 
     assert!(found == expected, "the outputs differ");
 }
 
-/// `is_early` says which records come while the gate is shut.
+/// The call of the box `name` for the record [`AT`] waits until the file `gate` exists. `is_early`
+/// says which records must come out before that.
 fn check(body: &str, name: &str, replicas: i32, is_early: impl Fn(i32) -> bool) {
     let top = format!("[{{<n>}} -> {{<n>, <k = n % {replicas}>}}] .. {body}");
     let program = counting(&top).build(Target::Native, &[]);
@@ -100,7 +103,8 @@ fn a_slow_call_in_a_tight_loop_holds_back_only_the_replicas_of_its_strip() {
     assert_eq!(calls_in(&end.stderr, "spin", "tight") > 0, has_tight_loops, "{}", end.stderr);
 }
 
-/// The large fields come after a strip's worth of small ones has set the pace, and take 2 GB together.
+/// The large fields take 2 GB together. They come after so many small ones that strips have grown
+/// to their full length.
 #[test]
 fn a_strip_does_not_fill_with_large_fields() {
     let top = "net top connect count .. [{<n>} -> {<n>, <kb = n < 20000 ? 0 : 2048>}]

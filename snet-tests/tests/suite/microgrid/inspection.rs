@@ -90,7 +90,7 @@ fn the_trace_has_a_row_of_nested_slices_for_each_core() {
 }
 
 #[test]
-fn a_runaway_leaves_its_profile_and_its_trace() {
+fn a_run_that_reaches_its_cycle_limit_still_writes_its_profile_and_trace() {
     let (folder, program) = (scratch(), build("([{<n>} -> {<n>}] .. copy) * {<n>} if <n < 0>"));
     let file = folder.path().join("trace.json");
     let job = program.on(1).args(["--profile", "--max-cycles", "1000000", "--trace"]);
@@ -125,7 +125,7 @@ fn sigusr1_lists_the_cells_of_an_idle_or_a_busy_chip() {
 }
 
 #[test]
-fn ctrl_c_leaves_whole_records_and_the_figures() {
+fn ctrl_c_leaves_whole_records_the_profile_and_the_statistics() {
     let (folder, built) = (scratch(), build(ENDLESS));
     let file = folder.path().join("stats.json");
     let mut program = built.on(4).arg("--profile").arg("--stats").arg(&file).start();

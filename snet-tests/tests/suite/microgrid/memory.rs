@@ -1,4 +1,5 @@
-//! Memory follows the work in flight. Each network would make many times what its heap can hold.
+//! Memory is bounded by the work in flight. Each network would make many times what its heap can
+//! hold.
 
 use snet_tests::harness::{Program, Project, Target};
 
@@ -18,13 +19,13 @@ fn check(program: &Program, heap_mib: u32, input: &str, expected: &str) {
 }
 
 #[test]
-fn it_is_bounded_in_bytes_where_quick_calls_make_large_fields() {
+fn large_fields_from_quick_calls_are_bounded_in_bytes() {
     let program = build("count .. inflate .. drain ! <n>");
     check(&program, 24, "{<count=3000>}", &numbers([0, 1000, 2000]));
 }
 
 #[test]
-fn a_star_that_doubles_its_records_goes_deep_first() {
+fn a_star_that_doubles_its_records_runs_depth_first() {
     let keep_none = "[{<leaf>} -> if <leaf == 0> then {<leaf>} else ]";
     let by_filter = "[{<depth>} -> if <depth == 0> then {<leaf = 1>} else {<depth = depth - 1>}; {<depth = depth - 1>}]";
     for stage in ["halve".to_owned(), by_filter.to_owned()] {
@@ -33,7 +34,7 @@ fn a_star_that_doubles_its_records_goes_deep_first() {
 }
 
 #[test]
-fn later_turns_do_not_pile_up_behind_a_slow_first_one() {
+fn results_do_not_pile_up_in_a_reorder_buffer_behind_a_slow_first_record() {
     let program = build("(nap || flood) .. ([{<n>} -> {<n>}] | drain)");
     check(&program, 24, "{<n=200>}\n{<count=2000>}", &numbers([200, 0, 1000]));
 }

@@ -47,10 +47,10 @@ fn unseen_labels_do_not_pile_up_in_a_loop() {
     let network = "net top connect ([|{<s>},{<i>}|] .. ([] || [{<s>,<i>} ->
         if <i == 0> then {<o=s>} else {<s=s+1>}])) ** {<o>};";
     let program = Project::new(network).build(Target::MicroGrid, &["--dialect", "classic"]);
-    let [short, long] = [200, 800].map(|turns| {
-        let input = lines((0..=turns).rev(), |i| format!("{{<i={i}>, <each=2>}}"));
+    let [short, long] = [200, 800].map(|rounds| {
+        let input = lines((0..=rounds).rev(), |i| format!("{{<i={i}>, <each=2>}}"));
         let (run, stats) = measure(program.on(1), &format!("{{<s=0>, <first=1>}}\n{input}"));
-        run.wrote(&format!("{{<each=2>, <first=1>, <o={turns}>}}"));
+        run.wrote(&format!("{{<each=2>, <first=1>, <o={rounds}>}}"));
         cycles(&stats)
     });
     assert!(long < 4.6 * short, "{short} and then {long} cycles");

@@ -16,9 +16,11 @@ use serde_json::Value;
 use snet_tests::harness::{Finished, Job, Program, Project, Target, scratch};
 use snet_tests::{path, read};
 
+use crate::compiler::builds::declarations;
+
 /// A network that may use the boxes of `c/microgrid`.
 fn connect(topology: &str) -> Project {
-    let boxes = read(&path("c/microgrid/boxes.snet")).replace('\n', " ");
+    let boxes = declarations("c/microgrid");
     Project::new(&format!("{boxes}\nnet top connect {topology};"))
         .with_file(path("c/microgrid/boxes.c"))
 }

@@ -40,7 +40,7 @@ fn a_synchrocell_loop_is_linear() {
     }
 }
 
-fn check_everywhere(topology: &str, input: &str, expected: &str) {
+fn check_on_each_width(topology: &str, input: &str, expected: &str) {
     for job in build(topology).on_each_width() {
         job.run(input).succeeded().wrote(expected);
     }
@@ -49,7 +49,7 @@ fn check_everywhere(topology: &str, input: &str, expected: &str) {
 #[test]
 fn a_star_ten_thousand_deep() {
     let topology = "([{<n>} -> {<n=n+1>}] .. copy) ** {<n>} if <n >= 10000>";
-    check_everywhere(
+    check_on_each_width(
         topology,
         "{<n=0>, <k=1>}\n{<n=9990>, <k=2>}",
         "{<k=1>, <n=10000>}\n{<k=2>, <n=10000>}",
@@ -61,7 +61,7 @@ fn a_split_a_thousand_wide() {
     let topology = "count .. [{<n>} -> if <n < 1000> then {<n>, <k=n>} else {<m=n>, <k=n-1000>}]
         .. (([| {<n>}, {<m>} |] * {<n>, <m>} .. uneven) !! <k>)";
     let expected = lines(0..1000, |n| format!("{{<k={n}>, <m={}>, <n={n}>}}", n + 1000));
-    check_everywhere(topology, "{<count=2000>}", &expected);
+    check_on_each_width(topology, "{<count=2000>}", &expected);
 }
 
 #[test]
@@ -70,7 +70,7 @@ fn synchrocells_behind_boxes_of_uneven_cost() {
         .. ((uneven .. [{<n>} -> {<a=n>}]) | ([{<m>} -> {<n=3*m>}] .. uneven .. [{<n>} -> {<b=n>}]))
         .. [| {<a>}, {<b>} |] * {<a>, <b>}";
     let expected = lines(0..400, |n| format!("{{<a={n}>, <b={}>}}", 3 * n));
-    check_everywhere(topology, "{<count=400>}", &expected);
+    check_on_each_width(topology, "{<count=400>}", &expected);
 }
 
 #[test]
@@ -78,14 +78,14 @@ fn what_leaves_a_star_is_not_overtaken() {
     let deeper = "count .. [{<n>} -> {<n>, <left=n/50>}]
         .. (uneven .. [{<left>} -> if <left > 0> then {<left=left-1>} else {<out>}]) * {<out>}
         .. [{<out>} -> {}]";
-    check_everywhere(deeper, "{<count=300>}", &numbers(0..300));
+    check_on_each_width(deeper, "{<count=300>}", &numbers(0..300));
 
     let sieve = r"count .. [{<n>} -> if <n < 2> then else {<n>}]
         .. (((zero | [{<n>} -> {<n>}]) .. ([| {<s>}, {<n>} |] * {<s>, <n>}
                  .. [{<s>, <n>} -> if <s == 0> then {<prime=n>}; {<s=n>}
                      else if <n % s == 0> then {<s>} else {<n>}; {<s>}]) \ {<s>}) * {<prime>})";
     let primes = (2..100).filter(|n| (2..*n).all(|d| n % d != 0));
-    check_everywhere(sieve, "{<count=100>}", &lines(primes, |p| format!("{{<prime={p}>}}")));
+    check_on_each_width(sieve, "{<count=100>}", &lines(primes, |p| format!("{{<prime={p}>}}")));
 }
 
 #[test]
@@ -188,7 +188,7 @@ fn inline_boxes_and_external_nets() {
 }
 
 #[test]
-fn fields_of_every_kind_cross_the_port() {
+fn fields_of_every_kind_pass_between_host_and_chip() {
     let unseen = r#"a=(short[3])1,-2,3, b=(int[1])7, c="", d=(long double)1.00000000000000000001355252715607e-01, <t=-5>"#;
     let run = build("third").on(4).run(&format!("{{{unseen}, x=(long double)0.75}}")).succeeded();
     run.wrote(&format!("{{{unseen}, x=(long double)2.50000000000000000000000000000000e-01}}"));
@@ -221,7 +221,7 @@ fn the_same_fields_are_shared_by_many_threads() {
 
 /// One thread may run a loop that holds few records, but not while its cell is still busy with many.
 #[test]
-fn a_trickle_does_not_overtake_a_gust_in_a_loop_with_a_cell() {
+fn a_few_records_do_not_overtake_a_burst_in_a_loop_with_a_cell() {
     let program = build(
         r"gusts .. (copy .. [{<n>} -> if <n % 2 == 0> then {<a=n>} else {<b=n>}] .. [| {<a>}, {<b>} |] * {<a>, <b>}
           .. [{<a>, <b>} -> if <a < 0> then {<n=a>} else {<a>, <d=b-a>}]) \ {<n>}",

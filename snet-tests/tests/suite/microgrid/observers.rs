@@ -1,4 +1,4 @@
-//! The host speaks for the chip's observers.
+//! Observers on the simulated chip, whose messages the host writes to files and sockets.
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;

@@ -1,4 +1,5 @@
-//! The targets that are met and quick to simulate, and what the profile says limits a farm.
+//! The speed targets of the benchmarks that are quick to simulate, and the bottlenecks that the
+//! profile names.
 
 use snet_tests::chip_targets::Row;
 use snet_tests::harness::{Program, Project, Target};
@@ -38,7 +39,7 @@ fn a_state_meets_its_input_quickly() {
 }
 
 #[test]
-fn a_lone_record_turns_quickly_in_a_star() {
+fn a_lone_record_passes_the_stages_of_a_star_quickly() {
     meets_its_targets("box-star", &[1, 64]);
 }
 

@@ -5,10 +5,11 @@ use snet_tests::harness::{Job, Program, Target};
 use super::{build, connect, cycles, measure};
 use crate::support::{lines, numbers};
 
-/// What a slow call of `stall` or `tally` takes.
+/// The cycles that a slow call of `stall` or `tally` takes.
 const SLOW_CYCLES: f64 = 1e7;
 
-/// One core with four family entries has room for two jobs, which slow calls would both take.
+/// The machines on which a thread stays free during two slow calls. That excludes one core with
+/// four family entries, which has room for only two jobs.
 fn with_a_free_thread(program: &Program) -> impl Iterator<Item = Job> {
     let cramped = [4, 64].map(|cores| program.on(cores).args(["--set", "core.families=4"]));
     [1, 4, 64, 256].map(|cores| program.on(cores)).into_iter().chain(cramped)
@@ -22,7 +23,7 @@ fn values(output: &str, tag: &str) -> Vec<i32> {
 }
 
 #[test]
-fn other_replicas_pass_it_and_its_own_stays_in_order() {
+fn other_replicas_pass_a_slow_call_and_its_own_replica_stays_in_order() {
     let program =
         build("count .. [{<n>} -> {<n>, <k = n / 2 % 50>}] .. (copy .. stall .. copy) ! <k>");
     for job in with_a_free_thread(&program) {
@@ -37,7 +38,7 @@ fn other_replicas_pass_it_and_its_own_stays_in_order() {
 }
 
 #[test]
-fn the_other_branch_of_a_choice_passes_it() {
+fn the_other_branch_of_a_choice_passes_a_slow_call() {
     let program = build(
         "count .. [{<n>} -> if <n % 4 < 2> then {<n>} else {<m = n>}]
          .. ((copy .. stall) | ([{<m>} -> {<n = m>}] .. copy)) .. copy",
@@ -74,7 +75,7 @@ fn outputs_leave_while_their_call_runs_on() {
 }
 
 #[test]
-fn the_other_keys_of_a_state_loop_pass_it() {
+fn the_other_keys_of_a_state_loop_pass_a_slow_call() {
     let program = build(
         r"count .. [{<n>} -> if <n < 20> then {<s = 0>, <k = n>} else {<n>, <k = n % 20>, <at = 1000>}]
           .. (([| {<s>}, {<n>, <at>} |] * {<s>, <n>, <at>} .. tally) \ {<s>}) ! <k>",
@@ -123,9 +124,10 @@ fn a_cap_holds_for_each_replica_apart() {
     assert_eq!((cycles(&stats) / SLOW_CYCLES).floor(), 2.0);
 }
 
-/// The second turn's flood is ahead of the first turn's in their lane, and fills the collector.
+/// Two records enter a deterministic choice. The second one's call of `flood` is ahead of the first
+/// one's in their lane, and its outputs fill the reorder buffer.
 #[test]
-fn a_producer_that_is_in_the_way_of_an_earlier_turn_goes_on_beside_an_endless_loop() {
+fn a_held_back_producer_that_blocks_an_earlier_record_goes_on_beside_an_endless_loop() {
     let program = build(
         "((((nap .. [{<n>} -> {<count=1>}]) | [{<count>} -> {<count>}]) .. [{<count>} -> {<count>}; {<z>}]
              .. (flood | [{<z>} -> ]) || [{<q>} -> {<q>}]) .. [{f, <n>} -> if <n == 0> then {<n>} else ])

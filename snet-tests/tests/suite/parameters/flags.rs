@@ -5,6 +5,7 @@ use snet_tests::interpreter::{self, Boxes, Fault};
 use snet_tests::record::Record;
 
 use super::{on_each_target, with_table};
+use crate::compiler::builds::TARGETS;
 
 const NETWORK: &str = r#"tag long big, b; tag double tol, t; field double[] weights; field short port; field char[] name;
 param <level = 6>; param <big = 1>; param <tol = 0.5>;
@@ -14,7 +15,7 @@ net top connect [{} -> {<l = level>, <b = big>, <t = tol>, p = path, w = weights
 const REQUIRED: [&str; 3] = ["path=a.csv", "weights=1,2.5", "port=80"];
 
 #[test]
-fn each_is_parsed_to_its_type() {
+fn each_parameter_is_parsed_to_its_type() {
     let folder = scratch();
     let file = folder.path().join("weights.bin");
     std::fs::write(&file, 1.5f64.to_le_bytes()).unwrap();
@@ -42,7 +43,7 @@ fn each_is_parsed_to_its_type() {
 }
 
 #[test]
-fn a_missing_unknown_or_ill_typed_one_is_a_wrong_flag() {
+fn a_missing_unknown_or_ill_typed_parameter_is_a_usage_error() {
     on_each_target(&Project::new(NETWORK), |job| {
         let missing = job(&REQUIRED[1..]).run("{}").exited(2).wrote("");
         missing.said("net.snet:3:7: the parameter `path` has no value").said("`-p path=TEXT`");
@@ -64,7 +65,7 @@ fn a_missing_unknown_or_ill_typed_one_is_a_wrong_flag() {
 }
 
 #[test]
-fn the_help_lists_them() {
+fn the_help_lists_the_parameters() {
     let project = with_table(r#"param path; param mode = "fast"; net top connect look;"#);
     let help = project.build(Target::Native, &[]).on(1).arg("-h").run("").succeeded();
     let listed = "Parameters:
@@ -78,7 +79,7 @@ fn the_help_lists_them() {
 const ADD: &str = "param <level>; net top connect [{<n>} -> {<n = n + level>}];";
 
 #[test]
-fn an_input_record_that_carries_one_is_a_fault() {
+fn an_input_record_that_carries_a_parameter_is_a_fault() {
     let input = "{<n=1>, level=(int)2}\n{<n=1>, <level=2>}";
     on_each_target(&Project::new(ADD), |job| {
         let run = job(&["level=5"]).run(input).exited(1).wrote("{level=(int)2, <n=6>}");
@@ -93,9 +94,9 @@ fn an_input_record_that_carries_one_is_a_fault() {
 }
 
 #[test]
-fn snetc_run_passes_them_on() {
+fn snetc_run_passes_parameters_on() {
     let project = Project::new(ADD);
-    for target in super::TARGETS {
+    for target in TARGETS {
         let job = snetc().arg("run").args(target.compiler_flags()).arg(project.network());
         job.args(["--", "-p", "level=4"]).run("{<n=1>}").succeeded().wrote("{<n=5>}");
     }

@@ -94,7 +94,7 @@ fn the_header_has_parameters_in_their_places() {
 }
 
 #[test]
-fn a_host_gives_each_run_its_own() {
+fn a_host_gives_each_run_its_own_parameters() {
     let project = with_table(
         "param <level = 6>; param word; net top connect look .. [{<n>} -> {<n = n + level>, said = word}];",
     );

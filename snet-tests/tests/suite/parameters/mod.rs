@@ -4,10 +4,10 @@ mod flags;
 mod makers;
 mod paths;
 
-use snet_tests::harness::{Job, Project, Target};
+use snet_tests::harness::{Job, Project};
 use snet_tests::path;
 
-const TARGETS: [Target; 2] = [Target::Native, Target::MicroGrid];
+use crate::compiler::builds::TARGETS;
 
 /// The maker of `table` stands on line 2, and the topology on line 4.
 fn with_table(topology: &str) -> Project {
@@ -20,7 +20,8 @@ fn with_table(topology: &str) -> Project {
     Project::new(&network).with_file(path("c/parameters/boxes.c"))
 }
 
-/// On each target, in parallel.
+/// Runs a test on each target, on four workers or cores. The test gets a function that makes a
+/// command from `NAME=VALUE` settings of parameters.
 fn on_each_target(project: &Project, mut test: impl FnMut(&dyn Fn(&[&str]) -> Job)) {
     for program in TARGETS.map(|target| project.build(target, &[])) {
         test(&|parameters| program.on(4).args(parameters.iter().flat_map(|&it| ["-p", it])));

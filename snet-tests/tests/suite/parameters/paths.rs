@@ -3,7 +3,8 @@
 use snet_tests::harness::{Project, Target};
 use snet_tests::{path, read};
 
-use super::{TARGETS, with_table};
+use super::with_table;
+use crate::compiler::builds::TARGETS;
 use crate::support::numbers;
 
 #[test]

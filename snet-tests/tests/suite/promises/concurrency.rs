@@ -19,13 +19,13 @@ fn assert_meet(job: Job, party: usize) {
         .wrote_in_any_order(&lines(0..party, |k| format!("{{<k={k}>, <n=0>}}")));
 }
 
-/// The most calls that were in a room together, when there is work for many more.
-fn largest_crowd(job: Job, rooms: usize) -> u32 {
+/// The most calls of `visit` with one value of `<room>` that ran at once, over 100 records.
+fn most_concurrent_calls(job: Job, rooms: usize) -> u32 {
     let run = job.run(&lines(0..100, |i| format!("{{<room={}>}}", i % rooms))).succeeded();
-    let crowds = run.stdout.lines().map(|line| line.trim_matches(|c: char| !c.is_ascii_digit()));
-    let crowds: Vec<u32> = crowds.map(|crowd| crowd.parse().unwrap()).collect();
-    assert_eq!(crowds.len(), 100);
-    crowds.into_iter().max().unwrap()
+    let counts = run.stdout.lines().map(|line| line.trim_matches(|c: char| !c.is_ascii_digit()));
+    let counts: Vec<u32> = counts.map(|count| count.parse().unwrap()).collect();
+    assert_eq!(counts.len(), 100);
+    counts.into_iter().max().unwrap()
 }
 
 #[test]
@@ -48,7 +48,7 @@ fn outputs_keep_stream_order() {
 fn metadata_caps_the_calls() {
     for cap in [1, 3] {
         each_level(&capped(cap, "visit"), |program| {
-            assert!(largest_crowd(program.on(8), 1) <= cap)
+            assert!(most_concurrent_calls(program.on(8), 1) <= cap)
         });
     }
     each_level(&capped(3, "meet"), |program| assert_meet(program.on(8), 3));
@@ -57,7 +57,7 @@ fn metadata_caps_the_calls() {
 #[test]
 fn a_cap_holds_for_each_replica() {
     each_level(&capped(1, "visit ! <room>"), |program| {
-        assert_eq!(largest_crowd(program.on(8), 4), 1)
+        assert_eq!(most_concurrent_calls(program.on(8), 4), 1)
     });
     each_level(&capped(1, "meet ! <k>"), |program| assert_meet(program.on(8), 4));
 }
@@ -72,7 +72,7 @@ fn a_cap_holds_for_each_place() {
 #[test]
 fn the_program_s_flag_caps_the_calls() {
     each_level(&connect("visit"), |program| {
-        assert!(largest_crowd(program.on(8).args(["-c", "2"]), 1) <= 2)
+        assert!(most_concurrent_calls(program.on(8).args(["-c", "2"]), 1) <= 2)
     });
     each_level(&connect("meet"), |program| assert_meet(program.on(8).args(["-c", "2"]), 2));
 }
@@ -81,7 +81,7 @@ fn the_program_s_flag_caps_the_calls() {
 fn the_old_threading_layers_run_one_call_at_a_time() {
     for layer in ["pthread", "lpel"] {
         let program = connect("visit").build(Target::Native, &["-threading", layer]);
-        assert_eq!(largest_crowd(program.on(8), 1), 1);
+        assert_eq!(most_concurrent_calls(program.on(8), 1), 1);
     }
 }
 
@@ -101,7 +101,7 @@ fn a_box_with_static_data_runs_one_call_at_a_time_in_the_whole_program() {
                       .. [{<present>, <before>} -> {<present = present max before>}];",
     );
     each_level(&project, |program| {
-        assert_eq!(largest_crowd(program.on(8), 4), 1);
+        assert_eq!(most_concurrent_calls(program.on(8), 4), 1);
         let note = &program.diagnostics;
         assert!(note.contains("visit") && note.contains("concurrency"), "{note}");
     });

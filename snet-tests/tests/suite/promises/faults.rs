@@ -89,7 +89,7 @@ fn malformed_input_is_reported_with_its_line() {
     each_run(&connect("copy"), |job| {
         for input in &inputs {
             let run = job.clone().args(["--to", "text"]).run(input).exited(1).wrote("{<n=1>}");
-            assert!(run.stderr.contains(":77") || run.stderr.contains("line 77"), "{run}");
+            assert!(run.stderr.contains("line 77: "), "{run}");
         }
     });
 }
@@ -121,7 +121,7 @@ fn a_failed_write() {
         program.hang_up();
         program.send("{<count=100000>}");
         let end = program.wait();
-        assert_eq!((ExitStatusExt::signal(&end.status), &*end.stderr), (Some(libc::SIGPIPE), ""));
+        assert_eq!((end.status.signal(), &*end.stderr), (Some(libc::SIGPIPE), ""));
     });
 }
 

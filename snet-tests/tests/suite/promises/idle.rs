@@ -16,22 +16,22 @@ pub fn status(task: &Path, key: &str) -> u64 {
 }
 
 /// How often the program's threads have gone to sleep, or `None` if one is awake.
-fn naps(program: &Running) -> Option<u64> {
+fn sleeps(program: &Running) -> Option<u64> {
     let tasks = std::fs::read_dir(format!("/proc/{}/task", program.id())).unwrap();
-    let naps = |task: &Path| {
+    let sleeps = |task: &Path| {
         let asleep = read(&task.join("status")).contains("State:\tS");
         asleep.then(|| status(task, "voluntary_ctxt_switches"))
     };
-    tasks.map(|task| naps(&task.unwrap().path())).sum()
+    tasks.map(|task| sleeps(&task.unwrap().path())).sum()
 }
 
 /// Waits until every thread sleeps through a whole pause, which one that spins or polls never does.
 #[track_caller]
 pub fn await_rest(program: &Running) {
     for _ in 0..100 {
-        let before = naps(program);
+        let before = sleeps(program);
         std::thread::sleep(Duration::from_millis(if before.is_some() { 250 } else { 100 }));
-        if before.is_some() && before == naps(program) {
+        if before.is_some() && before == sleeps(program) {
             return;
         }
     }

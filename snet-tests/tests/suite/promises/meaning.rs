@@ -36,14 +36,14 @@ fn a_division_that_the_source_avoids_is_no_fault() {
 
 /// Each `<a>` has a `<b>` beside it, whose partner is the `<a>` before.
 #[test]
-fn neighbours_do_not_pass_a_record_that_waits_in_a_starred_synchrocell() {
+fn adjacent_partners_do_not_pass_a_record_that_waits_in_a_starred_synchrocell() {
     let topology = "count .. [{<n>} -> if <n == 0> then {<a=0>} else {<a=n>}; {<b=n>}]
         .. [| {<a>}, {<b>} |] * {<a>, <b>}";
     check(topology, "{<count=500>}", &lines(1..500, |n| format!("{{<a={}>, <b={n}>}}", n - 1)));
 }
 
 #[test]
-fn neighbours_join_in_either_order_only_within_a_replica_and_in_the_later_one_s_turn() {
+fn adjacent_records_join_only_within_a_replica_and_leave_at_the_later_one_s_position() {
     // Of every 200 records, the last four are two pairs that cross.
     let key = |n: i32| if n % 200 < 196 { n / 2 } else { n / 4 * 4 + n % 2 + 1000 };
     let is_a = |n| if n % 200 < 196 { n % 2 == n / 2 % 3 % 2 } else { n % 4 == 0 || n % 4 == 3 };

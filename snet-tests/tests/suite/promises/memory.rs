@@ -1,4 +1,5 @@
-//! Memory follows the work in flight. Each job here would need several times its limit if it piled up.
+//! Memory is bounded by the work in flight. Each run here would need several times its limit if
+//! records piled up.
 
 use snet_tests::harness::Job;
 
@@ -16,7 +17,7 @@ fn check(topology: &str, megabytes: f64, input: &str, expected: &str) {
 }
 
 /// What `grind` keeps of the numbers below so many millions.
-fn ground(millions: i32) -> String {
+fn kept_by_grind(millions: i32) -> String {
     numbers((0..millions).map(|n| n * 1_000_000))
 }
 
@@ -82,7 +83,7 @@ fn a_record_that_circles_a_feedback_for_long() {
 fn a_star_that_multiplies_records_is_held_back_by_a_box() {
     let topology = "([{<from>, <size>} -> if <size == 1> then {<n=from>}
         else {<from>, <size=size/2>}; {<from=from+size/2>, <size=size-size/2>}] * {<n>}) .. grind";
-    check(topology, 50.0, "{<from=0>, <size=5000000>}", &ground(5));
+    check(topology, 50.0, "{<from=0>, <size=5000000>}", &kept_by_grind(5));
 }
 
 #[test]
@@ -90,15 +91,15 @@ fn millions_of_tag_values_leave_nothing_behind() {
     let topology = "count .. [{<n>} -> {<n>, <a>}; {<n>, <b>}]
         .. ([| {<a>}, {<b>} |] * {<a>, <b>}) ! <n>
         .. [{<n>, <a>, <b>} -> if <n % 1000000 == 0> then {<n>} else ]";
-    check(topology, 50.0, "{<count=3000000>}", &ground(3));
-    check("count .. (grind ! <n>)", 50.0, "{<count=3000000>}", &ground(3));
+    check(topology, 50.0, "{<count=3000000>}", &kept_by_grind(3));
+    check("count .. (grind ! <n>)", 50.0, "{<count=3000000>}", &kept_by_grind(3));
 }
 
 #[test]
 fn millions_of_consecutive_finished_keys_share_their_marks() {
     let topology = "count .. [{<n>} -> {<n>, <a>}; {<n>, <b>}] .. [| {<a>}, {<b>} |] ! <n>
         .. [{<n>, <a>, <b>} -> if <n % 1000000 == 0> then {<n>} else ]";
-    check(topology, 30.0, "{<count=3000000>}", &ground(3));
+    check(topology, 30.0, "{<count=3000000>}", &kept_by_grind(3));
     let topology = "count .. ((zero | [{<n>} -> ]) ! <n>) .. [{<s>} -> ]";
     check(topology, 30.0, "{<count=3000000>}", "");
 }

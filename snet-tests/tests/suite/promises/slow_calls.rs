@@ -27,7 +27,8 @@ impl Replicas {
     }
 }
 
-/// `start` must get all replicas going. All but the rest of replica 0 comes while the gate is shut.
+/// `start` must send input for all replicas. Every output, except those that replica 0 makes after
+/// its slow call, must come before the file `gate` lets that call go on.
 fn check(job: Job, start: impl Fn(&mut Replicas)) {
     let folder = scratch();
     let mut replicas = Replicas { program: job.in_folder(folder.path()).start(), next: [0; 4] };
@@ -57,17 +58,17 @@ fn check_state_loop(state_loop: &str) {
 }
 
 #[test]
-fn in_a_feedback_that_keeps_state_it_holds_back_no_other_replica() {
+fn a_slow_call_in_a_feedback_that_keeps_state_holds_back_no_other_replica() {
     check_state_loop(r"([| {<s>}, {<i>} |] * {<s>, <i>} .. tally) \ {<s>}");
 }
 
 #[test]
-fn in_a_star_that_keeps_state_it_holds_back_no_other_replica() {
+fn a_slow_call_in_a_star_that_keeps_state_holds_back_no_other_replica() {
     check_state_loop("([| {<s>}, {<i>} |] .. ([] | tally)) * {<o>}");
 }
 
 #[test]
-fn in_a_lone_record_s_loop_it_holds_back_no_other_replica() {
+fn a_slow_call_in_a_lone_record_s_loop_holds_back_no_other_replica() {
     let round = format!(
         "[{{<s>, <k>}} -> if <s == {CALLS}> then
                           else {{<s>, <k>, <i = k == 0 && s == {SLOW} ? -1 : 0>}}] .. tally"

@@ -41,22 +41,22 @@ fn check_stage(state: State, rest: &str, operators: &str) {
 }
 
 #[test]
-fn first_with_a_filter() {
+fn state_first_with_a_filter() {
     check(State::First, FILTER, "[]");
 }
 
 #[test]
-fn first_with_a_box() {
+fn state_first_with_a_box() {
     check(State::First, BOX, "[]");
 }
 
 #[test]
-fn last_with_a_filter() {
+fn state_last_with_a_filter() {
     check(State::Last, FILTER, "[]");
 }
 
 #[test]
-fn last_with_a_box() {
+fn state_last_with_a_box() {
     check(State::Last, BOX, "[]");
 }
 
@@ -75,7 +75,7 @@ fn behind_a_deterministic_choice_with_a_box() {
     check_stage(State::Last, &format!("[] || {BOX}"), "** {<o>}");
 }
 
-/// Three states take turns in each of two replicas, so each gets every sixth input.
+/// Three states alternate in each of two replicas, so each gets every sixth input.
 #[test]
 fn behind_a_deterministic_choice_with_several_states_and_replicas() {
     let mut sums = [0; 6];

@@ -6,7 +6,8 @@ use crate::support::{
     connect, each_level, each_parallel_run, each_run, lines, numbers, tag, without_membarrier,
 };
 
-/// Runs `before` while the boxes' gate is shut. Once it is open, `after` must be all that is left.
+/// Runs `before` while boxes such as `gate` wait for a file of that name. Then creates the file,
+/// and expects `after` as the rest of the output.
 fn with_gate(job: Job, before: impl FnOnce(&mut Running), after: &str) {
     let folder = scratch();
     let mut program = job.in_folder(folder.path()).start();
@@ -119,8 +120,8 @@ fn an_endless_feedback_does_not_starve_new_input() {
     check_endless_loop_takes_input(&format!(r"(copy .. {SPIN}) \ {{<n>}}"));
 }
 
-/// Behind an endless record for each worker comes so much input that, at a trickle, the run would
-/// count as hung.
+/// The input starts with a record for each worker that loops for ever. So many others follow that
+/// the run times out unless they get a fair share of the workers.
 fn check_endless_records_leave_room(topology: &str) {
     const RECORDS: i32 = 300_000;
     let folder = scratch();
@@ -171,7 +172,7 @@ fn an_endless_loop_delivers_its_outputs() {
 }
 
 #[test]
-fn each_answer_comes_before_the_next_question() {
+fn each_result_comes_before_the_next_input_is_sent() {
     each_run(&connect("copy .. ([{<n>} -> {<n=n+1>}] !! <n>)"), |job| {
         let mut program = job.start();
         for n in 0..100 {

@@ -2,7 +2,8 @@
 
 use snet_tests::harness::Project;
 
-use super::{connect, everywhere, gives};
+use super::{connect, gives};
+use crate::compiler::builds::everywhere;
 use crate::support::lines;
 
 /// Each row is two operands, an expression in `a` and `b`, and its value. The operands are tags of one type

@@ -1,10 +1,12 @@
-//! Wide tags on their way into and out of boxes, however those are compiled.
+//! Wide tags (`long` and `double`) on their way into and out of boxes, however those are compiled.
 
-use snet_tests::harness::{Project, Target, c_compiler, scratch, snetc, succeed};
+use snet_tests::harness::{Project, Target, scratch};
 use snet_tests::{path, read};
 
-use super::{TARGETS, connect, declared, gives};
+use super::{connect, declared, gives};
+use crate::compiler::builds::{TARGETS, compile_separately};
 use crate::hosts::with_host_of;
+use crate::inlined::calls_in;
 use crate::support::lines;
 
 const MANY_IN: &str = "{<a=0.5>, <b=0.25>, <big=8000000000>, <c=1.5>, <d=2.5>, <e=3.5>, <f=4.5>, <g=5.5>, \
@@ -20,7 +22,7 @@ fn steps() -> [String; 2] {
 }
 
 #[test]
-fn boxes_in_c_and_cpp_take_and_emit_them() {
+fn boxes_in_c_and_cpp_take_and_emit_wide_tags() {
     let [input, output] = steps();
     for name in ["boxes.c", "boxes.cpp"] {
         let project =
@@ -34,12 +36,17 @@ fn boxes_in_c_and_cpp_take_and_emit_them() {
 }
 
 #[test]
-fn they_stay_in_a_tight_loop_and_its_strip() {
+fn boxes_with_wide_tags_run_in_a_tight_loop() {
     let project = connect("step .. [{<x>, <k>} -> {<x = x * 2>, <k = k - 1>}] .. step");
     let program = project.build(Target::Native, &[]);
     let job = program.on(1).arg("--profile");
     let run = job.run(&lines(0..5000, |_| "{<k=4294967296>, <n=1>, <x=3>}".into())).succeeded();
-    run.wrote(&lines(0..5000, |_| "{<k=4294967297>, <n=1>, <x=3.5>}".into())).said("tight loop");
+    let profile = run.wrote(&lines(0..5000, |_| "{<k=4294967297>, <n=1>, <x=3.5>}".into())).stderr;
+    assert_eq!(
+        calls_in(&profile, "step", "tight") > 0,
+        is_x86_feature_detected!("avx2"),
+        "{profile}"
+    );
 }
 
 #[test]
@@ -59,7 +66,7 @@ fn the_checked_call_converts_any_integer() {
 }
 
 #[test]
-fn a_box_that_emits_many_keeps_their_bits() {
+fn many_outputs_of_one_call_keep_the_bits_of_their_wide_tags() {
     let output = lines(0..3000i64, |i| format!("{{<k={}>, <x={}.25>}}", i << 32, i));
     gives(&connect("fan"), "{<x=0.25>, <n=3000>}", &output);
 }
@@ -67,16 +74,7 @@ fn a_box_that_emits_many_keeps_their_bits() {
 #[test]
 fn an_object_that_snetc_did_not_compile_passes_doubles_as_c_does() {
     let (folder, [input, output]) = (scratch(), steps());
-    let (object, flags) =
-        (folder.path().join("boxes.o"), snetc().args(["config", "--cflags"]).run("").succeeded());
-    let mut cc = c_compiler();
-    succeed(
-        cc.args(flags.stdout.split_whitespace())
-            .arg("-c")
-            .arg(path("c/types/boxes.c"))
-            .arg("-o")
-            .arg(&object),
-    );
+    let object = compile_separately("c/types/boxes.c", folder.path());
     let project = declared("(step .. step) || many").with_file(object);
     for flags in [&[][..], &["--check-boxes"]] {
         let run = project.build(Target::Native, flags).on(2).run(&format!("{input}\n{MANY_IN}"));
@@ -85,7 +83,7 @@ fn an_object_that_snetc_did_not_compile_passes_doubles_as_c_does() {
 }
 
 #[test]
-fn a_raw_box_takes_and_emits_them() {
+fn a_raw_box_takes_and_emits_wide_tags() {
     let network = r#"<metadata><default><interface value="raw"/></default></metadata>
         tag long k; tag double x; box halve((<x>, <k>) -> (<k>, <x>)); net top connect halve;"#;
     let source = "#include <snetout.h>
@@ -95,7 +93,7 @@ fn a_raw_box_takes_and_emits_them() {
 }
 
 #[test]
-fn the_generated_header_has_their_types_and_accessors_for_fields() {
+fn the_generated_header_has_the_types_of_tags_and_accessors_for_fields() {
     let network =
         "tag long k; tag double x; field double[] samples; field short unit; field char[] name;
         box mean((samples, unit, <k>) -> (<x>, <k>, name, unit)); net top connect mean;";

@@ -2,7 +2,8 @@
 
 use snet_tests::harness::Target;
 
-use super::{connect, everywhere, gives};
+use super::{connect, gives};
+use crate::compiler::builds::everywhere;
 use crate::support::lines;
 
 #[test]

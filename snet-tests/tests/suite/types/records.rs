@@ -2,10 +2,11 @@
 
 use snet_tests::harness::Project;
 
-use super::{connect, everywhere, gives};
+use super::{connect, gives};
+use crate::compiler::builds::everywhere;
 
 #[test]
-fn each_format_carries_them_and_those_that_the_program_never_mentions() {
+fn each_format_carries_wide_tags_whether_or_not_the_program_mentions_them() {
     let text =
         "{<far=-17000000001>, <k=9223372036854775807>, <part=1e-7>, <x=-0.0>, <y=-inf>, <z=nan>}";
     let json = r#"{"<far>":-17000000001,"<k>":"9223372036854775807","<part>":1e-7,"<x>":-0.0,"<y>":"-inf","<z>":"nan"}"#;
@@ -42,7 +43,7 @@ fn a_tag_takes_any_spelling_of_a_value_that_it_can_hold() {
 }
 
 #[test]
-fn they_survive_hiding_and_a_merging_cell() {
+fn wide_tags_survive_hiding_and_a_merging_cell() {
     let project = Project::new(&format!(
         "{}tag long k; tag double x, y;
          net inner ({{<n>}} -> {{<n>, <y>}}) connect [{{<n>}} → {{<n>, <x = n>, <k = n>}}] .. [{{<x> <k>}} → {{<y = x + k>}}];

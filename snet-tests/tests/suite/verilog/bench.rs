@@ -18,12 +18,13 @@ pub enum Prelude {
     Faulty(Vec<Record>),
 }
 
+/// One module under test, with its input and the behaviour of its source and sink.
 pub struct Lane {
-    /// Of the module, and unique among the lanes.
+    /// The module's name, which must be unique among the lanes.
     pub name: String,
     pub design: String,
     pub prelude: Option<Prelude>,
-    /// They are sent one after another, without a reset.
+    /// The streams of input, which are sent one after another without a reset.
     pub streams: Vec<Vec<Record>>,
     /// `in_last` comes in a transfer of its own, and not with the last record.
     pub ends_apart: bool,
@@ -37,12 +38,12 @@ pub struct Lane {
 pub struct Trace {
     /// The output of each stream that has ended, in the text format.
     pub streams: Vec<String>,
-    /// What has followed those.
+    /// The output of the stream that has not ended.
     pub unfinished: String,
     /// The design's comment on the cause, if `fault` rose.
     pub fault: Option<String>,
     pub overflows: bool,
-    /// The clock cycle of each transfer.
+    /// The clock cycle of each transfer into the module, and out of it.
     pub taken: Vec<u32>,
     pub given: Vec<u32>,
     /// What has preceded the reset.
@@ -203,7 +204,7 @@ pub fn simulate(lanes: &[&Lane]) -> Vec<Trace> {
     write("designs.v", lanes.iter().map(|lane| &*lane.design).collect());
     write("bench.sv", top_module(lanes));
     let verilator = |flags: &str| {
-        // That optimisation takes a third of Verilator's time on so many modules.
+        // Merging conditions takes a third of Verilator's time on so many modules.
         let job =
             Job::new("verilator").arg("-fno-merge-cond").args(flags.split(' ')).arg("designs.v");
         job.arg(super::box_modules()).in_folder(folder.path())

@@ -205,7 +205,7 @@ static RESULTS: LazyLock<Results> = LazyLock::new(|| {
         std::fs::write(&file, source).unwrap();
         let design = compile(&file, &Vec::from_iter(flags.split(' ').map(str::to_owned)));
         let streams = Vec::from_iter(streams.iter().map(|text| Record::from_text(text)));
-        // The C function of that box breaks its declaration too.
+        // The box of `garbled` breaks its declaration in C too, so the interpreter cannot run it.
         if name != "garbled" {
             let module = snet_tests::analyse(&file).unwrap();
             let run = interpreter::run(&module, &BOXES, &streams[0], 0, 100_000);

@@ -260,7 +260,7 @@ impl Generator<'_> {
         format!("<{tag} = {}>", self.number(pattern, is_long(tag), depth))
     }
 
-    /// An `int`, or with `long` perhaps that.
+    /// An expression of type `int`, or if `long` is set, of type `int` or `long`.
     fn number(&mut self, tags: &Tags, long: bool, depth: u32) -> String {
         if depth == 0 {
             let tag = self.rng.choice(tags).unwrap();
@@ -305,7 +305,7 @@ impl Generator<'_> {
         }
     }
 
-    /// At least one of the tags.
+    /// A random subset of the tags that is not empty.
     fn readable(&mut self, tags: &Tags) -> Tags {
         let one = self.rng.choice(tags).unwrap();
         with(&self.subset(tags, 50), one)

@@ -15,7 +15,7 @@ use super::generate::{EDGES, Generator, POISON, is_long};
 use super::{BOXES, compile, synthesise};
 
 const NETWORKS: u64 = 500;
-/// Each is one build by Verilator.
+/// The networks are divided into so many batches, each of which is one build by Verilator.
 const BATCHES: u64 = 4;
 /// Bounds the clock cycles of a batch, and what a queue can have to hold.
 const MAX_STEPS: usize = 1500;
@@ -34,9 +34,10 @@ struct Sample {
 
 /// What a stream that ends in a fault must give.
 struct Failure {
-    /// Of a run that drops each faulty record, so the module gives only the start of its outputs.
+    /// The outputs of a run that drops each faulty record and goes on. The module stops at its
+    /// fault, so it gives only the start of them.
     oracle: Oracle,
-    /// The module gives at least so many.
+    /// The least number of outputs that the module must give before its fault.
     earlier: usize,
     /// The comment on the cause has one of these.
     causes: Vec<String>,
@@ -107,9 +108,10 @@ fn input(rng: &mut Rng, module: &Module, length: usize) -> Vec<Record> {
     (0..length).map(record).collect()
 }
 
-/// Drafts are thrown out if they are ill typed, or on their three streams fault, take too long, race for a state
-/// or give under two records. Before those streams come a further one and a reset. That one ends in a fault if
-/// one is found, and the optimiser, which may drop it, is off.
+/// Draws a network and three streams. A draft is thrown out if it is ill typed, or if it faults,
+/// takes too long, races for a state or gives under two records. A further stream and a reset come
+/// before the three. That stream ends in a fault if one is found, but only at `-O0`, since the
+/// optimiser may drop a fault.
 fn draw(seed: u64, large_capacity: u32) -> Sample {
     let (mut rng, name, folder) = (Rng::with_seed(seed), format!("top{seed}"), scratch());
     let file = folder.path().join(format!("{name}.snet"));
@@ -340,7 +342,7 @@ fn the_start_of_an_output_may_not_repeat_reorder_or_skip_records() {
 /// The sample is the first networks that add a kind of stage. It leaves out dividers and large memories, and
 /// multipliers as long as it can, since each takes Yosys as long as several networks.
 #[test]
-fn a_sample_of_them_synthesises() {
+fn a_sample_of_the_random_networks_synthesises() {
     let mut wanted = BTreeSet::from(
         [
             "multiplying",
