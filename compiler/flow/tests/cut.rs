@@ -21,7 +21,7 @@ fn queued(term: &str) -> Vec<&'static str> {
 }
 
 const NONE: [&str; 0] = [];
-/// Its second exit keeps the test of the exits in front of it.
+/// A zip. Because it has a second exit pattern, lowering keeps a test of the exits in front of it.
 const ZIP: &str = "zip [{<s>}, {<x>}] [{<s>, <x>}, {<x>, <z>}]";
 const FORK: &str = "filter { emit [{<k> = 0}, {<k> = 1}] }";
 const COUNT_DOWN: &str = "filter { emit [{<s> = sub(<s>@, 1)}] }";

@@ -142,7 +142,8 @@ fn a_loop_through_many_variants_keeps_them_all() {
     let star = format!("star [{{<t200>}}] choice [{routes}] {{ {steps} }}");
     let mut module = snet_net::parse(&format!("net t input declared [{{<t0>}}] {star}")).unwrap();
     optimise(&mut module, Target::Native);
-    // Tracing gives up on the variants long before the last, and must not take the rest for dead.
+    // Tracing gives up on the variants long before the last, and must not treat the other branches
+    // as unreachable.
     assert_eq!(outline(&module.body), format!("star(choice({}))", ["1"; 200].join(" ")));
 }
 

@@ -101,8 +101,7 @@ fn endless_nesting_is_an_error() {
 fn mutated_text_gives_a_position_or_valid_ir() {
     let (mut accepted, mut refused) = (0, 0);
     let samples = SAMPLES.map(read);
-    let count = std::env::var("SNET_MUTATIONS").map_or(6000, |count| count.parse().unwrap());
-    for seed in 0..count {
+    for seed in 0..snet_tests::mutations::count(6000) {
         let mut rng = fastrand::Rng::with_seed(seed);
         let original = &samples[rng.usize(..samples.len())];
         let mut pieces: Vec<_> = original.split_inclusive(|c: char| !c.is_alphanumeric()).collect();

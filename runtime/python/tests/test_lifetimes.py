@@ -29,13 +29,14 @@ def relay(function=lambda v: {"v": v}):
 
 
 def eventually(condition):
+    """Collects garbage until the condition holds. If it never does, the fixture `no_deadlock` ends the run."""
     while not condition():
         gc.collect()
         time.sleep(0.01)
     return True
 
 
-def test_the_package_leaves_a_free_threaded_interpreter_so():
+def test_importing_the_package_does_not_enable_the_gil():
     assert getattr(sys, "_is_gil_enabled", lambda: True)() != bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
 
 
@@ -113,7 +114,7 @@ def test_a_million_records_leak_nothing(script):
     assert (done.returncode, done.stderr) == (0, "")
 
 
-def test_a_box_may_import_collect_and_run_networks():
+def test_a_box_may_import_collect_garbage_and_run_networks():
     inner = relay()
 
     def box(v):
@@ -129,10 +130,11 @@ def test_a_box_may_import_collect_and_run_networks():
     assert [it["v"] for it in relay(box).run({"v": n} for n in range(6))] == list(range(6))
 
 
-def test_the_collector_may_drop_a_run_within_its_own_box():
-    dropped, collected = threading.Event(), threading.Event()
+def test_the_garbage_collector_may_drop_a_run_within_its_own_box():
+    called, dropped, collected = threading.Event(), threading.Event(), threading.Event()
 
     def box(v):
+        called.set()
         dropped.wait()
         gc.collect()
         collected.set()
@@ -140,8 +142,10 @@ def test_the_collector_may_drop_a_run_within_its_own_box():
     cycle = [relay(box).run([{"v": 0}])]
     cycle.append(cycle)
     gone = weakref.ref(cycle[0])
+    called.wait()
     del cycle
     dropped.set()
+    collected.wait()
     assert eventually(lambda: gone() is None)
 
 

@@ -10,9 +10,9 @@ const LONG_TAG: &str = "<l>";
 const DOUBLE_TAG: &str = "<d>";
 const INTS: [i32; 9] = [0, 0, 1, 1, 2, 3, -1, i32::MIN, i32::MAX];
 const LONGS: [i64; 9] = [0, 1, 2, -1, 64, 1 << 32, (1 << 53) + 1, i64::MIN, i64::MAX];
-/// As the `net` dialect spells them.
+/// Doubles as the `net` dialect spells them.
 const DOUBLES: [&str; 9] = ["0.0", "-0.0", "1.0", "-1.0", "0.1", "1e16", "1e300", "inf", "NaN"];
-/// As records spell them.
+/// Doubles as records spell them.
 const INPUT_DOUBLES: [&str; 8] = ["0.0", "-0.0", "1.0", "0.1", "-2.5", "-inf", "nan", "-nan"];
 
 pub struct Generator(pub Rng);
@@ -26,7 +26,7 @@ impl Generator {
         (0..self.0.usize(1..=most)).map(|_| item(self)).collect()
     }
 
-    /// Each label with this chance, and seldom a binding tag.
+    /// Draws each tag and field with this probability, and rarely a binding tag.
     fn labels(&mut self, chance: f32) -> Vec<&'static str> {
         let plain = TAGS.into_iter().chain(FIELDS).map(|label| (label, chance));
         plain.chain([("<#k>", 0.03)]).filter(|it| self.0.f32() < it.1).map(|it| it.0).collect()
@@ -88,7 +88,7 @@ impl Generator {
         }
     }
 
-    /// Its state is `<c>`.
+    /// A fold whose state is `<c>`.
     fn fold(&mut self) -> String {
         let op = self.pick(&["add", "sub", "xor", "min", "mul"]);
         let body = match self.0.bool() {
@@ -160,7 +160,8 @@ impl Generator {
         self.term(depth)
     }
 
-    /// An operand that often has state, or its split would be dropped.
+    /// The operand of a split. It often has state, since the optimiser drops a split around a
+    /// stateless one.
     fn keyed(&mut self, most: u32) -> String {
         let cell = if self.0.bool() { self.cell() } else { String::new() };
         format!("serial {{ {cell} {} }}", self.any(most))
@@ -277,7 +278,7 @@ impl Generator {
         }
     }
 
-    /// Now and then one side tests the same condition again.
+    /// A `select`. Now and then one side tests the same condition again.
     fn select(&mut self, depth: u32, side: impl Fn(&mut Self) -> String) -> String {
         let (condition, sides) = (self.condition(depth), self.two(&side));
         let select = format!("select({condition}, {sides})");
@@ -288,7 +289,7 @@ impl Generator {
         }
     }
 
-    /// Now and then both are the same.
+    /// Two operands, which now and then are the same.
     fn two(&mut self, one: impl Fn(&mut Self) -> String) -> String {
         let first = one(self);
         let second = if self.0.u8(..10) == 0 { first.clone() } else { one(self) };

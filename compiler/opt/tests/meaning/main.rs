@@ -45,19 +45,22 @@ fn optimised(source: &Module, seed: u64, fired: &mut BTreeSet<&'static str>) -> 
     module
 }
 
-/// Compares the contents, and the order where the source fixes it. A racy source has no one answer.
-fn compare(source: &Module, module: &Module, input: &str) -> Result<(), String> {
-    let Ok(oracle) = Oracle::new(source, input) else { return Ok(()) };
+/// Compares the contents, and the order where the source fixes it. Returns false without comparing
+/// if the source faults or its records race.
+fn compare(source: &Module, module: &Module, input: &str) -> Result<bool, String> {
+    let Ok(oracle) = Oracle::new(source, input) else { return Ok(false) };
     if observed(source, input) != observed(module, input) {
         return Err("an observer sees other records".to_owned());
     }
     (0..3).try_for_each(|schedule| match run(module, input, schedule, 100_000) {
         (outputs, faults) if faults.is_empty() => oracle.judge(&outputs.concat()),
         (_, faults) => Err(format!("new faults: {faults:?}")),
-    })
+    })?;
+    Ok(true)
 }
 
-/// A dropped fault lets more records out, but without a synchrocell or a fold to take them, never fewer.
+/// Compares the outputs for a record that faults. The optimiser may drop the fault, which adds
+/// outputs. It cannot remove any, unless a synchrocell or a fold takes the added records.
 fn compare_faulty(source: &Module, module: &Module, record: &str) -> Result<(), String> {
     let (expected, faults) = run(source, record, 0, 300);
     let (mut found, new_faults) = run(module, record, 0, 1000);
@@ -74,18 +77,22 @@ fn compare_faulty(source: &Module, module: &Module, record: &str) -> Result<(), 
 
 #[test]
 fn untyped_networks_keep_their_meaning() {
-    let mut fired = BTreeSet::new();
-    for seed in seeds(2000) {
+    let (seeds, mut fired, mut compared) = (seeds(2000), BTreeSet::new(), 0);
+    for seed in seeds.clone() {
         let (text, records) = Generator(fastrand::Rng::with_seed(seed)).sample();
         let source = parse(&text).unwrap_or_else(|error| panic!("{error} in {text}"));
         let module = optimised(&source, seed, &mut fired);
         let (sound, faulty): (Vec<_>, Vec<_>) =
             records.into_iter().partition(|record| run(&source, record, 0, 300).1.is_empty());
         let input = sound.concat();
-        compare(&source, &module, &input)
-            .and_then(|()| faulty.iter().try_for_each(|it| compare_faulty(&source, &module, it)))
+        let was_compared = faulty
+            .iter()
+            .try_for_each(|it| compare_faulty(&source, &module, it))
+            .and_then(|()| compare(&source, &module, &input))
             .unwrap_or_else(|error| panic!("seed {seed}: {error}\n{input}{source}{module}"));
+        compared += u64::from(was_compared);
     }
+    assert!(compared > seeds.end / 4, "only {compared} networks were compared");
     let rules = PASSES.iter().flat_map(|pass| pass.rules);
     let idle: Vec<_> = rules.filter(|&rule| !fired.contains(rule)).collect();
     assert!(idle.is_empty(), "no network made these rules fire: {idle:?}");
@@ -95,16 +102,17 @@ fn untyped_networks_keep_their_meaning() {
 fn typed_networks_with_boxes_keep_their_meaning() {
     let folder = snet_tests::harness::scratch();
     let path = folder.path().join("top.snet");
-    let mut fired = BTreeSet::new();
-    for seed in seeds(30) {
+    let (seeds, mut fired, mut compared) = (seeds(30), BTreeSet::new(), 0);
+    for seed in seeds.clone() {
         let sample =
             random::draw(seed, if seed % 3 == 2 { Dialect::Classic } else { Dialect::Standard });
         std::fs::write(&path, sample.source("top")).unwrap();
         let (source, input) = (snet_tests::analyse(&path).unwrap(), sample.input.concat());
         assert_eq!(snet_net::verify(&source), Ok(()));
         let module = optimised(&source, seed, &mut fired);
-        compare(&source, &module, &input)
+        let was_compared = compare(&source, &module, &input)
             .unwrap_or_else(|error| panic!("seed {seed}: {error}\n{input}{source}{module}"));
+        compared += u64::from(was_compared);
         for module in [source, module] {
             let flow = snet_flow::lower(&module);
             assert_eq!(snet_flow::verify(&flow), Ok(()), "seed {seed}\n{flow}");
@@ -112,5 +120,6 @@ fn typed_networks_with_boxes_keep_their_meaning() {
             assert_eq!(snet_flow::parse(&text).map(|flow| flow.to_string()), Ok(text));
         }
     }
+    assert!(compared > seeds.end / 2, "only {compared} networks were compared");
     assert!(fired.contains("fuse-filters"), "{fired:?}");
 }

@@ -1,14 +1,8 @@
 //! The papers' programs as they are printed.
 
 use snet_net::Term;
-use snet_sema::{Analysis, Dialect, Options};
 
-use super::{analyse, analyse_file, folder, signature, summary};
-
-fn classic(source: &str) -> Analysis {
-    let options = Options { dialect: Dialect::Classic, ..Options::default() };
-    analyse_file(&folder(&[("top.snet", source.as_bytes())]).path().join("top.snet"), &options)
-}
+use super::{analyse, analyse_classic, signature, summary};
 
 #[test]
 fn the_papers_programs_have_their_signatures() {
@@ -35,7 +29,7 @@ fn the_papers_programs_have_their_signatures() {
         ("top = [{a,b}->{x<-a,r<-b}]", "{a,b} -> {r,x}"),
     ];
     for (source, expected) in programs {
-        assert_eq!(signature(&classic(source)), expected, "{source}");
+        assert_eq!(signature(&analyse_classic(source)), expected, "{source}");
     }
 }
 
@@ -44,7 +38,7 @@ fn single_combinators_keep_order_and_doubled_ones_do_not() {
     for (single, argument) in [("|", "[]"), ("*", "<b>"), ("!", "<a>")] {
         for (operator, ordered) in [(single.to_owned(), true), (single.repeat(2), false)] {
             let source = format!("top = [{{<a>}} -> {{<b>}}] {operator} {argument}");
-            let body = classic(&source).module.unwrap().body;
+            let body = analyse_classic(&source).module.unwrap().body;
             assert_eq!(matches!(body, Term::Ordered(_)), ordered, "{source}");
         }
     }
@@ -54,7 +48,7 @@ fn single_combinators_keep_order_and_doubled_ones_do_not() {
 fn a_cell_passes_on_the_labels_of_all_its_records() {
     let source = "net top ({a, x} | {b, y} -> ...) connect [|{a}, {b}|] * {a, b};";
     assert_eq!(signature(&analyse(source)), "{a,x} -> {a,b,x}, {b,y} ->");
-    assert_eq!(signature(&classic(source)), "{a,x} -> {a,b,x,y}, {b,y} -> {a,b,x,y}");
+    assert_eq!(signature(&analyse_classic(source)), "{a,x} -> {a,b,x,y}, {b,y} -> {a,b,x,y}");
 }
 
 #[test]
@@ -71,7 +65,11 @@ fn the_standard_dialect_names_the_flag_for_each_old_spelling() {
         "net top connect later; net later connect [];",
     ];
     for source in sources {
-        assert!(classic(source).module.is_some(), "{:?}", summary(&classic(source)));
+        assert!(
+            analyse_classic(source).module.is_some(),
+            "{:?}",
+            summary(&analyse_classic(source))
+        );
         let standard = analyse(source);
         let message = standard.render(false);
         assert!(standard.module.is_none() && message.contains("--dialect classic"), "{message}");
@@ -80,6 +78,6 @@ fn the_standard_dialect_names_the_flag_for_each_old_spelling() {
 
 #[test]
 fn definitions_in_any_order_still_cannot_form_a_cycle() {
-    let found = summary(&classic("a = b\nb = [] .. a\ntop = a"));
+    let found = summary(&analyse_classic("a = b\nb = [] .. a\ntop = a"));
     assert_eq!(found, ["2:11 error[cycle] `a` uses itself"]);
 }

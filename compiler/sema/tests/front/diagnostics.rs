@@ -208,7 +208,7 @@ fn warnings() {
 }
 
 #[test]
-fn a_branch_that_some_copy_reaches_is_not_idle() {
+fn a_branch_that_one_use_of_its_net_reaches_gets_no_warning() {
     says(
         "net flip connect [{a} -> {b=a}] | [{b} -> {a=b}]; net top ({a} -> {a}) connect flip .. flip;",
         &[],

@@ -8,7 +8,7 @@ use snet_sema::Options;
 use crate::{analyse, analyse_file, analyse_files, folder, says, signature, summary};
 
 #[test]
-fn files_as_they_are_saved() {
+fn line_endings_tabs_and_encodings_do_not_change_positions() {
     for prelude in ["\n", "#define UNUSED\n"] {
         let clean =
             format!("{prelude}// e\nnet top ({{a}} -> {{c}}) /* e */ connect\n [{{a}} -> {{}}];\n");
@@ -44,7 +44,7 @@ fn unreadable_files_name_the_cause() {
 }
 
 #[test]
-fn the_top_net_is_the_chosen_the_namesake_or_the_last() {
+fn the_top_net_is_the_chosen_one_or_the_one_named_like_the_file_or_the_last() {
     let source = b"net a connect []; net b connect []; net c connect [];";
     let folder = folder(&[("b.snet", source), ("x.snet", source)]);
     let top = |file, top: Option<&str>| {
@@ -94,7 +94,7 @@ fn preprocessor_errors_have_a_place() {
     }
 }
 
-/// GCC does not always give a position for it.
+/// GCC does not always give a line for this error, so only the file is checked.
 #[test]
 fn a_macro_with_an_open_bracket_is_named_with_its_file() {
     let source = "#define F(x) x\n#if 1\nnet top connect F([]; // open\n#else\n#endif\n";

@@ -75,7 +75,7 @@ fn until_sees_the_state_and_the_visible_keys() {
 }
 
 #[test]
-fn a_slip_in_the_syntax_shows_the_right_form() {
+fn a_syntax_error_around_a_fold_shows_the_right_form() {
     refuses("add * {<s>} if <s == 3> fold {<s = 0>}", "expected", "{<s = 0>", "needs parentheses");
     for slip in ["add .. fold {<s = 0>}", "add fold until {<s>}", "add until {<s>}"] {
         refuses(slip, "expected", "", "a fold is written like");
@@ -83,7 +83,7 @@ fn a_slip_in_the_syntax_shows_the_right_form() {
 }
 
 #[test]
-fn so_does_a_slip_in_a_state_a_guard_or_a_key() {
+fn a_syntax_error_in_a_state_a_guard_or_a_key_shows_the_right_form() {
     refuses("add fold {s = 0}", "expected", "0}", "`<s = ...>`");
     refuses("add fold {<s = sqrt(x)>}", "expected", "(x)", "in a box");
     refuses("add fold {<s = 0>} until {<s>} if <s = 3>", "expected", "= 3", "`==`");

@@ -1,18 +1,10 @@
 //! Generic nets: what a use becomes, and each way to misuse one.
 
-use snet_sema::{Analysis, Dialect, Options};
+use snet_sema::{Analysis, Options};
 
-use super::{analyse, analyse_file, analyse_files, folder, signature, summary};
+use super::{analyse, analyse_classic, analyse_files, analyse_with, says, signature, summary};
 
 const BOXES: &str = "box f((a) -> (a)); box g((a) -> (b));";
-
-fn with(options: Options, source: &str) -> Analysis {
-    analyse_file(&folder(&[("top.snet", source.as_bytes())]).path().join("top.snet"), &options)
-}
-
-fn classic() -> Options {
-    Options { dialect: Dialect::Classic, ..Options::default() }
-}
 
 /// The top net's term as text, without the numbers of its sites.
 fn term(analysis: &Analysis) -> String {
@@ -31,7 +23,7 @@ fn becomes(definitions: &str, generic: &str, plain: &str) {
 
 #[track_caller]
 fn refuses(source: &str, expected: &str) {
-    assert_eq!(summary(&analyse(source)), [expected], "{source}");
+    says(source, &[expected]);
 }
 
 /// The source text and the remark of each place that the first message marks.
@@ -243,7 +235,7 @@ fn the_top_net_is_not_generic() {
     );
     let source = format!("{generic} net demo connect top[[]]; net last[b] connect b;");
     assert_eq!(analyse(&source).module.unwrap().name, "demo");
-    let chosen = with(Options { top: Some("top".into()), ..Options::default() }, &source);
+    let chosen = analyse_with(&Options { top: Some("top".into()), ..Options::default() }, &source);
     assert_eq!(summary(&chosen), ["1:5 error[argument] `top` takes 1 argument"]);
 }
 
@@ -256,8 +248,8 @@ fn the_classic_dialect_defines_them_by_equations() {
     let plain =
         source.replace("farm[max;", "(max) !").replace("farm[f * <done>;", "(f * <done>) !");
     let plain = plain.replace("<k>]", "<k>");
-    assert_eq!(term(&with(classic(), source)), term(&with(classic(), &plain)));
-    let cycle = with(classic(), "top = a[[]] \n a[x] = x .. a[x]");
+    assert_eq!(term(&analyse_classic(source)), term(&analyse_classic(&plain)));
+    let cycle = analyse_classic("top = a[[]] \n a[x] = x .. a[x]");
     assert_eq!(summary(&cycle), ["2:14 error[cycle] `a` uses itself"]);
 }
 
@@ -286,11 +278,14 @@ fn words_of_the_language_that_are_not_reserved_name_anything() {
             ("net n[int $] connect [{} -> {<$ = $>}]; net top connect n[1];", "{} -> {<$>}"),
         ];
         let equations = ("top = $ .. n[$] \n $ : {$} -> {$} \n n[$] = $", "{$} -> {$}");
-        let standard = sources.map(|source| (Options::default(), source));
-        let papers = sources.into_iter().chain([equations]).map(|source| (classic(), source));
-        for (options, (source, expected)) in standard.into_iter().chain(papers) {
-            let analysis = with(options, &source.replace('$', word));
+        let check = |analyse: fn(&str) -> Analysis, (source, expected): (&str, &str)| {
+            let analysis = analyse(&source.replace('$', word));
             assert_eq!(signature(&analysis), expected.replace('$', word).trim(), "{source}");
+        };
+        for case in sources {
+            check(analyse, case);
+            check(analyse_classic, case);
         }
+        check(analyse_classic, equations);
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::{analyse, signature, summary};
 
-/// `pattern` for each number up to `count`, which stands for `$`.
+/// Joins `count` copies of `pattern`, in which `$` becomes the numbers from 1.
 fn many(count: usize, pattern: &str, separator: &str) -> String {
     Vec::from_iter((1..=count).map(|i| pattern.replace('$', &i.to_string()))).join(separator)
 }

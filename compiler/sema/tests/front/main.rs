@@ -18,7 +18,7 @@ mod typos;
 
 use std::path::Path;
 
-use snet_sema::{Analysis, Options, STACK_BYTES, Severity};
+use snet_sema::{Analysis, Dialect, Options, STACK_BYTES, Severity};
 use tempfile::TempDir;
 
 fn folder(files: &[(&str, &[u8])]) -> TempDir {
@@ -43,8 +43,17 @@ fn analyse_files(files: &[(&str, &[u8])]) -> Analysis {
     analyse_file(&folder(files).path().join(files[0].0), &Options::default())
 }
 
+/// Analyses a source as the file `top.snet`.
+fn analyse_with(options: &Options, source: &str) -> Analysis {
+    analyse_file(&folder(&[("top.snet", source.as_bytes())]).path().join("top.snet"), options)
+}
+
 fn analyse(source: &str) -> Analysis {
-    analyse_files(&[("top.snet", source.as_bytes())])
+    analyse_with(&Options::default(), source)
+}
+
+fn analyse_classic(source: &str) -> Analysis {
+    analyse_with(&Options { dialect: Dialect::Classic, ..Options::default() }, source)
 }
 
 /// A line for each diagnostic. The file is named unless it is `top.snet`.

@@ -1,8 +1,6 @@
 //! Declarations of parameters, and their misuse.
 
-use snet_sema::{Dialect, Options};
-
-use super::{analyse, analyse_file, analyse_files, folder, says, signature, summary};
+use super::{analyse, analyse_classic, analyse_files, says, signature, summary};
 
 /// The errors of a source, without its warnings.
 #[track_caller]
@@ -22,7 +20,7 @@ fn a_parameter_is_in_no_signature() {
 }
 
 #[test]
-fn no_output_and_no_split_names_one() {
+fn no_output_and_no_split_may_name_a_parameter() {
     let output =
         |at: &str| format!("{at} error[parameter] an output cannot have the parameter `<p>`");
     refuses("param <p>;\nnet top connect [{} -> {<p = 1>}];", &[&output("2:26")]);
@@ -95,7 +93,7 @@ fn a_maker_takes_earlier_parameters_and_emits_its_own() {
 }
 
 #[test]
-fn an_idle_parameter_gets_a_warning() {
+fn an_unused_parameter_gets_a_warning() {
     says(
         "param <p = 1>;\nnet top connect [];",
         &["1:8 warning[unused] the parameter `<p>` is never used"],
@@ -104,7 +102,7 @@ fn an_idle_parameter_gets_a_warning() {
 }
 
 #[test]
-fn each_file_that_names_one_declares_it() {
+fn each_file_that_names_a_parameter_must_declare_it() {
     let analyse = |main: &str, other: &str| {
         let (main, other) = (
             format!("{main}\nnet top connect [{{<p>}} -> {{<m = p>}}] .. other;"),
@@ -139,10 +137,6 @@ fn the_classic_dialect_has_parameters_and_components_called_param() {
             "{a} -> {b}",
         ),
     ] {
-        let (folder, options) = (
-            folder(&[("top.snet", source.as_bytes())]),
-            Options { dialect: Dialect::Classic, ..Options::default() },
-        );
-        assert_eq!(signature(&analyse_file(&folder.path().join("top.snet"), &options)), expected);
+        assert_eq!(signature(&analyse_classic(source)), expected);
     }
 }

@@ -65,6 +65,6 @@ fn no_record_of_the_top_net_may_take_another_branch() {
 }
 
 #[test]
-fn both_must_be_defined() {
+fn both_components_must_be_defined() {
     assert_eq!(objections("old : {a} -> {b}"), ["`new` is not defined"]);
 }

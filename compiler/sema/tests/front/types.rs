@@ -136,7 +136,7 @@ fn a_generic_net_takes_a_wide_tag_and_wide_constants_from_its_user() {
 }
 
 #[test]
-fn the_new_words_still_name_components_and_labels() {
+fn the_words_of_type_declarations_may_name_components_and_labels() {
     let source = "box tag((field, <long>) -> (double, <int>)); net field connect tag; tag long tag;
                   field long double; net long connect field .. [{<int>} -> {<tag = long(int) + int>}];
                   net top connect long @ 1..[];";

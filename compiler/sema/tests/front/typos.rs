@@ -26,7 +26,7 @@ fn similar_labels_are_named() {
 }
 
 #[test]
-fn unlike_and_numbered_labels_are_not() {
+fn unlike_and_numbered_labels_get_no_warning() {
     for (made, read) in [("x", "y"), ("A", "a"), ("low", "row"), ("tile1", "tile2"), ("n", "nn")] {
         assert_eq!(about(made, read, "connect a .. b"), [""; 0], "{made} {read}");
     }
@@ -45,7 +45,7 @@ fn every_kind_of_reader_counts() {
 }
 
 #[test]
-fn a_label_that_is_meant_so_gets_no_warning() {
+fn a_similar_label_that_the_network_shows_to_be_intended_gets_no_warning() {
     for top in [
         "connect b .. a",
         "connect a | b",

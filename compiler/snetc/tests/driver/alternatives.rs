@@ -5,7 +5,8 @@ use crate::project::{Project, assert_has};
 const NET: &str = r#"<metadata><box name="f"><alternatives value="f_early, f_late"/></box></metadata>
 net top { box f((<n>) -> (<n>, <by>)); } connect f;"#;
 
-/// To see the choice, each function says which it is. A slow call takes a thousand times as long as a fast one.
+/// Each function emits its own number as `<by>`, which shows the choice. A slow call takes a
+/// thousand times as long as a fast one.
 const BOXES: &str = "#include <C4SNet.h>
 #define BOX(name, by, is_fast) void *name(void *hnd, int n) { \\
     for (volatile int spin = 0; spin < ((is_fast) ? 200 : 200000); spin++) {} \\

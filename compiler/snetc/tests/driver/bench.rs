@@ -1,4 +1,4 @@
-//! `snetc bench`. Its figures are checked for their meaning, never for their size in seconds.
+//! `snetc bench`. These tests check its counts, memory figures and layout, but no times.
 
 use serde_json::{Value, json};
 

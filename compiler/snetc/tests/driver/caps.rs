@@ -21,7 +21,7 @@ pub fn caps_after(project: &Project, before: &str, arguments: &str) -> (Vec<Conc
 }
 
 #[test]
-fn the_note_names_the_data_and_spares_other_files() {
+fn static_data_caps_only_the_boxes_of_its_file_and_a_note_names_it() {
     let net =
         "net n { box twice((<n>) -> (<m>)); box pure((<m>) -> (<m>)); } connect twice .. pure;";
     let pure = TWICE_C.replace("twice", "pure");

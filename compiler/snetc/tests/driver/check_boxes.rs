@@ -2,7 +2,7 @@
 
 use snet_tests::harness::Job;
 
-use crate::project::{Project, assert_has, repository};
+use crate::project::{Project, assert_has, manual_page};
 
 /// What the box `misuse` is said to have done, for each `<how>` from 1.
 const MISTAKES: [&str; 12] = [
@@ -91,7 +91,7 @@ fn a_change_is_a_mistake_if_a_filter_or_inheritance_shares_the_field() {
 }
 
 #[test]
-fn leaks_are_counted_and_cost_no_result() {
+fn leaks_are_counted_and_lose_no_result() {
     let input = "{v=1, <how=1>}\n{v=2, <how=3>}\n".repeat(20_000);
     let project = project();
     let run = build(&project, "misusing", "boxes.c").run(&input).exited(1);
@@ -100,14 +100,14 @@ fn leaks_are_counted_and_cost_no_result() {
 }
 
 #[test]
-fn a_crash_is_still_a_crash() {
+fn a_crash_is_reported_as_without_the_checks() {
     let project = project();
     let run = build(&project, "misusing", "boxes.c").run("{v=1, <how=13>}").exited(1);
     run.said("box `misuse` crashed: null pointer");
 }
 
 #[test]
-fn right_boxes_get_no_report_and_give_the_same_results() {
+fn correct_boxes_get_no_report_and_give_the_same_results() {
     let project = project();
     let lines = |line: &dyn Fn(i32) -> String| String::from_iter((0..1500).map(|n| line(n) + "\n"));
     let outputs = |n| if n % 500 == 0 { 3000 } else { 1 };
@@ -161,7 +161,7 @@ fn the_manual_shows_a_real_report() {
     let script =
         "echo '{v=7, <how=6>}' | snetc run -v0 --check-boxes nets.snet --top misusing boxes.c";
     let message = project.fails(script, 1, &[&report(6, "")]);
-    let manual = std::fs::read_to_string(repository().join("docs/reference/boxes.md")).unwrap();
+    let manual = manual_page("reference/boxes.md");
     assert_has(&manual, &[message.split_once("error: ").unwrap().1]);
 }
 

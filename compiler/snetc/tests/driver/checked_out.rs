@@ -302,7 +302,7 @@ fn a_prototype_that_cannot_work_is_a_build_error() {
 }
 
 #[test]
-fn a_prototype_without_the_handle_is_called_that() {
+fn a_prototype_without_the_handle_gets_a_message_of_its_own() {
     let tags = "net n { box f((<n>) -> (<m>)); } connect f;";
     for (net, parameters) in [(NET, "c4snet_data_t *a, int n"), (tags, "int n")] {
         each_compiler(
@@ -344,7 +344,7 @@ fn other_prototypes_work() {
 }
 
 #[test]
-fn what_the_check_reads_stays_out_of_the_program() {
+fn the_sections_that_the_check_reads_are_not_linked_into_the_program() {
     each_compiler(NET, &function("f", "C4SNetOut(h, 1, a, n);"), |project, build, _| {
         let sections = |flags| project.quietly(&format!("{build} {flags}; readelf -SW a.out"));
         let plain = sections("");
@@ -354,7 +354,7 @@ fn what_the_check_reads_stays_out_of_the_program() {
 }
 
 #[test]
-fn a_false_field_from_an_object_is_a_fault() {
+fn a_wrong_value_for_a_field_from_a_precompiled_box_is_a_fault() {
     let project = Project::new(&[("n.snet", NET)]);
     for values in ["C4SNetGetData(a), n", "n, a"] {
         let body = format!("if (n == 5) C4SNetOut(h, 1, {values}); else C4SNetOut(h, 1, a, n);");

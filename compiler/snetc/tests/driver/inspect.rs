@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 use snet_tests::conformance::Case;
 
-use crate::project::{Project, assert_has, eventually, repository};
+use crate::project::{Project, assert_has, eventually, manual_page, repository};
 
 fn orders() -> Project {
     let project = Project::copy_of("docs/examples/inspect");
@@ -42,7 +42,7 @@ fn the_manual_finds_the_slow_box_and_the_stuck_cells() {
     let project = orders();
     let said = project.ok("./orders -i in.txt -o out.txt -w 2 --profile --trace trace.json").stderr;
     let (warnings, profile) = said.split_at(said.find("profile of").unwrap());
-    let manual = std::fs::read_to_string(repository().join("docs/guide/debugging.md")).unwrap();
+    let manual = manual_page("guide/debugging.md");
     assert_has(warnings, &["5 synchrocells still wait for {<paid>}"]);
     assert_has(&manual, &[warnings]);
 
@@ -68,7 +68,7 @@ fn the_manual_finds_the_slow_box_and_the_stuck_cells() {
 }
 
 #[test]
-fn watching_changes_the_result_of_no_conformance_program() {
+fn profiling_and_tracing_change_the_result_of_no_conformance_program() {
     let project = Project::new(&[]);
     let folders = std::fs::read_dir(repository().join("snet-tests/conformance")).unwrap();
     let mut count = 0;

@@ -63,14 +63,14 @@ fn old_flags_get_one_note_and_wrong_ones_status_2() {
     ] {
         project.fails(&format!("./double {flags}"), 2, &[message]);
     }
-    assert_has(&project.quietly("./double -h"), &["Usage: double", "--profile", "-I [ADDR:]PORT"]);
     let help = project.quietly("./double -h");
+    assert_has(&help, &["Usage: double", "--profile", "-I [ADDR:]PORT"]);
     assert!(help.contains("\n  -i FILE") && !help.contains("\n-"), "{help}");
     assert_has(&project.quietly("./double -V"), &[env!("CARGO_PKG_VERSION")]);
 }
 
 #[test]
-fn a_wrong_path_loses_nothing() {
+fn a_wrong_path_overwrites_no_file() {
     let project = built();
     project.write("out", "earlier results");
     project.fails("./double -i absent -o out", 1, &["cannot read absent"]);
@@ -218,7 +218,7 @@ fn an_interrupt_keeps_finished_results_and_gives_the_profile() {
 }
 
 #[test]
-fn progress_shows_on_a_terminal_alone() {
+fn progress_shows_only_on_a_terminal() {
     let project = built();
     // The input stays open until the line has been drawn.
     let mut terminal =

@@ -122,6 +122,11 @@ pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
 }
 
+/// The text of a page of the manual, by its path within `docs`.
+pub fn manual_page(name: &str) -> String {
+    snet_tests::read(&repository().join("docs").join(name))
+}
+
 /// Polls until there is a result.
 #[track_caller]
 pub fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> T {

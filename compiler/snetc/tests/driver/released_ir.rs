@@ -5,7 +5,7 @@ use crate::project::{Project, repository};
 const FOLDER: &str = "snet-tests/ir/released";
 
 #[test]
-fn it_still_opens_and_lowers() {
+fn released_ir_still_parses_and_lowers() {
     let project = Project::copy_of(FOLDER);
     let mut words = String::new();
     for file in repository().join(FOLDER).read_dir().unwrap() {

@@ -2,7 +2,8 @@
 
 use crate::project::Project;
 
-/// What is compiled with this has the layouts and inline functions of the release in its object.
+/// Compiles against the release's headers, so that an object has that release's layouts and inline
+/// functions.
 const OLD_CC: &str = "cc -O2 -c -I../include";
 
 fn project() -> Project {
@@ -10,7 +11,7 @@ fn project() -> Project {
 }
 
 #[test]
-fn its_networks_run_with_their_sources_and_with_boxes_compiled_against_its_headers() {
+fn released_networks_run_with_their_sources_and_with_boxes_compiled_against_released_headers() {
     let project = project();
     for (name, flags, input, output) in [
         (
@@ -44,7 +45,7 @@ fn its_networks_run_with_their_sources_and_with_boxes_compiled_against_its_heade
 }
 
 #[test]
-fn a_host_compiled_against_its_headers_links_with_this_runtime() {
+fn a_host_compiled_against_released_headers_links_with_this_runtime() {
     let script = format!(
         "cd embedding; snetc collatz.snet --emit header -o boxes.h; snetc -c collatz.snet
          {OLD_CC} main.c boxes.c; cc main.o boxes.o collatz.o $(snetc config --libs); ./a.out"

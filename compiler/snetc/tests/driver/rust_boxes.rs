@@ -2,7 +2,7 @@
 
 use snet_tests::harness::Job;
 
-use crate::project::{Project, assert_has, repository};
+use crate::project::{Project, assert_has, manual_page, repository};
 
 /// `tests/rust-boxes`, with its boxes compiled.
 fn compiled(flags: &str) -> Project {
@@ -35,12 +35,9 @@ fn the_example_mixes_rust_and_c_and_is_not_taken_for_stateful() {
     let output = project.quietly(r#"echo '{text="boxes in Rust"}' | ./a.out"#);
     assert_has(&output, &["{<at=2>, <length=4>, word=\"RUST\"}\n"]);
     let message = project.fails(r#"echo '{text="\xff"}' | ./a.out"#, 1, &["panic at boxes.rs:4:"]);
-    assert_has(
-        &std::fs::read_to_string(repository().join("docs/reference/embedding.md")).unwrap(),
-        &[&output, &message],
-    );
+    assert_has(&manual_page("reference/embedding.md"), &[&output, &message]);
 
-    // One call that is held back and interrupted many times.
+    // One call emits so many records that it is held back and preempted many times.
     let many =
         r#"(printf '{text="'; yes ab | head -300000 | tr '\n' ' '; echo '"}') | ./a.out -w 3"#;
     assert_eq!(
@@ -123,7 +120,7 @@ fn panics_and_disagreements_are_faults_that_leak_nothing() {
 }
 
 #[test]
-fn rust_boxes_mix_with_raw_and_counted_ones() {
+fn rust_boxes_mix_with_raw_and_c4snet_boxes() {
     let project = compiled("");
     project.write(
         "mixed.snet",

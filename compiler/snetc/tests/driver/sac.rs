@@ -4,7 +4,8 @@ use crate::project::{Project, assert_has};
 
 const SNETC: &str = r#"SAC2C="$PWD/sac2c" SAC4C="$PWD/sac2c --wrappers" snetc -v0 nets.snet m.sac"#;
 
-/// Its runtime is bound at load time, which makes its table of addresses read-only.
+/// A copy of `tests/sac` with the stand-in's runtime compiled. That is linked with full RELRO, so
+/// the global offset table that `snetc`'s runtime must patch is read-only.
 fn project() -> Project {
     let project = Project::copy_of("compiler/snetc/tests/sac");
     project.quietly("cc -Wall -Wextra -shared -fPIC -Wl,-z,now,-z,relro runtime.c -o libsac.so");

@@ -2,8 +2,9 @@
 
 use crate::project::Project;
 
-/// Each keeps the lines where they are, or adds blank ones.
-const HABITS: [fn(&str) -> String; 4] = [
+/// Ways in which editors save a text: with a byte order mark and CRLF, with tabs, with blank lines,
+/// and without the final newline.
+const WAYS_TO_SAVE: [fn(&str) -> String; 4] = [
     |text| format!("\u{feff}{}", text.replace('\n', "\r\n")),
     |text| text.replace("  ", "\t").replace('\n', " \t\n\t"),
     |text| format!("\n\n{}", text.replace('\n', "\n\n")),
@@ -15,11 +16,11 @@ fn sources_in_a_folder_with_an_awkward_name() {
     let project = Project::copy_of("docs/examples/shapes");
     let clean = project.ok("snetc run shapes.snet boxes.c -- -i input.txt | sort").stdout;
     assert_eq!(clean.lines().count(), 3);
-    for habit in HABITS {
-        let saved = |name| habit(&format!("/* Größe 形 */\n{}", project.read(name)));
+    for save in WAYS_TO_SAVE {
+        let saved = |name| save(&format!("/* Größe 形 */\n{}", project.read(name)));
         project.write("My Nets/é (1)/the shapes.snet", &saved("shapes.snet"));
         project.write("My Nets/é (1)/the boxes.c", &saved("boxes.c"));
-        project.write("My Nets/top.snet", &habit("#include \"é (1)/the shapes.snet\"\n"));
+        project.write("My Nets/top.snet", &save("#include \"é (1)/the shapes.snet\"\n"));
         for net in ["é (1)/the shapes.snet", "top.snet"] {
             let build =
                 format!("snetc 'My Nets/{net}' 'My Nets/é (1)/the boxes.c' -o 'my program'");
@@ -51,8 +52,8 @@ fn inputs_in_each_format() {
     let by_hand = bare.replace('"', "'").replace("t,e,a", "&#116;,&#x65;,a");
     let indented = xml.replace("\">", "\">\n    ").replace("</", "\n  </");
     for input in [&text, &text.replace('"', "'"), &json, &xml, &bare, &by_hand, &indented] {
-        for habit in HABITS {
-            project.write("the input", &habit(input));
+        for save in WAYS_TO_SAVE {
+            project.write("the input", &save(input));
             assert_eq!(
                 project.quietly("./orders --to text -i 'the input' | sort"),
                 clean,

@@ -40,7 +40,7 @@ fn project(array: &str, megabytes: u32) -> Project {
 }
 
 #[test]
-fn a_frame_of_any_size_is_caught_in_a_source() {
+fn stack_probes_catch_an_overflow_by_a_frame_of_any_size() {
     for project in ARRAYS.map(|array| project(array, 1000)) {
         for compiler in ["gcc", "clang"] {
             project.fails(&format!("export CC={compiler}; {RUN} boxes.c"), 1, &CRASH);
@@ -56,7 +56,7 @@ fn a_frame_of_any_size_is_caught_in_a_source() {
 }
 
 #[test]
-fn the_guard_catches_an_object_without_probes() {
+fn the_guard_pages_catch_an_overflow_in_an_object_without_stack_probes() {
     for megabytes in [65, 300] {
         let project = project(ARRAYS[0], megabytes);
         project.quietly("cc -O2 $(snetc config --cflags) -fno-stack-clash-protection -c boxes.c");

@@ -98,7 +98,7 @@ fn a_saved_source_header_or_inline_box_takes_over_and_the_state_stays() {
 }
 
 #[test]
-fn what_cannot_take_over_changes_nothing() {
+fn a_change_that_cannot_be_loaded_leaves_the_old_boxes_running() {
     let mut watched = Watched::start();
     for (name, text, cause) in [
         ("scale.c", SCALE.replace("return n", "return m"), "scale.c:4:"),

@@ -187,6 +187,7 @@ static void expect_fault(snet_t *run, snet_record_t *record, const char *message
 {
     snet_push(run, with(record, "carried", 1));
     assert(!snet_pull(run));
+    /* A wrong message is printed, which fails the test and shows what it was. */
     if (!strstr(snet_error(run), message)) puts(snet_error(run));
     assert(snet_push(run, with(snet_record_new(run), "late", 1)) == -1);
     snet_free(run);

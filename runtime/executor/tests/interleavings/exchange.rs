@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::explore::{Plain, outcomes, spawn_on};
 use crate::hazard::{Exchangeable, Hazard};
 
-/// Its end is a write, which loom reports unless every read comes before it.
+/// Dropping it is a write, so loom reports a race unless every read happens before the drop.
 struct Value(Arc<Plain>);
 
 impl Drop for Value {
@@ -15,7 +15,7 @@ impl Drop for Value {
 }
 
 #[test]
-fn a_value_is_dropped_only_after_its_readers_and_none_goes_back_to_it() {
+fn a_value_is_dropped_only_after_its_readers_and_no_reader_sees_it_after_its_successor() {
     let reads = outcomes(|| {
         let value = |digit| Value(Arc::new(Plain::of(digit)));
         let shared = Arc::new((Exchangeable::new(value(1)), Hazard::default()));

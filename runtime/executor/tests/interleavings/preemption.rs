@@ -1,4 +1,5 @@
-//! The biased lock, between its owner, the monitor and a guest.
+//! The biased lock, between its owner, the monitor and a guest, which is a thread that foreign code
+//! has started.
 
 use std::sync::Arc;
 

@@ -79,7 +79,8 @@ fn closing_a_parker_ends_every_wait() {
     assert_eq!(results, [[None, None]]);
 }
 
-/// The monitor sleeps until it has seen every heartbeat. Returns whether it ever found no news.
+/// The monitor sleeps until it has seen every heartbeat. Returns whether it ever found no new
+/// heartbeat.
 fn watch(workers: usize, beats: u32) -> bool {
     let shared = Arc::new((WakeFlag::default(), [(); 2].map(|()| AtomicU32::new(0))));
     let work = |worker: usize| {

@@ -45,7 +45,7 @@ fn inputs_are_read() {
 }
 
 #[test]
-fn expected_records_come_through_xml_to_the_letter() {
+fn expected_records_are_unchanged_by_a_round_trip_through_xml() {
     for expected in files("expected.txt") {
         let xml = write_all(Format::Xml, &read(&expected).unwrap());
         assert_eq!(lines(xml), expected.lines().collect::<Vec<_>>());

@@ -66,7 +66,7 @@ fn nothing_is_read_after_a_terminate_record() {
 }
 
 #[test]
-fn leading_empty_records_decide_nothing() {
+fn leading_empty_records_do_not_decide_the_format() {
     assert_eq!(events(&["{}\n{ }\n{\"a\":1}"], None), "wait @1 @2 json a @3 wait");
     assert_eq!(events(&["{}\n"], None), "wait @1 wait text");
     assert_eq!(events(&[" \n"], None), "wait wait");

@@ -1,4 +1,4 @@
-//! Each message.
+//! The error message for each kind of malformed stream.
 
 use snet_formats::{Format, MAX_LABELS, Record, read_all};
 

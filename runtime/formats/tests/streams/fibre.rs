@@ -20,7 +20,8 @@ fn a_value_may_follow_its_header() {
         ("int 2 2 0 ::: [0,1: [0,-1: ] [0,-1:]]", "(int[2][0])"),
         ("int 1 1024 ::: [0,1: 1 2]", "(int[2])1,2"),
     ] {
-        assert_eq!(read(stream(content)), read(format!("{{f={expected}}}")), "{content}");
+        let expected = read(format!("{{f={expected}}}")).unwrap();
+        assert_eq!(read(stream(content)), Ok(expected), "{content}");
     }
 }
 

@@ -1,12 +1,13 @@
 //! Damaged files give the same records and errors however they are read, and the libraries agree with the records.
 //!
-//! `SNET_MUTATIONS` sets the number of files of each kind, for a longer run.
+//! Each test reads a fifth as many files as `SNET_MUTATIONS` says.
 
 use csv_core::ReadFieldResult;
 use fastrand::Rng;
 use snet_formats::{FileFormat, Format, ReadOptions, WriteOptions, write_all};
 
-use crate::mutation::{count, mutate};
+use crate::mutation::mutate;
+use crate::mutations;
 use crate::ways::{Outcome, options, read_all_ways, written};
 
 fn damaged(rng: &mut Rng, text: String, protected: usize) -> Vec<u8> {
@@ -15,10 +16,11 @@ fn damaged(rng: &mut Rng, text: String, protected: usize) -> Vec<u8> {
     [&text.as_bytes()[..protected], &rest].concat()
 }
 
-/// Checks each file, and that the quick ways have had their share.
+/// Checks the errors for each file, and that enough of all records were read in chunks and, if the
+/// format `has_runs`, in runs.
 fn campaign(mut read: impl FnMut(&mut Rng) -> Outcome, has_runs: bool) {
     let (mut records, mut errors, mut in_runs, mut in_chunks) = (0, 0, 0, 0);
-    for seed in 0..count() / 5 {
+    for seed in 0..mutations::count(3000) / 5 {
         let outcome = read(&mut Rng::with_seed(seed));
         assert!(
             outcome.errors.iter().all(|it| it.1.len() < 3000 && !it.1.contains('\n')),

@@ -6,6 +6,8 @@ mod errors;
 mod fibre;
 mod fuzz;
 mod mutation;
+#[path = "../../../../snet-tests/src/mutations.rs"]
+mod mutations;
 mod numbers;
 mod plain_json;
 mod printing;

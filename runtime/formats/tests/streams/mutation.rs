@@ -5,7 +5,7 @@
 use fastrand::Rng;
 use snet_formats::{Format, read_all, write_all};
 
-use crate::{random, read};
+use crate::{mutations, random, read};
 
 const INSERTS: &[&str] = &[
     "<",
@@ -54,10 +54,6 @@ const INSERTS: &[&str] = &[
     "s:",
 ];
 
-pub fn count() -> u64 {
-    std::env::var("SNET_MUTATIONS").map_or(3000, |count| count.parse().unwrap())
-}
-
 pub fn mutate(rng: &mut Rng, stream: &mut Vec<u8>) {
     let start = rng.usize(..=stream.len());
     let end = rng.usize(start..=stream.len().min(start + 12));
@@ -73,7 +69,7 @@ pub fn mutate(rng: &mut Rng, stream: &mut Vec<u8>) {
 
 #[test]
 fn damaged_streams() {
-    let count = count();
+    let count = mutations::count(3000);
     let mut accepted = 0;
     for seed in 0..count {
         let rng = &mut Rng::with_seed(seed);

@@ -143,7 +143,7 @@ fn columns_may_be_chosen_with_brackets_or_by_number() {
 }
 
 #[test]
-fn columns_that_travel_apart_keep_their_order_and_their_blanks() {
+fn inherited_columns_that_are_separate_labels_keep_their_order_and_their_blanks() {
     let merging = |format| ReadOptions { merges: true, ..options(format, "<n>") };
     let (table, object) = ("n,zed,note\n1,a,\n2,,b\n", "{\"n\":1,\"z\":null,\"\\u0000a\":[2]}\n");
     assert_eq!(convert(table, &merging("csv"), "csv", &outputs(&["<n>"])), table);

@@ -175,8 +175,8 @@ fn xml_as_other_tools_write_it() {
     let prefixed =
         "<s:record xmlns:s='snet-home.org' xmlns:x='y'><s:tag label='a'>1</s:tag></s:record>";
     assert_eq!(lines(prefixed), ["{<a=1>}"]);
-    assert!(crate::read(prefixed.replace("snet-home.org", "other")).is_err());
-    assert!(crate::read("<s:record/>").is_err());
+    assert!(read(prefixed.replace("snet-home.org", "other")).is_err());
+    assert!(read("<s:record/>").is_err());
     let latin1 = b"<?xml version='1.0' encoding='iso-8859-1'?><record><tag label='\xe9'/><tag label='\xc3\xb6'/></record>";
     assert_eq!(lines(latin1), ["{<\u{e9}=0>, <\u{f6}=0>}"]);
     assert_eq!(lines(xml_field("<![CDATA[(char[3])\r\n,\r,\0]]>")), [r#"{f="\n\r\x00"}"#]);
@@ -184,8 +184,7 @@ fn xml_as_other_tools_write_it() {
 
 #[test]
 fn xml_has_a_reference_for_a_carriage_return() {
-    let stream =
-        snet_formats::write_all(snet_formats::Format::Xml, &[r#"{f="\r\x01"}"#.parse().unwrap()]);
+    let stream = write_all(Format::Xml, &[r#"{f="\r\x01"}"#.parse().unwrap()]);
     assert!(String::from_utf8(stream).unwrap().contains("(char[2])&#13;,\x01<"));
 }
 
@@ -201,7 +200,7 @@ fn json_as_other_tools_write_it() {
 #[test]
 fn json_has_a_long_in_a_string_if_a_double_would_round_it() {
     let record = "{a=(long[2])9007199254740992,-9007199254740993, b=(unsigned long)18446744073709551615, <c=9007199254740993>}";
-    let stream = snet_formats::write_all(snet_formats::Format::Json, &[record.parse().unwrap()]);
+    let stream = write_all(Format::Json, &[record.parse().unwrap()]);
     assert_eq!(
         String::from_utf8_lossy(&stream).trim_end(),
         r#"{"a":{"type":"long","value":[9007199254740992,"-9007199254740993"]},"b":{"type":"unsigned long","value":"18446744073709551615"},"<c>":"9007199254740993"}"#

@@ -44,7 +44,7 @@ pub fn options(format: &str, inputs: &str) -> ReadOptions {
     options
 }
 
-struct Collector<'a> {
+struct VecSink<'a> {
     labels: &'a [InputLabel],
     draft: Record,
     run: Vec<Record>,
@@ -52,9 +52,9 @@ struct Collector<'a> {
     in_runs: usize,
 }
 
-impl<'a> Collector<'a> {
+impl<'a> VecSink<'a> {
     fn new(labels: &'a [InputLabel]) -> Self {
-        Collector {
+        VecSink {
             labels,
             draft: Record::default(),
             run: Vec::new(),
@@ -69,7 +69,7 @@ fn typed(label: &InputLabel, value: Value) -> Value {
     label.ty.tag().and_then(|_| value.converted(label.ty).ok()).unwrap_or(value)
 }
 
-impl LabelSink for Collector<'_> {
+impl LabelSink for VecSink<'_> {
     fn label(&mut self, name: &str, value: Value) {
         let label = self.position(name, value.kind()).map(|it| &self.labels[it]);
         self.draft.set(name, label.into_iter().fold(value, |value, label| typed(label, value)));
@@ -80,7 +80,7 @@ impl LabelSink for Collector<'_> {
     }
 }
 
-impl ColumnSink for Collector<'_> {
+impl ColumnSink for VecSink<'_> {
     fn position(&self, name: &str, kind: Kind) -> Option<usize> {
         self.labels.iter().position(|it| (&*it.name, it.kind) == (name, kind))
     }
@@ -142,7 +142,7 @@ impl ColumnSink for Collector<'_> {
     }
 }
 
-impl ChunkSink for Collector<'_> {
+impl ChunkSink for VecSink<'_> {
     fn builder(&mut self) -> &mut (impl LabelSink + ColumnSink) {
         self
     }
@@ -168,7 +168,7 @@ impl Read for Source {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum Way {
+enum Way {
     Singly { piece: usize },
     Runs,
     Chunks { size: usize },
@@ -187,7 +187,7 @@ pub struct Outcome {
 fn read_chunks(reader: &mut Reader<Source>, size: usize, labels: &[InputLabel]) -> Vec<Record> {
     let Some(chunker) = reader.chunker() else { return Vec::new() };
     let (mut text, mut sink, mut all) =
-        (reader.take_unread(), Collector::new(labels), Progress::default());
+        (reader.take_unread(), VecSink::new(labels), Progress::default());
     text.extend(reader.source_mut().0.drain(..));
     loop {
         let rest = &text[all.bytes..];
@@ -211,11 +211,11 @@ fn read_chunks(reader: &mut Reader<Source>, size: usize, labels: &[InputLabel]) 
     sink.records
 }
 
-pub fn read_one_way(text: &[u8], options: &ReadOptions, way: Way) -> Outcome {
+fn read_one_way(text: &[u8], options: &ReadOptions, way: Way) -> Outcome {
     let piece = if let Way::Singly { piece } = way { piece } else { usize::MAX };
     let mut reader =
         Reader::of_file(Source(text.to_vec().into(), piece), b"in", Arc::new(options.clone()));
-    let (mut sink, mut outcome) = (Collector::new(&options.labels), Outcome::default());
+    let (mut sink, mut outcome) = (VecSink::new(&options.labels), Outcome::default());
     loop {
         match way {
             Way::Singly { .. } => {}
@@ -248,7 +248,8 @@ pub fn read_all_ways(text: impl AsRef<[u8]>, options: &ReadOptions) -> Outcome {
     {
         let other = read_one_way(text, options, way);
         let modes = |it: &Outcome| Vec::from_iter(it.records.iter().map(|record| record.mode));
-        // An excerpt may be as long as the text that had arrived.
+        // Messages are compared only up to their first excerpt, whose length depends on how much
+        // text had arrived.
         let places = |it: &Outcome| {
             Vec::from_iter(it.errors.iter().map(|(at, error, skipped)| {
                 (*at, error.split('`').next().map(str::to_owned), skipped.clone())

@@ -10,7 +10,7 @@ use crate::records::{FIELD, Plain};
 pub const FAULTY: i32 = i32::MIN;
 
 #[derive(Default)]
-pub struct Collector {
+pub struct VecSink {
     pub patterns: usize,
     pub stages: Vec<u64>,
     /// Each record with its stages.
@@ -23,7 +23,7 @@ pub struct Collector {
     pub matched: usize,
 }
 
-impl Sink for Collector {
+impl Sink for VecSink {
     fn forward(&mut self, record: Owned) {
         self.forwarded.push((self.stages.clone(), Plain::of(record.view())));
     }
@@ -45,7 +45,7 @@ impl Sink for Collector {
     }
 }
 
-impl Context for Collector {
+impl Context for VecSink {
     fn matches<'r>(&mut self, record: Owned<'r>, free: u64) -> Option<(Owned<'r>, u64)> {
         self.matched += 1;
         let plain = Plain::of(record.view());

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use snet_abi::Kind;
 use snet_operators::{CountDelta, ReorderBuffer, SeqNo};
 
-use crate::context::Collector;
+use crate::context::VecSink;
 use crate::records::{A, B, Plain, Source};
 use crate::rig::{Rig, by_stream};
 
@@ -18,7 +18,7 @@ enum Arrival {
 fn results_leave_in_the_order_of_their_inputs_however_they_arrive() {
     for (splits, seed) in (0..4).flat_map(|splits| (0..10).map(move |seed| (splits, seed))) {
         let (mut sequencer, source) = (Rig::new(Kind::Sequencer, splits), Source::new());
-        let (mut buffer, mut sink) = (ReorderBuffer::new(&source.layout, 0), Collector::default());
+        let (mut buffer, mut sink) = (ReorderBuffer::new(&source.layout, 0), VecSink::default());
         let mut random = fastrand::Rng::with_seed(seed);
         let (mut expected, mut pending) = (Vec::new(), Vec::new());
         for n in 0..200 {
@@ -54,8 +54,8 @@ fn a_result_waits_only_for_earlier_numbers_of_its_own_replica() {
     let input = [0, 0, 0, 1].map(|key| Plain { keys: [key, 0, 0], ..Plain::default() });
     let numbered = Vec::from_iter(sequencer.process(&[], &input).into_iter().map(|it| it.1));
     let [first, second, third, other] = numbered[..] else { panic!("{numbered:?}") };
-    let (mut buffer, mut sink) = (ReorderBuffer::new(&source.layout, 0), Collector::default());
-    let left = |sink: &mut Collector| Vec::from_iter(sink.forwarded.drain(..).map(|it| it.1));
+    let (mut buffer, mut sink) = (ReorderBuffer::new(&source.layout, 0), VecSink::default());
+    let left = |sink: &mut VecSink| Vec::from_iter(sink.forwarded.drain(..).map(|it| it.1));
     let delta = |record: Plain, change| CountDelta { seq_no: SeqNo(record.seq_no), change };
 
     buffer.adjust(&[delta(first, 1)], &mut sink);

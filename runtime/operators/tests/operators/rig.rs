@@ -4,7 +4,7 @@ use snet_abi::{CellPlan, Home, Kind, StationPlan};
 use snet_operators::Operator;
 use snet_record::Record;
 
-use crate::context::Collector;
+use crate::context::VecSink;
 use crate::records::{Plain, Source};
 
 pub fn cell_plan(patterns: u32) -> CellPlan {
@@ -27,7 +27,7 @@ pub fn held(cell: &[Option<Record>]) -> Held {
 pub struct Rig {
     partitions: Vec<Box<dyn Operator>>,
     splits: u32,
-    pub sink: Collector,
+    pub sink: VecSink,
     /// It comes last, so that the partitions are dropped before it looks for leaks.
     source: Source,
 }
@@ -51,7 +51,7 @@ impl Rig {
             run_tiles: None,
             ports: Vec::new(),
         };
-        let (source, sink) = (Source::new(), Collector { patterns, ..Collector::default() });
+        let (source, sink) = (Source::new(), VecSink { patterns, ..VecSink::default() });
         let operator =
             snet_operators::new(&station, &source.layout, 0).expect("it has an operator");
         Rig { partitions: vec![operator], splits, sink, source }

@@ -6,7 +6,7 @@ use snet_record::{BATCH_WORDS, Batch};
 
 use crate::sample::{Sample, number, numbers};
 
-fn weighed(mut batch: Batch) -> Batch {
+fn with_totals(mut batch: Batch) -> Batch {
     (batch.field_bytes, batch.load, batch.producer) = (1000, 101, Some(3));
     batch
 }
@@ -18,7 +18,7 @@ fn totals<'b>(parts: impl IntoIterator<Item = &'b Batch>) -> (usize, usize) {
 #[test]
 fn the_front_takes_its_share_of_the_totals() {
     let mut sample = Sample::new();
-    let mut rest = weighed(sample.batch(0..10));
+    let mut rest = with_totals(sample.batch(0..10));
     let [first, second] = [3, 2].map(|count| rest.split_front(count));
     assert_eq!([&first, &second, &rest].map(numbers), [&[0, 1, 2][..], &[3, 4], &[5, 6, 7, 8, 9]]);
     assert_eq!((first.field_bytes, first.load, first.producer), (300, 30, Some(3)));
@@ -34,7 +34,7 @@ fn extraction_keeps_the_order_of_both_parts() {
     let mut sample = Sample::new();
     let mut kept = sample.batch(0..10);
     drop(kept.drain(2));
-    kept = weighed(kept);
+    kept = with_totals(kept);
     let taken = kept.extract(|record| number(record) % 3 == 0);
     assert_eq!(totals([&kept, &taken]), (1000, 101));
     kept.push(sample.batch([10]).drain(1).next().unwrap());
@@ -53,7 +53,7 @@ fn a_partition_has_a_batch_for_each_class_that_occurs() {
         (1..50).for_each(|n| expected.entry(class(n)).or_default().push(n));
         let mut batch = sample.batch(0..50);
         drop(batch.drain(1));
-        let parts = weighed(batch).partition(|record| class(number(record)));
+        let parts = with_totals(batch).partition(|record| class(number(record)));
         let found = Vec::from_iter(parts.iter().map(|(class, part)| (*class, numbers(part))));
         assert_eq!(found, Vec::from_iter(expected));
         assert_eq!(totals(parts.iter().map(|(_, part)| part)), (1000, 101));
@@ -65,7 +65,7 @@ fn a_partition_has_a_batch_for_each_class_that_occurs() {
 #[test]
 fn a_small_batch_is_absorbed_with_its_totals() {
     let mut sample = Sample::new();
-    let (mut batch, mut other) = (weighed(sample.batch(0..3)), weighed(sample.batch(3..6)));
+    let (mut batch, mut other) = (with_totals(sample.batch(0..3)), with_totals(sample.batch(3..6)));
     drop((batch.drain(1), other.drain(1)));
     assert!(batch.absorb(other).is_none());
     assert_eq!((numbers(&batch), totals([&batch])), (vec![1, 2, 4, 5], (2000, 202)));

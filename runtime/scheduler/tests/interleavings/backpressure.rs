@@ -1,4 +1,5 @@
-//! A producer that a full station turns away is always poked.
+//! A producer that a full station turns away is always poked (told to try again) once there is
+//! room.
 
 use std::sync::Arc;
 
@@ -85,13 +86,13 @@ fn race(lanes: &'static [(u64, usize)], depth: u64, make_room: fn(&Station)) -> 
 const POKED_IF_TURNED_AWAY: [(bool, u32); 2] = [(false, 0), (true, 1)];
 
 #[test]
-fn when_jobs_take_the_load() {
+fn a_producer_is_poked_when_jobs_take_the_load() {
     let two_jobs = |station: &Station| (0..2).for_each(|_| station.post(Message::StartJob));
     assert_eq!(race(&[(0, 3), (0, 3)], 0, two_jobs), POKED_IF_TURNED_AWAY);
 }
 
 #[test]
-fn when_the_host_has_written_the_output() {
+fn a_producer_is_poked_when_the_host_has_written_the_output() {
     let write = |station: &Station| {
         station.load.remove(6);
         station.post(Message::Poke);
@@ -100,14 +101,14 @@ fn when_the_host_has_written_the_output() {
 }
 
 #[test]
-fn when_only_shallower_records_still_fill_the_station() {
+fn a_producer_is_poked_when_only_shallower_records_still_fill_the_station() {
     let one_job = |station: &Station| station.post(Message::StartJob);
     assert_eq!(race(&[(0, 6), (2, 6)], 1, one_job), POKED_IF_TURNED_AWAY);
     assert_eq!(race(&[(1, 6), (2, 6)], 1, one_job), [(true, 0)], "its own depth is still full");
 }
 
 #[test]
-fn when_a_stall_is_relieved() {
+fn a_producer_is_poked_when_a_stall_is_relieved() {
     let results = outcomes(|| {
         let station = Station::full(&[(0, 6)]);
         let other = spawn_on(&station, |station| station.post(Message::Poke));
@@ -120,7 +121,7 @@ fn when_a_stall_is_relieved() {
 }
 
 #[test]
-fn when_there_are_two_producers() {
+fn each_of_two_producers_is_poked() {
     let results = bounded_outcomes(2, || {
         let station = Station::full(&[(0, 6)]);
         let producers = [1, 2].map(|who| spawn_on(&station, move |it| it.turns_away(who, 0)));

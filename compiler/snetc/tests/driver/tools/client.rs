@@ -63,7 +63,7 @@ impl Client {
         })
     }
 
-    /// The next ones for a document whose version is this.
+    /// Waits for the next diagnostics for this version of a document.
     pub fn diagnostics(&mut self, uri: &str, version: Value) -> Vec<Value> {
         self.wait_for(|message| match message {
             Message::Notification(Notification { params, .. })

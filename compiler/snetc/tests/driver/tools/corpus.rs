@@ -8,7 +8,7 @@ use crate::project::{Project, repository};
 
 pub struct Source {
     pub path: PathBuf,
-    /// The first in which it compiles.
+    /// The first dialect in which it compiles, if any.
     pub dialect: Option<Dialect>,
 }
 
@@ -26,7 +26,7 @@ fn analyse(path: &Path, dialect: Dialect) -> Analysis {
     snet_sema::analyse(path, &Options { dialect, ..Options::default() })
 }
 
-/// A copy that a test may change.
+/// Copies the corpus, so that a test may change it, and lists its networks.
 pub fn corpus() -> (Project, Vec<Source>) {
     let project = Project::new(&[]);
     let folders = ["snet-tests/conformance", "benches/workloads", "docs"];

@@ -18,7 +18,7 @@ fn meaning(source: &Source) -> (Option<Module>, Vec<(Code, String)>) {
 }
 
 #[test]
-fn every_program_keeps_its_meaning_and_its_comments_and_settles_at_once() {
+fn formatting_keeps_the_meaning_and_comments_of_every_program_and_is_idempotent() {
     let (project, sources) = corpus();
     let read = |source: &Source| fs::read_to_string(&source.path).unwrap();
     let originals: Vec<_> = sources.iter().map(read).collect();
@@ -50,8 +50,13 @@ fn every_program_keeps_its_meaning_and_its_comments_and_settles_at_once() {
             "snetc fmt $(find . -name '*.snet'); snetc fmt --check $(find . -name '*.snet')",
         );
         for ((source, text), before) in sources.iter().zip(&texts).zip(meanings) {
-            let ink = |text: &str| text.split_whitespace().collect::<String>();
-            assert_eq!(ink(&read(source)), ink(text), "{}", source.path.display());
+            let without_spaces = |text: &str| text.split_whitespace().collect::<String>();
+            assert_eq!(
+                without_spaces(&read(source)),
+                without_spaces(text),
+                "{}",
+                source.path.display()
+            );
             assert_eq!(meaning(source), before, "{}", source.path.display());
         }
     }
@@ -193,7 +198,7 @@ fn what_cannot_be_formatted_is_untouched_and_stops_nothing_else() {
 
 /// A file that is being typed, or whose macros hide brackets.
 #[test]
-fn any_part_of_a_program_is_formatted_once_and_for_all() {
+fn formatting_any_part_of_a_program_is_idempotent() {
     for source in corpus().1 {
         let text = fs::read_to_string(&source.path).unwrap();
         for (at, _) in text.char_indices().step_by(text.len() / 12 + 1) {

@@ -1,5 +1,7 @@
 //! `snetc lsp`.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 
 use super::client::Client;
@@ -15,8 +17,12 @@ net top (job -> {<n>}) {
 } connect /* 😀 */ (f | inner) .. size;
 ";
 
+fn file_uri(path: &Path) -> String {
+    format!("file://{}", path.display()).replace(' ', "%20")
+}
+
 fn uri(project: &Project, name: &str) -> String {
-    format!("file://{}", project.path(name).display()).replace(' ', "%20")
+    file_uri(&project.path(name))
 }
 
 fn range(line: usize, start: usize, end: usize) -> Value {
@@ -27,11 +33,11 @@ fn range(line: usize, start: usize, end: usize) -> Value {
 fn every_program_gets_the_compilers_diagnostics_and_signature() {
     let (_project, sources) = corpus();
     for flags in ["", "--dialect classic"] {
-        let mut client = None;
-        for source in sources.iter().filter(|source| source.flags() == flags) {
-            let client = client.get_or_insert_with(|| Client::start(flags));
-            let (uri, analysis) =
-                (format!("file://{}", source.path.display()).replace(' ', "%20"), source.analyse());
+        let sources = Vec::from_iter(sources.iter().filter(|source| source.flags() == flags));
+        assert!(!sources.is_empty(), "no program takes the flags `{flags}`");
+        let mut client = Client::start(flags);
+        for source in sources {
+            let (uri, analysis) = (file_uri(&source.path), source.analyse());
             let published = client.open(&uri, &std::fs::read_to_string(&source.path).unwrap());
             let first_line = |it: &Value| it["message"].as_str()?.lines().next().map(str::to_owned);
             let messages = analysis.diagnostics.iter().map(|it| Some(it.message.clone()));
@@ -52,7 +58,7 @@ fn every_program_gets_the_compilers_diagnostics_and_signature() {
             }
             assert_eq!(client.close(&uri), [] as [Value; 0]);
         }
-        client.into_iter().for_each(Client::stop);
+        client.stop();
     }
 }
 
