@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use snet_data::{Data, Field, Shape, Type};
-use snet_label::Number;
+use snet_label::{Number, TagType};
 
 use crate::decoder::Decoder;
 use crate::error::{Cause, Excerpt, cause, in_label};
@@ -166,11 +166,23 @@ fn read_value(json: &str, given: Option<Type>) -> Result<Field, Cause> {
     let inside = json.strip_prefix('[').and_then(|json| json.strip_suffix(']')).map(str::trim);
     let elements = inside.unwrap_or(json).split_terminator(',');
     let shape = inside.map_or(Shape::Scalar, |_| Shape::Array(elements.clone().count()));
-    // Only a stated type lets a number stand in a string.
     let words = elements.map(|element| element.trim_ascii().as_bytes());
     let implied = || words.clone().map(literal::implied_type).max();
-    let words = words.clone().map(|word| if given.is_some() { text_of(word) } else { word.into() });
+    let words = words.clone().map(|word| given.map_or(word.into(), |ty| typed_element(ty, word)));
     literal::from_words(given.or_else(implied).unwrap_or(Type::Int), shape, words)
+}
+
+/// A stated type lets a number stand in a string, and an integer be spelt as a whole double, such as `5.0`.
+fn typed_element(ty: Type, json: &[u8]) -> Cow<'_, [u8]> {
+    let is_integer = !matches!(ty, Type::Float | Type::Double | Type::LongDouble | Type::Pointer);
+    if is_integer
+        && json.iter().any(|byte| b".eE".contains(byte))
+        && let Ok(number) = Scanner::new(json).tag(Kind::Tag)
+        && let Some(integer) = number.convert(TagType::Long)
+    {
+        return integer.to_string().into_bytes().into();
+    }
+    text_of(json)
 }
 
 /// The characters of a string, which has its quotes.

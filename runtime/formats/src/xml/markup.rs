@@ -142,7 +142,8 @@ impl<'a> StartTag<'a> {
     }
 
     /// The values of the attributes that the element may have, with their references unresolved. `xmlns` stands
-    /// for the declaration of the element's own namespace, and those of others are skipped.
+    /// for the declaration of the element's own namespace, and those of others are skipped, as are
+    /// attributes with another prefix than the element's.
     pub fn attributes<const N: usize>(
         &self,
         names: [&str; N],
@@ -154,6 +155,7 @@ impl<'a> StartTag<'a> {
             let shown = Excerpt(name);
             let (name, is_skipped) = match split_name(name) {
                 (Some(b"xmlns"), prefix) => (&b"xmlns"[..], Some(prefix) != self.prefix),
+                (prefix @ Some(_), _) => (name, prefix != self.prefix),
                 _ => (name, name == b"xmlns" && self.prefix.is_some()),
             };
             let index = names.iter().position(|known| known.as_bytes() == name);
