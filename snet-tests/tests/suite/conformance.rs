@@ -1,11 +1,12 @@
 //! Every case of `conformance/`, on the interpreter and compiled.
 
 use snet_tests::conformance::Case;
-use snet_tests::harness::{Target, scratch};
+use snet_tests::harness::{Job, Program, Target, scratch};
 use snet_tests::interpreter::{self, Boxes};
 use snet_tests::record::Record;
 
-use crate::support::lines;
+use crate::builds::sanitized;
+use crate::support::{lines, stressed};
 
 macro_rules! case {
     ($test:ident, $folder:literal) => {
@@ -63,7 +64,8 @@ fn compile_and_run(case: &Case, target: Target) {
             case.check(&job.run(&input).succeeded().stdout, &job);
         }
     }
-    for program in case.project().build_levels(target) {
+    let programs = case.project().build_levels(target);
+    for program in &programs {
         for job in program.on_each_width() {
             let job = job.args(["--to", "text"]);
             for _ in 0..target.repeats() {
@@ -74,10 +76,26 @@ fn compile_and_run(case: &Case, target: Target) {
         let xml = job.run(&input).succeeded().stdout;
         case.check(&lines(&Record::from_xml(&xml), Record::to_string), &job);
         assert!(xml.contains(r#"type="terminate""#), "{job} wrote no terminate record");
-        if target == Target::Native && !case.project().boxes().is_empty() {
-            let job = program.on(2).args(["--to", "text"]).under_valgrind();
-            case.check(&job.run(&input).succeeded().stdout, &job);
-        }
+    }
+    if target == Target::Native {
+        run_under_checkers(case, &programs);
+    }
+}
+
+/// valgrind gets the default build, and the one without rewrites too if there are boxes.
+fn run_under_checkers(case: &Case, [unoptimised, default]: &[Program; 2]) {
+    let (project, input) = (case.project(), case.input());
+    let check = |job: Job| {
+        let job = job.args(["--to", "text"]);
+        case.check(&job.run(&input).succeeded().stdout, &job);
+    };
+    check(default.on(2).under_valgrind());
+    if !project.boxes().is_empty() {
+        check(unoptimised.on(2).under_valgrind());
+    }
+    for program in sanitized(&project) {
+        program.on_each_width().for_each(check);
+        check(stressed(&program.on(3), 1));
     }
 }
 

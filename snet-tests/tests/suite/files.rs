@@ -6,7 +6,7 @@ use snet_tests::cluster::{self, Launcher, RANKS, Transport};
 use snet_tests::harness::{Job, Program, Project, Target, scratch};
 use snet_tests::path;
 
-use crate::compiler::builds::TARGETS;
+use crate::builds::TARGETS;
 use crate::support::{lines, stressed};
 
 const NUMBERED: &str =

@@ -3,7 +3,7 @@
 use snet_tests::harness::{Job, Project, Target};
 use snet_tests::path;
 
-use crate::compiler::builds::build_with;
+use crate::builds::build_with;
 use crate::support::{connect, lines};
 
 /// With 500 MB for data, which includes the stacks of threads.

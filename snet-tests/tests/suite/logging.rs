@@ -2,7 +2,7 @@
 
 use snet_tests::harness::{Project, Target};
 
-use crate::compiler::builds::TARGETS;
+use crate::builds::TARGETS;
 
 const NETWORK: &str = "net double connect [{<n>} -> {<n=2*n>}];
 net top connect double

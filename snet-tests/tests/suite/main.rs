@@ -1,6 +1,7 @@
 //! The end-to-end tests, as one binary so that they share a link and a build of `snetc`.
 
 mod bad_records;
+mod builds;
 mod cluster;
 mod compiler;
 mod conformance;

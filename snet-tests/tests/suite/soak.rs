@@ -1,11 +1,12 @@
 //! Loops inside loops under splits, with enough records to fill the stations and boxes that stall at
 //! random. `SNET_SOAK_RUNS` says how often each program runs as it is, and how often under stress.
 
-use snet_tests::harness::{Job, Project, Target};
+use snet_tests::harness::{Job, Program, Project, Target};
 use snet_tests::interpreter::{self, Boxes, Run};
 use snet_tests::record::Record;
 use snet_tests::{analyse, path, read};
 
+use crate::builds::sanitized;
 use crate::support::{lines, stressed};
 
 const INPUT: &str = "{<count=6000>, unseen=(int)7}\n";
@@ -45,6 +46,11 @@ fn soak(topology: &str, order: Order) {
     let jobs = programs.iter().flat_map(|program| (0..runs).map(|run| program.on(1 + run % 16)));
     check(INPUT, 1000, &mut jobs.clone().chain([programs[1].on(3).under_valgrind()]));
     check(SMALL_INPUT, 100, &mut jobs.zip(0..).map(|(job, seed)| stressed(&job, seed + seed / 16)));
+
+    let programs = sanitized(&project);
+    let jobs = || programs.iter().flat_map(Program::on_each_width);
+    check(INPUT, 1000, &mut jobs());
+    check(SMALL_INPUT, 100, &mut jobs().zip(0..).map(|(job, seed)| stressed(&job, seed)));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use snet_tests::harness::{Job, Target, scratch};
 use snet_tests::{path, read};
 
 use super::{connect, declared, is_bad, keep_going, lost, text};
-use crate::compiler::builds::{COMPILERS, build_with, compile_separately, everywhere};
+use crate::builds::{COMPILERS, build_with, compile_separately, everywhere};
 use crate::inlined::path_of;
 use crate::support::{numbers, stressed};
 

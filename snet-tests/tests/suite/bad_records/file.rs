@@ -4,7 +4,7 @@ use snet_tests::harness::{Job, Target, scratch};
 use snet_tests::read;
 
 use super::{connect, faults_in, keep_going, lost};
-use crate::compiler::builds::TARGETS;
+use crate::builds::TARGETS;
 use crate::support::numbers;
 
 fn on_each_target(mut test: impl FnMut(Job)) {

@@ -4,7 +4,7 @@ use serde_json::json;
 use snet_tests::harness::{Job, Project, scratch};
 
 use super::{keep_going, text};
-use crate::compiler::builds::TARGETS;
+use crate::builds::TARGETS;
 use crate::support::numbers;
 
 fn on_each_target(mut test: impl FnMut(Job)) {

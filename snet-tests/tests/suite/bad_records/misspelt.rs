@@ -4,7 +4,7 @@ use snet_tests::cluster::{self, Launcher, RANKS, Transport};
 use snet_tests::harness::{Project, Target};
 
 use super::{connect, keep_going};
-use crate::compiler::builds::{TARGETS, everywhere};
+use crate::builds::{TARGETS, everywhere};
 use crate::hosts::with_host_of;
 use crate::support::lines;
 

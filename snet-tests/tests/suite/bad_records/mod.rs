@@ -15,7 +15,7 @@ use serde_json::Value;
 use snet_tests::harness::{Finished, Job, Project, scratch};
 use snet_tests::{path, read};
 
-use crate::compiler::builds::declarations;
+use crate::builds::declarations;
 
 /// A network on line 2 that may use the boxes of `c/bad_records`, but lacks their source.
 fn declared(top: &str) -> Project {

@@ -1,7 +1,7 @@
 //! Only the record that faults is lost, whatever it shares code or a batch with.
 
 use super::{connect, is_bad, keep_going, lost, text};
-use crate::compiler::builds::everywhere;
+use crate::builds::everywhere;
 use crate::support::{lines, numbers};
 
 #[test]

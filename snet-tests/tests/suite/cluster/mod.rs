@@ -13,7 +13,7 @@ use snet_tests::cluster::{self, Launcher, RANKS, Transport};
 use snet_tests::harness::{Job, Program, Project};
 use snet_tests::path;
 
-use crate::compiler::builds::declarations;
+use crate::builds::declarations;
 use crate::support::network_with_metadata;
 
 /// A program that may use the boxes of `c/cluster` and `c/promises`.

@@ -6,7 +6,7 @@ use snet_tests::harness::Target;
 
 use super::connect;
 use crate::bad_records::{keep_going, text};
-use crate::compiler::builds::{TARGETS, everywhere};
+use crate::builds::{TARGETS, everywhere};
 use crate::support::lines;
 
 fn items(values: impl IntoIterator<Item = i32>) -> String {

@@ -8,7 +8,7 @@ mod scale;
 use snet_tests::harness::Project;
 use snet_tests::path;
 
-use crate::compiler::builds::declarations;
+use crate::builds::declarations;
 
 /// A network on line 2 that may use the boxes of `c/folds`, and the filters `add` and `count`.
 fn connect(topology: &str) -> Project {

@@ -3,7 +3,7 @@
 use snet_tests::harness::{Project, Target};
 
 use super::{calls_in, declared, network};
-use crate::compiler::builds::{COMPILERS, build_with};
+use crate::builds::{COMPILERS, build_with};
 use crate::support::{lines, stressed, without_membarrier};
 
 /// Compares inlined builds with an unoptimised one, and checks that the box `name` runs in a loop.

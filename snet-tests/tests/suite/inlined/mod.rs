@@ -7,7 +7,7 @@ mod preemption;
 use snet_tests::harness::Project;
 use snet_tests::path;
 
-use crate::compiler::builds::declarations;
+use crate::builds::declarations;
 
 /// A network that may use the boxes of `c/inlined`, but lacks their source.
 fn declared(top: &str) -> Project {

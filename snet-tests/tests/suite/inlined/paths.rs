@@ -4,7 +4,7 @@ use snet_tests::harness::{Job, Project, Target, scratch};
 use snet_tests::path;
 
 use super::{calls_in, declared, network, path_of};
-use crate::compiler::builds::{COMPILERS, build_with, compile_separately};
+use crate::builds::{COMPILERS, build_with, compile_separately};
 use crate::support::{lines, numbers};
 
 const CHAIN: &str = "net top connect count .. triple .. wrap .. add .. unwrap .. [{<n>, <s>, <w>} -> if <n % 1000 == 1> then {<s>} else]";

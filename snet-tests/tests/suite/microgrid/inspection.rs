@@ -69,6 +69,9 @@ fn the_trace_has_a_row_of_nested_slices_for_each_core() {
     let rows = events.iter().filter(|event| event["name"] == "thread_name");
     let rows: Vec<_> = rows.map(|row| row["args"]["name"].as_str().unwrap()).collect();
     assert_eq!(rows, ["core 0", "core 1", "core 2", "core 3"]);
+    // Perfetto takes a row numbered 0, or like its process, for the process's main thread.
+    let is_ambiguous = |event: &Value| event["tid"] == 0 || event["tid"] == event["pid"];
+    assert!(!events.iter().filter(|event| event["ph"] == "X").any(is_ambiguous));
 
     let nanos = |time: &Value| (time.as_f64().unwrap() * 1e3).round();
     let slices = Vec::from_iter(

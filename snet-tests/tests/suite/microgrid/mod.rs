@@ -16,7 +16,7 @@ use serde_json::Value;
 use snet_tests::harness::{Finished, Job, Program, Project, Target, scratch};
 use snet_tests::{path, read};
 
-use crate::compiler::builds::declarations;
+use crate::builds::declarations;
 
 /// A network that may use the boxes of `c/microgrid`.
 fn connect(topology: &str) -> Project {

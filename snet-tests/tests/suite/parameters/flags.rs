@@ -5,7 +5,7 @@ use snet_tests::interpreter::{self, Boxes, Fault};
 use snet_tests::record::Record;
 
 use super::{on_each_target, with_table};
-use crate::compiler::builds::TARGETS;
+use crate::builds::TARGETS;
 
 const NETWORK: &str = r#"tag long big, b; tag double tol, t; field double[] weights; field short port; field char[] name;
 param <level = 6>; param <big = 1>; param <tol = 0.5>;

@@ -7,7 +7,7 @@ mod paths;
 use snet_tests::harness::{Job, Project};
 use snet_tests::path;
 
-use crate::compiler::builds::TARGETS;
+use crate::builds::TARGETS;
 
 /// The maker of `table` stands on line 2, and the topology on line 4.
 fn with_table(topology: &str) -> Project {

@@ -4,7 +4,7 @@ use snet_tests::harness::{Project, Target};
 use snet_tests::{path, read};
 
 use super::with_table;
-use crate::compiler::builds::TARGETS;
+use crate::builds::TARGETS;
 use crate::support::numbers;
 
 #[test]

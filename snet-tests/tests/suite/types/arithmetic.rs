@@ -3,7 +3,7 @@
 use snet_tests::harness::Project;
 
 use super::{connect, gives};
-use crate::compiler::builds::everywhere;
+use crate::builds::everywhere;
 use crate::support::lines;
 
 /// Each row is two operands, an expression in `a` and `b`, and its value. The operands are tags of one type

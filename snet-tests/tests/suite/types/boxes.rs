@@ -4,7 +4,7 @@ use snet_tests::harness::{Project, Target, scratch};
 use snet_tests::{path, read};
 
 use super::{connect, declared, gives};
-use crate::compiler::builds::{TARGETS, compile_separately};
+use crate::builds::{TARGETS, compile_separately};
 use crate::hosts::with_host_of;
 use crate::inlined::calls_in;
 use crate::support::lines;

@@ -3,7 +3,7 @@
 use snet_tests::harness::Target;
 
 use super::{connect, gives};
-use crate::compiler::builds::everywhere;
+use crate::builds::everywhere;
 use crate::support::lines;
 
 #[test]

@@ -8,7 +8,7 @@ mod records;
 use snet_tests::harness::Project;
 use snet_tests::path;
 
-use crate::compiler::builds::{declarations, everywhere};
+use crate::builds::{declarations, everywhere};
 
 /// A network on line 2 that may use the labels and boxes of `c/types`, but lacks their source.
 fn declared(topology: &str) -> Project {

@@ -3,7 +3,7 @@
 use snet_tests::harness::Project;
 
 use super::{connect, gives};
-use crate::compiler::builds::everywhere;
+use crate::builds::everywhere;
 
 #[test]
 fn each_format_carries_wide_tags_whether_or_not_the_program_mentions_them() {

@@ -36,3 +36,10 @@ pub fn compile_separately(source: &str, folder: &Path) -> PathBuf {
     succeed(cc.arg(path(source)).arg("-o").arg(&object));
     object
 }
+
+/// The default build under AddressSanitizer, which also looks for leaks, and under ThreadSanitizer. After a report,
+/// either ends with a status other than 0.
+pub fn sanitized(project: &Project) -> [Program; 2] {
+    ["address", "thread"]
+        .map(|name| build_with(project, &[&format!("SNET_EXTRA_CFLAGS=-fsanitize={name}")]))
+}

@@ -1,7 +1,5 @@
 //! Properties of builds as a whole.
 
-pub mod builds;
-
 use snet_tests::chains::Chain;
 use snet_tests::conformance::Case;
 use snet_tests::harness::{LEVELS, Project, Target, scratch, snetc};
