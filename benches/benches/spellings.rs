@@ -20,7 +20,7 @@ struct Arguments {
 
 fn main() {
     let Arguments { selection, rounds, large } = Arguments::parse();
-    print_heading(&["Workload", "Spelling", "Floor, ms", "Target", "snetc", "Peak, MB"]);
+    print_heading(&["Workload", "Spelling", "Floor, ms", "snetc", "Peak, MB"]);
     for entry in selection.entries() {
         let has_floor = |it: &&Spelling| it.workload == entry.name && it.does_the_same_job();
         let spellings: Vec<_> = SPELLINGS.iter().filter(has_floor).collect();
@@ -37,11 +37,10 @@ fn main() {
         let floor = &all[0];
         for (spelling, series) in spellings.iter().zip(&all[1..]) {
             println!(
-                "| {} | {} | {:.0} | {} | {} | {:.1} |",
+                "| {} | {} | {:.0} | {} | {:.1} |",
                 entry.name,
                 spelling.name,
                 floor.milliseconds(),
-                entry.target,
                 series.over(floor),
                 series.peak_megabytes(),
             );

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Parser;
-use snet_benches::catalogue::{Entry, Limit, Tbb};
+use snet_benches::catalogue::{Entry, Tbb};
 use snet_benches::series::{Series, interleave, print_heading};
 use snet_benches::task::{Contender, Size, Task};
 use snet_benches::{Rounds, Selection};
@@ -41,7 +41,7 @@ enum Column {
     Unoptimised,
     Tbb,
     BatchedTbb,
-    /// The workload that the target names.
+    /// The workload that is this one's peer.
     Other,
 }
 
@@ -51,7 +51,6 @@ fn main() {
     print_heading(&[
         "Workload",
         "Floor, ms",
-        "Target",
         "snetc",
         "snetc over the peer",
         "snetc over the baseline",
@@ -71,10 +70,9 @@ fn main() {
         let default_over =
             |base: Option<_>| base.map_or(String::new(), |b| default.over(b).to_string());
         println!(
-            "| {} | {:.0} | {} | {} | {} | {} | {:.1} | {} | {} | {} | {} |",
+            "| {} | {:.0} | {} | {} | {} | {:.1} | {} | {} | {} | {} |",
             entry.name,
             floor.milliseconds(),
-            entry.target,
             default.over(floor),
             default_over(
                 [Column::Other, Column::BatchedTbb, Column::Tbb].into_iter().find_map(series)
@@ -116,10 +114,7 @@ fn compete(entry: &Entry, arguments: &Arguments) -> Vec<(Column, Series)> {
             jobs.push((Column::BatchedTbb, tbb.args([batch.to_string(), threads])));
         }
     }
-    let other = match entry.target {
-        Limit::Workload(_, name) => Some(Task::new(Entry::named(name), Size::Large)),
-        Limit::Floor(_) | Limit::Peer(_) => None,
-    };
+    let other = entry.peer.map(|name| Task::new(Entry::named(name), Size::Large));
     let other = other.as_ref().map(|it| (it, it.workload.project().build(Target::Native, &flags)));
     let other =
         other.iter().map(|(it, program)| (Column::Other, it.enter(it.network(program, workers))));
