@@ -92,7 +92,7 @@ pub static SPELLINGS: &[Spelling] = &[
         STATE,
     ),
     // Unchecked input can give the samples a state's labels. The first stage remains for those,
-    // as a ladder that no record goes round.
+    // as a starred cell (`ladder`) that no record goes round.
     running(
         "no signature, all of the step's labels in the cell",
         &[UNSIGNED, ("[| {<s>, <left>}", "[| {<s>, <left>, <keep>}")],

@@ -68,7 +68,7 @@ impl Regions {
                 let site = &module.sites[fold.site];
                 format!("fold {}:{}", site.line, site.column)
             }
-            Op::ReorderBuffer(_) => format!("collector {}", station.index()),
+            Op::ReorderBuffer(_) => format!("reorder {}", station.index()),
             _ => format!("queue {}", station.index()),
         }
     }

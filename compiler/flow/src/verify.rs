@@ -54,7 +54,7 @@ fn check_node(flow: &Flow, node: NodeId) -> Result<(), String> {
     require(is_entry == (node == flow.entry()), "node 0, and no other, must be the entry")?;
     require(!is_entry || *scope == Scope::default(), "the entry must stand in no scope")?;
     if let Op::ReorderBuffer(order) = op {
-        require(scope.orders.last() == Some(order), "a collector must stand in its own order")?;
+        require(scope.orders.last() == Some(order), "a `collect` must stand in its own order")?;
     }
     check_fold(flow, node)?;
     let edges = flow.edges(node);
@@ -164,5 +164,5 @@ fn check_edge(flow: &Flow, source: NodeId, edge: Edge, target: NodeId) -> Result
     let has_key = !matches!(to.scope.home, Home::Key(depth) if depth >= to.scope.splits);
     require(has_key, "a node is placed by a split that does not enclose it")?;
     let orders = from.orders_after();
-    require(to.scope.orders == orders, "an edge crosses an order without its stamp or collector")
+    require(to.scope.orders == orders, "an edge crosses an order without its `stamp` or `collect`")
 }

@@ -12,6 +12,7 @@ use std::io;
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
+use snet_host::files::Blocking;
 use snet_sema::Options;
 
 use server::Server;
@@ -46,7 +47,7 @@ pub fn serve(options: Options) -> io::Result<()> {
 fn read_in_background() -> io::Result<Receiver<io::Result<Message>>> {
     let (sender, receiver) = mpsc::channel();
     std::thread::Builder::new().spawn(move || {
-        let mut input = io::stdin().lock();
+        let mut input = io::BufReader::new(Blocking(io::stdin()));
         while let Some(message) = transport::read(&mut input).transpose() {
             let is_broken = message.is_err();
             if sender.send(message).is_err() || is_broken {

@@ -7,6 +7,7 @@ use std::io::{self, BufRead, Read, Write};
 
 use serde::Serialize;
 use serde_json::{Value, json};
+use snet_host::files::Blocking;
 
 // The codes of JSON-RPC itself. `lsp_types::error_codes` has those that the protocol adds.
 pub const PARSE_ERROR: i64 = -32700;
@@ -137,7 +138,7 @@ pub fn notify<N: lsp_types::notification::Notification>(params: N::Params) -> io
 }
 
 fn write(message: Value) -> io::Result<()> {
-    let (body, mut output) = (message.to_string(), io::stdout().lock());
+    let (body, mut output) = (message.to_string(), Blocking(io::stdout().lock()));
     write!(output, "Content-Length: {}\r\n\r\n{body}", body.len())?;
     output.flush()
 }

@@ -22,7 +22,7 @@ pub fn pass_names() -> PossibleValuesParser {
 
 pub fn command(args: &OptArgs) -> Result<()> {
     let text = match args.file == Path::new("-") {
-        true => std::io::read_to_string(std::io::stdin()),
+        true => std::io::read_to_string(snet_host::files::Blocking(std::io::stdin())),
         false => std::fs::read_to_string(&args.file),
     };
     let text = text.map_err(Error::cannot("read", &args.file))?;

@@ -40,6 +40,19 @@ pub struct Options {
     pub run_paths: Vec<PathBuf>,
 }
 
+impl Options {
+    /// Each flag that only x86-64 has, and whether it is given.
+    pub fn native_flags(&self) -> [(bool, &'static str); 5] {
+        [
+            (self.linkage == Linkage::Object, "-c"),
+            (self.linkage == Linkage::Shared, "--shared"),
+            (self.native_cpu, "--cpu native"),
+            (self.check_boxes, "--check-boxes"),
+            (!self.run_paths.is_empty(), "-W"),
+        ]
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Linkage {
     Program,

@@ -5,6 +5,8 @@ use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
+use snet_host::files::Blocking;
+
 use crate::inputs::Kind;
 use crate::report::{Error, Result};
 use crate::scratch::Scratch;
@@ -14,7 +16,7 @@ pub const DATA: u32 = 0o666;
 pub const PROGRAM: u32 = 0o777;
 
 pub fn print(text: impl AsRef<[u8]>) -> Result<()> {
-    let mut stdout = io::stdout().lock();
+    let mut stdout = Blocking(io::stdout().lock());
     match stdout.write_all(text.as_ref()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Err(Error::Reported),
         result => result.map_err(Error::cannot("write to", Path::new("standard output"))),

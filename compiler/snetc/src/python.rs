@@ -7,7 +7,7 @@ use std::process::Command;
 
 use crate::Invocation;
 use crate::cli::{RunArgs, Target};
-use crate::report::{Error, Result};
+use crate::report::{Error, Result, refuse_any};
 
 pub fn is_source(file: &Path) -> bool {
     file.extension().is_some_and(|it| it == "py")
@@ -32,9 +32,7 @@ pub fn run(args: &RunArgs, invocation: &Invocation) -> Result<()> {
         (options.mpi, "-distrib mpi"),
         (options.check_boxes, "--check-boxes"),
     ];
-    if let Some((_, flag)) = others.iter().find(|(is_given, _)| *is_given) {
-        return Err(Error::Usage(format!("boxes in Python do not go with `{flag}`")));
-    }
+    refuse_any(others, |flag| format!("boxes in Python do not go with `{flag}`"))?;
     let is_script = |word: &&OsString| {
         is_source(word.as_ref()) && args.build.files.iter().any(|it| it == *word)
     };

@@ -4,6 +4,8 @@ use std::fmt::Display;
 use std::io::{IsTerminal, Write};
 use std::path::Path;
 
+use snet_host::files::Blocking;
+
 pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Clone, Debug)]
@@ -69,9 +71,18 @@ impl Verbosity {
     }
 }
 
+/// Fails with a usage error for the first of these that the user has asked for.
+pub fn refuse_any<'a>(
+    candidates: impl IntoIterator<Item = (bool, &'a str)>,
+    message: impl FnOnce(&str) -> String,
+) -> Result<()> {
+    let given = candidates.into_iter().find(|(is_given, _)| *is_given);
+    given.map_or(Ok(()), |(_, what)| Err(Error::Usage(message(what))))
+}
+
 /// Writes to standard error. If that fails, there is nowhere left to say so.
 pub fn say(text: impl Display) {
-    let _ = std::io::stderr().write_all(text.to_string().as_bytes());
+    let _ = Blocking(std::io::stderr()).write_all(text.to_string().as_bytes());
 }
 
 pub fn colour() -> bool {

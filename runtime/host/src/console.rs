@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::sync::Mutex;
 
-use crate::files::WaitingWriter;
+use crate::files::Blocking;
 
 #[derive(PartialEq)]
 enum Progress {
@@ -18,7 +18,7 @@ static PROGRESS: Mutex<Progress> = Mutex::new(Progress::Hidden);
 
 /// Writes to standard error. A failure is ignored, because there is nowhere to report it.
 fn write(text: &str) {
-    _ = WaitingWriter(io::stderr()).write_all(text.as_bytes());
+    _ = Blocking(io::stderr()).write_all(text.as_bytes());
 }
 
 /// Runs something that writes to the terminal, with the progress line out of its way.

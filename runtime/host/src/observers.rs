@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use snet_abi::{Destination, ObserverPlan, Plan};
 use snet_formats::{Item, Mode, Observation};
 
+use crate::files::Blocking;
 use crate::{console, words};
 
 /// A peer that neither accepts nor reads for this long counts as dead.
@@ -104,7 +105,7 @@ fn transmit(
                 Connection::Socket(BufReader::new(connect(address, *port)?))
             }
             Destination::Log => {
-                return console::without_progress(|| io::stderr().write_all(messages));
+                return console::without_progress(|| Blocking(io::stderr()).write_all(messages));
             }
         };
     }

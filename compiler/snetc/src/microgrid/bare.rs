@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use microgrid_sim::{Config, Host, Options, Probe, Program, Run, Stream, simulate};
 use object::Object;
+use snet_host::files::Blocking;
 use snet_microgrid_host::{Requests, Streams};
 
 use super::args::SimFlags;
@@ -51,7 +52,7 @@ impl Host for Terminal<'_> {
     fn print(&mut self, stream: Stream, bytes: &[u8]) -> io::Result<()> {
         match stream {
             Stream::Output => self.output.write_all(bytes).and_then(|()| self.output.flush()),
-            Stream::Error => io::stderr().write_all(bytes),
+            Stream::Error => Blocking(io::stderr()).write_all(bytes),
         }
     }
 

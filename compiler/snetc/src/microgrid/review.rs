@@ -6,8 +6,8 @@ use object::Architecture;
 
 use crate::inputs::Kind;
 use crate::objects::Binary;
-use crate::options::{Linkage, Options};
-use crate::report::{Error, Result};
+use crate::options::Options;
+use crate::report::{Error, Result, refuse_any};
 
 fn refuse(file: impl std::fmt::Display, what: &str) -> Error {
     Error::Failed(format!(
@@ -17,16 +17,9 @@ fn refuse(file: impl std::fmt::Display, what: &str) -> Error {
 }
 
 pub fn review(options: &Options) -> Result<()> {
-    let native_only = [
-        (options.linkage == Linkage::Object, "-c"),
-        (options.linkage == Linkage::Shared, "--shared"),
-        (options.native_cpu, "--cpu native"),
-        (options.check_boxes, "--check-boxes"),
-        (!options.run_paths.is_empty(), "-W"),
-    ];
-    if let Some((_, flag)) = native_only.iter().find(|(given, _)| *given) {
-        return Err(Error::Usage(format!("`{flag}` does not go with `--target microgrid`")));
-    }
+    refuse_any(options.native_flags(), |flag| {
+        format!("`{flag}` does not go with `--target microgrid`")
+    })?;
     options.files.iter().try_for_each(|file| review_file(file))?;
     if options.mpi {
         let refusal = "is not for the MicroGrid, which is one chip\nhelp: leave it out";

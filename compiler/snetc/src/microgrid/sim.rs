@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use microgrid_sim::{Config, Program, Stats, Stop, Stream};
 use snet_host::ErrorsFile;
-use snet_host::files::WaitingWriter;
+use snet_host::files::Blocking;
 use snet_microgrid_host::{Executable, Outcome, Streams};
 
 use super::args::{SimArgs, SimFlags};
@@ -82,7 +82,7 @@ fn open_streams(flags: &SimFlags, sources: &[PathBuf]) -> Result<Streams<'static
         Some(path) => {
             (Box::new(File::create(path).map_err(Error::cannot("write", path))?), Stream::Output)
         }
-        None => (Box::new(WaitingWriter(io::stdout())), Stream::Error),
+        None => (Box::new(Blocking(io::stdout())), Stream::Error),
     };
     Ok(Streams {
         inputs,

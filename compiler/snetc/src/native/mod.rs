@@ -9,6 +9,7 @@ pub mod sanitizers;
 mod shadow;
 
 use snet_flow::Flow;
+use snet_net::BoxDecl;
 
 use crate::backend::{Backend, Linked};
 use crate::boxes::BoxFile;
@@ -47,9 +48,27 @@ impl Backend for Native {
     }
 
     fn link(&self, build: &Build, flow: &Flow, mut boxes: Vec<BoxFile>) -> Result<Linked> {
+        check_box_names(build)?;
         let compiled = inline(build, flow, &mut boxes)?;
         let object = snet_native::compile_for(flow, &self.code, &compiled).map_err(failed)?;
         link::link(build, object, boxes)
+    }
+}
+
+/// Refuses a box that is named like a symbol of the generated code.
+fn check_box_names(build: &Build) -> Result<()> {
+    let module = build.module();
+    let owner = |decl: &BoxDecl| match &*decl.entry() {
+        "main" if build.options.linkage == Linkage::Program => Some("the program's entry point"),
+        name if name == format!("snet_net_{}", module.name) => Some("the network's descriptor"),
+        _ => None,
+    };
+    match module.boxes.values().find_map(|decl| Some((decl, owner(decl)?))) {
+        Some((BoxDecl { name, site, .. }, owner)) => Err(Error::Failed(format!(
+            "{}: box `{name}` has the name of {owner}\nhelp: rename the box",
+            module.sites[*site]
+        ))),
+        None => Ok(()),
     }
 }
 

@@ -61,7 +61,7 @@ fn read(path: &Path, piped: bool) -> Result<String> {
     }
     let mut bytes = Vec::new();
     let read = match piped {
-        true => std::io::stdin().read_to_end(&mut bytes),
+        true => snet_host::files::Blocking(std::io::stdin()).read_to_end(&mut bytes),
         false => fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
     };
     read.map_err(Error::cannot("read", path))?;

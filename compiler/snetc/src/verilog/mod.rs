@@ -17,7 +17,7 @@ use snet_verilog::{Design, Interface, Refusal};
 use crate::backend::{Backend, GeneratedSource, Linked};
 use crate::boxes::BoxFile;
 use crate::inputs::{Kind, Language};
-use crate::options::{Linkage, Options};
+use crate::options::Options;
 use crate::pipeline::Build;
 use crate::report::{self, Error, Result};
 use crate::toolchain::Tool;
@@ -38,18 +38,10 @@ pub struct Verilog {
 
 impl Verilog {
     pub fn new(options: &Options) -> Result<Verilog> {
-        let for_programs = [
-            (options.linkage == Linkage::Object, "-c"),
-            (options.linkage == Linkage::Shared, "--shared"),
-            (options.native_cpu, "--cpu native"),
-            (options.check_boxes, "--check-boxes"),
-            (options.mpi, "-distrib mpi"),
-            (!options.libraries.is_empty(), "-l"),
-            (!options.run_paths.is_empty(), "-W"),
-        ];
-        if let Some((_, flag)) = for_programs.iter().find(|(given, _)| *given) {
-            return Err(Error::Usage(format!("`{flag}` does not go with `--target verilog`")));
-        }
+        let for_linkers = [(options.mpi, "-distrib mpi"), (!options.libraries.is_empty(), "-l")];
+        report::refuse_any(options.native_flags().into_iter().chain(for_linkers), |flag| {
+            format!("`{flag}` does not go with `--target verilog`")
+        })?;
         let is_software = |file: &&PathBuf| Kind::of(file).is_some_and(|kind| kind != Kind::Net);
         if let Some(file) = options.files.iter().find(is_software) {
             return Err(no_software(&file.display().to_string()));

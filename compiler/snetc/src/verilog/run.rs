@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use clap::Parser;
 use snet_abi::{Number, Plan};
 use snet_formats::{FileFormat, Record, Value};
-use snet_host::files::{FileFlags, Output, WaitingWriter, input};
+use snet_host::files::{Blocking, FileFlags, Output, input};
 use snet_verilog::{Cause, Design, Port};
 
 use super::args::RunFlags;
@@ -33,7 +33,7 @@ pub fn command(args: &RunArgs) -> Result<()> {
 
 fn simulate(mut build: Build, flags: &RunFlags) -> Result<()> {
     let interface = super::interface(&build)?.with_origin();
-    stages::optimise(&mut build.network.module, build.options)?;
+    build.compile_boxes_and_optimise(false)?;
     let design = super::generate(&build, &interface)?;
     let plan = super::plan::of(build.module());
     let files = flags.streams.files(&plan)?;
@@ -61,13 +61,13 @@ fn simulate(mut build: Build, flags: &RunFlags) -> Result<()> {
     });
 
     let ports = &interface.outputs;
-    let mut collector = Collector { build: &build, flags, design, ports, journal, output };
-    let collected = collector.collect(BufReader::new(from));
-    if collected.is_err() {
+    let mut results = Results { build: &build, flags, design, ports, journal, output };
+    let written = results.write_all(BufReader::new(from));
+    if written.is_err() {
         _ = child.kill();
     }
     _ = child.wait();
-    collected
+    written
 }
 
 fn open_output(path: Option<&Path>, files: &FileFlags, plan: &Plan) -> Result<Output<'static>> {
@@ -78,14 +78,14 @@ fn open_output(path: Option<&Path>, files: &FileFlags, plan: &Plan) -> Result<Ou
         }
         None => {
             let is_terminal = io::stdout().is_terminal();
-            (Box::new(WaitingWriter(io::stdout())), "standard output".to_owned(), is_terminal)
+            (Box::new(Blocking(io::stdout())), "standard output".to_owned(), is_terminal)
         }
     };
     Ok(Output::new(stream, files.output_format(plan), files.write_options(plan)))
 }
 
 /// Writes the records that leave a simulation.
-struct Collector<'a> {
+struct Results<'a> {
     build: &'a Build<'a>,
     flags: &'a RunFlags,
     design: Design,
@@ -94,8 +94,8 @@ struct Collector<'a> {
     output: Output<'static>,
 }
 
-impl Collector<'_> {
-    fn collect(&mut self, mut stream: BufReader<ChildStdout>) -> Result<()> {
+impl Results<'_> {
+    fn write_all(&mut self, mut stream: BufReader<ChildStdout>) -> Result<()> {
         let (mut records, mut count) = (Vec::new(), 0u64);
         let ending = loop {
             match simulator::receive(&mut stream, self.ports) {

@@ -20,7 +20,7 @@ use std::process::{Command, Stdio};
 pub use self::watcher::serve;
 use crate::cli::{RunArgs, Target};
 use crate::native::sanitizers;
-use crate::report::{Error, Result};
+use crate::report::{Error, Result, refuse_any};
 use crate::{Invocation, python, run};
 
 pub fn command(args: &RunArgs, invocation: &Invocation) -> Result<()> {
@@ -65,8 +65,5 @@ fn review(args: &RunArgs) -> Result<()> {
         (args.build.files.iter().any(|file| python::is_source(file)), "boxes in Python"),
         (sanitizers::requested().is_some(), "a sanitizer"),
     ];
-    match obstacles.iter().find(|(is_there, _)| *is_there) {
-        Some((_, what)) => Err(Error::Usage(format!("`--watch` does not go with {what}"))),
-        None => Ok(()),
-    }
+    refuse_any(obstacles, |what| format!("`--watch` does not go with {what}"))
 }

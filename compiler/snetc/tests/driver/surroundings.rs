@@ -1,6 +1,6 @@
 //! What a program inherits from its parent, and what its children inherit from it.
 
-use crate::project::{Project, eventually};
+use crate::project::{Project, assert_has, eventually};
 
 const NET: &str = "net f { box f((<n>) -> (<n>)); } connect f;";
 
@@ -26,6 +26,17 @@ fn a_child_of_a_box_neither_writes_records_nor_passes_on_its_signals() {
 }
 
 #[test]
+fn a_child_of_a_box_dies_of_its_own_crash() {
+    let project = with_box(
+        "int status, child = fork();
+         if (child == 0) { if (n % 2) abort(); *(volatile int *)(long)(n & 1) = 0; }
+         waitpid(child, &status, 0);
+         if (!WIFSIGNALED(status) || WTERMSIG(status) != (n % 2 ? SIGABRT : SIGSEGV)) abort();",
+    );
+    project.quietly("ulimit -c 0; head -20 in > few; ./f -i few -w 2 | cmp - few");
+}
+
+#[test]
 fn no_file_takes_the_place_of_a_closed_stream() {
     let project = with_box("puts(\"printed\"); fflush(stdout); fputs(\"said\", stderr);");
     project.ok("./f -x 1 -o out < in 2>&-; cmp in out; ./f -o out < in >&-; cmp in out");
@@ -34,11 +45,40 @@ fn no_file_takes_the_place_of_a_closed_stream() {
     project.fails("./f <&-", 1, &["cannot read", "Bad file descriptor"]);
 }
 
+/// Adds `./unblock`, which makes its standard input and output non-blocking.
+fn with_unblock(project: Project) -> Project {
+    project.write("unblock.c", "#include <fcntl.h>\nint main(void) { return fcntl(0, F_SETFL, O_NONBLOCK) | fcntl(1, F_SETFL, O_NONBLOCK); }");
+    project.ok("cc unblock.c -o unblock");
+    project
+}
+
+#[test]
+fn messages_and_tools_wait_for_non_blocking_streams() {
+    let project = with_unblock(with_box("if (n < 0) abort();"));
+    project.ok("snetc f.snet f.c --log f -o logged; snetc f.snet --emit net > f.net; echo '{<n=-1>}' > bad");
+    project.write("broken.snet", "net");
+    let request = r#"{"jsonrpc":"2.0","id":1,"method":"x"}"#;
+    project.write("request", &format!("Content-Length: {}\r\n\r\n{request}", request.len()));
+    for (command, input, expected) in [
+        ("./logged -o out", "in", "<n=300>"),
+        ("./f", "bad", "box `f` crashed"),
+        ("snetc check broken.snet", "in", "error[syntax]"),
+        ("snetc fmt -", "f.snet", "connect f;"),
+        ("snetc opt -", "f.net", "call f"),
+        ("snetc lsp", "request", r#""id":1"#),
+    ] {
+        // The input is late, and the pipe for the output is full by the time that the command writes.
+        let command = format!("head -c 65536 /dev/zero; ./unblock; {command} 2>&1 || true");
+        let script =
+            format!("(sleep 0.5; cat {input} || true) | ({command}) | (sleep 1.5; tr -d '\\0')");
+        assert_has(&project.ok(&script).stdout, &[expected]);
+    }
+}
+
 #[test]
 fn non_blocking_streams_are_waited_for() {
-    let project = with_box("");
-    project.write("unblock.c", "#include <fcntl.h>\nint main(void) { return fcntl(0, F_SETFL, O_NONBLOCK) | fcntl(1, F_SETFL, O_NONBLOCK); }");
-    project.ok("cc unblock.c -o unblock; snetc --target microgrid f.snet f.c -o chip; seq 12000 | sed 's/.*/{<n=&>}/' > in");
+    let project = with_unblock(with_box(""));
+    project.ok("snetc --target microgrid f.snet f.c -o chip; seq 12000 | sed 's/.*/{<n=&>}/' > in");
     for program in ["./f", "snetc sim chip --cores 1"] {
         project.ok(&format!("(head -1 in; sleep 0.3; tail -n +2 in) | (./unblock; {program}) | (sleep 2; cat) | cmp - in"));
     }

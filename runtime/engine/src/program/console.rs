@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 pub use snet_host::console::{end_progress, show_progress, tell, without_progress};
-use snet_host::files::WaitingWriter;
+use snet_host::files::Blocking;
 
 static NAME: OnceLock<String> = OnceLock::new();
 
@@ -26,7 +26,7 @@ pub fn say(level: &str, message: &str) {
 }
 
 pub fn print(text: &str) -> Result<(), String> {
-    let mut out = WaitingWriter(io::stdout());
+    let mut out = Blocking(io::stdout());
     let written = out.write_all(text.as_bytes()).and_then(|()| out.flush());
     written.map_err(|error| format!("cannot write to standard output: {error}"))
 }

@@ -5,6 +5,7 @@ mod crash;
 mod flags;
 mod input;
 mod output;
+mod process;
 mod profile;
 mod signals;
 mod start;

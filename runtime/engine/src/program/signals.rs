@@ -2,8 +2,8 @@
 //! asks for a report.
 
 use std::ffi::c_int;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread::JoinHandle;
 use std::time::Duration;
@@ -14,6 +14,7 @@ use signal_hook::low_level::emulate_default_handler;
 use snet_host::process::is_ignored;
 use snet_scheduler::Run;
 
+use super::process::is_forked_child;
 use super::{FAILED, Program, console};
 
 /// Time for the monitor to hand on the finished results of jobs that are in slow calls.
@@ -22,13 +23,6 @@ const SETTLE: Duration = Duration::from_millis(10);
 const TIMEOUT: Duration = Duration::from_secs(1);
 
 static RUNNING: Mutex<Option<(Arc<Program>, Arc<Run>)>> = Mutex::new(None);
-
-static OWN_PROCESS: AtomicU32 = AtomicU32::new(0);
-
-/// Whether a box has forked, and this is the child. It has copies of the run's queues, but none of its threads.
-fn is_forked_child() -> bool {
-    std::process::id() != OWN_PROCESS.load(SeqCst)
-}
 
 /// Opening a socket or a pipe may take long, and SIGUSR1 must not end the program meanwhile.
 pub fn survive_early_requests() {
@@ -65,7 +59,6 @@ pub fn install(program: &Arc<Program>, run: &Arc<Run>) -> Result<Listener, Strin
     unsafe { libc::atexit(at_exit) };
     let cannot_start = |error| format!("cannot start: {error}");
     let endings = Vec::from_iter([SIGINT, SIGTERM].into_iter().filter(|&it| !is_ignored(it)));
-    OWN_PROCESS.store(std::process::id(), SeqCst);
     // A forked child inherits the handlers, which would pass its signals on to this process. This one runs first.
     for signal in endings.iter().copied().chain([SIGUSR1]) {
         let end_child = move || {

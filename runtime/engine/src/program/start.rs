@@ -150,6 +150,7 @@ unsafe fn set_up(
         flags.trace.iter_mut().for_each(|path| path.as_mut_os_string().push(format!(".{rank}")));
         streams::open_for_follower(&flags)?
     };
+    super::process::remember_own();
     crash::install();
     snet_ffi::check_foreign_threads();
     let (shown, given) =

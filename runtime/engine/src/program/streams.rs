@@ -7,7 +7,7 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::path::Path;
 
 use snet_host::ErrorsFile;
-use snet_host::files::{Sources, WaitingWriter, identity};
+use snet_host::files::{Blocking, Sources, identity};
 
 use super::flags::{Endpoint, Flags};
 
@@ -121,7 +121,7 @@ fn target(endpoint: &Endpoint) -> Result<OutputTarget, String> {
     Ok(OutputTarget {
         is_terminal,
         is_regular,
-        stream: Box::new(WaitingWriter(file)),
+        stream: Box::new(Blocking(file)),
         name,
         may_close: true,
     })

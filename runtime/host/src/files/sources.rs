@@ -45,6 +45,7 @@ impl AsFd for Source {
 impl Read for Source {
     fn read(&mut self, space: &mut [u8]) -> io::Result<usize> {
         let mut must_wait = self.may_lack_writer;
+        // Unlike `Blocking`, this returns when a signal interrupts the wait.
         loop {
             if must_wait {
                 poll(&mut [PollFd::new(&self.file, PollFlags::IN)], None)?;

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use super::calls::join_kinds;
-
 /// Functions that never return. A path that calls one does not count as a way out of the box.
 const FAILURES: [&str; 4] = ["abort", "__assert_fail", "__assert_func", "__stack_chk_fail"];
 
@@ -90,6 +88,11 @@ fn description<'text>(lines: &mut impl Iterator<Item = &'text str>) -> Step<'tex
         }
         _ => Step::Other,
     }
+}
+
+/// The kinds of a call's values, from their 32-bit parts, lowest first.
+pub fn join_kinds(parts: &[i64]) -> u128 {
+    parts.iter().rev().fold(0, |kinds, &part| kinds << 32 | u128::from(part as u32))
 }
 
 fn step(line: &str) -> Step<'_> {

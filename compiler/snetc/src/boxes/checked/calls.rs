@@ -5,6 +5,7 @@ use std::ffi::CStr;
 
 use object::{Object, ObjectSection, ObjectSymbol, SectionIndex, SymbolKind};
 
+use super::assembly::join_kinds;
 use super::sections::{self, Elf, Section};
 
 const SECTION: &str = ".snet.calls";
@@ -46,11 +47,6 @@ fn read_section<'data>(elf: &Elf<'data>, section: &Section<'data, '_>) -> Vec<Ca
         })
     };
     words.as_chunks().0.iter().enumerate().filter_map(call).collect()
-}
-
-/// The kinds from their 32-bit parts, lowest first.
-pub fn join_kinds(parts: &[i64]) -> u128 {
-    parts.iter().rev().fold(0, |kinds, &part| kinds << 32 | u128::from(part as u32))
 }
 
 /// The function that contains an address. gcc's `f.cold` and `f.part.0` count as parts of `f`.

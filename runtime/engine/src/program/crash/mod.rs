@@ -5,17 +5,22 @@ mod cause;
 use std::cell::Cell;
 use std::ffi::c_int;
 use std::fmt::Arguments;
+use std::fs::File;
 use std::io::{Cursor, Write};
+use std::mem::ManuallyDrop;
+use std::os::fd::FromRawFd;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 use std::{mem, ptr};
 
 use snet_abi::BoxPlan;
 use snet_ffi::WorkerShared;
+use snet_host::files::Blocking;
 use snet_host::words;
 use snet_scheduler::Run;
 
 use self::cause::{Cause, SIGNALS};
+use super::process::is_forked_child;
 use super::{FAILED, console};
 
 /// Time for the other threads to write the results that are finished.
@@ -78,10 +83,9 @@ fn running_box() -> Option<(&'static BoxPlan, &'static str, &'static WorkerShare
 fn say(text: Arguments) {
     let mut line = Cursor::new([0; 4096]);
     _ = line.write_fmt(text);
-    // SAFETY: the call is async-signal-safe, and the buffer is as long as it is said to be.
-    unsafe {
-        libc::write(libc::STDERR_FILENO, line.get_ref().as_ptr().cast(), line.position() as usize)
-    };
+    // SAFETY: the descriptor is open for as long as the program runs, and the file never closes it.
+    let stderr = ManuallyDrop::new(unsafe { File::from_raw_fd(libc::STDERR_FILENO) });
+    _ = Blocking(&*stderr).write_all(&line.get_ref()[..line.position() as usize]);
 }
 
 /// Starts the program's last message. A thread that is not the first waits here for the exit.
@@ -119,7 +123,8 @@ extern "C" fn handle(signal: c_int, info: &libc::siginfo_t, context: &libc::ucon
     if signal == libc::SIGALRM || IS_REPORTER.get() {
         end_report();
     }
-    if cause::comes_from_outside(info) {
+    // The crash of a child is for the box that waits for it to judge.
+    if is_forked_child() || cause::comes_from_outside(info) {
         // SAFETY: these calls are async-signal-safe.
         unsafe {
             libc::signal(signal, libc::SIG_DFL);

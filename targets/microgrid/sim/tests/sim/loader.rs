@@ -50,7 +50,7 @@ fn mutants_are_refused_or_run_without_a_panic() {
     let config = config("cores=4 memory.heap_mib=1 memory.stack_kib=64");
     let options = Options { max_cycles: Some(20_000), watch: vec!["main".into()] };
     let (mut refused, mut stopped, mut exited) = (0, 0, 0);
-    let count = std::env::var("SNET_MUTATIONS").map_or(6000, |count| count.parse().unwrap());
+    let count = crate::mutations::count(6000);
     for seed in 0..count {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut file = FILE.clone();

@@ -6,6 +6,8 @@ mod families;
 mod faults;
 mod library;
 mod loader;
+#[path = "../../../../../snet-tests/src/mutations.rs"]
+mod mutations;
 mod qemu;
 mod reports;
 mod support;
