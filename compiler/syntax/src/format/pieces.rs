@@ -66,7 +66,10 @@ impl Piece<'_> {
             _ => line.trim_start().starts_with('<'),
         };
         let movable = matches!(self.kind, Kind::Comment | Kind::Metadata);
-        if !movable || column == self.column || self.text.contains("\\\n") {
+        // The white space behind a line splice, and in an inline body, is part of the code.
+        let is_rigid = self.text.contains("\\\n")
+            || self.kind == Kind::Metadata && tokens(self.text).any(|it| it.0 == Token::Inline);
+        if !movable || column == self.column || is_rigid {
             return self.text.into();
         }
         let shift = |(index, line): (usize, &str)| {
@@ -198,7 +201,8 @@ fn metadata_length(text: &str) -> usize {
         }
         previous = token;
     }
-    text.trim_ascii_end().len()
+    // A string or an inline body that is not closed has the white space at its end in its token.
+    tokens(text).last().map_or(0, |(_, range)| range.end)
 }
 
 /// If the text starts with `(`, its length through the matching `)`.
