@@ -24,6 +24,7 @@ mod text;
 pub use describe::{Subject, View, describe};
 pub use figure::Figure;
 pub use profile::Profile;
+pub use svg::escape;
 
 impl Figure {
     /// Rows are folded where they would grow wider than about so many pixels.

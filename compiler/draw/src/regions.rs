@@ -76,12 +76,9 @@ impl Regions {
 
 fn site(op: &Op) -> Option<Site> {
     match op {
-        Op::Filter(filter) => filter.sites.first().copied(),
-        Op::Call(call) => Some(call.site),
-        Op::Cell(cell) | Op::Zip(cell) | Op::StarCell(cell, _) => Some(cell.site),
         // The route without branches stands in front of an initialiser, and shares its site.
-        Op::Route(routes, site) if !routes.is_empty() => Some(*site),
-        Op::Key(_, site) => Some(*site),
-        _ => None,
+        Op::Route(routes, _) if routes.is_empty() => None,
+        Op::Observe(_) | Op::Fold(_) => None,
+        _ => op.site(),
     }
 }

@@ -105,8 +105,8 @@ fn text((x, y): Point, font: Font, words: &str) -> String {
     format!("<text class=\"{class}\" x=\"{x}\" y=\"{baseline}\">{}</text>\n", escape(words))
 }
 
-/// XML has no way to write most control characters.
-fn escape(text: &str) -> String {
+/// Text as the content of an SVG element. XML has no way to write most control characters.
+pub fn escape(text: &str) -> String {
     let forbidden = |c: char| c.is_control() && c != '\n' || matches!(c, '\u{fffe}' | '\u{ffff}');
     let text = text.replace(forbidden, "\u{fffd}");
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")

@@ -8,7 +8,7 @@ use lsp_types::{
     DiagnosticRelatedInformation, DiagnosticSeverity, DiagnosticTag, Location, NumberOrString,
     Position, Range, Uri,
 };
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
+use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 use snet_syntax::{Code, Cursor, Diagnostic, Severity, Sources, Span};
 
 /// The path of a document. One that is not a file is named after its URI, as if it lay in the
@@ -34,11 +34,11 @@ fn uri(path: &Path) -> Uri {
 
 /// Escapes the characters that a URI may not have, which some editors send as they are.
 pub fn escaped(uri: &str) -> String {
-    let escape = |byte: u8| match byte.is_ascii_graphic() && !b"\"<>[\\]^`{|}".contains(&byte) {
-        true => char::from(byte).to_string(),
-        false => format!("%{byte:02X}"),
-    };
-    uri.bytes().map(escape).collect()
+    #[rustfmt::skip]
+    const FORBIDDEN: &AsciiSet = &CONTROLS
+        .add(b' ').add(b'"').add(b'<').add(b'>').add(b'[').add(b'\\').add(b']')
+        .add(b'^').add(b'`').add(b'{').add(b'|').add(b'}');
+    percent_encode(uri.as_bytes(), FORBIDDEN).to_string()
 }
 
 pub fn range(start: Cursor, end: Cursor) -> Range {

@@ -99,18 +99,12 @@ fn argument(program: Program, span: Span, id: FormalId) -> (Reference, Sources) 
 /// The argument that the word at an offset names, anywhere in the text of a generic net.
 fn argument_at(program: &Program, offset: usize) -> Option<(Span, FormalId)> {
     // Inner definitions come first.
-    let (id, start) = program.defs.iter().enumerate().find_map(|(id, def)| {
+    let id = program.defs.iter().enumerate().find_map(|(id, def)| {
         let Body::Net { topology, .. } = &def.body else { return None };
-        let start = def.name.span;
-        (start.start..=topology.span.end).contains(&offset).then_some((id, start))
+        (def.name.span.start..=topology.span.end).contains(&offset).then_some(id)
     })?;
-    let text = program.sources.text_from(start);
-    let (before, after) = text.split_at_checked(offset - start.start)?;
-    let in_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    let first = before.trim_end_matches(in_word).len();
-    let end = text.len() - after.trim_start_matches(in_word).len();
-    let formal = program.find_formal(&text[first..end], program.scope_inside(id), |_| true)?;
-    Some((Span { start: start.start + first, end: start.start + end }, formal))
+    let (span, word) = program.sources.word_at(offset)?;
+    Some((span, program.find_formal(word, program.scope_inside(id), |_| true)?))
 }
 
 /// The parameter that the word at an offset names.

@@ -28,6 +28,11 @@ pub trait Backend: Sync {
     /// The compiler of box sources, with the flags that the target itself needs.
     fn compiler(&self, language: Language) -> Result<Tool>;
 
+    /// The `objcopy` that can read this target's objects.
+    fn objcopy(&self) -> &'static str {
+        "objcopy"
+    }
+
     /// What to add to the messages with which that compiler has refused a source.
     fn help(&self, _: Language, _messages: &str) -> &'static str {
         ""

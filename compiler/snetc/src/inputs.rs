@@ -56,7 +56,8 @@ impl Inputs {
                 None if !named_net && nets.is_empty() => nets.push(file),
                 None => {
                     return Err(Error::Usage(format!(
-                        "cannot tell what {} is\nhelp: boxes come as .c, .cpp, .sac, .o, .a or .so files",
+                        "cannot tell what {} is\nhelp: boxes come as .c, .cpp, .sac, .o, .a or .so files; \
+                         the inputs of `snetc run` go after `--`",
                         file.display()
                     )));
                 }

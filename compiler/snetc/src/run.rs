@@ -63,9 +63,5 @@ fn remove_when_closed(folder: &Path) -> io::Result<OwnedFd> {
 }
 
 pub fn keep_across_exec(file: &impl AsFd) -> io::Result<()> {
-    // SAFETY: the descriptor is open, and the call only clears its close-on-exec flag.
-    match unsafe { libc::fcntl(file.as_fd().as_raw_fd(), libc::F_SETFD, 0) } {
-        -1 => Err(io::Error::last_os_error()),
-        _ => Ok(()),
-    }
+    Ok(rustix::io::fcntl_setfd(file, rustix::io::FdFlags::empty())?)
 }

@@ -1,12 +1,14 @@
 //! The flags of a simulated program that name its files, their formats and its parameters.
 
 use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use snet_abi::{FileFormat, Plan};
 use snet_host::Parameters;
-use snet_host::files::{FileFlags, Sources};
+use snet_host::files::{Blocking, FileFlags, Sources};
 
 use crate::output;
 use crate::report::{Error, Result};
@@ -83,6 +85,20 @@ impl StreamArgs {
     /// `None` for the standard output, which `-` stands for.
     pub fn output_file(&self) -> Option<&Path> {
         self.output.as_deref().filter(|path| *path != Path::new("-"))
+    }
+
+    /// The output, its name in messages, and whether it is a terminal.
+    pub fn open_output(&self) -> Result<(Box<dyn Write>, String, bool)> {
+        Ok(match self.output_file() {
+            Some(path) => {
+                let file = File::create(path).map_err(Error::cannot("write", path))?;
+                (Box::new(file), path.display().to_string(), false)
+            }
+            None => {
+                let is_terminal = io::stdout().is_terminal();
+                (Box::new(Blocking(io::stdout())), "standard output".to_owned(), is_terminal)
+            }
+        })
     }
 
     /// Opens the input. Fails if the output or one of the `reports` would replace it or one of the `sources`.

@@ -1,5 +1,7 @@
 //! The speed-up as a bar chart.
 
+use snet_draw::escape;
+
 use super::summary::{Report, Row, duration};
 
 const TOP: f64 = 70.0;
@@ -83,11 +85,4 @@ pub fn page(title: &str, legend: &str, width: f64, height: f64, body: &str) -> S
 {body}</svg>
 "##
     )
-}
-
-/// XML has no way to write most control characters.
-pub fn escape(text: &str) -> String {
-    let text =
-        text.replace(|c: char| c.is_control() || c == '\u{fffe}' || c == '\u{ffff}', "\u{fffd}");
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }

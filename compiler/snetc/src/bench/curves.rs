@@ -1,6 +1,8 @@
 //! Speed-ups as curves, on a logarithmic scale.
 
-use super::chart::{LETTER_WIDTH, escape};
+use snet_draw::escape;
+
+use super::chart::LETTER_WIDTH;
 
 const LEFT: f64 = 70.0;
 const TOP: f64 = 70.0;

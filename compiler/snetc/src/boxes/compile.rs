@@ -75,8 +75,7 @@ impl Source {
         let path = build.scratch.folder()?.join("source.d");
         self.run(build, &["-MG".into()], "-M", &path)?;
         let rule = std::fs::read_to_string(path).unwrap_or_default();
-        let names = rule.split_whitespace().skip(1).filter(|word| *word != "\\").map(PathBuf::from);
-        Ok(names.filter(|name| !name.exists()).collect())
+        Ok(prerequisites(&rule).into_iter().filter(|name| !name.exists()).collect())
     }
 
     /// Its flags, after those that are part of the compiler's command.
@@ -92,5 +91,23 @@ impl Source {
         command.args(&self.flags).args(flags);
         command.arg(stage).arg(toolchain::operand(&self.path)).arg("-o").arg(to);
         compiler.run(&mut command)
+    }
+}
+
+/// The names behind the target of a rule for `make`, which has escapes for a space, `#` and `$`.
+fn prerequisites(rule: &str) -> Vec<PathBuf> {
+    let rule =
+        rule.replace("\\\n", " ").replace("\\ ", "\0").replace("\\#", "#").replace("$$", "$");
+    rule.split_ascii_whitespace().skip(1).map(|name| name.replace('\0', " ").into()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_escapes_of_a_rule_are_read() {
+        let names = prerequisites("my\\ box.o: my\\ box.c \\\n a\\#1.h $$b.h\n");
+        assert_eq!(names, ["my box.c", "a#1.h", "$b.h"].map(PathBuf::from));
     }
 }

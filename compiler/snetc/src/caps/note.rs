@@ -58,8 +58,12 @@ fn as_written(symbol: &str) -> String {
     })
 }
 
-/// The name of a C++ variable. A guard variable gets the name of the variable that it guards.
+/// The name of a Rust or C++ variable. A guard variable gets the name of the variable that it guards.
 fn demangled(symbol: &str) -> Option<String> {
+    if super::runtimes::rust_crates(symbol).is_some() {
+        let name = format!("{:#}", rustc_demangle::demangle(symbol));
+        return name.split('.').next().map(str::to_owned);
+    }
     let name = symbol.strip_prefix("_Z")?.split('.').next()?;
     let name = format!("_Z{}", name.strip_prefix("GV").unwrap_or(name));
     cpp_demangle::Symbol::new(name.as_bytes()).ok()?.demangle().ok()

@@ -67,7 +67,8 @@ pub fn is_runtime_section(name: &str) -> bool {
 pub fn is_runtime_variable(symbol: &str) -> bool {
     VARIABLE_PREFIXES.iter().any(|prefix| symbol.starts_with(prefix))
         || is_in_cpp_library(symbol)
-        || rust_crate(symbol).is_some_and(|name| RUST_CRATES.contains(&name))
+        || rust_crates(symbol)
+            .is_some_and(|mut names| names.all(|name| RUST_CRATES.contains(&name)))
 }
 
 /// Whether an undefined name is ours, or one that compilers and their runtimes reserve.
@@ -90,8 +91,8 @@ fn is_in_cpp_library(symbol: &str) -> bool {
     ["St", "Ss", "9__gnu_cxx"].iter().any(|namespace| name.starts_with(namespace))
 }
 
-/// The crate in which a path starts, in either of Rust's manglings.
-fn rust_crate(symbol: &str) -> Option<&str> {
+/// The crates that may have defined a symbol, if it has one of Rust's manglings.
+pub fn rust_crates(symbol: &str) -> Option<impl Iterator<Item = &str>> {
     let path = match symbol.strip_prefix("_R") {
         Some(path) => path.split_once("Cs")?.1.split_once('_')?.1,
         None => symbol.strip_prefix("_ZN").filter(|path| ends_with_rust_hash(path))?,
@@ -99,8 +100,10 @@ fn rust_crate(symbol: &str) -> Option<&str> {
     let (length, rest) = path.split_at(path.find(|c: char| !c.is_ascii_digit())?);
     let rest = rest.strip_prefix('_').filter(|_| symbol.starts_with("_R")).unwrap_or(rest);
     let name = rest.get(..length.parse().ok()?)?;
-    // In the older mangling, a method's path starts with `<crate::Type as Trait>`.
-    name.trim_start_matches("_$LT$").split("..").next()
+    // In the older mangling, a method's path starts with `<a::Type as b::Trait>`, and the
+    // `impl` may stand in the crate of either.
+    let paths = name.trim_start_matches("_$LT$").split("$u20$as$u20$");
+    Some(paths.filter_map(|path| path.split("..").next()))
 }
 
 /// Rust's older mangling differs from that of C++ by its last part: `h` and 16 hexadecimal digits.

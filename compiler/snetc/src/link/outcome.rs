@@ -6,8 +6,12 @@ use snet_net::Module;
 
 use crate::header;
 use crate::objects::Unit;
+use crate::options::{Linkage, Target};
 use crate::pipeline::Build;
 use crate::report::{self, Error};
+
+const OWN_MAIN: &str = "help: a program gets its `main` from snetc; to call the network from your own, \
+                        compile it with `snetc -c` and link the object with `snetc config --libs`";
 
 pub fn warn(build: &Build, linker_said: &str) {
     if build.options.tool_warnings {
@@ -16,7 +20,12 @@ pub fn warn(build: &Build, linker_said: &str) {
 }
 
 /// Names the boxes that have no definition. If there are none, the error is `otherwise`.
-pub fn failure(build: &Build, units: &[Unit], linker_said: &str, otherwise: String) -> Error {
+pub fn failure(build: &Build, units: &[Unit], linker_said: &str, mut otherwise: String) -> Error {
+    let is_native_program =
+        build.options.target == Target::Native && build.options.linkage == Linkage::Program;
+    if is_native_program && units.iter().flat_map(Unit::definitions).any(|name| name == "main") {
+        otherwise = format!("{}\n{OWN_MAIN}", otherwise.trim_end());
+    }
     let missing = missing_boxes(build.module(), units, linker_said);
     Error::Failed(if missing.is_empty() { otherwise } else { missing.join("\nerror: ") })
 }

@@ -10,7 +10,7 @@ use super::review::review_binary;
 use crate::backend::Linked;
 use crate::boxes::BoxFile;
 use crate::link::{libraries, outcome};
-use crate::objects::Binary;
+use crate::objects::{Binary, renamed_copy};
 use crate::pipeline::Build;
 use crate::report::Result;
 use crate::toolchain::{self, cross::Toolchain};
@@ -41,18 +41,10 @@ pub fn link(build: &Build, tools: &Toolchain, flow: &Flow, boxes: Vec<BoxFile>) 
     let names: BTreeSet<_> = module.boxes.values().map(|decl| &decl.name).collect();
     let renames: String =
         names.iter().map(|name| format!("{name} {}\n", box_symbol(name))).collect();
-    let renames = build.scratch.write("renames", renames)?;
     command.arg("-Wl,--start-group");
-    for (index, item) in items.iter().enumerate() {
+    for item in &items {
         match item.binary.as_ref().filter(|binary| !names.is_empty() && !is_runtime(binary)) {
-            Some(binary) => {
-                let name = binary.path.file_name().unwrap_or_default().display();
-                let copy = build.scratch.path().join(format!("boxes-{index}-{name}"));
-                // `objcopy` cannot read a thin archive from its own file.
-                let whole = build.scratch.write(&format!("whole-{index}-{name}"), &binary.bytes)?;
-                tools.rename_symbols(&renames, &whole, &copy)?;
-                command.arg(copy)
-            }
+            Some(binary) => command.arg(renamed_copy(build, &renames, binary)?.path),
             None => command.arg(&item.word),
         };
     }

@@ -43,6 +43,10 @@ impl MicroGrid {
 }
 
 impl Backend for MicroGrid {
+    fn objcopy(&self) -> &'static str {
+        crate::toolchain::cross::OBJCOPY
+    }
+
     fn compiler(&self, language: Language) -> Result<Tool> {
         Ok(self.toolchain()?.compiler(language))
     }

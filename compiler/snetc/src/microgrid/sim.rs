@@ -1,12 +1,11 @@
 //! `snetc sim`, and `snetc run` for the MicroGrid.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use microgrid_sim::{Config, Program, Stats, Stop, Stream};
 use snet_host::ErrorsFile;
-use snet_host::files::Blocking;
 use snet_microgrid_host::{Executable, Outcome, Streams};
 
 use super::args::{SimArgs, SimFlags};
@@ -78,18 +77,13 @@ fn open_streams(flags: &SimFlags, sources: &[PathBuf]) -> Result<Streams<'static
     }
     let errors =
         flags.errors.as_deref().map(ErrorsFile::create).transpose().map_err(Error::Failed)?;
-    let (output, boxes_print_to): (Box<dyn Write>, _) = match to {
-        Some(path) => {
-            (Box::new(File::create(path).map_err(Error::cannot("write", path))?), Stream::Output)
-        }
-        None => (Box::new(Blocking(io::stdout())), Stream::Error),
-    };
+    let (output, output_name, output_is_terminal) = flags.streams.open_output()?;
     Ok(Streams {
         inputs,
         output,
-        output_name: to.map_or("standard output".into(), |path| path.display().to_string()),
-        output_is_terminal: to.is_none() && io::stdout().is_terminal(),
-        boxes_print_to,
+        output_name,
+        output_is_terminal,
+        boxes_print_to: if to.is_some() { Stream::Output } else { Stream::Error },
         errors,
     })
 }

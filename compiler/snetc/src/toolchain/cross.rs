@@ -6,13 +6,13 @@ use std::process::{Command, Output};
 
 use microgrid_sim::guest;
 
-use super::{Tool, messages, operand};
+use super::{Tool, messages};
 use crate::inputs::Language;
 use crate::report::{Error, Result, Verbosity};
 use crate::scratch::Scratch;
 use crate::{kit, output, parallel};
 
-const OBJCOPY: &str = "riscv64-unknown-elf-objcopy";
+pub const OBJCOPY: &str = "riscv64-unknown-elf-objcopy";
 /// The flags for the chip's runtime. Its copy loops are short, and the last flag keeps them from
 /// becoming calls of `memcpy`.
 const RUNTIME_FLAGS: [&str; 6] = [
@@ -90,13 +90,6 @@ impl Toolchain {
         let failed =
             || format!("`{}` failed:\n{}", command.get_program().display(), messages(&output));
         if output.status.success() { Ok(()) } else { Err(Error::Failed(failed())) }
-    }
-
-    /// Copies an object or an archive. Each line of `names` has an old name and a new one.
-    pub fn rename_symbols(&self, names: &Path, from: &Path, to: &Path) -> Result<()> {
-        self.succeed(
-            Command::new(OBJCOPY).arg("--redefine-syms").arg(names).arg(operand(from)).arg(to),
-        )
     }
 
     /// One object with the runtime and the C library's glue.

@@ -1,15 +1,13 @@
 //! `snetc run --target verilog`.
 
-use std::fs::File;
-use std::io::{self, BufReader, BufWriter, ErrorKind, IsTerminal, Write};
-use std::path::Path;
+use std::io::{self, BufReader, BufWriter, ErrorKind};
 use std::process::{ChildStdout, Command, Stdio};
 use std::sync::{Arc, Mutex};
 
 use clap::Parser;
-use snet_abi::{Number, Plan};
+use snet_abi::Number;
 use snet_formats::{FileFormat, Record, Value};
-use snet_host::files::{Blocking, FileFlags, Output, input};
+use snet_host::files::{Output, input};
 use snet_verilog::{Cause, Design, Port};
 
 use super::args::RunFlags;
@@ -43,7 +41,8 @@ fn simulate(mut build: Build, flags: &RunFlags) -> Result<()> {
         });
     let sources = flags.streams.open_inputs(&Vec::from_iter(build.files().cloned()), &[])?;
     let program = simulator::build(&build, &interface, &design, &Vec::from_iter(parameters))?;
-    let output = open_output(flags.streams.output_file(), &files, &plan)?;
+    let stream = flags.streams.open_output()?;
+    let output = Output::new(stream, files.output_format(&plan), files.write_options(&plan));
 
     let mut command = Command::new(&program);
     command.args([flags.stall.to_string(), flags.timeout.to_string()]);
@@ -68,20 +67,6 @@ fn simulate(mut build: Build, flags: &RunFlags) -> Result<()> {
     }
     _ = child.wait();
     written
-}
-
-fn open_output(path: Option<&Path>, files: &FileFlags, plan: &Plan) -> Result<Output<'static>> {
-    let stream: (Box<dyn Write>, _, _) = match path {
-        Some(path) => {
-            let file = File::create(path).map_err(Error::cannot("write", path))?;
-            (Box::new(file), path.display().to_string(), false)
-        }
-        None => {
-            let is_terminal = io::stdout().is_terminal();
-            (Box::new(Blocking(io::stdout())), "standard output".to_owned(), is_terminal)
-        }
-    };
-    Ok(Output::new(stream, files.output_format(plan), files.write_options(plan)))
 }
 
 /// Writes the records that leave a simulation.

@@ -128,6 +128,15 @@ fn a_box_with_the_name_of_a_generated_symbol_is_refused_at_its_position() {
 }
 
 #[test]
+fn a_host_or_an_input_among_the_boxes_gets_advice() {
+    let main = "int main(void) { return 0; }\n";
+    let project =
+        Project::new(&[("n.snet", "net n connect [];"), ("m.c", main), ("in.csv", "a\n")]);
+    project.fails("snetc n.snet m.c", 1, &["cannot link", "`snetc -c`"]);
+    project.fails("snetc run n.snet in.csv", 2, &["cannot tell what in.csv is", "go after `--`"]);
+}
+
+#[test]
 fn the_header_lets_the_c_compiler_check_boxes() {
     let net = "net n { box f((int, <int>) -> (<hnd>, int) | ()); } connect f;\n";
     let source = |parameters: &str, emitted: &str| {

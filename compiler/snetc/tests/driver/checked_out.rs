@@ -194,6 +194,9 @@ fn a_source_that_is_compiled_plainly_gets_a_warning_with_the_place_and_the_cause
             project.quietly(&format!("{build} -q"));
         }
     }
+    let coloured =
+        project.ok("SNET_EXTRA_CFLAGS=-fdiagnostics-color=always snetc n.snet b.c --emit net");
+    assert_has(&coloured.stderr, &["--> b.c:3\n"]);
 }
 
 #[test]
@@ -299,6 +302,18 @@ fn a_prototype_that_cannot_work_is_a_build_error() {
             assert_has(&message, &[&format!("{level}: box `f{index}`: {text}")]);
         }
     });
+}
+
+#[test]
+fn prototypes_are_checked_whatever_debug_information_is_asked_for() {
+    let source = "void *f(void *h, void *a, double n) { return h; }\n";
+    let project = Project::new(&[("n.snet", NET), ("b.c", source)]);
+    for compilers in COMPILERS {
+        for flags in ["-g0", "-g1", "-g3", "-g -gsplit-dwarf", "-g -gz"] {
+            let build = format!("{compilers} SNET_EXTRA_CFLAGS='{flags}' snetc n.snet b.c");
+            project.fails(&build, 1, &["the tag `<n>` as a floating-point number"]);
+        }
+    }
 }
 
 #[test]

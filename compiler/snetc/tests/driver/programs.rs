@@ -70,6 +70,15 @@ fn old_flags_get_one_note_and_wrong_ones_status_2() {
 }
 
 #[test]
+fn a_path_in_a_flag_need_not_be_utf_8() {
+    built().quietly(
+        r#"name=$(printf 't\351'); echo '{<n=1>}' > in
+           ./double in -o out --errors="$name.1"; SNET_ARGS="-o $name.2" ./double in
+           test -e "$name.1"; cmp out "$name.2""#,
+    );
+}
+
+#[test]
 fn a_wrong_path_overwrites_no_file() {
     let project = built();
     project.write("out", "earlier results");

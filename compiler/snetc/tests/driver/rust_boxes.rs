@@ -47,6 +47,25 @@ fn the_example_mixes_rust_and_c_and_is_not_taken_for_stateful() {
 }
 
 #[test]
+fn state_in_an_impl_for_a_type_of_the_standard_library_is_found() {
+    let source = "pub trait Count { fn next() -> u32; }
+        impl Count for core::time::Duration {
+            fn next() -> u32 { static mut SEEN: u32 = 0; unsafe { SEEN += 1; SEEN } }
+        }
+        #[unsafe(no_mangle)]
+        extern \"C\" fn f(handle: *mut u8, _: i32) -> *mut u8 {
+            handle.wrapping_add(std::hint::black_box(<core::time::Duration as Count>::next()) as usize / 1000)
+        }";
+    let net = "net n { box f((<n>) -> (<n>)); } connect f;";
+    let project = Project::new(&[("n.snet", net), ("boxes.rs", source)]);
+    for flags in ["", "-O", "-Csymbol-mangling-version=v0"] {
+        project.quietly(&format!("rustc --edition 2024 {flags} --crate-type staticlib boxes.rs"));
+        let said = project.ok("snetc n.snet libboxes.a --emit net").stderr;
+        assert_has(&said, &["box `f` runs one call at a time", "as boxes::Count>::next::SEEN`"]);
+    }
+}
+
+#[test]
 fn values_keep_their_types_places_and_owners() {
     let project = compiled("-O");
     let input = "{a=1, <b=-2>, c=null, <d=4>, <e=-5>, f=6, <#g=-7>, h=8}";

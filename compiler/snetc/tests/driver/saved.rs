@@ -83,3 +83,14 @@ fn broken_inputs_on_both_targets() {
         }
     }
 }
+
+#[test]
+fn an_error_in_an_included_file_has_its_place_under_each_preprocessor() {
+    let project = Project::new(&[
+        ("m.snet", "#include \"é 1.h\"\n"),
+        ("é 1.h", "\n\nnet m connect nothing;\n"),
+    ]);
+    for compiler in ["gcc", "clang"] {
+        project.fails(&format!("CC={compiler} snetc check m.snet"), 1, &["é 1.h:3:15"]);
+    }
+}

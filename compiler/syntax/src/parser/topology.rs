@@ -39,6 +39,9 @@ impl Parser<'_> {
             Token::OpenBrace => {
                 "a pattern follows `*` or `\\`; a `\\` that ends a line only joins lines".to_owned()
             }
+            Token::Comma => {
+                "join components with `..` or `|`; split by two labels with `A ! a ! b`".to_owned()
+            }
             Token::OpenParen => {
                 "join components with `..` or `|`; a generic net is used like `f[A; <k>]`"
                     .to_owned()

@@ -44,8 +44,26 @@ pub(super) fn map_to_source(output: &str, main: usize, sources: &mut Sources) ->
 /// Reads a line marker, `# LINE "FILE" FLAGS`.
 fn marker(line: &str) -> Option<(usize, String)> {
     let (number, rest) = line.strip_prefix("# ")?.split_once(" \"")?;
-    let name = rest.rsplit_once('"')?.0.replace("\\\"", "\"").replace("\\\\", "\\");
-    Some((number.parse().ok()?, name))
+    Some((number.parse().ok()?, unescape(rest.rsplit_once('"')?.0)?))
+}
+
+/// Reads the escapes of a C string. clang writes each byte that is not ASCII as three octal digits.
+fn unescape(name: &str) -> Option<String> {
+    let (mut rest, mut bytes) = (name.as_bytes(), Vec::new());
+    while let Some(&byte) = rest.split_off_first() {
+        bytes.push(match (byte, rest.first()) {
+            (b'\\', Some(b'0'..=b'7')) => {
+                u8::from_str_radix(str::from_utf8(rest.split_off(..3)?).ok()?, 8).ok()?
+            }
+            (b'\\', _) => match *rest.split_off_first()? {
+                b'n' => b'\n',
+                b't' => b'\t',
+                other => other,
+            },
+            _ => byte,
+        });
+    }
+    Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 /// The bytes that are neither white space nor comment, with their offsets.

@@ -1,7 +1,8 @@
 //! A compiled program's command line.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::os::fd::RawFd;
+use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use snet_abi::{Plan, parse_size, watch};
@@ -106,11 +107,14 @@ pub fn parse(words: impl Iterator<Item = OsString>, plan: &Plan) -> Result<Reque
             flags.more_inputs.push(word.into());
             continue;
         }
-        let word = word.to_string_lossy();
-        let (flag, mut attached) = match word.split_once('=') {
-            Some((flag, value)) if flag.starts_with("--") => (flag, Some(value.into())),
-            _ => (&*word, None),
+        let word = word.as_bytes();
+        let (flag, mut attached) = match word.iter().position(|&byte| byte == b'=') {
+            Some(at) if word.starts_with(b"--") => {
+                (&word[..at], Some(OsStr::from_bytes(&word[at + 1..]).to_owned()))
+            }
+            _ => (word, None),
         };
+        let flag = &*String::from_utf8_lossy(flag);
         let mut raw =
             || attached.take().or_else(|| words.next()).ok_or(format!("`{flag}` needs a value"));
         let mut text = || raw().map(|value: OsString| value.to_string_lossy().into_owned());

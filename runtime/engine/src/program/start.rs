@@ -131,8 +131,10 @@ unsafe fn set_up(
     snet_host::process::reserve_standard_descriptors();
     let rank = mpi.map_or(0, Mpi::rank);
     console::set_name(words.next(), rank);
-    let inherited = std::env::var("SNET_ARGS").unwrap_or_default();
-    let words = inherited.split_whitespace().map(OsString::from).chain(words.map(OsString::from));
+    let inherited = std::env::var_os("SNET_ARGS").unwrap_or_default();
+    let inherited = inherited.as_bytes().split(u8::is_ascii_whitespace).filter(|it| !it.is_empty());
+    let inherited = inherited.map(|word| OsStr::from_bytes(word).to_owned());
+    let words = inherited.chain(words.map(OsString::from));
     let mut flags = match flags::parse(words, network.plan()) {
         Ok(Request::Run(flags)) => *flags,
         Ok(Request::Print(text)) => return Err(Stop::Print(text)),

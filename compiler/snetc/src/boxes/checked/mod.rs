@@ -28,18 +28,13 @@ pub const HEADER: (&str, &str) = ("snet_out.h", include_str!("../../../assets/sn
 /// from failing the compile.
 pub const FLAGS: [&str; 2] = ["-DSNET_CHECKED_OUT", "-Wno-error"];
 
-/// The flags for debug information. Only the types of parameters are read, so variable tracking is
-/// turned off to save time.
-const DEBUG_FLAGS: [&str; 2] = ["-g", "-fno-var-tracking"];
-
 /// Compiles with the checked `C4SNetOut`, or else with the plain one, and always with debug
 /// information. The messages are those of a plain compile, which quote the user's own code.
 pub fn compile(source: &Source, build: &Build) -> Result<Compiled> {
-    let plain = match asks_for_debug_info(source, build)? {
-        true => Vec::new(),
-        false => DEBUG_FLAGS.map(OsString::from).to_vec(),
-    };
-    let checked = source.compile(build, &[&plain[..], &FLAGS.map(OsString::from)].concat())?;
+    let plain = debug_flags(&source.all_flags(build)?);
+    // The messages of this compile are parsed, and never shown.
+    let checking = FLAGS.into_iter().chain(["-fdiagnostics-color=never"]).map(OsString::from);
+    let checked = source.compile(build, &Vec::from_iter(plain.iter().cloned().chain(checking)))?;
     if checked.object.is_some() && checked.messages.is_empty() {
         return Ok(checked);
     }
@@ -58,12 +53,26 @@ pub fn is_checked(object: &Binary) -> bool {
 
 /// Takes the debug information out of an object from [`compile`], unless the user asked for it.
 pub fn finish(source: &Source, build: &Build, object: &mut Binary) -> Result<()> {
-    match asks_for_debug_info(source, build)? {
+    match asks_for_debug_info(&source.all_flags(build)?) {
         true => Ok(()),
         false => sections::empty_debug_info(object),
     }
 }
 
-fn asks_for_debug_info(source: &Source, build: &Build) -> Result<bool> {
-    Ok(source.all_flags(build)?.iter().any(|flag| flag.starts_with("-g")))
+/// The flags that put the types of parameters into the object, uncompressed, whatever the user's
+/// `flags` say. If nobody else reads the information, variable tracking is turned off to save time.
+fn debug_flags(flags: &[String]) -> Vec<OsString> {
+    let has = |start: &str| flags.iter().any(|flag| flag.starts_with(start));
+    let wanted = [
+        (true, "-g"),
+        (!asks_for_debug_info(flags), "-fno-var-tracking"),
+        (has("-gsplit-dwarf"), "-gno-split-dwarf"),
+        (has("-gz"), "-gz=none"),
+    ];
+    wanted.into_iter().filter(|(is_wanted, _)| *is_wanted).map(|(_, flag)| flag.into()).collect()
+}
+
+fn asks_for_debug_info(flags: &[String]) -> bool {
+    let last = flags.iter().rfind(|flag| flag.starts_with("-g"));
+    last.is_some_and(|flag| flag != "-g0" && flag != "-ggdb0")
 }
