@@ -85,6 +85,11 @@ pub fn say(text: impl Display) {
     let _ = Blocking(std::io::stderr()).write_all(text.to_string().as_bytes());
 }
 
+/// Whether messages are coloured.
 pub fn colour() -> bool {
-    std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|v| v.is_empty())
+    colour_on(std::io::stderr())
+}
+
+pub fn colour_on(stream: impl IsTerminal) -> bool {
+    stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|v| v.is_empty())
 }

@@ -14,7 +14,7 @@ use std::ptr::{self, NonNull};
 
 use crossbeam_queue::SegQueue;
 
-use crate::{count_forks, forks, prefetch, supervisor};
+use crate::{checkers, count_forks, forks, prefetch, supervisor};
 
 const CLASSES: usize = 16;
 const MAGAZINE_BLOCKS: usize = 256;
@@ -170,29 +170,9 @@ thread_local! {
 }
 
 /// Whether this thread may hold magazines. It may not once its [`Sweeper`] has run. Nor may it
-/// under valgrind or a supervisor, from which they would hide a box's use of a freed field.
+/// under a memory checker or a supervisor, from which they would hide a box's use of a freed field.
 fn may_cache() -> bool {
-    !under_valgrind() && !supervisor::is_supervised() && SWEEPER.try_with(|_| ()).is_ok()
-}
-
-/// Valgrind's `RUNNING_ON_VALGRIND` client request.
-#[cfg(target_arch = "x86_64")]
-fn under_valgrind() -> bool {
-    let request: [u64; 6] = [0x1001, 0, 0, 0, 0, 0];
-    let mut answer = 0u64;
-    // SAFETY: the rotations add up to two full turns, so a real processor changes only its flags.
-    unsafe {
-        std::arch::asm!(
-            "rol rdi, 3", "rol rdi, 13", "rol rdi, 61", "rol rdi, 51", "xchg rbx, rbx",
-            in("rax") &request, inout("rdx") answer, options(nostack, readonly),
-        );
-    }
-    answer != 0
-}
-
-#[cfg(not(target_arch = "x86_64"))]
-fn under_valgrind() -> bool {
-    false
+    !checkers::is_present() && !supervisor::is_supervised() && SWEEPER.try_with(|_| ()).is_ok()
 }
 
 /// `malloc`, for callers that cannot go on without the memory.
@@ -216,7 +196,7 @@ fn reload(size: usize) -> NonNull<u8> {
         return block;
     }
     let class = class_of(size);
-    if class >= CLASSES || under_valgrind() {
+    if class >= CLASSES || checkers::is_present() {
         return malloc(size);
     }
     let cached = BINS.with(|bins| {

@@ -14,6 +14,7 @@
 mod blocks;
 mod budget;
 pub mod c4snet;
+mod checkers;
 mod field;
 mod forks;
 mod out_of_memory;

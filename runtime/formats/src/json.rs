@@ -175,14 +175,17 @@ fn read_value(json: &str, given: Option<Type>) -> Result<Field, Cause> {
 /// A stated type lets a number stand in a string, and an integer be spelt as a whole double, such as `5.0`.
 fn typed_element(ty: Type, json: &[u8]) -> Cow<'_, [u8]> {
     let is_integer = !matches!(ty, Type::Float | Type::Double | Type::LongDouble | Type::Pointer);
+    let text = text_of(json);
+    let mut scanner = Scanner::new(&text);
     if is_integer
-        && json.iter().any(|byte| b".eE".contains(byte))
-        && let Ok(number) = Scanner::new(json).tag(Kind::Tag)
+        && text.iter().any(|byte| b".eE".contains(byte))
+        && let Ok(number) = scanner.tag(Kind::Tag)
+        && scanner.expect_end().is_ok()
         && let Some(integer) = number.convert(TagType::Long)
     {
         return integer.to_string().into_bytes().into();
     }
-    text_of(json)
+    text
 }
 
 /// The characters of a string, which has its quotes.

@@ -12,7 +12,8 @@ use clap::{Args, Parser, Subcommand, value_parser};
 pub use build::{BuildArgs, ProductArgs, SourceArgs, Target};
 
 use crate::microgrid::args::{MachineArgs, SimArgs};
-use crate::report::{Error, Result};
+use crate::output;
+use crate::report::{self, Error, Result};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -50,10 +51,23 @@ impl Cli {
             let mut words = args.iter().filter_map(|arg| arg.to_str()).filter(|arg| arg.starts_with('-'));
             match start.and_then(|start| words.find(|word| word.starts_with(&start))) {
                 Some(flag) => Error::Usage(format!("unknown flag `{flag}`\nhelp: `snetc --help` lists the flags; under `run`, a program's own go after `--`")),
-                None => error.exit(),
+                None => exit(error),
             }
         })
     }
+}
+
+/// Like [`clap::Error::exit`], but waits for a non-blocking stream.
+pub fn exit(error: clap::Error) -> ! {
+    let text = |has_colour| match has_colour {
+        true => error.render().ansi().to_string(),
+        false => error.render().to_string(),
+    };
+    match error.use_stderr() {
+        true => report::say(text(report::colour())),
+        false => _ = output::print(text(report::colour_on(std::io::stdout()))),
+    }
+    std::process::exit(error.exit_code())
 }
 
 #[derive(Subcommand)]

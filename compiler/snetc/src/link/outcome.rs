@@ -23,22 +23,29 @@ pub fn warn(build: &Build, linker_said: &str) {
 pub fn failure(build: &Build, units: &[Unit], linker_said: &str, mut otherwise: String) -> Error {
     let is_native_program =
         build.options.target == Target::Native && build.options.linkage == Linkage::Program;
-    if is_native_program && units.iter().flat_map(Unit::definitions).any(|name| name == "main") {
+    if is_native_program
+        && quoted_names(linker_said).contains("main")
+        && units.iter().flat_map(Unit::definitions).any(|name| name == "main")
+    {
         otherwise = format!("{}\n{OWN_MAIN}", otherwise.trim_end());
     }
     let missing = missing_boxes(build.module(), units, linker_said);
     Error::Failed(if missing.is_empty() { otherwise } else { missing.join("\nerror: ") })
 }
 
-/// An error for each box that the linker speaks of and that no file of ours defines.
-fn missing_boxes(module: &Module, units: &[Unit], linker_said: &str) -> Vec<String> {
-    // Linkers write `name', 'name' or "symbol: name", in any language.
-    let quoted: BTreeSet<_> = (linker_said.lines())
+/// Linkers write `name', 'name' or "symbol: name", in any language.
+fn quoted_names(linker_said: &str) -> BTreeSet<&str> {
+    (linker_said.lines())
         .flat_map(|line| {
             line.split(['`', '\'', '‘', '’', '«', '»']).chain(line.rsplit(": ").next())
         })
         .map(str::trim)
-        .collect();
+        .collect()
+}
+
+/// An error for each box that the linker speaks of and that no file of ours defines.
+fn missing_boxes(module: &Module, units: &[Unit], linker_said: &str) -> Vec<String> {
+    let quoted = quoted_names(linker_said);
     let defined: BTreeSet<_> = units.iter().flat_map(Unit::definitions).collect();
     let missing = module.boxes.values().filter(|decl| {
         quoted.contains(decl.name.as_str()) && !defined.contains(decl.name.as_str())

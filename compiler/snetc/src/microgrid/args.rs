@@ -78,7 +78,7 @@ fn cores(text: &str) -> std::result::Result<u32, &'static str> {
 impl SimFlags {
     /// The flags behind `--`, on top of those before it.
     pub fn read(words: &[OsString], before: &MachineArgs) -> SimFlags {
-        let mut flags = SimFlags::parse_from(words);
+        let mut flags = SimFlags::try_parse_from(words).unwrap_or_else(|it| crate::cli::exit(it));
         let (later, earlier) = (&mut flags.machine, before.clone());
         if later.cores.is_empty() {
             later.cores = earlier.cores;

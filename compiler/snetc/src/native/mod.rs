@@ -58,8 +58,10 @@ impl Backend for Native {
 /// Refuses a box that is named like a symbol of the generated code.
 fn check_box_names(build: &Build) -> Result<()> {
     let module = build.module();
-    let owner = |decl: &BoxDecl| match &*decl.entry() {
-        "main" if build.options.linkage == Linkage::Program => Some("the program's entry point"),
+    let owner = |decl: &BoxDecl| match &*decl.root_symbol() {
+        "main" | "snet_main" if build.options.linkage == Linkage::Program => {
+            Some("the program's entry point")
+        }
         name if name == format!("snet_net_{}", module.name) => Some("the network's descriptor"),
         _ => None,
     };

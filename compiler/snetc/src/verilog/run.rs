@@ -13,7 +13,7 @@ use snet_verilog::{Cause, Design, Port};
 use super::args::RunFlags;
 use super::feeder::{Feeder, Journal, lock};
 use super::simulator::{self, Message, Values};
-use crate::cli::RunArgs;
+use crate::cli::{self, RunArgs};
 use crate::pipeline::Build;
 use crate::report::{self, Error, Result};
 use crate::stages;
@@ -24,8 +24,8 @@ const ENDED_EARLY: &str =
     "the simulation has ended before `out_last`\nhelp: look for `$finish` or `$stop` in the boxes";
 
 pub fn command(args: &RunArgs) -> Result<()> {
-    let (flags, options) =
-        (RunFlags::parse_from(&args.program_flags), args.build.options_to_run()?);
+    let flags = RunFlags::try_parse_from(&args.program_flags).unwrap_or_else(|it| cli::exit(it));
+    let options = args.build.options_to_run()?;
     stages::on_large_stack(|| simulate(Build::start(&options)?, &flags))
 }
 

@@ -117,10 +117,12 @@ fn boxes_may_have_the_names_of_library_functions() {
 
 #[test]
 fn a_box_with_the_name_of_a_generated_symbol_is_refused_at_its_position() {
-    for (name, owner) in [("main", "the program's entry point"), ("snet_net_n", "descriptor")] {
+    for (name, owner) in
+        [("main", "entry point"), ("snet_main", "entry point"), ("snet_net_n", "descriptor")]
+    {
         let net = format!("net n {{\n  box {name}((<n>) -> (<n>));\n}} connect {name};\n");
         let project = Project::new(&[("n.snet", &net)]);
-        for flags in ["", "-distrib mpi"] {
+        for flags in ["", "-distrib mpi", "--interface raw"] {
             let expected = ["n.snet:2:", &format!("box `{name}`"), owner, "rename the box"];
             project.fails(&format!("snetc n.snet {flags}"), 1, &expected);
         }

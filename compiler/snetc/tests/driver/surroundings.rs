@@ -56,12 +56,21 @@ fn with_unblock(project: Project) -> Project {
 fn messages_and_tools_wait_for_non_blocking_streams() {
     let project = with_unblock(with_box("if (n < 0) abort();"));
     project.ok("snetc f.snet f.c --log f -o logged; snetc f.snet --emit net > f.net; echo '{<n=-1>}' > bad");
+    project.write(
+        "prints.c",
+        &project.read("f.c").replace("if (n < 0) abort();", r#"puts("hello");"#),
+    );
+    project.ok("snetc --target microgrid f.snet prints.c -o chip");
     project.write("broken.snet", "net");
     let request = r#"{"jsonrpc":"2.0","id":1,"method":"x"}"#;
     project.write("request", &format!("Content-Length: {}\r\n\r\n{request}", request.len()));
     for (command, input, expected) in [
         ("./logged -o out", "in", "<n=300>"),
         ("./f", "bad", "box `f` crashed"),
+        ("snetc sim chip --cores 1", "bad", "hello"),
+        ("snetc sim chip --cores 1 -o out", "bad", "hello"),
+        ("snetc --help", "in", "Usage"),
+        ("snetc sim chip --nope", "in", "--nope"),
         ("snetc check broken.snet", "in", "error[syntax]"),
         ("snetc fmt -", "f.snet", "connect f;"),
         ("snetc opt -", "f.net", "call f"),

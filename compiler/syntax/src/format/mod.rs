@@ -46,8 +46,14 @@ fn ends_in_open_body(text: &str) -> bool {
             .is_some_and(|(token, range)| token == Token::Inline && !text[range].ends_with(">>>"))
 }
 
+/// The tokens that count. A quote that is not closed takes the rest of its line, whose trailing
+/// white space does not count.
 fn code(text: &str) -> impl Iterator<Item = &str> {
-    tokens(text).filter(|(token, _)| *token != Token::Comment).map(|(_, range)| &text[range])
+    tokens(text).filter_map(|(token, range)| match token {
+        Token::Comment => None,
+        Token::Stray => Some(text[range].trim_ascii_end()),
+        _ => Some(&text[range]),
+    })
 }
 
 #[derive(Default)]

@@ -172,14 +172,15 @@ fn line_length(text: &str) -> usize {
     length
 }
 
-/// The length of a directive. A block comment that starts on its line extends it.
+/// The length of a directive. A block comment or an inline body that starts on its line extends it.
 fn directive_length(text: &str) -> usize {
     let mut length = line_length(text);
     for (token, range) in tokens(text) {
         if range.start >= length {
             break;
         }
-        if token == Token::Comment && range.end > length && text[range.start..].starts_with("/*") {
+        let spans_lines = token == Token::Inline || text[range.start..].starts_with("/*");
+        if spans_lines && range.end > length {
             length = range.end + line_length(&text[range.end..]);
         }
     }
@@ -201,7 +202,7 @@ fn metadata_length(text: &str) -> usize {
         }
         previous = token;
     }
-    // A string or an inline body that is not closed has the white space at its end in its token.
+    // An inline body that is not closed has the white space at its end in its token.
     tokens(text).last().map_or(0, |(_, range)| range.end)
 }
 

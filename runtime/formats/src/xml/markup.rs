@@ -143,7 +143,7 @@ impl<'a> StartTag<'a> {
 
     /// The values of the attributes that the element may have, with their references unresolved. `xmlns` stands
     /// for the declaration of the element's own namespace, and those of others are skipped, as are
-    /// attributes with another prefix than the element's.
+    /// attributes with another prefix than the element's and another local name than `names`.
     pub fn attributes<const N: usize>(
         &self,
         names: [&str; N],
@@ -155,7 +155,11 @@ impl<'a> StartTag<'a> {
             let shown = Excerpt(name);
             let (name, is_skipped) = match split_name(name) {
                 (Some(b"xmlns"), prefix) => (&b"xmlns"[..], Some(prefix) != self.prefix),
-                (prefix @ Some(_), _) => (name, prefix != self.prefix),
+                (prefix @ Some(_), local) => {
+                    let may_be_ours =
+                        prefix == self.prefix || names.iter().any(|it| it.as_bytes() == local);
+                    (name, !may_be_ours)
+                }
                 _ => (name, name == b"xmlns" && self.prefix.is_some()),
             };
             let index = names.iter().position(|known| known.as_bytes() == name);

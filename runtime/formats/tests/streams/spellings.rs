@@ -179,6 +179,7 @@ fn xml_as_other_tools_write_it() {
     let foreign = "<record xmlns:xsi='x' xsi:schemaLocation='a b'><tag xml:lang='en' label='a'>1</tag></record>";
     assert_eq!(lines(foreign), ["{<a=1>}"]);
     assert!(read("<s:record xmlns:s='snet-home.org' s:type='terminate'/>").is_err());
+    assert!(read("<record xmlns:s='snet-home.org' s:type='terminate'/>").is_err());
     assert!(read("<s:record/>").is_err());
     let latin1 = b"<?xml version='1.0' encoding='iso-8859-1'?><record><tag label='\xe9'/><tag label='\xc3\xb6'/></record>";
     assert_eq!(lines(latin1), ["{<\u{e9}=0>, <\u{f6}=0>}"]);
@@ -196,8 +197,11 @@ fn json_as_other_tools_write_it() {
     let escaped = r#"{"f":{"type":"fl\u006fat","value":["\u0069nf"]},"<#k>":5.0}"#;
     assert_eq!(lines(escaped), ["{f=(float[1])inf, <#k=5>}"]);
     assert_eq!(lines("[\n {\n  \"<a>\": 1\n },\n {}\n]\n"), ["{<a=1>}", "{}"]);
-    assert_eq!(lines(r#"{"f":{"type":"short","value":[5.0,-1e2,3]}}"#), ["{f=(short[3])5,-100,3}"]);
-    for wrong in ["5.5", "1e5", "1e300"] {
+    assert_eq!(
+        lines(r#"{"f":{"type":"short","value":[5.0,"-1e2",3]}}"#),
+        ["{f=(short[3])5,-100,3}"]
+    );
+    for wrong in ["5.5", "1e5", "1e300", r#""5.0 6""#] {
         assert!(read(format!(r#"{{"f":{{"type":"short","value":{wrong}}}}}"#)).is_err(), "{wrong}");
     }
     assert_eq!(lines("[]"), [""; 0]);

@@ -1,15 +1,15 @@
 //! The host's end of the chip's port. It reads and writes the record streams, and prints messages
 //! to the user.
 
-use std::io;
+use std::io::{self, Write};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use microgrid_sim::{Mark, Probe, Stream};
 use snet_abi::{ObserverPlan, Plan};
 use snet_formats::{FileFormat, Record};
-use snet_host::files::Output;
 use snet_host::files::input::{self, Event};
+use snet_host::files::{Blocking, Output};
 use snet_host::{
     ErrorsFile, Misfits, Observers, RecordFault, Subject, Verdict, console, fault,
     write_observation,
@@ -275,7 +275,13 @@ impl microgrid_sim::Host for Host<'_> {
 
     fn print(&mut self, stream: Stream, bytes: &[u8]) -> io::Result<()> {
         let stream = if stream == Stream::Output { self.boxes_print_to } else { stream };
-        console::without_progress(|| microgrid_sim::Console.print(stream, bytes))
+        console::without_progress(|| match stream {
+            Stream::Output => {
+                let mut stdout = Blocking(io::stdout());
+                stdout.write_all(bytes).and_then(|()| stdout.flush())
+            }
+            Stream::Error => Blocking(io::stderr()).write_all(bytes),
+        })
     }
 
     fn mark(&mut self, mark: &Mark) {

@@ -72,7 +72,23 @@ fn debug_flags(flags: &[String]) -> Vec<OsString> {
     wanted.into_iter().filter(|(is_wanted, _)| *is_wanted).map(|(_, flag)| flag.into()).collect()
 }
 
+/// The last flag that sets a level decides. Others, such as `-gz`, only say how it is stored.
 fn asks_for_debug_info(flags: &[String]) -> bool {
-    let last = flags.iter().rfind(|flag| flag.starts_with("-g"));
-    last.is_some_and(|flag| flag != "-g0" && flag != "-ggdb0")
+    let sets_level = |flag: &&String| {
+        let name = flag.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-');
+        ["-g", "-ggdb", "-gdwarf", "-glldb", "-gline-tables-only"].contains(&name)
+    };
+    flags.iter().rfind(sets_level).is_some_and(|flag| flag != "-g0" && flag != "-ggdb0")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_a_level_asks_for_debug_information() {
+        let asks = |flags: &str| {
+            super::asks_for_debug_info(&Vec::from_iter(flags.split(' ').map(String::from)))
+        };
+        assert!(["-g", "-g1", "-g0 -gdwarf-4", "-ggdb3 -gz"].into_iter().all(asks));
+        assert!(!["-O2", "-gz", "-g -g0 -gz", "-gno-record-gcc-switches"].into_iter().any(asks));
+    }
 }

@@ -123,7 +123,7 @@ extern "C" fn handle(signal: c_int, info: &libc::siginfo_t, context: &libc::ucon
     if signal == libc::SIGALRM || IS_REPORTER.get() {
         end_report();
     }
-    // The crash of a child is for the box that waits for it to judge.
+    // A forked child dies of its signal, which the box sees through `waitpid`.
     if is_forked_child() || cause::comes_from_outside(info) {
         // SAFETY: these calls are async-signal-safe.
         unsafe {
