@@ -156,6 +156,10 @@ impl Run {
         self.ranks.as_ref().map_or(0, |ranks| ranks.own_rank())
     }
 
+    pub(crate) fn has_ranks(&self) -> bool {
+        self.ranks.is_some()
+    }
+
     /// Hands deliveries to `deliver`, or to the ranks that they belong on.
     pub(crate) fn route(&self, deliveries: &mut Vec<Delivery>, mut deliver: impl FnMut(Delivery)) {
         match &self.ranks {

@@ -83,7 +83,9 @@ impl<'m> Machine<'m> {
             Term::Feedback(feedback) => {
                 let test = self.spawn(Role::Pass, out);
                 let body = self.wire(&feedback.body, test, blank);
-                self.processes[test].role = Role::Return(&feedback.patterns, body);
+                // The feedback edge is a stream of its own. What a later output causes may pass a record on it.
+                let edge = self.spawn(Role::Pass, body);
+                self.processes[test].role = Role::Return(&feedback.patterns, edge);
                 body
             }
             Term::Split(split) => self.spawn(Role::Replicate(split, BTreeMap::new()), out),

@@ -57,6 +57,21 @@ fn state_that_circles_a_feedback_is_no_race() {
 }
 
 #[test]
+fn a_record_on_a_feedback_edge_races_with_what_a_later_exit_causes() {
+    let step = "[{<s>, <i>} -> if <i == 1> then {<s=s+1>}; {<o=s>, <i>} else {<o=s>, <i>}]";
+    let again = "[{<o>, <i>} -> if <i == 1> then {<s=7>}; {<i=2>} else {<r=o>}]";
+    let input = "{<s=0>} {<i=1>}";
+    let feedback = format!(
+        r"(([| {{<s>}}, {{<i>}} |] * {{<s>, <i>}} .. {step}) \ {{<s>}} .. {again}) \ {{<s>}}, {{<i>}}"
+    );
+    assert_eq!(oracle(&feedback, input).err(), Some(Unfit::Racy));
+    let star = format!(
+        r"(([| {{<s>}}, {{<i>}} |] .. ([] | {step})) * {{<o>}} .. {again}) \ {{<s>}}, {{<i>}}"
+    );
+    assert_eq!(oracle(&star, input).unwrap().outputs(), ["{<r=1>}"]);
+}
+
+#[test]
 fn a_fault_makes_a_sample_unfit() {
     assert_eq!(oracle("[{<n>} -> {<n=1/n>}]", "{<n=0>}").err(), Some(Unfit::Faulty));
 }

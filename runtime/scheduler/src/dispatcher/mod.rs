@@ -19,7 +19,7 @@ use self::exclusive::LockState;
 use self::partitioning::Saturation;
 use crate::backpressure::{Backpressure, Flush};
 use crate::job::{Narrowing, Outcome, PipelineEnd, Report};
-use crate::ordering::Lanes;
+use crate::ordering::{Arrival, Lanes, hold_targets};
 use crate::routing::LaneKey;
 use crate::settings::Limits;
 use crate::station::{Claim, Station};
@@ -65,6 +65,8 @@ pub struct Dispatcher {
     narrowed: usize,
     /// The partitions of the station's state that jobs have.
     in_use: Vec<u32>,
+    /// For a cell: the number of batches that have returned from its body so far.
+    returns: u64,
     /// The number of jobs started so far.
     started: u64,
     /// The lane that the round robin last served.
@@ -93,6 +95,7 @@ impl Dispatcher {
             running: 0,
             narrowed: 0,
             in_use: Vec::new(),
+            returns: 0,
             started: 0,
             last_served: LaneKey::default(),
             outgoing: Vec::new(),
@@ -148,8 +151,12 @@ impl Dispatcher {
     }
 
     fn enqueue(&mut self, station: &Station, routed: RoutedBatch) {
-        station
-            .scatter(routed, |it| self.lanes.open(it.lane, station.pace.get()).enqueue(it.batch));
+        let is_return = station.is_return_lane(&routed.lane);
+        let arrival = Arrival { returns: self.returns, is_return };
+        self.returns += u64::from(is_return);
+        station.scatter(routed, |it| {
+            self.lanes.open(it.lane, station.pace.get()).enqueue(it.batch, arrival);
+        });
     }
 
     fn take_report(&mut self, station: &Station, report: Report) {
@@ -236,10 +243,12 @@ impl Dispatcher {
         run.count_records(take(&mut self.balance));
         if !self.outgoing.is_empty() {
             let mut outgoing = take(&mut self.outgoing);
+            let held = hold_targets(run, Some(station), &mut outgoing);
             run.route(&mut outgoing, |delivery| match delivery.target() == station.index {
                 true => self.accept(run, station, station.announce(delivery)),
                 false => outbox.deliver(delivery),
             });
+            held.release(outbox);
             self.outgoing = outgoing;
         }
         let finished = take(&mut self.finished);

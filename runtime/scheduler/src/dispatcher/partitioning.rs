@@ -107,7 +107,8 @@ impl Dispatcher {
         station.repartition(count);
         let kept_until = Some(began + MOVING_SHARE * began.elapsed());
         self.saturation = Saturation { kept_until, ..Saturation::default() };
-        for (key, lane) in self.lanes.take_all() {
+        // Records that have returned to a cell come first, and so stay ahead of its new input.
+        for (key, lane) in self.lanes.take_all().into_iter().rev() {
             for batch in lane.into_batches() {
                 let routed =
                     RoutedBatch::new(station.index, key.stages.clone(), key.overtakes, batch);

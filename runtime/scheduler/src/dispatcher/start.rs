@@ -175,7 +175,7 @@ impl Dispatcher {
                 };
                 let next = lane.next(run.limits.held_bytes, 2 * run.settings.workers);
                 let Some((position, batch)) = next.filter(|_| is_available) else { continue };
-                if is_congested && is_new_input(station, key) {
+                if is_congested && !station.is_return_lane(key) {
                     continue;
                 }
                 // What is full for this lane is full for the shallower ones.
@@ -191,7 +191,9 @@ impl Dispatcher {
             None
         };
         let is_fair = self.started.is_multiple_of(FAIR_SHARE) && lanes.len() > 1;
-        let fair = is_fair.then(|| first_of(&mut lanes.below(&self.last_served).rev())).flatten();
+        let may_go_first = |(key, _): &(&LaneKey, _)| !lanes.has_earlier_returns(station, key);
+        let mut next_in_turn = lanes.below(&self.last_served).rev().filter(may_go_first);
+        let fair = is_fair.then(|| first_of(&mut next_in_turn)).flatten();
         if fair.is_some() || station.plan.kind != Kind::Queue || lanes.len() < 2 {
             return fair.or_else(|| first_of(&mut lanes.iter().rev()));
         }
@@ -203,13 +205,5 @@ impl Dispatcher {
             return large;
         }
         first_of(&mut lanes.iter().rev())
-    }
-}
-
-/// Whether a lane brings records into a state loop or a star of cells, and not back from its body.
-fn is_new_input(station: &Station, key: &LaneKey) -> bool {
-    match station.plan.kind {
-        Kind::StarCell(..) => key.stages.last() == Some(&0),
-        _ => !key.overtakes,
     }
 }

@@ -192,7 +192,7 @@ impl<'r> JobContext<'r> {
         self.outputs.ledger.consumed(orders(), &fold.layout, self.fold.unfinished.words());
         run.count_records(deliveries.iter().map(Delivery::count).sum::<usize>() as i64);
         let has_results = !deliveries.is_empty();
-        run.route(&mut deliveries, |delivery| self.outbox.deliver(delivery));
+        crate::ordering::deliver(&mut self.outbox, Some(fold), &mut deliveries);
         if has_results {
             self.ask_for_acknowledgement(fold);
         }

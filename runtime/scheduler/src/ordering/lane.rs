@@ -94,8 +94,19 @@ impl From<Batch> for Waiting {
     }
 }
 
+/// When a batch came to a cell, relative to those that return from the cell's body. At other
+/// stations it is always the default.
+#[derive(Clone, Copy, Default)]
+pub struct Arrival {
+    /// How many batches had returned before.
+    pub returns: u64,
+    /// Whether this batch is one of those.
+    pub is_return: bool,
+}
+
 enum Entry {
-    Waiting(Waiting),
+    /// With the [`Arrival::returns`] of its first record.
+    Waiting(Waiting, u64),
     Started(Started),
 }
 
@@ -136,15 +147,28 @@ impl Lane {
         self.load
     }
 
-    pub fn enqueue(&mut self, batch: Batch) {
+    pub fn enqueue(&mut self, batch: Batch, Arrival { returns, is_return }: Arrival) {
         let load = batch.load;
+        // A merged batch counts as having come with its first record. For new input that must be exact.
         let left = match self.entries.back_mut() {
-            Some(Entry::Waiting(last)) if last.resumes_at.is_none() => last.batch.absorb(batch),
+            Some(Entry::Waiting(last, since))
+                if last.resumes_at.is_none() && (is_return || *since == returns) =>
+            {
+                last.batch.absorb(batch)
+            }
             _ => Some(batch),
         };
         match left {
-            Some(batch) => self.insert(self.entries.len(), batch.into()),
+            Some(batch) => self.insert_arrived(self.entries.len(), batch.into(), returns),
             None => self.load += load,
+        }
+    }
+
+    /// The [`Arrival::returns`] of the first waiting batch, in a lane of a cell.
+    pub fn first_arrival(&self) -> Option<u64> {
+        match self.entries.front()? {
+            Entry::Waiting(_, returns) => Some(*returns),
+            Entry::Started(_) => None,
         }
     }
 
@@ -153,17 +177,22 @@ impl Lane {
         self.insert(0, batch.into());
     }
 
+    /// Inserts records that a job has given back, which count as older than all others.
     fn insert(&mut self, position: usize, records: Waiting) {
+        self.insert_arrived(position, records, 0);
+    }
+
+    fn insert_arrived(&mut self, position: usize, records: Waiting, returns: u64) {
         if !records.batch.is_empty() {
             (self.waiting, self.load) = (self.waiting + 1, self.load + records.batch.load);
-            self.entries.insert(position, Entry::Waiting(records));
+            self.entries.insert(position, Entry::Waiting(records, returns));
         }
     }
 
     /// The [`Waiting::resumes_at`] of the batch at a position that [`Lane::next`] gave.
     pub fn resumes_at(&self, position: usize) -> Option<u32> {
         match &self.entries[position] {
-            Entry::Waiting(records) => records.resumes_at,
+            Entry::Waiting(records, _) => records.resumes_at,
             Entry::Started(_) => unreachable!("records wait at this position"),
         }
     }
@@ -178,7 +207,7 @@ impl Lane {
                     bytes = bytes.saturating_sub(started.bytes);
                     jobs = jobs.saturating_sub(started.jobs);
                 }
-                Entry::Waiting(Waiting { batch, .. }) => {
+                Entry::Waiting(Waiting { batch, .. }, _) => {
                     return (bytes > 0 || jobs > 0).then_some((position, batch));
                 }
             }
@@ -190,14 +219,14 @@ impl Lane {
     /// delivers its own results.
     pub fn take(&mut self, position: usize, quota: usize) -> Batch {
         let batch = match &mut self.entries[position] {
-            Entry::Waiting(Waiting { batch, .. })
+            Entry::Waiting(Waiting { batch, .. }, _)
                 if batch.len() > quota.saturating_add(quota / 2) =>
             {
                 batch.split_front(quota)
             }
             _ => {
                 self.waiting -= 1;
-                let Some(Entry::Waiting(all)) = self.entries.remove(position) else {
+                let Some(Entry::Waiting(all, _)) = self.entries.remove(position) else {
                     unreachable!("records wait at this position")
                 };
                 all.batch
@@ -210,7 +239,7 @@ impl Lane {
     /// All waiting records of a lane that has no jobs, in order.
     pub fn into_batches(self) -> impl Iterator<Item = Batch> {
         self.entries.into_iter().map(|entry| match entry {
-            Entry::Waiting(records) => records.batch,
+            Entry::Waiting(records, _) => records.batch,
             Entry::Started(_) => unreachable!("the lane has no jobs"),
         })
     }
@@ -241,7 +270,7 @@ impl Lane {
     fn started(&mut self, position: usize) -> Option<&mut Started> {
         match self.entries.get_mut(position)? {
             Entry::Started(started) => Some(started),
-            Entry::Waiting(_) => None,
+            Entry::Waiting(..) => None,
         }
     }
 

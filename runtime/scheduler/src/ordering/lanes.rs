@@ -7,6 +7,7 @@ use snet_executor::Pace;
 
 use super::Lane;
 use crate::routing::LaneKey;
+use crate::station::Station;
 
 /// A lane exists only while it has records or jobs.
 #[derive(Default)]
@@ -28,6 +29,17 @@ impl Lanes {
     /// The lanes with lower keys than this.
     pub fn below(&self, key: &LaneKey) -> impl DoubleEndedIterator<Item = (&LaneKey, &Lane)> {
         self.lanes.range(..key)
+    }
+
+    /// Whether a lane of new input must wait for records that returned to the cell before it came.
+    pub fn has_earlier_returns(&self, cell: &Station, key: &LaneKey) -> bool {
+        let arrival = self.lanes[key].first_arrival();
+        let is_earlier = |lane: &Lane| lane.first_arrival().is_some_and(|it| Some(it) < arrival);
+        cell.takes_returns
+            && !cell.is_return_lane(key)
+            && self.lanes.range(key..).any(|(other, lane)| {
+                other.shard == key.shard && cell.is_return_lane(other) && is_earlier(lane)
+            })
     }
 
     pub fn contains(&self, key: &LaneKey) -> bool {

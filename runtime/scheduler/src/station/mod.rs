@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex};
 
 use crossbeam_queue::SegQueue;
 use crossbeam_utils::CachePadded;
-use snet_abi::{Kind, StateLoopPlan, StationPlan};
+use snet_abi::{Kind, PortPlan, StateLoopPlan, StationPlan};
 use snet_executor::{FifoLock, Mailbox, SharedPace};
 use snet_operators::States;
 use snet_record::{Batch, Layout, Record};
@@ -24,6 +24,7 @@ pub use self::partitions::{Partition, Partitions, State};
 use crate::dispatcher::{Dispatcher, Message};
 use crate::inspection::SharedTotals;
 use crate::job::Job;
+use crate::routing::LaneKey;
 use crate::{Delivery, QueueLoad, ReorderWindow, RoutedBatch};
 
 /// A state loop runs its body itself if that takes less than this for each record. Slower calls are
@@ -69,6 +70,10 @@ pub struct Station {
     pub is_general: AtomicBool,
     /// Whether its records come from a cell, where their fields may have left the cache.
     pub follows_cell: bool,
+    /// Whether one of its ports leads to a star's next stage, or over the feedback edge that stands for that.
+    pub ends_a_stage: bool,
+    /// Whether it is a cell at which new input skips ahead to the records that its body returns.
+    pub takes_returns: bool,
     pub may_be_remote: bool,
     /// The occupancy of the reorder buffer, which upstream stations read to throttle. `Some` only
     /// for a reorder buffer.
@@ -136,6 +141,17 @@ impl Station {
     #[inline]
     pub fn is_star_cell(&self) -> bool {
         matches!(self.plan.kind, Kind::StarCell(..))
+    }
+
+    /// Whether the port, which leads here, brings records back from the cell's own body.
+    #[inline]
+    pub fn is_return_port(&self, port: &PortPlan) -> bool {
+        port.overtakes || self.is_star_cell() && port.keep == self.plan.stars
+    }
+
+    /// Whether a lane has records that came through [such a port](Self::is_return_port), and not new input.
+    pub fn is_return_lane(&self, key: &LaneKey) -> bool {
+        key.overtakes || self.is_star_cell() && key.stages.last() != Some(&0)
     }
 
     /// Whether a state loop should run this station of its body itself.

@@ -8,6 +8,7 @@ pub mod idle;
 mod meaning;
 mod memory;
 mod merges;
+mod reentry;
 mod slow_calls;
 mod stages;
 mod state;

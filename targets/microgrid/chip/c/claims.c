@@ -170,6 +170,14 @@ static inline bool is_worth_partitions(const struct job *job) {
   return records >= PARTITIONED_RECORDS;
 }
 
+/* New input at a star of cells skips the spent stages. It may have been caused by an exit that came
+ * after the records that wait at later stages, so the job takes those first. */
+COLD static void take_behind_later_stages(struct job *job, struct lane *lane) {
+  for (struct lane *later; (later = later_stage(lane)); update_lane(later))
+    while (later->input.first) take_chunk(job, &job->input, later, &later->input);
+  take_chunk(job, &job->input, lane, &lane->input);
+}
+
 /* Creates a job for a station with state. It takes whole chunks, also from other lanes that wait
  * for the station's cap. */
 static struct job *claim_state(struct lane *lane, struct room room) {
@@ -189,6 +197,9 @@ static struct job *claim_state(struct lane *lane, struct room room) {
   job->has_body = has_body;
   while (lane) {
     while (lane->returned.first) take_chunk(job, &job->returned, lane, &lane->returned);
+    if (UNLIKELY(station->kind == STAR_CELL) && station->lane_stars &&
+        !lane->key[station->lane_stars - 1] && queue->waiting.records > lane->records)
+      take_behind_later_stages(job, lane);
     bool takes_input = !job->returned.first || !has_backlog(station);
     while (takes_input && lane->input.first && (!job->input.first || job->records < wanted))
       take_chunk(job, &job->input, lane, &lane->input);

@@ -97,6 +97,20 @@ static bool has_lane_from(struct station *station, const uint32_t *stages) {
   return *tree && (splay(tree, stages, station->lane_stars) <= 0 || (*tree)->higher);
 }
 
+/* Returns a lane of the same instance of a star at a later stage, or null. */
+static struct lane *later_stage(const struct lane *lane) {
+  word last = lane->station->lane_stars - 1;
+  uint32_t key[last + 1];
+  copy_stages(key, lane->key, last + 1);
+  key[last]++;
+  struct lane **tree = &lane->station->queue->lanes;
+  if (splay(tree, key, last + 1) > 0) {
+    if (!*(tree = &(*tree)->higher)) return NULL;
+    splay(tree, key, last + 1);
+  }
+  return compare_keys((*tree)->key, key, last) ? NULL : *tree;
+}
+
 __attribute__((noinline)) static void remove_lane(struct lane *lane) {
   struct queue *queue = lane->station->queue;
   word length = key_length(lane->station);

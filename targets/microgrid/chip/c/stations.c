@@ -113,6 +113,8 @@ COLD static bool have_distinct_replicas(const struct station *station, struct ch
 static void run_state(struct run *run) {
   word deadline = run->began + LONG_RUN_CYCLES;
   bool takes_returned = true;
+  /* The input may have been caused by an exit that came after these, so it never passes them. */
+  const struct chunk *last_earlier = run->returned.first ? run->returned.last : NULL;
   bool is_distinct = run->feedback >= 0 && run->returned.first &&
                      have_distinct_replicas(run->station, run->returned);
   for (struct chunk *chunk;;) {
@@ -131,10 +133,13 @@ static void run_state(struct run *run) {
     take_from_chunk(run, chunk, count, may_return);
     if (run->has_shed) return;
     run->records += max(chunk->taken - before, run->frame.join_loop.calls);
-    if (chunk->taken == chunk->count) free(take_first(list));
+    if (chunk->taken == chunk->count) {
+      if (chunk == last_earlier) last_earlier = NULL;
+      free(take_first(list));
+    }
     if (run->feedback < 0) continue;
     if (has_records(run, run->feedback)) close_port(run, run->feedback);
     is_distinct &= run->returned.first && run->returned.last == last_returned;
-    takes_returned = mg_cycles() < deadline;
+    takes_returned = mg_cycles() < deadline || (last_earlier && run->input.first);
   }
 }

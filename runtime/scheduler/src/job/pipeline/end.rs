@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::{Access, Visit};
 use crate::dispatcher::Message;
 use crate::job::{JobContext, PipelineEnd};
-use crate::ordering::deliver_at_once;
+use crate::ordering::deliver;
 use crate::station::{Claim, State, Station};
 use crate::{Delivery, Totals};
 
@@ -35,10 +35,7 @@ impl JobContext<'_> {
             self.station.occupancy().delay_jobs();
             self.outbox.post(self.station.index, adoption);
         }
-        match source {
-            Some(_) => run.route(&mut deliveries, |delivery| self.outbox.deliver(delivery)),
-            None => deliver_at_once(&mut self.outbox, &mut deliveries),
-        }
+        deliver(&mut self.outbox, source, &mut deliveries);
 
         let mut end = Some(PipelineEnd { lane: take(&mut self.pipeline.lane), rest, nanos });
         let mut visited = take(&mut self.pipeline.visited);

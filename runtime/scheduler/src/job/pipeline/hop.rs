@@ -111,8 +111,21 @@ impl<'r> JobContext<'r> {
         let sealed = self.outputs.sealed_count();
         is_next
             && (sealed == 0 || sealed <= MAX_SEALED && !self.outputs.has_sealed_for(port.target))
+            && !(station.takes_returns && self.would_pass_returns(port, station))
             && (shards == 1 || self.outputs.all_of(nth, |it| station.shard_of(it, shards) == shard))
             && !self.stress.forces_event()
+    }
+
+    /// Whether the port has new input for a cell, while another has records that return to it. Those
+    /// go first, since the input may have been caused by an exit that came after them.
+    fn would_pass_returns(&self, port: &PortPlan, cell: &Station) -> bool {
+        let has_returns = |nth| {
+            let other = self.outputs.port(nth).0;
+            other.target == cell.index
+                && cell.is_return_port(other)
+                && !self.outputs.ports.words(nth).is_empty()
+        };
+        !cell.is_return_port(port) && (0..self.outputs.ports.open_count()).any(has_returns)
     }
 
     /// Consumes the input with the running station, which the pipeline has claimed or started with.

@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use snet_record::{Batch, Layout, RawBatch, Stages};
 
-use super::{Lane, Waiting};
+use super::{Arrival, Lane, Waiting};
 use crate::{Delivery, RoutedBatch};
 
 /// A record is one value, which is also its origin.
@@ -36,7 +36,7 @@ fn results(order: u32, values: &[u32]) -> RoutedBatch {
 
 fn lane_of(values: &[u32]) -> Lane {
     let mut lane = Lane::default();
-    lane.enqueue(batch(values));
+    lane.enqueue(batch(values), Arrival::default());
     lane
 }
 
@@ -161,7 +161,7 @@ fn no_job_starts_behind_too_many_held_bytes_and_jobs() {
 #[test]
 fn records_that_are_given_back_come_first() {
     let mut lane = lane_of(&[1, 2, 3]);
-    lane.enqueue(batch(&[4, 5]));
+    lane.enqueue(batch(&[4, 5]), Arrival::default());
     assert_eq!((lane.waiting(), lane.load()), (1, 5));
     assert_eq!(values(&lane.take(0, 2)), [1, 2]);
     lane.give_back(batch(&[2]));
