@@ -3,7 +3,7 @@
 //! | Order | Kept by |
 //! |---|---|
 //! | Within a stream | A [`Lane`], which holds a job's results until the jobs before it are done |
-//! | A star's exits before its next stage | Delivery in the order of a station's ports |
+//! | A star's exits before its next stage | [`hold_targets`], and between ranks delivery in the order of a station's ports |
 //! | Across a pipeline | [`hold_targets`], and the claims that keep it behind earlier records |
 //! | A star's next stage before what its later exits cause | [`hold_targets`] during delivery. At a cell, each batch's [`Arrival`] and a pipeline's choice of hops. |
 //! | Of a deterministic combinator | Its sequencer and reorder buffer, told by a [`Ledger`] how many records each number has |
@@ -54,7 +54,8 @@ pub fn hold_targets(
 }
 
 /// Records that return to a cell must arrive before its new input. The host cannot be held, so it
-/// comes last. Nor can other ranks, so a star's exits stay ahead of whatever may go there.
+/// comes last. A station on another rank cannot be held either, so records that may go there stay
+/// behind a star's exits.
 fn precedence(run: &Run, delivery: &Delivery) -> u8 {
     let target = run.station(delivery.target());
     match delivery {

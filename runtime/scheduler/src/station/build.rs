@@ -31,6 +31,7 @@ pub fn build(
     let mut windows = reorder_windows(plans, limits);
     let cell_ports = plans.iter().filter(|plan| cell_of(plan).is_some()).flat_map(|it| &it.ports);
     let behind_cells: BTreeSet<u32> = cell_ports.map(|port| port.target).collect();
+    let is_zip = |station: u32| matches!(plans[station as usize].kind, Kind::Zip(..));
     let feedback_edges = plans.iter().flat_map(|it| &it.ports).filter(|port| port.overtakes);
     let state_loops: BTreeSet<u32> = feedback_edges.map(|port| port.target).collect();
     let (mut locks, groups) =
@@ -86,7 +87,10 @@ pub fn build(
             chain: Chain::of_one(index),
             is_general: is_general.into(),
             follows_cell: behind_cells.contains(&index),
-            ends_a_stage: plan.ports.iter().any(|port| port.next || port.overtakes),
+            ends_a_stage: plan
+                .ports
+                .iter()
+                .any(|port| port.next || port.overtakes || is_zip(port.target)),
             takes_returns: matches!(plan.kind, Kind::StarCell(..)) || state_loops.contains(&index),
             may_be_remote,
             window: windows.remove(&index),

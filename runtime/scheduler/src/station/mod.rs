@@ -70,7 +70,8 @@ pub struct Station {
     pub is_general: AtomicBool,
     /// Whether its records come from a cell, where their fields may have left the cache.
     pub follows_cell: bool,
-    /// Whether one of its ports leads to a star's next stage, or over the feedback edge that stands for that.
+    /// Whether one of its ports leads to a star's next stage, or to a zip, which may stand for the
+    /// later stages of a star.
     pub ends_a_stage: bool,
     /// Whether it is a cell at which new input skips ahead to the records that its body returns.
     pub takes_returns: bool,

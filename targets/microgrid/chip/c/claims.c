@@ -173,8 +173,10 @@ static inline bool is_worth_partitions(const struct job *job) {
 /* New input at a star of cells skips the spent stages. It may have been caused by an exit that came
  * after the records that wait at later stages, so the job takes those first. */
 COLD static void take_behind_later_stages(struct job *job, struct lane *lane) {
-  for (struct lane *later; (later = later_stage(lane)); update_lane(later))
+  for (struct lane *later; (later = later_stage(lane)); update_lane(later)) {
+    while (later->returned.first) take_chunk(job, &job->returned, later, &later->returned);
     while (later->input.first) take_chunk(job, &job->input, later, &later->input);
+  }
   take_chunk(job, &job->input, lane, &lane->input);
 }
 
