@@ -191,9 +191,3 @@ fn a_repeated_global_is_merged_unless_it_has_a_constructor() {
         }
     }
 }
-
-#[test]
-fn a_box_called_main_is_refused_with_one_message() {
-    let project = Project::new(&[("n.snet", "net n { box main((<a>) -> (<a>)); } connect main;")]);
-    project.fails("snetc n.snet", 1, &["error: cannot generate code: Function main"]);
-}

@@ -18,7 +18,7 @@ pub use self::lane::{Arrival, Lane, Replicas, Waiting};
 pub use self::lanes::Lanes;
 pub use self::ledger::Ledger;
 use crate::station::{Claim, Station};
-use crate::{Delivery, Outbox, Run};
+use crate::{Delivery, Outbox, RoutedBatch, Run};
 
 /// Delivers the results of one station, or else of several.
 pub fn deliver(outbox: &mut Outbox, source: Option<&Station>, deliveries: &mut Vec<Delivery>) {
@@ -57,12 +57,18 @@ pub fn hold_targets(
 /// comes last. A station on another rank cannot be held either, so records that may go there stay
 /// behind a star's exits.
 fn precedence(run: &Run, delivery: &Delivery) -> u8 {
-    let target = run.station(delivery.target());
+    // Inlined, this tests the lane of a `Delivery::Deltas` too, and valgrind reports that.
+    #[inline(never)]
+    fn of_records(run: &Run, routed: &RoutedBatch) -> u8 {
+        match run.station(routed.target) {
+            cell if cell.is_return_lane(&routed.lane) && !cell.may_be_remote => 1,
+            target if target.is_output() && !run.has_ranks() => 3,
+            _ => 2,
+        }
+    }
     match delivery {
         Delivery::Deltas(..) => 0,
-        Delivery::Records(it) if target.is_return_lane(&it.lane) && !target.may_be_remote => 1,
-        _ if target.is_output() && !run.has_ranks() => 3,
-        _ => 2,
+        Delivery::Records(routed) => of_records(run, routed),
     }
 }
 

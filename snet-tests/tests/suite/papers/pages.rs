@@ -165,8 +165,14 @@ fn every_page_with_a_transcript_has_a_test() {
 #[test]
 fn commands_outside_a_transcript_are_those_that_a_test_cannot_run() {
     let installing = ["cargo install ", "pip install ", "sudo apt-get "];
-    let developing =
-        [".ci/run", "snet-tests/", "cargo test ", "cargo bench ", "python3 benches/plot.py "];
+    let developing = [
+        ".ci/run",
+        "snet-tests/",
+        "snet-fuzz/run",
+        "cargo test ",
+        "cargo bench ",
+        "python3 benches/plot.py ",
+    ];
     let others = ["cargo run --release -p snet-tests ", "#", "mpirun --bind-to none "];
     let starts = [&installing[..], &developing, &others].concat();
     for page in pages() {
