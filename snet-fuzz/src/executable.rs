@@ -1,19 +1,6 @@
 //! The simulator's ELF loader and instruction decoder, and the machine on whatever they accept.
 
-use microgrid_sim::{Config, Host, Options, Program, Stream, simulate};
-
-/// A damaged program may make any system call, so it gets no files and no streams.
-struct Isolated;
-
-impl Host for Isolated {
-    fn print(&mut self, _: Stream, _: &[u8]) -> std::io::Result<()> {
-        Ok(())
-    }
-
-    fn grants_files(&self) -> bool {
-        false
-    }
-}
+use microgrid_sim::{Config, Isolated, Options, Program, simulate};
 
 pub fn check(input: &[u8]) {
     let Ok(program) = Program::load(input) else { return };

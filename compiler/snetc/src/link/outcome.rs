@@ -23,13 +23,12 @@ pub fn warn(build: &Build, linker_said: &str) {
 pub fn failure(build: &Build, units: &[Unit], linker_said: &str, mut otherwise: String) -> Error {
     let is_native_program =
         build.options.target == Target::Native && build.options.linkage == Linkage::Program;
-    if is_native_program
-        && quoted_names(linker_said).contains("main")
-        && units.iter().flat_map(Unit::definitions).any(|name| name == "main")
-    {
+    let quoted = quoted_names(linker_said);
+    let defined: BTreeSet<_> = units.iter().flat_map(Unit::definitions).collect();
+    if is_native_program && quoted.contains("main") && defined.contains("main") {
         otherwise = format!("{}\n{OWN_MAIN}", otherwise.trim_end());
     }
-    let missing = missing_boxes(build.module(), units, linker_said);
+    let missing = missing_boxes(build.module(), &quoted, &defined);
     Error::Failed(if missing.is_empty() { otherwise } else { missing.join("\nerror: ") })
 }
 
@@ -44,9 +43,11 @@ fn quoted_names(linker_said: &str) -> BTreeSet<&str> {
 }
 
 /// An error for each box that the linker speaks of and that no file of ours defines.
-fn missing_boxes(module: &Module, units: &[Unit], linker_said: &str) -> Vec<String> {
-    let quoted = quoted_names(linker_said);
-    let defined: BTreeSet<_> = units.iter().flat_map(Unit::definitions).collect();
+fn missing_boxes(
+    module: &Module,
+    quoted: &BTreeSet<&str>,
+    defined: &BTreeSet<&str>,
+) -> Vec<String> {
     let missing = module.boxes.values().filter(|decl| {
         quoted.contains(decl.name.as_str()) && !defined.contains(decl.name.as_str())
     });

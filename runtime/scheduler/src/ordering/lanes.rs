@@ -33,13 +33,14 @@ impl Lanes {
 
     /// Whether a lane of new input must wait for records that returned to the cell before it came.
     pub fn has_earlier_returns(&self, cell: &Station, key: &LaneKey) -> bool {
+        if !cell.takes_returns || cell.is_return_lane(key) {
+            return false;
+        }
         let arrival = self.lanes[key].first_arrival();
         let is_earlier = |lane: &Lane| lane.first_arrival().is_some_and(|it| Some(it) < arrival);
-        cell.takes_returns
-            && !cell.is_return_lane(key)
-            && self.lanes.range(key..).any(|(other, lane)| {
-                other.shard == key.shard && cell.is_return_lane(other) && is_earlier(lane)
-            })
+        self.lanes.range(key..).any(|(other, lane)| {
+            other.shard == key.shard && cell.is_return_lane(other) && is_earlier(lane)
+        })
     }
 
     pub fn contains(&self, key: &LaneKey) -> bool {

@@ -101,3 +101,16 @@ impl Host for Recorder {
         }
     }
 }
+
+/// A host for a damaged program, which may make any system call. It grants no files and discards all output.
+pub struct Isolated;
+
+impl Host for Isolated {
+    fn print(&mut self, _: Stream, _: &[u8]) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn grants_files(&self) -> bool {
+        false
+    }
+}

@@ -35,7 +35,7 @@ mod summary;
 mod wheel;
 
 pub use config::{Config, ConfigError, PARAMETERS, Parameter};
-pub use host::{Console, Host, Recorder, Stream};
+pub use host::{Console, Host, Isolated, Recorder, Stream};
 pub use probe::{Mark, Probe, Spent};
 pub use program::{LoadError, Program};
 pub use stats::{

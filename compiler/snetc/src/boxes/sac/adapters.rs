@@ -36,15 +36,17 @@ pub fn source(build: &Build, boxes: &[&BoxDecl], output: &Output) -> Result<Stri
     Ok(format!("#define SAC_C_EXTERN extern\n{header}\n{types}\n{common}{adapters}"))
 }
 
+/// An element type's name as it appears in the names of SaC's functions, such as `SACARGwrapInt`.
+pub fn capitalised(name: &str) -> String {
+    name[..1].to_uppercase() + &name[1..]
+}
+
 /// Defines [`ELEMENT_TYPES`] for `sac.c`, as a macro of that name.
 fn element_types_macro() -> String {
     let entries = ELEMENT_TYPES.iter().flat_map(|group| {
         // C4SNet names a group's type of field like its first member, but has no `bool`.
         let field = if group[0] == "bool" { "uchar" } else { group[0] };
-        group.iter().map(move |name| {
-            let (initial, rest) = (name[..1].to_uppercase(), &name[1..]);
-            format!(" X({name}, {initial}{rest}, CTYPE_{field})")
-        })
+        group.iter().map(move |name| format!(" X({name}, {}, CTYPE_{field})", capitalised(name)))
     });
     format!("#define ELEMENT_TYPES(X){}", String::from_iter(entries))
 }

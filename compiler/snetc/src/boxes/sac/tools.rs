@@ -12,7 +12,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use super::FREEING;
-use super::adapters::ELEMENT_TYPES;
+use super::adapters::{ELEMENT_TYPES, capitalised};
 use super::wrappers::Output;
 use crate::boxes::{BoxFile, Source};
 use crate::inputs::Language;
@@ -322,7 +322,6 @@ impl<'a> Tools<'a> {
 
 /// The adapters must know each result of `wrap`, and its end.
 fn renames_in_modules() -> String {
-    let capitalised = |name: &str| name[..1].to_uppercase() + &name[1..];
     let wraps = ELEMENT_TYPES
         .concat()
         .into_iter()

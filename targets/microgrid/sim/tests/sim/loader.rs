@@ -1,23 +1,10 @@
 //! Files that are not what they should be.
 
 use crate::support::{config, elf};
-use microgrid_sim::{Host, Options, Program, Stream, simulate};
+use microgrid_sim::{Isolated, Options, Program, simulate};
 use std::sync::LazyLock;
 
 static FILE: LazyLock<Vec<u8>> = LazyLock::new(|| elf("minimal.c"));
-
-/// A mutant may make any system call, so it gets no files and no streams.
-struct Isolated;
-
-impl Host for Isolated {
-    fn print(&mut self, _: Stream, _: &[u8]) -> std::io::Result<()> {
-        Ok(())
-    }
-
-    fn grants_files(&self) -> bool {
-        false
-    }
-}
 
 fn refusal(file: &[u8]) -> String {
     Program::load(file).err().expect("the file is refused").to_string()
