@@ -32,7 +32,7 @@ def table(page: str, first_heading: str, second_heading: str) -> list[Row]:
 
 
 def workloads(page: str) -> Panel:
-    rows = [(row["Workload"], row) for row in table(page, "Workload", "Floor, ms")]
+    rows = [(row["Workload"], row) for row in table(page, "Workload", "Sequential C, ms")]
     colours = {"snetc": BLUE, "oneTBB, batched": ORANGE, "oneTBB": GREY}
     return Panel("Workloads: wall time on two cores over that of sequential C", colours, rows)
 

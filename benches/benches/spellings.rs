@@ -1,4 +1,4 @@
-//! The wall time of other spellings of the workloads that keep state, over the floor's.
+//! The wall time of other spellings of the workloads that keep state, over the sequential C program's.
 
 use clap::Parser;
 use snet_benches::series::{interleave, print_heading};
@@ -20,10 +20,10 @@ struct Arguments {
 
 fn main() {
     let Arguments { selection, rounds, large } = Arguments::parse();
-    print_heading(&["Workload", "Spelling", "Floor, ms", "snetc", "Peak, MB"]);
+    print_heading(&["Workload", "Spelling", "Sequential C, ms", "snetc", "Peak, MB"]);
     for entry in selection.entries() {
-        let has_floor = |it: &&Spelling| it.workload == entry.name && it.does_the_same_job();
-        let spellings: Vec<_> = SPELLINGS.iter().filter(has_floor).collect();
+        let is_comparable = |it: &&Spelling| it.workload == entry.name && it.does_the_same_job();
+        let spellings: Vec<_> = SPELLINGS.iter().filter(is_comparable).collect();
         if spellings.is_empty() {
             continue;
         }
@@ -32,16 +32,16 @@ fn main() {
             spellings.iter().map(|it| it.project().build(Target::Native, &[])).collect();
         let jobs = programs.iter().map(|program| task.network(program, selection.workers));
         let mut contenders: Vec<_> =
-            [task.floor()].into_iter().chain(jobs).map(|job| task.enter(job)).collect();
+            [task.sequential()].into_iter().chain(jobs).map(|job| task.enter(job)).collect();
         let all = interleave(&mut contenders, rounds.repeats, Contender::run);
-        let floor = &all[0];
+        let sequential = &all[0];
         for (spelling, series) in spellings.iter().zip(&all[1..]) {
             println!(
                 "| {} | {} | {:.0} | {} | {:.1} |",
                 entry.name,
                 spelling.name,
-                floor.milliseconds(),
-                series.over(floor),
+                sequential.milliseconds(),
+                series.over(sequential),
                 series.peak_megabytes(),
             );
         }

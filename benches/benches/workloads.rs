@@ -1,4 +1,4 @@
-//! Each workload's wall time as a multiple of its floor's, beside oneTBB's.
+//! Each workload's wall time as a multiple of the sequential C program's, beside oneTBB's.
 
 use std::path::PathBuf;
 
@@ -34,7 +34,7 @@ struct Arguments {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Column {
-    Floor,
+    Sequential,
     Default,
     Baseline,
     Eight,
@@ -50,7 +50,7 @@ fn main() {
     let eight = format!("8 workers over {}", arguments.selection.workers);
     print_heading(&[
         "Workload",
-        "Floor, ms",
+        "Sequential C, ms",
         "snetc",
         "snetc over the peer",
         "snetc over the baseline",
@@ -63,8 +63,8 @@ fn main() {
     for entry in arguments.selection.entries() {
         let results = compete(entry, &arguments);
         let series = |column| results.iter().find(|result| result.0 == column).map(|r| &r.1);
-        let [floor, default] =
-            [Column::Floor, Column::Default].map(|c| series(c).expect("it always runs"));
+        let [sequential, default] =
+            [Column::Sequential, Column::Default].map(|c| series(c).expect("it always runs"));
         let ratio =
             |column, base| series(column).map_or(String::new(), |s| s.over(base).to_string());
         let default_over =
@@ -72,17 +72,17 @@ fn main() {
         println!(
             "| {} | {:.0} | {} | {} | {} | {:.1} | {} | {} | {} | {} |",
             entry.name,
-            floor.milliseconds(),
-            default.over(floor),
+            sequential.milliseconds(),
+            default.over(sequential),
             default_over(
                 [Column::Other, Column::BatchedTbb, Column::Tbb].into_iter().find_map(series)
             ),
             default_over(series(Column::Baseline)),
             default.peak_megabytes(),
             ratio(Column::Eight, default),
-            ratio(Column::Unoptimised, floor),
-            ratio(Column::Tbb, floor),
-            ratio(Column::BatchedTbb, floor),
+            ratio(Column::Unoptimised, sequential),
+            ratio(Column::Tbb, sequential),
+            ratio(Column::BatchedTbb, sequential),
         );
     }
 }
@@ -96,8 +96,10 @@ fn compete(entry: &Entry, arguments: &Arguments) -> Vec<(Column, Series)> {
     let baseline = arguments.baseline.as_ref().map(build_with);
     let (default, unoptimised) = (build(&[]), (!arguments.no_o0).then(|| build(&["-O0"])));
 
-    let mut jobs =
-        vec![(Column::Floor, task.floor()), (Column::Default, task.network(&default, workers))];
+    let mut jobs = vec![
+        (Column::Sequential, task.sequential()),
+        (Column::Default, task.network(&default, workers)),
+    ];
     jobs.extend(baseline.iter().map(|program| (Column::Baseline, task.network(program, workers))));
     jobs.extend((!arguments.no_w8).then(|| (Column::Eight, task.network(&default, 8))));
     jobs.extend(

@@ -38,7 +38,12 @@ impl Task {
         let (workload, xml) = (Workload::named(entry.name), entry.name == "xml-io");
         let mut task =
             Task { workload, folder: scratch(), arguments: vec![], xml, expected: String::new() };
-        succeed(c_compiler().arg(task.workload.file("floor.c")).arg("-o").arg(task.path("floor")));
+        succeed(
+            c_compiler()
+                .arg(task.workload.file("sequential.c"))
+                .arg("-o")
+                .arg(task.path("sequential")),
+        );
         let reduced = (size == Size::Reduced).then_some(entry.reduced);
         if xml {
             let records = reduced.map_or(LARGE_XML_IO_RECORDS, |(_, records)| records);
@@ -48,7 +53,7 @@ impl Task {
             task.write_tags(reduced);
         }
         task.expected = if xml || reduced.is_some() {
-            task.run(&task.floor().args(xml.then_some("text"))).0
+            task.run(&task.sequential().args(xml.then_some("text"))).0
         } else {
             read(&task.workload.file("large.txt"))
         };
@@ -78,8 +83,8 @@ impl Task {
         self.folder.path().join(name)
     }
 
-    pub fn floor(&self) -> Job {
-        Job::new(self.path("floor")).args(&self.arguments)
+    pub fn sequential(&self) -> Job {
+        Job::new(self.path("sequential")).args(&self.arguments)
     }
 
     /// Builds the oneTBB program. The command still lacks the batch size and the thread count.

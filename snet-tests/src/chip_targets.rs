@@ -175,8 +175,8 @@ impl Row {
 
     pub fn build(self) -> Trial {
         let (workload, folder) = (Workload::named(self.work.workload()), scratch());
-        let floor = folder.path().join("floor");
-        succeed(c_compiler().arg(workload.file("floor.c")).arg("-o").arg(floor));
+        let sequential = folder.path().join("sequential");
+        succeed(c_compiler().arg(workload.file("sequential.c")).arg("-o").arg(sequential));
         Trial { row: self, program: workload.project().build(Target::MicroGrid, &[]), folder }
     }
 }
@@ -205,10 +205,11 @@ impl Trial {
     }
 
     fn cycles(&self, cores: usize, size: u32) -> f64 {
-        let [floor, stats] = ["floor", "stats.json"].map(|name| self.folder.path().join(name));
+        let [sequential, stats] =
+            ["sequential", "stats.json"].map(|name| self.folder.path().join(name));
         let tags = self.row.work.tags(size);
-        let floor = Job::new(floor).args(tags.iter().map(|(_, value)| value.to_string()));
-        let expected = floor.run("").succeeded().stdout;
+        let sequential = Job::new(sequential).args(tags.iter().map(|(_, value)| value.to_string()));
+        let expected = sequential.run("").succeeded().stdout;
 
         let tags = Vec::from_iter(tags.iter().map(|(label, value)| format!("<{label}={value}>")));
         let job = self.program.on(cores).args(["--set", "sim.check_fences=false", "--stats"]);

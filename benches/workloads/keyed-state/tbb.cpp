@@ -18,7 +18,7 @@ struct Entry { int key, s, left; };
 static uint32_t hash(int key) { return (uint32_t)key * 0x9e3779b1u; }
 static int half_of(int key) { return hash(key) >> 31; }
 
-// Open addressing, as in floor.c.
+// Open addressing, as in sequential.c.
 class Table {
     std::vector<Entry> entries;
     uint32_t mask;

@@ -1,4 +1,4 @@
-/* Usage: floor n keep */
+/* Usage: sequential n keep */
 #include <stdio.h>
 #include <stdlib.h>
 #include "../box-pipeline/kernel.h"

@@ -1,4 +1,4 @@
-/* Usage: floor n keys
+/* Usage: sequential n keys
    The states lie in an open-addressed table, since a stream's keys are not known to be dense. It has its final
    size from the start. */
 #include <stdio.h>

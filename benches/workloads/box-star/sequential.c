@@ -1,4 +1,4 @@
-/* Usage: floor n */
+/* Usage: sequential n */
 #include <stdio.h>
 #include <stdlib.h>
 

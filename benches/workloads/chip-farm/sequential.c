@@ -1,4 +1,4 @@
-/* Usage: floor jobs turns skew */
+/* Usage: sequential jobs turns skew */
 #include <stdio.h>
 #include <stdlib.h>
 
