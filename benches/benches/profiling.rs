@@ -3,10 +3,8 @@
 //! The only accounting on a record's path is one instruction in `C4SNetOut`. The baseline is the same
 //! program with that instruction blanked out, so that nothing else about the code differs.
 
-use std::fs;
-use std::path::Path;
-
 use clap::Parser;
+use snet_benches::counting::blank_out_counting;
 use snet_benches::series::{interleave, print_heading};
 use snet_benches::task::{Size, Task};
 use snet_benches::{Rounds, Selection};
@@ -58,16 +56,4 @@ fn main() {
         let (time, ratios) = (series[0].milliseconds(), Vec::from_iter(ratios).join(" | "));
         println!("| {} | {time:.0} | {ratios} |", entry.name);
     }
-}
-
-fn blank_out_counting(program: &Path, copy: &Path) {
-    // inc qword ptr [rdi + emitted]; mov r10, [rdi]; jmp qword ptr [r10 + 8 * rax]
-    let is_it = |code: &[u8]| {
-        matches!(code, [0x48, 0xff, 0x47, _, 0x4c, 0x8b, 0x17, 0x41, 0xff, 0x24, 0xc2])
-    };
-    const NOP: [u8; 4] = [0x0f, 0x1f, 0x40, 0x00];
-    let mut bytes = fs::read(program).expect("the program was built");
-    let at = bytes.windows(11).position(is_it).expect("C4SNetOut counts its calls");
-    bytes[at..at + NOP.len()].copy_from_slice(&NOP);
-    fs::copy(program, copy).and_then(|_| fs::write(copy, bytes)).expect("the folder is ours");
 }

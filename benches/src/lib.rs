@@ -1,6 +1,7 @@
 //! What the benchmarks of whole programs share: the workloads, checked runs and statistics.
 
 pub mod catalogue;
+pub mod counting;
 pub mod series;
 pub mod task;
 

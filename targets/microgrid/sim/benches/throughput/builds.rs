@@ -32,8 +32,10 @@ pub fn current() -> Fallible<PathBuf> {
     build(&workspace(), &Path::new(env!("CARGO_TARGET_TMPDIR")).join(".."))
 }
 
-/// The revision's tree and build are kept in Cargo's target folder for the next time.
-pub fn of_revision(revision: &str) -> Fallible<PathBuf> {
+/// Builds a revision's simulator, and puts its guest library into `guest` in place of this tree's,
+/// which may use instructions that the revision lacks. The revision's tree and build are kept in
+/// Cargo's target folder for the next time.
+pub fn of_revision(revision: &str, guest: &Path) -> Fallible<PathBuf> {
     let git = |arguments: &[&str]| {
         let mut git = Command::new("git");
         git.current_dir(workspace()).args(arguments);
@@ -50,6 +52,10 @@ pub fn of_revision(revision: &str) -> Fallible<PathBuf> {
         succeed(Command::new("tar").arg("-xf").arg(&archive).current_dir(&tree))?;
         fs::remove_file(archive)?;
         fs::write(example, source)?;
+    }
+    for file in fs::read_dir(tree.join(CRATE).join("guest"))? {
+        let file = file?;
+        fs::copy(file.path(), guest.join(file.file_name()))?;
     }
     build(&tree, &tree.join("target"))
 }

@@ -2,8 +2,9 @@
 //!
 //! `cargo bench -p microgrid-sim --bench throughput -- [--against REVISION] [--runs N] [NAME]...`
 //!
-//! With `--against`, the simulator of that git revision takes turns with this one on the same ELF
-//! file, and their outputs and statistics are compared. Names select the rows that contain them.
+//! With `--against`, the simulator of that earlier git revision takes turns with this one on the same
+//! ELF file, which has that revision's guest library. Their outputs and statistics are compared.
+//! Names select the rows that contain them.
 
 mod builds;
 mod measure;
@@ -97,9 +98,11 @@ fn main() -> Fallible<()> {
     let program = directory.path().join("jobs");
     let source = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/throughput/jobs.c");
     let mut compile = guest::command(directory.path())?;
-    builds::succeed(compile.args(["-Wall", "-Wextra", source, "-lm", "-o"]).arg(&program))?;
     let mut simulators = vec![builds::current()?];
-    simulators.extend(against.as_deref().map(builds::of_revision).transpose()?);
+    if let Some(revision) = &against {
+        simulators.push(builds::of_revision(revision, directory.path())?);
+    }
+    builds::succeed(compile.args(["-Wall", "-Wextra", source, "-lm", "-o"]).arg(&program))?;
 
     println!("Medians of {runs} runs. MIPS: million instructions in a second of host CPU time.");
     let columns = " |   MIPS  seconds    MiB";
