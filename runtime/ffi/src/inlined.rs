@@ -10,6 +10,7 @@ use snet_abi::Frame;
 use snet_abi::strip::{InlinedPlan, LoopFn, SOME_EMITTED_NOTHING, StripFn};
 
 use crate::running_call::RunningCall;
+use crate::stack_offset::call_at_offset;
 use crate::{Callbacks, Strip, WorkerShared};
 
 /// The functions that an [`InlinedPlan`] names.
@@ -59,8 +60,8 @@ impl WorkerShared {
             // strip's position.
             self.set_current(std::ptr::null());
             self.preemption().leave();
-            let result =
-                function(frame, self.strip.memory(), records.start as u32, records.end as u32);
+            let (strip, Range { start, end }) = (self.strip.memory() as usize, records);
+            let result = call_at_offset(frame, strip, start, end, function as _) as u32;
             let (requests, next) = (self.preemption().enter(), result % SOME_EMITTED_NOTHING);
             self.set_running_box(None);
             self.strip.set_position(next as usize, false);

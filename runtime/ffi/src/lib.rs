@@ -23,6 +23,7 @@ mod running_record;
 mod sac;
 mod services;
 mod stack;
+mod stack_offset;
 mod strip;
 mod word_out;
 mod worker_shared;

@@ -22,6 +22,7 @@ use snet_record::{Draft, Owned, Record};
 
 use crate::dynamic::Caller;
 use crate::emit::current_thread;
+use crate::stack_offset::call_at_offset;
 use crate::{CellFunctions, Network, Ports, StationCode, Strip, ownership};
 
 const NO_BOX: u32 = u32::MAX;
@@ -248,7 +249,7 @@ impl WorkerShared {
     #[inline]
     pub unsafe fn run(&self, job: &mut dyn Callbacks, run: RunFn, words: Range<*const u64>) {
         // SAFETY: the caller's promise.
-        unsafe { run(self.lend_with(job, words)) }
+        unsafe { call_at_offset(self.lend_with(job, words), 0, 0, 0, run as _) };
     }
 
     /// Runs `calls`, in which generated code may call this station's box.
@@ -313,7 +314,7 @@ impl WorkerShared {
     #[inline]
     pub unsafe fn run_join_loop(&self, job: &mut dyn Callbacks, run: JoinLoopFn) {
         // SAFETY: the caller's promise.
-        unsafe { run(self.lend(job)) }
+        unsafe { call_at_offset(self.lend(job), 0, 0, 0, run as _) };
     }
 
     /// Runs a fold's function. `cells` must have the cell of each record, and none may move
@@ -326,8 +327,9 @@ impl WorkerShared {
         words: Range<*const u64>,
         cells: *const *mut u64,
     ) {
+        let (first, end) = (words.start as usize, words.end as usize);
         // SAFETY: the caller's promise.
-        unsafe { run(self.lend(job), words.start.cast(), words.end.cast(), cells) };
+        unsafe { call_at_offset(self.lend(job), first, end, cells as usize, run as _) };
     }
 
     /// Like [`Self::run_fold`], for a function that calls no service, and so may run within a
