@@ -7,6 +7,7 @@
 //! A slow call within a fold holds up all replicas of its partition. So a fold with stations in its body has
 //! many partitions while its records are slow or not yet measured, and unites them once they prove quick.
 
+use std::mem::take;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
@@ -20,6 +21,9 @@ const WINDOW: Duration = Duration::from_millis(4);
 const SATURATED: f64 = 0.8;
 /// Partitions double only if the idle time of all workers adds up to this share of one worker.
 const SPARE_WORKERS: f64 = 0.3;
+/// The same for a zip that joins neighbours. Partitions separate the two sides of its later joins,
+/// which about doubles the work.
+const SPARE_WORKERS_WITH_NEIGHBOURS: f64 = 2.0;
 /// A fold's records are slow above the first of these times, and quick below the second.
 const SLOW_NANOS: u64 = 20_000;
 const QUICK_NANOS: u64 = 5_000;
@@ -34,6 +38,8 @@ pub struct Saturation {
     since: Option<(Instant, Duration)>,
     /// Each partition's busy time in this window.
     busy: Vec<Duration>,
+    /// Whether a job in this window has joined most of its input as neighbours.
+    pub joins_neighbours: bool,
     /// The number of partitions to change to, once no job is running.
     wanted: Option<u32>,
     /// The records processed since the partitions last changed.
@@ -56,7 +62,7 @@ impl Dispatcher {
         if station.shards() >= station.partitions.most().min(run.limits.partitions) {
             return;
         }
-        let (Saturation { since, busy, wanted, .. }, double) =
+        let (Saturation { since, busy, joins_neighbours, wanted, .. }, double) =
             (&mut self.saturation, 2 * station.shards());
         *wanted = wanted.or(self.stress.forces_event().then_some(double));
         busy.resize(station.shards() as usize, Duration::ZERO);
@@ -66,11 +72,13 @@ impl Dispatcher {
             return;
         }
         busy.fill(Duration::ZERO);
+        let spare =
+            if take(joins_neighbours) { SPARE_WORKERS_WITH_NEIGHBOURS } else { SPARE_WORKERS };
         let (now, all) = (Instant::now(), run.busy_times().sum());
         if let Some((began, all_before)) = since.replace((now, all)) {
             let share = |time: Duration| time.div_duration_f64(now - began);
             let is_saturated = share(own) > SATURATED
-                && share(all - all_before) < run.pool.open_slots() as f64 - SPARE_WORKERS
+                && share(all - all_before) < run.pool.open_slots() as f64 - spare
                 && self.lanes.iter().any(|(key, _)| key.shard == shard);
             *wanted = wanted.or(is_saturated.then_some(double));
         }

@@ -101,8 +101,10 @@ impl<'r> JobContext<'r> {
                 let odd = if bytes == pair_bytes { 0 } else { bytes % pair_bytes };
                 let pairs = words.start..words.end.wrapping_byte_sub(odd);
                 // SAFETY: the words are valid records of the zip, and an even number of them.
-                words.start =
+                let left =
                     unsafe { self.frame().join_neighbours(self, functions.neighbours, pairs) };
+                self.pipeline.count_neighbours(zip, (left.addr() - words.start.addr()) / 8);
+                words.start = left;
                 if words.is_empty() {
                     return;
                 }

@@ -117,6 +117,8 @@ pub struct PipelineEnd {
     /// The part of its input that it did not get to.
     pub rest: Option<Batch>,
     pub nanos: u64,
+    /// Whether the station is a zip that joined most of its input without using its table.
+    pub joined_neighbours: bool,
 }
 
 /// One worker thread's state.

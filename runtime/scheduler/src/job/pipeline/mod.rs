@@ -44,6 +44,8 @@ struct Visit {
     cost: u64,
     /// The words of input that the station has taken.
     words: usize,
+    /// Those of them that a zip has joined with the record next to them.
+    neighbour_words: usize,
     emitted: u64,
     /// The time spent at the station, if [`Pipeline::measures`] is set.
     time: Duration,
@@ -117,6 +119,12 @@ impl Pipeline {
     pub fn count(&mut self, station: &Station, words: usize, emitted: u64) {
         let visit = self.visit(station.index);
         (visit.words, visit.emitted) = (visit.words + words, visit.emitted + emitted);
+    }
+
+    /// Notes that a zip has joined so many words of its input as neighbours.
+    #[inline]
+    pub fn count_neighbours(&mut self, zip: &Station, words: usize) {
+        self.visit(zip.index).neighbour_words += words;
     }
 
     /// Takes the last `records` of a hop off the pipeline's totals, because preemption has handed
