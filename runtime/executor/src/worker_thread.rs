@@ -26,7 +26,8 @@ impl WorkerThread {
         settings: PoolSettings,
         work: impl FnOnce() + Send + 'static,
     ) -> io::Result<Self> {
-        let bytes = settings.stack_bytes.saturating_add(thread_local_bytes());
+        // A call of generated code skips up to a page of the stack, to avoid 4K aliasing.
+        let bytes = settings.stack_bytes.saturating_add(thread_local_bytes() + PAGE_BYTES);
         let bytes = bytes.checked_next_multiple_of(PAGE_BYTES).ok_or(io::ErrorKind::OutOfMemory)?;
         let work = Box::into_raw(Box::new(Box::new(work) as Work));
         // SAFETY: `work` is a live box, and no attempt follows one that succeeds.
