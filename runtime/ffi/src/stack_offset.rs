@@ -1,16 +1,17 @@
-//! Calls generated code with the stack at a fixed distance from the frame, modulo the page size.
+//! Calls generated code with the stack at a fixed distance from the worker's [`Frame`], modulo the page size.
 //!
 //! x86-64 processors compare a load with earlier stores by the low 12 bits of their addresses. A loop
-//! of box calls uses both the stack and the frame in every turn, and runs up to three times as long if
-//! the two agree in those bits (4K aliasing). Left alone, that would depend on the sizes of the
-//! runtime's stack frames and of the program's thread-local variables.
+//! of box calls uses both the stack and the `Frame` in every iteration, and runs up to three times as
+//! long if the two agree in those bits (4K aliasing). Left alone, that would depend on how much stack
+//! the runtime has used, and on the size of the program's thread-local variables.
 
 use std::arch::naked_asm;
 
 use snet_abi::Frame;
 
 const PAGE_BYTES: usize = 4096;
-/// How far below the frame the stack begins. The ports' cursors are usually allocated in between.
+/// How far below the `Frame` the stack begins. The ports' cursors are allocated just before the `Frame`,
+/// and so usually lie in between.
 const DISTANCE: usize = 1024;
 
 /// Calls `function(frame, second, third, fourth)`, and returns what it leaves in `rax`. It skips less

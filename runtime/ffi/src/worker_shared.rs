@@ -23,7 +23,7 @@ use snet_record::{Draft, Owned, Record};
 use crate::dynamic::Caller;
 use crate::emit::current_thread;
 use crate::stack_offset::call_at_offset;
-use crate::{CellFunctions, Network, Ports, StationCode, Strip, ownership};
+use crate::{BufferPool, CellFunctions, Network, Ports, StationCode, Strip, ownership};
 
 const NO_BOX: u32 = u32::MAX;
 
@@ -88,11 +88,15 @@ unsafe impl Sync for WorkerShared {}
 unsafe impl Send for WorkerShared {}
 
 impl WorkerShared {
-    /// Makes the frame of the calling thread, whose generated code will write to these ports.
-    pub fn new(network: Arc<Network>, ports: &Ports) -> WorkerShared {
+    /// Makes the frame of the calling thread, and the ports that its generated code will write to.
+    pub fn with_ports(network: Arc<Network>, pool: Arc<BufferPool>) -> (Arc<WorkerShared>, Ports) {
         if network.checker.is_some() {
             ownership::mark_worker();
         }
+        let common_bytes = 8 * network.common().width() as u32;
+        let strip = Strip::new(network.has_inlined_boxes().then_some(common_bytes));
+        // No large allocation may come between the ports' and the frame's. See `stack_offset`.
+        let ports = Ports::new(&network, pool);
         let frame = Frame {
             emitters: ptr::null(),
             variants: 0,
@@ -113,8 +117,7 @@ impl WorkerShared {
             one_fed_back: ptr::null(),
             met_misfit: 0,
         };
-        let common_bytes = 8 * network.common().width() as u32;
-        WorkerShared {
+        let shared = WorkerShared {
             frame: frame.into(),
             owner: current_thread(),
             emitted: Cell::new(0),
@@ -125,10 +128,11 @@ impl WorkerShared {
             heartbeat: AtomicU64::new(0),
             running_box: AtomicU32::new(NO_BOX),
             has_guest: AtomicBool::new(false),
-            strip: Strip::new(network.has_inlined_boxes().then_some(common_bytes)),
+            strip,
             caller: network.dynamic_boxes().caller(),
             network,
-        }
+        };
+        (Arc::new(shared), ports)
     }
 
     /// # Safety
@@ -213,7 +217,7 @@ impl WorkerShared {
 ///
 /// # Safety
 ///
-/// For each method, the caller must be the holder, and the ports given to [`WorkerShared::new`] must
+/// For each method, the caller must be the holder, and the ports from [`WorkerShared::with_ports`] must
 /// be alive. A function must belong to the worker's network, and get valid records of its station's
 /// layout, which stay where they are until it returns or is told to stop.
 #[expect(clippy::missing_safety_doc, reason = "all methods have the contract above")]

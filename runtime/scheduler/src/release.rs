@@ -8,7 +8,7 @@ use std::sync::Mutex;
 
 use snet_abi::Home;
 use snet_abi::fold::FoldPlan;
-use snet_ffi::{Ports, WorkerShared};
+use snet_ffi::WorkerShared;
 use snet_operators::{InKeyOrder, SeqNo};
 use snet_record::{BATCH_WORDS, Batch, Owned, Stages};
 
@@ -103,12 +103,12 @@ impl Run {
             self.network.code(fold.index).fold.and_then(|it| it.partial),
         );
         let mut states = InKeyOrder::new(&queue.layout, queue.plan.splits, &plan.keys, states);
-        let ports = Ports::new(&self.network, self.buffers.clone());
-        let frame =
-            partial.map(|(_, merge)| (WorkerShared::new(self.network.clone(), &ports), merge));
+        let frame = partial.map(|(_, merge)| {
+            (WorkerShared::with_ports(self.network.clone(), self.buffers.clone()), merge)
+        });
         #[expect(unsafe_code, reason = "it calls generated code")]
         let merge = |into: *mut u64, from: *const u64| {
-            let (frame, merge) = frame.as_ref().expect("only partial states share a replica");
+            let ((frame, _), merge) = frame.as_ref().expect("only partial states share a replica");
             // SAFETY: no other thread has the frame, and these are two cells of its fold that hold states.
             unsafe { frame.merge(*merge, into, from) };
         };

@@ -128,12 +128,12 @@ impl Dispatcher {
                 self.lanes.open(key.clone(), station.pace.get()).adopt(ticket);
                 self.narrow(station, &key, ticket, narrowing);
             }
-            Message::PipelineEnded(PipelineEnd { lane, rest, nanos, joined_neighbours }) => {
+            Message::PipelineEnded(PipelineEnd { lane, rest, nanos, neighbours }) => {
                 self.running -= 1;
                 self.finished += 1;
                 self.in_use.retain(|&shard| shard != lane.shard);
                 self.lock.job_ended();
-                self.saturation.joins_neighbours |= joined_neighbours;
+                self.saturation.neighbours += neighbours;
                 self.note_partition_time(run, station, lane.shard, nanos);
                 if let Some(rest) = rest {
                     station.load().add(rest.load);

@@ -21,9 +21,11 @@ const WINDOW: Duration = Duration::from_millis(4);
 const SATURATED: f64 = 0.8;
 /// Partitions double only if the idle time of all workers adds up to this share of one worker.
 const SPARE_WORKERS: f64 = 0.3;
-/// The same for a zip that joins neighbours. Partitions separate the two sides of its later joins,
-/// which about doubles the work.
-const SPARE_WORKERS_WITH_NEIGHBOURS: f64 = 2.0;
+/// A zip joins adjacent records without its table. If it does so this often, it does little else,
+/// and sorting its input into partitions would about double the work.
+const QUICK_JOIN_NANOS: u128 = 30;
+/// The partitions of such a zip double only if this many workers are idle.
+const SPARE_WORKERS_FOR_QUICK_JOINS: f64 = 2.0;
 /// A fold's records are slow above the first of these times, and quick below the second.
 const SLOW_NANOS: u64 = 20_000;
 const QUICK_NANOS: u64 = 5_000;
@@ -38,14 +40,23 @@ pub struct Saturation {
     since: Option<(Instant, Duration)>,
     /// Each partition's busy time in this window.
     busy: Vec<Duration>,
-    /// Whether a job in this window has joined most of its input as neighbours.
-    pub joins_neighbours: bool,
+    /// How many records a zip has joined with an adjacent one in this window.
+    pub neighbours: usize,
     /// The number of partitions to change to, once no job is running.
     wanted: Option<u32>,
     /// The records processed since the partitions last changed.
     pub records: usize,
     /// Slow calls do not make a fold divide its states again before this time.
     kept_until: Option<Instant>,
+}
+
+/// How many workers must be idle for more partitions to pay, if the station was `busy` for so long
+/// and joined so many records as `neighbours`.
+fn spare_workers_needed(busy: Duration, neighbours: usize) -> f64 {
+    match busy.as_nanos() < QUICK_JOIN_NANOS * neighbours as u128 {
+        true => SPARE_WORKERS_FOR_QUICK_JOINS,
+        false => SPARE_WORKERS,
+    }
 }
 
 impl Dispatcher {
@@ -62,7 +73,7 @@ impl Dispatcher {
         if station.shards() >= station.partitions.most().min(run.limits.partitions) {
             return;
         }
-        let (Saturation { since, busy, joins_neighbours, wanted, .. }, double) =
+        let (Saturation { since, busy, neighbours, wanted, .. }, double) =
             (&mut self.saturation, 2 * station.shards());
         *wanted = wanted.or(self.stress.forces_event().then_some(double));
         busy.resize(station.shards() as usize, Duration::ZERO);
@@ -71,9 +82,8 @@ impl Dispatcher {
         if since.is_some() && own < WINDOW {
             return;
         }
+        let spare = spare_workers_needed(busy.iter().sum(), take(neighbours));
         busy.fill(Duration::ZERO);
-        let spare =
-            if take(joins_neighbours) { SPARE_WORKERS_WITH_NEIGHBOURS } else { SPARE_WORKERS };
         let (now, all) = (Instant::now(), run.busy_times().sum());
         if let Some((began, all_before)) = since.replace((now, all)) {
             let share = |time: Duration| time.div_duration_f64(now - began);
@@ -124,5 +134,18 @@ impl Dispatcher {
             }
         }
         false
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_zip_that_does_little_but_join_neighbours_needs_a_second_idle_worker() {
+        let needed = |neighbours| spare_workers_needed(Duration::from_millis(4), neighbours);
+        assert!(needed(400_000) > 1.0);
+        // Slow filters follow the join, a few records happen to be adjacent, or none are.
+        assert!([20_000, 2, 0].into_iter().all(|neighbours| needed(neighbours) < 1.0));
     }
 }

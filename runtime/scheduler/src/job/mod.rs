@@ -117,8 +117,8 @@ pub struct PipelineEnd {
     /// The part of its input that it did not get to.
     pub rest: Option<Batch>,
     pub nanos: u64,
-    /// Whether the station is a zip that joined most of its input without using its table.
-    pub joined_neighbours: bool,
+    /// How many records the station, if it is a zip, has joined with an adjacent one.
+    pub neighbours: usize,
 }
 
 /// One worker thread's state.

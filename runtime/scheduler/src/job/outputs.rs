@@ -49,10 +49,10 @@ pub struct Outputs<'r> {
 
 impl<'r> Outputs<'r> {
     pub fn new(run: &'r Run, thread: usize) -> Outputs<'r> {
-        let ports = Ports::new(&run.network, run.buffers.clone());
+        let (shared, ports) = WorkerShared::with_ports(run.network.clone(), run.buffers.clone());
         Outputs {
             run,
-            shared: Arc::new(WorkerShared::new(run.network.clone(), &ports)),
+            shared,
             thread,
             ports,
             ledger: Ledger::default(),

@@ -37,10 +37,9 @@ impl JobContext<'_> {
         }
         deliver(&mut self.outbox, source, &mut deliveries);
 
-        let visit = self.pipeline.visit(first.index);
-        let joined_neighbours = 2 * visit.neighbour_words > visit.words;
+        let neighbours = self.pipeline.visit(first.index).neighbour_words / first.layout.width();
         let lane = take(&mut self.pipeline.lane);
-        let mut end = Some(PipelineEnd { lane, rest, nanos, joined_neighbours });
+        let mut end = Some(PipelineEnd { lane, rest, nanos, neighbours });
         let mut visited = take(&mut self.pipeline.visited);
         // The first station comes last, so that its next job finds the others free.
         for station in visited.drain(..).rev().map(|station| run.station(station)) {
