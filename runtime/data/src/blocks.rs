@@ -1,11 +1,14 @@
-//! Memory for fields: `malloc`, with a cache of small blocks in front of it.
+//! Memory for fields: `malloc`, with a cache of small blocks and one of [`large`] blocks in front of it.
 //!
 //! Networks allocate fields by the batch on one thread and free them on another, which is the
 //! worst case for `malloc`'s own small per-thread cache. So each thread keeps freed blocks in
 //! *magazines* for each size class, and threads trade surplus full ones through a lock-free depot. That
 //! costs a few atomic operations per magazine, and nothing is ever written to an idle block.
 //!
-//! Both levels are bounded, and a thread that ends empties its magazines and the depot.
+//! Both levels are bounded, and a thread that ends empties its magazines, the depot and the cache
+//! of large blocks.
+
+mod large;
 
 use std::alloc::{Layout, handle_alloc_error};
 use std::cell::Cell;
@@ -150,8 +153,9 @@ impl Drop for Sweeper {
     }
 }
 
-/// Frees the blocks in this thread's magazines and in the depot.
+/// Frees the blocks in this thread's magazines, in the depot and in the cache of large blocks.
 pub(crate) fn empty_caches() {
+    large::empty();
     BINS.with(|bins| {
         for (class, bin) in bins.iter().enumerate() {
             bin.loaded.replace(None);
@@ -169,7 +173,7 @@ thread_local! {
     static SWEEPER: Sweeper = const { Sweeper };
 }
 
-/// Whether this thread may hold magazines. It may not once its [`Sweeper`] has run. Nor may it
+/// Whether this thread may cache blocks. It may not once its [`Sweeper`] has run. Nor may it
 /// under a memory checker or a supervisor, from which they would hide a box's use of a freed field.
 fn may_cache() -> bool {
     !checkers::is_present() && !supervisor::is_supervised() && SWEEPER.try_with(|_| ()).is_ok()
@@ -196,6 +200,9 @@ fn reload(size: usize) -> NonNull<u8> {
         return block;
     }
     let class = class_of(size);
+    if large::SIZES.contains(&size) && !checkers::is_present() {
+        return large::take(size).unwrap_or_else(|| malloc(large::class_size(size)));
+    }
     if class >= CLASSES || checkers::is_present() {
         return malloc(size);
     }
@@ -215,7 +222,7 @@ fn reload(size: usize) -> NonNull<u8> {
 pub(crate) unsafe fn release(block: NonNull<u8>, size: usize) {
     if !BINS.with(|bins| bins.get(class_of(size)).is_some_and(|bin| bin.loaded.push(block))) {
         // SAFETY: the caller's promise.
-        unsafe { unload(block, class_of(size)) }
+        unsafe { unload(block, size) }
     }
 }
 
@@ -223,10 +230,15 @@ pub(crate) unsafe fn release(block: NonNull<u8>, size: usize) {
 ///
 /// As for [`release`].
 #[inline(never)]
-unsafe fn unload(block: NonNull<u8>, class: usize) {
+unsafe fn unload(block: NonNull<u8>, size: usize) {
     if supervisor::current().is_some_and(|it| (it.release)(block)) {
         return;
     }
+    if large::SIZES.contains(&size) && may_cache() {
+        // SAFETY: without a checker or a supervisor, `reload` has rounded the size up to its class.
+        return unsafe { large::put(block, size) };
+    }
+    let class = class_of(size);
     if class >= CLASSES || !may_cache() {
         // SAFETY: every block comes from `malloc`, and the caller gives this one up.
         return unsafe { libc::free(block.as_ptr().cast()) };

@@ -49,7 +49,7 @@ fn a_box_that_makes_one_huge_field_a_call_is_held_back_by_a_slower_one() {
     let expected = "{<len=4096>}\n".repeat(600);
     // Each worker has a field in its call, and room for a few more. All fields together take 2.4 GB.
     each_level(&connect("grow .. eat"), |program| {
-        for (workers, megabytes) in [(1, 50.0), (2, 100.0), (8, 300.0)] {
+        for (workers, megabytes) in [(1, 50.0), (2, 60.0), (4, 100.0), (8, 200.0)] {
             assert_fits(&program.on(workers), megabytes, &input, &expected);
         }
     });
