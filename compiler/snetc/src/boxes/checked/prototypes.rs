@@ -16,10 +16,17 @@ const DEEPEST_TYPE: usize = 64;
 
 #[derive(Clone, Copy)]
 pub enum Parameter {
-    Pointer,
+    /// `to_numbers` says that it points to an arithmetic type, as `char *` does.
+    Pointer {
+        to_numbers: bool,
+    },
     Reference,
-    Integer { bytes: u64 },
-    Floating { is_double: bool },
+    Integer {
+        bytes: u64,
+    },
+    Floating {
+        is_double: bool,
+    },
     Other,
 }
 
@@ -118,7 +125,8 @@ fn parameters<'data>(
     Ok((parameters, is_variadic))
 }
 
-fn classify<'data>(unit: Unit<'_, 'data>, parameter: &Entry<'data>) -> Option<Parameter> {
+/// The type of a parameter, or the one that a pointer type points to, without typedefs and qualifiers.
+fn underlying_type<'data>(unit: Unit<'_, 'data>, entry: &Entry<'data>) -> Option<Entry<'data>> {
     let type_of = |entry: &Entry<'data>| follow(unit, entry, dw::DW_AT_type);
     let aliases = [
         dw::DW_TAG_typedef,
@@ -127,10 +135,17 @@ fn classify<'data>(unit: Unit<'_, 'data>, parameter: &Entry<'data>) -> Option<Pa
         dw::DW_TAG_restrict_type,
         dw::DW_TAG_atomic_type,
     ];
-    let mut chain = std::iter::successors(type_of(parameter), type_of).take(DEEPEST_TYPE);
-    let ty = chain.find(|ty| !aliases.contains(&ty.tag()))?;
+    let mut chain = std::iter::successors(type_of(entry), type_of).take(DEEPEST_TYPE);
+    chain.find(|ty| !aliases.contains(&ty.tag()))
+}
+
+fn classify<'data>(unit: Unit<'_, 'data>, parameter: &Entry<'data>) -> Option<Parameter> {
+    let ty = underlying_type(unit, parameter)?;
     match (ty.tag(), ty.attr_value(dw::DW_AT_encoding)) {
-        (dw::DW_TAG_pointer_type, _) => Some(Parameter::Pointer),
+        (dw::DW_TAG_pointer_type, _) => {
+            let target = underlying_type(unit, &ty).map(|target| target.tag());
+            Some(Parameter::Pointer { to_numbers: target == Some(dw::DW_TAG_base_type) })
+        }
         (dw::DW_TAG_reference_type | dw::DW_TAG_rvalue_reference_type, _) => {
             Some(Parameter::Reference)
         }

@@ -139,6 +139,17 @@ fn review_prototype(findings: &mut Findings, build: &Build, decl: &BoxDecl, foun
         return findings.add(true, Subject { build, decl, place: &found.place }, text, &help);
     }
     misfits(&roles).into_iter().for_each(|(is_error, text)| add(is_error, text));
+    // A raw box is given the pointers that other boxes have emitted, whatever they point to.
+    let labels =
+        roles.iter().zip(&found.parameters).skip(1).filter(|_| decl.interface != Interface::Raw);
+    for ((role, tag), parameter) in labels {
+        if tag.is_none() && matches!(parameter, Parameter::Pointer { to_numbers: true }) {
+            add(
+                false,
+                format!("{role} as a pointer to its elements, which only `C4SNetGetData` gives"),
+            );
+        }
+    }
 }
 
 /// What is wrong with a parameter that gets a tag or else a pointer, and whether that is an error.
@@ -149,7 +160,7 @@ fn misfit(parameter: Parameter, tag: Option<TagType>) -> Option<(bool, &'static 
             (true, "another floating-point type")
         }
         (Parameter::Floating { .. }, _) => (true, "a floating-point number"),
-        (Parameter::Pointer | Parameter::Reference, Some(_)) => (true, "a pointer"),
+        (Parameter::Pointer { .. } | Parameter::Reference, Some(_)) => (true, "a pointer"),
         (Parameter::Integer { .. }, Some(TagType::Double)) => (true, "an integer"),
         (Parameter::Integer { bytes: ..8 }, Some(TagType::Long)) => (true, "a narrower integer"),
         (Parameter::Integer { bytes: ..8 }, None) => {

@@ -207,7 +207,7 @@ fn parameters(
     let prototype = prototype.filter(|it| !it.parameters.is_empty());
     let prototype = prototype.ok_or("the debug information shows no parameters of its function")?;
     let is_exact = |(parameter, tag): (&Parameter, Option<TagType>)| match parameter {
-        Parameter::Pointer => tag.is_none(),
+        Parameter::Pointer { .. } => tag.is_none(),
         Parameter::Integer { bytes: 8 } => matches!(tag, None | Some(TagType::Long)),
         Parameter::Integer { bytes: 4 } => tag == Some(TagType::Int),
         Parameter::Floating { is_double: true } => tag == Some(TagType::Double),
