@@ -128,9 +128,8 @@ impl Expander<'_> {
                 }
                 _ => {}
             }
-            for error in
-                misplaced.into_iter().chain(self.unmatchable(id)).chain(self.unchanging(id))
-            {
+            let findings = [misplaced, self.unmatchable(id), self.unchanging(id), self.unkeyed(id)];
+            for error in findings.into_iter().flatten() {
                 self.program.diagnostics.push(self.nodes[id].trail.explain(error));
             }
             pending.extend(operands.into_iter().rev().map(|operand| (operand, around.clone())));
@@ -196,6 +195,27 @@ impl Expander<'_> {
             .at(self.nodes[id].span, "")
             .at(self.nodes[fold.body].span, "this is its whole operand");
         Some(warning.help("name the state's labels in an output, or put more of the network in parentheses before `fold`"))
+    }
+
+    /// The warning for `A ! k fold {…}`, which looks like a state for each key but has only one.
+    fn unkeyed(&self, id: NodeId) -> Option<Diagnostic> {
+        let Kind::Fold(fold) = &self.nodes[id].kind else { return None };
+        let operand = match self.nodes[fold.body].kind {
+            Kind::Ordered(inner) => inner,
+            _ => fold.body,
+        };
+        let Kind::Split { tag, .. } = self.nodes[operand].kind else { return None };
+        if fold.keys.contains(tag) {
+            return None;
+        }
+        let key = self.program.labels.spell(tag);
+        let warning = Diagnostic::warning(
+            Code::Fold,
+            format!("this fold has one state for all values of `{key}`"),
+        )
+        .at(self.nodes[id].span, "")
+        .at(self.nodes[operand].span, "this split is inside the fold");
+        Some(warning.help(format!("for a state for each value, write `(A fold {{…}}) ! {key}`")))
     }
 
     /// The error for an `until` that no released state can match.

@@ -106,6 +106,17 @@ fn a_fold_or_a_star_that_can_do_nothing_gets_a_warning() {
 }
 
 #[test]
+fn a_fold_of_a_split_gets_a_warning() {
+    let warns = |topology: &str| {
+        let said = analyse(&format!("{DEFINITIONS}net top connect {topology};")).render(false);
+        said.contains("this fold has one state for all values of `<k>`")
+    };
+    assert!(warns("add ! <k> fold {<s = 0>}") && warns("add !! <k> fold {<s = 0>}"));
+    assert!(warns("(add ! <k> fold {<s = 0>}) ! <j>"));
+    assert!(!warns("add fold {<s = 0>} ! <k>") && !warns("(add ! <k> fold {<s = 0>}) ! <k>"));
+}
+
+#[test]
 fn a_split_on_a_tag_without_its_brackets_gets_a_warning() {
     let warns = |top: &str| {
         analyse(&format!("net top {top};")).render(false).contains("is `k` meant to be `<k>`?")
