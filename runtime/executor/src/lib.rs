@@ -34,3 +34,6 @@ pub use spawner::{Spawner, WAKE_UP_NANOS};
 pub use threads::{cannot_start_thread, thread_builder};
 pub use wake_flag::WakeFlag;
 pub use worker::Worker;
+
+/// The size of a page of memory on x86-64.
+pub const PAGE_BYTES: usize = 4096;

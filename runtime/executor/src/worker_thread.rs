@@ -8,12 +8,11 @@ use std::mem::{self, MaybeUninit};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{io, ptr};
 
-use crate::PoolSettings;
 use crate::threads::thread_local_bytes;
+use crate::{PAGE_BYTES, PoolSettings};
 
 /// The size of the wide guard. It takes address space, but no memory.
 const GUARD_BYTES: usize = 256 << 20;
-const PAGE_BYTES: usize = 4096;
 const NAME: &CStr = c"snet-worker";
 
 type Work = Box<dyn FnOnce() + Send>;
@@ -26,7 +25,7 @@ impl WorkerThread {
         settings: PoolSettings,
         work: impl FnOnce() + Send + 'static,
     ) -> io::Result<Self> {
-        // A call of generated code skips up to a page of the stack, to avoid 4K aliasing.
+        // The page more lets a task choose its stack pointer modulo the page size, to avoid 4K aliasing.
         let bytes = settings.stack_bytes.saturating_add(thread_local_bytes() + PAGE_BYTES);
         let bytes = bytes.checked_next_multiple_of(PAGE_BYTES).ok_or(io::ErrorKind::OutOfMemory)?;
         let work = Box::into_raw(Box::new(Box::new(work) as Work));

@@ -8,14 +8,14 @@
 use std::arch::naked_asm;
 
 use snet_abi::Frame;
+use snet_executor::PAGE_BYTES;
 
-const PAGE_BYTES: usize = 4096;
 /// How far below the `Frame` the stack begins. The ports' cursors are allocated just before the `Frame`,
 /// and so usually lie in between.
 const DISTANCE: usize = 1024;
 
 /// Calls `function(frame, second, third, fourth)`, and returns what it leaves in `rax`. It skips less
-/// than a page of the stack, and so cannot pass a guard page.
+/// than a page of the stack, and so cannot pass a guard page. A worker's stack has a page more for this.
 ///
 /// # Safety
 ///

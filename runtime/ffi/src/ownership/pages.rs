@@ -2,7 +2,8 @@
 
 use std::ptr::NonNull;
 
-const PAGE_BYTES: usize = 4096;
+use snet_executor::PAGE_BYTES;
+
 const FIELD_ALIGNMENT: usize = 16;
 
 pub struct Block {

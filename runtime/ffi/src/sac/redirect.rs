@@ -11,6 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::{io, ptr, slice};
 
 use libc::{Elf64_Phdr, Elf64_Rela, Elf64_Sym, PROT_READ, PROT_WRITE, dl_phdr_info};
+use snet_executor::PAGE_BYTES;
 
 use super::heap::{snet_rt_sac_free, snet_rt_sac_malloc, snet_rt_sac_realloc};
 
@@ -22,7 +23,6 @@ const DT_RELASZ: u64 = 8;
 const DT_JMPREL: u64 = 23;
 const R_X86_64_GLOB_DAT: u32 = 6;
 const R_X86_64_JUMP_SLOT: u32 = 7;
-const PAGE_BYTES: usize = 4096;
 
 /// The function that takes the place of a symbol in a library. Only generated code allocates through `libsacphmc`,
 /// whereas the C code in other libraries may hand its blocks to anyone.

@@ -133,8 +133,7 @@ impl Dispatcher {
                 self.finished += 1;
                 self.in_use.retain(|&shard| shard != lane.shard);
                 self.lock.job_ended();
-                self.saturation.neighbours += neighbours;
-                self.note_partition_time(run, station, lane.shard, nanos);
+                self.note_partition_time(run, station, lane.shard, nanos, neighbours);
                 if let Some(rest) = rest {
                     station.load().add(rest.load);
                     station.occupancy().add(rest.len());

@@ -41,7 +41,7 @@ pub struct Saturation {
     /// Each partition's busy time in this window.
     busy: Vec<Duration>,
     /// How many records a zip has joined with an adjacent one in this window.
-    pub neighbours: usize,
+    neighbours: usize,
     /// The number of partitions to change to, once no job is running.
     wanted: Option<u32>,
     /// The records processed since the partitions last changed.
@@ -60,12 +60,15 @@ fn spare_workers_needed(busy: Duration, neighbours: usize) -> f64 {
 }
 
 impl Dispatcher {
+    /// Notes that a job has had the partition `shard` for `nanos`, and has joined `joined` records
+    /// with their neighbours. That may make more partitions wanted.
     pub(super) fn note_partition_time(
         &mut self,
         run: &Run,
         station: &Station,
         shard: u32,
         nanos: u64,
+        joined: usize,
     ) {
         if station.has_stack && station.partitions.most() > 1 {
             self.size_fold_partitions(run, station);
@@ -78,6 +81,7 @@ impl Dispatcher {
         *wanted = wanted.or(self.stress.forces_event().then_some(double));
         busy.resize(station.shards() as usize, Duration::ZERO);
         busy[shard as usize] += Duration::from_nanos(nanos);
+        *neighbours += joined;
         let own = busy[shard as usize];
         if since.is_some() && own < WINDOW {
             return;

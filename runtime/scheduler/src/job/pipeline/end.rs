@@ -20,7 +20,7 @@ impl JobContext<'_> {
         }
         let source = Some(first).filter(|_| !self.pipeline.is_mixed);
         let mut deliveries = self.outputs.pack(source, self.slot());
-        let rest = self.take_rest_of_state_loop(first);
+        let mut rest = self.take_rest_of_state_loop(first);
         let (began, nanos) = self.stop_clock();
         self.account_for_time(began, nanos);
         let needs_window_update = self.return_partitions();
@@ -37,16 +37,17 @@ impl JobContext<'_> {
         }
         deliver(&mut self.outbox, source, &mut deliveries);
 
-        let neighbours = self.pipeline.visit(first.index).neighbour_words / first.layout.width();
-        let lane = take(&mut self.pipeline.lane);
-        let mut end = Some(PipelineEnd { lane, rest, nanos, neighbours });
+        let mut lane = take(&mut self.pipeline.lane);
         let mut visited = take(&mut self.pipeline.visited);
         // The first station comes last, so that its next job finds the others free.
         for station in visited.drain(..).rev().map(|station| run.station(station)) {
-            match take(self.pipeline.visit(station.index)).access {
+            let visit = take(self.pipeline.visit(station.index));
+            match visit.access {
                 Access::Claimed(claim) => self.release(station, claim, needs_window_update),
                 Access::Started => {
-                    let end = end.take().expect("one station starts a pipeline");
+                    let neighbours = visit.neighbour_words / station.layout.width();
+                    let end =
+                        PipelineEnd { lane: take(&mut lane), rest: rest.take(), nanos, neighbours };
                     self.outbox.post(station.index, Message::PipelineEnded(end));
                 }
                 Access::Untried | Access::Refused => {}
