@@ -205,7 +205,12 @@ impl Expander<'_> {
             _ => fold.body,
         };
         let Kind::Split { tag, .. } = self.nodes[operand].kind else { return None };
-        if fold.keys.contains(tag) {
+        let (split, span) = (self.nodes[operand].span, self.nodes[id].span);
+        let (operator, rest) =
+            self.program.sources.text_from(split).split_at(split.end - split.start);
+        // Parentheses or a name for the split show that it is meant to be inside the fold.
+        let is_adjacent = split.end + rest.len() - rest.trim_start().len() == span.start;
+        if !is_adjacent || fold.released().contains(tag) {
             return None;
         }
         let key = self.program.labels.spell(tag);
@@ -213,9 +218,12 @@ impl Expander<'_> {
             Code::Fold,
             format!("this fold has one state for all values of `{key}`"),
         )
-        .at(self.nodes[id].span, "")
-        .at(self.nodes[operand].span, "this split is inside the fold");
-        Some(warning.help(format!("for a state for each value, write `(A fold {{…}}) ! {key}`")))
+        .at(span, "")
+        .at(split, "this split is inside the fold");
+        Some(warning.help(format!(
+            "write `(A fold {{…}}) {operator}` for a state for each value, \
+             or `(A {operator}) fold {{…}}` for one state"
+        )))
     }
 
     /// The error for an `until` that no released state can match.

@@ -109,8 +109,13 @@ fn a_fold_or_a_star_that_can_do_nothing_gets_a_warning() {
 fn a_fold_of_a_split_gets_a_warning() {
     let warns = |topology: &str| {
         let said = analyse(&format!("{DEFINITIONS}net top connect {topology};")).render(false);
-        said.contains("this fold has one state for all values of `<k>`")
+        said.contains("this fold has one state for all values of")
     };
+    let said = analyse(&format!("{DEFINITIONS}net top connect add !! <k>\n fold {{<s = 0>}};"));
+    assert!(said.render(false).contains("write `(A fold {…}) !! <k>` for a state for each value"));
+    assert!(!warns("(add ! <k>) fold {<s = 0>}") && !warns("add ! <s> fold {<s = 0>}"));
+    let named = "net each connect add ! <k>; net top connect each fold {<s = 0>};";
+    assert!(!analyse(&format!("{DEFINITIONS}{named}")).render(false).contains("one state"));
     assert!(warns("add ! <k> fold {<s = 0>}") && warns("add !! <k> fold {<s = 0>}"));
     assert!(warns("(add ! <k> fold {<s = 0>}) ! <j>"));
     assert!(!warns("add fold {<s = 0>} ! <k>") && !warns("(add ! <k> fold {<s = 0>}) ! <k>"));
