@@ -272,10 +272,7 @@ fn the_compilers_messages_are_those_of_a_plain_compile() {
 fn a_prototype_that_cannot_work_is_a_build_error() {
     let narrow =
         "the tag `<n>` as a narrow integer, whose value is not defined if the tag does not fit";
-    let elements = "the field `a` as a pointer to its elements, which only `C4SNetGetData` gives";
     let cases = [
-        ("const char *a, int n", "warning", elements),
-        ("real *const a, int n", "warning", elements),
         ("void *a, int *n", "error", "the tag `<n>` as a pointer"),
         ("void *a, const real n", "error", "the tag `<n>` as a floating-point number"),
         ("int a, int n", "error", "the field `a` as an integer that cannot hold a pointer"),
@@ -310,17 +307,21 @@ fn a_prototype_that_cannot_work_is_a_build_error() {
 #[test]
 fn only_a_c4snet_box_that_takes_a_field_as_its_elements_gets_a_warning() {
     let net = "net n { box f((a) -> (a)); } connect f;";
+    let warning = "warning: box `f`: its function takes the field `a` as a pointer to its elements";
     let cases = [
         ("char", "C4SNet", true),
+        ("const uint8_t", "C4SNet", true),
+        ("double", "C4SNet", true),
         ("char", "raw", false),
         ("void", "C4SNet", false),
         ("const c4snet_data_t", "C4SNet", false),
     ];
     for (target, interface, is_warned) in cases {
-        let source = format!("void *f(void *h, {target} *a) {{ return h; }}\n");
+        let source =
+            format!("#include <stdint.h>\nvoid *f(void *h, {target} *a) {{ return h; }}\n");
         each_compiler(net, &source, |project, build, _| {
             let said = project.ok(&format!("{build} -c --interface {interface}")).stderr;
-            assert_eq!(said.contains("a pointer to its elements"), is_warned, "{source}{said}");
+            assert_eq!(said.contains(warning), is_warned, "{source}{said}");
         });
     }
 }

@@ -144,10 +144,13 @@ fn review_prototype(findings: &mut Findings, build: &Build, decl: &BoxDecl, foun
         roles.iter().zip(&found.parameters).skip(1).filter(|_| decl.interface != Interface::Raw);
     for ((role, tag), parameter) in labels {
         if tag.is_none() && matches!(parameter, Parameter::Pointer { to_numbers: true }) {
-            add(
-                false,
-                format!("{role} as a pointer to its elements, which only `C4SNetGetData` gives"),
+            let text = format!(
+                "its function takes {role} as a pointer to its elements, but gets a `c4snet_data_t *`"
             );
+            let help = format!(
+                "{help}help: `C4SNetGetData` gives the elements, and `C4SNetGetString` a text\n"
+            );
+            findings.add(false, Subject { build, decl, place: &found.place }, &text, &help);
         }
     }
 }
