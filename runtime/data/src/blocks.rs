@@ -204,6 +204,7 @@ fn reload(size: usize) -> NonNull<u8> {
         return large::take(size).unwrap_or_else(|| malloc(large::class_size(size)));
     }
     if class >= CLASSES || checkers::is_present() {
+        large::make_room(size);
         return malloc(size);
     }
     let cached = BINS.with(|bins| {
@@ -235,7 +236,8 @@ unsafe fn unload(block: NonNull<u8>, size: usize) {
         return;
     }
     if large::SIZES.contains(&size) && may_cache() {
-        // SAFETY: without a checker or a supervisor, `reload` has rounded the size up to its class.
+        // SAFETY: without a checker or a supervisor, `reload` has rounded the block up to its class.
+        // `size` may be less than was asked for then, but a smaller size never has a larger class.
         return unsafe { large::put(block, size) };
     }
     let class = class_of(size);

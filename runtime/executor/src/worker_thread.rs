@@ -25,7 +25,7 @@ impl WorkerThread {
         settings: PoolSettings,
         work: impl FnOnce() + Send + 'static,
     ) -> io::Result<Self> {
-        // The page more lets a task choose its stack pointer modulo the page size, to avoid 4K aliasing.
+        // One extra page lets a task choose its stack pointer modulo the page size, to avoid 4K aliasing.
         let bytes = settings.stack_bytes.saturating_add(thread_local_bytes() + PAGE_BYTES);
         let bytes = bytes.checked_next_multiple_of(PAGE_BYTES).ok_or(io::ErrorKind::OutOfMemory)?;
         let work = Box::into_raw(Box::new(Box::new(work) as Work));

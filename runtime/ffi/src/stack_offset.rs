@@ -15,7 +15,7 @@ use snet_executor::PAGE_BYTES;
 const DISTANCE: usize = 1024;
 
 /// Calls `function(frame, second, third, fourth)`, and returns what it leaves in `rax`. It skips less
-/// than a page of the stack, and so cannot pass a guard page. A worker's stack has a page more for this.
+/// than a page of the stack, and so cannot pass a guard page. A worker's stack has one extra page for this.
 ///
 /// # Safety
 ///

@@ -112,21 +112,23 @@ fn each_sanitizer_reports_the_mistakes_of_a_box() {
 }
 
 #[test]
-fn the_address_sanitizer_sees_the_use_of_a_small_freed_field() {
+fn the_address_sanitizer_sees_the_use_of_a_freed_field_of_any_cached_size() {
     let source = "#include <C4SNet.h>
         void *twice(void *h, int n) {
             volatile int *data;
-            C4SNetFree(C4SNetAlloc(CTYPE_int, 1, (void **)&data));
+            C4SNetFree(C4SNetAlloc(CTYPE_int, n, (void **)&data));
             C4SNetOut(h, 1, *data + n);
             return h;
         }";
     let project = Project::new(&[("double.snet", DOUBLE_NET), ("b.c", source)]);
     for compiler in COMPILERS {
-        let run = format!(
-            "{} echo '{{<n=5>}}' | snetc run double.snet b.c",
-            exports(compiler, "address")
-        );
-        project.fails(&run, 1, &["heap-use-after-free"]);
+        for elements in [1, 1 << 20] {
+            let run = format!(
+                "{} echo '{{<n={elements}>}}' | snetc run double.snet b.c",
+                exports(compiler, "address")
+            );
+            project.fails(&run, 1, &["heap-use-after-free"]);
+        }
     }
 }
 

@@ -12,6 +12,8 @@ use std::sync::Mutex;
 /// The sizes that are cached. Smaller blocks waste little in an arena, and may still be in their
 /// core's cache. glibc maps each larger one separately, and unmaps it when it is freed.
 pub const SIZES: RangeInclusive<usize> = 1 << 20..=32 << 20;
+/// Smaller allocations are too frequent to be reported to [`make_room`].
+const SMALLEST_THAT_EVICTS: usize = 32 << 10;
 /// The most bytes of idle blocks.
 const IDLE_BYTES: usize = 64 << 20;
 /// There are so many size classes between two powers of two.
@@ -31,6 +33,17 @@ pub fn take(size: usize) -> Option<NonNull<u8>> {
     CACHE.try_lock().ok()?.take(class_size(size), &mut evicted)
 }
 
+/// Notes an allocation outside [`SIZES`], for which idle blocks may have to be freed.
+#[inline]
+pub fn make_room(size: usize) {
+    if size >= SMALLEST_THAT_EVICTS {
+        let mut evicted = Vec::new();
+        if let Ok(mut cache) = CACHE.try_lock() {
+            cache.miss(size, &mut evicted);
+        }
+    }
+}
+
 /// Keeps a block for reuse, or else frees it.
 ///
 /// # Safety
@@ -44,7 +57,7 @@ pub unsafe fn put(start: NonNull<u8>, size: usize) {
     }
 }
 
-/// Frees the idle blocks.
+/// Frees the idle blocks, unless another thread is using the cache.
 pub fn empty() {
     drop(CACHE.try_lock().map(|mut cache| std::mem::replace(&mut *cache, Cache::EMPTY)));
 }
@@ -70,17 +83,17 @@ struct Cache {
     /// The most recently freed is last.
     blocks: VecDeque<Block>,
     bytes: usize,
+    /// The bytes that were allocated elsewhere while blocks were idle, less those evicted for them.
+    missed: usize,
 }
 
 impl Cache {
-    const EMPTY: Cache = Cache { blocks: VecDeque::new(), bytes: 0 };
+    const EMPTY: Cache = Cache { blocks: VecDeque::new(), bytes: 0, missed: 0 };
 
-    /// On a miss the caller allocates, so this evicts as many bytes. Blocks of sizes that are no
-    /// longer used thus do not add to the peak.
     fn take(&mut self, size: usize, evicted: &mut Vec<Block>) -> Option<NonNull<u8>> {
         let position = self.blocks.iter().rposition(|block| block.size == size);
         let Some(block) = position.and_then(|position| self.blocks.remove(position)) else {
-            self.shrink_to(self.bytes.saturating_sub(size), evicted);
+            self.miss(size, evicted);
             return None;
         };
         self.bytes -= size;
@@ -90,13 +103,23 @@ impl Cache {
     fn put(&mut self, block: Block, evicted: &mut Vec<Block>) {
         self.bytes += block.size;
         self.blocks.push_back(block);
-        self.shrink_to(IDLE_BYTES, evicted);
+        while self.bytes > IDLE_BYTES {
+            self.evict_oldest(evicted);
+        }
     }
 
-    fn shrink_to(&mut self, bytes: usize, evicted: &mut Vec<Block>) {
-        while self.bytes > bytes
-            && let Some(oldest) = self.blocks.pop_front()
-        {
+    /// Evicts as many bytes as are allocated elsewhere, in whole blocks. When a program moves on to
+    /// other sizes, the idle blocks thus add at most one block to its peak.
+    fn miss(&mut self, size: usize, evicted: &mut Vec<Block>) {
+        self.missed = (self.missed + size).min(self.bytes);
+        while let Some(oldest) = self.blocks.front().filter(|oldest| oldest.size <= self.missed) {
+            self.missed -= oldest.size;
+            self.evict_oldest(evicted);
+        }
+    }
+
+    fn evict_oldest(&mut self, evicted: &mut Vec<Block>) {
+        if let Some(oldest) = self.blocks.pop_front() {
             self.bytes -= oldest.size;
             evicted.push(oldest);
         }
@@ -149,6 +172,17 @@ mod tests {
         let (mut cache, starts) = filled(&[1, 2, 4], &mut evicted);
         assert_eq!(cache.take(3 * MB, &mut evicted), None);
         assert_eq!((cache.bytes, &starts_of(&evicted)[..]), (4 * MB, &starts[..2]));
+    }
+
+    #[test]
+    fn small_misses_add_up_only_while_blocks_are_idle() {
+        let mut evicted = Vec::new();
+        let (mut cache, starts) = filled(&[2], &mut evicted);
+        for evictions in [0, 0, 0, 1, 1, 1] {
+            cache.miss(MB / 2, &mut evicted);
+            assert_eq!(starts_of(&evicted), starts[..evictions]);
+        }
+        assert_eq!((cache.bytes, cache.missed), (0, 0));
     }
 
     #[test]
