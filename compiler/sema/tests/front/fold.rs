@@ -89,6 +89,8 @@ fn a_syntax_error_in_a_state_a_guard_or_a_key_shows_the_right_form() {
     refuses("add fold {<s = 0>} until {<s>} if <s = 3>", "expected", "= 3", "`==`");
     refuses("add fold {<s = 0>} until {<s>} if <s > 3> ! k", "expected", ";", "around a fold");
     refuses("add ! {a, b}", "expected", "{a", "`A ! a ! b`");
+    refuses("add ! (a)", "expected", "(a", "`A ! name`");
+    refuses("add fold {<s = 0>}) ! a", "expected", ") !", "has no `(` before it");
     refuses("add ! a, b", "expected", ", b", "`A ! a ! b`");
 }
 

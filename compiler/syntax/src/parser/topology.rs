@@ -39,6 +39,7 @@ impl Parser<'_> {
             Token::OpenBrace => {
                 "a pattern follows `*` or `\\`; a `\\` that ends a line only joins lines".to_owned()
             }
+            Token::CloseParen => "this `)` has no `(` before it".to_owned(),
             Token::Comma => {
                 "join components with `..` or `|`; split by two labels with `A ! a ! b`".to_owned()
             }
@@ -166,7 +167,7 @@ impl Parser<'_> {
     }
 
     fn split_tag(&mut self) -> Parsed<Label> {
-        if self.token == Token::OpenBrace {
+        if matches!(self.token, Token::OpenBrace | Token::OpenParen) {
             return Err(self.expected("a label", "write `A ! name`, and `A ! a ! b` for two keys"));
         }
         let label = self.label()?;
