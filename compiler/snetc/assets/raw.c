@@ -29,7 +29,7 @@ static inline void *close_fields(struct call *call)
 }
 
 /* The field for a pointer that the box emits: the input field that it came from, or else a new one that holds it. */
-static inline c4snet_data_t *field_for(struct call *call, void *pointer)
+__attribute__((unused)) static inline c4snet_data_t *field_for(struct call *call, void *pointer)
 {
     for (int n = 0; n < call->count; n++)
         if (call->pointers[n] == pointer) return C4SNetShallowCopy(call->fields[n]);

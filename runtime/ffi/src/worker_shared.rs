@@ -26,6 +26,7 @@ use crate::stack_offset::call_at_offset;
 use crate::{BufferPool, CellFunctions, Network, Ports, StationCode, Strip, ownership};
 
 const NO_BOX: u32 = u32::MAX;
+const MARK: u64 = u64::from_le_bytes(*b"S-Net/C4");
 
 /// What the running job does when generated code cannot go on alone.
 pub trait Callbacks {
@@ -77,6 +78,8 @@ pub struct WorkerShared {
     pub(crate) strip: Strip,
     pub(crate) caller: Option<Caller>,
     pub(crate) network: Arc<Network>,
+    /// Always [`MARK`], which tells a handle from another pointer that a box has passed for one.
+    mark: u64,
 }
 
 const _: () = assert!(offset_of!(WorkerShared, join_loop) == size_of::<Frame>());
@@ -131,6 +134,7 @@ impl WorkerShared {
             strip,
             caller: network.dynamic_boxes().caller(),
             network,
+            mark: MARK,
         };
         (Arc::new(shared), ports)
     }
@@ -173,6 +177,10 @@ impl WorkerShared {
     #[inline]
     pub fn interrupt_self(&self, bit: u32) {
         self.preemption().interrupt_self(bit);
+    }
+
+    pub(crate) fn has_mark(&self) -> bool {
+        self.mark == MARK
     }
 
     #[inline]

@@ -164,7 +164,7 @@ pub struct BuildArgs {
     /// Compile box sources with debug information
     #[arg(short = 'g')]
     pub debug_info: bool,
-    /// Silence the C compiler's warnings
+    /// Silence warnings about box sources
     #[arg(short)]
     pub quiet: bool,
     /// Look here for libraries, and then in the current folder

@@ -327,6 +327,39 @@ fn only_a_c4snet_box_that_takes_a_field_as_its_elements_gets_a_warning() {
 }
 
 #[test]
+fn a_box_that_emits_by_the_other_interface_is_told_so() {
+    let net = "net n { box f((<n>) -> (<n>)); } connect f;";
+    let plain = "void *f(void *h, int n) { C4SNetOut(h, 1, n); return h; }";
+    each_compiler(net, plain, |project, build, _| {
+        let error = "error: box `f`: it is a raw box, so it must emit with `snetout`";
+        project.fails(&format!("{build} --interface raw"), 1, &[error]);
+    });
+    let raw = "#include <snetout.h>
+        snet_handle_t *f(snet_handle_t *h, int n) { snetout(h, 1, n); return h; }";
+    each_compiler(net, raw, |project, build, _| {
+        let warning = "warning: box `f`: its source calls `snetout`";
+        assert_has(&project.ok(&format!("{build} -c")).stderr, &[warning, "`--interface raw`"]);
+        project.quietly(&format!("{build} -c --interface raw"));
+    });
+}
+
+#[test]
+fn a_wrong_handle_ends_the_run_with_a_message() {
+    let net = "net n { box f((<n>) -> (<n>)); } connect f;";
+    for (interface, call) in [
+        ("raw", r#"C4SNetFail(h, "no %d", n)"#),
+        ("raw", "(C4SNetOut)(h, 1, n)"),
+        ("C4SNet", "static long other[999]; (C4SNetOut)(other, 1, n)"),
+    ] {
+        let source =
+            format!("#include <C4SNet.h>\nvoid *f(void *h, int n) {{ {call}; return h; }}");
+        let project = Project::new(&[("n.snet", net), ("b.c", &source)]);
+        let run = format!("echo '{{<n=1>}}' | snetc run --interface {interface} n.snet b.c");
+        project.fails(&run, 1, &["was not given the handle of a C4SNet box", "box `f`"]);
+    }
+}
+
+#[test]
 fn prototypes_are_checked_whatever_debug_information_is_asked_for() {
     let source = "void *f(void *h, void *a, double n) { return h; }\n";
     let project = Project::new(&[("n.snet", NET), ("b.c", source)]);

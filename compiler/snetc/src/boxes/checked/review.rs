@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 
-use object::{Object, ObjectSymbol};
+use object::{Object, ObjectSymbol, SymbolKind};
 use snet_abi::out_call::ValueKind;
 use snet_host::out_call::{self, Label, Value};
 use snet_net::{BoxDecl, Interface, LabelType, Module, TagType};
 
 use super::assembly::Assembly;
-use super::calls::{self, Call};
+use super::calls;
 use super::prototypes::{self, Parameter, Prototype};
 use super::{FLAGS, sections};
 use crate::boxes::Source;
@@ -65,17 +65,31 @@ pub fn review(source: &Source, build: &Build, object: &Binary) -> Result<Finding
     }
     let prototypes = prototypes::read(&elf, |name| defined.contains(name));
     let (calls, mut assembly) = (calls::read(&elf), None);
+    if calls_snetout_without_a_raw_box(&elf, build.module()) {
+        let subject = Subject { build, decl: boxes[0], place: &source.name.display().to_string() };
+        let text = "its source calls `snetout`, which only a raw box can";
+        findings.add(
+            false,
+            subject,
+            text,
+            "help: give `--interface raw`, or emit with C4SNetOut\n",
+        );
+    }
     for decl in boxes {
         if let Some(prototype) = prototypes.get(&decl.name) {
             review_prototype(&mut findings, build, decl, prototype);
         }
         let variants = Vec::from_iter(decl.outputs.iter().map(|it| describe(build.module(), it)));
         let mistake = |variant, kinds| {
+            if decl.interface == Interface::Raw {
+                return Some(
+                    "it is a raw box, so it must emit with `snetout`, not C4SNetOut".to_owned(),
+                );
+            }
             let values = ValueKind::decode(kinds).map(|kind| Value { kind, may_be_field: true });
             out_call::mistake(&variants, variant, &Vec::from_iter(values))
         };
-        let is_own = |call: &&Call| call.function == decl.name && decl.interface != Interface::Raw;
-        let wrong = calls.iter().filter(is_own);
+        let wrong = calls.iter().filter(|call| call.function == decl.name);
         let wrong =
             wrong.filter_map(|call| Some((&call.place, mistake(call.variant, call.kinds)?)));
         let wrong = BTreeSet::from_iter(wrong);
@@ -95,6 +109,17 @@ pub fn review(source: &Source, build: &Build, object: &Binary) -> Result<Finding
         }
     }
     Ok(Findings { prototypes, ..findings })
+}
+
+/// `snetout` is static and variadic, so an object has its symbol exactly if it has a call. gcc may add
+/// a suffix, as in `snetout.constprop.0`. C++ mangles the name.
+fn calls_snetout_without_a_raw_box(elf: &sections::Elf, module: &Module) -> bool {
+    let functions = elf.symbols().filter(|it| it.is_local() && it.kind() == SymbolKind::Text);
+    let mut names = functions.filter_map(|it| it.name().ok());
+    module.boxes.values().all(|decl| decl.interface != Interface::Raw)
+        && names.any(|name| {
+            name.split('.').next() == Some("snetout") || name.starts_with("_ZL7snetout")
+        })
 }
 
 fn describe(module: &Module, labels: &[snet_net::Label]) -> Vec<Label> {
