@@ -8,6 +8,10 @@ use crate::cpu_meter::CpuMeter;
 use crate::sync::{heavy_fence, light_fence};
 use crate::{Parker, Pool, PoolSettings, WakeFlag};
 
+/// After so many ticks in a row with no vacant slot, a tick lasts `SLOW_TICK` periods.
+const SATURATED_TICKS: u32 = 8;
+const SLOW_TICK: u32 = 4;
+
 /// A counter that a worker advances when it makes progress, and whether it may now be in foreign code.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Heartbeat(pub u64);
@@ -43,6 +47,19 @@ struct Watch {
     is_settled: bool,
 }
 
+/// For how many ticks in a row no slot has been vacant. No worker could then take what preemption
+/// hands on, while each tick takes a core from one. So the monitor looks less often.
+#[derive(Default)]
+struct Saturation(u32);
+
+impl Saturation {
+    /// The number of periods until the next tick.
+    fn next_tick(&mut self, is_saturated: bool) -> u32 {
+        self.0 = if is_saturated { self.0.saturating_add(1) } else { 0 };
+        if self.0 > SATURATED_TICKS { SLOW_TICK } else { 1 }
+    }
+}
+
 #[derive(Default)]
 pub struct Monitor {
     /// The workers that have registered since the last tick, and are not watched yet.
@@ -67,9 +84,10 @@ impl Monitor {
         self.wake_flag.close();
     }
 
-    /// Looks at the workers once in each `period`, until [`Monitor::stop`].
+    /// Looks at the workers once in each `period`, or less often while all are busy, until [`Monitor::stop`].
     pub fn run<T>(&self, pool: &Pool<T>, period: Duration) {
         let (mut watches, mut meter) = (Vec::new(), CpuMeter::new(pool.busy_times().sum()));
+        let mut saturation = Saturation::default();
         loop {
             let watch =
                 |worker| Watch { worker, heartbeat: Heartbeat::default(), is_settled: true };
@@ -80,8 +98,9 @@ impl Monitor {
                 watches.iter().any(|watch| watch.worker.heartbeat() != watch.heartbeat)
                     || !self.newcomers.lock().unwrap().is_empty()
             };
+            let tick = period * saturation.next_tick(is_active && pool.is_busy());
             let is_stopped = match is_active {
-                true => self.stopped.sleep(period),
+                true => self.stopped.sleep(tick),
                 false => !self.wake_flag.wait(heavy_fence, has_work),
             };
             if is_stopped {
@@ -126,5 +145,20 @@ fn open_slots<T>(pool: &Pool<T>, meter: &mut CpuMeter, stuck: usize) {
     // stuck, they would wait.
     if pool.has_tasks() {
         pool.wake_one();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ticks_are_slow_only_from_a_long_saturation_to_the_first_vacant_slot() {
+        let mut saturation = Saturation::default();
+        for _ in 0..2 {
+            let ticks = Vec::from_iter((0..10).map(|_| saturation.next_tick(true)));
+            assert_eq!(ticks, [1, 1, 1, 1, 1, 1, 1, 1, 4, 4]);
+            assert_eq!(saturation.next_tick(false), 1);
+        }
     }
 }
