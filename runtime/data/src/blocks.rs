@@ -204,7 +204,7 @@ fn reload(size: usize) -> NonNull<u8> {
         return large::take(size).unwrap_or_else(|| malloc(large::class_size(size)));
     }
     if class >= CLASSES || checkers::is_present() {
-        large::make_room(size);
+        large::note_other_allocation(size);
         return malloc(size);
     }
     let cached = BINS.with(|bins| {
@@ -237,11 +237,12 @@ unsafe fn unload(block: NonNull<u8>, size: usize) {
     }
     if large::SIZES.contains(&size) && may_cache() {
         // SAFETY: without a checker or a supervisor, `reload` has rounded the block up to its class.
-        // `size` may be less than was asked for then, but a smaller size never has a larger class.
+        // The caller may give a smaller size than it allocated, and that never has a larger class.
         return unsafe { large::put(block, size) };
     }
     let class = class_of(size);
     if class >= CLASSES || !may_cache() {
+        large::note_other_release(size);
         // SAFETY: every block comes from `malloc`, and the caller gives this one up.
         return unsafe { libc::free(block.as_ptr().cast()) };
     }

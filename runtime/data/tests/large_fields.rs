@@ -35,6 +35,7 @@ fn large_blocks_are_reused_until_other_sizes_or_the_end_of_the_thread_free_them(
             assert_eq!(megabytes(), 40);
         }
         drop(field(4 * MB));
+        (0..100).for_each(|_| drop(field(MB / 2)));
         assert_eq!(megabytes(), 4);
     };
     std::thread::scope(|scope| scope.spawn(work).join().unwrap());

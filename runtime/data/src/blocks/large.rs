@@ -7,12 +7,14 @@
 use std::collections::VecDeque;
 use std::ops::RangeInclusive;
 use std::ptr::NonNull;
-use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, MutexGuard};
 
 /// The sizes that are cached. Smaller blocks waste little in an arena, and may still be in their
 /// core's cache. glibc maps each larger one separately, and unmaps it when it is freed.
 pub const SIZES: RangeInclusive<usize> = 1 << 20..=32 << 20;
-/// Smaller allocations are too frequent to be reported to [`make_room`].
+/// Smaller allocations are too frequent to be reported to [`note_other_allocation`].
 const SMALLEST_THAT_EVICTS: usize = 32 << 10;
 /// The most bytes of idle blocks.
 const IDLE_BYTES: usize = 64 << 20;
@@ -21,6 +23,8 @@ const CLASSES_PER_DOUBLING: usize = 16;
 
 /// It is only ever tried. So no thread waits for it, nor does a forked process that inherits it locked.
 static CACHE: Mutex<Cache> = Mutex::new(Cache::EMPTY);
+/// Whether a block has ever been cached. Until then, fields of other sizes leave the lock alone.
+static IS_USED: AtomicBool = AtomicBool::new(false);
 
 /// The size of the blocks that serve a request within [`SIZES`].
 pub fn class_size(size: usize) -> usize {
@@ -35,13 +39,24 @@ pub fn take(size: usize) -> Option<NonNull<u8>> {
 
 /// Notes an allocation outside [`SIZES`], for which idle blocks may have to be freed.
 #[inline]
-pub fn make_room(size: usize) {
-    if size >= SMALLEST_THAT_EVICTS {
-        let mut evicted = Vec::new();
-        if let Ok(mut cache) = CACHE.try_lock() {
-            cache.miss(size, &mut evicted);
-        }
+pub fn note_other_allocation(size: usize) {
+    let mut evicted = Vec::new();
+    if let Some(mut cache) = cache_that_counts(size) {
+        cache.miss(size, &mut evicted);
     }
+}
+
+/// Notes that a block outside [`SIZES`] was freed, so that short-lived ones do not add up to an eviction.
+#[inline]
+pub fn note_other_release(size: usize) {
+    if let Some(mut cache) = cache_that_counts(size) {
+        cache.missed = cache.missed.saturating_sub(size);
+    }
+}
+
+#[inline]
+fn cache_that_counts(size: usize) -> Option<MutexGuard<'static, Cache>> {
+    (size >= SMALLEST_THAT_EVICTS && IS_USED.load(Relaxed)).then(|| CACHE.try_lock().ok())?
 }
 
 /// Keeps a block for reuse, or else frees it.
@@ -53,6 +68,7 @@ pub fn make_room(size: usize) {
 pub unsafe fn put(start: NonNull<u8>, size: usize) {
     let (block, mut evicted) = (Block { start, size: class_size(size) }, Vec::new());
     if let Ok(mut cache) = CACHE.try_lock() {
+        IS_USED.store(true, Relaxed);
         cache.put(block, &mut evicted);
     }
 }
@@ -83,7 +99,7 @@ struct Cache {
     /// The most recently freed is last.
     blocks: VecDeque<Block>,
     bytes: usize,
-    /// The bytes that were allocated elsewhere while blocks were idle, less those evicted for them.
+    /// By how many bytes other blocks have grown while these were idle, less those evicted for them.
     missed: usize,
 }
 
