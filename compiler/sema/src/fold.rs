@@ -12,6 +12,8 @@ use crate::signature::{show_labels, show_variant};
 
 pub struct Fold {
     pub body: NodeId,
+    /// Whether the body is written as a split, with no parentheses around it.
+    follows_split: bool,
     /// A filter with one output, or an initialiser with one variant.
     pub seed: NodeId,
     pub state: LabelSet,
@@ -49,6 +51,8 @@ impl Expander<'_> {
         until: Option<&ast::Pattern>,
         span: Span,
     ) -> Option<Fold> {
+        let follows_split = matches!(body.kind, ast::TopologyKind::Split { .. })
+            && !self.text_at(Span { start: body.span.end, end: span.start }).contains(')');
         let body = self.topology(body);
         let has_values = matches!(seed, ast::Seed::Values(_));
         let (seed, seed_span) = match seed {
@@ -79,6 +83,7 @@ impl Expander<'_> {
         let (keys, hidden_keys) = Default::default();
         Some(Fold {
             body: body?,
+            follows_split,
             seed,
             state,
             reads,
@@ -87,6 +92,10 @@ impl Expander<'_> {
             hidden_keys,
             site: self.site(span),
         })
+    }
+
+    fn text_at(&self, span: Span) -> &str {
+        &self.program.sources.text_from(span)[..span.end - span.start]
     }
 
     fn check_state(&mut self, state: &LabelSet, span: Span) -> Option<()> {
@@ -206,11 +215,8 @@ impl Expander<'_> {
         };
         let Kind::Split { tag, .. } = self.nodes[operand].kind else { return None };
         let (split, span) = (self.nodes[operand].span, self.nodes[id].span);
-        let (operator, rest) =
-            self.program.sources.text_from(split).split_at(split.end - split.start);
-        // Parentheses or a name for the split show that it is meant to be inside the fold.
-        let is_adjacent = split.end + rest.len() - rest.trim_start().len() == span.start;
-        if !is_adjacent || fold.released().contains(tag) {
+        let operator = self.text_at(split);
+        if !fold.follows_split || fold.released().contains(tag) {
             return None;
         }
         let key = self.program.labels.spell(tag);

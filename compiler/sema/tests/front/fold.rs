@@ -119,7 +119,7 @@ fn a_fold_of_a_split_gets_a_warning() {
     let named = "net each connect add ! <k>; net top connect each fold {<s = 0>};";
     assert!(!analyse(&format!("{DEFINITIONS}{named}")).render(false).contains("one state"));
     assert!(warns("add ! <k> fold {<s = 0>}") && warns("add !! <k> fold {<s = 0>}"));
-    assert!(warns("(add ! <k> fold {<s = 0>}) ! <j>"));
+    assert!(warns("(add ! <k> fold {<s = 0>}) ! <j>") && warns("add ! <k> /* c */ fold {<s = 0>}"));
     assert!(!warns("add fold {<s = 0>} ! <k>") && !warns("(add ! <k> fold {<s = 0>}) ! <k>"));
 }
 
