@@ -47,8 +47,9 @@ struct Watch {
     is_settled: bool,
 }
 
-/// For how many ticks in a row no slot has been vacant. No worker could then take what preemption
-/// hands on, while each tick takes a core from one. So the monitor looks less often.
+/// For how many ticks in a row no slot has been vacant. No worker could then take the records
+/// that preemption hands on, while each tick takes a core from one. So the monitor looks less often,
+/// and output that was made before a slow call waits a few milliseconds longer.
 #[derive(Default)]
 struct Saturation(u32);
 
