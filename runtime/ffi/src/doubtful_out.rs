@@ -54,6 +54,7 @@ unsafe extern "C" fn review(
     let (shared, words) = unsafe {
         (WorkerShared::of(frame), slice::from_raw_parts(words, ValueKind::decode(kinds).count()))
     };
+    shared.mark.check();
     let (plan, callee) = (shared.network.plan(), shared.callee());
     let labels = callee.outputs.get(variant.wrapping_sub(1) as usize);
     let type_of = |&label: &u32| plan.labels[label as usize].ty;

@@ -27,6 +27,7 @@ mod stack_offset;
 mod strip;
 mod word_out;
 mod worker_shared;
+mod wrong_handle;
 
 pub use dynamic::{DynamicBoxes, Function, OldCode};
 pub use inlined::{InlinedCode, LoopEnd};

@@ -1,8 +1,7 @@
 //! The box call that is under way, as the runtime sees it when the box calls back.
 
-use std::io::{self, Write};
+use std::slice;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::{process, slice};
 
 use snet_abi::{BoxPlan, Frame, Plan};
 use snet_executor::sync::back_off;
@@ -30,9 +29,7 @@ impl<'a> RunningCall<'a> {
             shared.preemption().enter()
         } else {
             // A wrong handle also comes this way, and would wait for ever for its lock.
-            if !shared.has_mark() {
-                refuse_handle();
-            }
+            shared.mark.check();
             // ORDERING: pairs with the Release in `leave`.
             (0..).take_while(|_| shared.has_guest.swap(true, Acquire)).for_each(back_off);
             shared.preemption().enter_as_guest()
@@ -114,13 +111,4 @@ impl<'a> RunningCall<'a> {
         // SAFETY: this thread holds the lock.
         unsafe { self.shared.callbacks() }.fail_record(&|| fault(record()));
     }
-}
-
-/// Ends the process like any other crash of a box, whose report names the box.
-#[cold]
-fn refuse_handle() -> ! {
-    let message = "error: C4SNetOut or C4SNetFail was not given the handle of a C4SNet box; \
-                   a raw box can only call `snetout`";
-    _ = writeln!(io::stderr(), "{message}");
-    process::abort()
 }

@@ -50,6 +50,7 @@ unsafe extern "C" fn gather(
 ) {
     // SAFETY: the caller's promise.
     let shared = unsafe { WorkerShared::of(frame) };
+    shared.mark.check();
     let (plan, callee) = (shared.network.plan(), shared.callee());
     let (mut integers, mut doubles) = (registers.integers.iter(), registers.doubles.iter());
     let value = |&label: &u32| {

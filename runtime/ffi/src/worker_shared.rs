@@ -23,10 +23,10 @@ use snet_record::{Draft, Owned, Record};
 use crate::dynamic::Caller;
 use crate::emit::current_thread;
 use crate::stack_offset::call_at_offset;
+use crate::wrong_handle::HandleMark;
 use crate::{BufferPool, CellFunctions, Network, Ports, StationCode, Strip, ownership};
 
 const NO_BOX: u32 = u32::MAX;
-const MARK: u64 = u64::from_le_bytes(*b"S-Net/C4");
 
 /// What the running job does when generated code cannot go on alone.
 pub trait Callbacks {
@@ -78,8 +78,7 @@ pub struct WorkerShared {
     pub(crate) strip: Strip,
     pub(crate) caller: Option<Caller>,
     pub(crate) network: Arc<Network>,
-    /// Always [`MARK`], which tells a handle from another pointer that a box has passed for one.
-    mark: u64,
+    pub(crate) mark: HandleMark,
 }
 
 const _: () = assert!(offset_of!(WorkerShared, join_loop) == size_of::<Frame>());
@@ -134,7 +133,7 @@ impl WorkerShared {
             strip,
             caller: network.dynamic_boxes().caller(),
             network,
-            mark: MARK,
+            mark: HandleMark::NEW,
         };
         (Arc::new(shared), ports)
     }
@@ -177,10 +176,6 @@ impl WorkerShared {
     #[inline]
     pub fn interrupt_self(&self, bit: u32) {
         self.preemption().interrupt_self(bit);
-    }
-
-    pub(crate) fn has_mark(&self) -> bool {
-        self.mark == MARK
     }
 
     #[inline]

@@ -341,6 +341,8 @@ fn a_box_that_emits_by_the_other_interface_is_told_so() {
         assert_has(&project.ok(&format!("{build} -c")).stderr, &[warning, "`--interface raw`"]);
         project.quietly(&format!("{build} -c --interface raw"));
     });
+    let both = format!("{}\n{plain}", raw.replace("*f(", "*unused("));
+    each_compiler(net, &both, |project, build, _| _ = project.quietly(&format!("{build} -c")));
 }
 
 #[test]
@@ -349,6 +351,8 @@ fn a_wrong_handle_ends_the_run_with_a_message() {
     for (interface, call) in [
         ("raw", r#"C4SNetFail(h, "no %d", n)"#),
         ("raw", "(C4SNetOut)(h, 1, n)"),
+        ("raw", "(C4SNetOut)(h, 1, 0.5 * n)"),
+        ("raw", "if (n) C4SNetOut(h, 1, (long)n, h)"),
         ("C4SNet", "static long other[999]; (C4SNetOut)(other, 1, n)"),
     ] {
         let source =

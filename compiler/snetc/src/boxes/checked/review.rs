@@ -65,7 +65,7 @@ pub fn review(source: &Source, build: &Build, object: &Binary) -> Result<Finding
     }
     let prototypes = prototypes::read(&elf, |name| defined.contains(name));
     let (calls, mut assembly) = (calls::read(&elf), None);
-    if calls_snetout_without_a_raw_box(&elf, build.module()) {
+    if calls.is_empty() && calls_snetout_without_a_raw_box(&elf, build.module()) {
         let subject = Subject { build, decl: boxes[0], place: &source.name.display().to_string() };
         let text = "its source calls `snetout`, which only a raw box can";
         findings.add(
@@ -103,7 +103,11 @@ pub fn review(source: &Source, build: &Build, object: &Binary) -> Result<Finding
         // it from ever being reached.
         let is_certain = Assembly::parse(assembly.as_deref().unwrap_or_default())
             .always_calls(&decl.name, |variant, kinds| mistake(variant, kinds).is_some());
-        let help = if is_certain { "" } else { "note: it is a fault if this call is reached\n" };
+        let help = match decl.interface {
+            _ if is_certain => "",
+            Interface::Raw => "note: the program crashes if this call is reached\n",
+            _ => "note: it is a fault if this call is reached\n",
+        };
         for (place, text) in wrong {
             findings.add(is_certain, Subject { build, decl, place }, &text, help);
         }
