@@ -35,6 +35,8 @@ pub struct Prototype {
     pub place: String,
     pub parameters: Vec<Parameter>,
     pub is_variadic: bool,
+    /// Whether it is defined in the style of K&R C, as in `f(a) char *a; { … }`.
+    pub is_old_style: bool,
 }
 
 /// The definitions of the external functions that are `wanted`, by symbol. Debug information that
@@ -52,10 +54,13 @@ pub fn read(elf: &Elf, wanted: impl Fn(&str) -> bool) -> BTreeMap<String, Protot
         while let Some(header) = headers.next()? {
             let unit = dwarf.unit(header)?;
             let (mut entries, unit) = (unit.entries(), unit.unit_ref(&dwarf));
+            let is_c = entries.next_dfs()?.is_some_and(is_c_unit);
             while let Some(entry) = entries.next_dfs()? {
                 if let Some(name) = defined_function(unit, entry).filter(|name| wanted(name)) {
                     let (parameters, is_variadic) = parameters(unit, entry)?;
-                    let prototype = |place| (name, Prototype { place, parameters, is_variadic });
+                    let is_old_style = is_c && !entry.has_attr(dw::DW_AT_prototyped);
+                    let prototype =
+                        |place| (name, Prototype { place, parameters, is_variadic, is_old_style });
                     found.extend(place(unit, entry).map(prototype));
                 }
             }
@@ -64,6 +69,12 @@ pub fn read(elf: &Elf, wanted: impl Fn(&str) -> bool) -> BTreeMap<String, Protot
     };
     _ = search();
     found
+}
+
+fn is_c_unit(root: &Entry) -> bool {
+    let dialects =
+        [dw::DW_LANG_C89, dw::DW_LANG_C, dw::DW_LANG_C99, dw::DW_LANG_C11, dw::DW_LANG_C17];
+    matches!(root.attr_value(dw::DW_AT_language), Some(AttributeValue::Language(it)) if dialects.contains(&it))
 }
 
 fn follow<'data>(unit: Unit<'_, 'data>, entry: &Entry<'data>, link: DwAt) -> Option<Entry<'data>> {

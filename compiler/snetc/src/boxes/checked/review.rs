@@ -168,9 +168,10 @@ fn review_prototype(findings: &mut Findings, build: &Build, decl: &BoxDecl, foun
         return findings.add(true, Subject { build, decl, place: &found.place }, text, &help);
     }
     misfits(&roles).into_iter().for_each(|(is_error, text)| add(is_error, text));
-    // A raw box is given the pointers that other boxes have emitted, whatever they point to.
-    let labels =
-        roles.iter().zip(&found.parameters).skip(1).filter(|_| decl.interface != Interface::Raw);
+    // A raw box is given the pointers that other boxes have emitted, whatever they point to. In K&R
+    // C, `char *` is the generic pointer.
+    let is_checked = decl.interface != Interface::Raw && !found.is_old_style;
+    let labels = roles.iter().zip(&found.parameters).skip(1).filter(|_| is_checked);
     for ((role, tag), parameter) in labels {
         if tag.is_none() && matches!(parameter, Parameter::Pointer { to_numbers: true }) {
             let text = format!(
