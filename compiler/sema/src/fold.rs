@@ -51,8 +51,9 @@ impl Expander<'_> {
         until: Option<&ast::Pattern>,
         span: Span,
     ) -> Option<Fold> {
+        let between = self.program.sources.text_of(Span { start: body.span.end, end: span.start });
         let follows_split = matches!(body.kind, ast::TopologyKind::Split { .. })
-            && !self.text_at(Span { start: body.span.end, end: span.start }).contains(')');
+            && between.is_some_and(|text| !text.contains(')'));
         let body = self.topology(body);
         let has_values = matches!(seed, ast::Seed::Values(_));
         let (seed, seed_span) = match seed {
@@ -92,10 +93,6 @@ impl Expander<'_> {
             hidden_keys,
             site: self.site(span),
         })
-    }
-
-    fn text_at(&self, span: Span) -> &str {
-        &self.program.sources.text_from(span)[..span.end - span.start]
     }
 
     fn check_state(&mut self, state: &LabelSet, span: Span) -> Option<()> {
@@ -215,7 +212,8 @@ impl Expander<'_> {
         };
         let Kind::Split { tag, .. } = self.nodes[operand].kind else { return None };
         let (split, span) = (self.nodes[operand].span, self.nodes[id].span);
-        let operator = self.text_at(split);
+        // A split from a macro has the place of the macro's name, which hides any parentheses.
+        let operator = self.program.sources.text_of(split).filter(|text| text.starts_with('!'))?;
         if !fold.follows_split || fold.released().contains(tag) {
             return None;
         }

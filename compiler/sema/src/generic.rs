@@ -245,7 +245,7 @@ impl Expander<'_> {
     /// What a picture calls the use at `span`: the name, with its arguments as they are written.
     pub fn title(&self, name: &str, span: Span) -> String {
         const MAX_CHARACTERS: usize = 200;
-        let written = self.program.sources.text_from(span).get(..span.end - span.start);
+        let written = self.program.sources.text_of(span);
         // A use that comes from a macro has the place of the macro's name.
         match written.and_then(|text| text.strip_prefix(name)).map(str::trim_start) {
             Some(arguments) if arguments.starts_with('[') => {

@@ -19,6 +19,12 @@ impl Sources {
         &file.text[file.offset(span)..]
     }
 
+    /// The text of a span. Macros and includes can make spans that run backwards or leave their file,
+    /// and those have none.
+    pub fn text_of(&self, span: Span) -> Option<&str> {
+        self.text_from(span).get(..span.end.checked_sub(span.start)?)
+    }
+
     /// Where a span starts and ends.
     pub fn cursors(&self, span: Span) -> (&Path, Cursor, Cursor) {
         let file = self.file_of(span);

@@ -108,6 +108,19 @@ fn a_fold_or_a_star_that_can_do_nothing_gets_a_warning() {
 }
 
 #[test]
+fn a_fold_of_a_split_may_come_from_a_macro() {
+    for (body, topology) in [
+        ("(add ! <k>) fold {<s = 0>}", "M"),
+        ("(add ! <k>)", "M fold {<s = 0>}"),
+        ("fold {<s = 0>}", "(add ! <k>) M"),
+    ] {
+        let source = format!("#define M {body}\n{DEFINITIONS}net top connect {topology};");
+        let said = analyse(&source).render(false);
+        assert!(!said.contains("error") && !said.contains("one state"), "{said}");
+    }
+}
+
+#[test]
 fn a_fold_of_a_split_gets_a_warning() {
     let warns = |topology: &str| {
         let said = analyse(&format!("{DEFINITIONS}net top connect {topology};")).render(false);
